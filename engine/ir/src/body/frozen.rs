@@ -1,0 +1,226 @@
+//! The resting form of a body, which is also its archived form: dense columns, in block order, in one run of words.
+//!
+//! | Column | Words | Holds |
+//! |---|---|---|
+//! | header | 6 | the counts of blocks, instructions, operands and records; whether there are locations; and names |
+//! | block ends | blocks | how many instructions lie in and before each block |
+//! | shapes | instructions | an id in the module's table of heads, each with its operand count and attachments |
+//! | operands | operands | values, with rows and blocks renumbered in order |
+//! | locations | instructions, or none | |
+//! | names | arguments, instructions and blocks, or none | |
+//! | records | the rest | see `freeze_record` |
+
+use bumpalo::Bump;
+
+use super::{BlockData, Body, DebugRecord, END, Notes, Place, RecordKind, Span};
+use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Store, StrId, Value, ValueKind};
+
+const HEADER: usize = 6;
+
+#[derive(Clone, Debug, Default)]
+pub struct Frozen {
+    pub(crate) words: Store<u32>,
+    /// For each `blockaddress` slot of the function, the position of its block.
+    pub(crate) taken_blocks: Vec<u32>,
+}
+
+impl Frozen {
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.words.first().map_or(0, |&count| count as usize)
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.words.get(1).map_or(0, |&count| count as usize)
+    }
+
+    /// For each `blockaddress` slot of the function, the position of its block.
+    pub fn taken_blocks(&self) -> &[u32] {
+        &self.taken_blocks
+    }
+}
+
+impl<'a> Body<'a> {
+    /// A copy of a function's body, without use lists. Its rows and blocks are numbered in order, with no gaps.
+    pub fn thaw(module: &Module, id: GlobalId, arena: &'a Bump) -> Self {
+        let frozen = module.frozen(id);
+        let (header, mut rest) = frozen.words.split_first_chunk::<HEADER>().expect("a function with a body");
+        let [blocks, insts, operands, records, has_locations, has_names] = header.map(|word| word as usize);
+        let mut column = |len: usize| rest.split_off(..len).expect("a whole column");
+        let (block_ends, shapes, operands) = (column(blocks), column(insts), column(operands));
+
+        let mut body = Self::new(module, id, insts + insts / 2, arena);
+        let args = body.rows();
+        let (locations, names) = (column(has_locations * insts), column(has_names * (args + insts + blocks)));
+        body.operands.extend_from_slice_copy(bytemuck::cast_slice(operands));
+        body.thaw_instructions(module, shapes);
+        body.thaw_blocks(block_ends);
+        for (notes, &location) in body.notes[args..].iter_mut().zip(locations) {
+            notes.location = MdId(location);
+        }
+        let slots = body.notes.iter_mut().map(|notes| &mut notes.name);
+        for (slot, &name) in slots.chain(body.blocks.iter_mut().map(|block| &mut block.name)).zip(names) {
+            *slot = StrId(name);
+        }
+        for &position in &frozen.taken_blocks {
+            body.blocks[position as usize].address_taken = true;
+            body.taken_blocks.push(Block(position));
+        }
+        body.records.reserve(records.min(rest.len()));
+        while !rest.is_empty() {
+            body.thaw_record(&mut rest);
+        }
+        body
+    }
+
+    fn thaw_instructions(&mut self, module: &Module, shapes: &[u32]) {
+        let mut start = 0;
+        for &shape in shapes {
+            let &[first, ty, extra, len, attachments] = module.shapes.get(shape) else {
+                panic!("a shape has five words")
+            };
+            let head = Head::from_words([first, ty, extra]);
+            self.opcodes_seen |= 1 << head.op as u8;
+            self.heads.push(head);
+            self.spans.push(Span { start, len, capacity: len });
+            self.notes.push(Notes { attachments: Attachments(attachments), ..Notes::default() });
+            start += len;
+        }
+    }
+
+    fn thaw_blocks(&mut self, block_ends: &[u32]) {
+        let count = block_ends.len() as u32;
+        self.blocks.reserve(block_ends.len() + block_ends.len() / 4);
+        for (block, &end) in (0u32..).zip(block_ends) {
+            let (first, last) = (self.places.len() as u32, self.arg_count + end - 1);
+            assert!(first <= last && (last as usize) < self.heads.len(), "a block lies within its function");
+            self.places.extend((first..last + 1).map(|row| Place {
+                block,
+                previous: if row == first { END } else { row - 1 },
+                next: if row == last { END } else { row + 1 },
+                ..Place::nowhere()
+            }));
+            let (previous, next) = (block.wrapping_sub(1), if block + 1 == count { END } else { block + 1 });
+            self.blocks.push(BlockData { first, last, previous, next, placed: true, ..BlockData::unplaced() });
+        }
+        (self.first_block, self.last_block) = (0, count - 1);
+    }
+
+    fn thaw_record(&mut self, words: &mut &[u32]) {
+        let mut take = |len: usize| words.split_off(..len).expect("a whole record");
+        let &[before, form, variable, expression, location, value] = take(6) else { unreachable!() };
+        let kind = RecordKind::from_code((form & 255).into()).expect("a known kind of record");
+        let mut record = DebugRecord::new(kind, Value(value), MdId(variable), MdId(expression), MdId(location));
+        if let Some(len) = (form >> 8).checked_sub(1) {
+            record.list = Some(self.add_record_list(bytemuck::cast_slice(take(len as usize))));
+        }
+        if kind == RecordKind::Assign {
+            let &[id, address, expression] = take(3) else { unreachable!() };
+            (record.assign_id, record.address, record.address_expression) =
+                (MdId(id), Value(address), MdId(expression));
+        }
+        self.add_record(Inst(before), record);
+    }
+
+    /// Stores this as its function's body. Every block must hold an instruction, and every operand must be placed.
+    pub fn freeze(&self, module: &mut Module) {
+        let order = Renumbering::of(self);
+        let operands: usize = order.insts.iter().map(|inst| self.spans[inst.index()].len as usize).sum();
+        let notes = || order.insts.iter().map(|inst| &self.notes[inst.index()]);
+        let locals =
+            self.args().chain(order.insts.iter().map(|inst| inst.value())).chain(self.blocks().map(Value::from));
+        let names = locals.map(|value| self.name(value).0);
+        let has_locations = notes().any(|notes| notes.location != MdId::NULL);
+        let has_names = names.clone().any(|name| name != 0);
+
+        let (blocks, insts) = (order.block_ends.len(), order.insts.len());
+        let optional =
+            usize::from(has_locations) * insts + usize::from(has_names) * (self.args().len() + insts + blocks);
+        let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional);
+        words.extend([blocks, insts, operands, 0, has_locations.into(), has_names.into()].map(|count| count as u32));
+        words.extend_from_slice(&order.block_ends);
+        words.extend(order.insts.iter().map(|&inst| {
+            let [first, ty, extra] = self.head(inst).to_words();
+            module.shapes.intern(&[first, ty, extra, self.spans[inst.index()].len, self.notes(inst).attachments.0])
+        }));
+        for &inst in &order.insts {
+            words.extend(self.operands(inst).iter().map(|&operand| order.value(operand).0));
+        }
+        if has_locations {
+            words.extend(notes().map(|notes| notes.location.0));
+        }
+        if has_names {
+            words.extend(names);
+        }
+        for &inst in order.insts.iter().filter(|_| self.has_records()) {
+            for (_, &record) in self.records(inst) {
+                self.freeze_record(module, &order, inst, record, &mut words);
+                words[3] += 1;
+            }
+        }
+
+        let frozen = &mut module.bodies[self.id.index()];
+        frozen.words = words.into();
+        for (position, block) in frozen.taken_blocks.iter_mut().zip(&self.taken_blocks) {
+            *position = order.blocks[block.index()];
+        }
+    }
+
+    fn freeze_record(
+        &self,
+        module: &mut Module,
+        order: &Renumbering,
+        before: Inst,
+        mut record: DebugRecord,
+        words: &mut Vec<u32>,
+    ) {
+        self.salvage(module, &mut record);
+        let form = record.kind as u32 | record.list.map_or(0, |[_, len]| len + 1) << 8;
+        words.extend([order.rows[before.index()], form, record.variable.0, record.expression.0, record.location.0]);
+        words.push(order.value(record.value).0);
+        let mut frozen = |value: Value| order.value(self.surviving(module, value)).0;
+        if let Some(list) = record.list {
+            words.extend(self.record_list(list).iter().map(|&value| frozen(value)));
+        }
+        if record.kind == RecordKind::Assign {
+            words.extend([record.assign_id.0, frozen(record.address), record.address_expression.0]);
+        }
+    }
+}
+
+/// The frozen number of each row and block.
+struct Renumbering {
+    insts: Vec<Inst>,
+    block_ends: Vec<u32>,
+    rows: Vec<u32>,
+    blocks: Vec<u32>,
+}
+
+impl Renumbering {
+    fn of(body: &Body) -> Self {
+        let (mut rows, mut blocks) = (vec![END; body.rows()], vec![END; body.block_rows()]);
+        let (mut insts, mut block_ends) = (Vec::with_capacity(body.rows()), Vec::with_capacity(body.block_rows()));
+        for block in body.blocks() {
+            for inst in body.insts(block) {
+                rows[inst.index()] = body.arg_count + insts.len() as u32;
+                insts.push(inst);
+            }
+            blocks[block.index()] = block_ends.len() as u32;
+            block_ends.push(insts.len() as u32);
+        }
+        Self { insts, block_ends, rows, blocks }
+    }
+
+    #[inline]
+    fn value(&self, value: Value) -> Value {
+        let known = |number: u32| super::linked(number).expect("an operand is part of the function");
+        match value.kind() {
+            ValueKind::Inst(inst) => Inst(known(self.rows[inst.index()])).into(),
+            ValueKind::Block(block) => Block(known(self.blocks[block.index()])).into(),
+            _ => value,
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Calls: the signature that a call site is made with, and a view of one call.
+
+use smallvec::SmallVec;
+
+use crate::{
+    Attr, AttrKind, AttrList, AttrSet, Body, GlobalId, GlobalKind, Inst, Intrinsic, Module, StrId, TypeId, Value,
+};
+
+id! {
+    /// An interned [`Signature`].
+    SignatureId
+}
+
+/// An operand bundle: its tag, and how many of the call's operands it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Bundle {
+    pub tag: StrId,
+    pub len: u32,
+}
+
+/// How a call is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signature<'a> {
+    pub function_type: TypeId,
+    pub calling_convention: u16,
+    pub attrs: AttrList,
+    pub bundles: &'a [Bundle],
+}
+
+impl Module {
+    pub fn add_signature(&mut self, signature: Signature) -> SignatureId {
+        let Signature { function_type, calling_convention, attrs, bundles } = signature;
+        let mut record = SmallVec::<[u32; 8]>::from_slice(&[function_type.0, calling_convention.into(), attrs.0]);
+        record.extend_from_slice(bytemuck::cast_slice(bundles));
+        SignatureId(self.signatures.intern(&record))
+    }
+
+    #[inline]
+    pub fn signature(&self, id: SignatureId) -> Signature<'_> {
+        let record = self.signatures.get(id.0);
+        Signature {
+            function_type: TypeId(record[0]),
+            calling_convention: record[1] as u16,
+            attrs: AttrList(record[2]),
+            bundles: bytemuck::cast_slice(&record[3..]),
+        }
+    }
+
+    /// The same signature with other attributes.
+    pub fn signature_with_attrs(&mut self, id: SignatureId, attrs: AttrList) -> SignatureId {
+        let mut record = SmallVec::<[u32; 8]>::from_slice(self.signatures.get(id.0));
+        record[2] = attrs.0;
+        SignatureId(self.signatures.intern(&record))
+    }
+
+    pub fn signature_count(&self) -> usize {
+        self.signatures.len()
+    }
+}
+
+/// A `call`, `invoke` or `callbr`. Its attribute queries look at the call site, and then at a known callee.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    module: &'a Module,
+    pub signature: Signature<'a>,
+    pub callee: Value,
+    /// The callee, if it is a function and is called with its own type.
+    pub function: Option<GlobalId>,
+    /// Argument `n` is operand `n + 1`.
+    pub args: &'a [Value],
+    pub bundle_operands: &'a [Value],
+}
+
+impl Body<'_> {
+    /// `inst` is a `call`, `invoke` or `callbr`.
+    #[inline]
+    pub fn call_in<'a>(&'a self, module: &'a Module, inst: Inst) -> Call<'a> {
+        let signature = module.signature(self.head(inst).signature());
+        let (&callee, mut rest) = self.operands(inst).split_first().expect("a call has a callee");
+        while let [values @ .., last] = rest
+            && last.as_block().is_some()
+            && self.op(inst).is_terminator()
+        {
+            rest = values;
+        }
+        let bundled: usize = signature.bundles.iter().map(|bundle| bundle.len as usize).sum();
+        let (args, bundle_operands) = rest.split_at(rest.len() - bundled);
+        let function = callee.as_global().filter(|&id| {
+            let global = module.global(id);
+            global.kind == GlobalKind::Function && global.value_type == signature.function_type
+        });
+        Call { module, signature, callee, function, args, bundle_operands }
+    }
+}
+
+impl Call<'_> {
+    #[inline]
+    pub fn intrinsic(&self) -> Intrinsic {
+        self.function.map_or(Intrinsic::None, |id| self.module.intrinsic(id))
+    }
+
+    #[inline]
+    pub fn has_bundles(&self) -> bool {
+        !self.signature.bundles.is_empty()
+    }
+
+    /// The call site's set and the callee's at one position of their lists.
+    #[inline]
+    pub(crate) fn sets(&self, position: usize) -> [AttrSet; 2] {
+        let callee = self.function.map_or(AttrList::EMPTY, |id| self.module.global(id).attrs);
+        [self.signature.attrs, callee]
+            .map(|list| self.module.attrs.list(list).get(position).copied().unwrap_or_default())
+    }
+
+    #[inline]
+    fn find(&self, position: usize, kind: AttrKind) -> Option<Attr> {
+        self.sets(position).into_iter().find_map(|set| self.module.attrs.find(set, kind))
+    }
+
+    #[inline]
+    pub fn has(&self, kind: AttrKind) -> bool {
+        self.sets(0).into_iter().any(|set| self.module.attrs.has(set, kind))
+    }
+
+    pub fn attr(&self, kind: AttrKind) -> Option<Attr> {
+        self.find(0, kind)
+    }
+
+    #[inline]
+    pub fn result_attr(&self, kind: AttrKind) -> Option<Attr> {
+        self.find(1, kind)
+    }
+
+    #[inline]
+    pub fn arg_attr(&self, index: usize, kind: AttrKind) -> Option<Attr> {
+        self.find(2 + index, kind)
+    }
+
+    /// Whether the callee may keep, return or look at the address in an argument.
+    pub fn may_capture(&self, index: usize) -> bool {
+        let captures_nothing =
+            |set| self.module.attrs.find(set, AttrKind::Captures).is_some_and(|attr| attr.int() == 0);
+        !(self.intrinsic().captures_nothing()
+            || self.sets(2 + index).into_iter().any(captures_nothing)
+            || self.arg_attr(index, AttrKind::ByVal).is_some())
+    }
+
+    #[inline]
+    pub(crate) fn module(&self) -> &Module {
+        self.module
+    }
+}

@@ -1,0 +1,49 @@
+//! LLVM 22 IR, held as columns of typed `u32` ids.
+//!
+//! A [`Module`] is a set of flat tables, each either borrowed from a mapped archive or owned. Function bodies rest
+//! in it *frozen*. [`Body::thaw`] copies one into a bump arena to be read or edited, and [`Body::freeze`] puts it
+//! back. A [`Func`] pairs a body with its module, and is what passes work on.
+
+#[macro_use]
+mod ids;
+
+mod attrs;
+mod body;
+mod call;
+mod constants;
+mod dom;
+mod effects;
+mod func;
+mod gep;
+mod globals;
+mod inst;
+mod int;
+mod intrinsics;
+mod layout;
+pub mod metadata;
+mod module;
+mod store;
+mod types;
+mod value;
+
+pub use attrs::{Attr, AttrForm, AttrKind, AttrList, AttrSet, Attributes};
+pub use body::{Body, DebugRecord, Frozen, Notes, RecordId, RecordKind, Use};
+pub use call::{Bundle, Call, Signature, SignatureId};
+pub use constants::{Const, ConstExpr, InlineAsm};
+pub use dom::DomTree;
+pub use effects::MemoryEffects;
+pub use func::Func;
+pub use gep::GepStep;
+pub use globals::{Comdat, ComdatId, ComdatKind, DllStorage, Global, GlobalId, GlobalKind};
+pub use globals::{Linkage, Sanitizers, ThreadLocal, UnnamedAddr, Visibility};
+pub use inst::{Align, Atomic, Flags, Head, Opcode, Ordering, Predicate, RmwOp, TailKind};
+pub use int::Int;
+pub use intrinsics::Intrinsic;
+pub use layout::{DataLayout, LayoutError};
+pub use metadata::{Attachment, AttachmentKind, Attachments, Md, MdId, MdKind, Metadata};
+pub use module::{Module, NamedMetadata, StrId, Strings};
+pub use store::{Pool, Store};
+pub use types::{Type, TypeId, TypeKind, Types};
+pub use value::{Block, Inst, Value, ValueKind};
+
+pub use bumpalo::Bump;

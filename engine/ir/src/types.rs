@@ -1,0 +1,524 @@
+//! Types, uniqued, with their sizes under the module's data layout.
+
+use smallvec::SmallVec;
+
+use crate::store::{join, split};
+use crate::{Align, DataLayout, Pool, StrId};
+
+id! {
+    /// A type. Its parts always have lower ids, so types cannot form cycles.
+    TypeId
+}
+
+keywords! {
+    TypeKind {
+        Void = 0 "void",
+        Int = 1 "integer",
+        Ptr = 2 "ptr",
+        Half = 3 "half",
+        BFloat = 4 "bfloat",
+        Float = 5 "float",
+        Double = 6 "double",
+        X86Fp80 = 7 "x86_fp80",
+        Fp128 = 8 "fp128",
+        PpcFp128 = 9 "ppc_fp128",
+        Label = 10 "label",
+        Metadata = 11 "metadata",
+        Token = 12 "token",
+        X86Amx = 13 "x86_amx",
+        Vector = 14 "vector",
+        ScalableVector = 15 "scalable vector",
+        Array = 16 "array",
+        Struct = 17 "struct",
+        NamedStruct = 18 "named struct",
+        Function = 19 "function",
+        Target = 20 "target",
+    }
+}
+
+impl TypeKind {
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        self as u8 >= Self::Half as u8 && self as u8 <= Self::PpcFp128 as u8
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type<'a> {
+    /// A type that is spelled as one keyword: `void`, `label`, the floats and so on.
+    Simple(TypeKind),
+    Int(u32),
+    Ptr {
+        space: u32,
+    },
+    Vector {
+        lane: TypeId,
+        lanes: u32,
+        scalable: bool,
+    },
+    Array {
+        element: TypeId,
+        len: u64,
+    },
+    /// A literal struct has no `name`. An identified one that is only numbered has the empty name.
+    Struct {
+        name: Option<StrId>,
+        packed: bool,
+        opaque: bool,
+        fields: &'a [TypeId],
+    },
+    Function {
+        ret: TypeId,
+        params: &'a [TypeId],
+        variadic: bool,
+    },
+    Target {
+        name: StrId,
+        types: &'a [TypeId],
+        ints: &'a [u32],
+    },
+}
+
+macro_rules! builtin_types {
+    ($($name:ident = $id:literal $ty:expr;)*) => {
+        impl TypeId {
+            $(pub const $name: Self = Self($id);)*
+        }
+
+        const BUILTIN: &[Type] = &[$($ty),*];
+    };
+}
+
+builtin_types! {
+    VOID = 0 Type::Simple(TypeKind::Void);
+    I1 = 1 Type::Int(1);
+    I8 = 2 Type::Int(8);
+    I16 = 3 Type::Int(16);
+    I32 = 4 Type::Int(32);
+    I64 = 5 Type::Int(64);
+    I128 = 6 Type::Int(128);
+    PTR = 7 Type::Ptr { space: 0 };
+    HALF = 8 Type::Simple(TypeKind::Half);
+    BFLOAT = 9 Type::Simple(TypeKind::BFloat);
+    FLOAT = 10 Type::Simple(TypeKind::Float);
+    DOUBLE = 11 Type::Simple(TypeKind::Double);
+    X86_FP80 = 12 Type::Simple(TypeKind::X86Fp80);
+    FP128 = 13 Type::Simple(TypeKind::Fp128);
+    PPC_FP128 = 14 Type::Simple(TypeKind::PpcFp128);
+    LABEL = 15 Type::Simple(TypeKind::Label);
+    METADATA = 16 Type::Simple(TypeKind::Metadata);
+    TOKEN = 17 Type::Simple(TypeKind::Token);
+    X86_AMX = 18 Type::Simple(TypeKind::X86Amx);
+}
+
+/// What is asked of a type most often, worked out once.
+#[derive(Clone, Copy, Debug)]
+struct Facts {
+    kind: TypeKind,
+    /// The kind of a vector's lanes, or else `kind` again.
+    scalar_kind: TypeKind,
+    /// Whether `store_size` and `alloc_size` are known at compile time.
+    fixed: bool,
+    align: Align,
+    preferred: Align,
+    scalar: TypeId,
+    scalar_bits: u32,
+    lanes: u32,
+    /// For a struct, where its fields start in `offsets`.
+    first_offset: u32,
+    /// How many types deep this one is.
+    depth: u32,
+    store_size: u64,
+    alloc_size: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Types {
+    pool: Pool<u32>,
+    facts: Vec<Facts>,
+    offsets: Vec<u64>,
+    layout: DataLayout,
+}
+
+impl Default for Types {
+    fn default() -> Self {
+        let mut types = Self::from_pool(Pool::default(), DataLayout::default());
+        for &ty in BUILTIN {
+            types.add(ty);
+        }
+        types
+    }
+}
+
+impl Types {
+    pub(crate) fn from_pool(pool: Pool<u32>, layout: DataLayout) -> Self {
+        let mut types = Self { pool, facts: Vec::new(), offsets: Vec::new(), layout };
+        types.measure_new();
+        types
+    }
+
+    pub(crate) fn set_layout(&mut self, layout: DataLayout) {
+        *self = Self::from_pool(std::mem::take(&mut self.pool), layout);
+    }
+
+    pub fn pool(&self) -> &Pool<u32> {
+        &self.pool
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &DataLayout {
+        &self.layout
+    }
+
+    pub fn count(&self) -> usize {
+        self.facts.len()
+    }
+
+    /// The id of a type. Each identified struct is a new type.
+    pub fn add(&mut self, ty: Type) -> TypeId {
+        let mut words = SmallVec::<[u32; 16]>::new();
+        let mut put = |kind: TypeKind, fixed: &[u32], parts: &[TypeId]| {
+            words.push(kind as u32);
+            words.extend_from_slice(fixed);
+            words.extend_from_slice(bytemuck::cast_slice(parts));
+        };
+        match ty {
+            Type::Simple(kind) => put(kind, &[], &[]),
+            Type::Int(bits) => put(TypeKind::Int, &[bits], &[]),
+            Type::Ptr { space } => put(TypeKind::Ptr, &[space], &[]),
+            Type::Vector { lane, lanes, scalable: false } => put(TypeKind::Vector, &[lanes], &[lane]),
+            Type::Vector { lane, lanes, scalable: true } => put(TypeKind::ScalableVector, &[lanes], &[lane]),
+            Type::Array { element, len } => put(TypeKind::Array, &split(len), &[element]),
+            Type::Struct { name: None, packed, fields, .. } => put(TypeKind::Struct, &[packed.into()], fields),
+            Type::Struct { name: Some(name), packed, opaque, fields } => {
+                put(TypeKind::NamedStruct, &[name.0, packed.into(), opaque.into()], fields);
+            }
+            Type::Function { ret, params, variadic } => put(TypeKind::Function, &[variadic.into(), ret.0], params),
+            Type::Target { name, types, ints } => {
+                put(TypeKind::Target, &[name.0, types.len() as u32], types);
+                words.extend_from_slice(ints);
+            }
+        }
+        let identified = matches!(ty, Type::Struct { name: Some(_), .. });
+        let id = if identified { self.pool.push(&words) } else { self.pool.intern(&words) };
+        self.measure_new();
+        TypeId(id)
+    }
+
+    #[inline]
+    pub fn get(&self, ty: TypeId) -> Type<'_> {
+        let words = self.pool.get(ty.0);
+        let from = |start: usize| bytemuck::cast_slice::<u32, TypeId>(&words[start..]);
+        match TypeKind::from_code(words[0].into()).expect("a known kind of type") {
+            TypeKind::Int => Type::Int(words[1]),
+            TypeKind::Ptr => Type::Ptr { space: words[1] },
+            TypeKind::Vector => Type::Vector { lane: TypeId(words[2]), lanes: words[1], scalable: false },
+            TypeKind::ScalableVector => Type::Vector { lane: TypeId(words[2]), lanes: words[1], scalable: true },
+            TypeKind::Array => Type::Array { element: TypeId(words[3]), len: join(words[1], words[2]) },
+            TypeKind::Struct => Type::Struct { name: None, packed: words[1] != 0, opaque: false, fields: from(2) },
+            TypeKind::NamedStruct => Type::Struct {
+                name: Some(StrId(words[1])),
+                packed: words[2] != 0,
+                opaque: words[3] != 0,
+                fields: from(4),
+            },
+            TypeKind::Function => Type::Function { ret: TypeId(words[2]), params: from(3), variadic: words[1] != 0 },
+            TypeKind::Target => {
+                let count = words[2] as usize;
+                Type::Target { name: StrId(words[1]), types: &from(3)[..count], ints: &words[3 + count..] }
+            }
+            kind => Type::Simple(kind),
+        }
+    }
+
+    #[inline]
+    pub fn int(&mut self, bits: u32) -> TypeId {
+        match bits {
+            1 => TypeId::I1,
+            8 => TypeId::I8,
+            16 => TypeId::I16,
+            32 => TypeId::I32,
+            64 => TypeId::I64,
+            _ => self.add(Type::Int(bits)),
+        }
+    }
+
+    #[inline]
+    pub fn ptr(&mut self, space: u32) -> TypeId {
+        if space == 0 { TypeId::PTR } else { self.add(Type::Ptr { space }) }
+    }
+
+    pub fn vector(&mut self, lane: TypeId, lanes: u32) -> TypeId {
+        self.add(Type::Vector { lane, lanes, scalable: false })
+    }
+
+    pub fn function(&mut self, ret: TypeId, params: &[TypeId]) -> TypeId {
+        self.add(Type::Function { ret, params, variadic: false })
+    }
+
+    pub fn tuple(&mut self, fields: &[TypeId]) -> TypeId {
+        self.add(Type::Struct { name: None, packed: false, opaque: false, fields })
+    }
+
+    /// `lane` itself, or a vector of it if `shape` is a vector.
+    #[inline]
+    pub fn shaped_like(&mut self, shape: TypeId, lane: TypeId) -> TypeId {
+        match self.facts[shape.index()] {
+            Facts { lanes: 0, .. } => lane,
+            Facts { lanes, kind, .. } => self.add(Type::Vector { lane, lanes, scalable: kind != TypeKind::Vector }),
+        }
+    }
+
+    #[inline]
+    pub fn kind(&self, ty: TypeId) -> TypeKind {
+        self.facts[ty.index()].kind
+    }
+
+    /// The lane type of a vector, or else the type itself.
+    #[inline]
+    pub fn scalar(&self, ty: TypeId) -> TypeId {
+        self.facts[ty.index()].scalar
+    }
+
+    #[inline]
+    pub fn scalar_kind(&self, ty: TypeId) -> TypeKind {
+        self.facts[ty.index()].scalar_kind
+    }
+
+    /// The width of an integer, float or pointer, or of each lane of a vector. Zero for other types.
+    #[inline]
+    pub fn scalar_bits(&self, ty: TypeId) -> u32 {
+        self.facts[ty.index()].scalar_bits
+    }
+
+    /// The width of a scalar or fixed vector. Zero for other types.
+    #[inline]
+    pub fn bits(&self, ty: TypeId) -> u64 {
+        let facts = &self.facts[ty.index()];
+        u64::from(facts.scalar_bits) * u64::from(facts.lanes.max(1)) * u64::from(facts.fixed)
+    }
+
+    /// The width of a scalar integer that fits an [`Int`](crate::Int).
+    #[inline]
+    pub fn int_width(&self, ty: TypeId) -> Option<u32> {
+        let facts = &self.facts[ty.index()];
+        (facts.kind == TypeKind::Int && facts.scalar_bits <= crate::Int::MAX_WIDTH).then_some(facts.scalar_bits)
+    }
+
+    /// The number of lanes of a fixed vector.
+    #[inline]
+    pub fn lanes(&self, ty: TypeId) -> Option<u32> {
+        let facts = &self.facts[ty.index()];
+        (facts.kind == TypeKind::Vector).then_some(facts.lanes)
+    }
+
+    #[inline]
+    pub fn is_int(&self, ty: TypeId) -> bool {
+        self.kind(ty) == TypeKind::Int
+    }
+
+    #[inline]
+    pub fn is_ptr(&self, ty: TypeId) -> bool {
+        self.kind(ty) == TypeKind::Ptr
+    }
+
+    /// Fixed or scalable.
+    #[inline]
+    pub fn is_vector(&self, ty: TypeId) -> bool {
+        self.facts[ty.index()].lanes != 0
+    }
+
+    #[inline]
+    pub fn is_aggregate(&self, ty: TypeId) -> bool {
+        matches!(self.kind(ty), TypeKind::Array | TypeKind::Struct | TypeKind::NamedStruct)
+    }
+
+    /// How deeply types nest in this one. Readers refuse depths past [`Self::MAX_DEPTH`], so code may recurse on types.
+    pub fn depth(&self, ty: TypeId) -> u32 {
+        self.facts[ty.index()].depth
+    }
+
+    pub const MAX_DEPTH: u32 = 256;
+
+    /// The address space of a pointer or a vector of pointers.
+    pub fn space(&self, ty: TypeId) -> u32 {
+        match self.get(self.scalar(ty)) {
+            Type::Ptr { space } => space,
+            _ => 0,
+        }
+    }
+
+    /// The width in which `getelementptr` computes offsets from this pointer type.
+    #[inline]
+    pub fn index_bits(&self, pointer: TypeId) -> u32 {
+        self.layout.pointer(if pointer == TypeId::PTR { 0 } else { self.space(pointer) }).index_bits
+    }
+
+    /// The bytes that a store writes. `None` for an unsized or scalable type.
+    #[inline]
+    pub fn store_size(&self, ty: TypeId) -> Option<u64> {
+        let facts = &self.facts[ty.index()];
+        facts.fixed.then_some(facts.store_size)
+    }
+
+    /// The distance between array elements. `None` for an unsized or scalable type.
+    #[inline]
+    pub fn alloc_size(&self, ty: TypeId) -> Option<u64> {
+        let facts = &self.facts[ty.index()];
+        facts.fixed.then_some(facts.alloc_size)
+    }
+
+    #[inline]
+    pub fn align(&self, ty: TypeId) -> Align {
+        self.facts[ty.index()].align
+    }
+
+    pub fn preferred_align(&self, ty: TypeId) -> Align {
+        self.facts[ty.index()].preferred
+    }
+
+    /// The number of fields, elements or fixed lanes.
+    pub fn member_count(&self, ty: TypeId) -> Option<u64> {
+        match self.get(ty) {
+            Type::Struct { fields, opaque: false, .. } => Some(fields.len() as u64),
+            Type::Array { len, .. } => Some(len),
+            Type::Vector { lanes, scalable: false, .. } => Some(lanes.into()),
+            _ => None,
+        }
+    }
+
+    /// The type of a field, element or lane. Only a struct checks the index.
+    #[inline]
+    pub fn member(&self, ty: TypeId, index: u64) -> Option<TypeId> {
+        match self.get(ty) {
+            Type::Struct { fields, .. } => fields.get(usize::try_from(index).ok()?).copied(),
+            Type::Array { element, .. } | Type::Vector { lane: element, .. } => Some(element),
+            _ => None,
+        }
+    }
+
+    /// The byte offset of each field of a struct of fixed size.
+    #[inline]
+    pub fn field_offsets(&self, ty: TypeId) -> Option<&[u64]> {
+        let facts = &self.facts[ty.index()];
+        match self.get(ty) {
+            Type::Struct { fields, .. } if facts.fixed => {
+                Some(&self.offsets[facts.first_offset as usize..][..fields.len()])
+            }
+            _ => None,
+        }
+    }
+
+    /// The result and parameters of a function type, and whether it is variadic.
+    #[inline]
+    pub fn signature(&self, ty: TypeId) -> Option<(TypeId, &[TypeId], bool)> {
+        match self.get(ty) {
+            Type::Function { ret, params, variadic } => Some((ret, params, variadic)),
+            _ => None,
+        }
+    }
+
+    /// The types that this one is built from.
+    pub fn parts(&self, ty: TypeId) -> &[TypeId] {
+        let words: &[TypeId] = bytemuck::cast_slice(self.pool.get(ty.0));
+        match self.get(ty) {
+            Type::Simple(_) | Type::Int(_) | Type::Ptr { .. } => &[],
+            Type::Vector { .. } | Type::Function { .. } => &words[2..],
+            Type::Array { .. } => &words[3..],
+            Type::Struct { fields: parts, .. } | Type::Target { types: parts, .. } => parts,
+        }
+    }
+
+    fn measure_new(&mut self) {
+        let mut offsets = std::mem::take(&mut self.offsets);
+        for id in self.facts.len()..self.pool.len() {
+            let facts = self.measure(TypeId::new(id), &mut offsets);
+            self.facts.push(facts);
+        }
+        self.offsets = offsets;
+    }
+
+    fn measure(&self, id: TypeId, offsets: &mut Vec<u64>) -> Facts {
+        let kind = TypeKind::from_code(self.pool.get(id.0)[0].into()).expect("a known kind of type");
+        let of = |part: TypeId| &self.facts[part.index()];
+        let mut facts = Facts {
+            kind,
+            scalar_kind: kind,
+            fixed: true,
+            align: Align::ONE,
+            preferred: Align::ONE,
+            scalar: id,
+            scalar_bits: 0,
+            lanes: 0,
+            first_offset: offsets.len() as u32,
+            depth: self.parts(id).iter().map(|&part| of(part).depth + 1).max().unwrap_or(0),
+            store_size: 0,
+            alloc_size: 0,
+        };
+        // A size that overflows makes the type one of unknown size.
+        let mut size = None;
+        let [align, preferred] = match self.get(id) {
+            Type::Int(bits) => {
+                facts.scalar_bits = bits;
+                self.layout.int_align(bits)
+            }
+            Type::Ptr { space } => {
+                facts.scalar_bits = self.layout.pointer(space).bits;
+                [self.layout.pointer(space).align; 2]
+            }
+            Type::Simple(kind) if kind.is_float() => {
+                facts.scalar_bits = match kind {
+                    TypeKind::Half | TypeKind::BFloat => 16,
+                    TypeKind::Float => 32,
+                    TypeKind::Double => 64,
+                    TypeKind::X86Fp80 => 80,
+                    _ => 128,
+                };
+                self.layout.float_align(facts.scalar_bits.into())
+            }
+            Type::Vector { lane, lanes, scalable } => {
+                let bits = u64::from(of(lane).scalar_bits) * u64::from(lanes);
+                facts = Facts {
+                    scalar: lane,
+                    scalar_kind: of(lane).kind,
+                    scalar_bits: of(lane).scalar_bits,
+                    lanes,
+                    ..facts
+                };
+                size = (!scalable).then_some(bits.div_ceil(8));
+                self.layout.vector_align(bits)
+            }
+            Type::Array { element, len } => {
+                size = self.alloc_size(element).and_then(|each| each.checked_mul(len));
+                [of(element).align.bytes(), of(element).preferred.bytes()]
+            }
+            Type::Struct { packed, opaque, fields, .. } => {
+                let (mut end, mut widest) = ((!opaque).then_some(0u64), 1);
+                for &field in fields {
+                    let align = if packed { 1 } else { of(field).align.bytes() };
+                    let start = end.and_then(|end| end.checked_next_multiple_of(align));
+                    offsets.push(start.unwrap_or(0));
+                    end = start.zip(self.alloc_size(field)).and_then(|(start, size)| start.checked_add(size));
+                    widest = widest.max(align);
+                }
+                size = end.and_then(|end| end.checked_next_multiple_of(widest));
+                let abi = if packed { 1 } else { widest.max(self.layout.aggregate_align) };
+                [abi, widest.max(self.layout.aggregate_preferred)]
+            }
+            Type::Simple(TypeKind::X86Amx) => [64, 64],
+            Type::Simple(_) | Type::Function { .. } | Type::Target { .. } => [1, 1],
+        };
+        if facts.lanes == 0 && facts.scalar_bits != 0 {
+            size = Some(facts.scalar_bits.div_ceil(8).into());
+        }
+        let padded = size.and_then(|size| size.checked_next_multiple_of(align)).filter(|&size| size < 1 << 61);
+        Facts {
+            fixed: padded.is_some(),
+            align: Align::of_offset(align),
+            preferred: Align::of_offset(preferred),
+            store_size: size.unwrap_or(0),
+            alloc_size: padded.unwrap_or(0),
+            ..facts
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What a pass is given besides its function: parameters, counters and cached analyses.
+
+use std::rc::Rc;
+
+use irmill_ir::{Body, DomTree};
+use rustc_hash::FxHashMap;
+
+use crate::Stats;
+use crate::pipeline::Step;
+
+/// An analysis of the control-flow graph, kept until the graph changes.
+struct Cached<T>(Option<(u64, Rc<T>)>);
+
+impl<T> Default for Cached<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Cached<T> {
+    fn get(&mut self, body: &Body, compute: impl FnOnce() -> T) -> Rc<T> {
+        self.0.take_if(|(epoch, _)| *epoch != body.cfg_epoch());
+        Rc::clone(&self.0.get_or_insert_with(|| (body.cfg_epoch(), Rc::new(compute()))).1)
+    }
+}
+
+/// What is known of the function in hand.
+#[derive(Default)]
+struct Analyses {
+    dom: Cached<DomTree>,
+}
+
+pub struct Context<'a> {
+    pub stats: &'a mut Stats,
+    pub(crate) step: &'a Step,
+    analyses: Analyses,
+    /// Keyed by pass and by the name's address, which is cheaper than its text. Summed by text when this is dropped.
+    counts: FxHashMap<(usize, *const str), (&'static str, u64)>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(stats: &'a mut Stats, step: &'a Step) -> Self {
+        Self { stats, step, analyses: Analyses::default(), counts: FxHashMap::default() }
+    }
+
+    pub(crate) fn start_function(&mut self) {
+        self.analyses = Analyses::default();
+    }
+
+    /// The dominator tree, rebuilt if the control-flow graph has changed.
+    pub fn dom(&mut self, body: &Body) -> Rc<DomTree> {
+        self.analyses.dom.get(body, || DomTree::new(body))
+    }
+
+    /// Whether the pipeline text gave the pass this parameter.
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.step.parameters.contains(&name)
+    }
+
+    /// Whether the configuration left on one of the pass's switches.
+    #[inline]
+    pub fn is_enabled(&self, switch: &str) -> bool {
+        !self.step.disabled.contains(&switch)
+    }
+
+    /// Adds one to a counter of the running pass.
+    #[inline]
+    pub fn count(&mut self, name: &'static str) {
+        self.count_many(name, 1);
+    }
+
+    #[inline]
+    pub fn count_many(&mut self, name: &'static str, count: usize) {
+        if count > 0 {
+            self.counts.entry((self.step.row, name)).or_insert((name, 0)).1 += count as u64;
+        }
+    }
+}
+
+impl Drop for Context<'_> {
+    fn drop(&mut self) {
+        for ((row, _), (name, count)) in self.counts.drain() {
+            *self.stats.passes[row].counters.entry(name).or_default() += count;
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The passes, and the means to run them: parse a [`Pipeline`], and give it to an [`Optimizer`] with a module.
+//!
+//! A pass is a plain function over a [`Func`](irmill_ir::Func) and a [`Context`], with one row in [`PASSES`].
+//! Passes do no I/O.
+
+mod context;
+mod optimizer;
+mod pipeline;
+mod stats;
+mod table;
+
+pub use context::Context;
+pub use optimizer::{Optimizer, PassFailure};
+pub use pipeline::{Pipeline, PipelineError};
+pub use stats::{HitRate, PassStats, Stats};
+pub use table::{PASSES, Pass};

@@ -1,0 +1,89 @@
+//! What the passes did, summed over any number of functions.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::{PASSES, Pass};
+
+#[derive(Clone, Debug, Default)]
+pub struct PassStats {
+    pub time: Duration,
+    /// How many times the pass was given a function.
+    pub runs: u64,
+    /// How many of those runs changed it.
+    pub changes: u64,
+    pub counters: BTreeMap<&'static str, u64>,
+}
+
+/// How the vectorizer's candidates of one kind ended. Each counts once: as vectorized, or as missed for one reason.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HitRate {
+    pub vectorized: u64,
+    /// Those vectorized at 256 bits.
+    pub avx2: u64,
+    pub missed: BTreeMap<&'static str, u64>,
+}
+
+impl HitRate {
+    pub fn candidates(&self) -> u64 {
+        self.vectorized + self.missed.values().sum::<u64>()
+    }
+
+    /// Counts a candidate that became vectors this many bits wide.
+    pub fn hit(&mut self, bits: u64) {
+        self.vectorized += 1;
+        self.avx2 += u64::from(bits >= 256);
+    }
+
+    pub fn miss(&mut self, reason: &'static str) {
+        *self.missed.entry(reason).or_default() += 1;
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.vectorized += other.vectorized;
+        self.avx2 += other.avx2;
+        add_counts(&mut self.missed, &other.missed);
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stats {
+    /// By row of the pass table.
+    pub(crate) passes: Vec<PassStats>,
+    pub loops: HitRate,
+    pub seeds: HitRate,
+    /// What the `print<…>` passes wrote.
+    pub printed: String,
+}
+
+impl Default for Stats {
+    fn default() -> Self {
+        let passes = vec![PassStats::default(); PASSES.len()];
+        Self { passes, loops: HitRate::default(), seeds: HitRate::default(), printed: String::new() }
+    }
+}
+
+impl Stats {
+    /// The passes that ran, in the table's order.
+    pub fn passes(&self) -> impl Iterator<Item = (&'static Pass, &PassStats)> {
+        PASSES.iter().zip(&self.passes).filter(|(_, stats)| stats.runs > 0)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in self.passes.iter_mut().zip(&other.passes) {
+            ours.time += theirs.time;
+            ours.runs += theirs.runs;
+            ours.changes += theirs.changes;
+            add_counts(&mut ours.counters, &theirs.counters);
+        }
+        self.loops.merge(&other.loops);
+        self.seeds.merge(&other.seeds);
+        self.printed.push_str(&other.printed);
+    }
+}
+
+fn add_counts(sums: &mut BTreeMap<&'static str, u64>, counts: &BTreeMap<&'static str, u64>) {
+    for (&name, &count) in counts {
+        *sums.entry(name).or_default() += count;
+    }
+}

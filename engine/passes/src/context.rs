@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use irmill_analysis::loops::Loops;
 use irmill_ir::{Body, DomTree};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +29,7 @@ impl<T> Cached<T> {
 #[derive(Default)]
 struct Analyses {
     dom: Cached<DomTree>,
+    loops: Cached<Loops>,
 }
 
 pub struct Context<'a> {
@@ -50,6 +52,12 @@ impl<'a> Context<'a> {
     /// The dominator tree, rebuilt if the control-flow graph has changed.
     pub fn dom(&mut self, body: &Body) -> Rc<DomTree> {
         self.analyses.dom.get(body, || DomTree::new(body))
+    }
+
+    /// The loop forest, rebuilt if the control-flow graph has changed.
+    pub fn loops(&mut self, body: &Body) -> Rc<Loops> {
+        let dom = self.dom(body);
+        self.analyses.loops.get(body, || Loops::new(body, &dom))
     }
 
     /// Whether the pipeline text gave the pass this parameter.

@@ -1,0 +1,174 @@
+//! Whether two accesses can touch the same memory, and what an instruction does to a location. See [`Alias`].
+
+mod objects;
+mod offsets;
+mod tags;
+
+use irmill_ir::{AttachmentKind, AttrKind, Call, Func, Inst, Intrinsic, MemoryEffects, Opcode, Ordering, TailKind};
+use irmill_ir::{TypeKind, Value};
+use rustc_hash::FxHashMap;
+
+use crate::pointers::underlying_object;
+pub use objects::is_identified;
+pub use tags::Tags;
+
+/// The bytes that an access touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub pointer: Value,
+    /// `None` stands for any part of the object, before the pointer or after it.
+    pub size: Option<u64>,
+    pub tags: Tags,
+}
+
+impl Location {
+    pub fn new(pointer: Value, size: Option<u64>) -> Self {
+        Self { pointer, size, tags: Tags::default() }
+    }
+
+    /// What a `load` or `store` touches.
+    #[inline]
+    pub fn of(func: &Func, inst: Inst) -> Option<Self> {
+        let (pointer, ty) = func.access(inst)?;
+        Some(Self { pointer, size: func.module.types.store_size(ty), tags: Tags::of(func, inst) })
+    }
+
+    /// Whatever the access may touch in any iteration of a loop around it.
+    pub fn in_any_iteration(self) -> Self {
+        Self { size: None, tags: self.tags.without_scopes(), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overlap {
+    No,
+    Maybe,
+    /// The very same bytes.
+    Exact,
+}
+
+/// Answers alias queries for one function. An SSA value is taken to be the same at both accesses; where a back edge may
+/// lie between them, see [`Location::in_any_iteration`]. What is remembered holds until an object newly escapes.
+#[derive(Default)]
+pub struct Alias {
+    escapes: FxHashMap<Value, bool>,
+}
+
+impl Alias {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[inline]
+    pub fn may_overlap(&mut self, func: &Func, first: Location, second: Location) -> bool {
+        self.overlap(func, first, second) != Overlap::No
+    }
+
+    pub fn overlap(&mut self, func: &Func, first: Location, second: Location) -> Overlap {
+        let objects = [first, second].map(|location| underlying_object(func, location.pointer));
+        let by_address = if objects[0] == objects[1] {
+            offsets::overlap(func, first, second)
+        } else if self.are_distinct(func, objects, [first.size, second.size]) {
+            Overlap::No
+        } else {
+            Overlap::Maybe
+        };
+        if by_address == Overlap::Maybe && first.tags.exclude(func, second.tags) { Overlap::No } else { by_address }
+    }
+
+    /// Whether an instruction may change the bytes at a location, or synchronize with a thread that does.
+    #[inline]
+    pub fn may_write(&mut self, func: &Func, inst: Inst, location: Location) -> bool {
+        self.may_touch(func, inst, location, MemoryEffects::WRITE) && !is_constant_memory(func, location.pointer)
+    }
+
+    #[inline]
+    pub fn may_read(&mut self, func: &Func, inst: Inst, location: Location) -> bool {
+        self.may_touch(func, inst, location, MemoryEffects::READ)
+    }
+
+    /// Whether an instruction may read or write a location.
+    #[inline]
+    pub fn may_access(&mut self, func: &Func, inst: Inst, location: Location) -> bool {
+        self.may_touch(func, inst, location, MemoryEffects::ANY)
+    }
+
+    /// `how` is `READ`, `WRITE` or `ANY`.
+    fn may_touch(&mut self, func: &Func, inst: Inst, location: Location, how: MemoryEffects) -> bool {
+        let (head, effects) = (func.head(inst), func.effects(inst).and(how));
+        if effects == MemoryEffects::NONE {
+            return false;
+        }
+        match head.op {
+            Opcode::Load | Opcode::Store => {
+                let synchronizes = head.atomic().ordering > Ordering::Unordered;
+                Location::of(func, inst).is_none_or(|own| self.may_overlap(func, own, location))
+                    || synchronizes && !self.is_private(func, location.pointer)
+            }
+            Opcode::CmpXchg | Opcode::AtomicRmw | Opcode::Fence => !self.is_private(func, location.pointer),
+            op if op.is_call() => self.call_may_touch(func, inst, location, effects),
+            _ => true,
+        }
+    }
+
+    fn call_may_touch(&mut self, func: &Func, inst: Inst, location: Location, effects: MemoryEffects) -> bool {
+        let call = func.call(inst);
+        if call.has(AttrKind::ReturnsTwice) || call.intrinsic() == Intrinsic::StackRestore {
+            return true;
+        }
+        if effects.and(MemoryEffects::VISIBLE) == MemoryEffects::NONE
+            || Tags::of(func, inst).exclude(func, location.tags)
+        {
+            return false;
+        }
+        let spares_stack = func.op(inst) == Opcode::Call && func.head(inst).tail() == TailKind::Tail;
+        if effects.and(MemoryEffects::GLOBAL) != MemoryEffects::NONE
+            && !(spares_stack && func.op_of(underlying_object(func, location.pointer)) == Opcode::Alloca)
+            && !self.is_private(func, location.pointer)
+        {
+            return true;
+        }
+        let through_arguments = effects.and(MemoryEffects::ARGUMENTS);
+        call.args.iter().enumerate().any(|(index, &arg)| {
+            let (types, ty) = (&func.module.types, func.ty(arg));
+            types.scalar_kind(ty) == TypeKind::Ptr
+                && through_arguments.and(argument_effects(&call, index)) != MemoryEffects::NONE
+                && (types.is_vector(ty) || self.may_overlap(func, argument_location(func, &call, arg), location))
+        })
+    }
+}
+
+/// What a callee may do through one of its pointer arguments.
+fn argument_effects(call: &Call, index: usize) -> MemoryEffects {
+    let has = |kind| call.arg_attr(index, kind).is_some();
+    match call.intrinsic().is_bulk_memory() {
+        true if index == 0 => MemoryEffects::WRITE,
+        true => MemoryEffects::READ,
+        _ if has(AttrKind::ByVal) || has(AttrKind::ReadOnly) => MemoryEffects::READ,
+        _ if has(AttrKind::ReadNone) => MemoryEffects::NONE,
+        _ if has(AttrKind::WriteOnly) => MemoryEffects::WRITE,
+        _ => MemoryEffects::ANY,
+    }
+}
+
+fn argument_location(func: &Func, call: &Call, pointer: Value) -> Location {
+    let length = call.intrinsic().is_bulk_memory().then(|| func.as_int(call.args[2])?.to_u64());
+    Location::new(pointer, length.flatten())
+}
+
+/// Whether the memory behind a pointer stays as it is for as long as the function runs.
+pub fn is_constant_memory(func: &Func, pointer: Value) -> bool {
+    let object = underlying_object(func, pointer);
+    match (object.as_global(), object.as_arg()) {
+        (Some(id), _) => func.module.global(id).is_constant,
+        (_, Some(index)) => {
+            [AttrKind::NoAlias, AttrKind::ReadOnly].iter().all(|&kind| func.arg_attr(index, kind).is_some())
+        }
+        _ => false,
+    }
+}
+
+/// Whether a load gives the same value wherever it may run.
+pub fn is_invariant_load(func: &Func, load: Inst) -> bool {
+    func.attached(load, AttachmentKind::INVARIANT_LOAD).is_some() || is_constant_memory(func, func.operand(load, 0))
+}

@@ -1,0 +1,134 @@
+//! Telling objects apart: by where they are made, by their size, and by whether their address ever gets out.
+
+use irmill_ir::{AttrKind, Func, GlobalKind, Opcode, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::Alias;
+use crate::pointers::{alloca_size, underlying_object};
+
+/// How many phis, selects and objects are looked at to find what a pointer may point into.
+const MAX_SOURCES: usize = 12;
+/// How many uses of an address are followed before it is taken to escape.
+const MAX_USES: usize = 256;
+
+/// Whether this is an object that no other identified object overlaps.
+#[inline]
+pub fn is_identified(func: &Func, object: Value) -> bool {
+    match object.as_global() {
+        Some(id) => matches!(func.module.global(id).kind, GlobalKind::Variable | GlobalKind::Function),
+        None => is_local(func, object),
+    }
+}
+
+/// Whether the function starts out with the only pointer through which the object may be changed.
+fn is_local(func: &Func, object: Value) -> bool {
+    match (object.as_arg(), object.as_inst()) {
+        (Some(index), _) => {
+            [AttrKind::NoAlias, AttrKind::ByVal].iter().any(|&kind| func.arg_attr(index, kind).is_some())
+        }
+        (_, Some(inst)) if func.op(inst).is_call() => func.call(inst).result_attr(AttrKind::NoAlias).is_some(),
+        _ => func.op_of(object) == Opcode::Alloca,
+    }
+}
+
+fn object_size(func: &Func, object: Value) -> Option<u64> {
+    let Some(id) = object.as_global() else { return alloca_size(func, func.def(object, Opcode::Alloca)?) };
+    let global = func.module.global(id);
+    global.definitive_init().and_then(|_| func.module.types.alloc_size(global.value_type))
+}
+
+/// The objects behind an object that may be a phi or select.
+fn sources(func: &Func, object: Value) -> SmallVec<[Value; MAX_SOURCES]> {
+    let merges = |value| matches!(func.op_of(value), Opcode::Phi | Opcode::Select);
+    let mut found: SmallVec<[Value; MAX_SOURCES]> = smallvec![object];
+    let mut next = 0;
+    while let Some(&value) = found.get(next) {
+        next += 1;
+        let Some(inst) = value.as_inst().filter(|_| merges(value)) else { continue };
+        let arms = &func.operands(inst)[usize::from(func.op(inst) == Opcode::Select)..];
+        if arms.len() > 2 * MAX_SOURCES {
+            return smallvec![object];
+        }
+        for source in arms.iter().filter(|arm| arm.as_block().is_none()).map(|&arm| underlying_object(func, arm)) {
+            if !found.contains(&source) {
+                if found.len() == MAX_SOURCES {
+                    return smallvec![object];
+                }
+                found.push(source);
+            }
+        }
+    }
+    found.retain(|value| !merges(*value));
+    found
+}
+
+impl Alias {
+    /// Whether accesses of these sizes, into two underlying objects, are sure to be apart.
+    pub(super) fn are_distinct(&mut self, func: &Func, objects: [Value; 2], sizes: [Option<u64>; 2]) -> bool {
+        let [firsts, seconds] = objects.map(|object| sources(func, object));
+        firsts.iter().all(|&first| {
+            seconds.iter().all(|&second| {
+                first != second
+                    && (self.excludes(func, first, second, sizes[1]) || self.excludes(func, second, first, sizes[0]))
+            })
+        })
+    }
+
+    /// Whether an access of `size` bytes through `other` cannot be one into `object`.
+    fn excludes(&mut self, func: &Func, object: Value, other: Value, size: Option<u64>) -> bool {
+        if !is_identified(func, object) {
+            return false;
+        }
+        if is_identified(func, other) || object_size(func, object).is_some_and(|room| Some(room) < size) {
+            return true;
+        }
+        let op = func.op_of(other);
+        let comes_from_outside = matches!(op, Opcode::Load | Opcode::IntToPtr | Opcode::ExtractValue) || op.is_call();
+        is_local(func, object)
+            && (other.row().is_none() || other.as_arg().is_some() || comes_from_outside && !self.escapes(func, object))
+    }
+
+    /// Whether the pointer is into an object that nothing but this function's own pointers can reach.
+    pub fn is_private(&mut self, func: &Func, pointer: Value) -> bool {
+        let objects = sources(func, underlying_object(func, pointer));
+        objects.into_iter().all(|object| is_local(func, object) && !self.escapes(func, object))
+    }
+
+    fn escapes(&mut self, func: &Func, object: Value) -> bool {
+        *self.escapes.entry(object).or_insert_with(|| may_escape(func, object))
+    }
+}
+
+/// Whether a pointer to the object may be kept anywhere before the function returns. Atomic accesses count.
+fn may_escape(func: &Func, object: Value) -> bool {
+    let mut work: SmallVec<[Value; 16]> = smallvec![object];
+    let mut merges = SmallVec::<[Value; 8]>::new();
+    let mut steps = 0;
+    while let Some(pointer) = work.pop() {
+        for slot in func.uses(pointer) {
+            let (user, index) = (func.user(slot), func.operand_index(slot));
+            let head = func.head(user);
+            steps += 1;
+            match head.op {
+                _ if steps > MAX_USES => return true,
+                Opcode::Load if head.is_simple_access() => {}
+                Opcode::Store if head.is_simple_access() && index == 1 => {}
+                Opcode::ICmp | Opcode::Ret => {}
+                Opcode::Gep if func.module.types.is_ptr(head.ty) => work.push(user.into()),
+                Opcode::Phi | Opcode::Select if merges.contains(&user.into()) => {}
+                Opcode::Phi | Opcode::Select => {
+                    merges.push(user.into());
+                    work.push(user.into());
+                }
+                op if op.is_call() => {
+                    let call = func.call(user);
+                    if index == 0 || index > call.args.len() || call.may_capture(index - 1) {
+                        return true;
+                    }
+                }
+                _ => return true,
+            }
+        }
+    }
+    false
+}

@@ -1,5 +1,10 @@
 //! What can be known about a function without changing it. Every query has a step budget, and answers "unknown" past it.
 
 pub mod alias;
+pub mod bits;
+pub mod fold;
 pub mod loops;
 pub mod pointers;
+pub mod poison;
+pub mod range;
+pub mod solver;

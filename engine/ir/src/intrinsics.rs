@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::{Attr, AttrKind, Global, GlobalId, GlobalKind, MemoryEffects, Module, Type, TypeId, TypeKind};
+use crate::{
+    Attr, AttrKind, Flags, Global, GlobalId, GlobalKind, MemoryEffects, Module, Opcode, Type, TypeId, TypeKind,
+};
 
 keywords! {
     /// These numbers are not archived. The pure ones come first.
@@ -127,6 +129,20 @@ impl Intrinsic {
     #[inline]
     pub const fn is_min_max(self) -> bool {
         matches!(self, Self::SMax | Self::SMin | Self::UMax | Self::UMin)
+    }
+
+    /// For the `with.overflow` intrinsics, the operation and the flag that says that it does not overflow.
+    #[inline]
+    pub const fn checked_operation(self) -> Option<(Opcode, Flags)> {
+        Some(match self {
+            Self::SAddWithOverflow => (Opcode::Add, Flags::NSW),
+            Self::UAddWithOverflow => (Opcode::Add, Flags::NUW),
+            Self::SSubWithOverflow => (Opcode::Sub, Flags::NSW),
+            Self::USubWithOverflow => (Opcode::Sub, Flags::NUW),
+            Self::SMulWithOverflow => (Opcode::Mul, Flags::NSW),
+            Self::UMulWithOverflow => (Opcode::Mul, Flags::NUW),
+            _ => return None,
+        })
     }
 
     #[inline]

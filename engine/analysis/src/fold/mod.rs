@@ -1,0 +1,141 @@
+//! Constant folding. Where the exact result is in doubt, as with NaN payloads, nothing is folded.
+
+mod float;
+mod int;
+mod memory;
+
+use irmill_ir::{Const, ConstExpr, Flags, Head, Module, Opcode, TypeId, TypeKind, Value};
+use smallvec::SmallVec;
+
+pub use int::{int_binary, int_intrinsic};
+pub use memory::load_constant;
+
+/// Vectors with more lanes are not folded.
+const MAX_LANES: u32 = 256;
+
+/// The result of a pure instruction, or a call of a pure intrinsic, whose operands are all constants.
+pub fn fold(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
+    match head.op {
+        Opcode::Gep => fold_gep(module, head, operands),
+        Opcode::BitCast => memory::reinterpret(module, operands[0], head.ty),
+        Opcode::ExtractValue => {
+            operands[1..].iter().try_fold(operands[0], |whole, &index| member_at(module, whole, index))
+        }
+        Opcode::InsertValue => with_member(module, operands[0], &operands[2..], operands[1]),
+        Opcode::ExtractElement => member_at(module, operands[0], operands[1]),
+        Opcode::InsertElement => with_member(module, operands[0], &operands[2..], operands[1]),
+        Opcode::ShuffleVector => fold_shuffle(module, head.ty, operands),
+        _ if module.types.is_vector(head.ty) => fold_lanes(module, head, operands),
+        _ => fold_scalar(module, head, operands),
+    }
+}
+
+fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
+    match (head.op, operands) {
+        (Opcode::Select, &[Value::TRUE, chosen, _] | &[Value::FALSE, _, chosen]) => return Some(chosen),
+        (Opcode::Select, _) => return None,
+        (Opcode::Freeze, &[value]) if module.is_undef_or_poison(value) => return Some(module.zero(head.ty)),
+        (Opcode::Freeze, &[value]) => return module.scalar_bits(value).map(|_| value),
+        (Opcode::Call, [callee, args @ ..]) => {
+            let intrinsic = module.intrinsic(callee.as_global()?);
+            return int::fold_call(module, intrinsic, head.ty, args)
+                .or_else(|| float::fold_call(module, intrinsic, head.ty, args));
+        }
+        _ if operands.iter().any(|&operand| module.is_poison(operand)) => return Some(module.poison(head.ty)),
+        _ => {}
+    }
+    let source = module.constant_type(operands[0]);
+    if module.types.kind(source).is_float() || module.types.kind(head.ty).is_float() {
+        return float::fold(module, head, source, operands);
+    }
+    match (head.op, module.constant(operands[0])?) {
+        (Opcode::PtrToInt | Opcode::PtrToAddr, Const::Zero) => Some(module.zero(head.ty)),
+        (Opcode::IntToPtr, Const::Int(int)) if int.is_zero() => Some(module.zero(head.ty)),
+        (Opcode::IntToPtr, Const::Int(_)) | (Opcode::PtrToInt, Const::Global(_)) => {
+            Some(expression(module, head, operands))
+        }
+        (Opcode::PtrToInt, Const::Expr(ConstExpr { head: inner, operands: &[int], .. }))
+            if inner.op == Opcode::IntToPtr =>
+        {
+            let whole = module.types.scalar_bits(source) == module.types.scalar_bits(head.ty);
+            (whole && module.constant_type(int) == head.ty).then_some(int)
+        }
+        _ => int::fold(module, head, operands),
+    }
+}
+
+fn expression(module: &mut Module, head: Head, operands: &[Value]) -> Value {
+    module.add_constant(head.ty, Const::Expr(ConstExpr { head, operands, in_range: None }))
+}
+
+fn fold_lanes(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
+    let count = module.types.lanes(head.ty).filter(|&count| count <= MAX_LANES)?;
+    let scalar = head.with_type(module.types.scalar(head.ty));
+    let mut lanes = SmallVec::<[Value; 16]>::new();
+    for lane in 0..count {
+        let mut of = |operand: Value| match module.types.is_vector(module.constant_type(operand)) {
+            true => module.member(operand, lane.into()),
+            false => Some(operand),
+        };
+        let inputs = operands.iter().map(|&operand| of(operand)).collect::<Option<SmallVec<[Value; 4]>>>()?;
+        lanes.push(fold_scalar(module, scalar, &inputs)?);
+    }
+    Some(module.add_constant(head.ty, Const::Aggregate(&lanes)))
+}
+
+fn fold_shuffle(module: &mut Module, ty: TypeId, operands: &[Value]) -> Option<Value> {
+    let count = module.types.lanes(ty).filter(|&count| count <= MAX_LANES)?;
+    let each = u64::from(module.types.lanes(module.constant_type(operands[0]))?);
+    let mut lanes = SmallVec::<[Value; 16]>::new();
+    for lane in 0..count {
+        let index = module.member(operands[2], lane.into())?;
+        lanes.push(match module.as_int(index).and_then(|index| index.to_u64()) {
+            Some(index) => module.member(operands[usize::from(index >= each)], index % each)?,
+            None => module.poison(module.types.scalar(ty)),
+        });
+    }
+    Some(module.add_constant(ty, Const::Aggregate(&lanes)))
+}
+
+fn member_at(module: &mut Module, whole: Value, index: Value) -> Option<Value> {
+    module.member(whole, module.as_int(index)?.to_u64()?)
+}
+
+fn with_member(module: &mut Module, whole: Value, path: &[Value], member: Value) -> Option<Value> {
+    let Some((&index, rest)) = path.split_first() else { return Some(member) };
+    let ty = module.constant_type(whole);
+    let count = module.types.member_count(ty).filter(|&count| count <= MAX_LANES.into())?;
+    let mut members = (0..count).map(|index| module.member(whole, index)).collect::<Option<Vec<_>>>()?;
+    let slot = members.get_mut(module.as_int(index)?.to_u64()? as usize)?;
+    *slot = with_member(module, *slot, rest, member)?;
+    Some(module.add_constant(ty, Const::Aggregate(&members)))
+}
+
+/// Folds to one form, a byte offset from a base, so that equal addresses are equal constants.
+fn fold_gep(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
+    if module.types.kind(head.ty) != TypeKind::Ptr {
+        return None;
+    }
+    let (mut base, mut flags) = (operands[0], head.flags);
+    let mut offset = module.constant_offset(head.element(), &operands[1..])?;
+    match module.constant(base)? {
+        Const::Poison => return Some(base),
+        Const::Expr(inner) if inner.in_range.is_some() => return None,
+        Const::Expr(inner) if inner.head.op == Opcode::Gep => {
+            offset = offset.checked_add(module.constant_offset(inner.head.element(), &inner.operands[1..])?)?;
+            flags &= inner.head.flags;
+            base = inner.operands[0];
+        }
+        _ => {}
+    }
+    if offset == 0 {
+        return Some(base);
+    }
+    if !flags.contains(Flags::INBOUNDS) {
+        flags = Flags::NONE;
+    }
+    flags.set(Flags::NUW, flags.contains(Flags::INBOUNDS) && offset > 0);
+    let index_type = module.types.int(module.types.index_bits(head.ty));
+    let offset = module.int(index_type, offset.into());
+    Some(expression(module, head.with_element(TypeId::I8).with_flags(flags), &[base, offset]))
+}

@@ -1,0 +1,186 @@
+//! The range that a value has by the way it is defined.
+
+use irmill_ir::{AttachmentKind, AttrKind, Flags, GlobalKind, Inst, Int, Intrinsic, Linkage, Opcode, Predicate, Value};
+
+use super::{Solver, Term};
+use crate::pointers::{as_gep, null_is_invalid};
+use crate::range::{Range, stated_range};
+
+/// Past this many entries, a phi tells nothing.
+const MAX_INCOMING: usize = 8;
+/// How many uses of a pointer are searched for an access that shows that it is not null.
+const MAX_USES: usize = 12;
+
+impl Solver<'_> {
+    pub(super) fn by_definition(&self, term: Term, width: u32, depth: u32) -> Range {
+        let func = self.func;
+        if func.module.types.is_ptr(func.ty(term.value)) {
+            if func.module.is_zero(term.value) {
+                return Range::exactly(Int::zero(width));
+            }
+            if self.is_non_null(term, depth) {
+                return Range::non_zero(width);
+            }
+        }
+        let computed = term
+            .value
+            .as_inst()
+            .filter(|_| depth > 0)
+            .and_then(|inst| self.computed(inst, term.time, width, depth - 1));
+        computed.or_else(|| stated_range(func, term.value)).unwrap_or(Range::full(width))
+    }
+
+    fn computed(&self, inst: Inst, time: usize, width: u32, depth: u32) -> Option<Range> {
+        let (head, operands) = (self.func.head(inst), self.func.operands(inst));
+        let term = |index: usize| self.term(operands[index], time);
+        let of = |index: usize| self.range_of(term(index), depth);
+        match head.op {
+            Opcode::And if let Some(mask) = self.func.as_int(operands[1]) => {
+                let bits = self.tested_bits(term(0), width);
+                let [low, high] = [bits.ones, bits.possible()].map(|bound| (bound & mask).unsigned() as u64);
+                Some(
+                    of(0)?
+                        .binary(head.op, head.flags, Range::exactly(mask))
+                        .intersection(Range::between(width, low, high)),
+                )
+            }
+            op if op.is_int_binary() => Some(of(0)?.binary(op, head.flags, of(1)?)),
+            Opcode::ZExt if head.flags.contains(Flags::NNEG) => {
+                let source = of(0)?;
+                let non_negative = Range::allowed(Predicate::Sge, Range::exactly(Int::zero(source.width())));
+                Some(source.intersection(non_negative).resize(width, false))
+            }
+            Opcode::ZExt | Opcode::SExt | Opcode::Trunc => Some(of(0)?.resize(width, head.op == Opcode::SExt)),
+            Opcode::PtrToInt | Opcode::IntToPtr => of(0).filter(|range| range.width() == width),
+            Opcode::ICmp => Some(Range::of_bool(self.compare_terms(head.predicate(), term(0), term(1), depth))),
+            Opcode::Select => match of(0)?.single() {
+                Some(truth) => of(if truth.is_one() { 1 } else { 2 }),
+                None => {
+                    Some(self.arm(term(0), true, term(1), depth)?.union(self.arm(term(0), false, term(2), depth)?))
+                }
+            },
+            Opcode::Phi => self.merged(inst, width, depth),
+            Opcode::Call => {
+                let hull = |signed: bool, pick: fn(i128, i128) -> i128| {
+                    let (left, right) = (of(1)?.bounds(signed), of(2)?.bounds(signed));
+                    Some(Range::wrapping(width, pick(left[0], right[0]), pick(left[1], right[1])))
+                };
+                match self.func.intrinsic(inst) {
+                    Intrinsic::UMin => hull(false, i128::min),
+                    Intrinsic::UMax => hull(false, i128::max),
+                    Intrinsic::SMin => hull(true, i128::min),
+                    Intrinsic::SMax => hull(true, i128::max),
+                    Intrinsic::Abs => {
+                        let [low, high] = of(1)?.bounds(true);
+                        let limit = (1 << (width - 1)) - i128::from(operands[2] == Value::TRUE);
+                        Some(Range::wrapping(width, 0, low.abs().max(high.abs()).min(limit)))
+                    }
+                    Intrinsic::Ctpop | Intrinsic::Ctlz | Intrinsic::Cttz => Some(Range::wrapping(
+                        width,
+                        0,
+                        i128::from(width) - i128::from(operands.get(2) == Some(&Value::TRUE)),
+                    )),
+                    Intrinsic::SCmp | Intrinsic::UCmp => Some(Range::wrapping(width, -1, 1)),
+                    Intrinsic::Expect => of(1),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// The range of an arm of a select, narrowed by the condition that chooses it.
+    fn arm(&self, condition: Term, truth: bool, arm: Term, depth: u32) -> Option<Range> {
+        let range = self.range_of(arm, depth)?;
+        let fact = super::Fact::Truth { condition: condition.value, truth };
+        // An undef arm may differ from what the condition saw.
+        let narrowed = (!arm.value.is_const()).then(|| self.allowed_by(fact, condition.time, arm, 0)).flatten();
+        let narrowed = narrowed.filter(|_| crate::poison::is_well_defined(self.func, arm.value));
+        Some(narrowed.map_or(range, |allowed| range.intersection(allowed)))
+    }
+
+    /// The union of what a phi that is not on the path is given. Each entry is judged on its own edge.
+    fn merged(&self, phi: Inst, width: u32, depth: u32) -> Option<Range> {
+        let func = self.func;
+        if func.incoming(phi).len() > MAX_INCOMING || !func.is_placed(phi) {
+            return None;
+        }
+        let (mut range, mut climb) = (Range::empty(width), None);
+        for (value, from) in func.incoming(phi) {
+            if let Some(add) = func.def(value, Opcode::Add).filter(|&add| func.operand(add, 0) == phi.value())
+                && func.as_int(func.operand(add, 1)).is_some_and(|step| !step.is_negative())
+                && func.flags(add).intersects(Flags::NO_WRAP)
+            {
+                climb = Some(climb.unwrap_or(Flags::NO_WRAP) & func.flags(add));
+                continue;
+            }
+            let mut solver = Solver::new(func);
+            if let Some((guards, _)) = self.place.filter(|_| !value.is_const()) {
+                solver = solver.at(guards, func.terminator(from)).leaving(from, func.block_of(phi));
+            }
+            solver.steps.set(self.steps.get());
+            range = range.union(solver.range_at(value, 0, depth.min(2))?);
+            self.steps.set(solver.steps.get());
+            if range.is_full() {
+                return None;
+            }
+        }
+        let Some(flags) = climb else { return Some(range) };
+        let above =
+            |flag, predicate| if flags.contains(flag) { Range::allowed(predicate, range) } else { Range::full(width) };
+        Some(above(Flags::NUW, Predicate::Uge).intersection(above(Flags::NSW, Predicate::Sge)))
+    }
+
+    fn is_non_null(&self, term: Term, depth: u32) -> bool {
+        let (func, value) = (self.func, term.value);
+        let no_object_at_null = null_is_invalid(func, value);
+        let stated = |has: &dyn Fn(AttrKind) -> bool| {
+            has(AttrKind::NonNull)
+                || no_object_at_null && [AttrKind::Dereferenceable, AttrKind::ByVal].into_iter().any(has)
+        };
+        if let Some((head, operands)) = as_gep(func, value) {
+            let cannot_wrap =
+                head.flags.contains(Flags::NUW) || head.flags.contains(Flags::INBOUNDS) && no_object_at_null;
+            if cannot_wrap
+                && depth > 0
+                && self.range_at(operands[0], term.time, depth - 1).is_some_and(|base| !base.contains(0))
+            {
+                return true;
+            }
+        }
+        let by_origin = match (value.as_arg(), value.as_global(), value.as_inst()) {
+            (Some(index), ..) => stated(&|kind| func.arg_attr(index, kind).is_some()),
+            (_, Some(id), _) => {
+                let global = func.module.global(id);
+                let is_object = matches!(global.kind, GlobalKind::Variable | GlobalKind::Function);
+                let metadata = &func.module.metadata;
+                let mut attached = metadata.attachments(global.attachments).iter();
+                let is_absolute = attached.any(|one| metadata.attachment_name(one.kind) == b"absolute_symbol");
+                no_object_at_null && is_object && global.linkage != Linkage::ExternWeak && !is_absolute
+            }
+            (.., Some(inst)) => match func.op(inst) {
+                Opcode::Alloca => no_object_at_null,
+                Opcode::Load => func.attached(inst, AttachmentKind::NONNULL).is_some(),
+                op => op.is_call() && stated(&|kind| func.call(inst).result_attr(kind).is_some()),
+            },
+            _ => false,
+        };
+        by_origin || no_object_at_null && term.time == 0 && self.was_accessed(value)
+    }
+
+    /// Whether a load or store through the pointer has run before the place in question.
+    fn was_accessed(&self, pointer: Value) -> bool {
+        let (func, Some((guards, at))) = (self.func, self.place) else { return false };
+        let accesses = |pointer: Value, user: Inst| {
+            func.access(user).is_some_and(|(address, _)| address == pointer)
+                && func.head(user).is_simple_access()
+                && guards.dom.is_available(func, user.into(), at)
+        };
+        func.users(pointer).take(MAX_USES).any(|user| match func.op(user) {
+            Opcode::Gep if func.flags(user).contains(Flags::INBOUNDS) => {
+                func.users(user.into()).take(2).any(|access| accesses(user.into(), access))
+            }
+            _ => accesses(pointer, user),
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! What branches, switches and assumptions establish, and an index of where in a function it holds.
+
+use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fact {
+    Truth { condition: Value, truth: bool },
+    Case { switch: Inst, target: Block },
+}
+
+/// How many `and`s, `or`s and negations a condition is taken apart through.
+const DEPTH: u32 = 4;
+
+/// Gives the fact that a condition has this truth, and those of its parts that follow.
+pub(super) fn of_condition(func: &Func, condition: Value, truth: bool, found: &mut impl FnMut(Fact)) {
+    take_apart(func, condition, truth, DEPTH, found);
+}
+
+fn take_apart(func: &Func, condition: Value, truth: bool, depth: u32, found: &mut impl FnMut(Fact)) {
+    if condition.is_const() {
+        return;
+    }
+    found(Fact::Truth { condition, truth });
+    let Some(inst) = condition.as_inst().filter(|_| depth > 0) else { return };
+    let parts = match (func.op(inst), func.operands(inst), truth) {
+        (Opcode::Xor, &[inner, Value::TRUE], _) => return take_apart(func, inner, !truth, depth - 1, found),
+        (Opcode::And, &[left, right], true) | (Opcode::Select, &[left, right, Value::FALSE], true) => [left, right],
+        (Opcode::Or, &[left, right], false) | (Opcode::Select, &[left, Value::TRUE, right], false) => [left, right],
+        _ => return,
+    };
+    parts.into_iter().for_each(|part| take_apart(func, part, truth, depth - 1, found));
+}
+
+/// Gives the facts that hold on going from one block to another.
+pub(super) fn of_edge(func: &Func, from: Block, to: Block, found: &mut impl FnMut(Fact)) {
+    let last = func.terminator(from);
+    match (func.op(last), func.operands(last)) {
+        (Opcode::CondBr, &[condition, if_true, if_false]) if if_true != if_false => {
+            of_condition(func, condition, if_true == to.value(), found);
+        }
+        (Opcode::Switch, _) => found(Fact::Case { switch: last, target: to }),
+        _ => {}
+    }
+}
+
+/// Gives the facts of an `llvm.assume`; nothing for any other instruction.
+#[inline]
+pub(super) fn of_assumption(func: &Func, inst: Inst, found: &mut impl FnMut(Fact)) {
+    if func.intrinsic(inst) == Intrinsic::Assume {
+        of_condition(func, func.operand(inst, 1), true, found);
+    }
+}
+
+/// The value that `value` is a simple function of, so that a fact about one bears on the other.
+#[inline]
+pub(super) fn inner(func: &Func, value: Value) -> Option<Value> {
+    let inst = value.as_inst()?;
+    match (func.op(inst), func.operands(inst)) {
+        (Opcode::Add | Opcode::And, &[inner, constant]) if constant.is_const() => Some(inner),
+        (Opcode::ZExt | Opcode::SExt | Opcode::Trunc, &[inner]) => Some(inner),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Scope {
+    /// The block and all that it dominates.
+    Block(Block),
+    /// All that an instruction dominates. Its block is kept in case it is erased.
+    After(Block, Inst),
+}
+
+struct Entry {
+    fact: Fact,
+    scope: Scope,
+    next: u32,
+}
+
+/// For each value, the facts about it and the parts of the function that they cover. It stays valid while the
+/// control-flow graph is unchanged and instructions are only replaced by equal values.
+pub struct Guards<'a> {
+    pub(super) dom: &'a DomTree,
+    /// By row, the first of a list in `entries`.
+    first: Vec<u32>,
+    entries: Vec<Entry>,
+}
+
+/// How many facts about one value a query looks at, nearest first.
+const MAX_FACTS: usize = 48;
+
+impl<'a> Guards<'a> {
+    pub fn new(func: &Func, dom: &'a DomTree) -> Self {
+        let mut guards = Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::new() };
+        for &block in dom.reverse_postorder() {
+            let entered_only_from =
+                |from| func.predecessors(block).all(|other| other == from || dom.dominates(block, other));
+            if let Some(from) = dom.parent(block).filter(|&from| entered_only_from(from)) {
+                of_edge(func, from, block, &mut |fact| guards.add(func, fact, Scope::Block(block)));
+            }
+        }
+        let is_assumption = |&inst: &Inst| func.head(inst).ty == TypeId::VOID && func.op(inst) == Opcode::Call;
+        for inst in func.insts_by_row().filter(is_assumption) {
+            of_assumption(func, inst, &mut |fact| guards.add(func, fact, Scope::After(func.block_of(inst), inst)));
+        }
+        guards
+    }
+
+    fn add(&mut self, func: &Func, fact: Fact, scope: Scope) {
+        let (subject, sides) = match fact {
+            Fact::Truth { condition, .. } => {
+                (condition, func.def(condition, Opcode::ICmp).map(|compare| func.leading::<2>(compare)))
+            }
+            Fact::Case { switch, .. } => (func.operand(switch, 0), None),
+        };
+        for value in sides.into_iter().flatten().chain([subject]) {
+            for row in [Some(value), inner(func, value)].into_iter().filter_map(|value| value?.row()) {
+                let next = std::mem::replace(&mut self.first[row], self.entries.len() as u32);
+                self.entries.push(Entry { fact, scope, next });
+            }
+        }
+    }
+
+    /// Whether any fact anywhere is about this value.
+    #[inline]
+    pub fn mentions(&self, value: Value) -> bool {
+        self.first_entry(value).is_some()
+    }
+
+    #[inline]
+    fn first_entry(&self, value: Value) -> Option<&Entry> {
+        self.entries.get(*self.first.get(value.row()?)? as usize)
+    }
+
+    /// The facts about a value that hold just before `at`.
+    #[inline]
+    pub(super) fn about(&self, func: &Func, value: Value, at: Inst) -> impl Iterator<Item = Fact> {
+        let entries = std::iter::successors(self.first_entry(value), |entry| self.entries.get(entry.next as usize));
+        let here = func.block_of(at);
+        let covers = move |scope| match scope {
+            Scope::After(block, inst) if block == here => func.is_placed(inst) && func.comes_before(inst, at),
+            Scope::Block(block) | Scope::After(block, _) => self.dom.dominates(block, here),
+        };
+        entries.take(MAX_FACTS).filter(move |entry| covers(entry.scope)).map(|entry| entry.fact)
+    }
+}

@@ -147,6 +147,13 @@ impl Opcode {
         self.within(Self::Add, Self::Freeze)
     }
 
+    /// Whether LLVM 22 has constant expressions with this opcode.
+    pub const fn is_constant_expression(self) -> bool {
+        matches!(self, Self::Add | Self::Sub | Self::Xor | Self::Trunc)
+            || self.within(Self::PtrToInt, Self::PtrToAddr)
+            || self.within(Self::Gep, Self::ShuffleVector)
+    }
+
     #[inline]
     pub const fn is_call(self) -> bool {
         matches!(self, Self::Call | Self::Invoke | Self::CallBr)

@@ -22,9 +22,11 @@ mod intrinsics;
 mod layout;
 pub mod metadata;
 mod module;
+pub mod spelling;
 mod store;
 mod types;
 mod value;
+mod verify;
 
 pub use attrs::{Attr, AttrForm, AttrKind, AttrList, AttrSet, Attributes};
 pub use body::{Body, DebugRecord, Frozen, Notes, RecordId, RecordKind, Use};
@@ -42,8 +44,10 @@ pub use intrinsics::Intrinsic;
 pub use layout::{DataLayout, LayoutError};
 pub use metadata::{Attachment, AttachmentKind, Attachments, Md, MdId, MdKind, Metadata};
 pub use module::{Module, NamedMetadata, StrId, Strings};
+pub use spelling::printable;
 pub use store::{Pool, Store};
 pub use types::{Type, TypeId, TypeKind, Types};
 pub use value::{Block, Inst, Value, ValueKind};
+pub use verify::{VerifyError, verify, verify_body};
 
 pub use bumpalo::Bump;

@@ -189,6 +189,11 @@ impl Module {
         self.add_constant(self.global(function).ty, Const::BlockAddress { function, slot: slot as u32 })
     }
 
+    /// Gives each `blockaddress` slot of a function its position, for a reader that learns them late.
+    pub fn set_taken_blocks(&mut self, function: GlobalId, positions: Vec<u32>) {
+        self.bodies[function.index()].taken_blocks = positions;
+    }
+
     /// The index of a synchronization scope. `None` if there are too many.
     pub fn sync_scope(&mut self, name: &[u8]) -> Option<u16> {
         let name = self.strings.add(name);

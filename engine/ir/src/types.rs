@@ -119,6 +119,7 @@ struct Facts {
     scalar_kind: TypeKind,
     /// Whether `store_size` and `alloc_size` are known at compile time.
     fixed: bool,
+    sized: bool,
     align: Align,
     preferred: Align,
     scalar: TypeId,
@@ -354,6 +355,12 @@ impl Types {
         self.layout.pointer(if pointer == TypeId::PTR { 0 } else { self.space(pointer) }).index_bits
     }
 
+    /// Whether values of the type can lie in memory, though their size may be unknown at compile time.
+    #[inline]
+    pub fn is_sized(&self, ty: TypeId) -> bool {
+        self.facts[ty.index()].sized
+    }
+
     /// The bytes that a store writes. `None` for an unsized or scalable type.
     #[inline]
     pub fn store_size(&self, ty: TypeId) -> Option<u64> {
@@ -395,6 +402,11 @@ impl Types {
             Type::Array { element, .. } | Type::Vector { lane: element, .. } => Some(element),
             _ => None,
         }
+    }
+
+    /// The type of a field or element that exists, as `extractvalue` needs it.
+    pub fn aggregate_member(&self, ty: TypeId, index: u64) -> Option<TypeId> {
+        self.member(ty, index).filter(|_| self.is_aggregate(ty) && Some(index) < self.member_count(ty))
     }
 
     /// The byte offset of each field of a struct of fixed size.
@@ -445,6 +457,12 @@ impl Types {
             kind,
             scalar_kind: kind,
             fixed: true,
+            sized: match self.get(id) {
+                Type::Simple(kind) => kind.is_float() || kind == TypeKind::X86Amx,
+                Type::Function { .. } | Type::Struct { opaque: true, .. } => false,
+                Type::Target { .. } => true,
+                _ => self.parts(id).iter().all(|&part| of(part).sized),
+            },
             align: Align::ONE,
             preferred: Align::ONE,
             scalar: id,

@@ -67,7 +67,7 @@ fn run_steps<'a>(
     func: &mut Func,
     cx: &mut Context<'a>,
     left_at: &mut [Option<(u64, &'a Step)>],
-    _verify_each: bool,
+    verify_each: bool,
 ) -> Result<(), String> {
     if func.has_attr(AttrKind::OptNone) || func.has_attr(AttrKind::Naked) {
         return Ok(());
@@ -86,6 +86,10 @@ fn run_steps<'a>(
         stats.time += clock - started;
         stats.runs += 1;
         stats.changes += u64::from(changed);
+        if verify_each && changed {
+            irmill_ir::verify_body(func.module, func).map_err(|error| format!("it left invalid IR: {error}"))?;
+            clock = Instant::now();
+        }
         left_at[step.row] = (!changed).then_some((before, step));
     }
     if func.epoch() != thawed_at {

@@ -89,6 +89,13 @@ impl<'a> Md<'a> {
         Self { kind: MdKind::Tuple, distinct: false, refs, words: &[] }
     }
 
+    #[inline]
+    fn from_record(record: &'a [u32]) -> Self {
+        let (refs, words) = record[1..].split_at((record[0] >> 8) as usize);
+        let kind = MdKind::from_code((record[0] & 127).into()).expect("a known kind of metadata");
+        Self { kind, distinct: record[0] & 128 != 0, refs: bytemuck::cast_slice(refs), words }
+    }
+
     pub fn as_string(self) -> Option<&'a [u8]> {
         (self.kind == MdKind::String).then(|| read_bytes(self.words))
     }
@@ -136,6 +143,11 @@ impl Draft {
     fn headed(kind: MdKind, distinct: bool, refs: usize) -> Self {
         assert!(refs <= Md::MAX_REFS, "too many metadata operands");
         Self(smallvec::smallvec![kind as u32 | u32::from(distinct) << 7 | (refs as u32) << 8])
+    }
+
+    #[inline]
+    pub fn view(&self) -> Md<'_> {
+        Md::from_record(&self.0)
     }
 
     pub fn string(bytes: &[u8]) -> Self {
@@ -273,10 +285,7 @@ impl Metadata {
 
     #[inline]
     pub fn get(&self, id: MdId) -> Md<'_> {
-        let record = self.nodes.get(id.0);
-        let (refs, words) = record[1..].split_at((record[0] >> 8) as usize);
-        let kind = MdKind::from_code((record[0] & 127).into()).expect("a known kind of metadata");
-        Md { kind, distinct: record[0] & 128 != 0, refs: bytemuck::cast_slice(refs), words }
+        Md::from_record(self.nodes.get(id.0))
     }
 
     /// The id of an equal node, unless this one is distinct or new.

@@ -1,0 +1,31 @@
+//! Modules as the bytes of a file.
+
+use std::path::Path;
+
+use irmill_ir::Module;
+
+use crate::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Bitcode,
+    Text,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Bitcode => "bc",
+            Self::Text => "ll",
+        }
+    }
+
+    pub fn encode(self, module: &Module) -> Vec<u8> {
+        irmill_text::print(module)
+    }
+}
+
+/// Reads and verifies a module. The content decides the format; `path` is only for messages.
+pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
+    irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error))
+}

@@ -1,0 +1,53 @@
+//! Errors in text, and their places.
+
+use std::ops::Range;
+
+use super::lexer::Token;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {message}")]
+pub struct ParseError {
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    /// The bytes of the token at that place.
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+/// An error that knows only its offset. It is one word, which keeps results small.
+#[derive(Debug)]
+pub struct Fault(Box<(usize, String)>);
+
+impl Fault {
+    #[cold]
+    pub fn at(offset: usize, message: impl Into<String>) -> Self {
+        Self(Box::new((offset, message.into())))
+    }
+
+    /// `start` is where the text begins, after any byte-order mark.
+    pub fn locate(self, source: &[u8], start: usize) -> ParseError {
+        let (offset, message) = *self.0;
+        let before = &source[start..offset];
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        ParseError {
+            line: memchr::memchr_iter(b'\n', before).count() + 1,
+            column: String::from_utf8_lossy(&before[line_start..]).chars().count() + 1,
+            span: offset..Token::at(source, offset).end(),
+            message,
+        }
+    }
+}
+
+/// A token as messages show it.
+pub fn shown(token: Token) -> String {
+    const LONGEST: usize = 80;
+    match token.text.len() {
+        0 => "the end of the file".into(),
+        len => {
+            let text = irmill_ir::printable(&token.text[..len.min(LONGEST)]);
+            format!("`{text}{}`", if len > LONGEST { "…" } else { "" })
+        }
+    }
+}

@@ -1,0 +1,308 @@
+//! Every instruction but calls. Each reader leaves the operands in `operands`, and the verifier judges their types.
+
+use irmill_ir::{Align, Atomic, Block, Flags, Head, Opcode, Ordering, Predicate, RmwOp, TailKind, TypeId};
+use smallvec::SmallVec;
+
+use super::function::FunctionParser;
+use super::lexer::Kind;
+use super::{Fault, Result};
+
+impl FunctionParser<'_, '_, '_> {
+    /// The head has no opcode if the text was a call that became a debug record.
+    pub fn instruction(&mut self, block: Block) -> Result<Head> {
+        let word = self.token.word();
+        let Some(op) = Opcode::from_name(word) else {
+            let tail = self.expect_keyword("an instruction", TailKind::from_name)?;
+            self.expect("call")?;
+            let head = Head::new(Opcode::Call, TypeId::VOID).with_flags(self.flags(Opcode::Call));
+            return self.call(head.with_tail(tail), block);
+        };
+        self.advance();
+        let is_atomic = matches!(op, Opcode::Load | Opcode::Store) && self.eat("atomic");
+        let head = Head::new(op, TypeId::VOID).with_flags(self.flags(op));
+        let ty = match op {
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => return self.call(head, block),
+            Opcode::Load | Opcode::Store => return self.access(head, is_atomic),
+            Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => return self.atomic_operation(head),
+            Opcode::Alloca => return self.alloca(head),
+            Opcode::Gep => return self.gep(head),
+            Opcode::ICmp | Opcode::FCmp => return self.compare(head),
+            Opcode::LandingPad | Opcode::CatchPad | Opcode::CleanupPad | Opcode::CatchSwitch => return self.pad(head),
+            _ if op.is_terminator() => return self.terminator(head),
+            _ if op.is_binary() => self.operand_pair()?,
+            _ if op.is_cast() || op == Opcode::VaArg => {
+                self.operand()?;
+                self.expect(if op == Opcode::VaArg { "," } else { "to" })?;
+                self.ty()?
+            }
+            Opcode::Phi => self.phi()?,
+            Opcode::ExtractValue | Opcode::InsertValue => self.member_access(op)?,
+            Opcode::FNeg | Opcode::Freeze => self.operand()?,
+            Opcode::ExtractElement => {
+                let types = [self.operand()?, self.next_operand()?];
+                self.result_type(op, &types)
+            }
+            _ => {
+                let types = [self.operand()?, self.next_operand()?, self.next_operand()?];
+                self.result_type(op, &types)
+            }
+        };
+        Ok(head.with_type(ty))
+    }
+
+    /// A type and a value; returns the type.
+    pub fn operand(&mut self) -> Result<TypeId> {
+        let ty = self.ty()?;
+        self.operand_of(ty).map(|()| ty)
+    }
+
+    fn next_operand(&mut self) -> Result<TypeId> {
+        self.expect(",")?;
+        self.operand()
+    }
+
+    #[inline]
+    pub fn operand_of(&mut self, ty: TypeId) -> Result<()> {
+        self.value(ty).map(|value| self.operands.push(value))
+    }
+
+    fn operand_pair(&mut self) -> Result<TypeId> {
+        let ty = self.operand()?;
+        self.expect(",")?;
+        self.operand_of(ty).map(|()| ty)
+    }
+
+    pub fn label(&mut self) -> Result<()> {
+        self.expect("label")?;
+        self.operand_of(TypeId::LABEL)
+    }
+
+    fn next_label(&mut self) -> Result<()> {
+        self.expect(",")?;
+        self.label()
+    }
+
+    /// `[label %a, label %b]`
+    pub fn labels(&mut self) -> Result<()> {
+        self.expect("[")?;
+        let mut first = true;
+        while self.list_continues(&mut first, "]")? {
+            self.label()?;
+        }
+        Ok(())
+    }
+
+    /// Takes a comma, unless the attachments start with it.
+    #[inline]
+    fn goes_on(&mut self) -> bool {
+        if !self.is(",") {
+            return false;
+        }
+        let comma = self.advance();
+        let ends = self.token.kind == Kind::MetaName;
+        if ends {
+            self.token = comma;
+        }
+        !ends
+    }
+
+    fn terminator(&mut self, head: Head) -> Result<Head> {
+        match head.op {
+            Opcode::Ret if self.eat("void") => {}
+            Opcode::Ret | Opcode::Resume => drop(self.operand()?),
+            Opcode::Br if self.is("label") => self.label()?,
+            Opcode::Br => {
+                self.operand()?;
+                self.next_label()?;
+                self.next_label()?;
+                return Ok(Head::new(Opcode::CondBr, TypeId::VOID));
+            }
+            Opcode::Switch => {
+                self.operand()?;
+                self.next_label()?;
+                self.expect("[")?;
+                while !self.eat("]") {
+                    self.operand()?;
+                    self.next_label()?;
+                }
+            }
+            Opcode::IndirectBr => {
+                self.operand()?;
+                self.expect(",")?;
+                self.labels()?;
+            }
+            Opcode::CatchRet | Opcode::CleanupRet => {
+                self.expect("from")?;
+                self.operand_of(TypeId::TOKEN)?;
+                if head.op == Opcode::CatchRet {
+                    self.expect("to")?;
+                    self.label()?;
+                } else {
+                    self.unwind_target()?;
+                }
+            }
+            _ => {}
+        }
+        Ok(head)
+    }
+
+    /// Whether it is a block, and not the caller.
+    fn unwind_target(&mut self) -> Result<bool> {
+        self.expect("unwind")?;
+        if self.eat("to") { self.expect("caller").map(|()| false) } else { self.label().map(|()| true) }
+    }
+
+    fn pad(&mut self, mut head: Head) -> Result<Head> {
+        if head.op == Opcode::LandingPad {
+            head.ty = self.ty()?;
+            head.flags.set(Flags::CLEANUP, self.eat("cleanup"));
+            while self.is("catch") || self.is("filter") {
+                let (clause, ty) = (self.advance(), self.operand()?);
+                if clause.is("filter") != (self.module.types.kind(ty) == irmill_ir::TypeKind::Array) {
+                    return Err(Fault::at(clause.start, "a `filter` takes an array, and a `catch` does not"));
+                }
+            }
+            return Ok(head);
+        }
+        self.expect("within")?;
+        self.operand_of(TypeId::TOKEN)?;
+        if head.op == Opcode::CatchSwitch {
+            self.labels()?;
+            head.flags.set(Flags::UNWINDS_TO_BLOCK, self.unwind_target()?);
+        } else {
+            self.expect("[")?;
+            let mut first = true;
+            while self.list_continues(&mut first, "]")? {
+                let ty = self.ty()?;
+                self.argument(ty)?;
+            }
+        }
+        Ok(head.with_type(TypeId::TOKEN))
+    }
+
+    fn compare(&mut self, head: Head) -> Result<Head> {
+        let is_float = head.op == Opcode::FCmp;
+        let predicate = self.expect_keyword("a predicate", |word| match word {
+            "ugt" if is_float => Some(Predicate::FUgt),
+            "uge" if is_float => Some(Predicate::FUge),
+            "ult" if is_float => Some(Predicate::FUlt),
+            "ule" if is_float => Some(Predicate::FUle),
+            _ => Predicate::from_name(word).filter(|found| found.is_float() == is_float && !word.contains('.')),
+        })?;
+        let ty = self.operand_pair()?;
+        Ok(Head::compare(predicate, self.module.types.shaped_like(ty, TypeId::I1)).with_flags(head.flags))
+    }
+
+    fn phi(&mut self) -> Result<TypeId> {
+        let ty = self.ty()?;
+        let mut more = self.is("[");
+        while more {
+            self.expect("[")?;
+            self.operand_of(ty)?;
+            self.expect(",")?;
+            self.operand_of(TypeId::LABEL)?;
+            self.expect("]")?;
+            more = self.goes_on();
+        }
+        Ok(ty)
+    }
+
+    fn member_access(&mut self, op: Opcode) -> Result<TypeId> {
+        let whole = self.operand()?;
+        if op == Opcode::InsertValue {
+            self.next_operand()?;
+        }
+        self.expect(",")?;
+        let mut member = whole;
+        loop {
+            let start = self.token.start;
+            let index: u32 = self.number()?;
+            let missing = || Fault::at(start, format!("`{}` has no member {index}", self.module.type_name(member)));
+            member = self.module.types.aggregate_member(member, index.into()).ok_or_else(missing)?;
+            self.operands.push(self.parser.module.int(TypeId::I32, index.into()));
+            if !self.goes_on() {
+                return Ok(if op == Opcode::InsertValue { whole } else { member });
+            }
+        }
+    }
+
+    fn gep(&mut self, head: Head) -> Result<Head> {
+        let element = self.ty()?;
+        let mut types = SmallVec::<[TypeId; 8]>::new();
+        types.push(self.next_operand()?);
+        while self.goes_on() {
+            types.push(self.operand()?);
+        }
+        Ok(head.with_element(element).with_type(self.result_type(Opcode::Gep, &types)))
+    }
+
+    fn alloca(&mut self, head: Head) -> Result<Head> {
+        let element = self.ty()?;
+        let (mut align, mut space) = (self.module.types.preferred_align(element), 0);
+        while self.goes_on() {
+            if self.eat("align") {
+                align = self.alignment()?;
+            } else if self.is("addrspace") || !self.operands.is_empty() {
+                space = self.address_space(space)?;
+            } else {
+                self.operand()?;
+            }
+        }
+        if self.operands.is_empty() {
+            self.operands.push(irmill_ir::Value::index(1));
+        }
+        Ok(head.with_element(element).with_align(align).with_type(self.module.types.ptr(space)))
+    }
+
+    fn access(&mut self, mut head: Head, is_atomic: bool) -> Result<Head> {
+        let moved = if head.op == Opcode::Load { self.ty()? } else { self.operand()? };
+        if head.op == Opcode::Load {
+            head.ty = moved;
+        }
+        self.next_operand()?;
+        if is_atomic {
+            head = head.with_atomic(self.scope_and_ordering()?);
+        }
+        let natural = self.module.types.align(moved);
+        Ok(head.with_align(self.align_or(natural)?))
+    }
+
+    #[inline]
+    fn align_or(&mut self, default: Align) -> Result<Align> {
+        if self.goes_on() { self.expect("align").and_then(|()| self.alignment()) } else { Ok(default) }
+    }
+
+    fn atomic_operation(&mut self, head: Head) -> Result<Head> {
+        if head.op == Opcode::Fence {
+            return Ok(head.with_atomic(self.scope_and_ordering()?));
+        }
+        let is_exchange = head.op == Opcode::CmpXchg;
+        let operation = if is_exchange { RmwOp::Xchg } else { self.expect_keyword("an operation", RmwOp::from_name)? };
+        self.operand()?;
+        let moved = self.next_operand()?;
+        if is_exchange {
+            self.next_operand()?;
+        }
+        let mut atomic = Atomic { operation, ..self.scope_and_ordering()? };
+        let mut ty = moved;
+        if is_exchange {
+            atomic.failure = self.ordering()?;
+            ty = self.module.types.tuple(&[moved, TypeId::I1]);
+        }
+        let natural = self.module.types.store_size(moved).and_then(Align::from_bytes).unwrap_or(Align::ONE);
+        Ok(head.with_type(ty).with_atomic(atomic).with_align(self.align_or(natural)?))
+    }
+
+    fn scope_and_ordering(&mut self) -> Result<Atomic> {
+        let mut scope = 0;
+        if self.eat("syncscope") {
+            let name = self.in_parentheses(|parser| parser.bytes())?;
+            scope = self.module.sync_scope(&name).ok_or_else(|| self.fault("too many synchronization scopes"))?;
+        }
+        Ok(Atomic { scope, ordering: self.ordering()?, ..Atomic::NONE })
+    }
+
+    fn ordering(&mut self) -> Result<Ordering> {
+        self.expect_keyword("an ordering such as `seq_cst`", Ordering::from_name)
+    }
+}

@@ -1,0 +1,193 @@
+//! Cuts text into tokens. A token keeps its sigil, quotes and colon, so its text alone tells a keyword from a name.
+
+use std::borrow::Cow;
+
+use irmill_ir::spelling::is_name_byte;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    End,
+    /// A keyword or number.
+    Word,
+    /// A word or string, and a colon.
+    Label,
+    String,
+    /// `%name`
+    Local,
+    /// `@name`
+    Global,
+    /// `$name`
+    Comdat,
+    /// `!name`
+    MetaName,
+    /// `!7`
+    MetaNumber,
+    /// `#7` or `#dbg_value`
+    Hash,
+    /// `^7`
+    Summary,
+    /// Any other single byte.
+    Mark,
+    /// A string or comment that the text ends in.
+    Unclosed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'s> {
+    pub kind: Kind,
+    pub start: usize,
+    pub text: &'s [u8],
+}
+
+impl<'s> Token<'s> {
+    /// The first token at or after `start`.
+    #[inline]
+    pub fn at(source: &'s [u8], mut start: usize) -> Self {
+        let byte = |at: usize| source.get(at).copied().unwrap_or(0);
+        let (kind, end) = loop {
+            let Some(&first) = source.get(start) else { break (Kind::End, start) };
+            break match first {
+                b' ' | b'\n' | b'\r' | b'\t' => {
+                    start += 1;
+                    continue;
+                }
+                b';' | b'/' => match comment_end(source, start) {
+                    Some(end) => {
+                        start = end;
+                        continue;
+                    }
+                    None if byte(start + 1) == b'*' => (Kind::Unclosed, source.len()),
+                    None => (Kind::Mark, start + 1),
+                },
+                b'%' => named(source, start, Kind::Local),
+                b'@' => named(source, start, Kind::Global),
+                b'!' => match (byte(start + 1), meta_name_end(source, start + 1)) {
+                    (b'0'..=b'9', end) => (Kind::MetaNumber, end),
+                    (_, end) => (if end == start + 1 { Kind::Mark } else { Kind::MetaName }, end),
+                },
+                b'#' => (Kind::Hash, name_end(source, start + 1)),
+                b'^' => (Kind::Summary, name_end(source, start + 1)),
+                b'"' => match string_end(source, start) {
+                    Some(end) if byte(end) == b':' => (Kind::Label, end + 1),
+                    Some(end) => (Kind::String, end),
+                    None => (Kind::Unclosed, source.len()),
+                },
+                _ if is_name_byte(first) || first == b'+' => {
+                    let end = name_end(source, start + 1);
+                    match byte(end) {
+                        b':' => (Kind::Label, end + 1),
+                        b'+' => (Kind::Word, name_end(source, end + 1)),
+                        _ if first == b'$' => named(source, start, Kind::Comdat),
+                        _ => (Kind::Word, end),
+                    }
+                }
+                _ => (Kind::Mark, start + 1),
+            };
+        };
+        Self { kind, start, text: &source[start..end] }
+    }
+
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    #[inline(always)]
+    pub fn is(&self, text: &str) -> bool {
+        self.text == text.as_bytes()
+    }
+
+    /// The text of a word; empty for any other token.
+    #[inline]
+    pub fn word(&self) -> &'s str {
+        if self.kind == Kind::Word { str::from_utf8(self.text).unwrap_or_default() } else { "" }
+    }
+
+    /// The text without its sigil or colon.
+    #[inline]
+    pub fn bare(&self) -> &'s [u8] {
+        match self.kind {
+            Kind::Label => &self.text[..self.text.len() - 1],
+            Kind::String | Kind::Word | Kind::End => self.text,
+            _ => &self.text[1..],
+        }
+    }
+
+    /// The bytes that a name or string stands for.
+    #[inline]
+    pub fn content(&self) -> Cow<'s, [u8]> {
+        match self.bare() {
+            [b'"', inner @ .., b'"'] => unescape(inner),
+            bare if self.kind == Kind::MetaName => unescape(bare),
+            bare => bare.into(),
+        }
+    }
+}
+
+#[inline]
+fn name_end(source: &[u8], mut at: usize) -> usize {
+    while source.get(at).is_some_and(|&byte| is_name_byte(byte)) {
+        at += 1;
+    }
+    at
+}
+
+#[inline]
+fn meta_name_end(source: &[u8], mut at: usize) -> usize {
+    while source.get(at).is_some_and(|&byte| is_name_byte(byte) || byte == b'\\') {
+        at += 1;
+    }
+    at
+}
+
+#[inline]
+fn named(source: &[u8], sigil: usize, kind: Kind) -> (Kind, usize) {
+    match name_end(source, sigil + 1) {
+        end if end > sigil + 1 => (kind, end),
+        end if source.get(end) != Some(&b'"') => (Kind::Mark, end),
+        quote => string_end(source, quote).map_or((Kind::Unclosed, source.len()), |end| (kind, end)),
+    }
+}
+
+pub fn string_end(source: &[u8], quote: usize) -> Option<usize> {
+    memchr::memchr(b'"', &source[quote + 1..]).map(|len| quote + len + 2)
+}
+
+/// `None` unless a whole comment starts here.
+pub fn comment_end(source: &[u8], start: usize) -> Option<usize> {
+    match &source[start..] {
+        [b';', rest @ ..] => Some(start + 1 + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
+        [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").map(|len| start + len + 4),
+        _ => None,
+    }
+}
+
+fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(b'\\', text).is_none() {
+        return text.into();
+    }
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        let byte;
+        (byte, text) = match text {
+            [b'\\', b'\\', rest @ ..] => (b'\\', rest),
+            [b'\\', high, low, rest @ ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high << 4 | low) as u8, rest)
+            }
+            [byte, rest @ ..] => (*byte, rest),
+            [] => return bytes.into(),
+        };
+        bytes.push(byte);
+    }
+}
+
+/// The value of plain decimal digits, if it fits.
+#[inline]
+pub fn decimal(digits: &[u8]) -> Option<u64> {
+    digits.first()?;
+    digits.iter().try_fold(0u64, |number, &byte| {
+        let digit = byte.wrapping_sub(b'0');
+        number.checked_mul(10).filter(|_| digit < 10)?.checked_add(digit.into())
+    })
+}

@@ -1,0 +1,243 @@
+//! The printer. [`print`] lays a module out as LLVM does, numbering types, attribute groups and metadata as it meets
+//! them; whatever nothing refers to is left out.
+
+mod attrs;
+mod constants;
+mod function;
+mod globals;
+mod instructions;
+mod metadata;
+
+use std::ops::Range;
+
+use irmill_ir::spelling::{write_name, write_quoted};
+use irmill_ir::{Bump, GlobalId, GlobalKind, Module, StrId, Type, TypeId};
+use rustc_hash::FxHashMap;
+
+pub fn print(module: &Module) -> Vec<u8> {
+    let mut printer = Printer::new(module);
+    printer.comdats();
+    for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc] {
+        printer.section(module.globals_of(kind), Printer::variable_or_alias);
+    }
+    for &node in module.named_metadata.iter().flat_map(|named| &named.nodes) {
+        printer.node_number(node);
+    }
+    let mut arena = Bump::new();
+    for id in module.globals_of(GlobalKind::Function) {
+        arena.reset();
+        printer.function(id, &arena);
+    }
+    printer.attr_groups();
+    printer.section(module.named_metadata.iter(), Printer::named_metadata);
+    printer.nodes();
+
+    // Only now is it known which struct types are used.
+    let mut text = std::mem::take(&mut printer.out);
+    printer.preamble();
+    text.splice(0..0, printer.out);
+    text
+}
+
+/// Numbers things in the order in which they are met.
+struct Numbering {
+    /// By id; zero if it has not been met, and else one more than its number.
+    numbers: Vec<u32>,
+    order: Vec<u32>,
+}
+
+impl Numbering {
+    fn new(ids: usize) -> Self {
+        Self { numbers: vec![0; ids], order: Vec::new() }
+    }
+
+    #[inline]
+    fn get(&self, id: u32) -> Option<u32> {
+        self.numbers[id as usize].checked_sub(1)
+    }
+
+    #[inline]
+    fn meet(&mut self, id: u32) -> u32 {
+        self.get(id).unwrap_or_else(|| {
+            self.order.push(id);
+            self.numbers[id as usize] = self.order.len() as u32;
+            self.order.len() as u32 - 1
+        })
+    }
+}
+
+struct Printer<'m> {
+    module: &'m Module,
+    out: Vec<u8>,
+    /// The spellings of types and attribute sets, each made once.
+    spellings: Vec<u8>,
+    type_spellings: Vec<Range<usize>>,
+    set_spellings: Vec<Range<usize>>,
+    structs: Structs,
+    unnamed_globals: Numbering,
+    groups: Numbering,
+    nodes: Numbering,
+    /// The spelling of the block behind each `blockaddress` slot of a function.
+    taken_labels: FxHashMap<GlobalId, Vec<Vec<u8>>>,
+}
+
+/// The identified structs that have been met.
+struct Structs {
+    named: Numbering,
+    unnamed: Numbering,
+}
+
+impl Structs {
+    /// Meets the type and all that it is built from, and returns its number.
+    fn meet(&mut self, module: &Module, ty: TypeId) -> u32 {
+        let is_unnamed = matches!(module.types.get(ty), Type::Struct { name: Some(StrId::EMPTY), .. });
+        let numbering = if is_unnamed { &mut self.unnamed } else { &mut self.named };
+        if let Some(number) = numbering.get(ty.0) {
+            return number;
+        }
+        let number = numbering.meet(ty.0);
+        for &part in module.types.parts(ty) {
+            self.meet(module, part);
+        }
+        number
+    }
+}
+
+impl<'m> Printer<'m> {
+    fn new(module: &'m Module) -> Self {
+        let (types, sets) = (module.types.count(), module.attrs.pools().0.len());
+        let mut printer = Self {
+            module,
+            out: Vec::with_capacity(module.instruction_count() * 64 + module.metadata.count() * 64),
+            spellings: Vec::new(),
+            type_spellings: vec![0..0; types],
+            set_spellings: vec![0..0; sets],
+            structs: Structs { named: Numbering::new(types), unnamed: Numbering::new(types) },
+            unnamed_globals: Numbering::new(module.global_count()),
+            groups: Numbering::new(sets),
+            nodes: Numbering::new(module.metadata.count()),
+            taken_labels: FxHashMap::default(),
+        };
+        for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc, GlobalKind::Function] {
+            for id in module.globals_of(kind) {
+                let global = module.global(id);
+                if global.name == StrId::EMPTY {
+                    printer.unnamed_globals.meet(id.0);
+                }
+                printer.group_number(module.attrs.of_function(global.attrs));
+            }
+        }
+        printer
+    }
+
+    fn preamble(&mut self) {
+        let module = self.module;
+        let settings = [
+            ("source_filename = ", module.source_filename),
+            ("target datalayout = ", module.data_layout()),
+            ("target triple = ", module.triple),
+        ];
+        for (prefix, text) in settings.into_iter().filter(|&(_, text)| text != StrId::EMPTY) {
+            self.put(prefix).string(text).put("\n");
+        }
+        self.section(module.strings.get(module.asm).split_inclusive(|&byte| byte == b'\n'), |printer, line| {
+            printer.put("module asm ").quoted(line.strip_suffix(b"\n").unwrap_or(line));
+        });
+        let met = self.structs.unnamed.order.iter().chain(&self.structs.named.order).map(|&id| TypeId(id));
+        let identified: Vec<_> =
+            met.filter(|&ty| matches!(module.types.get(ty), Type::Struct { name: Some(_), .. })).collect();
+        self.section(identified.into_iter(), |printer, ty| {
+            printer.ty(ty).put(" = type ");
+            module.write_struct_body(&mut printer.out, ty, &mut |part| printer.structs.meet(module, part));
+        });
+    }
+
+    /// A line for each item, and an empty one before them if there are any.
+    fn section<T>(&mut self, items: impl Iterator<Item = T>, mut line: impl FnMut(&mut Self, T)) {
+        for (index, item) in items.enumerate() {
+            self.put_if(index == 0, "\n");
+            line(self, item);
+            self.put("\n");
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, text: &str) -> &mut Self {
+        self.out.extend_from_slice(text.as_bytes());
+        self
+    }
+
+    #[inline(always)]
+    fn put_if(&mut self, condition: bool, text: &str) -> &mut Self {
+        if condition { self.put(text) } else { self }
+    }
+
+    /// A keyword and a space, unless the keyword is empty.
+    #[inline]
+    fn word(&mut self, keyword: &str) -> &mut Self {
+        if keyword.is_empty() { self } else { self.put(keyword).put(" ") }
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.put(itoa::Buffer::new().format(number))
+    }
+
+    fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
+        write_quoted(&mut self.out, bytes);
+        self
+    }
+
+    fn string(&mut self, text: StrId) -> &mut Self {
+        self.quoted(self.module.strings.get(text))
+    }
+
+    #[inline]
+    fn name(&mut self, name: StrId) -> &mut Self {
+        write_name(&mut self.out, self.module.strings.get(name));
+        self
+    }
+
+    #[inline]
+    fn joined<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        gap: &str,
+        mut each: impl FnMut(&mut Self, T),
+    ) -> &mut Self {
+        for (index, item) in items.into_iter().enumerate() {
+            each(self.put_if(index > 0, gap), item);
+        }
+        self
+    }
+
+    #[inline]
+    fn ty(&mut self, ty: TypeId) -> &mut Self {
+        match ty {
+            TypeId::PTR => self.put("ptr"),
+            TypeId::I32 => self.put("i32"),
+            TypeId::I64 => self.put("i64"),
+            _ => self.rarer_type(ty),
+        }
+    }
+
+    fn rarer_type(&mut self, ty: TypeId) -> &mut Self {
+        if self.type_spellings[ty.index()].is_empty() {
+            let (module, start) = (self.module, self.spellings.len());
+            module.write_type(&mut self.spellings, ty, &mut |part| self.structs.meet(module, part));
+            self.type_spellings[ty.index()] = start..self.spellings.len();
+        }
+        self.out.extend_from_slice(&self.spellings[self.type_spellings[ty.index()].clone()]);
+        self
+    }
+
+    fn address_space(&mut self, space: u32) -> &mut Self {
+        self.put("addrspace(").number(space).put(")")
+    }
+
+    /// The address space of a function or callee, unless it goes without saying.
+    fn code_space(&self, pointer: TypeId) -> Option<u32> {
+        let space = if pointer == TypeId::PTR { 0 } else { self.module.types.space(pointer) };
+        (space != 0 || self.module.types.layout().program_space != 0).then_some(space)
+    }
+}

@@ -1,0 +1,124 @@
+//! `irmill opt`: one module, with the flags of LLVM's `opt`.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use irmill_daemon::{Failure, Format, StagedFile, load};
+use irmill_passes::{Optimizer, Pipeline, Stats};
+
+use super::Outcome;
+use crate::terminal;
+
+/// Optimize one module, with the flags of LLVM's opt (one dash or two)
+#[derive(clap::Args)]
+pub struct Args {
+    /// Text or bitcode; `-` is standard input
+    #[arg(default_value = "-", value_name = "FILE")]
+    input: PathBuf,
+    /// Where the result goes; `-` is standard output
+    #[arg(short, alias = "o", default_value = "-", value_name = "FILE")]
+    output: PathBuf,
+    /// Write text, not bitcode
+    #[arg(short = 'S', alias = "S", overrides_with = "text")]
+    text: bool,
+    /// The passes to run, in LLVM's pipeline syntax
+    #[arg(short, long, alias = "p", value_name = "PIPELINE", group = "pipeline")]
+    passes: Option<String>,
+    /// The same as -passes='default<O0>'
+    #[arg(long = "O0", group = "pipeline")]
+    level_0: bool,
+    /// The same as -passes='default<O2>'
+    #[arg(long = "O2", group = "pipeline")]
+    level_2: bool,
+    /// Write no module
+    #[arg(long)]
+    disable_output: bool,
+    /// Write bitcode even to a terminal
+    #[arg(short, alias = "f")]
+    force: bool,
+    /// Do not verify the result
+    #[arg(long)]
+    disable_verify: bool,
+    /// Verify each function after every pass that changes it
+    #[arg(long)]
+    verify_each: bool,
+    /// Print the passes' counters that are not zero
+    #[arg(long)]
+    stats: bool,
+    /// Print the time that each pass took
+    #[arg(long)]
+    time_passes: bool,
+}
+
+/// Gives long flags the second dash that `opt` does not ask for.
+pub fn double_dashes(words: &mut [OsString]) {
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        if let [b'-', first, second, ..] = word.as_encoded_bytes()
+            && *first != b'-'
+            && *second != b'='
+        {
+            *word = ["-".into(), std::mem::take(word)].into_iter().collect();
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let level = [(args.level_0, "default<O0>"), (args.level_2, "default<O2>")].into_iter().find(|level| level.0);
+    let text = args.passes.as_deref().or(level.map(|level| level.1));
+    let pipeline = text.map(Pipeline::parse).transpose().map_err(Failure::new)?.unwrap_or_default();
+    let to_stdout = args.output == Path::new("-");
+    if to_stdout && !(args.text || args.force || args.disable_output) && io::stdout().is_terminal() {
+        return Err(Failure::new("bitcode is not written to a terminal: add -S for text, -o FILE, or -f to insist"));
+    }
+
+    let (name, bytes) = read(&args.input);
+    let mut module = load(name, &bytes.map_err(|error| Failure::at(name, error))?)?;
+    let mut optimizer = Optimizer::default();
+    optimizer.verify_each |= args.verify_each;
+    optimizer.run(&pipeline, &mut module, |_, _| {}).map_err(|error| Failure::at(name, error))?;
+    if !args.disable_verify && pipeline != Pipeline::default() {
+        irmill_ir::verify(&module)
+            .map_err(|error| Failure::at(name, format!("the passes left invalid IR: {error}")))?;
+    }
+    tell_stats(args, &optimizer.stats);
+
+    if !args.disable_output {
+        let bytes = if args.text { Format::Text } else { Format::Bitcode }.encode(&module);
+        if to_stdout {
+            terminal::write_out(&bytes)?;
+        } else {
+            StagedFile::write_whole(&args.output, &bytes).map_err(|error| Failure::at(&args.output, error))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The name for messages, and the content.
+fn read(path: &Path) -> (&Path, io::Result<Vec<u8>>) {
+    if path != Path::new("-") {
+        return (path, std::fs::read(path));
+    }
+    let mut bytes = Vec::new();
+    ("<stdin>".as_ref(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+}
+
+fn tell_stats(args: &Args, stats: &Stats) {
+    let mut text = stats.printed.clone();
+    for (pass, stats) in stats.passes().filter(|_| args.stats) {
+        text.extend(stats.counters.iter().map(|(name, count)| format!("{count:>8} {} - {name}\n", pass.name)));
+    }
+    for (kind, rate) in [("loops", &stats.loops), ("seeds", &stats.seeds)].into_iter().filter(|_| args.stats) {
+        let hits = [("vectorized".into(), rate.vectorized), ("avx2".into(), rate.avx2)].into_iter();
+        let counts = hits.chain(rate.missed.iter().map(|(reason, &count)| (format!("missed: {reason}"), count)));
+        text.extend(
+            counts.filter(|&(_, count)| count > 0).map(|(name, count)| format!("{count:>8} {kind} - {name}\n")),
+        );
+    }
+    for (pass, stats) in stats.passes().filter(|_| args.time_passes) {
+        let milliseconds = stats.time.as_secs_f64() * 1e3;
+        text += &format!("{milliseconds:>8.3} ms {} ({} runs, {} changed)\n", pass.name, stats.runs, stats.changes);
+    }
+    terminal::tell(&text);
+}

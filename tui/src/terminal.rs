@@ -1,0 +1,37 @@
+//! Standard output and standard error: results, and failures drawn with their place.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use irmill_daemon::Failure;
+
+/// Writes bytes as they are. A reader that has gone away is no error.
+pub fn write_out(bytes: &[u8]) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    written(out.write_all(bytes).and_then(|()| out.flush()))
+}
+
+fn written(outcome: io::Result<()>) -> Result<(), Failure> {
+    match outcome {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::at("standard output".as_ref(), error)),
+        _ => Ok(()),
+    }
+}
+
+/// Writes to standard error, without the styles if it takes none.
+pub fn tell(text: &str) {
+    _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub fn draw_failure(failure: &Failure) {
+    let titled = |title: String| Group::with_title(Level::ERROR.primary_title(title));
+    let group = match (&failure.place, &failure.excerpt) {
+        (Some(place), Some(excerpt)) => {
+            let mark = AnnotationKind::Primary.span(excerpt.span.clone());
+            let snippet = Snippet::source(&excerpt.text).line_start(excerpt.line).annotation(mark);
+            titled(failure.cause.clone()).element(Origin::path(place)).element(snippet)
+        }
+        _ => titled(failure.to_string()),
+    };
+    tell(&(Renderer::styled().term_width(240).render(&[group]) + "\n"));
+}

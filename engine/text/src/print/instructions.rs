@@ -42,6 +42,12 @@ impl Printer<'_> {
                 self.put(" ").typed_values(locals, values).put(", ");
                 self.joined(indices, ", ", |printer, &index| _ = printer.integer(index, false))
             }
+            // A mask is never written as a splat.
+            (Opcode::ShuffleVector, &[left, right, mask]) if let lanes @ [_, ..] = self.module.constant_parts(mask) => {
+                let ty = self.module.constant_type(mask);
+                self.put(" ").typed_values(locals, &[left, right]).put(", ").ty(ty);
+                self.put(" <").typed_values(locals, lanes).put(">")
+            }
             (Opcode::Ret, []) => self.put(" void"),
             (Opcode::Unreachable, _) => self,
             (Opcode::Switch, _) => {

@@ -171,6 +171,11 @@ impl Global {
         self.align_code.checked_sub(1).map(Align)
     }
 
+    /// Whether its linkage or visibility implies `dso_local`.
+    pub fn is_always_dso_local(&self) -> bool {
+        self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
+    }
+
     /// The initializer, if it is the one that the program starts with.
     pub fn definitive_init(&self) -> Option<Value> {
         let fixed =

@@ -25,6 +25,7 @@ mod module;
 pub mod spelling;
 mod store;
 mod types;
+pub mod upgrade;
 mod value;
 mod verify;
 

@@ -174,6 +174,21 @@ impl Body<'_> {
         &self.records.lists[start as usize..][..len as usize]
     }
 
+    /// A record's listed values, value and address. Those that it lacks are `Value::NONE`.
+    #[inline]
+    pub fn record_values(&self, record: &DebugRecord) -> impl Iterator<Item = Value> {
+        let listed = record.list.map_or(&[][..], |list| self.record_list(list));
+        listed.iter().copied().chain([record.value, record.address])
+    }
+
+    /// Replaces every value that a record names.
+    pub fn map_record(&mut self, id: RecordId, mut map: impl FnMut(Value) -> Value) {
+        let record = self.record_mut(id);
+        (record.value, record.address) = (map(record.value), map(record.address));
+        let [start, len] = record.list.unwrap_or_default();
+        self.records.lists[start as usize..][..len as usize].iter_mut().for_each(|value| *value = map(*value));
+    }
+
     /// Appends to `block` a copy of the records before `from`, with their values mapped.
     pub fn copy_records(&mut self, from: Inst, block: Block, mut map: impl FnMut(Value) -> Value) {
         let originals: SmallVec<[DebugRecord; 4]> = self.records(from).map(|(_, record)| *record).collect();

@@ -1,0 +1,154 @@
+//! Intrinsics that lost an argument or changed their name. As in LLVM, their declarations move to the module's end.
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Align, Attr, AttrKind, AttrList, AttrSet, Body, Bump, GlobalId, GlobalKind, Head, Inst, Intrinsic, Module,
+};
+use crate::{Opcode, Signature, TypeId, Value};
+
+/// Names that lost `experimental.`.
+const PROMOTED: [&str; 6] = [
+    "vector.reverse.",
+    "vector.splice.",
+    "vector.interleave2.",
+    "vector.deinterleave2.",
+    "vector.partial.reduce.add.",
+    "stepvector.",
+];
+
+pub fn upgrade(module: &mut Module) {
+    let is_declared =
+        |id: &GlobalId| module.intrinsic(*id) != Intrinsic::None && module.global(*id).kind == GlobalKind::Function;
+    let declared: Vec<GlobalId> = module.order.iter().copied().filter(is_declared).collect();
+    // For each changed declaration, the type that it had.
+    let mut changed = FxHashMap::default();
+    for id in declared.into_iter() {
+        let old_type = module.global(id).value_type;
+        if !module.has_body(id) && (drop_parameter(module, id) | rename(module, id)) {
+            changed.insert(id, old_type);
+        }
+    }
+    if changed.is_empty() {
+        return;
+    }
+    module.order.sort_by_key(|id| changed.contains_key(id));
+    changed.retain(|&id, old_type| module.global(id).value_type != *old_type);
+    let mut arena = Bump::new();
+    for id in module.definitions().filter(|_| !changed.is_empty()).collect::<Vec<_>>() {
+        arena.reset();
+        let mut body = Body::thaw(module, id, &arena);
+        let epoch = body.epoch();
+        for inst in (body.args().len()..body.rows()).map(Inst::new) {
+            let callee = (body.op(inst) == Opcode::Call).then(|| body.operand(inst, 0).as_global()).flatten();
+            let Some((&callee, &old_type)) = callee.and_then(|callee| changed.get_key_value(&callee)) else { continue };
+            let call = body.call_in(module, inst);
+            let param_count = module.types.signature(old_type).map(|(_, params, _)| params.len());
+            if call.signature.function_type == old_type && Some(call.args.len()) == param_count {
+                match module.intrinsic(callee) {
+                    marker if marker.is_lifetime() => lifetime_call(module, &mut body, inst, marker),
+                    _ => masked_call(module, &mut body, inst, callee),
+                }
+            }
+        }
+        if body.epoch() != epoch {
+            body.freeze(module);
+        }
+    }
+}
+
+/// The parameter that LLVM 22 dropped, and how many there were. It was a size, or the alignment of the one before it.
+fn dropped_parameter(intrinsic: Intrinsic) -> Option<(usize, usize)> {
+    match intrinsic {
+        Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd => Some((0, 2)),
+        Intrinsic::MaskedLoad | Intrinsic::MaskedGather => Some((1, 4)),
+        Intrinsic::MaskedStore | Intrinsic::MaskedScatter => Some((2, 4)),
+        _ => None,
+    }
+}
+
+fn drop_parameter(module: &mut Module, id: GlobalId) -> bool {
+    let Some((dropped, count)) = dropped_parameter(module.intrinsic(id)) else { return false };
+    let Some((ret, params, false)) = module.types.signature(module.global(id).value_type) else { return false };
+    if params.len() != count || (module.intrinsic(id).is_lifetime() && ret != TypeId::VOID) {
+        return false;
+    }
+    let (mut params, mut sets) = (params.to_vec(), module.attrs.list(module.global(id).attrs).to_vec());
+    params.remove(dropped);
+    sets.resize(2 + count, AttrSet::EMPTY);
+    sets.remove(2 + dropped);
+    module.global_mut(id).value_type = module.types.function(ret, &params);
+    module.global_mut(id).attrs = module.attrs.add_list(&sets);
+    true
+}
+
+fn rename(module: &mut Module, id: GlobalId) -> bool {
+    let Some(name) = new_name(module, id).filter(|name| !module.intrinsic_ids.contains_key(name.as_bytes())) else {
+        return false;
+    };
+    module.intrinsic_ids.remove(module.strings.get(module.globals[id.index()].name));
+    module.intrinsic_ids.insert(name.as_bytes().into(), id);
+    module.intrinsics[id.index()] = Intrinsic::of(name.as_bytes());
+    module.global_mut(id).name = module.strings.add(name.as_bytes());
+    true
+}
+
+fn new_name(module: &Module, id: GlobalId) -> Option<String> {
+    let name = str::from_utf8(module.strings.get(module.global(id).name)).ok()?.strip_prefix("llvm.")?;
+    if let Some(rest) = name.strip_prefix("experimental.") {
+        return PROMOTED.iter().any(|stem| rest.starts_with(stem)).then(|| format!("llvm.{rest}"));
+    }
+    // These now spell out the address space of their pointer.
+    let (ret, params, _) = module.types.signature(module.global(id).value_type)?;
+    let pointer = match name {
+        "stacksave" | "thread.pointer" => ret,
+        "stackrestore" | "va_start" | "va_end" | "va_copy" | "lifetime.start" | "lifetime.end" => *params.first()?,
+        _ => return None,
+    };
+    module.types.is_ptr(pointer).then(|| format!("llvm.{name}.p{}", module.types.space(pointer)))
+}
+
+/// A marker now takes an `alloca` itself. One on anything else is dropped.
+fn lifetime_call(module: &mut Module, body: &mut Body, inst: Inst, marker: Intrinsic) {
+    // Unreachable code may hold a cycle of casts.
+    const MAX_CASTS: usize = 64;
+    let uncast = |pointer: &Value| {
+        let cast = pointer.as_inst()?;
+        let (&source, indices) = body.operands(cast).split_first()?;
+        let is_cast = matches!(body.op(cast), Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Gep);
+        (is_cast && indices.iter().all(|&index| module.is_zero(index))).then_some(source)
+    };
+    let base = std::iter::successors(Some(body.operand(inst, 2)), uncast).take(MAX_CASTS).last();
+    let Some(alloca) = base.and_then(|base| body.def(base, Opcode::Alloca)) else { return body.erase(inst) };
+    let pointer = body.head(alloca).ty;
+    let function_type = module.types.function(TypeId::VOID, &[pointer]);
+    let callee = module.declare_intrinsic(marker, &[pointer], function_type);
+    let head = plain_call(module, Head::new(Opcode::Call, TypeId::VOID), function_type, AttrList::EMPTY);
+    body.redefine(inst, head, &[callee.into(), alloca.into()]);
+    body.notes_mut(inst).attachments = Default::default();
+}
+
+/// The alignment moves from an argument to an attribute of the pointer.
+fn masked_call(module: &mut Module, body: &mut Body, inst: Inst, callee: GlobalId) {
+    let intrinsic = module.intrinsic(callee);
+    let (dropped, count) = dropped_parameter(intrinsic).expect("a masked intrinsic");
+    let mut operands = body.operands(inst)[..1 + count].to_vec();
+    let stated = module.as_int(operands.remove(1 + dropped)).and_then(|bytes| bytes.to_u64());
+    let vector = if dropped == 1 { body.head(inst).ty } else { body.type_in(module, operands[1]) };
+    let align = match stated {
+        Some(0) if matches!(intrinsic, Intrinsic::MaskedGather | Intrinsic::MaskedScatter) => {
+            module.types.align(module.types.scalar(vector))
+        }
+        _ => stated.and_then(Align::from_bytes).unwrap_or(Align::ONE),
+    };
+    let mut sets = vec![AttrSet::EMPTY; 1 + dropped];
+    sets.push(module.attrs.add_set(&[Attr::with_int(AttrKind::Align, align.bytes())]));
+    let attrs = module.attrs.add_list(&sets);
+    let head =
+        plain_call(module, body.head(inst).with_flags(crate::Flags::NONE), module.global(callee).value_type, attrs);
+    body.redefine(inst, head, &operands);
+}
+
+fn plain_call(module: &mut Module, head: Head, function_type: TypeId, attrs: AttrList) -> Head {
+    head.with_signature(module.add_signature(Signature { function_type, calling_convention: 0, attrs, bundles: &[] }))
+}

@@ -4,8 +4,11 @@
 //! Passes do no I/O.
 
 mod context;
+pub mod edit;
 mod optimizer;
 mod pipeline;
+mod rules;
+pub mod simplify;
 mod stats;
 mod table;
 

@@ -94,6 +94,10 @@ impl Intrinsic {
     pub(crate) fn of(name: &[u8]) -> Self {
         let Some(name) = name.strip_prefix(b"llvm.") else { return Self::None };
         let mut name = str::from_utf8(name).unwrap_or_default();
+        if matches!(name, "lifetime.start.i64" | "lifetime.end.i64") {
+            // LLVM leaves these unused declarations behind when it upgrades old markers.
+            return Self::Other;
+        }
         // Only type suffixes are dropped, so that `memcpy.inline` is not taken for `memcpy`.
         while let Some((stem, suffix)) = name.rsplit_once('.')
             && suffix.contains(|letter: char| letter.is_ascii_digit())

@@ -17,38 +17,49 @@ const PROMOTED: [&str; 6] = [
     "stepvector.",
 ];
 
+/// What the calls of an intrinsic that lost a parameter looked like.
+#[derive(Clone, Copy)]
+struct Old {
+    intrinsic: Intrinsic,
+    function_type: TypeId,
+    /// It was a size, or the alignment of the parameter before it.
+    dropped: usize,
+    param_count: usize,
+}
+
 pub fn upgrade(module: &mut Module) {
-    let is_declared =
-        |id: &GlobalId| module.intrinsic(*id) != Intrinsic::None && module.global(*id).kind == GlobalKind::Function;
-    let declared: Vec<GlobalId> = module.order.iter().copied().filter(is_declared).collect();
-    // For each changed declaration, the type that it had.
+    let is_intrinsic = |&id: &GlobalId| module.intrinsic(id) != Intrinsic::None && !module.has_body(id);
+    let declared: Vec<GlobalId> = module.globals_of(GlobalKind::Function).filter(is_intrinsic).collect();
     let mut changed = FxHashMap::default();
-    for id in declared.into_iter() {
-        let old_type = module.global(id).value_type;
-        if !module.has_body(id) && (drop_parameter(module, id) | rename(module, id)) {
-            changed.insert(id, old_type);
+    for id in declared {
+        let old = drop_parameter(module, id);
+        if old.is_some() || new_name(module, id).is_some_and(|name| rename(module, id, &name)) {
+            changed.insert(id, old);
         }
     }
     if changed.is_empty() {
         return;
     }
     module.order.sort_by_key(|id| changed.contains_key(id));
-    changed.retain(|&id, old_type| module.global(id).value_type != *old_type);
+    if changed.values().all(Option::is_none) {
+        return;
+    }
     let mut arena = Bump::new();
-    for id in module.definitions().filter(|_| !changed.is_empty()).collect::<Vec<_>>() {
+    for id in module.definitions().collect::<Vec<_>>() {
         arena.reset();
         let mut body = Body::thaw(module, id, &arena);
         let epoch = body.epoch();
         for inst in (body.args().len()..body.rows()).map(Inst::new) {
             let callee = (body.op(inst) == Opcode::Call).then(|| body.operand(inst, 0).as_global()).flatten();
-            let Some((&callee, &old_type)) = callee.and_then(|callee| changed.get_key_value(&callee)) else { continue };
+            let Some(old) = callee.and_then(|callee| *changed.get(&callee)?) else { continue };
             let call = body.call_in(module, inst);
-            let param_count = module.types.signature(old_type).map(|(_, params, _)| params.len());
-            if call.signature.function_type == old_type && Some(call.args.len()) == param_count {
-                match module.intrinsic(callee) {
-                    marker if marker.is_lifetime() => lifetime_call(module, &mut body, inst, marker),
-                    _ => masked_call(module, &mut body, inst, callee),
-                }
+            if call.signature.function_type != old.function_type || call.args.len() != old.param_count {
+                continue;
+            }
+            if old.intrinsic.is_lifetime() {
+                lifetime_call(module, &mut body, inst, old.intrinsic);
+            } else {
+                masked_call(module, &mut body, inst, old);
             }
         }
         if body.epoch() != epoch {
@@ -57,39 +68,42 @@ pub fn upgrade(module: &mut Module) {
     }
 }
 
-/// The parameter that LLVM 22 dropped, and how many there were. It was a size, or the alignment of the one before it.
-fn dropped_parameter(intrinsic: Intrinsic) -> Option<(usize, usize)> {
-    match intrinsic {
-        Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd => Some((0, 2)),
-        Intrinsic::MaskedLoad | Intrinsic::MaskedGather => Some((1, 4)),
-        Intrinsic::MaskedStore | Intrinsic::MaskedScatter => Some((2, 4)),
-        _ => None,
-    }
-}
-
-fn drop_parameter(module: &mut Module, id: GlobalId) -> bool {
-    let Some((dropped, count)) = dropped_parameter(module.intrinsic(id)) else { return false };
-    let Some((ret, params, false)) = module.types.signature(module.global(id).value_type) else { return false };
-    if params.len() != count || (module.intrinsic(id).is_lifetime() && ret != TypeId::VOID) {
-        return false;
+fn drop_parameter(module: &mut Module, id: GlobalId) -> Option<Old> {
+    let (intrinsic, function_type) = (module.intrinsic(id), module.global(id).value_type);
+    let (dropped, param_count) = match intrinsic {
+        Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd => (0, 2),
+        Intrinsic::MaskedLoad | Intrinsic::MaskedGather => (1, 4),
+        Intrinsic::MaskedStore | Intrinsic::MaskedScatter => (2, 4),
+        _ => return None,
+    };
+    let (ret, params, variadic) = module.types.signature(function_type)?;
+    if variadic || params.len() != param_count || (intrinsic.is_lifetime() && ret != TypeId::VOID) {
+        return None;
     }
     let (mut params, mut sets) = (params.to_vec(), module.attrs.list(module.global(id).attrs).to_vec());
     params.remove(dropped);
-    sets.resize(2 + count, AttrSet::EMPTY);
+    sets.resize(2 + param_count, AttrSet::EMPTY);
     sets.remove(2 + dropped);
+    if intrinsic.is_lifetime() {
+        // LLVM declares the new marker where it is first called, and leaves this unused one in the old one's stead.
+        (params, sets) = (vec![TypeId::I64], Vec::new());
+        rename(module, id, &format!("llvm.{}.i64", intrinsic.name())).then_some(())?;
+    }
     module.global_mut(id).value_type = module.types.function(ret, &params);
     module.global_mut(id).attrs = module.attrs.add_list(&sets);
-    true
+    Some(Old { intrinsic, function_type, dropped, param_count })
 }
 
-fn rename(module: &mut Module, id: GlobalId) -> bool {
-    let Some(name) = new_name(module, id).filter(|name| !module.intrinsic_ids.contains_key(name.as_bytes())) else {
+/// Fails if the name is taken.
+fn rename(module: &mut Module, id: GlobalId, name: &str) -> bool {
+    let name = name.as_bytes();
+    if module.intrinsic_ids.contains_key(name) {
         return false;
-    };
+    }
     module.intrinsic_ids.remove(module.strings.get(module.globals[id.index()].name));
-    module.intrinsic_ids.insert(name.as_bytes().into(), id);
-    module.intrinsics[id.index()] = Intrinsic::of(name.as_bytes());
-    module.global_mut(id).name = module.strings.add(name.as_bytes());
+    module.intrinsic_ids.insert(name.into(), id);
+    module.intrinsics[id.index()] = Intrinsic::of(name);
+    module.global_mut(id).name = module.strings.add(name);
     true
 }
 
@@ -102,7 +116,7 @@ fn new_name(module: &Module, id: GlobalId) -> Option<String> {
     let (ret, params, _) = module.types.signature(module.global(id).value_type)?;
     let pointer = match name {
         "stacksave" | "thread.pointer" => ret,
-        "stackrestore" | "va_start" | "va_end" | "va_copy" | "lifetime.start" | "lifetime.end" => *params.first()?,
+        "stackrestore" | "va_start" | "va_end" | "va_copy" => *params.first()?,
         _ => return None,
     };
     module.types.is_ptr(pointer).then(|| format!("llvm.{name}.p{}", module.types.space(pointer)))
@@ -129,10 +143,9 @@ fn lifetime_call(module: &mut Module, body: &mut Body, inst: Inst, marker: Intri
 }
 
 /// The alignment moves from an argument to an attribute of the pointer.
-fn masked_call(module: &mut Module, body: &mut Body, inst: Inst, callee: GlobalId) {
-    let intrinsic = module.intrinsic(callee);
-    let (dropped, count) = dropped_parameter(intrinsic).expect("a masked intrinsic");
-    let mut operands = body.operands(inst)[..1 + count].to_vec();
+fn masked_call(module: &mut Module, body: &mut Body, inst: Inst, Old { intrinsic, dropped, param_count, .. }: Old) {
+    let mut operands = body.operands(inst)[..1 + param_count].to_vec();
+    let callee = operands[0].as_global().expect("a declared intrinsic");
     let stated = module.as_int(operands.remove(1 + dropped)).and_then(|bytes| bytes.to_u64());
     let vector = if dropped == 1 { body.head(inst).ty } else { body.type_in(module, operands[1]) };
     let align = match stated {

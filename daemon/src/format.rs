@@ -21,11 +21,19 @@ impl Format {
     }
 
     pub fn encode(self, module: &Module) -> Vec<u8> {
-        irmill_text::print(module)
+        match self {
+            Self::Bitcode => irmill_bitcode::write(module),
+            Self::Text => irmill_text::print(module),
+        }
     }
 }
 
 /// Reads and verifies a module. The content decides the format; `path` is only for messages.
 pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
-    irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error))
+    if !irmill_bitcode::is_bitcode(bytes) {
+        return irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error));
+    }
+    let module = irmill_bitcode::read(bytes).map_err(|error| Failure::at(path, error))?;
+    irmill_ir::verify(&module).map_err(|error| Failure::at(path, error))?;
+    Ok(module)
 }

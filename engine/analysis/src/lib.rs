@@ -2,6 +2,7 @@
 
 pub mod alias;
 pub mod bits;
+pub mod evolution;
 pub mod fold;
 pub mod loops;
 pub mod pointers;

@@ -1,6 +1,6 @@
 //! The forest of natural loops. A cycle with several entries is no loop, though it may lie inside one.
 
-use irmill_ir::{AttachmentKind, AttrKind, Block, Body, DomTree, Func, MdId, Value};
+use irmill_ir::{AttachmentKind, AttrKind, Block, Body, DomTree, Func, Inst, MdId, Value};
 
 /// A loop of one [`Loops`]. Each loop is numbered just before the loops inside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,11 +15,14 @@ impl Loop {
 }
 
 const NONE: u32 = u32::MAX;
+/// The most levels in a nest that counts as shallow.
+const MAX_HEIGHT: u32 = 8;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
     parent: u32,
     depth: u32,
+    height: u32,
     /// This loop and all inside it.
     loop_count: u32,
     /// The loop is `block_count` blocks of `Loops::blocks` from `first_block`.
@@ -62,7 +65,7 @@ impl Loops {
                 continue;
             }
             let id = headers.len() as u32;
-            let mut node = Node { parent: NONE, loop_count: 1, block_count: 1, ..Node::default() };
+            let mut node = Node { parent: NONE, height: 1, loop_count: 1, block_count: 1, ..Node::default() };
             headers.push(header);
             outer.push(id);
             self.innermost[header.index()] = id;
@@ -80,6 +83,7 @@ impl Loops {
                 if inner != id {
                     let child = &mut self.nodes[inner as usize];
                     (child.parent, outer[inner as usize]) = (id, id);
+                    node.height = node.height.max(child.height + 1);
                     node.loop_count += child.loop_count;
                     node.block_count += child.block_count;
                     work.extend(entries(headers[inner as usize]));
@@ -170,6 +174,12 @@ impl Loops {
         self.nodes[id.index()].loop_count == 1
     }
 
+    /// Whether few levels of loops lie inside. Looking at all blocks of every such loop takes linear time.
+    #[inline]
+    pub fn is_shallow(&self, id: Loop) -> bool {
+        self.nodes[id.index()].height <= MAX_HEIGHT
+    }
+
     /// The innermost loop around a block.
     #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
@@ -192,6 +202,12 @@ impl Loops {
     pub fn blocks(&self, id: Loop) -> &[Block] {
         let node = &self.nodes[id.index()];
         &self.blocks[node.first_block as usize..][..node.block_count as usize]
+    }
+
+    /// Every instruction of the loop, inner loops included.
+    #[inline]
+    pub fn insts(&self, body: &Body, id: Loop) -> impl Iterator<Item = Inst> + Clone {
+        self.blocks(id).iter().flat_map(|&block| body.insts(block))
     }
 
     /// Whether `inner` is `outer` or lies inside it.

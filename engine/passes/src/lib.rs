@@ -5,8 +5,11 @@
 
 mod context;
 pub mod edit;
+pub mod induction;
+pub mod loops;
 mod optimizer;
 mod pipeline;
+mod recursion;
 mod rules;
 pub mod simplify;
 mod stats;

@@ -20,5 +20,13 @@ const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'s
 
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
+    pass("tailcallelim", crate::recursion::eliminate_tail_calls, "Marks tail calls, and turns recursion into loops"),
+    pass("loop-simplify", crate::loops::form::loop_simplify, "Gives loops a preheader, one latch and their own exits"),
+    pass("lcssa", crate::loops::form::close_loops, "Makes values leave loops through phis"),
+    pass("loop-rotate", crate::loops::rotate::rotate_loops, "Moves a loop's test from its top to its bottom"),
+    pass("licm", crate::loops::licm::move_invariants, "Moves invariant code and memory out of loops"),
+    pass("indvars", crate::induction::simplify_induction, "Widens induction variables, and finds loops' results"),
+    pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
+    pass("print<scalar-evolution>", crate::induction::print_evolution, "Prints each value's evolution and each loop's counts"),
     pass("no-op-function", |_, _| {}, "Does nothing"),
 ];

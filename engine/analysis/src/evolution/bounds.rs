@@ -34,11 +34,11 @@ impl Span {
         self.high.saturating_sub(self.low)
     }
 
-    pub(super) fn plus(self, other: Self) -> Option<Self> {
+    pub fn plus(self, other: Self) -> Option<Self> {
         Some(Self { low: self.low.checked_add(other.low)?, high: self.high.checked_add(other.high)? })
     }
 
-    pub(super) fn times(self, other: Self) -> Option<Self> {
+    pub fn times(self, other: Self) -> Option<Self> {
         let (a, b) = (self.low.checked_mul(other.low)?, self.low.checked_mul(other.high)?);
         let (c, d) = (self.high.checked_mul(other.low)?, self.high.checked_mul(other.high)?);
         Some(Self { low: a.min(b).min(c).min(d), high: a.max(b).max(c).max(d) })

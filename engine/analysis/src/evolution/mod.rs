@@ -20,6 +20,7 @@ use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
 use rustc_hash::FxHashMap;
 
 use crate::loops::{Loop, Loops};
+use crate::solver::value_range;
 pub use bounds::{Fact, Span};
 pub use counts::{Counts, ExitCount};
 pub use exprs::{Expr, Exprs, NoWrap, Node, Parts, Recurrence};
@@ -139,6 +140,11 @@ impl Evolution {
         let expr = self.intern(Node::Value(value), types.scalar_bits(ty));
         let entry = self.entry_mut(expr);
         (entry.is_pointer, entry.home) = (types.is_ptr(ty), value.as_inst().map(|inst| func.block_of(inst)));
+        if entry.span.is_none() && !entry.is_pointer {
+            let run = value_range(func, value).and_then(|range| range.as_run());
+            let [low, count] = run.map_or([0, 1 << 64], |(low, count)| [low.signed(), count.unsigned() as i128]);
+            entry.span = Some(Span { low, high: low + count - 1 });
+        }
         expr
     }
 
@@ -153,6 +159,10 @@ impl Evolution {
             return None;
         }
         let start = self.seen_from(func, first, header).filter(|&start| self.is_invariant(start, id))?;
+        // Describing the start may have led round an outer loop and back here.
+        if let Some(&expr) = self.known.get(&phi.into()) {
+            return Some(expr);
+        }
         let (itself, mark) = (self.opaque(func, phi.into()), self.trail.len());
         self.known.insert(phi.into(), itself);
         let next = self.seen_from(func, next, header)?;

@@ -7,12 +7,14 @@ mod function;
 mod globals;
 mod instructions;
 mod metadata;
+mod speller;
 
 use std::ops::Range;
 
 use irmill_ir::spelling::{write_name, write_quoted};
 use irmill_ir::{Bump, GlobalId, GlobalKind, Module, StrId, Type, TypeId};
 use rustc_hash::FxHashMap;
+pub use speller::Speller;
 
 pub fn print(module: &Module) -> Vec<u8> {
     let mut printer = Printer::new(module);

@@ -1,0 +1,84 @@
+//! What one loop does to memory.
+
+use irmill_analysis::alias::{Alias, Location};
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{Func, Inst, Intrinsic, MemoryEffects, Opcode};
+
+/// The alias queries that a loop is given for each of its accesses.
+const QUERIES_PER_ACCESS: usize = 32;
+
+pub(super) struct Memory<'a> {
+    pub alias: &'a mut Alias,
+    /// Simple loads and stores, in the order of the loop's blocks. Some may have been erased or hoisted since.
+    pub accesses: Vec<Inst>,
+    /// Calls and everything else that touches memory. These are asked first, since they mostly settle a question.
+    others: Vec<Inst>,
+    writers: Vec<Inst>,
+    /// Whether the loop may be left other than by an edge.
+    pub may_unwind: bool,
+    declares_scopes: bool,
+    queries_left: usize,
+}
+
+impl<'a> Memory<'a> {
+    pub fn of(func: &Func, loops: &Loops, id: Loop, alias: &'a mut Alias) -> Self {
+        let (mut accesses, mut others, mut writers) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut may_unwind, mut declares_scopes) = (false, false);
+        for inst in loops.insts(func, id) {
+            let head = func.head(inst);
+            if head.op.is_pure() {
+                continue;
+            }
+            if matches!(head.op, Opcode::Load | Opcode::Store) && head.is_simple_access() {
+                accesses.push(inst);
+                continue;
+            }
+            let intrinsic = func.intrinsic(inst);
+            declares_scopes |= intrinsic == Intrinsic::NoAliasScopeDecl;
+            may_unwind |= head.op == Opcode::Call && func.call(inst).may_unwind()
+                || matches!(head.op, Opcode::CatchSwitch | Opcode::CleanupRet);
+            let effects = func.effects(inst);
+            if effects != MemoryEffects::NONE && !matches!(intrinsic, Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) {
+                others.push(inst);
+                writers.extend(effects.writes().then_some(inst));
+            }
+        }
+        writers.extend(accesses.iter().filter(|&&inst| func.op(inst) == Opcode::Store));
+        let queries_left = QUERIES_PER_ACCESS * (accesses.len() + others.len());
+        Self { alias, accesses, others, writers, may_unwind, declares_scopes, queries_left }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.writers.is_empty()
+    }
+
+    /// What a load or store at an invariant address touches.
+    pub fn location(&self, func: &Func, access: Inst) -> Location {
+        let location = Location::of(func, access).expect("a load or store");
+        if self.declares_scopes { Location { tags: location.tags.without_scopes(), ..location } } else { location }
+    }
+
+    /// Whether nothing in the loop changes what a load at an invariant address reads.
+    pub fn keeps(&mut self, func: &Func, load: Inst) -> bool {
+        let location = self.location(func, load);
+        let mut writers = self.writers.iter().filter(|&&inst| func.is_placed(inst));
+        writers.all(|&inst| spend(&mut self.queries_left) && !self.alias.may_write(func, inst, location))
+    }
+
+    /// Whether only the accesses that `is_own` picks write a location, and whether only they touch it at all.
+    pub fn exclusive_use(&mut self, func: &Func, location: Location, is_own: impl Fn(Inst) -> bool) -> [bool; 2] {
+        let mut is_unread = true;
+        for &inst in self.others.iter().chain(&self.accesses).filter(|&&inst| func.is_placed(inst)) {
+            if !spend(&mut self.queries_left) || !is_own(inst) && self.alias.may_write(func, inst, location) {
+                return [false, false];
+            }
+            is_unread = is_unread && (is_own(inst) || !self.alias.may_read(func, inst, location));
+        }
+        [true, is_unread]
+    }
+}
+
+fn spend(budget: &mut usize) -> bool {
+    *budget = budget.saturating_sub(1);
+    *budget > 0
+}

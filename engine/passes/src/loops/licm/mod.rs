@@ -1,0 +1,170 @@
+//! `licm`: hoists what a loop computes anew for nothing, sinks what only its last iteration needs, and keeps in a
+//! register what it loads and stores at a fixed address. Inner loops come first, so code moves out level by level.
+
+mod memory;
+mod promote;
+
+use irmill_analysis::alias::{Alias, is_invariant_load};
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_analysis::pointers::is_speculatable_load;
+use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, MdId, Opcode, TypeId};
+
+use super::find_twin;
+use super::form::{canonical_loops, exit_blocks, is_dedicated_exit};
+use crate::Context;
+use crate::edit::SsaBuilder;
+use memory::Memory;
+
+/// How many instructions before a loop are searched for a load that a hoisted one repeats.
+const MAX_LOOK_BACK: usize = 32;
+/// The most exit blocks of a loop that code is sunk from.
+const MAX_EXITS: usize = 8;
+
+pub fn move_invariants(func: &mut Func, cx: &mut Context) {
+    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    // Across a suspension, even the address of a thread-local variable can change.
+    if func.has_attr(AttrKind::PresplitCoroutine) {
+        return;
+    }
+    let (mut alias, mut ssa) = (Alias::new(), SsaBuilder::default());
+    for id in loops.inside_out().into_iter().filter(|&id| loops.is_shallow(id)) {
+        let Some(preheader) = loops.preheader(func, id) else { continue };
+        let memory = Memory::of(func, &loops, id, &mut alias);
+        let last_sure = last_sure(func, &dom, &loops, id);
+        let mut mover = Mover { dom: &dom, loops: &loops, id, preheader, memory, last_sure };
+        mover.hoist(func, cx);
+        if mover.promote(func, cx, &mut ssa) {
+            mover.hoist(func, cx);
+        }
+        mover.sink(func, cx);
+    }
+}
+
+/// The last instruction that the first iteration is sure to reach.
+fn last_sure(func: &Func, dom: &DomTree, loops: &Loops, id: Loop) -> Inst {
+    let mut last = func.terminator(loops.header(id));
+    // The edges that lead on from the blocks seen so far. A block that takes them all in lies on every path.
+    let mut open_edges = 0;
+    for &block in loops.blocks(id) {
+        let goes_on = |from, to| loops.contains(id, to) && dom.position(to) > dom.position(from);
+        if block != loops.header(id) {
+            open_edges -= func.predecessors(block).filter(|&from| goes_on(from, block)).count();
+        }
+        let stop = func.insts(block).find(|&inst| !func.always_continues(inst));
+        if open_edges == 0 {
+            last = stop.unwrap_or(func.terminator(block));
+        }
+        if stop.is_some() || !func.successors(block).all(|to| goes_on(block, to)) {
+            break;
+        }
+        open_edges += func.successors(block).count();
+    }
+    last
+}
+
+struct Mover<'a> {
+    dom: &'a DomTree,
+    loops: &'a Loops,
+    id: Loop,
+    preheader: Block,
+    memory: Memory<'a>,
+    last_sure: Inst,
+}
+
+impl Mover<'_> {
+    fn own_blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<'_> {
+        self.loops.blocks(self.id).iter().copied().filter(|&block| self.loops.innermost(block) == Some(self.id))
+    }
+
+    /// Whether an instruction runs whenever the loop is entered.
+    fn is_sure_to_run(&self, func: &Func, inst: Inst) -> bool {
+        self.dom.is_available(func, inst.into(), self.last_sure)
+    }
+
+    fn hoist(&mut self, func: &mut Func, cx: &mut Context) {
+        let (loops, id, end) = (self.loops, self.id, func.terminator(self.preheader));
+        for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
+            let mut next = Some(func.first_non_phi(block));
+            while let Some(inst) = next {
+                next = func.next(inst);
+                let op = func.op(inst);
+                if !(op.is_pure() || matches!(op, Opcode::Load | Opcode::Call))
+                    || !func.operands(inst).iter().all(|&operand| loops.is_invariant(func, id, operand))
+                    || func.has_effects(inst)
+                {
+                    continue;
+                }
+                let is_sure = self.is_sure_to_run(func, inst);
+                if !self.can_hoist(func, inst, is_sure) {
+                    continue;
+                }
+                cx.count(if op == Opcode::Load { "loads hoisted" } else { "hoisted" });
+                if !is_sure {
+                    func.forget_context(inst);
+                }
+                let twin = match op {
+                    Opcode::Load => self.earlier_load(func, inst),
+                    _ if func.may_read(inst) => None,
+                    _ => find_twin(func, self.dom, func.head(inst), func.operands(inst), end),
+                };
+                if let Some(twin) = twin {
+                    func.merge_facts(twin, inst);
+                    func.replace(inst, twin.into());
+                    continue;
+                }
+                func.place_before(inst, end);
+                if op != Opcode::Call {
+                    func.notes_mut(inst).location = MdId::NULL;
+                }
+            }
+        }
+    }
+
+    /// The instruction has invariant operands and no effects.
+    fn can_hoist(&mut self, func: &Func, inst: Inst, is_sure: bool) -> bool {
+        match func.op(inst) {
+            Opcode::Load => {
+                (is_sure || is_speculatable_load(func, inst))
+                    && (is_invariant_load(func, inst) || self.memory.keeps(func, inst))
+            }
+            _ if func.is_speculatable(inst) => func.ty(inst) != TypeId::TOKEN,
+            _ => is_sure && func.is_duplicable(inst) && (!func.may_read(inst) || self.memory.is_read_only()),
+        }
+    }
+
+    /// A load just before the loop that gives the same value. Rotation leaves many.
+    fn earlier_load(&self, func: &Func, load: Inst) -> Option<Inst> {
+        let blocks = std::iter::successors(Some(self.preheader), |&block| func.sole_predecessor(block));
+        let before = blocks.flat_map(|block| func.insts_backwards(block)).take(MAX_LOOK_BACK);
+        before
+            .take_while(|&inst| !func.may_write(inst))
+            .find(|&inst| func.head(inst) == func.head(load) && func.operands(inst) == func.operands(load))
+    }
+
+    /// Moves a pure instruction that the loop does not use to the exit block that leads to all its users.
+    fn sink(&self, func: &mut Func, cx: &mut Context) {
+        let (loops, id, mut exits) = (self.loops, self.id, None);
+        for block in self.own_blocks().rev() {
+            let mut previous = func.last(block);
+            while let Some(inst) = previous {
+                previous = func.previous(inst);
+                let users = || func.uses(inst.into()).map(|slot| func.use_block(slot));
+                if !func.op(inst).is_pure() || users().any(|user| loops.contains(id, user)) {
+                    continue;
+                }
+                if func.use_count(inst.into()) == 0 {
+                    func.erase(inst);
+                    continue;
+                }
+                let leads_to_all = |exit| users().all(|user| self.dom.dominates(exit, user));
+                let exits = exits.get_or_insert_with(|| exit_blocks(func, loops, id)).iter().copied().take(MAX_EXITS);
+                let home =
+                    exits.filter(|&exit| leads_to_all(exit)).find(|&exit| is_dedicated_exit(func, loops, id, exit));
+                if let Some(before) = home.and_then(|exit| func.insertion_point(exit)) {
+                    func.place_before(inst, before);
+                    cx.count("sunk");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Passes that reshape loops, and the canonical form that they share. Each pass walks all loops of a function with
+//! one dominator tree and one loop forest.
+
+pub mod deletion;
+pub mod form;
+pub mod licm;
+pub mod rotate;
+
+use irmill_ir::{Body, DomTree, Head, Inst, Value};
+
+/// How many users of an operand are searched for a twin.
+const MAX_TWIN_USERS: usize = 24;
+
+/// A pure instruction that is available before `at` and can stand for the given one: it has no flag that this lacks.
+pub fn find_twin(body: &Body, dom: &DomTree, head: Head, operands: &[Value], at: Inst) -> Option<Inst> {
+    let &rarest =
+        operands.iter().filter(|operand| !operand.is_const()).min_by_key(|&&operand| body.use_count(operand))?;
+    body.users(rarest).take(MAX_TWIN_USERS).find(|&other| {
+        let flags = body.flags(other);
+        body.head(other) == head.with_flags(flags)
+            && head.flags.contains(flags)
+            && body.operands(other) == operands
+            && body.notes(other).attachments == irmill_ir::Attachments::NONE
+            && body.is_placed(other)
+            && dom.is_available(body, other.into(), at)
+    })
+}

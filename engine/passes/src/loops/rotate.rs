@@ -1,0 +1,239 @@
+//! `loop-rotate`: turns `while (test) body` into `if (test) do body while (test)`, so that the body is sure to run once
+//! the loop is entered, and each iteration takes one branch.
+
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{AttachmentKind, AttrKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, RecordId, Use, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::form::canonical_loops;
+use crate::Context;
+use crate::edit::cfg::{copy_incoming, keep_only_edge, move_tail};
+use crate::edit::{SsaBuilder, erase_if_dead};
+use crate::simplify::simplify;
+
+/// The most instructions in a header that is copied. A call counts once more for each argument.
+const MAX_HEADER_SIZE: usize = 16;
+
+pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
+    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    let mut rotator = Rotator {
+        dom: &dom,
+        loops: &loops,
+        ssa: SsaBuilder::default(),
+        copies: FxHashMap::default(),
+        records: records_of_header_values(func, &loops),
+    };
+    for id in loops.all() {
+        match Shape::of(func, &loops, id) {
+            None => {}
+            Some(shape) if shape.absorb_latch(func, &loops) => cx.count("latches absorbed"),
+            Some(shape) if is_worth_copying(func, shape.header) => {
+                rotator.rotate(func, shape);
+                cx.count("rotated");
+            }
+            Some(_) => cx.count("refused: header too large or not duplicable"),
+        }
+    }
+}
+
+/// A loop that tests at its top, and not at its bottom.
+#[derive(Clone, Copy)]
+struct Shape {
+    id: Loop,
+    preheader: Block,
+    header: Block,
+    /// The header's successors.
+    body: Block,
+    exit: Block,
+    latch: Block,
+}
+
+impl Shape {
+    fn of(func: &Func, loops: &Loops, id: Loop) -> Option<Self> {
+        let (header, latch) = (loops.header(id), loops.latch(func, id)?);
+        let (_, [first, second]) = func.branch(header)?;
+        let (body, exit) = if loops.contains(id, first) { (first, second) } else { (second, first) };
+        let is_empty = func.first(latch) == func.last(latch);
+        let last_test = func.sole_predecessor(latch).filter(|_| is_empty).unwrap_or(latch);
+        let tests_last = [latch, last_test].into_iter().any(|block| loops.is_exiting(func, id, block));
+        let fits = !loops.contains(id, exit) && !tests_last && func.predecessor_count(body) == 1;
+        Some(Self { id, preheader: loops.preheader(func, id).filter(|_| fits)?, header, body, exit, latch })
+    }
+
+    /// A body that only advances a counter joins the header, which gives the rotated form with no copy.
+    fn absorb_latch(self, func: &mut Func, loops: &Loops) -> bool {
+        let Self { id, header, latch, .. } = self;
+        let (Some(step), jump) = (func.first(latch), func.terminator(latch)) else { return false };
+        let is_step = matches!(func.op(step), Opcode::Add | Opcode::Sub | Opcode::Gep)
+            && func.operands(step)[1..].iter().all(|&operand| loops.is_invariant(func, id, operand));
+        // A counter that is used after the loop would stay live beside its next value.
+        let ends_here = || func.users(func.operand(step, 0)).all(|user| loops.contains(id, func.block_of(user)));
+        let is_alone = func.next(step) == Some(jump) && func.op(jump) == Opcode::Br && !func.is_address_taken(latch);
+        if self.body != latch || !is_step || !is_alone || !ends_here() {
+            return false;
+        }
+        let test = func.terminator(header);
+        func.place_before(step, test);
+        move_hints(func, jump, test);
+        func.replace_operand(test, latch.into(), header.into());
+        func.rename_incoming(header, latch, header);
+        func.erase_block(latch);
+        true
+    }
+}
+
+fn move_hints(func: &mut Func, from: Inst, to: Inst) {
+    let hints = func.attached(from, AttachmentKind::LOOP).unwrap_or_default();
+    func.attach(from, AttachmentKind::LOOP, MdId::NULL);
+    func.attach(to, AttachmentKind::LOOP, hints);
+}
+
+fn is_worth_copying(func: &Func, header: Block) -> bool {
+    let mut size = 0;
+    !func.has_attr(AttrKind::MinSize)
+        && func.insts(header).all(|inst| {
+            size += match func.op(inst) {
+                Opcode::Phi => 0,
+                Opcode::Call if func.intrinsic(inst).is_hint() => 0,
+                Opcode::Call => func.operands(inst).len(),
+                _ => 1,
+            };
+            // A copy of a scope's declaration would need a scope of its own.
+            size <= MAX_HEADER_SIZE
+                && func.is_duplicable(inst)
+                && func.op(inst) != Opcode::Alloca
+                && func.intrinsic(inst) != Intrinsic::NoAliasScopeDecl
+        })
+}
+
+/// For each value of a header, the debug records in other blocks that name it.
+type Records = FxHashMap<Value, SmallVec<[(RecordId, Block); 2]>>;
+
+fn records_of_header_values(func: &Func, loops: &Loops) -> Records {
+    let mut records = Records::default();
+    if func.has_records() {
+        for (at, (id, record)) in func.all_insts().flat_map(|at| func.records(at).map(move |record| (at, record))) {
+            let (value, block) = (func.replacement(record.value), func.block_of(at));
+            let home = value.as_inst().filter(|&def| func.is_placed(def)).map(|def| func.block_of(def));
+            if home.is_some_and(|home| home != block && loops.headed_by(home).is_some()) {
+                records.entry(value).or_default().push((id, block));
+            }
+        }
+    }
+    records
+}
+
+/// Rotation adds no block, and what a loop's body and exit dominate stays the same. The analyses from before serve all
+/// loops.
+struct Rotator<'a> {
+    dom: &'a DomTree,
+    loops: &'a Loops,
+    ssa: SsaBuilder,
+    /// Each value of the header, as it is in the preheader.
+    copies: FxHashMap<Value, Value>,
+    records: Records,
+}
+
+impl Rotator<'_> {
+    fn rotate(&mut self, func: &mut Func, shape: Shape) {
+        let Shape { preheader, header, body, exit, latch, .. } = shape;
+        let guard = self.copy_header(func, shape);
+        for successor in [body, exit] {
+            copy_incoming(func, successor, header, preheader, |value| self.copy_of(value));
+        }
+        func.remove_incoming_edge(header, preheader);
+        let (condition, targets) = func.branch(preheader).expect("a copy of the header's branch");
+        if condition == Value::bool(targets[0] == body) {
+            keep_only_edge(func, preheader, body);
+        }
+        func.attach(guard, AttachmentKind::LOOP, MdId::NULL);
+
+        let values: SmallVec<[Inst; 16]> =
+            func.insts(header).filter(|inst| self.copies.contains_key(&inst.value())).collect();
+        for &inst in &values {
+            self.repair(func, shape, inst);
+        }
+        while let Some(phi) = func.first_phi(header) {
+            let next = func.operand(phi, 0);
+            func.replace(phi, next);
+        }
+        for &inst in values.iter().rev() {
+            erase_if_dead(func, self.copy_of(inst.into()));
+        }
+        let jump = func.terminator(latch);
+        if self.loops.innermost(latch) == Some(shape.id) {
+            move_hints(func, jump, func.terminator(header));
+        }
+        if func.op(jump) == Opcode::Br && !func.is_address_taken(header) {
+            func.erase(jump);
+            move_tail(func, func.first_non_phi(header), latch);
+            func.erase_block(header);
+        }
+    }
+
+    fn copy_of(&self, value: Value) -> Value {
+        self.copies.get(&value).copied().unwrap_or(value)
+    }
+
+    /// Ends the preheader with the header's first run, and returns the new branch.
+    fn copy_header(&mut self, func: &mut Func, Shape { id, preheader, header, .. }: Shape) -> Inst {
+        self.copies.clear();
+        let jump = func.terminator(preheader);
+        func.erase(jump);
+        for inst in func.insts(header).collect::<SmallVec<[Inst; 24]>>() {
+            if func.op(inst) == Opcode::Phi {
+                self.copies.insert(inst.into(), func.incoming_from(inst, preheader).expect("an entry for the edge"));
+                continue;
+            }
+            if func.has_records() {
+                func.copy_records(inst, preheader, |value| self.copy_of(value));
+            }
+            let head = func.head(inst);
+            if head.op.is_pure()
+                && func.operands(inst).iter().all(|&operand| self.loops.is_invariant(func, id, operand))
+            {
+                func.place_at_end(inst, preheader);
+                continue;
+            }
+            let operands: SmallVec<[Value; 4]> =
+                func.operands(inst).iter().map(|&operand| self.copy_of(operand)).collect();
+            let folded = (head.op.is_pure() || func.intrinsic(inst).is_pure()).then(|| simplify(func, head, &operands));
+            let copy = folded.flatten().unwrap_or_else(|| {
+                let copy = func.duplicate(inst, |operand| self.copy_of(operand));
+                func.place_at_end(copy, preheader);
+                copy.into()
+            });
+            self.copies.insert(inst.into(), copy);
+        }
+        func.terminator(preheader)
+    }
+
+    /// Makes the users outside the header take a value from the header or from its copy, whichever ran last.
+    fn repair(&mut self, func: &mut Func, Shape { preheader, header, body, exit, .. }: Shape, inst: Inst) {
+        let slots: SmallVec<[Use; 8]> = func.uses(inst.into()).filter(|&slot| func.use_block(slot) != header).collect();
+        let copy = self.copy_of(inst.into());
+        self.ssa.start(func, func.ty(inst));
+        self.ssa.define(header, inst.into());
+        self.ssa.define(preheader, copy);
+        let dom = self.dom;
+        // All that one of these dominates sees the value that enters it, which spares the search.
+        let gate =
+            |block| [body, exit].into_iter().position(|gate| dom.dominates(header, gate) && dom.dominates(gate, block));
+        let mut entering = [None, None];
+        for slot in slots {
+            match gate(func.use_block(slot)) {
+                Some(side) => {
+                    let value = *entering[side].insert(self.ssa.value_at_start(func, [body, exit][side]));
+                    func.set_use(slot, value);
+                }
+                None => self.ssa.rewrite_use(func, slot),
+            }
+        }
+        for (record, block) in self.records.remove(&inst.into()).unwrap_or_default() {
+            let ty = func.ty(inst);
+            let value = gate(block).and_then(|side| entering[side]).unwrap_or_else(|| func.module.poison(ty));
+            func.record_mut(record).value = value;
+        }
+    }
+}

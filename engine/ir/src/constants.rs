@@ -375,6 +375,12 @@ impl Module {
         }
     }
 
+    /// Overwrites a pooled constant that nothing uses any more with a valid one that equals no other.
+    pub(crate) fn discard_constant(&mut self, id: u32) {
+        let ty = self.types.add(Type::Struct { name: Some(StrId::EMPTY), packed: false, opaque: false, fields: &[] });
+        self.constants.replace(id, &[UNDEF, ty.0]);
+    }
+
     /// The length of side tables indexed by [`Value::as_pooled`].
     pub fn constant_count(&self) -> usize {
         self.constants.len()

@@ -23,7 +23,10 @@ impl Reader<'_> {
             if let Slot::TrailingWords(field) = slot {
                 contents[field] = self.wide_int(int_type, fields.rest())?.0.into();
             }
-            let Some(number) = fields.optional() else { continue };
+            let Some(number) = fields.optional() else {
+                ensure!(!matches!(slot, Slot::RequiredRef(_)), "the record of a {} is too short", layout.kind.name());
+                continue;
+            };
             match slot {
                 Slot::Word(field) | Slot::Signed(field) => contents[field] = (number as u32).into(),
                 Slot::Long(field) => contents[field] = number,

@@ -51,7 +51,7 @@ fn passes_see_the_upgrades() {
         "call ptr @llvm.stacksave.p0()",
         "#dbg_value(!DIArgList(i32 %x, i32 4),",
         "<1 x i64> @attributes(ptr readonly captures(none),",
-        "%constexpr = lshr exact i64 ptrtoint",
+        " = lshr exact i64 ptrtoint",
     ] {
         assert!(text.contains(wanted), "{wanted} is not in {text}");
     }
@@ -80,7 +80,9 @@ fn the_bytes_depend_only_on_the_content() {
 #[test]
 fn functions_can_be_loaded_one_at_a_time() {
     let bitcode = assemble(include_str!("fixtures/instructions.ll"));
-    for command in [&["llvm-extract-22", "-func=calls", "-func=takes_address", "-func=jumps", "-"][..], &["llvm-link-22", "-"]] {
+    for command in
+        [&["llvm-extract-22", "-func=calls", "-func=takes_address", "-func=jumps", "-"][..], &["llvm-link-22", "-"]]
+    {
         assert_same(command[0], &run(command, &rewritten(&bitcode)), &run(command, &bitcode));
     }
 }

@@ -39,6 +39,7 @@ pub fn retired_expressions(module: &mut Module) -> Result<(), UpgradeError> {
         expander.function(&mut budget)?;
         expander.body.freeze(expander.module);
     }
+    (0..).zip(tainted.0).filter(|&(_, is_tainted)| is_tainted).for_each(|(id, _)| module.discard_constant(id));
     Ok(())
 }
 

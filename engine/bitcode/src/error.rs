@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("at byte {offset}: {cause}")]
 pub struct ReadError {
-    /// Where the record or block at fault starts.
+    /// The start of the record at fault. What shows only at the end of a block is placed there.
     pub offset: usize,
     pub cause: String,
 }

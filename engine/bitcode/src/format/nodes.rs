@@ -27,6 +27,8 @@ pub enum Slot {
     Long(usize),
     /// One more than the number of a node, or zero.
     Ref(usize),
+    /// A `Ref` that LLVM ignores at the end of a record, since some producers had another field there.
+    FollowedRef(usize),
     /// The number of a node.
     RequiredRef(usize),
     /// A `Ref`, or before LLVM 21 the size itself.
@@ -72,7 +74,7 @@ const RECORDS: &[(MdKind, u32, u64, &str)] = &[
     (MdKind::BasicType, 15, 2, "tag name size align encoding flags num_extra_inhabitants dataSize"),
     (MdKind::File, 16, 0, "filename directory checksumkind checksum source"),
     (MdKind::DerivedType, 17, 2, "tag name file line scope baseType size align offset flags extraData \
-        dwarfAddressSpace annotations ptrAuthKey:packed"),
+        dwarfAddressSpace annotations:followed ptrAuthKey:packed"),
     (MdKind::CompositeType, 18, 6, "tag name file line scope baseType size align offset flags elements runtimeLang \
         vtableHolder templateParams identifier discriminator dataLocation associated allocated rank annotations \
         num_extra_inhabitants specification enumKind:optional32 bitStride"),
@@ -124,6 +126,7 @@ impl Layout {
                     layout.flag = Some(field);
                     continue;
                 }
+                ("followed", _) => Slot::FollowedRef(field),
                 ("required", _) => Slot::RequiredRef(field),
                 ("optional32", _) => Slot::Optional { field, none: u32::MAX.into() },
                 ("optional64", _) => Slot::Optional { field, none: u64::MAX },
@@ -185,7 +188,9 @@ fn every_field_of_the_schema_has_a_slot() {
             Slot::Word(field) | Slot::Signed(field) | Slot::Long(field) | Slot::Optional { field, .. } => {
                 field..field + 1
             }
-            Slot::Ref(field) | Slot::RequiredRef(field) | Slot::Size(field) => field..field + 1,
+            Slot::Ref(field) | Slot::FollowedRef(field) | Slot::RequiredRef(field) | Slot::Size(field) => {
+                field..field + 1
+            }
             Slot::TrailingWords(field) | Slot::CountedWords(field) => field..field + 1,
             Slot::Language(field) => field..field + 2,
             Slot::PtrAuth(field) => field..field + PTR_AUTH_PARTS.len(),

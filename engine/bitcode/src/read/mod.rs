@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
         if self.compounds.saw_retired {
             upgrade::retired_expressions(&mut self.module).map_err(|error| fault!("{error}"))?;
         }
-        upgrade::module(&mut self.module).map_err(|error| fault!("{error}"))?;
+        upgrade::module(&mut self.module, upgrade::Source::Bitcode).map_err(|error| fault!("{error}"))?;
         Ok(self.module)
     }
 

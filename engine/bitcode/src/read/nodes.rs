@@ -31,7 +31,10 @@ impl Reader<'_> {
                 Slot::Word(field) | Slot::Signed(field) => contents[field] = (number as u32).into(),
                 Slot::Long(field) => contents[field] = number,
                 Slot::Size(field) if first & layout.size_bit == 0 => self.plain_size(layout, field, number),
-                Slot::Ref(field) | Slot::Size(field) => contents[field] = self.reference(number)?.0.into(),
+                Slot::FollowedRef(_) if fields.is_empty() => {}
+                Slot::Ref(field) | Slot::FollowedRef(field) | Slot::Size(field) => {
+                    contents[field] = self.reference(number)?.0.into()
+                }
                 Slot::RequiredRef(field) => contents[field] = self.node_ahead(number)?.0.into(),
                 Slot::Optional { field, .. } => contents[field] = (number as u32).wrapping_add(1).into(),
                 Slot::Language(field) => {

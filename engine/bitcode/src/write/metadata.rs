@@ -222,7 +222,9 @@ impl Writer<'_> {
             match slot {
                 Slot::Word(field) | Slot::Long(field) => self.push(contents[field]),
                 Slot::Signed(field) => self.push(i64::from(contents[field] as i32) as u64),
-                Slot::Ref(field) | Slot::Size(field) => self.push(self.nodes.reference(id(field))),
+                Slot::Ref(field) | Slot::FollowedRef(field) | Slot::Size(field) => {
+                    self.push(self.nodes.reference(id(field)))
+                }
                 Slot::RequiredRef(field) => self.push(self.nodes.number(id(field))),
                 Slot::Optional { field, none } => self.push(contents[field].checked_sub(1).unwrap_or(none)),
                 Slot::Language(field) if contents[field + 1] == 0 => self.push(contents[field]),

@@ -41,6 +41,24 @@ fn old_modules_are_upgraded_as_llvm_upgrades_them() {
 }
 
 #[test]
+fn old_intrinsics_in_text_are_upgraded_too() {
+    let text = b"
+        source_filename = \"old\"
+        declare void @llvm.lifetime.end.p0(i64, ptr)
+        declare ptr @llvm.stacksave()
+        declare void @llvm.lifetime.start.p0(i64, ptr)
+        declare void @llvm.dbg.value(metadata, metadata, metadata)
+        define ptr @f() {
+          %slot = alloca i8
+          call void @llvm.lifetime.start.p0(i64 1, ptr %slot)
+          %stack = call ptr @llvm.stacksave()
+          call void @llvm.lifetime.end.p0(i64 1, ptr %slot)
+          ret ptr %stack
+        }";
+    assert_same("the old text", &write(&irmill_text::parse(text).unwrap()), text);
+}
+
+#[test]
 fn passes_see_the_upgrades() {
     let module = read(include_bytes!("old/llvm17.bc")).unwrap();
     assert_eq!(module.types.align(TypeId::I128).bytes(), 16);

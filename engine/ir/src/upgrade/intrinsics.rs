@@ -27,7 +27,7 @@ struct Old {
     param_count: usize,
 }
 
-pub fn upgrade(module: &mut Module) {
+pub fn upgrade(module: &mut Module, source: Source) {
     let is_intrinsic = |&id: &GlobalId| module.intrinsic(id) != Intrinsic::None && !module.has_body(id);
     let declared: Vec<GlobalId> = module.globals_of(GlobalKind::Function).filter(is_intrinsic).collect();
     let mut changed = FxHashMap::default();
@@ -44,7 +44,7 @@ pub fn upgrade(module: &mut Module) {
     if changed.values().all(Option::is_none) {
         return;
     }
-    let mut arena = Bump::new();
+    let (mut arena, global_count) = (Bump::new(), module.order.len());
     for id in module.definitions().collect::<Vec<_>>() {
         arena.reset();
         let mut body = Body::thaw(module, id, &arena);
@@ -66,6 +66,14 @@ pub fn upgrade(module: &mut Module) {
             body.freeze(module);
         }
     }
+    if source == Source::Text {
+        for marker in module.order.split_off(global_count).into_iter().rev() {
+            let is_stead =
+                |id| changed.get(id).copied().flatten().is_some_and(|old| old.intrinsic == module.intrinsic(marker));
+            let stead = module.order.iter().position(is_stead).expect("a marker is declared for an old one");
+            module.order.insert(stead + 1, marker);
+        }
+    }
 }
 
 fn drop_parameter(module: &mut Module, id: GlobalId) -> Option<Old> {
@@ -84,10 +92,9 @@ fn drop_parameter(module: &mut Module, id: GlobalId) -> Option<Old> {
     params.remove(dropped);
     sets.resize(2 + param_count, AttrSet::EMPTY);
     sets.remove(2 + dropped);
-    if intrinsic.is_lifetime() {
-        // LLVM declares the new marker where it is first called, and leaves this unused one in the old one's stead.
+    // LLVM declares a new marker when it is first called, and leaves this unused one in the old one's stead.
+    if intrinsic.is_lifetime() && rename(module, id, &format!("llvm.{}.i64", intrinsic.name())) {
         (params, sets) = (vec![TypeId::I64], Vec::new());
-        rename(module, id, &format!("llvm.{}.i64", intrinsic.name())).then_some(())?;
     }
     module.global_mut(id).value_type = module.types.function(ret, &params);
     module.global_mut(id).attrs = module.attrs.add_list(&sets);
@@ -116,7 +123,7 @@ fn new_name(module: &Module, id: GlobalId) -> Option<String> {
     let (ret, params, _) = module.types.signature(module.global(id).value_type)?;
     let pointer = match name {
         "stacksave" | "thread.pointer" => ret,
-        "stackrestore" | "va_start" | "va_end" | "va_copy" => *params.first()?,
+        "stackrestore" | "va_start" | "va_end" | "va_copy" | "eh.typeid.for" => *params.first()?,
         _ => return None,
     };
     module.types.is_ptr(pointer).then(|| format!("llvm.{name}.p{}", module.types.space(pointer)))

@@ -18,12 +18,19 @@ use crate::{Global, Module, Value};
 #[error("{0}")]
 pub struct UpgradeError(String);
 
+/// Where a module came from. LLVM's two readers put the declarations that they add in different orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Bitcode,
+    Text,
+}
+
 /// Upgrades the data layout, the signatures and names of intrinsics, and calls of `llvm.dbg.*`. For a current module,
 /// this only looks at the layout and the declared intrinsics.
-pub fn module(module: &mut Module) -> Result<(), UpgradeError> {
+pub fn module(module: &mut Module, source: Source) -> Result<(), UpgradeError> {
     layout::upgrade(module);
     debug_calls::upgrade(module)?;
-    intrinsics::upgrade(module);
+    intrinsics::upgrade(module, source);
     Ok(())
 }
 

@@ -17,6 +17,7 @@ mod types;
 use std::borrow::Cow;
 
 use irmill_ir::VerifyError;
+use irmill_ir::upgrade;
 use irmill_ir::{Align, AttrSet, Bump, ComdatId, Global, GlobalId, GlobalKind, Module, StrId, TypeId, Types, Value};
 use rustc_hash::FxHashMap;
 
@@ -111,6 +112,7 @@ impl<'s> Parser<'s> {
             _ => parser.function(&mut arena),
         })?;
         self.resolve_block_addresses(&mut arena)?;
+        upgrade::module(&mut self.module, upgrade::Source::Text).map_err(|error| Fault::at(0, error.to_string()))?;
         match irmill_ir::verify(&self.module) {
             Ok(()) => Ok(self.module),
             Err(error) => Err(Fault::at(self.offset_of(&error), error.to_string())),

@@ -11,6 +11,7 @@ target triple = "x86_64-unknown-linux-gnu"
 declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @llvm.va_start(ptr)
 declare ptr @llvm.stacksave()
+declare i32 @llvm.eh.typeid.for(ptr)
 declare void @llvm.stackrestore(ptr)
 declare void @llvm.dbg.value(metadata, metadata, metadata)
 declare <2 x i32> @llvm.masked.load.v2i32.p0(ptr, i32, <2 x i1>, <2 x i32>)
@@ -91,6 +92,6 @@ define i32 @debugged(i32 %x) !dbg !3 {
 !8 = distinct !DIAssignID()
 !9 = !DILocalVariable(name: "pair", scope: !3, type: !10)
 !10 = !DICompositeType(tag: DW_TAG_structure_type, name: "pair", size: 64, elements: !{!11, !13})
-!11 = !DIDerivedType(tag: DW_TAG_member, name: "second", scope: !10, baseType: !4, size: 32, offset: 32)
+!11 = !DIDerivedType(tag: DW_TAG_member, name: "second", scope: !10, baseType: !4, size: 32, offset: 32, annotations: !{!{!"key", !"value"}})
 !12 = !{}
 !13 = !DIDerivedType(tag: DW_TAG_member, name: "text", scope: !10, baseType: !DIStringType(name: "text", size: 8), size: 8)

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Source;
 use crate::{
     Align, Attr, AttrKind, AttrList, AttrSet, Body, Bump, GlobalId, GlobalKind, Head, Inst, Intrinsic, Module,
 };

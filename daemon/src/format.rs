@@ -13,6 +13,10 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn text_if(is_text: bool) -> Self {
+        if is_text { Self::Text } else { Self::Bitcode }
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Bitcode => "bc",

@@ -1,13 +1,15 @@
 //! The `irmill` command.
 
 mod commands;
+mod summary;
 mod terminal;
+mod units;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::opt;
+use commands::{ls, opt, pack, run, unpack};
 
 /// A batch optimizer for corpora of LLVM IR
 #[derive(Parser)]
@@ -19,7 +21,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
     Opt(opt::Args),
+    Pack(pack::Args),
+    Unpack(unpack::Args),
+    Ls(ls::Args),
 }
 
 fn main() -> ExitCode {
@@ -38,7 +44,11 @@ fn main() -> ExitCode {
         }
     };
     let outcome = match command {
-        Command::Opt(args) => opt::run(&args),
+        Command::Run(args) => run::run(&args),
+        Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
+        Command::Pack(args) => pack::run(&args),
+        Command::Unpack(args) => unpack::run(&args),
+        Command::Ls(args) => ls::run(&args),
     };
     outcome.unwrap_or_else(|failure| {
         terminal::draw_failure(&failure);

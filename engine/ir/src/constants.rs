@@ -55,20 +55,23 @@ pub struct InlineAsm {
     pub unwinds: bool,
 }
 
-// A record is one of these tags, the type, and what `add_constant` puts after them.
-const INT: u32 = 0;
-const FLOAT: u32 = 1;
-const ZERO: u32 = 2;
-const UNDEF: u32 = 3;
-const POISON: u32 = 4;
-const AGGREGATE: u32 = 5;
-const DATA: u32 = 6;
-const EXPR: u32 = 7;
-const BLOCK_ADDRESS: u32 = 8;
-const DSO_LOCAL_EQUIVALENT: u32 = 9;
-const NO_CFI: u32 = 10;
-const PTR_AUTH: u32 = 11;
-const INLINE_ASM: u32 = 12;
+/// A record is one of these tags, the type, and what `add_constant` puts after them.
+pub(crate) mod tags {
+pub const INT: u32 = 0;
+pub const FLOAT: u32 = 1;
+pub const ZERO: u32 = 2;
+pub const UNDEF: u32 = 3;
+pub const POISON: u32 = 4;
+pub const AGGREGATE: u32 = 5;
+pub const DATA: u32 = 6;
+pub const EXPR: u32 = 7;
+pub const BLOCK_ADDRESS: u32 = 8;
+pub const DSO_LOCAL_EQUIVALENT: u32 = 9;
+pub const NO_CFI: u32 = 10;
+pub const PTR_AUTH: u32 = 11;
+pub const INLINE_ASM: u32 = 12;
+}
+use tags::*;
 
 /// The widths of the builtin integer types, by id.
 const SMALL_WIDTHS: [u32; 8] = [1, 1, 8, 16, 32, 64, 128, 1];

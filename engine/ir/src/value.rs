@@ -33,7 +33,7 @@ pub enum ValueKind {
     Meta(MdId),
 }
 
-const SHIFT: u32 = 29;
+pub(crate) const SHIFT: u32 = 29;
 const PAYLOAD: u32 = (1 << SHIFT) - 1;
 
 // The two local tags come first and differ in one bit, so that one comparison finds a row.

@@ -1,6 +1,11 @@
 //! One module for each command: its arguments, and a `run`.
 
+mod batch;
+pub mod ls;
 pub mod opt;
+pub mod pack;
+pub mod run;
+pub mod unpack;
 
 /// An error means that nothing could be done.
 pub type Outcome = Result<std::process::ExitCode, irmill_daemon::Failure>;

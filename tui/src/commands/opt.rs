@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Outcome {
     tell_stats(args, &optimizer.stats);
 
     if !args.disable_output {
-        let bytes = if args.text { Format::Text } else { Format::Bitcode }.encode(&module);
+        let bytes = Format::text_if(args.text).encode(&module);
         if to_stdout {
             terminal::write_out(&bytes)?;
         } else {

@@ -91,9 +91,15 @@ impl<'a> Md<'a> {
 
     #[inline]
     fn from_record(record: &'a [u32]) -> Self {
-        let (refs, words) = record[1..].split_at((record[0] >> 8) as usize);
-        let kind = MdKind::from_code((record[0] & 127).into()).expect("a known kind of metadata");
-        Self { kind, distinct: record[0] & 128 != 0, refs: bytemuck::cast_slice(refs), words }
+        Self::try_from_record(record).expect("a whole node")
+    }
+
+    #[inline]
+    pub(crate) fn try_from_record(record: &'a [u32]) -> Option<Self> {
+        let (&header, rest) = record.split_first()?;
+        let (refs, words) = rest.split_at_checked((header >> 8) as usize)?;
+        let kind = MdKind::from_code((header & 127).into())?;
+        Some(Self { kind, distinct: header & 128 != 0, refs: bytemuck::cast_slice(refs), words })
     }
 
     pub fn as_string(self) -> Option<&'a [u8]> {

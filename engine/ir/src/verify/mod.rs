@@ -12,6 +12,8 @@ mod tables;
 
 use bumpalo::Bump;
 
+pub(crate) use tables::verify_tables;
+
 use crate::{Body, GlobalId, Module, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,7 +48,7 @@ fn require(holds: bool, rule: &'static str) -> Check {
 }
 
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
-    tables::verify_tables(module)?;
+    verify_tables(module)?;
     let (mut arena, mut scratch) = (Bump::new(), body::Scratch::default());
     for id in module.definitions() {
         arena.reset();

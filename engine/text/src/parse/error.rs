@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::Token;
+use super::lexer::{BYTE_ORDER_MARK, Token};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
@@ -16,6 +16,15 @@ pub struct ParseError {
     pub message: String,
 }
 
+impl ParseError {
+    pub fn at(source: &[u8], span: Range<usize>, message: String) -> Self {
+        let before = &source[..span.start];
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        let column = String::from_utf8_lossy(&before[line_start..]).trim_start_matches(BYTE_ORDER_MARK).chars().count();
+        Self { line: memchr::memchr_iter(b'\n', before).count() + 1, column: column + 1, span, message }
+    }
+}
+
 /// An error that knows only its offset. It is one word, which keeps results small.
 #[derive(Debug)]
 pub struct Fault(Box<(usize, String)>);
@@ -26,17 +35,9 @@ impl Fault {
         Self(Box::new((offset, message.into())))
     }
 
-    /// `start` is where the text begins, after any byte-order mark.
-    pub fn locate(self, source: &[u8], start: usize) -> ParseError {
+    pub fn locate(self, source: &[u8]) -> ParseError {
         let (offset, message) = *self.0;
-        let before = &source[start..offset];
-        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        ParseError {
-            line: memchr::memchr_iter(b'\n', before).count() + 1,
-            column: String::from_utf8_lossy(&before[line_start..]).chars().count() + 1,
-            span: offset..Token::at(source, offset).end(),
-            message,
-        }
+        ParseError::at(source, offset..Token::at(source, offset).end(), message)
     }
 }
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use irmill_ir::spelling::is_name_byte;
 
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     End,

@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 pub use error::ParseError;
 use error::{Fault, shown};
-use lexer::{Kind, Token, decimal};
+use lexer::{BYTE_ORDER_MARK, Kind, Token, decimal};
 use names::{Name, Names};
 use outline::{Item, ItemKind};
 
@@ -31,9 +31,9 @@ type Result<T> = std::result::Result<T, Fault>;
 
 /// Reads a module, upgrades old spellings, and verifies it.
 pub fn parse(source: &[u8]) -> std::result::Result<Module, ParseError> {
-    let start = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let start = if source.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK.len() } else { 0 };
     let read = || Parser::new(source, start, outline::outline(source, start)?).module();
-    read().map_err(|fault| fault.locate(source, start))
+    read().map_err(|fault| fault.locate(source))
 }
 
 /// What is known of a global while the text is read.

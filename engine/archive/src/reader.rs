@@ -1,0 +1,77 @@
+//! Reads an archive. Each segment is mapped by itself, for as long as its module lives.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use bytes::Bytes;
+use irmill_ir::Module;
+use memmap2::MmapOptions;
+use rkyv::rancor::Failure;
+
+use crate::layout::{FOOTER_LEN, HEADER_LEN, MAGIC, VERSION};
+use crate::{ArchiveError, Entry, Extent, is_archive, is_safe_name, segment};
+
+pub struct Archive {
+    file: File,
+    index: Vec<Entry>,
+}
+
+fn damaged(what: &'static str, offset: u64, cause: impl Into<String>) -> ArchiveError {
+    ArchiveError::Damaged { what, offset, cause: cause.into() }
+}
+
+impl Archive {
+    pub fn open(path: &Path) -> Result<Self, ArchiveError> {
+        let file = File::open(path)?;
+        let (len, mut header, mut footer) = (file.metadata()?.len(), [0; HEADER_LEN], [0; FOOTER_LEN]);
+        file.read_exact_at(&mut header[..len.min(HEADER_LEN as u64) as usize], 0)?;
+        if !is_archive(&header) {
+            return Err(ArchiveError::NotAnArchive);
+        }
+        let cut_short = || damaged("the end", len, "the file is cut short, or has bytes added");
+        let end = len.checked_sub(FOOTER_LEN as u64).ok_or_else(cut_short)?;
+        match bytemuck::pod_read_unaligned::<u32>(&header[8..12]) {
+            VERSION => file.read_exact_at(&mut footer, end)?,
+            other => return Err(ArchiveError::Version(other)),
+        }
+        let extent: Extent = bytemuck::pod_read_unaligned(footer.strip_suffix(&MAGIC).ok_or_else(cut_short)?);
+        if !extent.lies_before(end) {
+            return Err(damaged("the footer", end, "it points outside the file"));
+        }
+
+        let index = rkyv::from_bytes::<Vec<Entry>, Failure>(&map(&file, "the index", extent)?);
+        let is_sound = |entry: &Entry| is_safe_name(&entry.name) && entry.extent.lies_before(extent.offset);
+        match index {
+            Ok(index) if index.iter().all(is_sound) && index.is_sorted_by(|first, second| first.name < second.name) => {
+                Ok(Self { file, index })
+            }
+            _ => Err(damaged("the index", extent.offset, "it lists a name or place that is not allowed")),
+        }
+    }
+
+    /// Sorted by name.
+    pub fn entries(&self) -> &[Entry] {
+        &self.index
+    }
+
+    pub fn read(&self, entry: &Entry) -> Result<Module, ArchiveError> {
+        let bytes = map(&self.file, "the module", entry.extent)?;
+        segment::decode(&bytes).map_err(|cause| damaged("the module", entry.extent.offset, cause))
+    }
+}
+
+/// Maps an extent, and checks its checksum.
+#[expect(unsafe_code)]
+fn map(file: &File, what: &'static str, extent: Extent) -> Result<Bytes, ArchiveError> {
+    if !extent.lies_before(file.metadata()?.len()) {
+        return Err(damaged(what, extent.offset, "the file has been cut short"));
+    }
+    // SAFETY: The mapping is read-only and lies within the file. It is sound while the file does not change in place,
+    // and archives are only ever replaced by renaming. Nothing in the bytes is trusted.
+    let mapping = unsafe { MmapOptions::new().offset(extent.offset).len(extent.len as usize).populate().map(file) }?;
+    if Extent::of(&mapping).checksum != extent.checksum {
+        return Err(damaged(what, extent.offset, "its checksum does not match"));
+    }
+    Ok(Bytes::from_owner(mapping))
+}

@@ -1,0 +1,54 @@
+//! One module as bytes: its columns, laid out by rkyv.
+
+use bytes::Bytes;
+use irmill_ir::Module;
+use rkyv::rancor::Failure;
+use rkyv::with::{InlineAsBox, Map};
+
+use crate::layout::MAX_LEN;
+use crate::{ArchiveError, Entry, Extent};
+
+#[derive(rkyv::Archive, rkyv::Serialize)]
+struct Columns<'a> {
+    #[rkyv(with = Map<InlineAsBox>)]
+    words: Vec<&'a [u32]>,
+    #[rkyv(with = Map<InlineAsBox>)]
+    bytes: Vec<&'a [u8]>,
+}
+
+/// A module that is ready to be written. Making it is the costly part, and needs no writer.
+pub struct Segment {
+    /// Its offset is not yet set.
+    pub entry: Entry,
+    pub bytes: Vec<u8>,
+}
+
+impl Segment {
+    pub fn new(name: &[u8], module: &Module) -> Result<Self, ArchiveError> {
+        let image = module.to_image();
+        let columns = Columns { words: image.words.iter().map(AsRef::as_ref).collect(), bytes: image.bytes };
+        // Each column also takes a pointer, a length and some padding.
+        let sizes = columns.words.iter().map(|column| 4 * column.len()).chain(columns.bytes.iter().map(|column| column.len()));
+        let room = sizes.map(|size| size + 12).sum::<usize>() + 32;
+        if room > MAX_LEN {
+            return Err(ArchiveError::TooLarge);
+        }
+        let bytes = rkyv::api::high::to_bytes_in::<_, Failure>(&columns, Vec::with_capacity(room));
+        let bytes = bytes.map_err(|_| ArchiveError::TooLarge)?;
+        let entry = Entry {
+            name: name.to_owned(),
+            extent: Extent::of(&bytes),
+            functions: module.definitions().count() as u64,
+            instructions: module.instruction_count() as u64,
+        };
+        Ok(Self { entry, bytes })
+    }
+}
+
+/// The module keeps `segment` alive. An error says what is wrong with it.
+pub fn decode(segment: &Bytes) -> Result<Module, String> {
+    let columns = rkyv::access::<ArchivedColumns, Failure>(segment).map_err(|_| "its layout is malformed")?;
+    let words = columns.words.iter().map(|column| segment.slice_ref(bytemuck::cast_slice(column)));
+    let bytes = columns.bytes.iter().map(|column| segment.slice_ref(column));
+    Module::from_image(words, bytes).map_err(|error| error.to_string())
+}

@@ -1,0 +1,89 @@
+//! What the commands that work through many modules share: the pool, the progress bar, and the list of failures.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use irmill_daemon::{Destination, Failure, Input, Job, Pool, Report, find_inputs, shown};
+use irmill_passes::Pipeline;
+
+use super::Outcome;
+use crate::terminal;
+use crate::units::counted;
+
+/// Failures past this many get one line each.
+const DRAWN_FAILURES: usize = 5;
+
+#[derive(clap::Args)]
+pub struct Workers {
+    /// How many modules to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+}
+
+impl Workers {
+    /// Runs a job to its end, and tells of the modules that failed.
+    pub fn run(&self, verb: &'static str, job: Job) -> Result<Report, Failure> {
+        let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok());
+        let workers = wanted.min(NonZero::new(job.inputs.len())).unwrap_or(NonZero::<usize>::MIN);
+        let pool = Pool::new(workers).map_err(|error| Failure::new(format!("cannot start {workers} workers: {error}")))?;
+        let bar = io::stderr().is_terminal().then(|| progress_bar(verb, &job.inputs));
+        let (theirs, done, total) = (bar.clone(), AtomicUsize::new(0), job.inputs.len());
+        let on_done = move |input: &Input| {
+            if let Some(bar) = &theirs {
+                bar.set_message(format!("{}/{total} modules", done.fetch_add(1, Ordering::Relaxed) + 1));
+                bar.inc(input.size);
+            }
+        };
+        let report = job.start(&pool, on_done).and_then(|running| running.wait());
+        bar.inspect(ProgressBar::finish_and_clear);
+        report.inspect(tell_failures)
+    }
+
+    /// Moves modules without optimizing them.
+    pub fn convert(&self, [doing, done]: [&'static str; 2], paths: &[PathBuf], to: &Path, destination: Destination) -> Outcome {
+        let job = Job { inputs: find_inputs(paths)?, pipeline: Pipeline::default(), destination, verify: false };
+        let report = self.run(doing, job)?;
+        let modules = counted(report.modules - report.failed.len() as u64, "module");
+        let contents = [counted(report.functions, "function"), counted(report.instructions_in, "instruction")].join(", ");
+        let failed = if report.failed.is_empty() { String::new() } else { format!("; {} failed", report.failed.len()) };
+        terminal::tell(&format!("{done} {modules} ({contents}) into {}{failed}\n", shown(to)));
+        Ok(status(&report))
+    }
+}
+
+pub fn status(report: &Report) -> ExitCode {
+    ExitCode::from(u8::from(!report.failed.is_empty()))
+}
+
+pub fn is_stdout(path: &Path) -> bool {
+    ["-", "/dev/stdout"].map(Path::new).contains(&path)
+}
+
+pub fn archive_at(path: &Path) -> Result<Destination, Failure> {
+    match is_stdout(path) {
+        true if io::stdout().is_terminal() => Err(Failure::new("an archive is not written to a terminal")),
+        true => Ok(Destination::Archive("/dev/stdout".into())),
+        false => Ok(Destination::Archive(path.to_owned())),
+    }
+}
+
+/// It counts bytes, since modules differ so much in size.
+fn progress_bar(verb: &'static str, inputs: &[Input]) -> ProgressBar {
+    let template = "{prefix:.cyan.bold} {wide_bar:.cyan/dim} {percent:>3}%  {msg}  {eta} left";
+    let style = ProgressStyle::with_template(template).expect("a valid template").progress_chars("━╸─");
+    let bar = ProgressBar::new(inputs.iter().map(|input| input.size).sum()).with_style(style).with_prefix(verb);
+    bar.set_message(format!("0/{} modules", inputs.len()));
+    bar
+}
+
+fn tell_failures(report: &Report) {
+    for (index, failed) in report.failed.iter().enumerate() {
+        let cause = format!("module `{}` failed: {}", failed.module, failed.reason.cause);
+        let excerpt = failed.reason.excerpt.clone().filter(|_| index < DRAWN_FAILURES);
+        terminal::draw_failure(&Failure { cause, excerpt, place: failed.reason.place.clone() });
+    }
+}

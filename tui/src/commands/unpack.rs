@@ -1,0 +1,29 @@
+//! `irmill unpack`
+
+use std::path::PathBuf;
+
+use irmill_daemon::{Destination, Format};
+
+use super::Outcome;
+use super::batch::Workers;
+
+/// Write an archive's modules as files
+#[derive(clap::Args)]
+pub struct Args {
+    /// The archive to read
+    #[arg(value_name = "X.irm")]
+    archive: PathBuf,
+    /// The folder that gets NAME.bc for each module
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Write text, as NAME.ll
+    #[arg(short = 'S')]
+    text: bool,
+    #[command(flatten)]
+    workers: Workers,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let destination = Destination::Folder(args.output.clone(), Format::text_if(args.text));
+    args.workers.convert(["Unpacking", "Unpacked"], std::slice::from_ref(&args.archive), &args.output, destination)
+}

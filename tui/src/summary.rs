@@ -1,0 +1,117 @@
+//! A run's report, for people.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use irmill_daemon::report::{Hits, PassReport, Report};
+use irmill_daemon::shown;
+
+use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
+use crate::units::{counted, grouped, percent, rounded, time};
+
+const WIDTH: usize = 110;
+const BAR_WIDTH: usize = 10;
+const LISTED_FAILURES: usize = 10;
+
+pub fn render(report: &Report, output: Option<&Path>) -> String {
+    let mut sections = vec![vec![headline(report, output)], totals(report)];
+    if !report.passes.is_empty() {
+        sections.push(passes(&report.passes));
+    }
+    if report.passes.iter().any(|pass| pass.name.contains("vectoriz")) {
+        let header = format!("{:14}{:>10}{:>12}{:>9}{:>10}  missed", "vectorizer", "candidates", "vectorized", "AVX2", "hit rate");
+        sections.push(vec![heading(&header), hits("loops", &report.loops), hits("seeds", &report.seeds)]);
+    }
+    if !report.failed.is_empty() {
+        sections.push(failures(report));
+    }
+    sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn heading(text: &str) -> String {
+    format!("  {HEADING}{text}{HEADING:#}")
+}
+
+fn headline(report: &Report, output: Option<&Path>) -> String {
+    let (style, modules) = match report.failed.len() as u64 {
+        0 => (GOOD, counted(report.modules, "module")),
+        failed => (BAD, format!("{} of {}", grouped(report.modules - failed), counted(report.modules, "module"))),
+    };
+    let (wall, workers) = (time(report.seconds.wall), counted(report.workers as u64, "worker"));
+    let place = output.map_or(" (nothing written: no -o)".into(), |path| format!(" → {}", shown(path)));
+    format!("{style}Optimized{style:#} {modules} in {wall} on {workers}{place}")
+}
+
+fn totals(report: &Report) -> Vec<String> {
+    let line = |label: &str, text: String| format!("{}{text}", heading(&format!("{label:14}")));
+    let (before, after) = (report.instructions_in, report.instructions_out);
+    let change = percent(after as f64 - before as f64, before as f64);
+    let [reading, optimizing, writing] = [report.seconds.reading, report.seconds.optimizing, report.seconds.writing].map(time);
+    let mut lines = vec![
+        line("instructions", format!("{} → {} ({change:+.1}%) in {}", grouped(before), grouped(after), counted(report.functions, "function"))),
+        line("throughput", format!("{} instructions/s", rounded(report.instructions_per_second))),
+        line("worker time", format!("reading {reading}, optimizing {optimizing}, writing {writing}")),
+    ];
+    if let Some(slowest) = &report.slowest {
+        let times = report.function_microseconds;
+        let [p50, p99, max] = [times.p50, times.p99, times.max].map(|microseconds| time(microseconds / 1e6));
+        let place = format!("@{} in {}", clipped(&slowest.function, 32), clipped(&slowest.module, 24));
+        lines.push(line("per function", format!("p50 {p50}, p99 {p99}, max {max} {FAINT}{place}{FAINT:#}")));
+    }
+    lines
+}
+
+fn passes(passes: &[PassReport]) -> Vec<String> {
+    let mut passes: Vec<_> = passes.iter().collect();
+    passes.sort_by(|first, second| second.seconds.total_cmp(&first.seconds));
+    let (total, longest): (f64, f64) = (passes.iter().map(|pass| pass.seconds).sum(), passes[0].seconds);
+    let width = passes.iter().map(|pass| pass.name.len()).fold(12, usize::max);
+    let header = format!("{:width$}{:>9}{:>6} {:BAR_WIDTH$}{:>8}  ", "pass", "time", "share", "", "changed");
+    let row = |pass: &&PassReport| {
+        let bar = "━".repeat((percent(pass.seconds, longest) / 100.0 * BAR_WIDTH as f64).round() as usize);
+        let (share, changed) = (percent(pass.seconds, total), percent(pass.changes as f64, pass.runs as f64));
+        let (name, time, counters) = (pass.name, time(pass.seconds), largest(&pass.counters, WIDTH - header.len()));
+        format!("  {name:width$}{time:>9}{share:>5.0}% {ACCENT}{bar:BAR_WIDTH$}{ACCENT:#}{changed:>7.0}%{counters}")
+    };
+    [heading(&format!("{header}counters"))].into_iter().chain(passes.iter().map(row)).collect()
+}
+
+fn hits(kind: &str, hits: &Hits) -> String {
+    let [candidates, vectorized, avx2] = [hits.candidates, hits.vectorized, hits.avx2].map(grouped);
+    let (rate, missed) = (percent(hits.avx2 as f64, hits.candidates as f64), largest(&hits.missed, WIDTH - 57));
+    format!("  {kind:14}{candidates:>10}{vectorized:>12}{avx2:>9}{rate:>9.1}%{missed}")
+}
+
+/// As many of the largest counts as fit, and at least one, with two spaces before them.
+fn largest(counts: &BTreeMap<&'static str, u64>, room: usize) -> String {
+    let mut counts: Vec<_> = counts.iter().collect();
+    counts.sort_by_key(|&(_, &count)| Reverse(count));
+    let mut text = String::new();
+    for (index, &(name, &count)) in counts.iter().enumerate() {
+        let item = format!("{}{name} {}", if index == 0 { "  " } else { ", " }, grouped(count));
+        if index > 0 && text.len() + item.len() + ", +9".len() > room {
+            text += &format!(", +{}", counts.len() - index);
+            break;
+        }
+        text += &item;
+    }
+    format!("{FAINT}{text}{FAINT:#}")
+}
+
+fn failures(report: &Report) -> Vec<String> {
+    let mut lines = vec![format!("  {BAD}{} failed{BAD:#}", counted(report.failed.len() as u64, "module"))];
+    let listed = report.failed.iter().take(LISTED_FAILURES);
+    lines.extend(listed.map(|failed| format!("  {}  {FAINT}{}{FAINT:#}", failed.module, failed.reason)));
+    if report.failed.len() > LISTED_FAILURES {
+        lines.push(format!("  and {} more, all on standard error and in --json", report.failed.len() - LISTED_FAILURES));
+    }
+    lines
+}
+
+fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

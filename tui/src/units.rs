@@ -1,0 +1,48 @@
+//! Numbers as people like to read them.
+
+/// `1,234,567`
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// `1 module`, `2 modules`
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// Three digits, in the first unit that needs no more; each unit is a thousand of the one before.
+fn scaled(mut number: f64, units: &[&str]) -> String {
+    let mut unit = 0;
+    while number >= 999.5 && unit + 1 < units.len() {
+        (number, unit) = (number / 1e3, unit + 1);
+    }
+    let decimals = usize::from(number < 9.995) + usize::from(number < 99.95);
+    format!("{number:.decimals$}{}", units[unit])
+}
+
+/// `12.3 ms`
+pub fn time(seconds: f64) -> String {
+    scaled(seconds * 1e6, &[" µs", " ms", " s"])
+}
+
+/// `1.23 M`
+pub fn rounded(number: u64) -> String {
+    scaled(number as f64, &["", " k", " M", " G"])
+}
+
+/// Zero if there is no whole.
+pub fn percent(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { 100.0 * part / whole } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn three_digits_at_the_edges_of_units() {
+        let times = [0.0, 9.996e-6, 0.000_999_6, 0.0123, 4000.0].map(time);
+        assert_eq!(times, ["0.00 µs", "10.0 µs", "1.00 ms", "12.3 ms", "4000 s"]);
+        assert_eq!([counted(1, "module"), counted(1234, "module")], ["1 module", "1,234 modules"]);
+    }
+}

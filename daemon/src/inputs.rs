@@ -84,7 +84,9 @@ pub fn find_inputs(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
         return Err(Failure::new(format!("two modules are named `{name}`: one from {first} and one from {second}")));
     }
     match paths {
-        [path] if inputs.is_empty() => Err(Failure::at(path, "no modules found (a folder is searched for .bc and .ll)")),
+        [path] if inputs.is_empty() => {
+            Err(Failure::at(path, "no modules found (a folder is searched for .bc and .ll)"))
+        }
         _ if inputs.is_empty() => Err(Failure::new("no modules found (a folder is searched for .bc and .ll)")),
         _ => Ok(inputs),
     }

@@ -37,8 +37,11 @@ fn file_in(folder: &Path, input: &Input, format: Format) -> PathBuf {
 
 fn spare_inputs(mut targets: impl Iterator<Item = PathBuf>, inputs: &[Input]) -> Result<(), Failure> {
     let files: HashSet<_> = inputs.iter().filter_map(|input| input.file).collect();
-    let is_input = |path: &PathBuf| fs::metadata(path).is_ok_and(|found| found.is_file() && files.contains(&file_id(&found)));
-    targets.find(is_input).map_or(Ok(()), |path| Err(Failure::at(&path, "the output would replace this input; choose another place for it")))
+    let is_input =
+        |path: &PathBuf| fs::metadata(path).is_ok_and(|found| found.is_file() && files.contains(&file_id(&found)));
+    targets.find(is_input).map_or(Ok(()), |path| {
+        Err(Failure::at(&path, "the output would replace this input; choose another place for it"))
+    })
 }
 
 impl Output {
@@ -79,7 +82,9 @@ impl Output {
             Self::Folder(folder, format) => {
                 let path = file_in(folder, input, *format);
                 let parent = path.parent().filter(|&parent| parent != folder);
-                let written = parent.map_or(Ok(()), fs::create_dir_all).and_then(|()| StagedFile::write_whole(&path, &format.encode(module)));
+                let written = parent
+                    .map_or(Ok(()), fs::create_dir_all)
+                    .and_then(|()| StagedFile::write_whole(&path, &format.encode(module)));
                 written.map_err(|error| Failure::at(&path, error))
             }
         }

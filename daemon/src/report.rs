@@ -124,6 +124,11 @@ impl PassReport {
 
 impl Hits {
     fn new(rate: &HitRate) -> Self {
-        Self { candidates: rate.candidates(), vectorized: rate.vectorized, avx2: rate.avx2, missed: rate.missed.clone() }
+        Self {
+            candidates: rate.candidates(),
+            vectorized: rate.vectorized,
+            avx2: rate.avx2,
+            missed: rate.missed.clone(),
+        }
     }
 }

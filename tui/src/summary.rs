@@ -20,7 +20,10 @@ pub fn render(report: &Report, output: Option<&Path>) -> String {
         sections.push(passes(&report.passes));
     }
     if report.passes.iter().any(|pass| pass.name.contains("vectoriz")) {
-        let header = format!("{:14}{:>10}{:>12}{:>9}{:>10}  missed", "vectorizer", "candidates", "vectorized", "AVX2", "hit rate");
+        let header = format!(
+            "{:14}{:>10}{:>12}{:>9}{:>10}  missed",
+            "vectorizer", "candidates", "vectorized", "AVX2", "hit rate"
+        );
         sections.push(vec![heading(&header), hits("loops", &report.loops), hits("seeds", &report.seeds)]);
     }
     if !report.failed.is_empty() {
@@ -47,9 +50,18 @@ fn totals(report: &Report) -> Vec<String> {
     let line = |label: &str, text: String| format!("{}{text}", heading(&format!("{label:14}")));
     let (before, after) = (report.instructions_in, report.instructions_out);
     let change = percent(after as f64 - before as f64, before as f64);
-    let [reading, optimizing, writing] = [report.seconds.reading, report.seconds.optimizing, report.seconds.writing].map(time);
+    let [reading, optimizing, writing] =
+        [report.seconds.reading, report.seconds.optimizing, report.seconds.writing].map(time);
     let mut lines = vec![
-        line("instructions", format!("{} → {} ({change:+.1}%) in {}", grouped(before), grouped(after), counted(report.functions, "function"))),
+        line(
+            "instructions",
+            format!(
+                "{} → {} ({change:+.1}%) in {}",
+                grouped(before),
+                grouped(after),
+                counted(report.functions, "function")
+            ),
+        ),
         line("throughput", format!("{} instructions/s", rounded(report.instructions_per_second))),
         line("worker time", format!("reading {reading}, optimizing {optimizing}, writing {writing}")),
     ];
@@ -104,7 +116,8 @@ fn failures(report: &Report) -> Vec<String> {
     let listed = report.failed.iter().take(LISTED_FAILURES);
     lines.extend(listed.map(|failed| format!("  {}  {FAINT}{}{FAINT:#}", failed.module, failed.reason)));
     if report.failed.len() > LISTED_FAILURES {
-        lines.push(format!("  and {} more, all on standard error and in --json", report.failed.len() - LISTED_FAILURES));
+        lines
+            .push(format!("  and {} more, all on standard error and in --json", report.failed.len() - LISTED_FAILURES));
     }
     lines
 }

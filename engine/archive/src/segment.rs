@@ -28,7 +28,8 @@ impl Segment {
         let image = module.to_image();
         let columns = Columns { words: image.words.iter().map(AsRef::as_ref).collect(), bytes: image.bytes };
         // Each column also takes a pointer, a length and some padding.
-        let sizes = columns.words.iter().map(|column| 4 * column.len()).chain(columns.bytes.iter().map(|column| column.len()));
+        let sizes =
+            columns.words.iter().map(|column| 4 * column.len()).chain(columns.bytes.iter().map(|column| column.len()));
         let room = sizes.map(|size| size + 12).sum::<usize>() + 32;
         if room > MAX_LEN {
             return Err(ArchiveError::TooLarge);

@@ -57,19 +57,19 @@ pub struct InlineAsm {
 
 /// A record is one of these tags, the type, and what `add_constant` puts after them.
 pub(crate) mod tags {
-pub const INT: u32 = 0;
-pub const FLOAT: u32 = 1;
-pub const ZERO: u32 = 2;
-pub const UNDEF: u32 = 3;
-pub const POISON: u32 = 4;
-pub const AGGREGATE: u32 = 5;
-pub const DATA: u32 = 6;
-pub const EXPR: u32 = 7;
-pub const BLOCK_ADDRESS: u32 = 8;
-pub const DSO_LOCAL_EQUIVALENT: u32 = 9;
-pub const NO_CFI: u32 = 10;
-pub const PTR_AUTH: u32 = 11;
-pub const INLINE_ASM: u32 = 12;
+    pub const INT: u32 = 0;
+    pub const FLOAT: u32 = 1;
+    pub const ZERO: u32 = 2;
+    pub const UNDEF: u32 = 3;
+    pub const POISON: u32 = 4;
+    pub const AGGREGATE: u32 = 5;
+    pub const DATA: u32 = 6;
+    pub const EXPR: u32 = 7;
+    pub const BLOCK_ADDRESS: u32 = 8;
+    pub const DSO_LOCAL_EQUIVALENT: u32 = 9;
+    pub const NO_CFI: u32 = 10;
+    pub const PTR_AUTH: u32 = 11;
+    pub const INLINE_ASM: u32 = 12;
 }
 use tags::*;
 

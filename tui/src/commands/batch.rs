@@ -29,7 +29,8 @@ impl Workers {
     pub fn run(&self, verb: &'static str, job: Job) -> Result<Report, Failure> {
         let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok());
         let workers = wanted.min(NonZero::new(job.inputs.len())).unwrap_or(NonZero::<usize>::MIN);
-        let pool = Pool::new(workers).map_err(|error| Failure::new(format!("cannot start {workers} workers: {error}")))?;
+        let pool =
+            Pool::new(workers).map_err(|error| Failure::new(format!("cannot start {workers} workers: {error}")))?;
         let bar = io::stderr().is_terminal().then(|| progress_bar(verb, &job.inputs));
         let (theirs, done, total) = (bar.clone(), AtomicUsize::new(0), job.inputs.len());
         let on_done = move |input: &Input| {
@@ -44,11 +45,18 @@ impl Workers {
     }
 
     /// Moves modules without optimizing them.
-    pub fn convert(&self, [doing, done]: [&'static str; 2], paths: &[PathBuf], to: &Path, destination: Destination) -> Outcome {
+    pub fn convert(
+        &self,
+        [doing, done]: [&'static str; 2],
+        paths: &[PathBuf],
+        to: &Path,
+        destination: Destination,
+    ) -> Outcome {
         let job = Job { inputs: find_inputs(paths)?, pipeline: Pipeline::default(), destination, verify: false };
         let report = self.run(doing, job)?;
         let modules = counted(report.modules - report.failed.len() as u64, "module");
-        let contents = [counted(report.functions, "function"), counted(report.instructions_in, "instruction")].join(", ");
+        let contents =
+            [counted(report.functions, "function"), counted(report.instructions_in, "instruction")].join(", ");
         let failed = if report.failed.is_empty() { String::new() } else { format!("; {} failed", report.failed.len()) };
         terminal::tell(&format!("{done} {modules} ({contents}) into {}{failed}\n", shown(to)));
         Ok(status(&report))

@@ -77,8 +77,11 @@ impl Args {
             return Err(Failure::new("-S writes text into a folder, and an archive holds no text"));
         }
         // A device or pipe cannot hold files.
-        let is_stream = is_stdout(path)
-            || path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file());
-        if is_archive || is_stream { archive_at(path) } else { Ok(Destination::Folder(path.clone(), Format::text_if(self.text))) }
+        let is_stream = is_stdout(path) || path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file());
+        if is_archive || is_stream {
+            archive_at(path)
+        } else {
+            Ok(Destination::Folder(path.clone(), Format::text_if(self.text)))
+        }
     }
 }

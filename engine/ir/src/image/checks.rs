@@ -36,7 +36,11 @@ pub fn check_types(pool: &Pool<u32>, strings: &Strings) -> Check {
         let (&kind, rest) = record.split_first()?;
         let parts = match (TypeKind::from_code(kind.into())?, rest) {
             (TypeKind::Int, [1..=0x80_0000]) | (TypeKind::Ptr, [_]) => &[],
-            (TypeKind::Vector | TypeKind::ScalableVector, [_, lane @ ..]) | (TypeKind::Array, [_, _, lane @ ..]) if lane.len() == 1 => lane,
+            (TypeKind::Vector | TypeKind::ScalableVector, [_, lane @ ..]) | (TypeKind::Array, [_, _, lane @ ..])
+                if lane.len() == 1 =>
+            {
+                lane
+            }
             (TypeKind::Struct, [_, fields @ ..]) => fields,
             (TypeKind::NamedStruct, &[name, _, _, ref fields @ ..]) if is_string(name) => fields,
             (TypeKind::Function, [_, parts @ ..]) if !parts.is_empty() => parts,
@@ -119,18 +123,26 @@ pub fn check_ids(module: &Module) -> Check {
         records(attachments).next().map(<[_]>::len),
     ];
     require(starts_empty == [Some(0); 4] && records(nodes).next() == Some(&[MdKind::Null as u32]), "tables")?;
-    let settings = [module.source_filename, module.triple, module.asm].into_iter().chain(module.sync_scopes.iter().copied());
-    let names = module.comdats.iter().map(|comdat| comdat.name).chain(module.named_metadata.iter().map(|named| named.name));
+    let settings =
+        [module.source_filename, module.triple, module.asm].into_iter().chain(module.sync_scopes.iter().copied());
+    let names =
+        module.comdats.iter().map(|comdat| comdat.name).chain(module.named_metadata.iter().map(|named| named.name));
     require(settings.chain(names).all(|name| name.0 < bounds.strings), "names")?;
     require(records(&module.constants).all(|record| bounds.is_constant(record)), "constants")?;
     require(sets.parts().1.iter().all(|&attr| bounds.is_attr(attr)), "attributes")?;
     require(all_below(cast_slice(lists.parts().1), sets.len() as u32), "attributes")?;
     require(records(&module.signatures).all(|record| bounds.is_signature(record)), "signatures")?;
     require(records(nodes).all(|record| bounds.is_node(record)), "metadata nodes")?;
-    require(module.named_metadata.iter().all(|named| all_below(cast_slice(&named.nodes), bounds.nodes)), "metadata nodes")?;
+    require(
+        module.named_metadata.iter().all(|named| all_below(cast_slice(&named.nodes), bounds.nodes)),
+        "metadata nodes",
+    )?;
     let mut pairs = attachments.parts().1.iter();
     require(pairs.all(|pair| pair.kind.index() < kind_names.len() && pair.node.0 < bounds.nodes), "attachments")?;
-    require(all_below(cast_slice(&module.order), globals) && module.globals.iter().all(|global| bounds.is_global(global)), "globals")?;
+    require(
+        all_below(cast_slice(&module.order), globals) && module.globals.iter().all(|global| bounds.is_global(global)),
+        "globals",
+    )?;
     let operand_counts: Option<Vec<u32>> = records(&module.shapes).map(|shape| bounds.operand_count(shape)).collect();
     let operand_counts = operand_counts.ok_or(ImageError::Malformed("instructions"))?;
     let mut bodies = module.globals.iter().zip(&module.bodies).filter(|(_, body)| !body.is_empty());
@@ -155,8 +167,12 @@ impl Bounds<'_> {
                     let has_range = [low, high] == [0, 0] || self.constants.has_all(&[low, high]);
                     self.is_head([first, ty, extra]) && has_range && self.constants.has_all(operands)
                 }
-                (tags::BLOCK_ADDRESS, &[id, _]) | (tags::DSO_LOCAL_EQUIVALENT | tags::NO_CFI, &[id]) => id < self.globals,
-                (tags::INLINE_ASM, &[ty, text, constraints, _]) => ty < self.types && all_below(&[text, constraints], self.strings),
+                (tags::BLOCK_ADDRESS, &[id, _]) | (tags::DSO_LOCAL_EQUIVALENT | tags::NO_CFI, &[id]) => {
+                    id < self.globals
+                }
+                (tags::INLINE_ASM, &[ty, text, constraints, _]) => {
+                    ty < self.types && all_below(&[text, constraints], self.strings)
+                }
                 _ => false,
             }
     }
@@ -175,7 +191,9 @@ impl Bounds<'_> {
                     let has_operation = RmwOp::from_code((extra >> 8 & 255).into()).is_some();
                     is_ordering(0) && is_ordering(4) && has_operation && has_scope && detail < 64
                 }
-                _ if op.is_call() => (extra as usize) < self.module.signature_count() && TailKind::from_code(detail).is_some(),
+                _ if op.is_call() => {
+                    (extra as usize) < self.module.signature_count() && TailKind::from_code(detail).is_some()
+                }
                 _ => true,
             }
     }
@@ -229,8 +247,11 @@ impl Bounds<'_> {
 
     /// Follows the layout that `body/frozen.rs` describes.
     fn check_body(&self, global: &Global, body: &Frozen, operand_counts: &[u32]) -> Option<()> {
-        let (_, params, _) = self.module.types.signature(global.value_type).filter(|_| global.kind == GlobalKind::Function)?;
-        let (&[blocks, insts, operands, _, has_locations @ 0..=1, has_names @ 0..=1], mut rest) = body.words.split_first_chunk()? else {
+        let (_, params, _) =
+            self.module.types.signature(global.value_type).filter(|_| global.kind == GlobalKind::Function)?;
+        let (&[blocks, insts, operands, _, has_locations @ 0..=1, has_names @ 0..=1], mut rest) =
+            body.words.split_first_chunk()?
+        else {
             return None;
         };
         let mut column = |len: u64| rest.split_off(..usize::try_from(len).ok()?);
@@ -242,7 +263,8 @@ impl Bounds<'_> {
         let values = (self.constants.with(Value::arg(0), args).with(crate::Inst(args).into(), insts))
             .with(crate::Block(0).into(), blocks)
             .with(crate::MdId::NULL.into(), self.nodes);
-        let counted = shapes.iter().try_fold(0, |sum, &shape| Some(sum + *operand_counts.get(shape as usize)? as usize))?;
+        let counted =
+            shapes.iter().try_fold(0, |sum, &shape| Some(sum + *operand_counts.get(shape as usize)? as usize))?;
         let is_whole = block_ends.first() > Some(&0)
             && block_ends.is_sorted_by(|earlier, later| earlier < later)
             && block_ends.last() == Some(&insts)

@@ -37,7 +37,9 @@ impl<'a> Image<'a> {
 
     /// Lists of words, each as its key, its length and its items.
     fn add_lists<'l>(&mut self, lists: impl Iterator<Item = (u32, &'l [u32])>) {
-        self.words.push(lists.flat_map(|(key, items)| [key, items.len() as u32].into_iter().chain(items.iter().copied())).collect());
+        self.words.push(
+            lists.flat_map(|(key, items)| [key, items.len() as u32].into_iter().chain(items.iter().copied())).collect(),
+        );
     }
 }
 
@@ -73,7 +75,9 @@ impl Module {
     pub fn to_image(&self) -> Image<'_> {
         let mut image = Image::default();
         let ((sets, lists), (nodes, attachments, kind_names)) = (self.attrs.pools(), self.metadata.pools());
-        image.words.push([self.source_filename, self.triple, self.data_layout, self.asm].iter().map(|id| id.0).collect());
+        image
+            .words
+            .push([self.source_filename, self.triple, self.data_layout, self.asm].iter().map(|id| id.0).collect());
         image.add_pool(&self.strings.0);
         for pool in [self.types.pool(), &self.constants, &self.signatures, &self.shapes, nodes] {
             image.add_pool(pool);
@@ -94,11 +98,17 @@ impl Module {
     }
 
     /// The module borrows the large columns. Every id is checked, and all but the function bodies is verified.
-    pub fn from_image(words: impl Iterator<Item = Bytes>, bytes: impl Iterator<Item = Bytes>) -> Result<Self, ImageError> {
+    pub fn from_image(
+        words: impl Iterator<Item = Bytes>,
+        bytes: impl Iterator<Item = Bytes>,
+    ) -> Result<Self, ImageError> {
         let mut columns = Columns { words, bytes };
-        let &[source_filename, triple, data_layout, asm] = &*columns.store::<StrId>()? else { return Err(Malformed("settings")) };
+        let &[source_filename, triple, data_layout, asm] = &*columns.store::<StrId>()? else {
+            return Err(Malformed("settings"));
+        };
         let strings = Strings(columns.pool()?);
-        let layout = (data_layout.index() < strings.count()).then(|| DataLayout::parse(&strings.lossy(data_layout)).ok());
+        let layout =
+            (data_layout.index() < strings.count()).then(|| DataLayout::parse(&strings.lossy(data_layout)).ok());
         let layout = layout.flatten().ok_or(Malformed("settings"))?;
         let types = columns.pool()?;
         checks::check_types(&types, &strings)?;
@@ -106,8 +116,12 @@ impl Module {
         let metadata = Metadata::from_pools(columns.pool()?, columns.pool()?, columns.pool()?);
         let (sets, lists) = (columns.pool()?, columns.pool()?);
         checks::check_attr_kinds(&sets)?;
-        let comdat = |&[name, kind]: &[u32; 2]| Some(Comdat { name: StrId(name), kind: ComdatKind::from_code(kind.into())? });
-        let named = |(name, nodes): (u32, Vec<u32>)| NamedMetadata { name: StrId(name), nodes: nodes.into_iter().map(MdId).collect() };
+        let comdat =
+            |&[name, kind]: &[u32; 2]| Some(Comdat { name: StrId(name), kind: ComdatKind::from_code(kind.into())? });
+        let named = |(name, nodes): (u32, Vec<u32>)| NamedMetadata {
+            name: StrId(name),
+            nodes: nodes.into_iter().map(MdId).collect(),
+        };
         let mut module = Self {
             source_filename,
             triple,

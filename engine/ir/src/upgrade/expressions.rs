@@ -8,9 +8,7 @@ use crate::{Block, Body, Bump, Const, Head, Inst, MdId, Module, Opcode, StrId, T
 
 /// Whether constant expressions can no longer have this opcode.
 pub fn is_retired(op: Opcode) -> bool {
-    use Opcode::*;
-    let is_cast = matches!(op, Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast);
-    !is_cast && !matches!(op, Add | Sub | Xor | Gep | ExtractElement | InsertElement | ShuffleVector)
+    !op.is_constant_expression()
 }
 
 /// Turns retired expressions into instructions; in debug information they become poison. A reader calls this if it made

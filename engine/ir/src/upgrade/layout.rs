@@ -1,6 +1,15 @@
 //! Alignments that targets have raised. LLVM applies them to old modules too, so passes must see the same sizes.
 
-use crate::Module;
+use crate::{Module, StrId};
+
+/// Gives a module that has no data layout its target's usual one, as `opt` and `llc` do.
+pub fn supply_layout(module: &mut Module) {
+    if module.data_layout() == StrId::EMPTY
+        && let Some(layout) = usual(&module.strings.lossy(module.triple))
+    {
+        module.set_data_layout(&layout).expect("a valid layout");
+    }
+}
 
 pub fn upgrade(module: &mut Module) {
     let [layout, triple] = [module.data_layout(), module.triple].map(|text| module.strings.lossy(text));
@@ -11,6 +20,40 @@ pub fn upgrade(module: &mut Module) {
 
 const WIDE_INTS: &str = "i128:128";
 const MIXED_POINTERS: [&str; 3] = ["p270:32:32", "p271:32:32", "p272:64:64"];
+
+fn usual(triple: &str) -> Option<String> {
+    let names = |words: &[&str]| words.iter().any(|word| triple.contains(word));
+    let is_mach = names(&["darwin", "macos", "ios", "tvos", "watchos"]);
+    let mangling = if is_mach {
+        'o'
+    } else if names(&["windows", "win32", "mingw", "cygwin", "uefi"]) {
+        'w'
+    } else {
+        'e'
+    };
+    let mixed = MIXED_POINTERS.join("-");
+    let rest = match (triple.split('-').next()?, mangling) {
+        ("x86_64" | "x86_64h" | "amd64", _) => {
+            let narrow = if triple.ends_with("x32") && triple.matches('-').count() > 2 { "p:32:32-" } else { "" };
+            format!("{narrow}{mixed}-i64:64-i128:128-f80:128-n8:16:32:64-S128")
+        }
+        ("i386" | "i486" | "i586" | "i686", 'e') => format!("p:32:32-{mixed}-i128:128-f64:32:64-f80:32-n8:16:32-S128"),
+        ("aarch64" | "arm64", _) => {
+            let own = match mangling {
+                'e' => "-i8:8:32-i16:16:32",
+                'w' => "-p:64:64-i32:32",
+                _ => "",
+            };
+            format!("{mixed}{own}-i64:64-i128:128-n32:64-S128-Fn32")
+        }
+        ("riscv64", 'e') => "p:64:64-i64:64-i128:128-n32:64-S128".into(),
+        ("riscv32", 'e') => "p:32:32-i64:64-n32-S128".into(),
+        ("wasm32", 'e') => "p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20".into(),
+        ("powerpc64le" | "ppc64le", 'e') => "Fn32-i64:64-i128:128-n32:64".into(),
+        _ => return None,
+    };
+    Some(format!("e-m:{mangling}-{rest}"))
+}
 
 fn upgraded(layout: &str, triple: &str) -> Option<String> {
     let arch = triple.split('-').next()?;

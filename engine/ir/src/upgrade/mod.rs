@@ -10,6 +10,7 @@ mod layout;
 
 pub use debug_calls::debug_intrinsic;
 pub use expressions::{is_retired, retired_expressions};
+pub use layout::supply_layout;
 
 use crate::{Global, Module, Value};
 
@@ -28,7 +29,11 @@ pub enum Source {
 /// Upgrades the data layout, the signatures and names of intrinsics, and calls of `llvm.dbg.*`. For a current module,
 /// this only looks at the layout and the declared intrinsics.
 pub fn module(module: &mut Module, source: Source) -> Result<(), UpgradeError> {
-    layout::upgrade(module);
+    // LLVM takes the layout in text as it stands.
+    if source == Source::Bitcode {
+        layout::upgrade(module);
+        supply_layout(module);
+    }
     debug_calls::upgrade(module)?;
     intrinsics::upgrade(module, source);
     Ok(())

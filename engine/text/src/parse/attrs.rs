@@ -24,9 +24,7 @@ impl Parser<'_> {
         if !self.eat("}") {
             return Err(self.expected("an attribute or `}`"));
         }
-        let earlier = self.groups.get(name).unwrap_or_default();
-        let merged = [earlier, set].map(|set| self.module.attrs.set(set)).concat();
-        self.groups.set(name, self.module.attrs.add_set(&merged));
+        self.groups.set(name, set);
         Ok(())
     }
 

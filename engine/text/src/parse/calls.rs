@@ -1,10 +1,11 @@
 //! `call`, `invoke` and `callbr`, with inline assembly and operand bundles.
 
-use irmill_ir::{AttrSet, Block, Bundle, Const, Global, GlobalKind, Head, InlineAsm, Opcode, RecordKind, Signature};
-use irmill_ir::{Type, TypeId, Value};
+use irmill_ir::{AttrSet, Bundle, Const, Global, GlobalKind, Head, InlineAsm, Opcode, Signature};
+use irmill_ir::{MdId, Type, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::attrs::Owner;
+use super::constants::Values;
 use super::function::FunctionParser;
 use super::names::Name;
 use super::{Fault, Result};
@@ -17,30 +18,32 @@ enum Pending {
 }
 
 impl FunctionParser<'_, '_, '_> {
-    pub fn call(&mut self, head: Head, block: Block) -> Result<Head> {
+    pub fn call(&mut self, head: Head) -> Result<Head> {
         let calling_convention = self.calling_convention()?;
         let mut sets: SmallVec<[AttrSet; 12]> = smallvec![AttrSet::EMPTY, self.attrs(Owner::Value)?];
         let pointer = self.code_pointer_type()?;
         let written = self.any_type()?;
-        if let Some(name @ [b'd', b'b', b'g', b'.', ..]) = self.token.text.strip_prefix(b"@llvm.")
-            && let Some(&kind) = RecordKind::ALL.iter().find(|kind| kind.name().as_bytes()[4..] == name[4..])
-            && head.op == Opcode::Call
-        {
-            return self.debug_call(kind, block);
-        }
+        let is_debug_call = self.is("@llvm.dbg.value") || self.is("@llvm.dbg.assign");
         let pending = self.callee(pointer)?;
 
         let (mut params, mut first) = (SmallVec::<[TypeId; 8]>::new(), true);
-        let start = self.token.start;
+        // The upgrade to a debug record finds the values of a `DIArgList` after the arguments.
+        let (start, mut listed) = (self.token.start, Values::new());
         self.expect("(")?;
         while self.list_continues(&mut first, ")")? {
             if !self.ellipsis()? {
                 let ty = self.ty()?;
                 params.push(ty);
                 sets.push(self.attrs(Owner::Value)?);
-                self.argument(ty)?;
+                if ty == TypeId::METADATA && self.operands.len() == 1 && is_debug_call && self.is("!DIArgList") {
+                    listed = self.argument_list()?;
+                    self.operands.push(MdId::NULL.into());
+                } else {
+                    self.argument(ty)?;
+                }
             }
         }
+        self.operands.extend_from_slice(&listed);
         let (function_type, ret) = match self.module.types.signature(written) {
             Some((ret, ..)) => (written, ret),
             None => (self.add_type(Type::Function { ret: written, params: &params, variadic: false })?, written),
@@ -119,24 +122,5 @@ impl FunctionParser<'_, '_, '_> {
             bundles.push(Bundle { tag, len: (self.operands.len() - start) as u32 });
         }
         Ok(bundles)
-    }
-
-    /// A call of `llvm.dbg.value` or its like, which is read as the record that has replaced it.
-    fn debug_call(&mut self, kind: RecordKind, block: Block) -> Result<Head> {
-        self.advance();
-        self.expect("(")?;
-        let mut record = self.record_arguments(kind, true)?;
-        self.expect(")")?;
-        self.attrs(Owner::Function)?;
-        while self.eat(",") {
-            let attachment = self.attachment()?;
-            if attachment.kind == irmill_ir::AttachmentKind::DBG {
-                record.location = attachment.node;
-            }
-        }
-        if record.location.get().is_some() {
-            self.body.append_record(block, record);
-        }
-        Ok(Head::new(Opcode::None, TypeId::VOID))
     }
 }

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 
 use irmill_ir::metadata::Draft;
 use irmill_ir::{Attachment, AttachmentKind, Block, Body, Bump, DebugRecord, GlobalId, Head, Inst, MdId, Opcode};
-use irmill_ir::{RecordKind, TypeId, Value};
+use irmill_ir::{RecordKind, TypeId, Value, upgrade};
 use smallvec::SmallVec;
 
 use super::constants::Values;
@@ -46,7 +46,7 @@ impl DerefMut for FunctionParser<'_, '_, '_> {
 impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
     pub(super) fn read(parser: &'p mut Parser<'s>, id: GlobalId, params: &[ParamName], arena: &'a Bump) -> Result<()> {
         parser.locals.clear();
-        parser.global_states[id.index()].first_inst = parser.inst_offsets.len();
+        let first_inst = parser.inst_offsets.len();
         let body = Body::new(&parser.module, id, 64, arena);
         let mut reader = Self { parser, body, operands: Vec::new(), early_uses: Vec::new(), next_number: 0 };
         for (index, &(name, token)) in params.iter().enumerate() {
@@ -58,6 +58,7 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
             reader.block()?;
             reader.skip_use_list_orders()?;
             if reader.eat("}") {
+                reader.parser.global_states[id.index()].insts = first_inst..reader.inst_offsets.len();
                 return reader.finish();
             }
         }
@@ -139,13 +140,14 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
             _ => None,
         };
         self.operands.clear();
-        let head = self.instruction(block)?;
-        if head.op == Opcode::None {
-            return Ok(head.op);
-        }
+        let head = self.instruction()?;
         let inst = self.define(name, token, head)?;
         self.body.place_at_end(inst, block);
-        self.inst_offsets.push(token.start);
+        let callee = self.operands.first().and_then(|callee| callee.as_global()).filter(|_| head.op == Opcode::Call);
+        // A call that is about to become a debug record is no instruction to the verifier.
+        if callee.is_none_or(|id| upgrade::debug_intrinsic(&self.module, id).is_none()) {
+            self.inst_offsets.push(token.start);
+        }
         if self.is(",") {
             self.attachments(inst)?;
         }
@@ -241,45 +243,41 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
         let kind = kind.ok_or_else(|| self.expected("an instruction or debug record"))?;
         self.advance();
         self.expect("(")?;
-        let mut record = self.record_arguments(kind, false)?;
-        self.expect(",")?;
-        record.location = self.node()?;
+        let mut record = DebugRecord::new(kind, Value::NONE, MdId::NULL, MdId::NULL, MdId::NULL);
+        if kind == RecordKind::Label {
+            record.variable = self.node()?;
+        } else {
+            if self.is("!DIArgList") {
+                let values = self.argument_list()?;
+                record.list = Some(self.body.add_record_list(&values));
+            } else {
+                record.value = self.value_or_metadata()?;
+            }
+            (record.variable, record.expression) = (self.next_node()?, self.next_node()?);
+        }
+        if kind == RecordKind::Assign {
+            record.assign_id = self.next_node()?;
+            record.address = self.expect(",").and_then(|()| self.value_or_metadata())?;
+            record.address_expression = self.next_node()?;
+        }
+        record.location = self.next_node()?;
         self.body.append_record(block, record);
         self.expect(")")
     }
 
-    /// All but the location. In a call of the intrinsic that records have replaced, each has `metadata` before it.
-    pub fn record_arguments(&mut self, kind: RecordKind, in_call: bool) -> Result<DebugRecord> {
-        let mut first = true;
-        let mut next = |reader: &mut Self| {
-            if !std::mem::take(&mut first) {
-                reader.expect(",")?;
-            }
-            if in_call { reader.expect("metadata") } else { Ok(()) }
-        };
-        let mut record = DebugRecord::new(kind, Value::NONE, MdId::NULL, MdId::NULL, MdId::NULL);
-        next(self)?;
-        if kind == RecordKind::Label {
-            record.variable = self.node()?;
-            return Ok(record);
+    fn next_node(&mut self) -> Result<MdId> {
+        self.expect(",")?;
+        self.node()
+    }
+
+    /// A `DIArgList`.
+    pub fn argument_list(&mut self) -> Result<Values> {
+        self.advance();
+        self.expect("(")?;
+        let (mut values, mut first) = (Values::new(), true);
+        while self.list_continues(&mut first, ")")? {
+            values.push(self.typed_value()?);
         }
-        if self.eat("!DIArgList") {
-            self.expect("(")?;
-            let (mut values, mut first) = (Values::new(), true);
-            while self.list_continues(&mut first, ")")? {
-                values.push(self.typed_value()?);
-            }
-            record.list = Some(self.body.add_record_list(&values));
-        } else {
-            record.value = self.value_or_metadata()?;
-        }
-        record.variable = next(self).and_then(|()| self.node())?;
-        record.expression = next(self).and_then(|()| self.node())?;
-        if kind == RecordKind::Assign {
-            record.assign_id = next(self).and_then(|()| self.node())?;
-            record.address = next(self).and_then(|()| self.value_or_metadata())?;
-            record.address_expression = next(self).and_then(|()| self.node())?;
-        }
-        Ok(record)
+        Ok(values)
     }
 }

@@ -1,6 +1,6 @@
 //! Every instruction but calls. Each reader leaves the operands in `operands`, and the verifier judges their types.
 
-use irmill_ir::{Align, Atomic, Block, Flags, Head, Opcode, Ordering, Predicate, RmwOp, TailKind, TypeId};
+use irmill_ir::{Align, Atomic, Flags, Head, Opcode, Ordering, Predicate, RmwOp, TailKind, TypeId};
 use smallvec::SmallVec;
 
 use super::function::FunctionParser;
@@ -8,20 +8,19 @@ use super::lexer::Kind;
 use super::{Fault, Result};
 
 impl FunctionParser<'_, '_, '_> {
-    /// The head has no opcode if the text was a call that became a debug record.
-    pub fn instruction(&mut self, block: Block) -> Result<Head> {
+    pub fn instruction(&mut self) -> Result<Head> {
         let word = self.token.word();
         let Some(op) = Opcode::from_name(word) else {
             let tail = self.expect_keyword("an instruction", TailKind::from_name)?;
             self.expect("call")?;
             let head = Head::new(Opcode::Call, TypeId::VOID).with_flags(self.flags(Opcode::Call));
-            return self.call(head.with_tail(tail), block);
+            return self.call(head.with_tail(tail));
         };
         self.advance();
         let is_atomic = matches!(op, Opcode::Load | Opcode::Store) && self.eat("atomic");
         let head = Head::new(op, TypeId::VOID).with_flags(self.flags(op));
         let ty = match op {
-            Opcode::Call | Opcode::Invoke | Opcode::CallBr => return self.call(head, block),
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => return self.call(head),
             Opcode::Load | Opcode::Store => return self.access(head, is_atomic),
             Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => return self.atomic_operation(head),
             Opcode::Alloca => return self.alloca(head),

@@ -15,10 +15,10 @@ mod staging;
 mod types;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use irmill_ir::VerifyError;
-use irmill_ir::upgrade;
 use irmill_ir::{Align, AttrSet, Bump, ComdatId, Global, GlobalId, GlobalKind, Module, StrId, TypeId, Types, Value};
+use irmill_ir::{VerifyError, upgrade};
 use rustc_hash::FxHashMap;
 
 pub use error::ParseError;
@@ -37,14 +37,14 @@ pub fn parse(source: &[u8]) -> std::result::Result<Module, ParseError> {
 }
 
 /// What is known of a global while the text is read.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct GlobalState {
     /// Where it is defined, or else where it was first used.
     offset: usize,
     /// Whether a use or the definition has given it its type.
     typed: bool,
-    /// Where a function's instructions start in `inst_offsets`.
-    first_inst: usize,
+    /// A function's part of `inst_offsets`.
+    insts: Range<usize>,
 }
 
 struct Parser<'s> {
@@ -100,6 +100,7 @@ impl<'s> Parser<'s> {
         self.expect_item(0)?;
         self.each(&[ItemKind::Setting], Self::setting)?;
         self.module.asm = self.module.strings.add(&self.asm);
+        upgrade::supply_layout(&mut self.module);
         self.declare_items()?;
         self.each(&[ItemKind::Type], Self::type_definition)?;
         self.each(&[ItemKind::AttrGroup], Self::attr_group)?;
@@ -112,7 +113,8 @@ impl<'s> Parser<'s> {
             _ => parser.function(&mut arena),
         })?;
         self.resolve_block_addresses(&mut arena)?;
-        upgrade::module(&mut self.module, upgrade::Source::Text).map_err(|error| Fault::at(0, error.to_string()))?;
+        upgrade::module(&mut self.module, upgrade::Source::Text)
+            .map_err(|error| Fault::at(self.items[0].start, error.to_string()))?;
         match irmill_ir::verify(&self.module) {
             Ok(()) => Ok(self.module),
             Err(error) => Err(Fault::at(self.offset_of(&error), error.to_string())),
@@ -121,8 +123,11 @@ impl<'s> Parser<'s> {
 
     fn offset_of(&self, error: &VerifyError) -> usize {
         let state = error.global.and_then(|id| self.global_states.get(id.index()));
-        let inst =
-            state.zip(error.instruction).and_then(|(state, inst)| self.inst_offsets.get(state.first_inst + inst));
+        let inst = error.global.zip(state).zip(error.instruction).and_then(|((id, state), inst)| {
+            // An upgrade may have dropped instructions.
+            let offsets = &self.inst_offsets[state.insts.clone()];
+            offsets.get(inst).filter(|_| offsets.len() == self.module.frozen(id).instruction_count())
+        });
         let expression = error.constant.and_then(|value| self.expression_offsets.iter().find(|entry| entry.0 == value));
         let offset = inst.or(state.map(|state| &state.offset)).or(expression.map(|entry| &entry.1));
         offset.copied().unwrap_or(self.items.first().map_or(self.source.len(), |item| item.start))

@@ -65,12 +65,11 @@ impl Shape {
     fn absorb_latch(self, func: &mut Func, loops: &Loops) -> bool {
         let Self { id, header, latch, .. } = self;
         let (Some(step), jump) = (func.first(latch), func.terminator(latch)) else { return false };
-        let is_step = matches!(func.op(step), Opcode::Add | Opcode::Sub | Opcode::Gep)
+        let op = func.op(step);
+        let is_step = (matches!(op, Opcode::Add | Opcode::Sub | Opcode::Gep) || op.is_shift() || op.is_bitwise())
             && func.operands(step)[1..].iter().all(|&operand| loops.is_invariant(func, id, operand));
-        // A counter that is used after the loop would stay live beside its next value.
-        let ends_here = || func.users(func.operand(step, 0)).all(|user| loops.contains(id, func.block_of(user)));
         let is_alone = func.next(step) == Some(jump) && func.op(jump) == Opcode::Br && !func.is_address_taken(latch);
-        if self.body != latch || !is_step || !is_alone || !ends_here() {
+        if self.body != latch || !is_step || !is_alone {
             return false;
         }
         let test = func.terminator(header);

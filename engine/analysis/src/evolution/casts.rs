@@ -1,6 +1,6 @@
 //! Truncation and extension, pushed as far towards the leaves as they provably go.
 
-use irmill_ir::{Intrinsic, Opcode};
+use irmill_ir::{Int, Intrinsic, Opcode};
 use smallvec::{SmallVec, smallvec};
 
 use super::algebra::Linear;
@@ -131,7 +131,7 @@ impl Exprs {
             return None;
         }
         let (constant, readings) = self.unwrapped_constant(&linear, signed, facts)?;
-        let mut terms: Parts = smallvec![self.constant(irmill_ir::Int::from_signed(width, constant))];
+        let mut terms: Parts = smallvec![self.constant(Int::from_signed(width, constant))];
         for (&(term, coefficient), signed) in linear.terms.iter().zip(readings) {
             let term = self.resize(term, signed, width, facts);
             terms.push(self.mul_int(term, coefficient.signed()));

@@ -2,7 +2,7 @@
 
 use irmill_analysis::evolution::{Fact, Span};
 use irmill_analysis::loops::Loop;
-use irmill_ir::{Flags, Func, Head, Inst, Opcode, Value};
+use irmill_ir::{Flags, Func, Head, Inst, Opcode, Predicate, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Induction;
@@ -63,7 +63,7 @@ impl Induction<'_, '_> {
         intervals.iter().all(|interval| interval.low >= 0).then_some(())?;
         let mut seen = |value| self.evolution.seen_from(func, value, func.block_of(inst));
         let (dividend, divisor) = (seen(left)?, seen(right)?);
-        if head.op != Opcode::SDiv && self.evolution.holds(irmill_ir::Predicate::Ult, dividend, divisor, guards) {
+        if head.op != Opcode::SDiv && self.evolution.holds(Predicate::Ult, dividend, divisor, guards) {
             self.replace(func, inst, left);
         } else {
             let op = Some(head.op).filter(|&op| op != Opcode::URem)?;

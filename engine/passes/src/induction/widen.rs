@@ -112,21 +112,21 @@ impl Induction<'_, '_> {
         let [factor, offset] = parts.map(|part| expander.expand(func, &mut self.evolution, part));
         let (factor, offset) = (factor?, offset?);
         let is_unit = func.as_int(factor).is_some_and(|factor| factor.is_one());
-        let value =
-            if is_unit && parts[1] == wide.recurrence.step && self.dom.is_available(func, wide.next.into(), inst) {
-                wide.next.into()
+        let is_next = is_unit && offset.is_const() && parts[1] == wide.recurrence.step;
+        let value = if is_next && self.dom.is_available(func, wide.next.into(), inst) {
+            wide.next.into()
+        } else {
+            let bits = |ty| func.module.types.scalar_bits(ty);
+            // With a factor of one, the offset is the distance between two narrow numbers.
+            let flags = if is_unit && 2 * bits(func.ty(func.operand(inst, 0))) <= bits(wide.ty) {
+                Flags::NSW
             } else {
-                let bits = |ty| func.module.types.scalar_bits(ty);
-                // With a factor of one, the offset is the distance between two narrow numbers.
-                let flags = if is_unit && 2 * bits(func.ty(func.operand(inst, 0))) <= bits(wide.ty) {
-                    Flags::NSW
-                } else {
-                    Flags::NONE
-                };
-                let mut builder = Builder::new(func, inst);
-                let scaled = builder.binary(Opcode::Mul, Flags::NONE, wide.phi.into(), factor);
-                builder.binary(Opcode::Add, flags, scaled, offset)
+                Flags::NONE
             };
+            let mut builder = Builder::new(func, inst);
+            let scaled = builder.binary(Opcode::Mul, Flags::NONE, wide.phi.into(), factor);
+            builder.binary(Opcode::Add, flags, scaled, offset)
+        };
         self.replace(func, inst, value);
         self.cx.count("extensions removed");
         Some(())

@@ -6,7 +6,7 @@ pub mod form;
 pub mod licm;
 pub mod rotate;
 
-use irmill_ir::{Body, DomTree, Head, Inst, Value};
+use irmill_ir::{Attachments, Body, DomTree, Head, Inst, Value};
 
 /// How many users of an operand are searched for a twin.
 const MAX_TWIN_USERS: usize = 24;
@@ -20,7 +20,7 @@ pub fn find_twin(body: &Body, dom: &DomTree, head: Head, operands: &[Value], at:
         body.head(other) == head.with_flags(flags)
             && head.flags.contains(flags)
             && body.operands(other) == operands
-            && body.notes(other).attachments == irmill_ir::Attachments::NONE
+            && body.notes(other).attachments == Attachments::NONE
             && body.is_placed(other)
             && dom.is_available(body, other.into(), at)
     })

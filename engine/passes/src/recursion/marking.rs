@@ -1,7 +1,7 @@
 //! Marks as `tail` the calls that cannot reach the caller's stack: they are given no pointer into it, and none has
 //! escaped on any path to them.
 
-use irmill_ir::{AttrKind, Func, Inst, Opcode, TailKind, Value};
+use irmill_ir::{AttrKind, Func, Inst, Intrinsic, Opcode, TailKind, Value};
 use smallvec::SmallVec;
 
 use crate::Context;
@@ -28,8 +28,11 @@ pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
     if calls.is_empty() || func.module.string_attr(own, "disable-tail-calls") == Some(b"true") {
         return Vec::new();
     }
-    let is_copy =
-        |index| [AttrKind::ByVal, AttrKind::InAlloca].into_iter().any(|kind| func.arg_attr(index, kind).is_some());
+    let is_copy = |index| {
+        [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated]
+            .into_iter()
+            .any(|kind| func.arg_attr(index, kind).is_some())
+    };
     roots.extend((0..func.args().len()).filter(|&index| is_copy(index)).map(Value::arg));
     if !roots.is_empty() {
         let stack = Stack::of(func, roots);
@@ -39,7 +42,7 @@ pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
     let (mut marked, mut self_calls) = (0, Vec::new());
     for inst in calls {
         let head = func.head(inst);
-        if head.tail() == TailKind::None && func.intrinsic(inst) != irmill_ir::Intrinsic::StackRestore {
+        if head.tail() == TailKind::None && func.intrinsic(inst) != Intrinsic::StackRestore {
             // The mark gives no other pass a reason to look at the call again.
             let was_dirty = func.take_dirty(inst);
             func.set_head(inst, head.with_tail(TailKind::Tail));

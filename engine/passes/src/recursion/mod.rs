@@ -4,7 +4,7 @@ mod accumulator;
 mod marking;
 mod site;
 
-use irmill_ir::{AttrKind, Block, Func, Inst, Opcode, TailKind, TypeId, Value};
+use irmill_ir::{AttrKind, Block, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
@@ -58,7 +58,7 @@ fn can_reuse_frame(func: &Func) -> bool {
     };
     let is_fixed = |inst| match func.op(inst) {
         Opcode::Alloca => func.block_of(inst) == func.entry() && func.operand(inst, 0).is_const(),
-        _ => func.intrinsic(inst) != irmill_ir::Intrinsic::LocalEscape,
+        _ => func.intrinsic(inst) != Intrinsic::LocalEscape,
     };
     !is_variadic && (0..func.args().len()).all(is_plain) && func.all_insts().all(is_fixed)
 }

@@ -15,7 +15,7 @@ pub(super) struct Memory<'a> {
     others: Vec<Inst>,
     writers: Vec<Inst>,
     /// Whether the loop may be left other than by an edge.
-    pub may_unwind: bool,
+    pub may_stop: bool,
     declares_scopes: bool,
     queries_left: usize,
 }
@@ -23,7 +23,7 @@ pub(super) struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn of(func: &Func, loops: &Loops, id: Loop, alias: &'a mut Alias) -> Self {
         let (mut accesses, mut others, mut writers) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut may_unwind, mut declares_scopes) = (false, false);
+        let (mut may_stop, mut declares_scopes) = (false, false);
         for inst in loops.insts(func, id) {
             let head = func.head(inst);
             if head.op.is_pure() {
@@ -35,7 +35,8 @@ impl<'a> Memory<'a> {
             }
             let intrinsic = func.intrinsic(inst);
             declares_scopes |= intrinsic == Intrinsic::NoAliasScopeDecl;
-            may_unwind |= head.op == Opcode::Call && func.call(inst).may_unwind()
+            may_stop |= head.op.is_call() && !func.call(inst).will_return()
+                || head.op == Opcode::Call && func.call(inst).may_unwind()
                 || matches!(head.op, Opcode::CatchSwitch | Opcode::CleanupRet);
             let effects = func.effects(inst);
             if effects != MemoryEffects::NONE && !matches!(intrinsic, Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) {
@@ -45,7 +46,7 @@ impl<'a> Memory<'a> {
         }
         writers.extend(accesses.iter().filter(|&&inst| func.op(inst) == Opcode::Store));
         let queries_left = QUERIES_PER_ACCESS * (accesses.len() + others.len());
-        Self { alias, accesses, others, writers, may_unwind, declares_scopes, queries_left }
+        Self { alias, accesses, others, writers, may_stop, declares_scopes, queries_left }
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -3,8 +3,8 @@
 
 use irmill_analysis::alias::{Location, Tags};
 use irmill_analysis::pointers::{is_dereferenceable, is_sanitized, underlying_object};
-use irmill_ir::{AttachmentKind, Block, Flags, Func, Inst, MdId, Opcode, Value};
-use rustc_hash::FxHashMap;
+use irmill_ir::{AttachmentKind, AttrKind, Block, Flags, Func, Inst, MdId, Opcode, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MAX_EXITS, Mover};
 use crate::Context;
@@ -56,7 +56,7 @@ impl Mover<'_> {
         let object = underlying_object(func, pointer);
         let alloca = func.def(object, Opcode::Alloca);
         if alloca.is_some_and(|alloca| func.flags(alloca).contains(Flags::SWIFT_ERROR))
-            || object.as_arg().is_some_and(|index| func.arg_attr(index, irmill_ir::AttrKind::SwiftError).is_some())
+            || object.as_arg().is_some_and(|index| func.arg_attr(index, AttrKind::SwiftError).is_some())
         {
             return None;
         }
@@ -64,7 +64,8 @@ impl Mover<'_> {
         let is_readable = accesses.iter().any(|&access| self.is_sure_to_run(func, access))
             || is_dereferenceable(func, pointer, location.size?, align) && !is_sanitized(func);
         is_readable.then_some(())?;
-        let is_own = |inst| func.access(inst) == Some((pointer, ty)) && func.head(inst).is_simple_access();
+        let own: FxHashSet<Inst> = accesses.iter().copied().collect();
+        let is_own = |inst| own.contains(&inst);
         let [is_unwritten, is_untouched] = self.memory.exclusive_use(func, location, is_own);
         is_unwritten.then_some(())?;
 
@@ -73,7 +74,7 @@ impl Mover<'_> {
         let can_sink = is_untouched
             && (1..=MAX_EXITS).contains(&exits.len())
             && exits.iter().all(|&exit| is_dedicated_exit(func, self.loops, self.id, exit))
-            && (alloca.is_some() || !self.memory.may_unwind)
+            && (alloca.is_some() || !self.memory.may_stop)
             && (stores().any(|store| self.is_sure_to_run(func, store) || precedes_exits(store))
                 || alloca.is_some() && self.memory.alias.is_private(func, pointer));
         (can_sink || !accesses.iter().all(is_store)).then_some(Variable {

@@ -113,6 +113,12 @@ fn the_wrapper_of_apple_targets_is_read() {
 }
 
 #[test]
+fn a_quoted_attribute_may_hold_a_zero() {
+    let text = br#"source_filename = "zero" declare void @f() "key"="a\00b" nounwind"#;
+    assert_same("the attribute", &rewritten(&write(&irmill_text::parse(text).unwrap())), text);
+}
+
+#[test]
 fn an_empty_module_comes_back() {
     assert_same("the empty module", &rewritten(&assemble("")), &assemble(""));
 }

@@ -1,4 +1,4 @@
-//! Alignments that targets have raised. LLVM applies them to old modules too, so passes must see the same sizes.
+//! Changes that targets have made to their layouts. LLVM applies them to old modules too, so passes must see the same sizes.
 
 use crate::{Module, StrId};
 
@@ -56,39 +56,105 @@ fn usual(triple: &str) -> Option<String> {
 }
 
 fn upgraded(layout: &str, triple: &str) -> Option<String> {
-    let arch = triple.split('-').next()?;
-    let is_x86_32 = matches!(arch, "i386" | "i486" | "i586" | "i686");
-    let mut parts: Vec<&str> = layout.split('-').collect();
-    let has_wide_ints = parts.contains(&WIDE_INTS);
-    if is_x86_32 || arch.starts_with("x86_64") || arch == "amd64" {
-        let mangled = matches!(parts[..], ["e" | "E", mangling, _, ..] if mangling.starts_with("m:"));
-        if mangled && !layout.contains(&MIXED_POINTERS.join("-")) {
-            let place = 2 + usize::from(parts[2] == "p:32:32" && parts.len() > 3);
-            parts.splice(place..place, MIXED_POINTERS);
+    let arch = triple.split('-').next().filter(|_| !layout.is_empty())?;
+    let is = |families: &[&str]| families.iter().any(|family| arch.starts_with(family));
+    let mut parts = Parts(layout.split('-').collect());
+    if is(&["x86_64", "amd64"]) {
+        parts.upgrade_x86(triple);
+    } else if is(&["i386", "i486", "i586", "i686"]) {
+        parts.upgrade_x86(triple);
+        if triple.contains("windows") && !["gnu", "cygnus", "itanium"].iter().any(|env| triple.contains(env)) {
+            parts.replace("f80:32", "f80:128");
         }
-        // It goes after the mangling, pointers and integers, provided that those come first.
-        let is_early = |part: &str| part.starts_with(['m', 'p', 'i']);
-        let place = 1 + parts[1..].iter().take_while(|part| is_early(part)).count();
-        if !has_wide_ints
-            && !triple.contains("iamcu")
-            && parts[0] == "e"
-            && !parts[place..].iter().any(|part| is_early(part))
-        {
-            parts.insert(place, WIDE_INTS);
-        }
-        if is_x86_32
-            && triple.contains("windows")
-            && !["gnu", "cygnus", "itanium"].iter().any(|env| triple.contains(env))
-        {
-            parts.iter_mut().filter(|part| **part == "f80:32").for_each(|part| *part = "f80:128");
-        }
-    } else if ["sparc", "mips64", "powerpc64", "ppc64", "wasm"].iter().any(|family| arch.starts_with(family))
-        && !has_wide_ints
-        && !(arch.starts_with("mips64") && parts.contains(&"m:m"))
-    {
-        parts.insert(parts.iter().position(|&part| part == "i64:64")? + 1, WIDE_INTS);
+    } else if is(&["aarch64", "arm64"]) {
+        parts.append_if_missing("Fn32", "Fn32");
+        parts.add_mixed_pointers();
+    } else if is(&["riscv64", "loongarch64"]) {
+        parts.replace("n64", "n32:64");
+    } else if is(&["spir"]) && (arch == "spir" || arch.ends_with("32") || arch.ends_with("64")) {
+        parts.append_if_missing("G", "G1");
+    } else if is(&["amdgcn", "r600"]) {
+        parts.upgrade_amd(arch == "amdgcn");
+    } else if is(&["sparc", "powerpc64", "ppc64", "wasm"]) || (is(&["mips64"]) && !parts.has("m:m")) {
+        let place = parts.0.iter().position(|&part| part == "i64:64").filter(|_| !parts.has(WIDE_INTS));
+        place.into_iter().for_each(|place| parts.0.insert(place + 1, WIDE_INTS));
     }
-    Some(parts.join("-")).filter(|new| new != layout)
+    if is(&["powerpc", "ppc"]) && triple.contains("-aix") && !parts.has("f64:32:64") {
+        let place = parts.0.iter().position(|&part| part == "S128").unwrap_or(parts.0.len());
+        parts.0.insert(place, "f64:32:64");
+    }
+    Some(parts.0.join("-")).filter(|new| new != layout)
+}
+
+/// The components of a layout; at least one.
+struct Parts<'a>(Vec<&'a str>);
+
+impl<'a> Parts<'a> {
+    fn has(&self, prefix: &str) -> bool {
+        self.0.iter().any(|part| part.starts_with(prefix))
+    }
+
+    fn replace(&mut self, old: &str, new: &'a str) {
+        self.0.iter_mut().filter(|part| **part == old).for_each(|part| *part = new);
+    }
+
+    fn append_if_missing(&mut self, prefix: &str, part: &'a str) {
+        if !self.has(prefix) {
+            self.0.push(part);
+        }
+    }
+
+    fn add_mixed_pointers(&mut self) {
+        let is_mangled = matches!(self.0[..], ["e" | "E", mangling, _, ..] if mangling.starts_with("m:"));
+        if is_mangled && !self.has(MIXED_POINTERS[0]) {
+            let place = 2 + usize::from(self.0[2] == "p:32:32" && self.0.len() > 3);
+            self.0.splice(place..place, MIXED_POINTERS);
+        }
+    }
+
+    fn upgrade_x86(&mut self, triple: &str) {
+        self.add_mixed_pointers();
+        // Wide integers go after the mangling, pointers and other integers, provided that those come first.
+        let is_early = |part: &&str| part.starts_with(['m', 'p', 'i']);
+        let place = 1 + self.0[1..].iter().copied().take_while(is_early).count();
+        let is_usual = self.0[0] == "e" && !self.0[place..].iter().any(is_early);
+        if is_usual && !self.has(WIDE_INTS) && !triple.contains("iamcu") {
+            self.0.insert(place, WIDE_INTS);
+        }
+    }
+
+    fn upgrade_amd(&mut self, has_buffers: bool) {
+        self.append_if_missing("G", "G1");
+        if has_buffers {
+            self.append_if_missing("ni", "ni:7:8:9");
+            self.replace("ni:7", "ni:7:8:9");
+            self.replace("ni:7:8", "ni:7:8:9");
+            self.replace("p8:128:128", "p8:128:128:128:48");
+            for pointer in ["p7:160:256:256:32", "p8:128:128:128:48", "p9:192:256:256:32"] {
+                self.append_if_missing(&pointer[..3], pointer);
+            }
+        }
+        if !self.has("m:e") {
+            self.0.insert(0, "m:e");
+        }
+    }
+}
+
+#[test]
+fn other_targets_get_what_llvm_gives_them() {
+    for (triple, old, new) in [
+        ("arm64-apple-ios", "e-m:o-i64:64-S128", "e-m:o-p270:32:32-p271:32:32-p272:64:64-i64:64-S128-Fn32"),
+        ("powerpc64-ibm-aix", "E-m:a-i64:64-n32:64-S128", "E-m:a-i64:64-i128:128-n32:64-f64:32:64-S128"),
+        ("loongarch64", "e-n64-S128", "e-n32:64-S128"),
+        (
+            "amdgcn-amd-amdhsa",
+            "e-p7:64:64-p8:128:128-G1-ni:7:8",
+            "m:e-e-p7:64:64-p8:128:128:128:48-G1-ni:7:8:9-p9:192:256:256:32",
+        ),
+    ] {
+        assert_eq!(upgraded(old, triple).as_deref(), Some(new));
+        assert_eq!(upgraded(new, triple), None);
+    }
 }
 
 #[test]

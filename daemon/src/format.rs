@@ -34,6 +34,9 @@ impl Format {
 
 /// Reads and verifies a module. The content decides the format; `path` is only for messages.
 pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
+    if irmill_archive::is_archive(bytes) {
+        return Err(Failure::at(path, "this is an archive, not one module; name it as an input of `irmill run`"));
+    }
     if !irmill_bitcode::is_bitcode(bytes) {
         return irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error));
     }

@@ -35,6 +35,7 @@ fn file_in(folder: &Path, input: &Input, format: Format) -> PathBuf {
     folder.join(&input.name).with_added_extension(format.extension())
 }
 
+/// The folders on the way must have been made, since a `..` in a path leads nowhere until then.
 fn spare_inputs(mut targets: impl Iterator<Item = PathBuf>, inputs: &[Input]) -> Result<(), Failure> {
     let files: HashSet<_> = inputs.iter().filter_map(|input| input.file).collect();
     let is_input =
@@ -49,11 +50,9 @@ impl Output {
         match destination {
             Destination::Nowhere => Ok(Self::Nowhere),
             Destination::Archive(path) => {
+                path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
                 spare_inputs([path.clone()].into_iter(), inputs)?;
-                let create = || {
-                    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-                    Writer::new(BufWriter::new(StagedFile::create(path)?))
-                };
+                let create = || Writer::new(BufWriter::new(StagedFile::create(path)?));
                 let writer = OrderedWriter::new(create().map_err(|error| Failure::at(path, error))?, WAITING_BYTES);
                 Ok(Self::Archive(path.clone(), Box::new(Mutex::new(writer))))
             }
@@ -61,7 +60,6 @@ impl Output {
                 if fs::metadata(folder).is_ok_and(|found| !found.is_dir()) {
                     return Err(Failure::at(folder, "this is not a folder (an archive's name ends in .irm)"));
                 }
-                // The folder is made first, since `..` in its path leads nowhere until then.
                 fs::create_dir_all(folder).map_err(|error| Failure::at(folder, error))?;
                 spare_inputs(inputs.iter().map(|input| file_in(folder, input, *format)), inputs)?;
                 Ok(Self::Folder(folder.clone(), *format))

@@ -2,12 +2,17 @@
 
 use super::operations::holds_floats;
 use super::{Check, require};
-use crate::{Align, Attachment, AttachmentKind, Attr, AttrKind, AttrList, Const, Head, MdId, MdKind, Module, Opcode};
+use crate::{
+    Align, Attachment, AttachmentKind, Attr, AttrForm, AttrKind, AttrList, Const, Head, MdId, MdKind, Module, Opcode,
+};
 use crate::{TypeId, TypeKind, Value};
 
 pub fn check_attrs(module: &Module, list: AttrList, ret: TypeId, params: &[TypeId]) -> Check {
     let sets = module.attrs.list(list);
     require(sets.len() <= params.len() + 2, "there are attributes past the last parameter")?;
+    let own = module.attrs.set(module.attrs.of_function(list));
+    let is_own = |attr: &Attr| describes(attr.kind()) != Describes::Value;
+    require(own.iter().all(is_own), "an attribute of parameters stands among the function's")?;
     for (position, (&set, &ty)) in sets.iter().skip(1).zip([ret].iter().chain(params)).enumerate() {
         let suits = |&attr: &Attr| suits(module, attr, ty) && (attr.kind() != AttrKind::Returned || position > 0);
         require(
@@ -18,6 +23,31 @@ pub fn check_attrs(module: &Module, list: AttrList, ret: TypeId, params: &[TypeI
     Ok(())
 }
 
+#[derive(PartialEq, Eq)]
+enum Describes {
+    Function,
+    Value,
+    Either,
+}
+
+fn describes(kind: AttrKind) -> Describes {
+    use AttrKind::*;
+    match kind {
+        _ if needs_pointer(kind) && kind != Preallocated => Describes::Value,
+        NoUndef | SignExt | ZeroExt | NoExt | AllocAlign | Align | NoFpClass | Range | WriteOnly | InReg | Returned
+        | ImmArg | SwiftSelf | SwiftAsync => Describes::Value,
+        NoFree | AlignStack | Preallocated | String => Describes::Either,
+        _ => Describes::Function,
+    }
+}
+
+fn needs_pointer(kind: AttrKind) -> bool {
+    use AttrKind::*;
+    kind.form() == AttrForm::Type
+        || matches!(kind, NoAlias | NonNull | Dereferenceable | DereferenceableOrNull | Captures | ReadNone | ReadOnly)
+        || matches!(kind, Nest | Writable | SwiftError | AllocPtr | DeadOnUnwind | DeadOnReturn | Initializes)
+}
+
 fn suits(module: &Module, attr: Attr, ty: TypeId) -> bool {
     use AttrKind::*;
     let types = &module.types;
@@ -26,25 +56,10 @@ fn suits(module: &Module, attr: Attr, ty: TypeId) -> bool {
         SignExt | ZeroExt | AllocAlign => types.is_int(ty),
         Align => types.scalar_kind(ty) == TypeKind::Ptr && is_alignment(attr.int()),
         ByVal | ByRef | StructRet | InAlloca | Preallocated => types.is_ptr(ty) && types.is_sized(attr.ty()),
-        NoAlias
-        | NonNull
-        | Dereferenceable
-        | DereferenceableOrNull
-        | Captures
-        | ReadNone
-        | ReadOnly
-        | Nest
-        | Writable
-        | SwiftError
-        | ElementType
-        | AllocPtr
-        | DeadOnUnwind
-        | DeadOnReturn
-        | Initializes => types.is_ptr(ty),
         NoFpClass => holds_floats(types, ty),
         Range => attr.constants().iter().all(|&bound| is_bound(module, bound, ty)),
-        WriteOnly | NoFree | InReg | NoExt | Returned | ImmArg | AlignStack | SwiftSelf | SwiftAsync | String => true,
-        _ => false,
+        kind if needs_pointer(kind) => types.is_ptr(ty),
+        kind => describes(kind) != Describes::Function,
     }
 }
 
@@ -85,6 +100,7 @@ pub fn check_attachment(module: &Module, head: Head, choices: Option<usize>, att
             let is_right = choices.map_or(head.op.is_call() || head.op == Opcode::Br, |choices| choices == weights);
             require(is_right, "`branch_weights` must have one weight for each choice")
         }
+        AttachmentKind::PROF => require(text(0).is_some(), "`!prof` must start with the name of its kind"),
         _ => Ok(()),
     }
 }

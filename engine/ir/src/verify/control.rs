@@ -4,7 +4,7 @@ use super::attrs::check_attrs;
 use super::body::Verifier;
 use super::operations::OPERAND_COUNT;
 use super::{Check, intrinsics, require};
-use crate::{Block, Body, Const, Flags, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
+use crate::{Block, Body, Const, Flags, Inst, Intrinsic, Opcode, TailKind, Type, TypeId, Types, Value};
 
 /// The predecessors of each block, once for each edge. A body under test may have no use lists to give them.
 pub struct Edges {
@@ -106,6 +106,7 @@ impl Verifier<'_> {
             self.check_intrinsic_arguments(module.intrinsic(id), &body.operands(inst)[1..=args.len()])?;
         } else if let Some(Const::InlineAsm(asm)) = module.constant(callee) {
             require(asm.function_type == signature.function_type, "inline assembly must be called with its own type")?;
+            check_constraints(module.strings.get(asm.constraints), &module.types, ret, params.len())?;
         }
         if head.op == Opcode::Call && head.tail() == TailKind::MustTail { self.check_must_tail(inst) } else { Ok(()) }
     }
@@ -241,4 +242,21 @@ impl Verifier<'_> {
         };
         require(self.predecessors(block).iter().all(may_enter), "a pad can be reached only by unwinding")
     }
+}
+
+/// The constraints of inline assembly must account for its results and arguments.
+fn check_constraints(constraints: &[u8], types: &Types, ret: TypeId, args: usize) -> Check {
+    let (mut outputs, mut inputs) = (0, 0);
+    for constraint in constraints.split(|&byte| byte == b',') {
+        match constraint {
+            [] | [b'~' | b'!', ..] => {}
+            [b'=', second, ..] if *second != b'*' => outputs += 1,
+            _ => inputs += 1,
+        }
+    }
+    let results = match types.get(ret) {
+        Type::Struct { fields, .. } => fields.len(),
+        _ => usize::from(ret != TypeId::VOID),
+    };
+    require((outputs, inputs) == (results, args), "the constraints do not match the results and arguments")
 }

@@ -171,7 +171,7 @@ fn check_gep(module: &Module, head: Head, operands: &[Value], of: &[TypeId]) -> 
     let yields = types.scalar(head.ty) == types.scalar(of[0]) && same_shape(types, head.ty, shape);
     require(yields, "the result must be a pointer like the base, for each lane")?;
     let mut stepped = head.element();
-    require(types.is_sized(stepped) || of.len() == 1, "the element type must have a size")?;
+    require(types.is_sized(stepped), "the element type must have a size")?;
     for (position, (&index, &ty)) in operands[1..].iter().zip(&of[1..]).enumerate() {
         require(types.scalar_kind(ty) == TypeKind::Int, "the indices must be integers")?;
         require(!types.is_vector(ty) || same_shape(types, ty, shape), "all vectors must have as many lanes")?;

@@ -97,9 +97,6 @@ impl Parser<'_> {
         match kind {
             MdKind::Expression => self.dwarf_expression(),
             MdKind::GenericNode => self.generic_node(distinct),
-            MdKind::AssignId | MdKind::CompileUnit if !distinct => {
-                Err(Fault::at(token.start, format!("{} must be `distinct`", shown(token))))
-            }
             _ => self.node_fields(token, kind, distinct),
         }
     }
@@ -166,7 +163,12 @@ impl Parser<'_> {
             contents[index] =
                 if field.ty == FieldType::SubprogramFlags { old_flags } else { field.default.ok_or_else(missing)? };
         }
-        Ok(Draft::with_fields(kind, distinct, &contents))
+        let draft = Draft::with_fields(kind, distinct, &contents);
+        let is_definition = || kind == MdKind::Subprogram && draft.view().field("spFlags") & SUBPROGRAM_DEFINITION != 0;
+        if !distinct && (matches!(kind, MdKind::AssignId | MdKind::CompileUnit) || is_definition()) {
+            return Err(Fault::at(node.start, format!("this {} must be `distinct`", shown(node))));
+        }
+        Ok(draft)
     }
 
     /// Reads one of the fields that `spFlags` has replaced, if `label` names one.

@@ -18,6 +18,7 @@ pub use speller::Speller;
 
 pub fn print(module: &Module) -> Vec<u8> {
     let mut printer = Printer::new(module);
+    printer.out.reserve(64 * (module.instruction_count() + module.metadata.count()));
     printer.comdats();
     for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc] {
         printer.section(module.globals_of(kind), Printer::variable_or_alias);
@@ -110,7 +111,7 @@ impl<'m> Printer<'m> {
         let (types, sets) = (module.types.count(), module.attrs.pools().0.len());
         let mut printer = Self {
             module,
-            out: Vec::with_capacity(module.instruction_count() * 64 + module.metadata.count() * 64),
+            out: Vec::new(),
             spellings: Vec::new(),
             type_spellings: vec![0..0; types],
             set_spellings: vec![0..0; sets],

@@ -1,0 +1,282 @@
+//! The binary, run as a user runs it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+/// Its loop has no effect, so `loop-deletion` changes it.
+const IDLE: &str = "define i32 @idle(i32 %a) {
+entry:
+  br label %loop
+
+loop:                                             ; preds = %loop, %entry
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 10
+  br i1 %more, label %loop, label %done
+
+done:                                             ; preds = %loop
+  ret i32 %a
+}
+";
+const BROKEN: &str = "define i32 @f() {\n  ret i32 %gone\n}\n";
+
+/// A folder to run in. Its `in/` holds four modules.
+struct Scratch(tempfile::TempDir);
+
+struct Ran {
+    stdout: Vec<u8>,
+    stderr: String,
+}
+
+impl Ran {
+    fn text(&self) -> &str {
+        str::from_utf8(&self.stdout).unwrap()
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_slice(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn tells(&self, words: &str) -> &Self {
+        assert!(self.stderr.contains(words), "{}", self.stderr);
+        self
+    }
+}
+
+impl Scratch {
+    fn new() -> Self {
+        let scratch = Self(tempfile::tempdir().unwrap());
+        scratch.write("in/idle.ll", IDLE);
+        scratch.write("in/deep/er/debug.v2.ll", include_str!("../../engine/text/tests/syntax/debug.ll"));
+        scratch.write("in/deep/globals.ll", include_str!("../../engine/text/tests/syntax/globals.ll"));
+        scratch.write("in/with space é.ll", include_str!("../../engine/text/tests/syntax/instructions.ll"));
+        scratch.write("in/notes.txt", "not a module");
+        scratch
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Every file below a folder, by its path from there.
+    fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let (root, mut files) = (self.path(folder), BTreeMap::new());
+        let mut paths = vec![root.clone()];
+        while let Some(path) = paths.pop() {
+            match fs::read_dir(&path) {
+                Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => drop(
+                    files.insert(path.strip_prefix(&root).unwrap().display().to_string(), fs::read(&path).unwrap()),
+                ),
+            }
+        }
+        files
+    }
+
+    /// The words are split at spaces; `<FILE` is standard input.
+    #[track_caller]
+    fn run(&self, line: &str, status: i32) -> Ran {
+        let (line, input) = line.split_once(" <").map_or((line, None), |(line, input)| (line, Some(input)));
+        let stdin = input.map_or(Stdio::null(), |name| fs::File::open(self.path(name)).unwrap().into());
+        let mut command = Command::new(env!("CARGO_BIN_EXE_irmill"));
+        let output = command
+            .args(line.split(' '))
+            .current_dir(&self.0)
+            .env_remove("CLICOLOR_FORCE")
+            .stdin(stdin)
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{line}: {stderr}");
+        assert!(!stderr.contains('\x1b'));
+        Ran { stdout: output.stdout, stderr }
+    }
+}
+
+#[test]
+fn opt_takes_flags_with_one_dash_or_two() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run("opt -S <in/idle.ll", 0).text().trim_start(), IDLE);
+    let wanted = scratch.run("opt -S -passes=loop-deletion in/idle.ll", 0).stdout;
+    assert!(!str::from_utf8(&wanted).unwrap().contains("phi"));
+    for line in [
+        "opt --S --passes loop-deletion - -o - <in/idle.ll",
+        "opt in/idle.ll -p loop-deletion -verify-each -S -o=/dev/stdout",
+    ] {
+        assert_eq!(scratch.run(line, 0).stdout, wanted);
+    }
+    assert_eq!(
+        scratch.run("opt -O2 in/idle.ll", 0).stdout,
+        scratch.run("opt -passes=default<O2> in/idle.ll", 0).stdout
+    );
+    let quiet = scratch.run("opt -disable-output -stats -time-passes -passes=loop-deletion in/idle.ll", 0);
+    assert!(quiet.tells("1 loop-deletion - ").tells("ms loop-deletion (1 runs, 1 changed)").stdout.is_empty());
+}
+
+#[test]
+fn the_content_decides_the_format() {
+    let scratch = Scratch::new();
+    scratch.run("opt in/idle.ll -o bitcode.ll", 0);
+    assert!(scratch.read("bitcode.ll").starts_with(b"BC"));
+    assert_eq!(scratch.run("opt -S bitcode.ll", 0).text().trim_start(), IDLE);
+    scratch.run("pack in -o archive.bc", 0);
+    assert_eq!(scratch.run("run archive.bc --passes no-op-module --json", 0).json()["modules"], 4);
+    scratch.run("opt archive.bc -S", 1).tells("this is an archive");
+}
+
+#[test]
+fn opt_fails_with_status_one_and_leaves_the_output_alone() {
+    let scratch = Scratch::new();
+    scratch.write("bad.ll", BROKEN);
+    scratch.write("out.ll", "before");
+    scratch.run("opt -S bad.ll -o out.ll", 1).tells("bad.ll:2:11").tells("`%gone` is not defined").tells("^^^^^");
+    scratch.run("opt -S missing.ll -o out.ll", 1).tells("missing.ll: No such file");
+    scratch.run("opt -pases=licm in/idle.ll -o out.ll", 1).tells("--passes");
+    scratch.run("opt -passes=licn in/idle.ll -o out.ll", 1).tells("did you mean `licm`");
+    scratch.run("opt in/idle.ll -o /dev/full", 1).tells("No space left");
+    assert_eq!(scratch.read("out.ll"), b"before");
+}
+
+#[test]
+fn outputs_keep_their_nature() {
+    let scratch = Scratch::new();
+    for line in ["opt in/idle.ll -o /dev/null", "pack in -o /dev/null", "run in --passes licm -o /dev/null"] {
+        scratch.run(line, 0);
+        assert!(Path::new("/dev/null").metadata().unwrap().file_type().is_char_device());
+    }
+    scratch.write("real.ll", "");
+    fs::set_permissions(scratch.path("real.ll"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("real.ll", scratch.path("link.ll")).unwrap();
+    scratch.run("opt -S in/idle.ll -o link.ll", 0);
+    assert!(scratch.path("link.ll").is_symlink() && scratch.read("real.ll").ends_with(IDLE.as_bytes()));
+    assert_eq!(scratch.path("real.ll").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    scratch.run("pack in -o a.irm", 0);
+    assert_eq!(scratch.run("pack in -o -", 0).stdout, scratch.read("a.irm"));
+}
+
+#[test]
+fn pack_ls_and_unpack_keep_names_and_contents() {
+    let scratch = Scratch::new();
+    symlink("..", scratch.path("in/deep/loop")).unwrap();
+    scratch.run("pack in -o a.irm", 0).tells("Packed 4 modules");
+    let listed = scratch.run("ls a.irm --json", 0).json();
+    let names: Vec<_> = listed.as_array().unwrap().iter().map(|row| row["module"].as_str().unwrap()).collect();
+    assert_eq!(names, ["deep/er/debug.v2", "deep/globals", "idle", "with space é"]);
+    assert_eq!((&listed[2]["functions"], &listed[2]["instructions"]), (&json!(1), &json!(6)));
+    assert_eq!(scratch.run("ls a.irm", 0).text().lines().count(), 4);
+    scratch.run("unpack a.irm -o out -S", 0);
+    assert!(scratch.files("out").into_keys().eq(names.iter().map(|name| format!("{name}.ll"))));
+    assert_eq!(scratch.read("out/deep/er/debug.v2.ll"), scratch.run("opt -S in/deep/er/debug.v2.ll", 0).stdout);
+}
+
+#[test]
+fn the_output_depends_on_neither_workers_nor_route() {
+    let scratch = Scratch::new();
+    scratch.run("run in --passes no-op-module -o bitcode", 0);
+    scratch.run("pack bitcode -o in.irm", 0);
+    scratch.run("run bitcode -j 2 --no-cache --verify -o direct", 0);
+    scratch.run("run in.irm -j 1 -o 1.irm", 0);
+    scratch.run("run in.irm -j 4 --passes five -o 4.irm", 0);
+    assert_eq!(scratch.read("1.irm"), scratch.read("4.irm"));
+    scratch.run("unpack 4.irm -o unpacked", 0);
+    assert_eq!(scratch.files("unpacked"), scratch.files("direct"));
+    assert_ne!(scratch.read("direct/idle.bc"), scratch.read("bitcode/idle.bc"));
+}
+
+#[test]
+fn the_report_adds_up() {
+    let scratch = Scratch::new();
+    let before = scratch.files("");
+    let report = scratch.run("run in/idle.ll --passes loop-deletion --json", 0).json();
+    for (key, value) in
+        [("modules", json!(1)), ("functions", json!(1)), ("instructions_in", json!(6)), ("failed", json!([]))]
+    {
+        assert_eq!(report[key], value);
+    }
+    assert!(report["instructions_out"].as_u64() < Some(6));
+    assert_eq!(report["seeds"], json!({"candidates": 0, "vectorized": 0, "avx2": 0, "missed": {}}));
+    assert_eq!((&report["passes"][0]["changes"], &report["slowest"]["function"]), (&json!(1), &json!("idle")));
+    let summary = scratch.run("run in/idle.ll", 0);
+    for words in ["Optimized 1 module ", "6 → ", "p99", "loop-deletion", "AVX2"] {
+        assert!(summary.text().contains(words), "{}", summary.text());
+    }
+    assert_eq!(scratch.files(""), before);
+}
+
+#[test]
+fn a_bad_module_fails_alone() {
+    let scratch = Scratch::new();
+    scratch.write("in/bad.ll", BROKEN);
+    scratch.write("in/cut.bc", &scratch.run("opt in/idle.ll", 0).stdout[..100]);
+    symlink("nowhere", scratch.path("in/dangling.bc")).unwrap();
+    let report = scratch.run("run in --passes licm -o out.irm --json", 1).tells("in/bad.ll:2:11").json();
+    let failed: Vec<_> = report["failed"].as_array().unwrap().iter().map(|failed| &failed["module"]).collect();
+    assert_eq!((&report["modules"], failed), (&json!(7), vec![&json!("bad"), &json!("cut"), &json!("dangling")]));
+    assert_eq!(report["failed"][0]["reason"], "in/bad.ll:2:11: `%gone` is not defined");
+    assert_eq!(scratch.run("ls out.irm", 0).text().lines().count(), 4);
+
+    let mut bytes = scratch.read("out.irm");
+    bytes[100] ^= 1;
+    scratch.write("out.irm", bytes);
+    scratch.run("unpack out.irm -o out", 1).tells("checksum does not match");
+    assert_eq!(scratch.files("out").len(), 3);
+}
+
+#[test]
+fn nothing_is_done_on_a_usage_error() {
+    let scratch = Scratch::new();
+    scratch.run("pack in -o a.irm", 0);
+    scratch.write("twin/idle.bc", "");
+    scratch.write("cut.irm", &scratch.read("a.irm")[..200]);
+    scratch.write("empty/notes.txt", "");
+    let before = scratch.files("");
+    let cases = [
+        ("run in twin -o out", "two modules are named `idle`"),
+        ("pack a.irm in/idle.ll -o b.irm", "two modules are named `idle`"),
+        ("run missing -o out", "No such file"),
+        ("run empty", "no modules found"),
+        ("ls cut.irm", "cut short"),
+        ("ls in/idle.ll", "not an irmill archive"),
+        ("run in --pases licm", "--passes"),
+        ("run in --passes licm -O2", "cannot be used with"),
+        ("run in -j 0", "--jobs"),
+        ("run in -S -o b.irm", "an archive holds no text"),
+        ("run a.irm -o in/idle.ll", "not a folder"),
+        ("run a.irm -o ./a.irm", "would replace this input"),
+        ("run in -S -o in", "would replace this input"),
+        ("run in/idle.ll -S -o in/new/..", "would replace this input"),
+        ("pack in -o in/idle.ll", "would replace this input"),
+        ("pack in -o in/newer/../idle.ll", "would replace this input"),
+        ("pack in -o /dev/full", "No space left"),
+    ];
+    for (line, words) in cases {
+        scratch.run(line, 2).tells(words);
+        assert_eq!(scratch.files(""), before, "{line}");
+    }
+}
+
+#[test]
+fn a_configuration_chooses_the_passes() {
+    let scratch = Scratch::new();
+    scratch.write("a.toml", "\u{feff}passes = \"licm,loop-deletion\"\r\ndisable = [\"loop-deletion\"]");
+    assert_eq!(scratch.run("run in/idle.ll --config a.toml --json", 0).json()["pipeline"], "licm");
+    scratch.write("a.toml", "passes = \"licm\"\ndisable = [\"licn\"]");
+    scratch.run("run in --config a.toml", 2).tells("a.toml:2:12").tells("did you mean `licm`");
+    scratch.write("a.toml", "pases = \"licm\"");
+    scratch.run("run in --config a.toml", 2).tells("a.toml:1:1").tells("expected `passes` or `disable`");
+}

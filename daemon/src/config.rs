@@ -18,7 +18,7 @@ struct Config {
 }
 
 /// `default` is the pipeline of a file that names none.
-pub fn read_config(path: &Path, default: Pipeline) -> Result<Pipeline, Failure> {
+pub fn read_config(path: &Path, default: &str) -> Result<Pipeline, Failure> {
     let text = std::fs::read_to_string(path).map_err(|error| Failure::at(path, error))?;
     let fail = |span, message: &dyn std::fmt::Display| {
         let message = irmill_ir::printable(message.to_string().as_bytes());
@@ -27,7 +27,7 @@ pub fn read_config(path: &Path, default: Pipeline) -> Result<Pipeline, Failure> 
     let config: Config = toml::from_str(&text).map_err(|error| fail(error.span().unwrap_or(0..0), &error.message()))?;
     let mut pipeline = match config.passes {
         Some(passes) => Pipeline::parse(passes.get_ref()).map_err(|error| fail(passes.span(), &error))?,
-        None => default,
+        None => Pipeline::parse(default).map_err(Failure::new)?,
     };
     for name in config.disable {
         pipeline.disable(name.get_ref()).map_err(|error| fail(name.span(), &error))?;

@@ -12,7 +12,8 @@ thread_local! {
     static LAST_PANIC: RefCell<Option<[String; 2]>> = const { RefCell::new(None) };
 }
 
-/// Runs `work`, whose results must be dropped if it fails. Its panics print nothing unless `RUST_BACKTRACE` asks.
+/// Runs `work`, whose results must be dropped if it fails. Its panics print nothing, unless `RUST_BACKTRACE`
+/// is set for a debug build.
 pub fn contain<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     static HOOK: Once = Once::new();
     HOOK.call_once(install_hook);
@@ -30,7 +31,8 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failur
 
 fn install_hook() {
     let usual = panic::take_hook();
-    let wants_backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
+    let wants_backtrace =
+        cfg!(debug_assertions) && std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
     panic::set_hook(Box::new(move |info| {
         if IS_CONTAINED.get() {
             let location = info.location().map(ToString::to_string).unwrap_or_default();

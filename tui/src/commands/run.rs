@@ -63,10 +63,9 @@ impl Args {
     fn pipeline(&self) -> Result<Pipeline, Failure> {
         let level = self.level.as_ref().map(|level| format!("default<O{level}>"));
         let text = self.passes.as_deref().or(level.as_deref()).unwrap_or(DEFAULT_PIPELINE);
-        let pipeline = Pipeline::parse(text).map_err(Failure::new)?;
         match &self.config {
-            Some(path) => read_config(path, pipeline),
-            None => Ok(pipeline),
+            Some(path) => read_config(path, text),
+            None => Pipeline::parse(text).map_err(Failure::new),
         }
     }
 

@@ -28,7 +28,7 @@ pub use exprs::{Expr, Exprs, NoWrap, Node, Parts, Recurrence};
 /// How many definitions are followed from the value that was asked for.
 const MAX_DEPTH: u32 = 24;
 /// The most nodes in the expression of a value.
-const MAX_SIZE: u32 = 80;
+const MAX_SIZE: u32 = 128;
 
 /// The evolution of one function's values, worked out on demand. It dereferences to the algebra, [`Exprs`].
 ///

@@ -14,6 +14,10 @@ use crate::simplify::simplify;
 
 /// The most instructions in a header that is copied. A call counts once more for each argument.
 const MAX_HEADER_SIZE: usize = 16;
+/// The most blocks in a loop that is rotated though its body always makes a call.
+const MAX_SIMPLE_BLOCKS: usize = 3;
+/// How many dominators of the latch are searched for a call.
+const MAX_SEARCHED_BLOCKS: usize = 16;
 
 pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
@@ -28,6 +32,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
         match Shape::of(func, &loops, id) {
             None => {}
             Some(shape) if shape.absorb_latch(func, &loops) => cx.count("latches absorbed"),
+            Some(shape) if shape.is_spent_in_calls(func, &dom, &loops) => cx.count("refused: calls outweigh the gain"),
             Some(shape) if is_worth_copying(func, shape.header) => {
                 rotator.rotate(func, shape);
                 cx.count("rotated");
@@ -59,6 +64,21 @@ impl Shape {
         let tests_last = [latch, last_test].into_iter().any(|block| loops.is_exiting(func, id, block));
         let fits = !loops.contains(id, exit) && !tests_last && func.predecessor_count(body) == 1;
         Some(Self { id, preheader: loops.preheader(func, id).filter(|_| fits)?, header, body, exit, latch })
+    }
+
+    /// Whether every iteration makes a call, beside which the saved jump is nothing, and either the call would be
+    /// copied or the loop has too many branches to be unrolled or vectorized once the call is inlined.
+    fn is_spent_in_calls(self, func: &Func, dom: &DomTree, loops: &Loops) -> bool {
+        let is_real_call = |inst| {
+            func.op(inst).is_call() && {
+                let call = func.call(inst);
+                call.intrinsic() == Intrinsic::None && !call.has(AttrKind::AlwaysInline)
+            }
+        };
+        let is_large = loops.blocks(self.id).len() > MAX_SIMPLE_BLOCKS;
+        let passed = std::iter::successors(Some(self.latch), |&block| dom.parent(block));
+        let passed = passed.take_while(|&block| is_large && block != self.header).take(MAX_SEARCHED_BLOCKS);
+        passed.chain([self.header]).any(|block| func.has_block(block) && func.insts(block).any(is_real_call))
     }
 
     /// A body that only advances a counter joins the header, which gives the rotated form with no copy.
@@ -228,6 +248,10 @@ impl Rotator<'_> {
                 }
                 None => self.ssa.rewrite_use(func, slot),
             }
+        }
+        if let (Opcode::Phi, Some(heir)) = (func.op(inst), entering[0]) {
+            let name = func.name(inst.into());
+            func.set_name(heir, name);
         }
         for (record, block) in self.records.remove(&inst.into()).unwrap_or_default() {
             let ty = func.ty(inst);

@@ -3,17 +3,24 @@
 //! A pass is a plain function over a [`Func`](irmill_ir::Func) and a [`Context`], with one row in [`PASSES`].
 //! Passes do no I/O.
 
+mod adce;
+mod cfg;
+mod combine;
 mod context;
+mod early_cse;
 pub mod edit;
 pub mod induction;
 pub mod loops;
+mod numbering;
 mod optimizer;
 mod pipeline;
 mod recursion;
 mod rules;
 pub mod simplify;
+mod sroa;
 mod stats;
 mod table;
+mod thread;
 
 pub use context::Context;
 pub use optimizer::{Optimizer, PassFailure};

@@ -3,19 +3,22 @@
 use irmill_analysis::fold::fold;
 use irmill_analysis::poison::{is_never_poison, is_well_defined};
 use irmill_analysis::solver::Solver;
-use irmill_ir::{DomTree, Func, Head, Inst, Intrinsic, Opcode, Predicate, Value};
+use irmill_ir::{DomTree, Func, Head, Inst, Opcode, Predicate, Value};
 use smallvec::SmallVec;
 
 /// Simplifies an instruction that need not exist. A phi is left to [`simplify_phi`].
 #[inline]
 pub fn simplify(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value> {
-    let intrinsic = match head.op {
-        Opcode::Call => {
-            Some(func.module.intrinsic(operands[0].as_global()?)).filter(|intrinsic| intrinsic.is_pure())?
-        }
-        op if op.is_pure() => Intrinsic::None,
-        _ => return None,
-    };
+    let is_pure_call = || operands[0].as_global().is_some_and(|callee| func.module.intrinsic(callee).is_pure());
+    if !(head.op.is_pure() || head.op == Opcode::Call && is_pure_call()) {
+        return None;
+    }
+    simplify_by_hand(func, head, operands).or_else(|| crate::rules::simplify(func, head, operands))
+}
+
+/// What no declared rule does, for a pure operation.
+#[inline]
+pub(crate) fn simplify_by_hand(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value> {
     if operands.iter().all(|operand| operand.is_const())
         && let Some(folded) = fold(func.module, head, operands)
     {
@@ -26,7 +29,7 @@ pub fn simplify(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value
     {
         return Some(folded);
     }
-    let by_hand = match head.op {
+    match head.op {
         Opcode::Gep => simplify_gep(func, head, operands),
         Opcode::Select => simplify_select(func, operands),
         Opcode::ICmp => simplify_pointer_compare(func, head, operands),
@@ -36,8 +39,7 @@ pub fn simplify(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value
         Opcode::InsertValue => rebuilt_aggregate(func, head, operands),
         Opcode::ExtractElement => inserted_lane(func, operands[0], func.as_int(operands[1])?.to_u64()?),
         _ => None,
-    };
-    by_hand.or_else(|| crate::rules::simplify(func, head, intrinsic, operands))
+    }
 }
 
 /// Simplifies an instruction in a reachable block.

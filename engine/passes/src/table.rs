@@ -18,8 +18,24 @@ const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'s
     Pass { name, summary, parameters: &[], switches: &[], run }
 }
 
+impl Pass {
+    const fn taking(self, parameters: &'static [&'static str]) -> Self {
+        Self { parameters, ..self }
+    }
+}
+
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
+    pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg"]),
+    pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa"]),
+    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches"),
+    Pass {
+        switches: crate::rules::NAMES,
+        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint"])
+    },
+    pass("jump-threading", crate::thread::thread_jumps, "Copies paths that decide a branch").taking(&["quick", "resolve"]),
+    pass("correlated-propagation", crate::thread::propagate, "Folds and flags what the branches above it decide"),
+    pass("adce", crate::adce::run, "Erases all that no effect needs"),
     pass("tailcallelim", crate::recursion::eliminate_tail_calls, "Marks tail calls, and turns recursion into loops"),
     pass("loop-simplify", crate::loops::form::loop_simplify, "Gives loops a preheader, one latch and their own exits"),
     pass("lcssa", crate::loops::form::close_loops, "Makes values leave loops through phis"),

@@ -68,10 +68,14 @@ enum Scope {
     Block(Block),
     /// All that an instruction dominates. Its block is kept in case it is erased.
     After(Block, Inst),
+    /// An edge to a block that has other ways in. Only a path takes it for sure.
+    Edge,
 }
 
 struct Entry {
     fact: Fact,
+    /// The block that establishes it.
+    source: Block,
     scope: Scope,
     next: u32,
 }
@@ -91,21 +95,28 @@ const MAX_FACTS: usize = 48;
 impl<'a> Guards<'a> {
     pub fn new(func: &Func, dom: &'a DomTree) -> Self {
         let mut guards = Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::new() };
-        for &block in dom.reverse_postorder() {
-            let entered_only_from =
-                |from| func.predecessors(block).all(|other| other == from || dom.dominates(block, other));
-            if let Some(from) = dom.parent(block).filter(|&from| entered_only_from(from)) {
-                of_edge(func, from, block, &mut |fact| guards.add(func, fact, Scope::Block(block)));
+        for &from in dom.reverse_postorder() {
+            let mut has_open_edge = false;
+            let has_few_edges = func.operands(func.terminator(from)).len() <= 2 * super::MAX_CASES + 2;
+            for to in func.successors(from).filter(|_| has_few_edges) {
+                let is_only_way = dom.parent(to) == Some(from)
+                    && func.predecessors(to).all(|other| other == from || dom.dominates(to, other));
+                if is_only_way || !std::mem::replace(&mut has_open_edge, true) {
+                    let scope = if is_only_way { Scope::Block(to) } else { Scope::Edge };
+                    of_edge(func, from, to, &mut |fact| guards.add(func, fact, from, scope));
+                }
             }
         }
         let is_assumption = |&inst: &Inst| func.head(inst).ty == TypeId::VOID && func.op(inst) == Opcode::Call;
         for inst in func.insts_by_row().filter(is_assumption) {
-            of_assumption(func, inst, &mut |fact| guards.add(func, fact, Scope::After(func.block_of(inst), inst)));
+            of_assumption(func, inst, &mut |fact| {
+                guards.add(func, fact, func.block_of(inst), Scope::After(func.block_of(inst), inst))
+            });
         }
         guards
     }
 
-    fn add(&mut self, func: &Func, fact: Fact, scope: Scope) {
+    fn add(&mut self, func: &Func, fact: Fact, source: Block, scope: Scope) {
         let (subject, sides) = match fact {
             Fact::Truth { condition, .. } => {
                 (condition, func.def(condition, Opcode::ICmp).map(|compare| func.leading::<2>(compare)))
@@ -115,7 +126,7 @@ impl<'a> Guards<'a> {
         for value in sides.into_iter().flatten().chain([subject]) {
             for row in [Some(value), inner(func, value)].into_iter().filter_map(|value| value?.row()) {
                 let next = std::mem::replace(&mut self.first[row], self.entries.len() as u32);
-                self.entries.push(Entry { fact, scope, next });
+                self.entries.push(Entry { fact, source, scope, next });
             }
         }
     }
@@ -124,6 +135,13 @@ impl<'a> Guards<'a> {
     #[inline]
     pub fn mentions(&self, value: Value) -> bool {
         self.first_entry(value).is_some()
+    }
+
+    /// Whether some fact about this value comes from elsewhere than the edges out of `block`.
+    #[inline]
+    pub fn tests_outside(&self, value: Value, block: Block) -> bool {
+        let entries = std::iter::successors(self.first_entry(value), |entry| self.entries.get(entry.next as usize));
+        entries.take(MAX_FACTS).any(|entry| entry.source != block)
     }
 
     #[inline]
@@ -139,6 +157,7 @@ impl<'a> Guards<'a> {
         let covers = move |scope| match scope {
             Scope::After(block, inst) if block == here => func.is_placed(inst) && func.comes_before(inst, at),
             Scope::Block(block) | Scope::After(block, _) => self.dom.dominates(block, here),
+            Scope::Edge => false,
         };
         entries.take(MAX_FACTS).filter(move |entry| covers(entry.scope)).map(|entry| entry.fact)
     }

@@ -96,6 +96,7 @@ impl Body<'_> {
         }
         let Place { block, previous, next, records, .. } =
             std::mem::replace(&mut self.places[inst.index()], Place::nowhere());
+        self.places[inst.index()].next = next;
         let data = &mut self.blocks[block as usize];
         match self.places.get_mut(previous as usize) {
             Some(place) => place.next = next,

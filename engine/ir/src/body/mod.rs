@@ -49,7 +49,7 @@ struct Span {
     capacity: u32,
 }
 
-/// Where an instruction stands. `block` is `END` if it stands nowhere.
+/// Where an instruction stands. `block` is `END` if it stands nowhere; `next` then tells where it last stood.
 #[derive(Clone)]
 struct Place {
     block: u32,
@@ -302,6 +302,12 @@ impl<'a> Body<'a> {
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
         linked(self.places[inst.index()].next).map(Inst)
+    }
+
+    /// The instruction, or if it was erased, the first that stood after it and still stands.
+    #[inline]
+    pub fn surviving_from(&self, inst: Inst) -> Option<Inst> {
+        successors(Some(inst), |&inst| self.next(inst)).find(|&inst| self.is_placed(inst))
     }
 
     #[inline]

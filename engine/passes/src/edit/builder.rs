@@ -1,6 +1,6 @@
 //! Makes instructions at one place, folding as it goes.
 
-use irmill_ir::{Align, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Align, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use crate::simplify::simplify;
@@ -48,6 +48,21 @@ impl<'f, 'a> Builder<'f, 'a> {
         let shape = self.func.ty(left);
         let ty = self.func.module.types.shaped_like(shape, TypeId::I1);
         self.emit(Head::compare(predicate, ty), &[left, right])
+    }
+
+    /// Whether an integer is one of the `count` numbers from `start` on, which may wrap.
+    pub fn is_in_run(&mut self, value: Value, start: Int, count: Int) -> Value {
+        let (end, one) = (start + count, start.with(1));
+        let (predicate, subject, bound) = match () {
+            () if count.is_one() => (Predicate::Eq, value, start),
+            () if count.is_all_ones() => (Predicate::Ne, value, end),
+            () if start.is_signed_min() => (Predicate::Slt, value, end),
+            () if end.is_zero() => (Predicate::Ugt, value, start - one),
+            () if end.is_signed_min() => (Predicate::Sgt, value, start - one),
+            () => (Predicate::Ult, self.binary_by(Opcode::Add, Flags::NONE, value, (-start).signed()), count),
+        };
+        let bound = self.int(self.func.ty(value), bound.signed());
+        self.compare(predicate, subject, bound)
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {

@@ -167,24 +167,53 @@ pub fn remove_unreachable(func: &mut Func, dom: &DomTree) -> usize {
 
 /// Erases blocks that no other block jumps to. One whose address is taken is left with only an `unreachable`.
 pub fn remove_blocks(func: &mut Func, is_dead: impl Fn(Block) -> bool) -> usize {
-    let is_husk = |block| {
-        func.is_address_taken(block) && func.first(block).map(|first| func.op(first)) == Some(Opcode::Unreachable)
-    };
-    let dead: Vec<Block> = func.blocks().filter(|&block| is_dead(block) && !is_husk(block)).collect();
+    let dead: Vec<Block> = func.blocks().filter(|&block| is_dead(block) && !is_husk(func, block)).collect();
     for survivor in distinct(dead.iter().flat_map(|&block| func.successors(block)).filter(|&next| !is_dead(next))) {
         func.retain_incoming(survivor, |from| !is_dead(from));
     }
-    for &block in &dead {
-        while let Some(inst) = func.last(block) {
-            erase_used(func, inst);
-        }
-        if func.is_address_taken(block) {
-            func.append(block, Head::new(Opcode::Unreachable, TypeId::VOID), &[]);
-        } else {
-            func.erase_block(block);
+    dead.iter().for_each(|&block| gut(func, block));
+    dead.len()
+}
+
+/// Like [`remove_blocks`] for one block, in time that does not depend on the function. Says whether it did anything.
+pub fn remove_block(func: &mut Func, block: Block) -> bool {
+    if is_husk(func, block) {
+        return false;
+    }
+    for successor in distinct_successors(func, block) {
+        func.retain_incoming(successor, |from| from != block);
+    }
+    gut(func, block);
+    true
+}
+
+fn is_husk(func: &Func, block: Block) -> bool {
+    func.is_address_taken(block) && func.first(block).is_some_and(|first| func.op(first) == Opcode::Unreachable)
+}
+
+fn gut(func: &mut Func, block: Block) {
+    while let Some(inst) = func.last(block) {
+        erase_used(func, inst);
+    }
+    if func.is_address_taken(block) {
+        func.append(block, Head::new(Opcode::Unreachable, TypeId::VOID), &[]);
+    } else {
+        func.erase_block(block);
+    }
+}
+
+/// Removes the cases of a switch that `is_dead` accepts, given the constant and the target. Says how many there were.
+pub fn remove_cases(func: &mut Func, switch: Inst, mut is_dead: impl FnMut(&Func, Value, Block) -> bool) -> usize {
+    let (block, before) = (func.block_of(switch), func.cases(switch).len());
+    for index in (2..func.operands(switch).len()).step_by(2).rev() {
+        let target = func.target(switch, index + 1);
+        if is_dead(func, func.operand(switch, index), target) {
+            func.remove_incoming_edge(target, block);
+            func.swap_remove_pair(switch, index);
+            keep_only_loop_hints(func, switch);
         }
     }
-    dead.len()
+    before - func.cases(switch).len()
 }
 
 /// Turns an `invoke` into a `call` and a jump to its normal target.

@@ -4,14 +4,13 @@ mod builder;
 pub mod cfg;
 mod ssa;
 
-use irmill_ir::{Func, Inst, Value};
+use irmill_ir::{Block, Func, Inst, Value};
 use smallvec::SmallVec;
 
 pub use builder::Builder;
 pub use ssa::SsaBuilder;
 
-/// Erases an instruction, and then whatever only it kept alive. Erased operands always stand before their users,
-/// unless the user is a phi.
+/// Erases an instruction, and then whatever only it kept alive.
 #[inline]
 pub fn erase_with_operands(func: &mut Func, inst: Inst) {
     let mut doomed = SmallVec::<[Inst; 8]>::from_slice(&[inst]);
@@ -33,5 +32,25 @@ pub fn erase_with_operands(func: &mut Func, inst: Inst) {
 pub fn erase_if_dead(func: &mut Func, value: Value) {
     if let Some(inst) = value.as_inst().filter(|&inst| func.is_placed(inst) && func.is_dead(inst)) {
         erase_with_operands(func, inst);
+    }
+}
+
+/// Goes through a block's instructions while any of them are erased. Those added before the latest are not met.
+pub struct Walk {
+    next: Option<Inst>,
+    block: Block,
+}
+
+impl Walk {
+    #[inline]
+    pub fn new(func: &Func, block: Block) -> Self {
+        Self { next: func.first(block), block }
+    }
+
+    #[inline]
+    pub fn next(&mut self, func: &Func) -> Option<Inst> {
+        let inst = func.surviving_from(self.next?).filter(|&inst| func.block_of(inst) == self.block)?;
+        self.next = func.next(inst);
+        Some(inst)
     }
 }

@@ -1,0 +1,65 @@
+//! Conditional branches whose outcome is known, always or along some edge.
+
+use irmill_analysis::solver::implied;
+use irmill_ir::{Block, Func, Opcode, Value};
+
+use super::Queue;
+use super::merge::{can_skip, only_feeds_phis, skip};
+use crate::edit::cfg::{cut_off, distinct_predecessors, keep_only_edge};
+
+pub(super) fn fold(func: &mut Func, block: Block) -> Option<&'static str> {
+    let (condition, [if_true, if_false]) = func.branch(block)?;
+    if func.module.is_undef_or_poison(condition) {
+        cut_off(func, func.terminator(block));
+        return Some("branches folded");
+    }
+    let truth = match condition {
+        _ if if_true == if_false => true,
+        Value::TRUE | Value::FALSE => condition == Value::TRUE,
+        _ => {
+            let (earlier, targets) = func.branch(func.sole_predecessor(block).filter(|&from| from != block)?)?;
+            shares_operand(func, earlier, condition)
+                .then(|| implied(func, earlier, targets[0] == block, condition))??
+        }
+    };
+    keep_only_edge(func, block, if truth { if_true } else { if_false });
+    Some("branches folded")
+}
+
+/// A cheap sign that one condition may decide another.
+fn shares_operand(func: &Func, first: Value, second: Value) -> bool {
+    let subject = |condition| func.def(condition, Opcode::ICmp).map_or(condition, |compare| func.operand(compare, 0));
+    subject(first) == subject(second)
+}
+
+/// In a block that only merges and branches on what it merged, sends each edge with a constant to where it will end up.
+pub(super) fn thread_constant_phi(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static str> {
+    let (condition, targets) = func.branch(block)?;
+    let (phi, last) = (func.def(condition, Opcode::Phi)?, func.terminator(block));
+    if func.block_of(phi) != block
+        || func.first_non_phi(block) != last
+        || queue.is_header(block)
+        || targets.contains(&block)
+    {
+        return None;
+    }
+    let is_local = |other| if other == phi { func.has_one_use(condition) } else { only_feeds_phis(func, other, block) };
+    if !func.incoming(phi).any(|(value, _)| value.is_const()) || !func.phis(block).all(is_local) {
+        return None;
+    }
+    let mut threaded = None;
+    for from in distinct_predecessors(func, block) {
+        let target = match func.incoming_from(phi, from) {
+            Some(Value::TRUE) => targets[0],
+            Some(Value::FALSE) => targets[1],
+            _ => continue,
+        };
+        if !queue.is_header(target) && can_skip(func, from, block, target) {
+            skip(func, from, block, target);
+            func.retain_incoming(block, |other| other != from);
+            queue.push(from);
+            threaded = Some("edges threaded");
+        }
+    }
+    threaded
+}

@@ -1,0 +1,119 @@
+//! `simplifycfg`: local rewrites of the control-flow graph, tried on each block until none applies.
+
+mod branches;
+mod dead_ends;
+mod merge;
+mod speculate;
+mod switches;
+
+use irmill_ir::{Block, Func, Opcode};
+
+use crate::Context;
+use crate::edit::cfg::{remove_block, remove_unreachable};
+
+/// Cutting off a cycle is noticed only between rounds.
+const MAX_ROUNDS: usize = 4;
+/// How many rewrites a round may try for each block.
+const VISITS_PER_BLOCK: usize = 16;
+/// A block with more neighbours does not queue them all again when it changes.
+const MAX_NEIGHBOURS: usize = 8;
+
+pub fn run(func: &mut Func, cx: &mut Context) {
+    cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
+    for round in 0..MAX_ROUNDS {
+        let dom = cx.dom(func);
+        let removed = remove_unreachable(func, &dom);
+        cx.count_many("unreachable blocks", removed);
+        if round > 0 && removed == 0 {
+            break;
+        }
+        let mut queue = Queue::new(func, dom.reverse_postorder());
+        if dom.has_cycle() {
+            queue.mark_headers(func, &dom);
+        }
+        let mut budget = VISITS_PER_BLOCK * func.block_rows();
+        while let Some(block) = queue.pop().filter(|_| budget > 0) {
+            budget -= 1;
+            if func.has_block(block)
+                && let Some(counter) = rewrite(func, block, &mut queue)
+            {
+                cx.count(counter);
+            }
+        }
+        if !dom.has_cycle() {
+            break;
+        }
+    }
+}
+
+/// Makes one change at or around a block, and gives the name of its counter.
+fn rewrite(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static str> {
+    let neighbours = func.successors(block).chain(func.predecessors(block).take(MAX_NEIGHBOURS));
+    let neighbours: smallvec::SmallVec<[Block; 8]> = neighbours.collect();
+    let counter = if func.predecessor_count(block) == 0 && block != func.entry() {
+        remove_block(func, block).then_some("unreachable blocks")
+    } else {
+        merge::simplify_phis(func, block).or_else(|| match func.op(func.terminator(block)) {
+            Opcode::Br => merge::absorb_successor(func, block, queue).or_else(|| merge::bypass(func, block, queue)),
+            Opcode::CondBr => branches::fold(func, block)
+                .or_else(|| branches::thread_constant_phi(func, block, queue))
+                .or_else(|| switches::absorb_comparison(func, block))
+                .or_else(|| speculate::flatten(func, block))
+                .or_else(|| speculate::join_branches(func, block, queue)),
+            Opcode::Switch => switches::simplify(func, block).or_else(|| switches::absorb_comparison(func, block)),
+            Opcode::Invoke => dead_ends::simplify_invoke(func, block),
+            Opcode::Unreachable => dead_ends::avoid_unreachable(func, block, queue),
+            _ => None,
+        })
+    }?;
+    neighbours.into_iter().for_each(|neighbour| queue.push(neighbour));
+    if func.has_block(block) {
+        func.successors(block).take(MAX_NEIGHBOURS).for_each(|next| queue.push(next));
+        queue.push(block);
+    }
+    Some(counter)
+}
+
+/// The blocks to look at. The latest comes first, so that a change is followed up where it happened.
+struct Queue {
+    blocks: Vec<Block>,
+    queued: Vec<bool>,
+    /// By block, whether a cycle closes there.
+    headers: Vec<bool>,
+}
+
+impl Queue {
+    fn new(func: &Func, order: &[Block]) -> Self {
+        Self {
+            blocks: order.iter().rev().copied().collect(),
+            queued: vec![true; func.block_rows()],
+            headers: Vec::new(),
+        }
+    }
+
+    fn mark_headers(&mut self, func: &Func, dom: &irmill_ir::DomTree) {
+        self.headers.resize(func.block_rows(), false);
+        for &block in dom.reverse_postorder() {
+            func.successors(block)
+                .filter(|&next| dom.position(next) <= dom.position(block))
+                .for_each(|next| self.headers[next.index()] = true);
+        }
+    }
+
+    fn is_header(&self, block: Block) -> bool {
+        self.headers.get(block.index()) == Some(&true)
+    }
+
+    fn push(&mut self, block: Block) {
+        if self.queued.len() <= block.index() {
+            self.queued.resize(block.index() + 1, false);
+        }
+        if !std::mem::replace(&mut self.queued[block.index()], true) {
+            self.blocks.push(block);
+        }
+    }
+
+    fn pop(&mut self) -> Option<Block> {
+        self.blocks.pop().inspect(|block| self.queued[block.index()] = false)
+    }
+}

@@ -1,0 +1,162 @@
+//! Trades a branch for running a few harmless instructions on both paths.
+
+use irmill_analysis::pointers::is_speculatable_load;
+use irmill_ir::{AttachmentKind, Block, Func, Head, Inst, MdId, Opcode, TypeId, Value};
+use smallvec::SmallVec;
+
+use super::Queue;
+use crate::edit::Builder;
+use crate::edit::cfg::{copy_incoming, keep_only_loop_hints, remove_block};
+
+/// What both arms of a branch may cost together, and how many selects may replace it.
+const ARM_BUDGET: u32 = 4;
+const MAX_SELECTS: usize = 3;
+/// What a second condition may cost, its compare included.
+const CONDITION_BUDGET: u32 = 2;
+/// A branch that goes one way this many times as often as the other is cheaper than any select.
+const PREDICTABLE: u64 = 100;
+
+/// The cost of running all of a block but its terminator, if that is harmless and within the budget.
+fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
+    let mut total = 0;
+    for (count, inst) in func.insts(block).take_while(|&inst| !func.op(inst).is_terminator()).enumerate() {
+        total += match func.op(inst) {
+            Opcode::Load if is_speculatable_load(func, inst) => 1,
+            _ if !func.is_speculatable(inst) => return None,
+            Opcode::Trunc
+            | Opcode::BitCast
+            | Opcode::PtrToInt
+            | Opcode::IntToPtr
+            | Opcode::Freeze
+            | Opcode::ExtractValue
+            | Opcode::InsertValue => 0,
+            Opcode::Gep if func.operands(inst)[1..].iter().all(|index| index.is_const()) => 0,
+            Opcode::FDiv | Opcode::FRem => 2 * ARM_BUDGET,
+            Opcode::Call if func.module.types.scalar_kind(func.head(inst).ty).is_float() => ARM_BUDGET,
+            op if op.is_int_division() => ARM_BUDGET,
+            _ => 1,
+        };
+        if total > budget || count > 2 * ARM_BUDGET as usize {
+            return None;
+        }
+    }
+    (!func.is_address_taken(block)).then_some(total)
+}
+
+/// Moves all of a block but its terminator before `before`.
+fn hoist(func: &mut Func, block: Block, before: Inst) {
+    while let Some(inst) = func.first(block).filter(|&inst| !func.op(inst).is_terminator()) {
+        func.forget_context(inst);
+        func.notes_mut(inst).location = func.notes(before).location;
+        func.place_before(inst, before);
+    }
+}
+
+fn is_predictable(func: &Func, branch: Inst) -> bool {
+    let metadata = &func.module.metadata;
+    let weight = |id: MdId| func.as_int(metadata.get(id).as_value()?)?.to_u64();
+    func.attached(branch, AttachmentKind::PROF).is_some_and(|weights| match *metadata.get(weights).refs {
+        [.., first, second] => {
+            weight(first).zip(weight(second)).is_some_and(|(a, b)| a.max(b) / PREDICTABLE > a.min(b))
+        }
+        _ => false,
+    })
+}
+
+/// A phi, and its values for two predecessors.
+type Choice = (Inst, [Value; 2]);
+
+/// The phis of `join` that tell two of its predecessors apart, with both values, if there are few enough for selects.
+fn differing_phis(func: &Func, join: Block, sources: [Block; 2]) -> Option<SmallVec<[Choice; 4]>> {
+    let entries = func
+        .phis(join)
+        .map(|phi| (phi, sources.map(|from| func.incoming_from(phi, from).expect("an entry for the edge"))));
+    let differing: SmallVec<_> = entries.filter(|(_, [first, second])| first != second).take(MAX_SELECTS + 1).collect();
+    (differing.len() <= MAX_SELECTS).then_some(differing)
+}
+
+fn set_incoming(func: &mut Func, phi: Inst, from: Block, value: Value) {
+    let position = func.incoming(phi).position(|(_, other)| other == from).expect("an entry for the edge");
+    func.set_operand(phi, 2 * position, value);
+}
+
+/// Turns a triangle or diamond into selects.
+pub(super) fn flatten(func: &mut Func, block: Block) -> Option<&'static str> {
+    let (condition, targets) = func.branch(block)?;
+    let exit_of = |arm: Block| func.jump_target(arm).filter(|_| func.predecessor_count(arm) == 1 && arm != block);
+    let (join, sources) = match targets.map(exit_of) {
+        [Some(join), other] if other == Some(join) => (join, targets),
+        [Some(join), _] if join == targets[1] => (join, [targets[0], block]),
+        [_, Some(join)] if join == targets[0] => (join, [block, targets[1]]),
+        _ => return None,
+    };
+    let arms = || sources.into_iter().filter(move |&source| source != block);
+    let cost = arms().try_fold(0, |cost, arm| Some(cost + speculation_cost(func, arm, ARM_BUDGET - cost)?))?;
+    let (branch, differing) = (func.terminator(block), differing_phis(func, join, sources)?);
+    // Where other paths meet too, the phis stay, so less is gained.
+    if func.predecessor_count(join) > 2 && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch)
+    {
+        return None;
+    }
+    let hints = arms().find_map(|arm| func.attached(func.terminator(arm), AttachmentKind::LOOP));
+    arms().for_each(|arm| hoist(func, arm, branch));
+    if !sources.contains(&block) {
+        copy_incoming(func, join, sources[0], block, |value| value);
+    }
+    for (phi, [if_true, if_false]) in differing {
+        let chosen = Builder::new(func, branch).select(condition, if_true, if_false);
+        set_incoming(func, phi, block, chosen);
+    }
+    func.redefine(branch, Head::new(Opcode::Br, TypeId::VOID), &[join.into()]);
+    keep_only_loop_hints(func, branch);
+    if let Some(hints) = hints {
+        func.attach(branch, AttachmentKind::LOOP, hints);
+    }
+    arms().for_each(|arm| _ = remove_block(func, arm));
+    crate::edit::erase_if_dead(func, condition);
+    Some("branches made selects")
+}
+
+/// Where a branch leads to a second one, and the two share a target, branches once on both conditions.
+pub(super) fn join_branches(func: &mut Func, block: Block, queue: &Queue) -> Option<&'static str> {
+    let (first, targets) = func.branch(block)?;
+    let (side, (second, further), differing) = (0..2).find_map(|side| {
+        let (inner, shared) = (targets[side], targets[1 - side]);
+        let next = func.branch(inner).filter(|(_, further)| further.contains(&shared) && further[0] != further[1])?;
+        if inner == block
+            || func.predecessor_count(inner) != 1
+            || queue.is_header(block) && next.1.contains(&block) && shared != block
+        {
+            return None;
+        }
+        let cost = speculation_cost(func, inner, CONDITION_BUDGET)?;
+        let differing = differing_phis(func, shared, [inner, block])
+            .filter(|differing| differing.is_empty() || cost <= 1 && differing.len() == 1)?;
+        Some((side, next, differing))
+    })?;
+    let (inner, shared, branch) = (targets[side], targets[1 - side], func.terminator(block));
+    let inner_branch = func.terminator(inner);
+    let hints = [branch, inner_branch].map(|branch| func.attached(branch, AttachmentKind::LOOP));
+    if is_predictable(func, branch) || hints[0].is_some() && hints[1].is_some() {
+        return None;
+    }
+    hoist(func, inner, branch);
+    let mut builder = Builder::new(func, branch);
+    for (phi, [by_inner, direct]) in differing {
+        let chosen =
+            if side == 0 { builder.select(first, by_inner, direct) } else { builder.select(first, direct, by_inner) };
+        set_incoming(builder.func, phi, block, chosen);
+    }
+    // The select keeps poison in the second condition from mattering where it was not evaluated.
+    let to_shared = Value::bool(further[0] == shared);
+    let both =
+        if side == 0 { builder.select(first, second, to_shared) } else { builder.select(first, to_shared, second) };
+    copy_incoming(func, further[usize::from(further[0] == shared)], inner, block, |value| value);
+    func.redefine(branch, Head::new(Opcode::CondBr, TypeId::VOID), &[both, further[0].into(), further[1].into()]);
+    keep_only_loop_hints(func, branch);
+    if let Some(hints) = hints[1] {
+        func.attach(branch, AttachmentKind::LOOP, hints);
+    }
+    remove_block(func, inner);
+    Some("branches joined")
+}

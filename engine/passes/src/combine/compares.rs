@@ -1,0 +1,171 @@
+//! Compares that ranges and known bits decide, compares of pointers, and two conditions joined into one.
+
+use irmill_analysis::bits::known_bits;
+use irmill_analysis::pointers::{as_gep, null_is_invalid};
+use irmill_analysis::range::Range;
+use irmill_analysis::solver::{Relation, Solver};
+use irmill_ir::{Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
+
+use super::{Folded, into};
+use crate::edit::Builder;
+
+pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
+    let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
+    if func.module.types.is_ptr(func.ty(left)) {
+        return fold_pointer_compare(func, compare);
+    }
+    if let [Some(left), Some(right)] = [left, right].map(|side| whole_address(func, side))
+        && func.ty(left) == func.ty(right)
+    {
+        return into("pointer compares", Builder::new(func, compare).compare(predicate, left, right));
+    }
+    let is_opaque = |side: Value| side.as_arg().is_some() || func.op_of(side) == Opcode::Phi;
+    if !right.is_const() && (is_opaque(left) || is_opaque(right)) {
+        return None;
+    }
+    if let Some(truth) = Solver::new(func).compare(predicate, left, right) {
+        return into("compares decided", Value::bool(truth));
+    }
+    let constant =
+        func.module.as_splat_int(right).filter(|_| predicate.is_equality() && func.op_of(left).is_int_binary())?;
+    let bits = known_bits(func, left)?;
+    if !bits.ones.is_subset_of(constant) || !constant.is_subset_of(bits.possible()) {
+        let ty = func.head(compare).ty;
+        return into("compares decided", func.module.int(ty, (predicate == Predicate::Ne).into()));
+    }
+    None
+}
+
+/// The pointer that an integer is all the bits of.
+fn whole_address(func: &mut Func, value: Value) -> Option<Value> {
+    let pointer = func.operand(func.def(value, Opcode::PtrToInt)?, 0);
+    let types = &func.module.types;
+    (types.scalar_bits(func.ty(pointer)) == types.scalar_bits(func.ty(value))).then_some(pointer)
+}
+
+fn fold_pointer_compare(func: &mut Func, compare: Inst) -> Folded {
+    let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
+    if !func.module.is_zero(right) || !predicate.is_equality() {
+        return None;
+    }
+    if let Some(cast) = func.def(left, Opcode::IntToPtr) {
+        let int = func.operand(cast, 0);
+        let zero = func.module.zero(func.ty(int));
+        let whole = func.module.types.scalar_bits(func.ty(int)) == func.module.types.scalar_bits(func.ty(left));
+        return whole.then(|| into("pointer compares", Builder::new(func, compare).compare(predicate, int, zero)))?;
+    }
+    // Staying in bounds, nothing but null leads to null.
+    let (head, operands) = as_gep(func, left)?;
+    let base = Some(operands[0]).filter(|_| head.flags.contains(Flags::INBOUNDS) && null_is_invalid(func, left))?;
+    into("pointer compares", Builder::new(func, compare).compare(predicate, base, right))
+}
+
+/// Folds the `and` or `or` of two conditions, be it bitwise or a select.
+pub(super) fn join(func: &mut Func, inst: Inst) -> Folded {
+    let head = func.head(inst);
+    if func.module.types.scalar(head.ty) != TypeId::I1 {
+        return None;
+    }
+    let truth = |arm: Value| func.module.as_splat_int(arm).map(Int::is_one);
+    let (both, first, second) = match (head.op, func.operands(inst)) {
+        (Opcode::Select, &[first, second, other]) if truth(other) == Some(false) => (true, first, second),
+        (Opcode::Select, &[first, other, second]) if truth(other) == Some(true) => (false, first, second),
+        (op @ (Opcode::And | Opcode::Or), &[first, second]) => (op == Opcode::And, first, second),
+        _ => return None,
+    };
+    let parts = [first.as_inst().filter(|_| func.ty(first) == head.ty)?, second.as_inst()?];
+    let mut builder = Builder::new(func, inst);
+    let joined = same_operands(&mut builder, both, parts).or_else(|| same_subject(&mut builder, both, parts));
+    match joined {
+        Some(joined) => into("compares joined", joined),
+        None => {
+            let orders = [parts, [parts[1], parts[0]]];
+            into("overflow tests", orders.into_iter().find_map(|parts| guarded_overflow(func, both, parts))?)
+        }
+    }
+}
+
+/// Two compares of the same two values. The result has no flags but those of both, so no poison leaks from the second.
+fn same_operands(builder: &mut Builder, both: bool, [first, second]: [Inst; 2]) -> Option<Value> {
+    let func = &*builder.func;
+    let (ours, theirs) = (func.head(first), func.head(second));
+    if !ours.op.is_compare() || ours.op != theirs.op {
+        return None;
+    }
+    let [left, right] = func.leading(first);
+    let other = match func.leading(second) {
+        operands if operands == [left, right] => theirs.predicate(),
+        operands if operands == [right, left] => theirs.predicate().swapped(),
+        _ => return None,
+    };
+    let predicate = if ours.op == Opcode::FCmp {
+        let [one, other] = [ours.predicate() as u64, other as u64];
+        Predicate::from_code(if both { one & other } else { one | other })?
+    } else {
+        let [one, other] = [ours.predicate(), other].map(Relation::of);
+        match if both { one.and(other) } else { one.or(other) } {
+            Relation::NONE => Predicate::False,
+            Relation::ANY => Predicate::True,
+            relation => relation.predicate()?,
+        }
+    };
+    Some(match predicate {
+        Predicate::False | Predicate::True => builder.int(ours.ty, (predicate == Predicate::True).into()),
+        _ => builder.emit(
+            Head::compare(predicate, ours.ty).with_flags(ours.flags & theirs.flags & Flags::FAST),
+            &[left, right],
+        ),
+    })
+}
+
+/// A compare with a constant, as a value and exactly the numbers for which it holds.
+fn as_membership(func: &Func, compare: Inst) -> Option<(Value, Range)> {
+    let [mut subject, bound] = func.leading(Some(compare).filter(|&compare| func.op(compare) == Opcode::ICmp)?);
+    let bound = func.module.as_splat_int(bound).filter(|bound| bound.width() <= Range::MAX_WIDTH)?;
+    let mut members = Range::allowed(func.head(compare).predicate(), Range::exactly(bound));
+    if let Some(add) = func.def(subject, Opcode::Add)
+        && let Some(offset) = func.module.as_splat_int(func.operand(add, 1))
+    {
+        (subject, members) = (func.operand(add, 0), members.binary(Opcode::Sub, Flags::NONE, Range::exactly(offset)));
+    }
+    Some((subject, members))
+}
+
+/// Two compares of one value with constants, which together accept one run of numbers.
+fn same_subject(builder: &mut Builder, both: bool, parts: [Inst; 2]) -> Option<Value> {
+    let ((subject, first), (other, second)) =
+        (as_membership(builder.func, parts[0])?, as_membership(builder.func, parts[1])?);
+    let members =
+        Some(if both { first.intersection(second) } else { first.union(second) }).filter(|_| subject == other)?;
+    if members.is_empty() || members.is_full() {
+        return Some(builder.int(builder.func.head(parts[0]).ty, members.is_full().into()));
+    }
+    let (start, count) = members.as_run()?;
+    let is_plain = [start, start + count].iter().any(|end| end.is_zero() || end.is_signed_min())
+        || count.is_one()
+        || count.is_all_ones();
+    (is_plain || parts.iter().any(|&part| builder.func.has_one_use(part.into())))
+        .then(|| builder.is_in_run(subject, start, count))
+}
+
+/// `x != 0 && overflows(x * y)` is the overflow bit, and `x == 0 || !overflows(x * y)` is its negation.
+fn guarded_overflow(func: &mut Func, both: bool, [guard, test]: [Inst; 2]) -> Option<Value> {
+    let wanted = Head::compare(if both { Predicate::Ne } else { Predicate::Eq }, func.head(guard).ty);
+    if func.head(guard).with_flags(Flags::NONE) != wanted || !func.module.is_zero(func.operand(guard, 1)) {
+        return None;
+    }
+    let negated = || {
+        func.op(test) == Opcode::Xor && func.module.as_splat_int(func.operand(test, 1)).is_some_and(Int::is_all_ones)
+    };
+    let bit = if both { test.value() } else { negated().then(|| func.operand(test, 0))? };
+    let &[pair, index] = func.operands(func.def(bit, Opcode::ExtractValue)?) else { return None };
+    let product = pair
+        .as_inst()
+        .filter(|&call| matches!(func.intrinsic(call), Intrinsic::UMulWithOverflow | Intrinsic::SMulWithOverflow))?;
+    let side =
+        (1..=2).find(|&side| index == Value::index(1) && func.operand(product, side) == func.operand(guard, 0))?;
+    let factor = func.operand(product, 3 - side);
+    let frozen = Builder::new(func, product).freeze(factor);
+    func.set_operand(product, 3 - side, frozen);
+    Some(test.into())
+}

@@ -1,0 +1,189 @@
+//! `instcombine`: the declared rules and the hand-written folds, applied to each instruction that has changed.
+//!
+//! It sweeps the function in dominator order, so operands are combined before their users and most work takes one
+//! sweep. A rewrite's new instructions are looked at next. The first sweep numbers values as it goes.
+
+mod aggregates;
+mod bits;
+mod compares;
+mod control;
+mod floats;
+mod memory;
+mod merges;
+
+use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
+use smallvec::SmallVec;
+
+use crate::Context;
+use crate::edit::{erase_if_dead, erase_with_operands};
+use crate::numbering::Numbering;
+use crate::simplify::{simplify_by_hand, simplify_phi};
+
+const MAX_SWEEPS: usize = 6;
+/// How many rewrites are allowed for each instruction. This is what makes combining end, whatever the rules.
+const REWRITES_PER_INST: usize = 16;
+
+/// What a fold did. `None` stands for nothing.
+enum Change {
+    /// The instruction is to be replaced by this value.
+    Into(Value),
+    /// The instruction was changed where it stands, or erased.
+    InPlace,
+}
+
+/// The fold's counter, and what it did.
+type Folded = Option<(&'static str, Change)>;
+
+fn into(name: &'static str, value: impl Into<Value>) -> Folded {
+    Some((name, Change::Into(value.into())))
+}
+
+fn in_place(name: &'static str) -> Folded {
+    Some((name, Change::InPlace))
+}
+
+pub fn run(func: &mut Func, cx: &mut Context) {
+    if !func.has_dirty() {
+        return;
+    }
+    let dom = cx.dom(func);
+    let mut sweep =
+        Sweep { dom: &dom, numbering: Some(Numbering::new(func, &dom)), budget: REWRITES_PER_INST * func.rows() };
+    for _ in 0..MAX_SWEEPS {
+        let before = func.epoch();
+        for &block in dom.preorder() {
+            sweep.visit_block(func, cx, block);
+        }
+        if func.epoch() == before || !func.has_dirty() {
+            break;
+        }
+        sweep.numbering = None;
+    }
+}
+
+struct Sweep<'a> {
+    dom: &'a DomTree,
+    numbering: Option<Numbering<'a>>,
+    budget: usize,
+}
+
+impl Sweep<'_> {
+    fn visit_block(&mut self, func: &mut Func, cx: &mut Context, block: Block) {
+        if let Some(numbering) = &mut self.numbering {
+            numbering.enter(func, block);
+        }
+        let mut next = func.first(block);
+        while let Some(inst) = next.and_then(|next| func.surviving_from(next)) {
+            if let Some(numbering) = &self.numbering {
+                numbering.apply_truths(func, inst);
+            }
+            let first_new = func.rows();
+            if func.take_dirty(inst) && self.budget > 0 && self.rewrite(func, cx, inst) {
+                self.budget -= 1;
+                let is_new = |inst: &Inst| inst.index() >= first_new;
+                // Only what was put right before it: the numbering must see instructions in order.
+                let place = func.surviving_from(inst).and_then(|after| func.previous(after));
+                let made = std::iter::successors(place, |&inst| func.previous(inst)).take_while(is_new).last();
+                next = made.or(Some(inst));
+                continue;
+            }
+            next = func.next(inst);
+            if let Some(counter) =
+                self.numbering.as_mut().and_then(|numbering| numbering.visit(func, inst).apply(func, inst))
+            {
+                cx.count(counter);
+            }
+        }
+    }
+
+    fn rewrite(&self, func: &mut Func, cx: &mut Context, inst: Inst) -> bool {
+        if func.is_dead(inst) {
+            erase_with_operands(func, inst);
+            return true;
+        }
+        let first_new = func.rows();
+        let operands =
+            if func.op(inst) == Opcode::Phi || func.op(inst).is_terminator() { &[] } else { func.operands(inst) };
+        let operands = SmallVec::<[Value; 6]>::from_slice(operands);
+        let Some((name, change)) = self.fold(func, cx, inst, &operands) else { return false };
+        cx.count(name);
+        match change {
+            Change::Into(value) => {
+                if value.as_inst().is_some_and(|new| new.index() >= first_new) {
+                    let name = func.name(inst.into());
+                    func.set_name(inst.into(), StrId::EMPTY);
+                    func.set_name(value, name);
+                }
+                func.replace_uses(inst.into(), value);
+                erase_with_operands(func, inst);
+            }
+            Change::InPlace => {
+                func.mark_users_dirty(inst.into());
+                operands.into_iter().for_each(|operand| erase_if_dead(func, operand));
+            }
+        }
+        true
+    }
+
+    fn fold(&self, func: &mut Func, cx: &Context, inst: Inst, operands: &[Value]) -> Folded {
+        let head = func.head(inst);
+        match head.op {
+            Opcode::Phi => match simplify_phi(func, Some(self.dom), inst) {
+                Some(value) => into("simplified", value),
+                None => merges::fold_phi(func, self.dom, inst),
+            },
+            Opcode::Load => memory::fold_load(func, inst),
+            Opcode::Store => memory::fold_store(func, inst),
+            Opcode::Alloca => memory::fold_alloca(func, inst),
+            Opcode::CondBr => control::fold_branch(func, inst),
+            Opcode::Switch => control::fold_switch(func, inst),
+            Opcode::Call if !func.intrinsic(inst).is_pure() => memory::fold_call(func, inst),
+            op if op.is_pure() || op == Opcode::Call => self.fold_computation(func, cx, inst, operands),
+            _ => None,
+        }
+    }
+
+    fn fold_computation(&self, func: &mut Func, cx: &Context, inst: Inst, operands: &[Value]) -> Folded {
+        let head = func.head(inst);
+        if let Some(value) = simplify_by_hand(func, head, operands) {
+            return into("simplified", value);
+        }
+        if head.op == Opcode::Gep {
+            return memory::fold_gep(func, inst);
+        }
+        if put_constant_last(func, inst) {
+            return in_place("constants put last");
+        }
+        if let Some((name, value)) = crate::rules::rewrite(func, inst, operands, &cx.step.disabled) {
+            return into(name, value);
+        }
+        let by_opcode = match head.op {
+            Opcode::ICmp => compares::fold_compare(func, inst),
+            Opcode::And | Opcode::Or | Opcode::Select => compares::join(func, inst).or_else(|| bits::fold(func, inst)),
+            Opcode::Sub => memory::fold_pointer_difference(func, inst),
+            Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr | Opcode::Trunc => bits::fold(func, inst),
+            Opcode::IntToPtr | Opcode::BitCast => memory::fold_cast(func, inst),
+            Opcode::ExtractValue | Opcode::ExtractElement | Opcode::ShuffleVector => aggregates::fold(func, inst),
+            _ => None,
+        };
+        by_opcode.or_else(|| floats::fold(func, inst)).or_else(|| merges::fold_into_merge(func, self.dom, inst))
+    }
+}
+
+fn put_constant_last(func: &mut Func, inst: Inst) -> bool {
+    let head = func.head(inst);
+    let first = usize::from(head.op == Opcode::Call);
+    if !(head.op.is_commutative() || head.op.is_compare() || func.intrinsic(inst).is_min_max()) {
+        return false;
+    }
+    let (left, right) = (func.operand(inst, first), func.operand(inst, first + 1));
+    if !left.is_const() || right.is_const() {
+        return false;
+    }
+    func.set_operand(inst, first, right);
+    func.set_operand(inst, first + 1, left);
+    if head.op.is_compare() {
+        func.set_head(inst, irmill_ir::Head::compare(head.predicate().swapped(), head.ty).with_flags(head.flags));
+    }
+    true
+}

@@ -1,0 +1,319 @@
+//! Value numbering along the dominator tree, shared by `early-cse` and `instcombine`: equal computations, conditions
+//! that a branch or assumption has settled, and loads of what is known to be in memory.
+
+use std::hash::{Hash, Hasher};
+
+use hashbrown::HashTable;
+use irmill_analysis::alias::{Alias, Location};
+use irmill_analysis::pointers::base_and_offset;
+use irmill_ir::{
+    AttachmentKind, AttrKind, Block, DomTree, Flags, Func, Inst, Intrinsic, MemoryEffects, Opcode, TypeId, Value,
+};
+use rustc_hash::{FxHashMap, FxHasher};
+
+/// How many writes a load is followed back past.
+const MAX_WRITES: usize = 8;
+/// A block with more edges into it starts with nothing known of memory.
+const MAX_MERGED: usize = 4;
+
+/// A state of memory: an index into `Numbering::writes`.
+type Version = u32;
+const UNSEEN: Version = u32::MAX;
+
+/// What is known to be at an address.
+#[derive(Clone, Copy)]
+struct Content {
+    /// The load that read it, or the store that wrote it.
+    access: Inst,
+    version: Version,
+}
+
+enum Undo {
+    Truth(usize),
+    Content((Value, i64), Option<Content>),
+}
+
+/// What became of an instruction.
+pub(crate) enum Found {
+    Nothing,
+    /// It yields this earlier value.
+    Equal(Value),
+    /// It has no effect.
+    Redundant,
+    /// It makes this earlier store of its block pointless.
+    Overwrites(Inst),
+}
+
+/// Blocks must be entered in the tree's preorder, and their instructions shown in order.
+pub(crate) struct Numbering<'a> {
+    dom: &'a DomTree,
+    block: Block,
+    /// An entry that does not dominate the current block never will again, so this needs no scopes.
+    computations: HashTable<(u32, Inst, Version)>,
+    /// By row, the truth of a condition.
+    truths: Vec<Option<bool>>,
+    contents: FxHashMap<(Value, i64), Content>,
+    undo: Vec<Undo>,
+    /// The length of `undo` at each open block, outermost first.
+    scopes: Vec<usize>,
+    /// For each version, the write that made it and the version before. `None` where that is not known.
+    writes: Vec<Option<(Inst, Version)>>,
+    version: Version,
+    /// By block.
+    final_versions: Vec<Version>,
+    /// The block's latest store, if nothing can have seen it yet.
+    unseen_store: Option<Inst>,
+    alias: Alias,
+}
+
+impl<'a> Numbering<'a> {
+    pub fn new(func: &Func, dom: &'a DomTree) -> Self {
+        Self {
+            dom,
+            block: func.entry(),
+            computations: HashTable::with_capacity(func.rows().min(4096) / 4),
+            truths: vec![None; func.rows()],
+            contents: FxHashMap::default(),
+            undo: Vec::new(),
+            scopes: Vec::new(),
+            writes: Vec::new(),
+            version: UNSEEN,
+            final_versions: vec![UNSEEN; func.block_rows()],
+            unseen_store: None,
+            alias: Alias::new(),
+        }
+    }
+
+    pub fn enter(&mut self, func: &Func, block: Block) {
+        self.final_versions[self.block.index()] = self.version;
+        (self.block, self.unseen_store) = (block, None);
+        let depth = self.dom.depth(block) as usize;
+        if let Some(&kept) = self.scopes.get(depth) {
+            for undo in self.undo.drain(kept..).rev() {
+                match undo {
+                    Undo::Truth(row) => self.truths[row] = None,
+                    Undo::Content(address, Some(earlier)) => _ = self.contents.insert(address, earlier),
+                    Undo::Content(address, None) => _ = self.contents.remove(&address),
+                }
+            }
+        }
+        self.scopes.truncate(depth);
+        self.scopes.push(self.undo.len());
+
+        let mut versions = func.predecessors(block).map(|from| self.final_versions[from.index()]);
+        let first = versions.next().filter(|&first| first != UNSEEN && func.predecessor_count(block) <= MAX_MERGED);
+        let shared = first.filter(|&first| versions.all(|other| other == first));
+        drop(versions);
+        match shared {
+            Some(version) => self.version = version,
+            None => self.advance(None),
+        }
+        if let Some((condition, targets)) = func.sole_predecessor(block).and_then(|from| func.branch(from)) {
+            self.settle(condition, targets[0] == block);
+        }
+    }
+
+    fn advance(&mut self, write: Option<Inst>) {
+        self.writes.push(write.map(|write| (write, self.version)));
+        self.version = self.writes.len() as Version - 1;
+    }
+
+    fn settle(&mut self, condition: Value, truth: bool) {
+        if let Some(row) = condition.row().filter(|&row| self.truths.get(row) == Some(&None)) {
+            self.truths[row] = Some(truth);
+            self.undo.push(Undo::Truth(row));
+        }
+    }
+
+    /// Replaces the operands that are settled conditions by their truth.
+    #[inline]
+    pub fn apply_truths(&self, func: &mut Func, inst: Inst) {
+        if matches!(func.op(inst), Opcode::Load | Opcode::Gep | Opcode::Phi) {
+            return;
+        }
+        for index in 0..func.operands(inst).len().min(3) {
+            if let Some(truth) = func.operand(inst, index).row().and_then(|row| *self.truths.get(row)?) {
+                func.set_operand(inst, index, Value::bool(truth));
+            }
+        }
+    }
+
+    /// Takes note of an instruction. If it is found equal to another, that one has been readied to stand for it.
+    #[inline]
+    pub fn visit(&mut self, func: &mut Func, inst: Inst) -> Found {
+        let head = func.head(inst);
+        match head.op {
+            op if op.is_pure() => self.computation(func, inst, UNSEEN),
+            Opcode::Phi | Opcode::Alloca | Opcode::Br | Opcode::CondBr | Opcode::Switch | Opcode::Ret => Found::Nothing,
+            Opcode::Load if head.is_simple_access() => self.load(func, inst),
+            Opcode::Store if head.is_simple_access() => self.store(func, inst),
+            Opcode::Call if func.intrinsic(inst) == Intrinsic::Assume => {
+                let condition = func.operand(inst, 1);
+                self.settle(condition, true);
+                if condition == Value::TRUE && !func.call(inst).has_bundles() {
+                    Found::Redundant
+                } else {
+                    Found::Nothing
+                }
+            }
+            _ => self.other(func, inst),
+        }
+    }
+
+    fn other(&mut self, func: &mut Func, inst: Inst) -> Found {
+        let effects = func.effects(inst);
+        if !func.intrinsic(inst).is_pure() {
+            self.unseen_store = None;
+        }
+        if effects.and(MemoryEffects::VISIBLE).writes() {
+            self.advance(Some(inst));
+        }
+        let repeats = || {
+            let call = func.call(inst);
+            let bound_to_place =
+                [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp].into_iter().any(|kind| call.has(kind));
+            !bound_to_place
+                && func.head(inst).tail() != irmill_ir::TailKind::MustTail
+                && !func.has_attr(AttrKind::PresplitCoroutine)
+        };
+        let reads_only_visible = effects.and(MemoryEffects::VISIBLE.and(MemoryEffects::READ)) == effects;
+        if func.op(inst) == Opcode::Call
+            && reads_only_visible
+            && !matches!(func.head(inst).ty, TypeId::VOID | TypeId::TOKEN)
+            && repeats()
+        {
+            return self.computation(func, inst, if effects.reads() { self.version } else { UNSEEN });
+        }
+        Found::Nothing
+    }
+
+    #[inline]
+    fn computation(&mut self, func: &mut Func, inst: Inst, version: Version) -> Found {
+        let (head, operands) = (func.head(inst).with_flags(Flags::NONE), func.operands(inst));
+        let swapped = if head.op.is_commutative() {
+            Some(head)
+        } else {
+            head.op.is_compare().then(|| irmill_ir::Head::compare(head.predicate().swapped(), head.ty))
+        };
+        let mut hasher = FxHasher::default();
+        match swapped {
+            Some(_) => (head.op, operands[0].min(operands[1]), operands[0].max(operands[1])).hash(&mut hasher),
+            None => {
+                (head.op, head.ty).hash(&mut hasher);
+                operands.iter().for_each(|operand| operand.hash(&mut hasher));
+            }
+        }
+        let hash = hasher.finish() as u32;
+        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+        let is_same = |&(other_hash, other, _): &(u32, Inst, Version)| {
+            other_hash == hash && {
+                let (other_head, theirs) = (func.head(other).with_flags(Flags::NONE), func.operands(other));
+                other_head == head && theirs == operands
+                    || Some(other_head) == swapped && theirs == [operands[1], operands[0]]
+            }
+        };
+        let entry = self.computations.entry(spread(hash), is_same, |&(hash, ..)| spread(hash));
+        let slot = entry.or_insert((hash, inst, version)).into_mut();
+        let (_, earlier, earlier_version) = *slot;
+        if earlier != inst
+            && earlier_version == version
+            && func.is_placed(earlier)
+            && self.dom.dominates(func.block_of(earlier), self.block)
+        {
+            func.merge_facts(earlier, inst);
+            return Found::Equal(earlier.into());
+        }
+        *slot = (hash, inst, version);
+        Found::Nothing
+    }
+
+    /// The earlier access whose value is still in the bytes that `inst` accesses, as the same type.
+    #[inline]
+    fn content(&mut self, func: &Func, inst: Inst, address: (Value, i64), ty: TypeId) -> Option<Inst> {
+        let &Content { access, version } = self.contents.get(&address)?;
+        if !func.is_placed(access) || func.access(access)?.1 != ty {
+            return None;
+        }
+        if version == self.version
+            || func.attached(inst, AttachmentKind::INVARIANT_LOAD).is_some() && func.op(access) == Opcode::Load
+        {
+            return Some(access);
+        }
+        // A store may change the type of the bytes, so its tags say nothing of the writes before it.
+        let location = Location::of(func, inst)?;
+        let location =
+            if func.op(inst) == Opcode::Load { location } else { Location::new(location.pointer, location.size) };
+        let chain =
+            std::iter::successors(self.writes[self.version as usize], |&(_, before)| self.writes[before as usize]);
+        let count = chain.clone().take(MAX_WRITES).position(|(_, before)| before == version)?;
+        let disturbs =
+            |(write, _): (Inst, Version)| !func.is_placed(write) || self.alias.may_write(func, write, location);
+        (!chain.take(count + 1).any(disturbs)).then_some(access)
+    }
+
+    fn remember(&mut self, address: (Value, i64), access: Inst) {
+        let earlier = self.contents.insert(address, Content { access, version: self.version });
+        self.undo.push(Undo::Content(address, earlier));
+    }
+
+    fn load(&mut self, func: &mut Func, load: Inst) -> Found {
+        let address = base_and_offset(func, func.operand(load, 0));
+        let Some(access) = self.content(func, load, address, func.head(load).ty) else {
+            self.unseen_store = None;
+            self.remember(address, load);
+            return Found::Nothing;
+        };
+        if self.contents[&address].version != self.version
+            && func.attached(load, AttachmentKind::INVARIANT_LOAD).is_none()
+        {
+            self.remember(address, access);
+        }
+        // Without `noundef`, what the earlier load claims may make it poison where this one is not.
+        let claims = [AttachmentKind::RANGE, AttachmentKind::NONNULL, AttachmentKind::ALIGN];
+        if func.attached(access, AttachmentKind::NOUNDEF).is_none()
+            && claims.iter().any(|&kind| func.attached(access, kind).is_some())
+        {
+            func.merge_facts(access, load);
+        }
+        Found::Equal(moved_value(func, access))
+    }
+
+    fn store(&mut self, func: &mut Func, store: Inst) -> Found {
+        let [value, pointer] = func.leading(store);
+        let (address, ty) = (base_and_offset(func, pointer), func.ty(value));
+        let holds_it = self.contents.get(&address).is_some_and(|content| moved_value(func, content.access) == value);
+        if holds_it && self.content(func, store, address, ty).is_some() {
+            return Found::Redundant;
+        }
+        let overwritten = self
+            .unseen_store
+            .replace(store)
+            .filter(|&earlier| func.is_placed(earlier) && func.access(earlier) == Some((pointer, ty)));
+        self.advance(Some(store));
+        self.remember(address, store);
+        overwritten.map_or(Found::Nothing, Found::Overwrites)
+    }
+}
+
+/// What a load yields or a store writes.
+fn moved_value(func: &Func, access: Inst) -> Value {
+    if func.op(access) == Opcode::Load { access.into() } else { func.operand(access, 0) }
+}
+
+impl Found {
+    /// Makes the change, and gives the name of its counter.
+    #[inline]
+    pub fn apply(self, func: &mut Func, inst: Inst) -> Option<&'static str> {
+        let (erased, counter) = match self {
+            Self::Nothing => return None,
+            Self::Equal(value) => {
+                func.replace_uses(inst.into(), value);
+                (inst, if func.op(inst) == Opcode::Load { "loads forwarded" } else { "values reused" })
+            }
+            Self::Redundant => (inst, "redundant effects"),
+            Self::Overwrites(store) => (store, "dead stores"),
+        };
+        crate::edit::erase_with_operands(func, erased);
+        Some(counter)
+    }
+}

@@ -1,0 +1,189 @@
+//! `correlated-propagation`: asks the solver about each instruction where it stands, to fold compares, prune switch
+//! cases, add flags and pick cheaper operations.
+
+use irmill_analysis::range::Range;
+use irmill_analysis::solver::{Guards, Solver};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
+
+use crate::Context;
+use crate::edit::cfg::remove_cases;
+use crate::edit::{Builder, Walk};
+
+/// Wider phis are left alone.
+const MAX_INCOMING: usize = 16;
+
+enum Change {
+    Into(Value),
+    Head(Head),
+    /// An operation with an overflow bit that is never set.
+    Unchecked(Opcode, Flags),
+}
+
+pub fn propagate(func: &mut Func, cx: &mut Context) {
+    let dom = cx.dom(func);
+    let guards = Guards::new(func, &dom);
+    let mut switches = Vec::new();
+    for &block in dom.reverse_postorder() {
+        let mut walk = Walk::new(func, block);
+        while let Some(inst) = walk.next(func) {
+            let op = func.op(inst);
+            if op == Opcode::Phi {
+                cx.count_many("phi entries", narrow_entries(func, &guards, inst));
+            } else if op == Opcode::Switch {
+                let range = Solver::new(func).at(&guards, inst).range(func.operand(inst, 0));
+                switches.extend(range.filter(|range| !range.is_full() && !range.is_empty()).map(|range| (inst, range)));
+            } else if let Some((counter, change)) = examine(func, &guards, inst) {
+                cx.count(counter);
+                apply(func, inst, change);
+            }
+        }
+    }
+    // The guards last only as long as the edges.
+    for (switch, range) in switches {
+        let is_impossible =
+            |func: &Func, case: Value, _| func.as_int(case).is_some_and(|case| !range.contains(case.unsigned() as u64));
+        cx.count_many("cases", remove_cases(func, switch, is_impossible));
+        if range.size() == func.cases(switch).len() as u128 && func.cases(switch).len() <= MAX_INCOMING {
+            make_last_case_default(func, switch);
+            cx.count("defaults");
+        }
+    }
+}
+
+/// For a switch whose default cannot be taken.
+fn make_last_case_default(func: &mut Func, switch: Inst) {
+    let (block, default, last) = (func.block_of(switch), func.target(switch, 1), func.operands(switch).len() - 2);
+    if func.first(default).is_some_and(|first| func.op(first) != Opcode::Unreachable) {
+        func.remove_incoming_edge(default, block);
+        let target = func.operand(switch, last + 1);
+        func.set_operand(switch, 1, target);
+        func.truncate_operands(switch, last);
+        crate::edit::cfg::keep_only_loop_hints(func, switch);
+    }
+}
+
+/// Replaces an entry that is a select by the arm that its edge chooses.
+fn narrow_entries(func: &mut Func, guards: &Guards, phi: Inst) -> usize {
+    let (block, mut count) = (func.block_of(phi), 0);
+    for index in (0..func.operands(phi).len()).step_by(2).take(MAX_INCOMING) {
+        let (value, from) = (func.operand(phi, index), func.target(phi, index + 1));
+        let select = func.def(value, Opcode::Select);
+        let condition = select.map_or(value, |select| func.operand(select, 0));
+        if func.incoming(phi).len() > MAX_INCOMING || func.ty(condition) != TypeId::I1 || !guards.mentions(condition) {
+            continue;
+        }
+        let Some(truth) = Solver::new(func).at(guards, func.terminator(from)).leaving(from, block).decide(condition)
+        else {
+            continue;
+        };
+        let narrowed = select.map_or(Value::bool(truth), |select| func.operand(select, if truth { 1 } else { 2 }));
+        func.set_operand(phi, index, narrowed);
+        count += 1;
+    }
+    count
+}
+
+#[inline]
+fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Change)> {
+    let head = func.head(inst);
+    if matches!(head.op, Opcode::Load | Opcode::Store | Opcode::Gep | Opcode::Br)
+        || head.op == Opcode::Call && !func.intrinsic(inst).is_pure()
+    {
+        return None;
+    }
+    let (operands, solver) = (func.operands(inst), Solver::new(func).at(guards, inst));
+    let range = |index: usize| solver.range(operands[index]).filter(|range| !range.is_empty());
+    let non_negative = |index: usize| range(index).is_some_and(|range| range.is_non_negative());
+    let flagged = |flags: Flags| {
+        (!head.flags.contains(flags)).then(|| ("flags", Change::Head(head.with_flags(head.flags | flags))))
+    };
+    let as_op =
+        |op: Opcode, flags: Flags| Some(("made unsigned", Change::Head(Head::new(op, head.ty).with_flags(flags))));
+    let has_context = || {
+        operands.iter().any(|&operand| {
+            guards.mentions(operand) || operand.as_inst().is_some_and(|def| func.op(def) != Opcode::Load)
+        })
+    };
+    match head.op {
+        Opcode::ICmp if head.ty == TypeId::I1 => match solver.decide(inst.into()) {
+            Some(truth) => Some(("compares", Change::Into(Value::bool(truth)))),
+            None if head.predicate().is_signed()
+                && !func.module.is_zero(operands[1])
+                && non_negative(1)
+                && non_negative(0) =>
+            {
+                Some((
+                    "made unsigned",
+                    Change::Head(Head::compare(head.predicate().to_unsigned(), head.ty).with_flags(Flags::SAMESIGN)),
+                ))
+            }
+            None => None,
+        },
+        Opcode::Select if guards.mentions(operands[0]) => {
+            Some(("selects", Change::Into(operands[if solver.decide(operands[0])? { 1 } else { 2 }])))
+        }
+        Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl
+            if !head.flags.contains(Flags::NO_WRAP) && has_context() =>
+        {
+            let left = range(0).filter(|range| !range.is_full())?;
+            flagged(left.no_wrap(head.op, range(1)?))
+        }
+        Opcode::SExt if non_negative(0) => as_op(Opcode::ZExt, Flags::NNEG),
+        Opcode::ZExt if !head.flags.contains(Flags::NNEG) && has_context() && non_negative(0) => flagged(Flags::NNEG),
+        Opcode::AShr if non_negative(0) => as_op(Opcode::LShr, head.flags),
+        Opcode::SDiv if non_negative(0) && non_negative(1) => as_op(Opcode::UDiv, head.flags),
+        Opcode::SRem if non_negative(0) && non_negative(1) => as_op(Opcode::URem, head.flags),
+        Opcode::URem if solver.compare(Predicate::Ult, operands[0], operands[1])? => {
+            Some(("remainders", Change::Into(operands[0])))
+        }
+        Opcode::And if guards.mentions(operands[0]) => {
+            let mask = func.as_int(operands[1]).filter(|mask| mask.is_low_mask())?;
+            (range(0)?.bounds(false)[1] as u128 <= mask.unsigned()).then(|| ("masks", Change::Into(operands[0])))
+        }
+        Opcode::Trunc if !head.flags.contains(Flags::NO_WRAP) && has_context() => {
+            let (source, width): (Range, u32) = (range(0)?, func.module.types.scalar_bits(head.ty));
+            let flag = |signed, flag| if source.fits(width, signed) { flag } else { Flags::NONE };
+            flagged(flag(false, Flags::NUW) | flag(true, Flags::NSW))
+        }
+        Opcode::Call => {
+            let predicate = match func.intrinsic(inst) {
+                Intrinsic::UMin => Predicate::Ule,
+                Intrinsic::UMax => Predicate::Uge,
+                Intrinsic::SMin => Predicate::Sle,
+                Intrinsic::SMax => Predicate::Sge,
+                other => {
+                    let (op, flag) = other.checked_operation()?;
+                    return range(1)?
+                        .no_wrap(op, range(2)?)
+                        .contains(flag)
+                        .then_some(("overflow checks", Change::Unchecked(op, flag)));
+                }
+            };
+            let chosen = [(1, 2), (2, 1)]
+                .into_iter()
+                .find(|&(one, other)| solver.compare(predicate, operands[one], operands[other]) == Some(true))?;
+            Some(("minima and maxima", Change::Into(operands[chosen.0])))
+        }
+        _ => None,
+    }
+}
+
+fn apply(func: &mut Func, inst: Inst, change: Change) {
+    match change {
+        Change::Into(value) => func.replace(inst, value),
+        Change::Head(head) => {
+            func.set_head(inst, head);
+            func.mark_users_dirty(inst.into());
+        }
+        Change::Unchecked(op, flag) => {
+            let ([_, left, right], ty) = (func.leading(inst), func.head(inst).ty);
+            let result_type = func.ty(left);
+            let poison = func.module.poison(result_type);
+            let pair = func.module.add_constant(ty, Const::Aggregate(&[poison, Value::FALSE]));
+            let mut builder = Builder::new(func, inst);
+            let result = builder.binary(op, flag, left, right);
+            let pair = builder.emit(Head::new(Opcode::InsertValue, ty), &[pair, result, Value::index(0)]);
+            func.replace(inst, pair);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The peephole language. [`parse`] reads rules, [`generate`] turns them into a Rust matcher, and [`obligations`]
+//! turns one into SMT-LIB queries that are unsatisfiable if it is right. `docs/rules.md` describes the language.
+
+mod generate;
+mod parse;
+mod prove;
+mod rule;
+mod typing;
+
+pub use generate::generate;
+pub use parse::{RuleError, parse};
+pub use prove::{Obligation, obligations};
+pub use rule::Rule;

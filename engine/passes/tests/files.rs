@@ -1,0 +1,73 @@
+//! The file tests: each `.ll` file under `tests/files` starts with `; passes: PIPELINE`.
+//!
+//! The output must pass both verifiers and match the file's `CHECK` lines. A file that defines `@main` is also compiled
+//! and run, and must print the same after the passes as before; with `; also: PIPELINE`, after that pipeline too.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use irmill_passes::{Optimizer, Pipeline};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    let entries = |folder: &Path| fs::read_dir(folder).expect("a folder").map(|entry| entry.expect("an entry").path());
+    let mut files: Vec<PathBuf> = entries(&root).flat_map(|folder| entries(&folder)).collect();
+    files.sort();
+    let trial = |file: PathBuf| {
+        let name = file.strip_prefix(&root).expect("a file below the root").with_extension("");
+        Trial::test(name.display().to_string(), move || check(&file))
+    };
+    libtest_mimic::run(&Arguments::from_args(), files.into_iter().map(trial).collect()).exit();
+}
+
+fn check(file: &Path) -> Result<(), Failed> {
+    let (text, scratch) = (fs::read_to_string(file)?, tempfile::tempdir()?);
+    let setting = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
+    let (has_checks, has_main) = (text.contains("; CHECK"), text.contains(" @main("));
+    if !has_checks && !has_main {
+        return Err("the file checks nothing".into());
+    }
+    let output = scratch.path().join("output.ll");
+    let expected = has_main.then(|| execute(file, scratch.path())).transpose()?;
+    let own = setting("; passes: ").ok_or("the file names no passes")?;
+    for passes in [own].into_iter().chain(setting("; also: ")) {
+        fs::write(&output, optimize(&text, passes)?)?;
+        run(Command::new("opt-22").args(["-passes=verify", "-disable-output"]).arg(&output))?;
+        if has_checks && passes == own {
+            run(Command::new("FileCheck-22").arg(file).arg("--input-file").arg(&output))?;
+        }
+        if let Some(expected) = &expected {
+            let printed = execute(&output, scratch.path())?;
+            if printed != *expected {
+                return Err(format!("after {passes} it prints\n{printed}\ninstead of\n{expected}").into());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The module after the passes, with whatever they printed in front of it as comments.
+fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
+    let (mut module, mut optimizer) = (irmill_text::parse(text.as_bytes())?, Optimizer::default());
+    irmill_ir::verify(&module)?;
+    optimizer.verify_each = true;
+    optimizer.run(&Pipeline::parse(passes)?, &mut module, |_, _| {})?;
+    let printed: String = optimizer.stats.printed.lines().map(|line| format!("; {line}\n")).collect();
+    Ok([printed.into_bytes(), irmill_text::print(&module)].concat())
+}
+
+fn execute(module: &Path, scratch: &Path) -> Result<String, Failed> {
+    let program = scratch.join("program");
+    run(Command::new("clang-22").args(["-O0", "-w"]).arg(module).arg("-lm").arg("-o").arg(&program))?;
+    run(Command::new("timeout").arg("20").arg(&program))
+}
+
+fn run(command: &mut Command) -> Result<String, Failed> {
+    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -11,6 +11,9 @@ use clap::{Parser, Subcommand};
 
 use commands::{ls, opt, pack, run, unpack};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A batch optimizer for corpora of LLVM IR
 #[derive(Parser)]
 #[command(name = "irmill", version)]

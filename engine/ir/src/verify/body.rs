@@ -22,7 +22,16 @@ pub struct Scratch {
     pub entries: Vec<(u32, Value)>,
     /// By signature, whether its attributes are known to be right.
     pub sound_signatures: Vec<bool>,
-    pub words: FxHashSet<u32>,
+    words: FxHashSet<u32>,
+}
+
+impl Scratch {
+    /// An empty set for about this many words. It is shrunk, or one large use would make every later one slow.
+    pub fn word_set(&mut self, len: usize) -> &mut FxHashSet<u32> {
+        self.words.clear();
+        self.words.shrink_to(4 * len.max(256));
+        &mut self.words
+    }
 }
 
 pub struct Verifier<'a> {
@@ -199,8 +208,8 @@ impl Verifier<'_> {
         let body = self.body;
         let insts = body.insts_by_row().filter(|&inst| body.head(inst).ty != TypeId::VOID).map(Value::from);
         let mut names = body.args().chain(body.blocks().map(Value::from)).chain(insts).map(|value| body.name(value));
-        self.scratch.words.clear();
-        let Some(name) = names.find(|&name| name != StrId::EMPTY && !self.scratch.words.insert(name.0)) else {
+        let seen = self.scratch.word_set(body.rows());
+        let Some(name) = names.find(|&name| name != StrId::EMPTY && !seen.insert(name.0)) else {
             return Ok(());
         };
         let rule = format!("two values are named %{}", printable(self.module.strings.get(name)));

@@ -169,14 +169,12 @@ impl Verifier<'_> {
     }
 
     fn check_cases(&mut self, switch: Inst) -> Check {
-        // Clearing costs as much as the largest switch so far.
-        self.scratch.words.clear();
-        self.scratch.words.shrink_to(4 * self.body.operands(switch).len().max(64));
+        let seen = self.scratch.word_set(self.body.operands(switch).len());
         let mut cases = self.body.operands(switch).iter().step_by(2).skip(1);
         cases.try_for_each(|&case| {
             let is_number = matches!(self.module.constant(case), Some(Const::Int(_) | Const::WideInt(_)));
             require(is_number, "a case must be a constant integer")?;
-            require(self.scratch.words.insert(case.0), "two cases have the same value")
+            require(seen.insert(case.0), "two cases have the same value")
         })
     }
 

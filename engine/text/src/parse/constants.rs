@@ -1,5 +1,6 @@
 //! Constants. The type always comes first in text, so each is read knowing what it must be.
 
+use irmill_ir::spelling::flags_of;
 use irmill_ir::{Const, ConstExpr, Flags, GlobalId, Head, Int, Opcode, Type, TypeId, TypeKind, Value};
 use num_bigint::{BigInt, Sign};
 use smallvec::SmallVec;
@@ -267,7 +268,10 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn flags(&mut self, op: Opcode) -> Flags {
         let mut flags = Flags::NONE;
-        while let Some(&(_, flag)) = irmill_ir::spelling::flags_of(op).iter().find(|(name, _)| self.is(name)) {
+        // The first letters spare most comparisons.
+        while let Some(&(_, flag)) =
+            flags_of(op).iter().find(|(name, _)| name.as_bytes().first() == self.token.text.first() && self.is(name))
+        {
             flags |= flag;
             self.advance();
         }

@@ -180,11 +180,7 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
     fn attachments(&mut self, inst: Inst) -> Result<()> {
         let mut others = SmallVec::<[Attachment; 8]>::new();
         while self.eat(",") {
-            let attachment = if self.eat("!dbg") {
-                Attachment { kind: AttachmentKind::DBG, node: self.node()? }
-            } else {
-                self.attachment()?
-            };
+            let attachment = self.attachment()?;
             if attachment.kind == AttachmentKind::DBG {
                 self.body.notes_mut(inst).location = attachment.node;
             } else {

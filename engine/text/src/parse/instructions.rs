@@ -9,8 +9,17 @@ use super::{Fault, Result};
 
 impl FunctionParser<'_, '_, '_> {
     pub fn instruction(&mut self) -> Result<Head> {
-        let word = self.token.word();
-        let Some(op) = Opcode::from_name(word) else {
+        // These make up most of what front ends write.
+        let op = match self.token.text {
+            b"load" => Some(Opcode::Load),
+            b"store" => Some(Opcode::Store),
+            b"call" => Some(Opcode::Call),
+            b"br" => Some(Opcode::Br),
+            b"getelementptr" => Some(Opcode::Gep),
+            b"alloca" => Some(Opcode::Alloca),
+            _ => Opcode::from_name(self.token.word()),
+        };
+        let Some(op) = op else {
             let tail = self.expect_keyword("an instruction", TailKind::from_name)?;
             self.expect("call")?;
             let head = Head::new(Opcode::Call, TypeId::VOID).with_flags(self.flags(Opcode::Call));
@@ -97,10 +106,10 @@ impl FunctionParser<'_, '_, '_> {
         if !self.is(",") {
             return false;
         }
-        let comma = self.advance();
+        let comma = self.advance().start;
         let ends = self.token.kind == Kind::MetaName;
         if ends {
-            self.token = comma;
+            self.seek(comma);
         }
         !ends
     }

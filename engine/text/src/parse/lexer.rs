@@ -43,8 +43,31 @@ pub struct Token<'s> {
 
 impl<'s> Token<'s> {
     /// The first token at or after `start`.
-    #[inline]
-    pub fn at(source: &'s [u8], mut start: usize) -> Self {
+    pub fn at(source: &'s [u8], start: usize) -> Self {
+        let mut token = Self { kind: Kind::End, start, text: &[] };
+        token.move_to(source, start);
+        token
+    }
+
+    /// Working in place spares the parser a copy of each token. The commonest ones are found without a jump table.
+    #[inline(never)]
+    pub fn move_to(&mut self, source: &'s [u8], mut start: usize) {
+        start += usize::from(source.get(start) == Some(&b' '));
+        let (kind, end) = match source.get(start) {
+            Some(b'a'..=b'z') => match name_end(source, start + 1) {
+                end if source.get(end) == Some(&b':') => (Kind::Label, end + 1),
+                end => (Kind::Word, end),
+            },
+            Some(b',' | b'(' | b')' | b'=') => (Kind::Mark, start + 1),
+            _ => return self.move_to_any(source, start),
+        };
+        *self = Self { kind, start, text: &source[start..end] };
+    }
+
+    #[inline(never)]
+    fn move_to_any(&mut self, source: &'s [u8], mut start: usize) {
+        // A line break and the indentation after it.
+        start += if source[start..].starts_with(b"\n  ") { 3 } else { 0 };
         let byte = |at: usize| source.get(at).copied().unwrap_or(0);
         let (kind, end) = loop {
             let Some(&first) = source.get(start) else { break (Kind::End, start) };
@@ -86,7 +109,7 @@ impl<'s> Token<'s> {
                 _ => (Kind::Mark, start + 1),
             };
         };
-        Self { kind, start, text: &source[start..end] }
+        *self = Self { kind, start, text: &source[start..end] };
     }
 
     #[inline]

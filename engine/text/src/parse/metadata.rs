@@ -2,7 +2,7 @@
 
 use irmill_ir::metadata::schema::{self, Field, FieldType};
 use irmill_ir::metadata::{Draft, dwarf};
-use irmill_ir::{Attachment, Md, MdId, MdKind, NamedMetadata, TypeId};
+use irmill_ir::{Attachment, AttachmentKind, Md, MdId, MdKind, NamedMetadata, TypeId};
 use smallvec::{SmallVec, smallvec};
 
 use super::lexer::{Kind, Token, decimal};
@@ -33,9 +33,11 @@ impl Parser<'_> {
             self.expect(mark)?;
         }
         self.list("}", |parser| parser.node().map(|node| nodes.push(node)))?;
-        match self.module.named_metadata.iter_mut().find(|named| named.name == name) {
+        let all = &mut self.module.named_metadata;
+        let position = *self.named_positions.entry(name).or_insert(all.len());
+        match all.get_mut(position) {
             Some(earlier) => earlier.nodes.append(&mut nodes),
-            None => self.module.named_metadata.push(NamedMetadata { name, nodes }),
+            None => all.push(NamedMetadata { name, nodes }),
         }
         Ok(())
     }
@@ -44,8 +46,12 @@ impl Parser<'_> {
         if self.token.kind != Kind::MetaName {
             return Err(self.expected("an attachment such as `!dbg`"));
         }
-        let name = self.advance().content();
-        Ok(Attachment { kind: self.module.metadata.attachment_kind(&name), node: self.node()? })
+        let kind = match self.advance() {
+            token if token.is("!dbg") => AttachmentKind::DBG,
+            token if token.is("!tbaa") => AttachmentKind::TBAA,
+            token => self.module.metadata.attachment_kind(&token.content()),
+        };
+        Ok(Attachment { kind, node: self.node()? })
     }
 
     #[inline]

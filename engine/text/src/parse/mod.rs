@@ -61,6 +61,8 @@ struct Parser<'s> {
     global_states: Vec<GlobalState>,
     /// For each number, the node's position among the numbered ones.
     nodes: Names<u32>,
+    /// The place of each name in the module's named metadata.
+    named_positions: FxHashMap<StrId, usize>,
     staging: staging::Staging,
     locals: Names<Value>,
     /// By function, the label behind each `blockaddress` slot, and where it was named.
@@ -86,6 +88,7 @@ impl<'s> Parser<'s> {
             globals: Names::default(),
             global_states: Vec::new(),
             nodes: Names::default(),
+            named_positions: FxHashMap::default(),
             staging: staging::Staging::default(),
             locals: Names::default(),
             taken_labels: FxHashMap::default(),
@@ -201,8 +204,9 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
+    #[inline(always)]
     fn seek(&mut self, offset: usize) {
-        self.token = Token::at(self.source, offset);
+        self.token.move_to(self.source, offset);
     }
 
     /// Moves on, and returns the token that was current.

@@ -20,7 +20,7 @@ impl Name {
 }
 
 /// How far past the numbers so far a new one may lie and still be kept in the dense table.
-const NEAR: usize = 1024;
+const NEAR: usize = 128;
 
 pub struct Names<T> {
     by_text: Vec<Option<T>>,

@@ -30,7 +30,7 @@ pub fn outline(source: &[u8], start: usize) -> Result<Vec<Item>> {
     let mut previous = Token { kind: Kind::End, start, text: &[] };
     // Groups are skipped only for speed. If one is not closed, all tokens are looked at, and the parser finds the fault.
     let mut skips_groups = true;
-    let mut at = start;
+    let (mut at, mut comment) = (start, 0);
     loop {
         let token = Token::at(source, at);
         at = token.end();
@@ -48,10 +48,12 @@ pub fn outline(source: &[u8], start: usize) -> Result<Vec<Item>> {
                 Kind::Local if next().is("type") => found(ItemKind::Type, previous),
                 _ => {}
             },
-            (Kind::Mark, &[open @ (b'{' | b'(' | b'[')]) if skips_groups => match group_end(source, at, open) {
-                Some(end) => at = end,
-                None => skips_groups = false,
-            },
+            (Kind::Mark, &[open @ (b'{' | b'(' | b'[')]) if skips_groups => {
+                match group_end(source, at, open, &mut comment) {
+                    Some(end) => at = end,
+                    None => skips_groups = false,
+                }
+            }
             (Kind::Word, b"define" | b"declare") => found(ItemKind::Function, token),
             (Kind::Word, b"attributes") => found(ItemKind::AttrGroup, token),
             (Kind::Word, b"source_filename" | b"module") => found(ItemKind::Setting, token),
@@ -70,26 +72,24 @@ pub fn outline(source: &[u8], start: usize) -> Result<Vec<Item>> {
     }
 }
 
-/// Where the group ends whose opening bracket lies just before `at`.
-fn group_end(source: &[u8], mut at: usize, open: u8) -> Option<usize> {
+/// Where the group ends whose opening bracket lies just before `at`. `comment` remembers the next place at which a
+/// comment might start.
+fn group_end(source: &[u8], mut at: usize, open: u8, comment: &mut usize) -> Option<usize> {
     let close = if open == b'(' { b')' } else { open + 2 };
-    let matters = |byte: u8| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/');
-    let mut depth = 1usize;
+    let (mut depth, mut mark) = (1usize, 0);
     while depth > 0 {
-        // Without a branch inside, a chunk is tested in a few vector instructions.
-        while source[at..]
-            .first_chunk::<16>()
-            .is_some_and(|chunk| !chunk.iter().fold(false, |any, &b| any | matters(b)))
-        {
-            at += 16;
+        if mark < at {
+            mark = at + memchr::memchr3(open, close, b'"', &source[at..])?;
         }
-        at += source[at..].iter().position(|&byte| matters(byte))?;
-        at = match source[at] {
-            b'"' => string_end(source, at)?,
-            b';' | b'/' => comment_end(source, at)?,
+        if *comment < at {
+            *comment = memchr::memchr2(b';', b'/', &source[at..]).map_or(source.len(), |len| at + len);
+        }
+        at = match source[mark] {
+            _ if *comment < mark => comment_end(source, *comment)?,
+            b'"' => string_end(source, mark)?,
             bracket => {
                 depth = if bracket == open { depth + 1 } else { depth - 1 };
-                at + 1
+                mark + 1
             }
         };
     }

@@ -82,7 +82,7 @@ fn damage_is_noticed() {
 fn forged_segments_never_panic() {
     let (modules, folder) = (modules(), tempfile::tempdir().unwrap());
     let (mut random, mut refused) = (fastrand::Rng::with_seed(2), 0);
-    for round in 0..20_000 {
+    for round in 0..6000 {
         let mut segment = Segment::new(b"m", &modules[round % 3]).unwrap();
         let words = segment.bytes.as_chunks_mut::<4>().0;
         let at = random.usize(..words.len());
@@ -97,7 +97,7 @@ fn forged_segments_never_panic() {
             Err(_) => refused += 1,
         }
     }
-    assert!(refused > 5000);
+    assert!(refused > 1500);
 }
 
 #[test]

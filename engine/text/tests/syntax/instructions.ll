@@ -108,6 +108,8 @@ later:
 join:
   %f = phi nnan float [ 0.0, %early ], [ 0.0, %early ], [ 1.0, %later ]
   ret i32 %def
+jump:
+  indirectbr ptr null, []
 dead:
   %none = phi i8
   %self = add i8 %self, 1

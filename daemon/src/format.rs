@@ -32,8 +32,12 @@ impl Format {
     }
 }
 
-/// Reads and verifies a module. The content decides the format; `path` is only for messages.
+/// Reads and verifies a module. The content decides the format.
 pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
+    // An empty text is a valid module, but an empty `.bc` is what a failed write leaves.
+    if bytes.is_empty() && path.extension() == Some(Format::Bitcode.extension().as_ref()) {
+        return Err(Failure::at(path, "the file is empty"));
+    }
     if irmill_archive::is_archive(bytes) {
         return Err(Failure::at(path, "this is an archive, not one module; name it as an input of `irmill run`"));
     }

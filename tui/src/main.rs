@@ -35,7 +35,7 @@ fn main() -> ExitCode {
     let mut words: Vec<_> = std::env::args_os().collect();
     let is_opt = words.get(1).is_some_and(|word| word == "opt");
     if is_opt {
-        opt::double_dashes(&mut words[2..]);
+        opt::settle_dashes(&mut words[2..]);
     }
     // LLVM's `opt` has one status for every error.
     let nothing_done = ExitCode::from(if is_opt { 1 } else { 2 });

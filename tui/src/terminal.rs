@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use irmill_daemon::Failure;
 
@@ -41,14 +41,10 @@ pub fn tell(text: &str) {
 }
 
 pub fn draw_failure(failure: &Failure) {
-    let titled = |title: String| Group::with_title(Level::ERROR.primary_title(title));
-    let group = match (&failure.place, &failure.excerpt) {
-        (Some(place), Some(excerpt)) => {
-            let mark = AnnotationKind::Primary.span(excerpt.span.clone());
-            let snippet = Snippet::source(&excerpt.text).line_start(excerpt.line).annotation(mark);
-            titled(failure.cause.clone()).element(Origin::path(place)).element(snippet)
-        }
-        _ => titled(failure.to_string()),
-    };
+    let snippet = failure.excerpt.iter().map(|excerpt| {
+        let mark = AnnotationKind::Primary.span(excerpt.span.clone());
+        Snippet::source(&excerpt.text).line_start(excerpt.line).annotation(mark)
+    });
+    let group = Level::ERROR.primary_title(failure.to_string()).elements(snippet);
     tell(&(Renderer::styled().term_width(240).render(&[group]) + "\n"));
 }

@@ -141,6 +141,9 @@ fn opt_fails_with_status_one_and_leaves_the_output_alone() {
     scratch.write("bad.ll", BROKEN);
     scratch.write("out.ll", "before");
     scratch.run("opt -S bad.ll -o out.ll", 1).tells("bad.ll:2:11").tells("`%gone` is not defined").tells("^^^^^");
+    scratch.write("empty.bc", "");
+    scratch.run("opt -S empty.bc -o out.ll", 1).tells("empty.bc: the file is empty");
+    scratch.run("opt -O3 in/idle.ll -o out.ll", 1).tells("unknown pass `default<O3>`");
     scratch.run("opt -S missing.ll -o out.ll", 1).tells("missing.ll: No such file");
     scratch.run("opt -pases=licm in/idle.ll -o out.ll", 1).tells("--passes");
     scratch.run("opt -passes=licn in/idle.ll -o out.ll", 1).tells("did you mean `licm`");

@@ -90,7 +90,7 @@ fn progress_bar(verb: &'static str, inputs: &[Input]) -> ProgressBar {
 
 fn tell_failures(report: &Report) {
     for (index, failed) in report.failed.iter().enumerate() {
-        let cause = format!("module `{}` failed: {}", failed.module, failed.reason.cause);
+        let cause = format!("{} (module `{}`)", failed.reason.cause, failed.module);
         let excerpt = failed.reason.excerpt.clone().filter(|_| index < DRAWN_FAILURES);
         terminal::draw_failure(&Failure { cause, excerpt, place: failed.reason.place.clone() });
     }

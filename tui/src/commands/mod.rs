@@ -9,3 +9,8 @@ pub mod unpack;
 
 /// An error means that nothing could be done.
 pub type Outcome = Result<std::process::ExitCode, irmill_daemon::Failure>;
+
+/// The pipeline that `-O` stands for.
+fn level_pipeline(level: &str) -> String {
+    format!("default<O{level}>")
+}

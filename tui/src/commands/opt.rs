@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use irmill_daemon::{Failure, Format, StagedFile, load};
 use irmill_passes::{Optimizer, Pipeline, Stats};
 
-use super::Outcome;
+use super::{Outcome, level_pipeline};
 use crate::terminal;
 
 /// Optimize one module, with the flags of LLVM's opt (one dash or two)
@@ -18,25 +19,22 @@ pub struct Args {
     #[arg(default_value = "-", value_name = "FILE")]
     input: PathBuf,
     /// Where the result goes; `-` is standard output
-    #[arg(short, alias = "o", default_value = "-", value_name = "FILE")]
+    #[arg(short, default_value = "-", value_name = "FILE")]
     output: PathBuf,
     /// Write text, not bitcode
-    #[arg(short = 'S', alias = "S", overrides_with = "text")]
+    #[arg(short = 'S', overrides_with = "text")]
     text: bool,
     /// The passes to run, in LLVM's pipeline syntax
-    #[arg(short, long, alias = "p", value_name = "PIPELINE", group = "pipeline")]
+    #[arg(short, long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
-    /// The same as -passes='default<O0>'
-    #[arg(long = "O0", group = "pipeline")]
-    level_0: bool,
-    /// The same as -passes='default<O2>'
-    #[arg(long = "O2", group = "pipeline")]
-    level_2: bool,
+    /// -O2 is -passes='default<O2>'
+    #[arg(short = 'O', value_name = "LEVEL", group = "pipeline")]
+    level: Option<String>,
     /// Write no module
     #[arg(long)]
     disable_output: bool,
     /// Write bitcode even to a terminal
-    #[arg(short, alias = "f")]
+    #[arg(short)]
     force: bool,
     /// Do not verify the result
     #[arg(long)]
@@ -52,21 +50,19 @@ pub struct Args {
     time_passes: bool,
 }
 
-/// Gives long flags the second dash that `opt` does not ask for.
-pub fn double_dashes(words: &mut [OsString]) {
+/// `opt` takes any flag with one dash or two. This gives one to the short flags, and two to the long ones.
+pub fn settle_dashes(words: &mut [OsString]) {
     for word in words.iter_mut().take_while(|word| *word != "--") {
-        if let [b'-', first, second, ..] = word.as_encoded_bytes()
-            && *first != b'-'
-            && *second != b'='
-        {
-            *word = ["-".into(), std::mem::take(word)].into_iter().collect();
+        if let [b'-', b'-', flag @ ..] | [b'-', flag @ ..] = word.as_bytes() {
+            let is_short = matches!(flag, [] | [_] | [b'O', _] | [_, b'=', ..]);
+            *word = OsString::from_vec([if is_short { "-" } else { "--" }.as_bytes(), flag].concat());
         }
     }
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let level = [(args.level_0, "default<O0>"), (args.level_2, "default<O2>")].into_iter().find(|level| level.0);
-    let text = args.passes.as_deref().or(level.map(|level| level.1));
+    let level = args.level.as_deref().map(level_pipeline);
+    let text = args.passes.as_deref().or(level.as_deref());
     let pipeline = text.map(Pipeline::parse).transpose().map_err(Failure::new)?.unwrap_or_default();
     let to_stdout = args.output == Path::new("-");
     if to_stdout && !(args.text || args.force || args.disable_output) && io::stdout().is_terminal() {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use irmill_daemon::{Destination, Failure, Format, Job, find_inputs, read_config};
 use irmill_passes::Pipeline;
 
-use super::Outcome;
 use super::batch::{Workers, archive_at, is_stdout, status};
+use super::{Outcome, level_pipeline};
 use crate::{summary, terminal};
 
 const DEFAULT_PIPELINE: &str = "five";
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Outcome {
 
 impl Args {
     fn pipeline(&self) -> Result<Pipeline, Failure> {
-        let level = self.level.as_ref().map(|level| format!("default<O{level}>"));
+        let level = self.level.as_deref().map(level_pipeline);
         let text = self.passes.as_deref().or(level.as_deref()).unwrap_or(DEFAULT_PIPELINE);
         match &self.config {
             Some(path) => read_config(path, text),

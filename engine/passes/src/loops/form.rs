@@ -92,16 +92,19 @@ fn sort_entries(func: &mut Func, cx: &mut Context, loops: &Loops, block: Block) 
     }
 }
 
-/// Takes `!llvm.loop` off the latches of a loop, except from those that are also an inner loop's.
+/// Takes `!llvm.loop` off the latches of a loop, unless one of them is also another loop's.
 fn take_hints(func: &mut Func, loops: &Loops, id: Loop) -> Option<MdId> {
     let is_shared = |latch| {
         func.successors(latch)
             .any(|to| loops.headed_by(to).is_some_and(|other| other != id && loops.contains(other, latch)))
     };
-    let jumps: SmallVec<[Inst; 4]> =
-        loops.latches(func, id).filter(|&latch| !is_shared(latch)).map(|latch| func.terminator(latch)).collect();
-    let hints = loops.metadata(func, id).filter(|_| jumps.len() == loops.latches(func, id).count())?;
-    jumps.into_iter().for_each(|jump| func.attach(jump, AttachmentKind::LOOP, MdId::NULL));
+    let hints = loops.metadata(func, id)?;
+    let mut latches = distinct_predecessors(func, loops.header(id));
+    latches.retain(|from| loops.contains(id, *from));
+    if latches.iter().copied().any(is_shared) {
+        return None;
+    }
+    latches.into_iter().for_each(|latch| func.attach(func.terminator(latch), AttachmentKind::LOOP, MdId::NULL));
     Some(hints)
 }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Attr, AttrKind, AttrList, AttrSet, Body, GlobalId, GlobalKind, Inst, Intrinsic, Module, StrId, TypeId, Value,
+    Align, Attr, AttrKind, AttrList, AttrSet, Body, GlobalId, GlobalKind, Inst, Intrinsic, Module, StrId, TypeId, Value,
 };
 
 id! {
@@ -135,6 +135,11 @@ impl Call<'_> {
     #[inline]
     pub fn arg_attr(&self, index: usize, kind: AttrKind) -> Option<Attr> {
         self.find(2 + index, kind)
+    }
+
+    /// The alignment that is stated for a pointer argument.
+    pub fn arg_align(&self, index: usize) -> Align {
+        self.arg_attr(index, AttrKind::Align).and_then(|attr| Align::from_bytes(attr.int())).unwrap_or(Align::ONE)
     }
 
     /// Whether the callee may keep, return or look at the address in an argument.

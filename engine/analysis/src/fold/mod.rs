@@ -12,6 +12,8 @@ pub use memory::load_constant;
 
 /// Vectors with more lanes are not folded.
 const MAX_LANES: u32 = 256;
+/// How deep a constant expression is folded.
+const MAX_DEPTH: u32 = 4;
 
 /// The result of a pure instruction, or a call of a pure intrinsic, whose operands are all constants.
 pub fn fold(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
@@ -28,6 +30,22 @@ pub fn fold(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value
         _ if module.types.is_vector(head.ty) => fold_lanes(module, head, operands),
         _ => fold_scalar(module, head, operands),
     }
+}
+
+/// A constant expression with its parts folded, and then itself. Any other value is returned as it is.
+#[inline]
+pub fn fold_expression(module: &mut Module, value: Value) -> Value {
+    fold_nested(module, value, MAX_DEPTH)
+}
+
+fn fold_nested(module: &mut Module, value: Value, depth: u32) -> Value {
+    let Some(Const::Expr(ConstExpr { head, operands, in_range: None })) = module.constant(value).filter(|_| depth > 0)
+    else {
+        return value;
+    };
+    let mut operands = SmallVec::<[Value; 4]>::from_slice(operands);
+    operands.iter_mut().for_each(|operand| *operand = fold_nested(module, *operand, depth - 1));
+    fold(module, head, &operands).unwrap_or(value)
 }
 
 fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
@@ -59,6 +77,12 @@ fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Va
         {
             let whole = module.types.scalar_bits(source) == module.types.scalar_bits(head.ty);
             (whole && module.constant_type(int) == head.ty).then_some(int)
+        }
+        (Opcode::ICmp, Const::Expr(ConstExpr { head: inner, operands: &[int], .. }))
+            if inner.op == Opcode::IntToPtr && module.is_zero(operands[1]) =>
+        {
+            let address = module.as_int(int).filter(|address| address.width() == module.types.scalar_bits(source))?;
+            Some(Value::bool(head.predicate().holds(address, address.with(0))))
         }
         _ => int::fold(module, head, operands),
     }

@@ -58,6 +58,7 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static 
             Opcode::CondBr => branches::fold(func, block)
                 .or_else(|| branches::thread_constant_phi(func, block, queue))
                 .or_else(|| switches::absorb_comparison(func, block))
+                .or_else(|| switches::from_condition(func, block))
                 .or_else(|| speculate::flatten(func, block))
                 .or_else(|| speculate::join_branches(func, block, queue)),
             Opcode::Switch => switches::simplify(func, block).or_else(|| switches::absorb_comparison(func, block)),

@@ -120,12 +120,58 @@ pub(super) fn absorb_comparison(func: &mut Func, block: Block) -> Option<&'stati
     }
     gained().for_each(|target| copy_incoming(func, target, next, block, |value| value));
     cases.extend(more);
-    let pairs = cases.into_iter().flat_map(|(case, target)| [case, target.into()]);
+    redefine_as_switch(func, last, value, default, cases.into_iter());
+    crate::edit::cfg::remove_block(func, next);
+    Some("comparisons joined into switches")
+}
+
+/// Turns a branch on `x == a || x == b …`, or on its negation, into a switch.
+pub(super) fn from_condition(func: &mut Func, block: Block) -> Option<&'static str> {
+    let (condition, targets) = func.branch(block)?;
+    let any = match func.operands(condition.as_inst()?) {
+        [_, _] if func.op_of(condition).is_bitwise() => func.op_of(condition) == Opcode::Or,
+        &[_, second, _] if func.op_of(condition) == Opcode::Select => second == Value::TRUE,
+        _ => return None,
+    };
+    let (mut parts, mut cases, mut subject) =
+        (SmallVec::<[Value; 8]>::from_slice(&[condition]), SmallVec::<[Value; 8]>::new(), None);
+    while let Some(part) = parts.pop() {
+        let inst = part.as_inst().filter(|_| func.has_one_use(part) && cases.len() + parts.len() < MAX_ABSORBING)?;
+        match (func.op(inst), func.operands(inst), any) {
+            (Opcode::Or, &[left, right], true) | (Opcode::Select, &[left, Value::TRUE, right], true) => {
+                parts.extend([right, left])
+            }
+            (Opcode::And, &[left, right], false) | (Opcode::Select, &[left, right, Value::FALSE], false) => {
+                parts.extend([right, left])
+            }
+            (Opcode::ICmp, &[value, case], _)
+                if func.as_int(case).is_some() && *subject.get_or_insert(value) == value =>
+            {
+                let wanted = if any { Predicate::Eq } else { Predicate::Ne };
+                (func.head(inst).predicate() == wanted)
+                    .then(|| cases.extend(Some(case).filter(|case| !cases.contains(case))))?;
+            }
+            _ => return None,
+        }
+    }
+    let [matched, default] = if any { targets } else { [targets[1], targets[0]] };
+    let subject = subject.filter(|_| cases.len() > 1)?;
+    (1..cases.len()).for_each(|_| copy_incoming(func, matched, block, block, |value| value));
+    redefine_as_switch(func, func.terminator(block), subject, default, cases.into_iter().map(|case| (case, matched)));
+    Some("comparisons joined into switches")
+}
+
+fn redefine_as_switch(
+    func: &mut Func,
+    last: Inst,
+    value: Value,
+    default: Block,
+    cases: impl Iterator<Item = (Value, Block)>,
+) {
+    let pairs = cases.flat_map(|(case, target)| [case, target.into()]);
     let operands: SmallVec<[Value; 16]> = [value, default.into()].into_iter().chain(pairs).collect();
     let condition = func.operand(last, 0);
     func.redefine(last, Head::new(Opcode::Switch, TypeId::VOID), &operands);
     keep_only_loop_hints(func, last);
     erase_if_dead(func, condition);
-    crate::edit::cfg::remove_block(func, next);
-    Some("comparisons joined into switches")
 }

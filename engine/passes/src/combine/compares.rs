@@ -4,7 +4,7 @@ use irmill_analysis::bits::known_bits;
 use irmill_analysis::pointers::{as_gep, null_is_invalid};
 use irmill_analysis::range::Range;
 use irmill_analysis::solver::{Relation, Solver};
-use irmill_ir::{Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
 
 use super::{Folded, into};
 use crate::edit::Builder;
@@ -14,8 +14,11 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     if func.module.types.is_ptr(func.ty(left)) {
         return fold_pointer_compare(func, compare);
     }
-    if let [Some(left), Some(right)] = [left, right].map(|side| whole_address(func, side))
-        && func.ty(left) == func.ty(right)
+    if let Some(left) = whole_address(func, left)
+        && let ty = func.ty(left)
+        && let Some(right) =
+            if func.module.is_zero(right) { Some(func.module.zero(ty)) } else { whole_address(func, right) }
+        && func.ty(right) == ty
     {
         return into("pointer compares", Builder::new(func, compare).compare(predicate, left, right));
     }
@@ -37,8 +40,11 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
 }
 
 /// The pointer that an integer is all the bits of.
-fn whole_address(func: &mut Func, value: Value) -> Option<Value> {
-    let pointer = func.operand(func.def(value, Opcode::PtrToInt)?, 0);
+fn whole_address(func: &Func, value: Value) -> Option<Value> {
+    let pointer = match func.module.constant(value) {
+        Some(Const::Expr(cast)) if cast.head.op == Opcode::PtrToInt => cast.operands[0],
+        _ => func.operand(func.def(value, Opcode::PtrToInt)?, 0),
+    };
     let types = &func.module.types;
     (types.scalar_bits(func.ty(pointer)) == types.scalar_bits(func.ty(value))).then_some(pointer)
 }

@@ -2,7 +2,7 @@
 
 use irmill_analysis::fold::load_constant;
 use irmill_analysis::pointers::{as_gep, gep_offset, is_sanitized};
-use irmill_ir::{Align, AttachmentKind, AttrKind, Flags, Func, GepStep, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{AttachmentKind, Flags, Func, GepStep, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
@@ -146,30 +146,9 @@ pub(super) fn fold_call(func: &mut Func, call: Inst) -> Folded {
             into("simplified", Some(func.operand(call, 1)).filter(|value| value.is_const())?)
         }
         Intrinsic::IsConstant => func.module.scalar_bits(func.operand(call, 1)).and(into("simplified", Value::TRUE)),
-        intrinsic if intrinsic.is_bulk_memory() && !func.call(call).is_volatile() => fold_bulk(func, call, intrinsic),
+        intrinsic if intrinsic.is_bulk_memory() && !func.call(call).is_volatile() => {
+            super::copies::fold(func, call, intrinsic)
+        }
         _ => None,
     }
-}
-
-/// A copy or fill of nothing goes, and one that fits a register becomes a plain store.
-fn fold_bulk(func: &mut Func, call: Inst, intrinsic: Intrinsic) -> Folded {
-    let [_, to, from, size] = func.leading(call);
-    let size = func.as_int(size).and_then(|size| size.to_u64());
-    if size != Some(0) && to != from {
-        let size = size.filter(|size| matches!(size, 1 | 2 | 4 | 8))?;
-        let align = |index| {
-            func.call(call)
-                .arg_attr(index, AttrKind::Align)
-                .and_then(|attr| Align::from_bytes(attr.int()))
-                .unwrap_or(Align::ONE)
-        };
-        let (aligns, ty) = ([align(0), align(1)], func.module.types.int(8 * size as u32));
-        let value = match intrinsic {
-            Intrinsic::Memset => func.module.int(ty, func.as_int(from)?.unsigned() as i128 * 0x0101_0101_0101_0101),
-            _ => Builder::new(func, call).load(ty, from, aligns[1]).into(),
-        };
-        Builder::new(func, call).store(value, to, aligns[0]);
-    }
-    func.erase(call);
-    in_place("small copies and fills")
 }

@@ -70,9 +70,7 @@ fn sink_common_operation(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     let narrows = head.op == Opcode::Trunc
         || head.op.is_cast() && !matches!(func.module.types.scalar_bits(func.ty(operands[0])), 1 | 8 | 16 | 32 | 64);
     let limit = if head.op == Opcode::InsertValue { 2 } else { 1 };
-    let before = func
-        .insertion_point(block)
-        .filter(|_| differing.count_ones() <= limit && !narrows && head.op != Opcode::ExtractValue)?;
+    let before = func.insertion_point(block).filter(|_| differing.count_ones() <= limit && !narrows)?;
     let entries: SmallVec<[(Value, Block); 4]> = func.incoming(phi).collect();
     for (index, operand) in operands.iter_mut().enumerate().filter(|&(index, _)| differing >> index & 1 != 0) {
         let ty = func.ty(*operand);
@@ -113,7 +111,10 @@ pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Fol
 fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -> Operands) -> Folded {
     let ([condition, if_true, if_false], head) = (func.leading(select), func.head(inst));
     let is_logic = func.module.types.scalar(func.head(select).ty) == irmill_ir::TypeId::I1;
-    if is_logic || func.module.types.is_vector(func.ty(condition)) && !(head.op.is_binary() || head.op.is_compare()) {
+    if is_logic
+        || func.module.types.is_aggregate(head.ty)
+        || func.module.types.is_vector(func.ty(condition)) && !(head.op.is_binary() || head.op.is_compare())
+    {
         return None;
     }
     let folded = [if_true, if_false].map(|arm| simplify(func, head, &with(arm)));

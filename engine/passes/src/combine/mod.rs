@@ -7,10 +7,12 @@ mod aggregates;
 mod bits;
 mod compares;
 mod control;
+mod copies;
 mod floats;
 mod memory;
 mod merges;
 
+use irmill_analysis::fold::fold_expression;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
 use smallvec::SmallVec;
 
@@ -101,6 +103,10 @@ impl Sweep<'_> {
             erase_with_operands(func, inst);
             return true;
         }
+        if fold_constant_operands(func, inst) {
+            cx.count("constant expressions");
+            return true;
+        }
         let first_new = func.rows();
         let operands =
             if func.op(inst) == Opcode::Phi || func.op(inst).is_terminator() { &[] } else { func.operands(inst) };
@@ -186,4 +192,17 @@ fn put_constant_last(func: &mut Func, inst: Inst) -> bool {
         func.set_head(inst, irmill_ir::Head::compare(head.predicate().swapped(), head.ty).with_flags(head.flags));
     }
     true
+}
+
+#[inline]
+fn fold_constant_operands(func: &mut Func, inst: Inst) -> bool {
+    let before = func.epoch();
+    for index in 0..func.operands(inst).len().min(3) {
+        let operand = func.operand(inst, index);
+        if operand.as_pooled().is_some() && func.op(inst) != Opcode::Phi {
+            let folded = fold_expression(func.module, operand);
+            func.set_operand(inst, index, folded);
+        }
+    }
+    func.epoch() != before
 }

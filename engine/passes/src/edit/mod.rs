@@ -4,7 +4,7 @@ mod builder;
 pub mod cfg;
 mod ssa;
 
-use irmill_ir::{Block, Func, Inst, Value};
+use irmill_ir::{Align, Attr, AttrKind, Block, Func, Inst, Value};
 use smallvec::SmallVec;
 
 pub use builder::Builder;
@@ -33,6 +33,17 @@ pub fn erase_if_dead(func: &mut Func, value: Value) {
     if let Some(inst) = value.as_inst().filter(|&inst| func.is_placed(inst) && func.is_dead(inst)) {
         erase_with_operands(func, inst);
     }
+}
+
+/// Leaves a call with no attributes but the alignments of its first two arguments.
+pub fn set_pointer_aligns(func: &mut Func, call: Inst, aligns: [Option<Align>; 2]) {
+    let attrs = &mut func.module.attrs;
+    let [first, second] =
+        aligns.map(|align| attrs.add_set(align.map(|align| Attr::with_int(AttrKind::Align, align.bytes())).as_slice()));
+    let list = attrs.add_list(&[Default::default(), Default::default(), first, second]);
+    let head = func.head(call);
+    let signature = func.module.signature_with_attrs(head.signature(), list);
+    func.set_head(call, head.with_signature(signature));
 }
 
 /// Goes through a block's instructions while any of them are erased. Those added before the latest are not met.

@@ -1,14 +1,14 @@
 //! Cuts a slot wherever an access starts or ends, gives each piece a slot of its own, and rewrites the accesses.
 
 use irmill_analysis::pointers::underlying_object;
-use irmill_ir::{Align, Attr, AttrKind, Flags, Func, Inst, Intrinsic, Opcode, Type, TypeId, Value};
+use irmill_ir::{Align, Flags, Func, Inst, Intrinsic, Opcode, Type, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::Variable;
 use super::convert::{self, can_convert};
 use super::debug::Declarations;
 use super::slices::{Access, Slice, Slices};
-use crate::edit::Builder;
+use crate::edit::{Builder, set_pointer_aligns};
 
 /// A slot is left whole if its accesses would become more than this many.
 const MAX_REWRITES: usize = 4096;
@@ -184,8 +184,7 @@ fn rewrite_store(builder: &mut Builder, slice: Slice, covered: &[Piece]) {
 fn rewrite_bulk(builder: &mut Builder, slice: Slice, covered: &[Piece], outcome: &mut Outcome) {
     let (ours, theirs) = if slice.access == Access::CopyOut { (2, 1) } else { (1, 2) };
     let other = builder.func.operand(slice.inst, theirs);
-    let stated = builder.func.call(slice.inst).arg_attr(theirs - 1, AttrKind::Align);
-    let other_align = stated.and_then(|attr| Align::from_bytes(attr.int())).unwrap_or(Align::ONE);
+    let other_align = builder.func.call(slice.inst).arg_align(theirs - 1);
     for (piece, slot) in covered.iter().filter_map(|piece| Some((piece, piece.alloca?))) {
         let offset = piece.start - slice.start;
         let align = other_align.at_offset(offset);
@@ -214,7 +213,9 @@ fn rewrite_bulk(builder: &mut Builder, slice: Slice, covered: &[Piece], outcome:
                 (aligns[ours - 1], aligns[theirs - 1]) =
                     (Some(builder.func.head(slot).align()), (slice.access != Access::Fill).then_some(align));
                 operands[3] = builder.int(builder.func.ty(operands[3]), (piece.end - piece.start).into());
-                repeat_call(builder.func, slice.inst, &operands, aligns);
+                let head = builder.func.head(slice.inst);
+                let part = builder.func.insert(slice.inst, head, &operands);
+                set_pointer_aligns(builder.func, part, aligns);
             }
         }
     }
@@ -222,15 +223,4 @@ fn rewrite_bulk(builder: &mut Builder, slice: Slice, covered: &[Piece], outcome:
         outcome.revisit.extend(builder.func.def(underlying_object(builder.func, other), Opcode::Alloca));
     }
     builder.func.erase(slice.inst);
-}
-
-/// Makes the same call with other operands, and no attributes but the alignments of its first two arguments.
-fn repeat_call(func: &mut Func, call: Inst, operands: &[Value], aligns: [Option<Align>; 2]) {
-    let attrs = &mut func.module.attrs;
-    let [first, second] =
-        aligns.map(|align| attrs.add_set(align.map(|align| Attr::with_int(AttrKind::Align, align.bytes())).as_slice()));
-    let list = attrs.add_list(&[Default::default(), Default::default(), first, second]);
-    let head = func.head(call);
-    let signature = func.module.signature_with_attrs(head.signature(), list);
-    func.insert(call, head.with_signature(signature), operands);
 }

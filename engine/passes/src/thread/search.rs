@@ -199,11 +199,11 @@ impl<'a> Search<'a> {
     /// Whether the block switches on a state that its loop carries.
     fn is_machine(&self, block: Block) -> bool {
         let last = self.func.terminator(block);
+        let is_no_counter = |state: Inst| self.func.users(state.into()).all(|user| self.func.op(user) != Opcode::Add);
         self.func.op(last) == Opcode::Switch
-            && self
-                .loops
-                .innermost(block)
-                .is_some_and(|id| self.phi_in(self.func.operand(last, 0), self.loops.header(id)).is_some())
+            && self.loops.innermost(block).is_some_and(|id| {
+                self.phi_in(self.func.operand(last, 0), self.loops.header(id)).is_some_and(is_no_counter)
+            })
     }
 
     /// How many instructions a copy of the block adds, if it can be copied within the limit.

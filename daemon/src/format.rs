@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use irmill_ir::Module;
+use irmill_ir::{Module, StrId};
 
 use crate::Failure;
 
@@ -42,7 +42,12 @@ pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
         return Err(Failure::at(path, "this is an archive, not one module; name it as an input of `irmill run`"));
     }
     if !irmill_bitcode::is_bitcode(bytes) {
-        return irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error));
+        let mut module = irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error))?;
+        // As in LLVM, text that names no source file is its own.
+        if module.source_filename == StrId::EMPTY {
+            module.source_filename = module.strings.add(path.as_os_str().as_encoded_bytes());
+        }
+        return Ok(module);
     }
     let module = irmill_bitcode::read(bytes).map_err(|error| Failure::at(path, error))?;
     irmill_ir::verify(&module).map_err(|error| Failure::at(path, error))?;

@@ -9,7 +9,9 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 /// Its loop has no effect, so `loop-deletion` changes it.
-const IDLE: &str = "define i32 @idle(i32 %a) {
+const IDLE: &str = "source_filename = \"idle.c\"
+
+define i32 @idle(i32 %a) {
 entry:
   br label %loop
 
@@ -111,7 +113,7 @@ impl Scratch {
 #[test]
 fn opt_takes_flags_with_one_dash_or_two() {
     let scratch = Scratch::new();
-    assert_eq!(scratch.run("opt -S <in/idle.ll", 0).text().trim_start(), IDLE);
+    assert_eq!(scratch.run("opt -S <in/idle.ll", 0).text(), IDLE);
     let wanted = scratch.run("opt -S -passes=loop-deletion in/idle.ll", 0).stdout;
     assert!(!str::from_utf8(&wanted).unwrap().contains("phi"));
     for line in [
@@ -129,10 +131,17 @@ fn the_content_decides_the_format() {
     let scratch = Scratch::new();
     scratch.run("opt in/idle.ll -o bitcode.ll", 0);
     assert!(scratch.read("bitcode.ll").starts_with(b"BC"));
-    assert_eq!(scratch.run("opt -S bitcode.ll", 0).text().trim_start(), IDLE);
+    assert_eq!(scratch.run("opt -S bitcode.ll", 0).text(), IDLE);
     scratch.run("pack in -o archive.bc", 0);
     assert_eq!(scratch.run("run archive.bc --passes no-op-module --json", 0).json()["modules"], 4);
     scratch.run("opt archive.bc -S", 1).tells("this is an archive");
+}
+
+#[test]
+fn text_without_a_source_file_is_its_own() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", "");
+    assert_eq!(scratch.run("opt -S a.ll", 0).text(), "source_filename = \"a.ll\"\n");
 }
 
 #[test]

@@ -14,8 +14,8 @@ const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 const ALIASES: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
-    ("default<O2>", &["five"]),
     ("default<O0>", &[]),
+    ("default<O2>", &["five"]),
     ("no-op-module", &[]),
 ];
 

@@ -21,6 +21,7 @@ mod sroa;
 mod stats;
 mod table;
 mod thread;
+mod vectorize;
 
 pub use context::Context;
 pub use optimizer::{Optimizer, PassFailure};

@@ -43,6 +43,8 @@ pub static PASSES: &[Pass] = &[
     pass("licm", crate::loops::licm::move_invariants, "Moves invariant code and memory out of loops"),
     pass("indvars", crate::induction::simplify_induction, "Widens induction variables, and finds loops' results"),
     pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
+    pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors"),
+    pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too"),
     pass("print<scalar-evolution>", crate::induction::print_evolution, "Prints each value's evolution and each loop's counts"),
     pass("no-op-function", |_, _| {}, "Does nothing"),
 ];

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::pointers::underlying_object;
 pub use objects::is_identified;
+pub use offsets::Address;
 pub use tags::Tags;
 
 /// The bytes that an access touches.

@@ -10,7 +10,7 @@ use crate::pointers::as_gep;
 const MAX_STEPS: usize = 6;
 
 /// A value, made as wide as an address by sign extension unless `zero_extended`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Index {
     value: Value,
     zero_extended: bool,
@@ -22,6 +22,29 @@ struct Distance {
     terms: SmallVec<[(Index, i64); 4]>,
     /// Whether it also holds without the modulus.
     exact: bool,
+}
+
+/// A pointer as a base, scaled indices and a constant. Sorting brings those that differ only in the constant together.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    base: Value,
+    terms: SmallVec<[(Index, i64); 4]>,
+    constant: i64,
+}
+
+impl Address {
+    pub fn of(func: &Func, pointer: Value) -> Option<Self> {
+        let mut sum = Distance { constant: 0, terms: SmallVec::new(), exact: true };
+        let base =
+            sum.add_address(func, pointer, 1).filter(|_| func.module.types.index_bits(func.ty(pointer)) == 64)?;
+        sum.terms.sort_unstable();
+        Some(Self { base, terms: sum.terms, constant: sum.constant })
+    }
+
+    /// The bytes from `other` to this address, if that is a constant.
+    pub fn distance_from(&self, other: &Self) -> Option<i64> {
+        self.constant.checked_sub(other.constant).filter(|_| self.base == other.base && self.terms == other.terms)
+    }
 }
 
 pub(super) fn overlap(func: &Func, first: Location, second: Location) -> Overlap {

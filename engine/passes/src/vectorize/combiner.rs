@@ -1,0 +1,89 @@
+//! The operations that a reduction may apply in any order.
+
+use irmill_ir::{Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId};
+
+use super::graph::{Graph, NodeId, Op, Place};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Combiner {
+    Binary(Opcode),
+    Extreme(Intrinsic),
+}
+
+impl Combiner {
+    /// What an instruction combines its operands with, if their order does not matter.
+    #[inline]
+    pub fn of(func: &Func, inst: Inst) -> Option<Self> {
+        let head = func.head(inst);
+        match head.op {
+            Opcode::FAdd | Opcode::FMul => head.flags.contains(Flags::REASSOC).then_some(Self::Binary(head.op)),
+            op if op.is_commutative() => Some(Self::Binary(op)),
+            Opcode::Call => match func.intrinsic(inst) {
+                kind if kind.is_min_max() => Some(Self::Extreme(kind)),
+                kind @ (Intrinsic::MinNum | Intrinsic::MaxNum) => {
+                    let extreme = Self::Extreme(kind);
+                    head.flags.contains(extreme.flags()).then_some(extreme)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The flags that every combining instruction has.
+    fn flags(self) -> Flags {
+        match self {
+            Self::Binary(Opcode::FAdd | Opcode::FMul) => Flags::REASSOC,
+            Self::Extreme(Intrinsic::MinNum | Intrinsic::MaxNum) => Flags::REASSOC | Flags::NNAN | Flags::NSZ,
+            _ => Flags::NONE,
+        }
+    }
+
+    /// The bits of the value that changes nothing. `None` if combining a value twice is as good as once.
+    pub fn identity(self, ty: TypeId) -> Option<u64> {
+        let float = |value: f32| if ty == TypeId::FLOAT { value.to_bits().into() } else { f64::from(value).to_bits() };
+        match self {
+            Self::Binary(Opcode::Add | Opcode::Xor) => Some(0),
+            Self::Binary(Opcode::Mul) => Some(1),
+            Self::Binary(Opcode::FAdd) => Some(float(-0.0)),
+            Self::Binary(Opcode::FMul) => Some(float(1.0)),
+            _ => None,
+        }
+    }
+
+    pub fn combine(self, graph: &mut Graph, left: NodeId, right: NodeId, place: Place) -> NodeId {
+        let op = match self {
+            Self::Binary(op) => Op::Apply(Head::new(op, graph[left].lane).with_flags(self.flags())),
+            Self::Extreme(kind) => Op::Call(kind, self.flags()),
+        };
+        graph.add_like(left, op, &[left, right], place)
+    }
+
+    /// All lanes of a vector, combined.
+    pub fn reduce(self, graph: &mut Graph, vector: NodeId, place: Place) -> NodeId {
+        let reducer = match self {
+            Self::Binary(Opcode::Add) => Intrinsic::ReduceAdd,
+            Self::Binary(Opcode::Mul) => Intrinsic::ReduceMul,
+            Self::Binary(Opcode::And) => Intrinsic::ReduceAnd,
+            Self::Binary(Opcode::Or) => Intrinsic::ReduceOr,
+            Self::Binary(Opcode::Xor) => Intrinsic::ReduceXor,
+            Self::Binary(Opcode::FAdd) => Intrinsic::ReduceFAdd,
+            Self::Binary(Opcode::FMul) => Intrinsic::ReduceFMul,
+            Self::Extreme(Intrinsic::SMin) => Intrinsic::ReduceSMin,
+            Self::Extreme(Intrinsic::SMax) => Intrinsic::ReduceSMax,
+            Self::Extreme(Intrinsic::UMin) => Intrinsic::ReduceUMin,
+            Self::Extreme(Intrinsic::UMax) => Intrinsic::ReduceUMax,
+            Self::Extreme(Intrinsic::MinNum) => Intrinsic::ReduceFMin,
+            Self::Extreme(Intrinsic::MaxNum) => Intrinsic::ReduceFMax,
+            _ => unreachable!("not an operation that `of` finds"),
+        };
+        let (op, lane) = (Op::Call(reducer, self.flags()), graph[vector].lane);
+        match (reducer, self.identity(lane)) {
+            (Intrinsic::ReduceFAdd | Intrinsic::ReduceFMul, Some(identity)) => {
+                let start = graph.constant(lane, identity, place);
+                graph.add(op, lane, 1, &[start, vector], place)
+            }
+            _ => graph.add(op, lane, 1, &[vector], place),
+        }
+    }
+}

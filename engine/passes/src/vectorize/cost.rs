@@ -1,0 +1,269 @@
+//! What code costs on x86-64, in about the time that one simple instruction takes to issue.
+
+use irmill_ir::{Func, Inst, Intrinsic, Opcode, Predicate, TypeId};
+
+use super::graph::{Graph, Node, NodeId, Op, Place};
+use super::target::{Target, is_float, lane_bits};
+
+pub type Cost = i64;
+
+/// Moving one lane out of a vector, and the result back in.
+const ROUND_TRIP: Cost = 3;
+
+/// How much more often code this many loops deep is taken to run.
+pub fn frequency(depth: u32) -> Cost {
+    8_i64.pow(depth.min(4))
+}
+
+/// What an instruction of the function costs.
+pub fn of_inst(func: &Func, inst: Inst) -> Cost {
+    let has_constant = || func.operands(inst).last().is_some_and(|operand| operand.is_const());
+    match func.op(inst) {
+        Opcode::Phi | Opcode::Br => 0,
+        Opcode::ZExt | Opcode::SExt if func.op_of(func.operand(inst, 0)) == Opcode::Load => 0,
+        Opcode::InsertElement => insertion(func.ty(func.operand(inst, 1))),
+        Opcode::Call => scalar_call(func.intrinsic(inst)),
+        op => scalar_operation(op, op.is_int_division() && has_constant()),
+    }
+}
+
+fn scalar_operation(op: Opcode, by_constant: bool) -> Cost {
+    match op {
+        Opcode::Gep | Opcode::Trunc | Opcode::Freeze | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::PtrToAddr => 0,
+        Opcode::FDiv => 5,
+        _ if op.is_int_division() && by_constant => 4,
+        _ if op.is_int_division() => 12,
+        _ => 1,
+    }
+}
+
+fn scalar_call(kind: Intrinsic) -> Cost {
+    match kind {
+        _ if kind.is_hint() => 0,
+        _ if kind.is_min_max() => 2,
+        Intrinsic::Abs | Intrinsic::UAddSat | Intrinsic::USubSat => 2,
+        Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::CopySign => 3,
+        Intrinsic::SAddSat | Intrinsic::SSubSat | Intrinsic::Round => 4,
+        Intrinsic::Sqrt => 6,
+        Intrinsic::BitReverse => 12,
+        _ => 1,
+    }
+}
+
+fn insertion(lane: TypeId) -> Cost {
+    match lane {
+        TypeId::I1 => 3,
+        _ => 1,
+    }
+}
+
+/// Reading one lane of a vector.
+pub fn extraction(lane: TypeId, index: u32) -> Cost {
+    let offset = lane_bits(lane) * index;
+    match lane {
+        TypeId::I1 => 3,
+        _ => Cost::from(!is_float(lane)) + Cost::from(offset % 128 != 0) + Cost::from(offset % 256 >= 128),
+    }
+}
+
+/// The sum over a graph's live nodes, each times the weight of its place.
+pub fn of_graph(graph: &Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Cost {
+    let pricer = Pricer { graph, target };
+    graph.live().into_iter().map(|id| pricer.node(id) * weight(graph[id].place)).sum()
+}
+
+struct Pricer<'g> {
+    graph: &'g Graph,
+    target: Target,
+}
+
+impl Pricer<'_> {
+    fn registers(&self, node: &Node) -> Cost {
+        node.bits().div_ceil(self.target.bits).into()
+    }
+
+    fn input(&self, node: &Node, index: usize) -> &Node {
+        &self.graph[node.inputs[index]]
+    }
+
+    fn node(&self, id: NodeId) -> Cost {
+        let node = &self.graph[id];
+        let registers = self.registers(node);
+        match &node.op {
+            Op::Value(_) | Op::Pending | Op::Const(_) | Op::LaneNumbers | Op::Phi(_) => 0,
+            // A constant is mostly an operand in memory.
+            Op::Splat | Op::Build if self.graph.is_constant(id) => 0,
+            Op::Splat => 1 + Cost::from(!is_float(node.lane)),
+            Op::Build => {
+                let inserted = node.inputs.iter().filter(|&&input| !self.graph.is_constant(input)).count() as Cost;
+                let has_constants = inserted < node.lanes.into();
+                inserted * insertion(node.lane) + Cost::from(has_constants) + Cost::from((node.bits() - 1) / 128)
+            }
+            &Op::Extract(index) => extraction(node.lane, index),
+            Op::Shuffle(mask) => self.shuffle(node, mask),
+            Op::Load(_) => registers * if node.inputs.len() > 1 { 2 } else { 1 },
+            Op::Store(_) if node.inputs.len() > 2 => registers * 8,
+            Op::Store(_) => registers + Cost::from(self.is_loaded_constant(node.inputs[0])),
+            Op::Apply(head) if node.lanes == 1 => {
+                scalar_operation(head.op, node.inputs.last().is_some_and(|&last| self.graph.is_constant(last)))
+            }
+            Op::Apply(head) if head.op.is_cast() => self.cast(head.op, self.input(node, 0), node),
+            Op::Apply(head) if head.op.is_compare() => {
+                let operand = self.input(node, 0);
+                self.registers(operand) * self.compare(head.predicate(), operand.lane)
+            }
+            Op::Apply(head) => match self.operation(head.op, node) {
+                Some(each) => registers * each,
+                None => {
+                    let by_constant = self.graph.is_constant(node.inputs[1]);
+                    Cost::from(node.lanes) * (scalar_operation(head.op, by_constant) + ROUND_TRIP)
+                }
+            },
+            &Op::Call(kind, _) if node.lanes == 1 => match node.inputs.last().map(|&last| &self.graph[last]) {
+                Some(vector) if vector.lanes > 1 => self.reduction(kind, vector),
+                _ => scalar_call(kind),
+            },
+            &Op::Call(kind, _) => match self.call(kind, node.lane) {
+                Some(each) => registers * each,
+                None => Cost::from(node.lanes) * (scalar_call(kind) + ROUND_TRIP),
+            },
+        }
+    }
+
+    /// Whether a vector comes from the constant pool, where scalars would be immediates.
+    fn is_loaded_constant(&self, id: NodeId) -> bool {
+        matches!(self.graph[id].op, Op::Build) && self.graph.is_constant(id)
+    }
+
+    /// For one register. `None` if it is done lane by lane.
+    fn operation(&self, op: Opcode, node: &Node) -> Option<Cost> {
+        let (bits, has_avx2) = (lane_bits(node.lane), self.target.has_avx2);
+        let constant = node.inputs.get(1).and_then(|&right| self.graph.as_constant(right));
+        let by_power_of_two = constant.is_some_and(u64::is_power_of_two);
+        Some(match op {
+            Opcode::Freeze => 0,
+            Opcode::FDiv => 6,
+            Opcode::Gep => 2 * node.inputs.len() as Cost - 2,
+            Opcode::Select if !has_avx2 => 3,
+            Opcode::Mul | Opcode::UDiv | Opcode::URem if by_power_of_two => 1,
+            Opcode::Mul => match bits {
+                8 => 6,
+                32 if has_avx2 => 2,
+                32 => 6,
+                64 if node.inputs.iter().all(|&input| self.is_half_width(input)) => 2,
+                64 => 7,
+                _ => 1,
+            },
+            _ if op.is_shift() => {
+                let lacks_instruction = bits == 8 || bits == 64 && op == Opcode::AShr;
+                let each = match bits {
+                    _ if matches!(self.input(node, 1).op, Op::Splat) => 1,
+                    32 | 64 if has_avx2 => 1,
+                    _ if has_avx2 => 7,
+                    _ => 12,
+                };
+                each + 3 * Cost::from(lacks_instruction)
+            }
+            _ if op.is_int_division() => {
+                let remainder = if matches!(op, Opcode::URem | Opcode::SRem) { 3 } else { 0 };
+                constant.filter(|_| bits < 64)?;
+                remainder + if bits == 16 || by_power_of_two { 4 } else { 9 }
+            }
+            _ => 1,
+        })
+    }
+
+    /// Whether a 64-bit factor is plainly a 32-bit one.
+    fn is_half_width(&self, id: NodeId) -> bool {
+        matches!(self.graph[id].op.opcode(), Opcode::ZExt | Opcode::SExt)
+            || self.graph.as_constant(id).is_some_and(|bits| bits < 1 << 31)
+    }
+
+    fn compare(&self, predicate: Predicate, lane: TypeId) -> Cost {
+        let direct = predicate.is_float() || matches!(predicate, Predicate::Eq | Predicate::Sgt | Predicate::Slt);
+        match lane_bits(lane) {
+            64 if !predicate.is_float() && !self.target.has_avx2 => 6,
+            64 if predicate.is_unsigned() => 3,
+            _ => 2 - Cost::from(direct),
+        }
+    }
+
+    fn cast(&self, op: Opcode, from: &Node, to: &Node) -> Cost {
+        let (sources, results) = (self.registers(from), self.registers(to));
+        let integer = lane_bits(if is_float(from.lane) { to.lane } else { from.lane });
+        match op {
+            Opcode::FPToSI | Opcode::FPToUI | Opcode::SIToFP | Opcode::UIToFP => match integer {
+                64 => Cost::from(to.lanes) * (1 + ROUND_TRIP),
+                32 if matches!(op, Opcode::FPToUI | Opcode::UIToFP) => 6 * sources.max(results),
+                32 => sources.max(results),
+                _ => 3 * sources.max(results),
+            },
+            _ if from.bits() == to.bits() => 0,
+            _ if from.bits() > to.bits() => 2 * sources - Cost::from(from.bits() <= 128),
+            _ if matches!(from.op, Op::Load(_)) => results - 1,
+            _ => 2 * results - 1,
+        }
+    }
+
+    /// For one register. `None` if it is done lane by lane.
+    fn call(&self, kind: Intrinsic, lane: TypeId) -> Option<Cost> {
+        let (bits, has_avx2) = (lane_bits(lane), self.target.has_avx2);
+        Some(match kind {
+            _ if kind.is_min_max() || kind == Intrinsic::Abs => match (bits, has_avx2) {
+                (64, true) => 4,
+                (64, false) => 9,
+                (_, true) => 1,
+                (_, false) => 3,
+            },
+            Intrinsic::UAddSat | Intrinsic::USubSat | Intrinsic::SAddSat | Intrinsic::SSubSat => match bits {
+                ..=16 => 1,
+                _ => 5,
+            },
+            Intrinsic::Sqrt => 8,
+            Intrinsic::Fabs | Intrinsic::FMulAdd => 1,
+            Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::CopySign => 3,
+            _ if !has_avx2 => return None,
+            Intrinsic::Fshl | Intrinsic::Fshr => 4 + 4 * Cost::from(bits < 32),
+            Intrinsic::Ctpop | Intrinsic::BitReverse => 9,
+            Intrinsic::Ctlz | Intrinsic::Cttz => 16,
+            Intrinsic::Round => 4,
+            _ => 1,
+        })
+    }
+
+    fn reduction(&self, kind: Intrinsic, vector: &Node) -> Cost {
+        let step = match kind {
+            _ if vector.lane == TypeId::I1 => return 2,
+            Intrinsic::ReduceAdd | Intrinsic::ReduceAnd | Intrinsic::ReduceOr | Intrinsic::ReduceXor => 1,
+            Intrinsic::ReduceFAdd | Intrinsic::ReduceFMul => 1,
+            _ if lane_bits(vector.lane) == 64 => 4,
+            _ => 2,
+        };
+        let halvings = vector.lanes.min(self.target.bits / lane_bits(vector.lane)).ilog2();
+        (self.registers(vector) - 1) * step + Cost::from(halvings) * (step + 1) + 1
+    }
+
+    /// Each register of the result is shuffled out of the registers that it draws on, and blended.
+    fn shuffle(&self, node: &Node, mask: &[u16]) -> Cost {
+        let (bits, source) = (lane_bits(node.lane).max(8), self.input(node, 0));
+        let (per_register, source_lanes) = (self.target.bits / bits, source.lanes);
+        let register_of = |lane: u16| {
+            let (input, lane) = (u32::from(lane) / source_lanes, u32::from(lane) % source_lanes);
+            input * source_lanes.div_ceil(per_register) + lane / per_register
+        };
+        let price = |part: &[u16]| {
+            let drawn =
+                Cost::from(part.iter().fold(0u64, |set, &lane| set | 1 << (register_of(lane) % 64)).count_ones());
+            let stays = |(to, &from): (usize, &u16)| u32::from(from) % source_lanes.min(per_register) == to as u32;
+            let runs = part.chunk_by(|&first, &second| first + 1 == second).count() as Cost;
+            // Bytes and words cannot cross the middle of a register in one step.
+            let is_awkward = bits < 32 && (source.bits() > 128 || !self.target.has_avx2);
+            match () {
+                () if part.iter().enumerate().all(stays) => drawn - 1,
+                () if runs <= drawn => (drawn - 1).max(1),
+                () => drawn * (1 + Cost::from(is_awkward)) + drawn - 1,
+            }
+        };
+        mask.chunks(per_register as usize).map(price).sum()
+    }
+}

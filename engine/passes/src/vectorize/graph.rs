@@ -1,0 +1,314 @@
+//! Vector code that is planned but not yet made. See [`Graph`].
+
+use std::ops::{Index, IndexMut};
+
+use irmill_ir::{Align, AttachmentKind, Block, Flags, Func, Head, Inst, Intrinsic, MdId, Opcode, TypeId, Value};
+use smallvec::SmallVec;
+
+use super::target::lane_bits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub type Inputs = SmallVec<[NodeId; 4]>;
+pub type Mask = SmallVec<[u16; 8]>;
+
+/// Where a node's instruction goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Before(Inst),
+    /// Ahead of a vector loop.
+    Setup,
+    /// In a vector loop's copy of a block.
+    Body(Block),
+    /// After a vector loop.
+    Finish,
+}
+
+/// What a load or store keeps of those that it stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    pub align: Align,
+    pub type_tag: MdId,
+}
+
+impl Memory {
+    /// For an access that may touch bytes that no scalar one did.
+    pub const UNKNOWN: Self = Self { align: Align::ONE, type_tag: MdId::NULL };
+
+    /// For an access that starts where `first` does, and covers `others` too.
+    pub fn of(func: &Func, first: Inst, mut others: impl Iterator<Item = Inst>) -> Self {
+        let tag = |inst| func.attached(inst, AttachmentKind::TBAA);
+        let type_tag = tag(first).filter(|&ours| others.all(|other| tag(other) == Some(ours)));
+        Self { align: func.head(first).align(), type_tag: type_tag.unwrap_or_default() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// A value that the function has.
+    Value(Value),
+    /// A value that is supplied before the graph is emitted.
+    Pending,
+    /// The bits of a scalar integer or float.
+    Const(u64),
+    /// Each lane holds its own number.
+    LaneNumbers,
+    /// A pure instruction in each lane. The head's type is not used.
+    Apply(Head),
+    /// A pure intrinsic in each lane, or one that reduces a vector.
+    Call(Intrinsic, Flags),
+    Splat,
+    /// One scalar input for each lane.
+    Build,
+    Extract(u32),
+    /// One input, or two of one type.
+    Shuffle(Mask),
+    /// `[address]` or `[address, mask]`
+    Load(Memory),
+    /// `[value, address]` or `[value, address, mask]`
+    Store(Memory),
+    /// Each input comes from the block of the place at the same position.
+    Phi(SmallVec<[Place; 2]>),
+}
+
+impl Op {
+    /// The operation that does in each lane what an instruction does, and the instruction's operands for it.
+    pub fn lanewise<'f>(func: &'f Func, inst: Inst) -> Option<(Self, &'f [Value])> {
+        use Intrinsic::*;
+        let (head, operands) = (func.head(inst), func.operands(inst));
+        let (op, operands) = match head.op {
+            Opcode::FRem | Opcode::AddrSpaceCast => return Option::None,
+            op if op.is_binary() || op.is_cast() || op.is_compare() => (Self::Apply(head), operands),
+            Opcode::FNeg | Opcode::Select | Opcode::Freeze | Opcode::Gep => (Self::Apply(head), operands),
+            Opcode::Call => match func.intrinsic(inst) {
+                kind @ (Abs | SMax | SMin | UMax | UMin | Ctpop | Ctlz | Cttz | Bswap | BitReverse | Fshl | Fshr
+                | SAddSat | UAddSat | SSubSat | USubSat | Fabs | Sqrt | Fma | FMulAdd | MinNum | MaxNum
+                | CopySign | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven)
+                    if !func.call(inst).has_bundles() =>
+                {
+                    (Self::Call(kind, head.flags), &operands[1..])
+                }
+                _ => return Option::None,
+            },
+            _ => return Option::None,
+        };
+        let has_lanes = lane_bits(head.ty) > 0 && operands.iter().all(|&operand| lane_bits(func.ty(operand)) > 0);
+        has_lanes.then_some((op, operands))
+    }
+
+    /// Whether an operand is a switch that stays scalar.
+    pub fn is_immediate(&self, index: usize) -> bool {
+        index == 1 && matches!(self, Self::Call(Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz, _))
+    }
+
+    pub fn opcode(&self) -> Opcode {
+        if let Self::Apply(head) = self { head.op } else { Opcode::None }
+    }
+
+    pub fn without(self, dropped: Flags) -> Self {
+        match self {
+            Self::Apply(head) => Self::Apply(head.with_flags(head.flags - dropped)),
+            Self::Call(kind, flags) => Self::Call(kind, flags - dropped),
+            other => other,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    /// The type in each lane of the result, or of what is stored.
+    pub lane: TypeId,
+    /// One for a scalar. A vector may be wider than a register.
+    pub lanes: u32,
+    pub inputs: Inputs,
+    pub place: Place,
+    /// The source location, where it is not that of the place.
+    pub location: MdId,
+}
+
+impl Node {
+    pub fn bits(&self) -> u32 {
+        lane_bits(self.lane) * self.lanes
+    }
+}
+
+/// Operations on vectors and on the scalars around them. Every cycle passes through a phi, whose inputs are set last.
+/// Loads and stores at one place run in the order in which they were added.
+#[derive(Clone, Default)]
+pub struct Graph {
+    nodes: Vec<Node>,
+    /// The stores, and the nodes whose results are wanted.
+    roots: SmallVec<[NodeId; 8]>,
+}
+
+impl Index<NodeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl IndexMut<NodeId> for Graph {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.index()]
+    }
+}
+
+impl Graph {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.roots.clear();
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// The nodes that a root depends on, in the order in which they were added.
+    pub fn live(&self) -> Vec<NodeId> {
+        let (mut is_live, mut work) = (vec![false; self.len()], SmallVec::<[NodeId; 32]>::from_slice(&self.roots));
+        while let Some(id) = work.pop() {
+            if !std::mem::replace(&mut is_live[id.index()], true) {
+                work.extend_from_slice(&self[id].inputs);
+            }
+        }
+        self.ids().filter(|id| is_live[id.index()]).collect()
+    }
+
+    /// The bits in the widest vector.
+    pub fn widest(&self) -> u32 {
+        self.live().into_iter().map(|id| self[id].bits()).max().unwrap_or(0)
+    }
+
+    pub fn keep(&mut self, id: NodeId) -> NodeId {
+        self.roots.push(id);
+        id
+    }
+
+    pub fn add(&mut self, op: Op, lane: TypeId, lanes: u32, inputs: &[NodeId], place: Place) -> NodeId {
+        self.nodes.push(Node { op, lane, lanes, inputs: Inputs::from_slice(inputs), place, location: MdId::NULL });
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    /// Adds a node with the type of another.
+    pub fn add_like(&mut self, like: NodeId, op: Op, inputs: &[NodeId], place: Place) -> NodeId {
+        self.add(op, self[like].lane, self[like].lanes, inputs, place)
+    }
+
+    /// A scalar that the function has.
+    pub fn scalar(&mut self, func: &Func, value: Value, place: Place) -> NodeId {
+        let op = func.as_int(value).map_or(Op::Value(value), |int| Op::Const(int.unsigned() as u64));
+        self.add(op, func.ty(value), 1, &[], place)
+    }
+
+    pub fn constant(&mut self, ty: TypeId, bits: u64, place: Place) -> NodeId {
+        self.add(Op::Const(bits & u64::MAX >> (64 - lane_bits(ty))), ty, 1, &[], place)
+    }
+
+    pub fn splat(&mut self, scalar: NodeId, lanes: u32, place: Place) -> NodeId {
+        self.add(Op::Splat, self[scalar].lane, lanes, &[scalar], place)
+    }
+
+    pub fn build(&mut self, scalars: &[NodeId], place: Place) -> NodeId {
+        self.add(Op::Build, self[scalars[0]].lane, scalars.len() as u32, scalars, place)
+    }
+
+    pub fn extract(&mut self, vector: NodeId, lane: u32, place: Place) -> NodeId {
+        match self[vector].op {
+            Op::Splat => self[vector].inputs[0],
+            Op::Build => self[vector].inputs[lane as usize],
+            _ => self.add(Op::Extract(lane), self[vector].lane, 1, &[vector], place),
+        }
+    }
+
+    pub fn binary(&mut self, op: Opcode, left: NodeId, right: NodeId, place: Place) -> NodeId {
+        self.add_like(left, Op::Apply(Head::new(op, TypeId::VOID)), &[left, right], place)
+    }
+
+    pub fn select(&mut self, condition: NodeId, arms: [NodeId; 2], place: Place) -> NodeId {
+        let op = Op::Apply(Head::new(Opcode::Select, TypeId::VOID));
+        self.add_like(arms[0], op, &[condition, arms[0], arms[1]], place)
+    }
+
+    /// A cast to the node's own type is the node.
+    pub fn cast(&mut self, op: Opcode, source: NodeId, lane: TypeId, place: Place) -> NodeId {
+        if self[source].lane == lane {
+            return source;
+        }
+        self.add(Op::Apply(Head::new(op, lane)), lane, self[source].lanes, &[source], place)
+    }
+
+    /// Adds to an integer, or moves a pointer by a number of bytes.
+    pub fn advance(&mut self, start: NodeId, step: NodeId, place: Place) -> NodeId {
+        match (self[start].lane, self.as_constant(step)) {
+            (_, Some(0)) => start,
+            (TypeId::PTR, _) => {
+                let head = Head::new(Opcode::Gep, TypeId::PTR).with_element(TypeId::I8);
+                self.add_like(start, Op::Apply(head), &[start, step], place)
+            }
+            _ => self.binary(Opcode::Add, start, step, place),
+        }
+    }
+
+    pub fn offset(&mut self, address: NodeId, bytes: i64, place: Place) -> NodeId {
+        let bytes = self.constant(TypeId::I64, bytes as u64, place);
+        self.advance(address, bytes, place)
+    }
+
+    /// A shuffle that takes its first input as it is adds nothing.
+    pub fn shuffle(&mut self, inputs: &[NodeId], mask: impl IntoIterator<Item = u32>, place: Place) -> NodeId {
+        let (mask, first): (Mask, _) = (mask.into_iter().map(|lane| lane as u16).collect(), &self[inputs[0]]);
+        if mask.iter().copied().eq(0..first.lanes as u16) {
+            return inputs[0];
+        }
+        let (lane, lanes) = (first.lane, mask.len() as u32);
+        self.add(Op::Shuffle(mask), lane, lanes, inputs, place)
+    }
+
+    /// `inputs` are as [`Op::Store`] lists them.
+    pub fn store(&mut self, memory: Memory, inputs: &[NodeId], place: Place) -> NodeId {
+        let store = self.add_like(inputs[0], Op::Store(memory), inputs, place);
+        self.keep(store)
+    }
+
+    pub fn phi(&mut self, lane: TypeId, lanes: u32, place: Place) -> NodeId {
+        self.add(Op::Phi(SmallVec::new()), lane, lanes, &[], place)
+    }
+
+    pub fn add_incoming(&mut self, phi: NodeId, input: NodeId, from: Place) {
+        let Node { op: Op::Phi(sources), inputs, .. } = &mut self[phi] else { unreachable!("not a phi") };
+        sources.push(from);
+        inputs.push(input);
+    }
+
+    /// The bits of an integer constant that all lanes hold.
+    pub fn as_constant(&self, id: NodeId) -> Option<u64> {
+        match self[id].op {
+            Op::Const(bits) => Some(bits),
+            Op::Splat => self.as_constant(self[id].inputs[0]),
+            _ => None,
+        }
+    }
+
+    pub fn is_constant(&self, id: NodeId) -> bool {
+        match self[id].op {
+            Op::Const(_) | Op::LaneNumbers => true,
+            Op::Value(value) => value.is_const() && value.as_global().is_none(),
+            Op::Splat | Op::Build => self[id].inputs.iter().all(|&input| self.is_constant(input)),
+            _ => false,
+        }
+    }
+}

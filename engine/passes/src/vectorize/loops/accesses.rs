@@ -1,0 +1,223 @@
+//! How a loop's loads and stores move through memory. See [`Accesses`].
+
+use irmill_analysis::alias::{Alias, Location};
+use irmill_analysis::evolution::{Evolution, Expr, Node};
+use irmill_analysis::loops::Loop;
+use irmill_analysis::pointers::{is_dereferenceable, is_sanitized};
+use irmill_ir::{Align, Func, Inst, Opcode, TypeId};
+use smallvec::SmallVec;
+
+use super::shape::Shape;
+use crate::vectorize::target::lane_bytes;
+use crate::vectorize::{Reason, require};
+
+/// The most loads and stores in a loop.
+const MAX_ACCESSES: usize = 96;
+/// The most elements from one iteration's access to the next's, if vectors are to be shuffled apart or together.
+const MAX_INTERLEAVED: i64 = 8;
+/// Strides and offsets stay below this, so that sums and small multiples of them cannot overflow.
+const MAX_BYTES: i64 = 1 << 32;
+
+/// The addresses `start + stride * iteration`, which accesses keep a constant offset from.
+#[derive(Clone, Copy)]
+pub struct Stream {
+    pub start: Expr,
+    pub stride: i64,
+}
+
+pub struct Access {
+    pub inst: Inst,
+    pub ty: TypeId,
+    pub size: i64,
+    pub is_store: bool,
+    /// Whether lanes that do not run it must not touch memory.
+    pub is_masked: bool,
+    /// The bytes from one lane's address to the next's.
+    pub stride: Option<i64>,
+    /// A stream, and the offset from it.
+    pub stream: Option<(usize, i64)>,
+    /// The accesses that become one wide one with it, in the order of their addresses. Empty if there is no such one.
+    pub group: SmallVec<[u8; 8]>,
+    /// The access in whose turn it is done.
+    pub turn: usize,
+    /// Whether it is a load that no store of the loop can change.
+    pub is_free: bool,
+    location: Location,
+}
+
+/// Loads and stores in the order in which an iteration runs them.
+pub struct Accesses {
+    pub all: Vec<Access>,
+    pub streams: SmallVec<[Stream; 4]>,
+    /// The pairs that may touch the same memory, one of them a store.
+    pub conflicts: Vec<[usize; 2]>,
+}
+
+impl Accesses {
+    pub fn of(func: &Func, evolution: &mut Evolution, alias: &mut Alias, shape: &Shape) -> Result<Self, Reason> {
+        let mut accesses = Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new() };
+        for &inst in &shape.insts {
+            accesses.add(func, evolution, shape, inst);
+        }
+        require(accesses.all.len() <= MAX_ACCESSES, "the loop is too large")?;
+        for second in 0..accesses.all.len() {
+            for first in 0..second {
+                let [ours, theirs] = [first, second].map(|index| &accesses.all[index]);
+                if (ours.is_store || theirs.is_store) && alias.may_overlap(func, ours.location, theirs.location) {
+                    accesses.conflicts.push([first, second]);
+                    [first, second].into_iter().for_each(|index| accesses.all[index].is_free = false);
+                }
+            }
+        }
+        for index in 0..accesses.all.len() {
+            if accesses.all[index].is_masked && accesses.may_load_anyway(func, evolution, shape, index) {
+                accesses.all[index].is_masked = false;
+            }
+            let access = &accesses.all[index];
+            let has_instruction = access.stride.map(i64::abs) == Some(access.size) && access.size >= 4;
+            require(!access.is_masked || has_instruction, "a conditional access has no masked form")?;
+        }
+        Ok(accesses)
+    }
+
+    fn add(&mut self, func: &Func, evolution: &mut Evolution, shape: &Shape, inst: Inst) -> Option<()> {
+        let ((pointer, ty), location) = (func.access(inst)?, Location::of(func, inst)?.in_any_iteration());
+        let address = evolution.seen_from(func, pointer, func.block_of(inst));
+        let motion = address.and_then(|address| motion(evolution, address, shape.id));
+        let stream = motion.and_then(|(start, stride)| Some(self.stream_of(evolution, start?, stride)));
+        let is_store = func.op(inst) == Opcode::Store;
+        self.all.push(Access {
+            inst,
+            ty,
+            size: lane_bytes(ty)?,
+            is_store,
+            is_masked: shape.is_masked(func.block_of(inst)),
+            stride: motion.map(|(_, stride)| stride),
+            stream,
+            group: SmallVec::new(),
+            turn: self.all.len(),
+            is_free: !is_store,
+            location: Location {
+                pointer: address.and_then(|address| evolution.base(address)).unwrap_or(pointer),
+                ..location
+            },
+        });
+        Some(())
+    }
+
+    fn stream_of(&mut self, evolution: &mut Evolution, start: Expr, stride: i64) -> (usize, i64) {
+        for (index, stream) in self.streams.iter().enumerate() {
+            if stream.stride == stride && evolution.base(start) == evolution.base(stream.start) {
+                let distance = evolution.sub(start, stream.start);
+                if let Some(offset) = small_constant(evolution, distance) {
+                    return (index, offset);
+                }
+            }
+        }
+        self.streams.push(Stream { start, stride });
+        (self.streams.len() - 1, 0)
+    }
+
+    /// Whether a conditional load is harmless in every iteration.
+    fn may_load_anyway(&self, func: &Func, evolution: &mut Evolution, shape: &Shape, index: usize) -> bool {
+        let load = &self.all[index];
+        let Some((stream, offset)) = load.stream.filter(|_| !load.is_store && !is_sanitized(func)) else {
+            return false;
+        };
+        let covers = |other: &Access| {
+            other.stream == load.stream && other.size >= load.size && !shape.is_masked(func.block_of(other.inst))
+        };
+        let Stream { start, stride } = self.streams[stream];
+        let mut is_in_bounds = || {
+            let (base, count) = (evolution.base(start)?, if stride == 0 { 0 } else { shape.max_count? });
+            let origin = evolution.of(func, base).filter(|&origin| matches!(evolution.node(origin), Node::Value(_)))?;
+            let first = evolution.sub(start, origin);
+            let first = small_constant(evolution, first)? + offset;
+            let last = first.checked_add(stride.checked_mul(count.try_into().ok()?)?)?;
+            let end = u64::try_from(first.max(last)).ok()? + load.size as u64;
+            Some(first.min(last) >= 0 && is_dereferenceable(func, base, end, Align::ONE))
+        };
+        self.all.iter().any(covers) || is_in_bounds() == Some(true)
+    }
+
+    /// Joins strided accesses to neighbouring elements. Loads move up to the first of their group, and stores down to
+    /// the last. A group of loads may have gaps, but the wide load must not pass what the next iteration is sure to read.
+    pub fn form_groups(&mut self, func: &Func, shape: &Shape) {
+        let is_plain = |access: &Access| !shape.is_nest && !shape.is_masked(func.block_of(access.inst));
+        let may_skip = shape.exit.is_some() && !is_sanitized(func);
+        let mut order: SmallVec<[u8; 16]> = (0..self.all.len() as u8).collect();
+        order.retain(|&mut index| {
+            let access = &self.all[usize::from(index)];
+            let factor = access.stride.filter(|stride| stride % access.size == 0).map(|stride| stride / access.size);
+            is_plain(access)
+                && access.stream.is_some()
+                && factor.is_some_and(|factor| (2..=MAX_INTERLEAVED).contains(&factor))
+        });
+        let key =
+            |index: u8| Some(&self.all[usize::from(index)]).map(|access| (access.is_store, access.ty, access.stream));
+        order.sort_by_key(|&index| key(index));
+        let mut rest = &order[..];
+        while let Some(&leader) = rest.first() {
+            let leader = &self.all[usize::from(leader)];
+            let (stride, mut previous) = (leader.stride.unwrap_or_default(), -1);
+            let belongs = |&&index: &&u8| {
+                let other = &self.all[usize::from(index)];
+                let distance =
+                    other.distance_from(leader).filter(|_| (other.is_store, other.ty) == (leader.is_store, leader.ty));
+                distance.is_some_and(|bytes| {
+                    bytes < stride && bytes % other.size == 0 && bytes > std::mem::replace(&mut previous, bytes)
+                })
+            };
+            let members;
+            (members, rest) = rest.split_at(rest.iter().take_while(belongs).count());
+            let is_full = members.len() as i64 * leader.size == stride;
+            let turn = if leader.is_store { members.iter().max() } else { members.iter().min() };
+            if let Some(&turn) = turn.filter(|_| is_full || !leader.is_store && may_skip) {
+                for &index in members {
+                    let access = &mut self.all[usize::from(index)];
+                    (access.group, access.turn) = (members.into(), turn.into());
+                }
+            }
+        }
+    }
+
+    pub fn dissolve_groups(&mut self) {
+        for (index, access) in self.all.iter_mut().enumerate() {
+            (access.group, access.turn) = (SmallVec::new(), index);
+        }
+    }
+
+    /// Whether a wide load reads beyond the last lane's last element.
+    pub fn reads_ahead(&self) -> bool {
+        self.all.iter().any(|access| match access.group[..] {
+            [first, ..] if access.group.last().map(|&last| self.all[usize::from(last)].inst) == Some(access.inst) => {
+                access.distance_from(&self.all[usize::from(first)]).map(|bytes| bytes + access.size) != access.stride
+            }
+            _ => false,
+        })
+    }
+}
+
+impl Access {
+    pub fn distance_from(&self, other: &Self) -> Option<i64> {
+        let ((stream, offset), (other_stream, other_offset)) = self.stream.zip(other.stream)?;
+        (stream == other_stream).then_some(offset - other_offset)
+    }
+}
+
+fn small_constant(evolution: &Evolution, expr: Expr) -> Option<i64> {
+    evolution.as_const(expr)?.to_i64().filter(|bytes| (-MAX_BYTES..MAX_BYTES).contains(bytes))
+}
+
+/// An address in the first iteration, unless it also moves with an inner loop, and its constant stride.
+fn motion(evolution: &Evolution, mut address: Expr, id: Loop) -> Option<(Option<Expr>, i64)> {
+    let mut has_start = true;
+    while !evolution.is_invariant(address, id) {
+        let recurrence = evolution.as_recurrence(address).filter(|found| evolution.is_invariant(found.step, id))?;
+        if recurrence.of == id {
+            return Some((has_start.then_some(recurrence.start), small_constant(evolution, recurrence.step)?));
+        }
+        (address, has_start) = (recurrence.start, false);
+    }
+    Some((has_start.then_some(address), 0))
+}

@@ -1,0 +1,53 @@
+//! What `!llvm.loop` says to the vectorizer, and what the vectorizer leaves there.
+
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::metadata::Draft;
+use irmill_ir::{Func, Md, MdId, Value};
+
+use crate::vectorize::{Reason, require};
+
+const IS_VECTORIZED: &str = "llvm.loop.isvectorized";
+/// The most lanes that a hint can ask for.
+const MAX_LANES: u32 = 64;
+
+#[derive(Clone, Copy)]
+pub struct Hints {
+    /// Whether the loop is to be vectorized whatever it costs.
+    pub is_forced: bool,
+    pub lanes: Option<u32>,
+    pub interleave: Option<u32>,
+}
+
+impl Hints {
+    pub fn of(func: &Func, loops: &Loops, id: Loop) -> Result<Self, Reason> {
+        let number = |name| {
+            let &first = loops.property(func, id, name)?.first()?;
+            u32::try_from(func.as_int(func.module.metadata.get(first).as_value()?)?.unsigned()).ok()
+        };
+        require(number(IS_VECTORIZED).unwrap_or(0) == 0, "the loop is already vectorized")?;
+        let enable = number("llvm.loop.vectorize.enable");
+        let lanes = number("llvm.loop.vectorize.width").filter(|lanes| lanes.is_power_of_two() && *lanes <= MAX_LANES);
+        let is_forced = enable == Some(1) || lanes.is_some();
+        let is_off = enable == Some(0) || lanes == Some(1);
+        let is_unasked = !is_forced && loops.property(func, id, "llvm.loop.disable_nonforced").is_some();
+        require(!is_off && !is_unasked, "a hint turns vectorization off")?;
+        let interleave = number("llvm.loop.interleave.count").filter(|count| count.is_power_of_two() && *count <= 8);
+        Ok(Self { is_forced, lanes, interleave })
+    }
+}
+
+/// A new `!llvm.loop` node that says that the loop is done with, and keeps what `old` says to other passes.
+pub fn mark_vectorized(func: &mut Func, old: Option<MdId>) -> MdId {
+    let metadata = &mut func.module.metadata;
+    let mark = [metadata.add(Draft::string(IS_VECTORIZED.as_bytes())), metadata.add(Draft::value(Value::index(1)))];
+    let (mark, node) = (metadata.add(Md::tuple(&mark)), metadata.reserve());
+    let is_spent = |property: MdId| {
+        let name = metadata.get(property).refs.first().and_then(|&name| metadata.get(name).as_string());
+        let spent = ["llvm.loop.vectorize.", "llvm.loop.interleave.", IS_VECTORIZED];
+        name.is_some_and(|name| spent.iter().any(|start| name.starts_with(start.as_bytes())))
+    };
+    let kept = old.iter().flat_map(|&old| metadata.get(old).refs.iter().skip(1)).copied().filter(|&one| !is_spent(one));
+    let refs: Vec<MdId> = [node].into_iter().chain(kept).chain([mark]).collect();
+    metadata.define(node, Md { distinct: true, ..Md::tuple(&refs) });
+    node
+}

@@ -1,0 +1,219 @@
+//! Chooses how many iterations run at once, and whether that pays. See [`plan`].
+
+use irmill_analysis::alias::Alias;
+use irmill_analysis::evolution::Evolution;
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{AttrKind, Flags, Func, Opcode, Predicate, Value};
+
+use super::accesses::Accesses;
+use super::carried::{Carried, Role};
+use super::dependences::{self, Checks};
+use super::hints::Hints;
+use super::shape::Shape;
+use super::widen::{Widened, widen};
+use crate::edit::Builder;
+use crate::induction::Expander;
+use crate::vectorize::combiner::Combiner;
+use crate::vectorize::cost::{self, Cost};
+use crate::vectorize::graph::{Op, Place};
+use crate::vectorize::target::{Target, lane_bits};
+use crate::vectorize::{NO_GAIN, Reason, narrow, require};
+
+/// How often a loop is taken to run when nothing is known, and at most.
+const ASSUMED_TRIPS: u64 = 128;
+/// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
+const MAX_COST_PERCENT: Cost = 85;
+const CHECK_COST: Cost = 4;
+/// Loops whose body costs no more than this are worth unrolling.
+const SMALL_BODY: Cost = 12;
+
+/// A vector loop that is ready to be made.
+pub struct Plan {
+    pub shape: Shape,
+    pub widened: Widened,
+    pub lanes: u32,
+    /// The width of the registers that it fills.
+    pub bits: u32,
+    /// Whether the scalar loop must do the last iteration.
+    pub needs_remainder: bool,
+    /// How often the scalar loop's back edge is taken.
+    pub count: Value,
+    /// Whether the overlap checks pass.
+    pub is_safe: Value,
+    pub check_count: usize,
+}
+
+/// The vector loop for one number of lanes.
+struct Variant {
+    widened: Widened,
+    lanes: u32,
+    checks: Checks,
+    needs_remainder: bool,
+    /// The cost of the whole loop, checks and remainder included.
+    cost: Cost,
+}
+
+struct Planner<'p, 'a> {
+    func: &'p Func<'a>,
+    evolution: &'p mut Evolution,
+    target: Target,
+    shape: &'p Shape,
+    carried: Carried,
+    accesses: Accesses,
+    hints: Hints,
+    /// The cost of one scalar iteration.
+    scalar_cost: Cost,
+    /// The number of iterations, if it is a constant.
+    exact_trips: Option<u64>,
+}
+
+/// Plans a loop. If that succeeds, what the plan needs of scalar evolution has been computed in the preheader.
+pub fn plan(
+    func: &mut Func,
+    evolution: &mut Evolution,
+    alias: &mut Alias,
+    target: Target,
+    id: Loop,
+) -> Result<Plan, Reason> {
+    let loops = evolution.loops().clone();
+    let hints = Hints::of(func, &loops, id)?;
+    let shape = Shape::of(func, evolution, id)?;
+    let carried = Carried::of(func, evolution, &shape)?;
+    let accesses = Accesses::of(func, evolution, alias, &shape)?;
+    require(
+        target.has_avx2 || accesses.all.iter().all(|access| !access.is_masked),
+        "a conditional access has no masked form",
+    )?;
+    let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
+    let scalar_cost = scalar_cost(func, &loops, &shape);
+    let variant =
+        Planner { func, evolution, target, shape: &shape, carried, accesses, hints, scalar_cost, exact_trips }
+            .choose()?;
+    prepare(func, evolution, target, shape, variant).ok_or("the loop's control flow is tangled")
+}
+
+/// A block under a condition is taken to run every other time.
+fn scalar_cost(func: &Func, loops: &Loops, shape: &Shape) -> Cost {
+    let doubled = loops.blocks(shape.id).iter().map(|&block| {
+        let cost: Cost = func.insts(block).map(|inst| cost::of_inst(func, inst)).sum();
+        cost * frequency(loops, shape, Place::Body(block)) * if shape.is_masked(block) { 1 } else { 2 }
+    });
+    (doubled.sum::<Cost>() + 1) / 2
+}
+
+/// How often a place is reached in one iteration.
+fn frequency(loops: &Loops, shape: &Shape, place: Place) -> Cost {
+    let Place::Body(block) = place else { return 0 };
+    cost::frequency(loops.innermost(block).map_or(0, |inner| loops.depth(inner) - loops.depth(shape.id)))
+}
+
+impl Planner<'_, '_> {
+    fn trips(&self) -> u64 {
+        self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1)
+    }
+
+    fn choose(mut self) -> Result<Variant, Reason> {
+        require(self.trips() > 1, "the loop runs too few times")?;
+        let candidates = match self.hints.lanes {
+            Some(lanes) => lanes.ilog2()..=lanes.ilog2(),
+            None => 1..=self.natural_lanes().min(self.trips().min(64) as u32).ilog2(),
+        };
+        let (mut best, mut reason): (Option<Variant>, _) = (None, NO_GAIN);
+        for lanes in candidates.rev().map(|log| 1 << log) {
+            match self.best_variant(lanes) {
+                Ok(variant) if best.as_ref().is_none_or(|best| variant.cost < best.cost) => best = Some(variant),
+                // Fewer lanes will do no better.
+                Ok(_) => break,
+                Err(found) => reason = found,
+            }
+        }
+        let best = best.ok_or(reason)?;
+        let scalar = self.scalar_cost * self.trips().min(1 << 20) as Cost;
+        let reason = if self.trips() < 8 { "the loop runs too few times" } else { reason };
+        require(self.hints.is_forced || best.cost * 100 < scalar * MAX_COST_PERCENT, reason)?;
+        let grows = !best.checks.is_empty() || best.needs_remainder || !self.divides(best.lanes);
+        let is_for_size = self.func.has_attr(AttrKind::OptSize) || self.func.has_attr(AttrKind::MinSize);
+        require(!(is_for_size && grows) || self.hints.is_forced, "the function is optimized for size")?;
+        let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
+        Ok(if copies > 1 { self.best_variant(best.lanes * copies).unwrap_or(best) } else { best })
+    }
+
+    fn divides(&self, lanes: u32) -> bool {
+        self.exact_trips.is_some_and(|trips| trips % u64::from(lanes) == 0)
+    }
+
+    /// The lanes with which the narrowest vector in memory or in a phi fills a register, but the widest no more than two.
+    fn natural_lanes(&self) -> u32 {
+        let moved = self.accesses.all.iter().filter(|access| access.stride != Some(0)).map(|access| access.ty);
+        let kept = self.carried.phis.iter().filter(|(_, role)| !matches!(role, Role::Induction(_)));
+        let widths = moved.chain(kept.map(|&(phi, _)| self.func.ty(phi))).map(lane_bits).filter(|&bits| bits > 1);
+        self.target.bits / widths.clone().min().unwrap_or(32).max(widths.max().unwrap_or(32) / 2)
+    }
+
+    /// How many registers each vector should span. Several hide the latency of a slow reduction, and the counting of a
+    /// small loop; but they leave a longer remainder.
+    fn copies(&self, variant: &Variant) -> u32 {
+        let is_slow = |(_, role): &(_, Role)| {
+            matches!(role, Role::Reduction(Combiner::Binary(Opcode::FAdd | Opcode::FMul | Opcode::Mul)))
+        };
+        let is_small = || variant.cost <= SMALL_BODY * (self.trips().min(1 << 20) / u64::from(variant.lanes)) as Cost;
+        let has_slow_reduction = self.carried.phis.iter().any(is_slow);
+        let suits = |copies: &u32| match self.exact_trips {
+            Some(_) => {
+                self.divides(variant.lanes * copies) && !variant.needs_remainder && (has_slow_reduction || is_small())
+            }
+            None => has_slow_reduction && *copies == 2 && self.trips() == ASSUMED_TRIPS,
+        };
+        [4, 2].into_iter().find(suits).filter(|_| !self.shape.is_nest).unwrap_or(1)
+    }
+
+    /// With strided accesses in groups or lane by lane, whichever is legal and cheaper.
+    fn best_variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
+        self.accesses.form_groups(self.func, self.shape);
+        let has_groups = self.accesses.all.iter().any(|access| !access.group.is_empty());
+        let grouped = has_groups.then(|| self.variant(lanes).ok()).flatten();
+        self.accesses.dissolve_groups();
+        match (grouped, self.variant(lanes)) {
+            (Some(grouped), Ok(single)) if single.cost < grouped.cost => Ok(single),
+            (grouped, single) => grouped.map_or(single, Ok),
+        }
+    }
+
+    fn variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
+        let (func, shape, loops) = (self.func, self.shape, self.evolution.loops().clone());
+        let checks = dependences::checks(self.evolution, shape, &self.accesses, lanes)?;
+        let mut widened = widen(func, self.evolution, shape, &self.carried, &self.accesses, lanes)?;
+        let needs_remainder = shape.exit.is_none() || self.accesses.reads_ahead();
+        let trips = self.trips().min(1 << 20);
+        let rounds = ((trips - u64::from(needs_remainder && self.trips() < ASSUMED_TRIPS)) / u64::from(lanes)) as Cost;
+        let weight = |place| if matches!(place, Place::Body(_)) { rounds * frequency(&loops, shape, place) } else { 1 };
+        let vector = narrow::cheapest(func, &mut widened.graph, self.target, &weight) + rounds;
+        require(widened.graph.widest() >= 64 || self.hints.is_forced, NO_GAIN)?;
+        let entry = CHECK_COST * (checks.len() + usize::from(self.exact_trips.is_none())) as Cost;
+        let remainder = (trips as Cost - rounds * Cost::from(lanes)) * self.scalar_cost;
+        Ok(Variant { widened, lanes, checks, needs_remainder, cost: entry + vector + remainder })
+    }
+}
+
+/// Computes the trip count, the checks and the graph's invariants in the preheader.
+fn prepare(func: &mut Func, evolution: &mut Evolution, target: Target, shape: Shape, variant: Variant) -> Option<Plan> {
+    let Variant { mut widened, lanes, checks, needs_remainder, .. } = variant;
+    let mut expander = Expander::in_preheader(func, evolution, shape.id)?;
+    let count = expander.expand(func, evolution, shape.count)?;
+    let live = widened.graph.live();
+    for &(expr, node) in widened.invariants.iter().filter(|(_, node)| live.contains(node)) {
+        widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
+    }
+    let (mut is_safe, end) = (Value::TRUE, func.terminator(shape.preheader));
+    for check in &checks {
+        let (distance, limit) =
+            (expander.expand(func, evolution, check.distance)?, expander.expand(func, evolution, check.limit)?);
+        let mut builder = Builder::new(func, end);
+        let is_apart = builder.compare(Predicate::Uge, distance, limit);
+        is_safe = builder.binary(Opcode::And, Flags::NONE, is_apart, is_safe);
+    }
+    // A pointer that no iteration goes through may be undefined.
+    let is_safe = Builder::new(func, end).freeze(is_safe);
+    let bits = widened.graph.widest().min(target.bits);
+    Some(Plan { shape, widened, lanes, bits, needs_remainder, count, is_safe, check_count: checks.len() })
+}

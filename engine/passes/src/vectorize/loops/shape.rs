@@ -1,0 +1,133 @@
+//! Whether a loop's instructions and branches suit vectors at all. See [`Shape`].
+
+use irmill_analysis::evolution::{Evolution, Expr};
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, Value};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::loops::form::is_dedicated_exit;
+use crate::vectorize::graph::Op;
+use crate::vectorize::target::{lane_bits, lane_bytes};
+use crate::vectorize::{Reason, require};
+
+/// The most instructions in a loop. It also bounds how deep the graph's builder recurses.
+const MAX_INSTS: usize = 400;
+
+pub struct Shape {
+    pub id: Loop,
+    pub preheader: Block,
+    pub header: Block,
+    pub latch: Block,
+    /// Where the loop goes on to, if the latch is the only way out.
+    pub exit: Option<Block>,
+    /// Whether it holds other loops. Its branches then stay branches.
+    pub is_nest: bool,
+    /// All but the terminators and hints, each after its operands unless it is a phi.
+    pub insts: Vec<Inst>,
+    /// The blocks that only some lanes run.
+    masked: SmallVec<[Block; 4]>,
+    /// The instructions whose results may differ from one iteration to the next.
+    varying: FxHashSet<Inst>,
+    /// How often the back edge is taken, in 64 bits.
+    pub count: Expr,
+    pub max_count: Option<u64>,
+}
+
+impl Shape {
+    pub fn of(func: &Func, evolution: &mut Evolution, id: Loop) -> Result<Self, Reason> {
+        let (dom, loops) = (evolution.dom().clone(), evolution.loops().clone());
+        let mut insts = Vec::new();
+        for inst in loops.insts(func, id) {
+            if is_computation(func, inst)? {
+                insts.push(inst);
+            }
+            require(insts.len() <= MAX_INSTS, "the loop is too large")?;
+        }
+        const TANGLED: Reason = "the loop's control flow is tangled";
+        let (preheader, latch) = loops.preheader(func, id).zip(loops.latch(func, id)).ok_or(TANGLED)?;
+        require(loops.blocks(id).len() <= MAX_INSTS && !loops.holds_irreducible_cycle(func, &dom, id), TANGLED)?;
+        let counts = evolution.counts(func, id);
+        let unknown = if counts.exits.len() > 1 { "the loop can end early" } else { "the trip count is unknown" };
+        let count = counts.exact.ok_or(unknown)?;
+        let exit = match loops.exits(func, id).collect::<SmallVec<[_; 4]>>()[..] {
+            [(from, to)] if from == latch && is_dedicated_exit(func, &loops, id, to) => Some(to),
+            _ => None,
+        };
+        let is_nest = !loops.is_innermost(id);
+        let masked =
+            loops.blocks(id).iter().copied().filter(|&block| !is_nest && !dom.dominates(block, latch)).collect();
+        let (header, guards) = (loops.header(id), evolution.guards(func, id));
+        let (count, varying) = (evolution.resize(count, false, 64, &guards), FxHashSet::default());
+        let mut shape =
+            Self { id, preheader, header, latch, exit, is_nest, insts, masked, varying, count, max_count: counts.max };
+        shape.find_varying(func, &loops);
+        let traps = |&inst: &Inst| func.op(inst).is_int_division() && !func.is_speculatable(inst);
+        let is_masked = |inst: &Inst| shape.is_masked(func.block_of(*inst));
+        require(!shape.insts.iter().any(|inst| traps(inst) && is_masked(inst)), "a division runs under a condition")?;
+        if is_nest {
+            let conditions =
+                loops.blocks(id).iter().filter(|&&block| block != latch).filter_map(|&block| func.branch(block));
+            let branches_alike = conditions.into_iter().all(|(condition, _)| !shape.varies(condition));
+            require(exit.is_some() && branches_alike, "the outer loop's iterations branch differently")?;
+        }
+        Ok(shape)
+    }
+
+    fn find_varying(&mut self, func: &Func, loops: &Loops) {
+        let is_source =
+            |&inst: &Inst| func.op(inst) == Opcode::Phi && (!self.is_nest || func.block_of(inst) == self.header);
+        let mut work: SmallVec<[Inst; 16]> = self.insts.iter().copied().filter(is_source).collect();
+        self.varying.reserve(self.insts.len());
+        while let Some(inst) = work.pop() {
+            if self.varying.insert(inst) {
+                work.extend(func.users(inst.into()).filter(|&user| loops.contains(self.id, func.block_of(user))));
+            }
+        }
+    }
+
+    /// Whether lanes may hold different values, given that no store of the loop changes what they all load.
+    pub fn varies(&self, value: Value) -> bool {
+        value.as_inst().is_some_and(|inst| self.varying.contains(&inst))
+    }
+
+    pub fn is_masked(&self, block: Block) -> bool {
+        self.masked.contains(&block)
+    }
+
+    /// The values with which a header phi enters the loop, and comes round.
+    pub fn entry_and_next(&self, func: &Func, phi: Inst) -> [Value; 2] {
+        [self.preheader, self.latch].map(|from| func.incoming_from(phi, from).expect("an entry for the edge"))
+    }
+}
+
+/// Whether a loop's value is used after it.
+pub fn is_used_after(func: &Func, loops: &Loops, id: Loop, inst: Inst) -> bool {
+    func.users(inst.into()).any(|user| !loops.contains(id, func.block_of(user)))
+}
+
+/// Whether a vector loop has to do what this instruction does, if it can.
+fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
+    const ODD_TYPE: Reason = "a value has a type that no lane has";
+    let head = func.head(inst);
+    match head.op {
+        Opcode::Br | Opcode::CondBr => return Ok(false),
+        Opcode::Switch => return Err("the loop has a switch"),
+        Opcode::Phi => require(lane_bits(head.ty) > 0, ODD_TYPE)?,
+        Opcode::Load | Opcode::Store => {
+            require(head.is_simple_access(), "an access is volatile or atomic")?;
+            let is_plain = |(pointer, ty)| lane_bits(func.ty(pointer)) > 0 && lane_bytes(ty).is_some();
+            require(func.access(inst).is_some_and(is_plain), ODD_TYPE)?;
+        }
+        _ if Op::lanewise(func, inst).is_some() => {}
+        Opcode::Call => match func.intrinsic(inst) {
+            Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
+            kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
+            _ => return Err("the loop has a call"),
+        },
+        op if op.is_call() => return Err("the loop has a call"),
+        op if op.is_pure() && op != Opcode::FRem => return Err(ODD_TYPE),
+        _ => return Err("an operation has no vector form"),
+    }
+    Ok(true)
+}

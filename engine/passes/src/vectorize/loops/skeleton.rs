@@ -1,0 +1,127 @@
+//! Puts a planned vector loop into the function. See [`build`].
+
+use irmill_analysis::loops::Loops;
+use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Use, Value};
+use smallvec::SmallVec;
+
+use super::hints::mark_vectorized;
+use super::plan::Plan;
+use super::shape::{Shape, is_used_after};
+use crate::edit::Builder;
+use crate::edit::cfg::copy_incoming;
+use crate::vectorize::emit::emit;
+use crate::vectorize::graph::{Op, Place};
+
+/// ```text
+/// preheader ─▶ setup ─▶ vector loop ─▶ finish ─▶ exit
+///     │                                  │        ▲
+///     └────────────▶ resume ◀────────────┘        │
+///                       └────▶ scalar loop ───────┘
+/// ```
+pub fn build(func: &mut Func, loops: &Loops, plan: Plan) {
+    let Plan { shape, mut widened, lanes, needs_remainder, count, is_safe, .. } = plan;
+    // A later loop's preheader may have come to use a value that the plan has no result for.
+    let is_known = |inst| widened.results.iter().any(|&(known, _)| known == inst);
+    let is_complete = shape.insts.iter().all(|&inst| is_known(inst) || !is_used_after(func, loops, shape.id, inst));
+    let exit = shape.exit.filter(|_| is_complete && !needs_remainder);
+
+    let entry_jump = func.terminator(shape.preheader);
+    let mut builder = Builder::new(func, entry_jump);
+    // If adding one wraps, nothing is done in vectors.
+    let trips = builder.binary_by(Opcode::Add, Flags::NONE, count, exit.is_some().into());
+    let done = builder.binary_by(Opcode::And, Flags::NONE, trips, -i128::from(lanes));
+    let step = builder.int(TypeId::I64, lanes.into());
+    let is_long = builder.compare(Predicate::Uge, trips, step);
+    let enters = builder.binary(Opcode::And, Flags::NONE, is_long, is_safe);
+    widened.graph[widened.done].op = Op::Value(done);
+
+    let originals = if shape.is_nest { loops.blocks(shape.id) } else { std::slice::from_ref(&shape.header) };
+    let setup = new_block(func, &shape);
+    let copies: SmallVec<[Block; 4]> = originals.iter().map(|_| new_block(func, &shape)).collect();
+    let (finish, resume) = (new_block(func, &shape), new_block(func, &shape));
+    let copy_of = |block| copies[originals.iter().position(|&original| original == block).unwrap_or(0)];
+    let block_at = |place| match place {
+        Place::Body(block) => copy_of(block),
+        Place::Setup => setup,
+        _ => finish,
+    };
+    let ends: SmallVec<[(Block, Inst); 8]> =
+        [setup, finish].iter().chain(&copies).map(|&block| (block, func.terminator(block))).collect();
+    let values = emit(func, &widened.graph, &|place| {
+        ends.iter().find(|(block, _)| *block == block_at(place)).expect("every place has a block").1
+    });
+
+    let condition =
+        |block| widened.conditions.iter().find(|(other, _)| *other == block).map(|(_, node)| values[node.index()]);
+    for &block in originals.iter().filter(|&&block| shape.is_nest && block != shape.latch) {
+        let targets: SmallVec<[Block; 2]> = func.successors(block).map(copy_of).collect();
+        end_with(func, copy_of(block), condition(block), &targets);
+    }
+    end_with(func, shape.preheader, Some(enters), &[setup, resume]);
+    end_with(func, setup, None, &[copies[0]]);
+    end_with(func, copy_of(shape.latch), condition(shape.latch), &[finish, copies[0]]);
+    end_with(func, resume, None, &[shape.header]);
+    func.rename_incoming(shape.header, shape.preheader, resume);
+    for &(phi, node) in &widened.resumed {
+        let start = func.incoming_from(phi, resume).expect("an entry for the edge");
+        let merged = merge(func, resume, [(start, shape.preheader), (values[node.index()], finish)]);
+        let position = func.incoming(phi).position(|(_, from)| from == resume).expect("an entry for the edge");
+        func.set_operand(phi, 2 * position, merged);
+    }
+    match exit {
+        Some(exit) => {
+            let end = func.terminator(finish);
+            let is_done = Builder::new(func, end).compare(Predicate::Eq, trips, done);
+            end_with(func, finish, Some(is_done), &[exit, resume]);
+            let results: SmallVec<[_; 4]> =
+                widened.results.iter().map(|&(inst, node)| (inst, values[node.index()])).collect();
+            join_results(func, loops, &shape, &results, [finish, exit]);
+        }
+        None => end_with(func, finish, None, &[resume]),
+    }
+
+    let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
+    let inner_latches = loops.nest(shape.id).skip(1).filter_map(|inner| loops.latch(func, inner)).map(copy_of);
+    let latches: SmallVec<[Block; 4]> = [shape.latch, copy_of(shape.latch)].into_iter().chain(inner_latches).collect();
+    for (index, latch) in latches.into_iter().enumerate() {
+        let mark = mark_vectorized(func, hints.filter(|_| index < 2));
+        func.attach(func.terminator(latch), AttachmentKind::LOOP, mark);
+    }
+}
+
+/// A block before the scalar loop, with a stand-in for its terminator.
+fn new_block(func: &mut Func, shape: &Shape) -> Block {
+    let block = func.add_block_before(shape.header);
+    let end = func.append(block, Head::new(Opcode::Unreachable, TypeId::VOID), &[]);
+    func.notes_mut(end).location = func.notes(func.terminator(shape.latch)).location;
+    block
+}
+
+fn end_with(func: &mut Func, block: Block, condition: Option<Value>, targets: &[Block]) {
+    let operands: SmallVec<[Value; 3]> =
+        condition.into_iter().chain(targets.iter().map(|target| target.value())).collect();
+    let (end, op) = (func.terminator(block), if condition.is_some() { Opcode::CondBr } else { Opcode::Br });
+    func.redefine(end, Head::new(op, TypeId::VOID), &operands);
+}
+
+fn merge(func: &mut Func, block: Block, incoming: [(Value, Block); 2]) -> Value {
+    let ty = func.ty(incoming[0].0);
+    let phi = func.add_phi(block, ty);
+    incoming.into_iter().for_each(|(value, from)| func.add_incoming(phi, value, from));
+    phi.into()
+}
+
+/// Lets the code after the loop take its values from whichever loop ran last.
+fn join_results(func: &mut Func, loops: &Loops, shape: &Shape, results: &[(Inst, Value)], [finish, exit]: [Block; 2]) {
+    let result_of =
+        |value: Value| results.iter().find(|(inst, _)| inst.value() == value).map_or(value, |&(_, result)| result);
+    copy_incoming(func, exit, shape.latch, finish, result_of);
+    for &(inst, result) in results {
+        let outside: Vec<Use> =
+            func.uses(inst.into()).filter(|&slot| !loops.contains(shape.id, func.use_block(slot))).collect();
+        if !outside.is_empty() {
+            let merged = merge(func, exit, [(inst.into(), shape.latch), (result, finish)]);
+            outside.into_iter().for_each(|slot| func.set_use(slot, merged));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Computes in narrower lanes what is only truncated or compared in the end. See [`cheapest`].
+
+use irmill_analysis::range::Range;
+use irmill_analysis::solver::value_range;
+use irmill_ir::{Flags, Func, Head, Int, Intrinsic, Opcode, TypeId};
+
+use super::cost::{self, Cost};
+use super::graph::{Graph, Inputs, NodeId, Op, Place};
+use super::target::{Target, lane_bits};
+
+/// Gives the graph the lane type at which it costs least, and returns that cost. Its nodes keep their meaning.
+pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Cost {
+    let mut best = (cost::of_graph(graph, target, weight), None);
+    let has = |wanted: &[Opcode]| graph.ids().any(|id| graph[id].lanes > 1 && wanted.contains(&graph[id].op.opcode()));
+    if !has(&[Opcode::Trunc, Opcode::ICmp]) || !has(&[Opcode::ZExt, Opcode::SExt]) {
+        return best.0;
+    }
+    let ranges = ranges(func, graph);
+    for lane in [TypeId::I32, TypeId::I16, TypeId::I8] {
+        let mut narrower = Narrower { graph: graph.clone(), ranges: &ranges, lane, made: vec![None; graph.len()] };
+        graph.ids().for_each(|id| narrower.rewrite_root(id));
+        let cost = cost::of_graph(&narrower.graph, target, weight);
+        if cost < best.0 {
+            best = (cost, Some(narrower.graph));
+        }
+    }
+    if let Some(narrowed) = best.1 {
+        *graph = narrowed;
+    }
+    best.0
+}
+
+/// For each node, the integers that its lanes may hold.
+fn ranges(func: &Func, graph: &Graph) -> Vec<Range> {
+    let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
+    for id in graph.ids() {
+        let (node, width) = (&graph[id], lane_bits(graph[id].lane).max(1));
+        let input = |index: usize| ranges[node.inputs[index].index()];
+        let any_input = |from| (from..node.inputs.len()).map(input).reduce(Range::union);
+        let range = match node.op {
+            _ if !func.module.types.is_int(node.lane) => None,
+            Op::Const(bits) => Some(Range::exactly(Int::new(width, bits.into()))),
+            Op::Value(value) if node.lanes == 1 => value_range(func, value),
+            Op::Splat | Op::Build | Op::Shuffle(_) => any_input(0),
+            Op::Apply(head) => match head.op {
+                Opcode::ZExt | Opcode::SExt | Opcode::Trunc => Some(input(0).resize(width, head.op == Opcode::SExt)),
+                Opcode::Select => any_input(1),
+                op if op.is_int_binary() => Some(input(0).binary(op, head.flags, input(1))),
+                _ => None,
+            },
+            Op::Call(kind, _) if kind.is_min_max() => {
+                let signed = matches!(kind, Intrinsic::SMin | Intrinsic::SMax);
+                let pick = if matches!(kind, Intrinsic::SMin | Intrinsic::UMin) { i128::min } else { i128::max };
+                let (left, right) = (input(0).bounds(signed), input(1).bounds(signed));
+                Some(Range::wrapping(width, pick(left[0], right[0]), pick(left[1], right[1])))
+            }
+            Op::Call(Intrinsic::Abs, _) => {
+                let [low, high] = input(0).bounds(true);
+                Some(Range::wrapping(width, 0, low.abs().max(high.abs())))
+            }
+            _ => None,
+        };
+        ranges.push(range.filter(|range| !range.is_empty()).unwrap_or(Range::full(width)));
+    }
+    ranges
+}
+
+struct Narrower<'r> {
+    graph: Graph,
+    ranges: &'r [Range],
+    lane: TypeId,
+    made: Vec<Option<NodeId>>,
+}
+
+impl Narrower<'_> {
+    fn fit(&self, inputs: &[NodeId], signed: bool) -> bool {
+        inputs.iter().all(|input| self.ranges[input.index()].fits(lane_bits(self.lane), signed))
+    }
+
+    /// Lets a truncation or comparison take narrow inputs.
+    fn rewrite_root(&mut self, id: NodeId) {
+        let (node, bits) = (self.graph[id].clone(), lane_bits(self.lane));
+        let Op::Apply(head) = node.op else { return };
+        let source = self.graph[node.inputs[0]].lane;
+        if node.lanes == 1 || lane_bits(source) <= bits || source == TypeId::PTR {
+            return;
+        }
+        self.graph[id].op = match head.op {
+            Opcode::Trunc if node.lane == self.lane => Op::Apply(Head::new(Opcode::BitCast, node.lane)),
+            Opcode::Trunc if lane_bits(node.lane) < bits => Op::Apply(head.with_flags(Flags::NONE)),
+            Opcode::ICmp if self.fit(&node.inputs, true) => Op::Apply(head.with_flags(Flags::NONE)),
+            Opcode::ICmp if self.fit(&node.inputs, false) => {
+                Op::Apply(Head::compare(head.predicate().to_unsigned(), TypeId::I1))
+            }
+            _ => return,
+        };
+        self.graph[id].inputs = node.inputs.iter().map(|&input| self.low_bits(input)).collect();
+    }
+
+    /// A node with the low bits of a wider one. It recurses no deeper than the graph's builder did.
+    fn low_bits(&mut self, id: NodeId) -> NodeId {
+        if self.graph[id].lane == self.lane {
+            return id;
+        }
+        let narrow = self.made[id.index()].unwrap_or_else(|| self.make_low_bits(id));
+        self.made[id.index()] = Some(narrow);
+        narrow
+    }
+
+    fn make_low_bits(&mut self, id: NodeId) -> NodeId {
+        let (node, lane, bits) = (self.graph[id].clone(), self.lane, lane_bits(self.lane));
+        let inputs = &node.inputs[..];
+        let is_short_shift = || self.ranges[inputs[1].index()].bounds(false)[1] < bits.into();
+        let plain = |op| Some(Op::Apply(Head::new(op, lane)));
+        let op = match node.op {
+            Op::Const(value) => return self.graph.constant(lane, value, node.place),
+            _ if node.lanes == 1 => None,
+            Op::Splat | Op::Build | Op::Shuffle(_) => Some(node.op.clone()),
+            Op::Apply(head) => match head.op {
+                Opcode::ZExt | Opcode::SExt if lane_bits(self.graph[inputs[0]].lane) <= bits => {
+                    return self.graph.cast(head.op, inputs[0], lane, node.place);
+                }
+                Opcode::ZExt | Opcode::SExt | Opcode::Trunc => return self.low_bits(inputs[0]),
+                Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Select => plain(head.op),
+                op if op.is_bitwise() => plain(op),
+                Opcode::Shl if is_short_shift() => plain(Opcode::Shl),
+                Opcode::LShr | Opcode::AShr if is_short_shift() && self.fit(&inputs[..1], false) => plain(Opcode::LShr),
+                Opcode::AShr if is_short_shift() && self.fit(&inputs[..1], true) => plain(Opcode::AShr),
+                _ => None,
+            },
+            Op::Call(kind, _) if kind.is_min_max() && self.fit(inputs, true) => Some(node.op.clone()),
+            Op::Call(kind, flags) if kind.is_min_max() && self.fit(inputs, false) => {
+                let is_min = matches!(kind, Intrinsic::SMin | Intrinsic::UMin);
+                Some(Op::Call(if is_min { Intrinsic::UMin } else { Intrinsic::UMax }, flags))
+            }
+            Op::Call(Intrinsic::Abs, _) if self.fit(&inputs[..1], true) => {
+                let inputs = [self.low_bits(inputs[0]), self.graph.constant(TypeId::I1, 0, node.place)];
+                return self.graph.add(node.op, lane, node.lanes, &inputs, node.place);
+            }
+            _ => None,
+        };
+        let Some(op) = op else { return self.graph.cast(Opcode::Trunc, id, lane, node.place) };
+        let inputs: Inputs = (inputs.iter())
+            .map(|&input| if self.graph[input].lane == TypeId::I1 { input } else { self.low_bits(input) })
+            .collect();
+        let narrow = self.graph.add(op, lane, node.lanes, &inputs, node.place);
+        self.graph[narrow].location = node.location;
+        narrow
+    }
+}

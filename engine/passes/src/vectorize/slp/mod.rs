@@ -1,0 +1,191 @@
+//! `slp-vectorizer`: packs like instructions into vectors, starting from [`seeds`] and going through phis.
+//!
+//! A pack stands where the last of its lanes did, and no scalar instruction moves. So the scalars that are still
+//! wanted can always stay, and only loads and stores need [`schedule`]'s leave.
+
+mod discover;
+mod order;
+mod remains;
+mod schedule;
+mod seeds;
+
+use irmill_analysis::alias::Alias;
+use irmill_ir::{Func, Inst, Opcode, Value};
+use smallvec::SmallVec;
+
+use super::cost::{self, Cost};
+use super::emit::emit;
+use super::graph::{Memory, NodeId, Place};
+use super::target::{Target, lane_bits};
+use super::{NO_GAIN, Reason, narrow, require};
+use crate::Context;
+use discover::Packs;
+use remains::Remains;
+use seeds::Seed;
+
+/// The most lanes in a pack.
+const MAX_LANES: usize = 32;
+/// The fewest lanes in a reduction.
+const MIN_REDUCED: usize = 4;
+
+type Lanes = SmallVec<[Value; 8]>;
+
+/// The width in bits of what was made.
+type Outcome = Result<u32, Reason>;
+
+pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
+    let seeds = seeds::find(func);
+    if seeds.is_empty() {
+        return;
+    }
+    let target = match Target::of(func) {
+        Ok(target) => target,
+        Err(reason) => return seeds.iter().for_each(|_| cx.stats.seeds.miss(reason)),
+    };
+    let mut pass = Slp { cx, target, alias: Alias::new(), packs: Packs::default() };
+    for seed in &seeds {
+        let (outcome, counter) = match seed {
+            Seed::Stores(stores) => (pass.in_slices(func, stores, Slp::pack_stores), "store runs packed"),
+            Seed::Build(last) => (pass.pack_build(func, *last), "vector builds packed"),
+            Seed::Reduction(root) => match seeds::reduction_tree(func, *root) {
+                Some(tree) => (pass.pack_reduction(func, &tree), "reductions packed"),
+                // An earlier seed's graph took it in, so it is no seed of its own.
+                None => continue,
+            },
+            Seed::Phis(phis) => {
+                let phis: SmallVec<[Inst; 8]> = phis.iter().copied().filter(|&phi| func.is_placed(phi)).collect();
+                if phis.len() < 2 {
+                    continue;
+                }
+                (pass.in_slices(func, &phis, Slp::pack_phis), "phi groups packed")
+            }
+        };
+        match outcome {
+            Ok(bits) => {
+                pass.cx.stats.seeds.hit(bits.into());
+                pass.cx.count(counter);
+            }
+            Err(reason) => pass.cx.stats.seeds.miss(reason),
+        }
+    }
+}
+
+struct Slp<'c, 'a> {
+    cx: &'c mut Context<'a>,
+    target: Target,
+    alias: Alias,
+    packs: Packs,
+}
+
+impl Slp<'_, '_> {
+    /// Packs what it can of a run of stores or phis, in the widest slices first. A miss has the first one's reason.
+    fn in_slices(
+        &mut self,
+        func: &mut Func,
+        run: &[Inst],
+        pack: fn(&mut Self, &mut Func, &[Inst]) -> Outcome,
+    ) -> Outcome {
+        let bits = lane_bits(func.access(run[0]).map_or(func.ty(run[0]), |(_, ty)| ty)) as usize;
+        let most = (self.target.bits as usize / bits).min(1 << run.len().ilog2());
+        let (mut widest, mut first_reason) = (None, None);
+        // The code generator merges a few narrow stores better than a vector does.
+        for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log).filter(|lanes| lanes * bits >= 64) {
+            let mut start = 0;
+            while let Some(slice) = run.get(start..start + lanes) {
+                if let Some(gone) = slice.iter().rposition(|&inst| !func.is_placed(inst)) {
+                    start += gone + 1;
+                    continue;
+                }
+                match pack(self, func, slice) {
+                    Ok(bits) => widest = widest.max(Some(bits)),
+                    Err(reason) => _ = first_reason.get_or_insert(reason),
+                }
+                start += (lanes / 2).max(1);
+            }
+        }
+        widest.ok_or(first_reason.unwrap_or("the lanes fill less than 64 bits"))
+    }
+
+    fn pack_stores(&mut self, func: &mut Func, stores: &[Inst]) -> Outcome {
+        let last = schedule::last_of(func, stores);
+        let place = Place::Before(last);
+        let lanes: Lanes = stores.iter().map(|&store| func.operand(store, 0)).collect();
+        let packed = self.packs.discover(func, &mut self.alias, stores, &lanes, last);
+        let graph = &mut self.packs.graph;
+        let address = graph.scalar(func, func.operand(stores[0], 1), place);
+        graph.store(Memory::of(func, stores[0], stores.iter().copied()), &[packed, address], place);
+        let remains = self.weigh(func, stores)?;
+        schedule::sink_stores(func, &mut self.alias, stores, last)?;
+        Ok(self.commit(func, &remains, None))
+    }
+
+    fn pack_phis(&mut self, func: &mut Func, phis: &[Inst]) -> Outcome {
+        let at = func.insertion_point(func.block_of(phis[0])).ok_or("the block can hold only phis")?;
+        let lanes: Lanes = phis.iter().map(|phi| phi.value()).collect();
+        let packed = self.packs.discover(func, &mut self.alias, &[], &lanes, at);
+        self.packs.graph.keep(packed);
+        let remains = self.weigh(func, &[])?;
+        Ok(self.commit(func, &remains, None))
+    }
+
+    fn pack_build(&mut self, func: &mut Func, last: Inst) -> Outcome {
+        let (inserts, lanes) = seeds::built_vector(func, last).ok_or("the vector is no longer built")?;
+        let packed = self.packs.discover(func, &mut self.alias, &inserts, &lanes, last);
+        self.packs.graph.keep(packed);
+        let remains = self.weigh(func, &inserts)?;
+        Ok(self.commit(func, &remains, Some((last, packed))))
+    }
+
+    /// Reduces the largest group of like leaves as a vector, and combines the others with the result.
+    fn pack_reduction(&mut self, func: &mut Func, tree: &seeds::Tree) -> Outcome {
+        let (root, combiner) = (tree.steps[0], tree.combiner);
+        let (leaves, alike) = order::like_leaves_first(func, &tree.leaves);
+        require(alike >= MIN_REDUCED, "too few of the terms are alike")?;
+        require(!seeds::assembles_integer(func, tree), "the terms are the bytes of one load")?;
+        let (mut lanes, place) = (MAX_LANES.min(1 << alike.ilog2()), Place::Before(root));
+        loop {
+            let packed = self.packs.discover(func, &mut self.alias, &tree.steps, &leaves[..lanes], root);
+            let graph = &mut self.packs.graph;
+            let reduced = combiner.reduce(graph, packed, place);
+            let total = leaves[lanes..].iter().fold(reduced, |total, &leaf| {
+                let leaf = graph.scalar(func, leaf, place);
+                combiner.combine(graph, total, leaf, place)
+            });
+            graph.keep(total);
+            match self.weigh(func, &tree.steps) {
+                Ok(remains) => return Ok(self.commit(func, &remains, Some((root, total)))),
+                Err(reason) if lanes == MIN_REDUCED => return Err(reason),
+                Err(_) => lanes /= 2,
+            }
+        }
+    }
+
+    /// What would become of the scalars, if the graph pays. It stands for its packs and for `replaced`.
+    fn weigh(&mut self, func: &Func, replaced: &[Inst]) -> Result<Remains, Reason> {
+        let reason = self.packs.obstacle.unwrap_or(NO_GAIN);
+        let loops = self.packs.spans_blocks(func).then(|| self.cx.loops(func));
+        let weight = |place| -> Cost {
+            let (Place::Before(inst), Some(loops)) = (place, &loops) else { return 1 };
+            cost::frequency(loops.innermost(func.block_of(inst)).map_or(0, |id| loops.depth(id)))
+        };
+        let remains = Remains::new(func, &self.packs, replaced);
+        let saved = remains.saving(func, &weight);
+        require(saved > 0 && narrow::cheapest(func, &mut self.packs.graph, self.target, &weight) < saved, reason)?;
+        Ok(remains)
+    }
+
+    /// Makes the graph, lets a node stand for the seed's last instruction, and returns the width.
+    fn commit(&mut self, func: &mut Func, remains: &Remains, result: Option<(Inst, NodeId)>) -> u32 {
+        let values = emit(func, &self.packs.graph, &|place| match place {
+            Place::Before(inst) => inst,
+            _ => unreachable!("straight-line code has no other places"),
+        });
+        if let Some((inst, node)) = result {
+            func.replace_uses(inst.into(), values[node.index()]);
+        }
+        remains.apply(func, &values);
+        let phis = self.packs.packs.iter().filter(|pack| func.op(pack.lanes[0]) == Opcode::Phi).count();
+        self.cx.count_many("vector phis", phis);
+        self.packs.graph.widest().min(self.target.bits)
+    }
+}

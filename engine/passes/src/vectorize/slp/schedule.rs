@@ -1,0 +1,74 @@
+//! Whether the loads or stores of a pack can all be done at one of them.
+
+use std::iter::successors;
+
+use irmill_analysis::alias::{Alias, Location};
+use irmill_ir::{Func, Inst};
+use smallvec::SmallVec;
+
+use crate::vectorize::{Reason, require};
+
+/// The most instructions from the first access of a pack to its last.
+const MAX_SPAN: usize = 512;
+
+const TOO_FAR: Reason = "the accesses are too far apart";
+
+pub fn last_of(func: &Func, insts: &[Inst]) -> Inst {
+    insts.iter().copied().max_by_key(|&inst| func.rank(inst)).expect("a pack has lanes")
+}
+
+fn first_of(func: &Func, insts: &[Inst]) -> Inst {
+    insts.iter().copied().min_by_key(|&inst| func.rank(inst)).expect("a pack has lanes")
+}
+
+/// Walks a block to `end`, and shows `check` each other instruction with what the accesses passed by then touch.
+fn cross(
+    func: &Func,
+    accesses: &[Inst],
+    walk: impl Iterator<Item = Inst>,
+    end: Inst,
+    mut check: impl FnMut(Inst, &[Location]) -> Result<(), Reason>,
+) -> Result<(), Reason> {
+    let mut moving = SmallVec::<[Location; 8]>::new();
+    for inst in walk.take(MAX_SPAN).filter(|&inst| !func.op(inst).is_pure()) {
+        match inst {
+            _ if inst == end => return Ok(()),
+            _ if accesses.contains(&inst) => moving.extend(Location::of(func, inst)),
+            _ => check(inst, &moving)?,
+        }
+    }
+    Err(TOO_FAR)
+}
+
+fn onwards(func: &Func, first: Inst) -> impl Iterator<Item = Inst> {
+    successors(Some(first), |&inst| func.next(inst))
+}
+
+/// Whether all stores can wait for the last.
+pub fn sink_stores(func: &Func, alias: &mut Alias, stores: &[Inst], last: Inst) -> Result<(), Reason> {
+    cross(func, stores, onwards(func, first_of(func, stores)), last, |inst, moving| {
+        require(func.always_continues(inst), "something between the stores may not return")?;
+        let conflicts = moving.iter().any(|&location| alias.may_access(func, inst, location));
+        require(!conflicts, "an access between the stores may overlap them")
+    })
+}
+
+/// The load at which all can be done. The stores among `seed` will wait for the last of them.
+pub fn place_loads(func: &Func, alias: &mut Alias, loads: &[Inst], seed: &[Inst]) -> Result<Inst, Reason> {
+    const OVERWRITTEN: Reason = "a store between the loads may overlap them";
+    let (first, last) = (first_of(func, loads), last_of(func, loads));
+    let stores_wait =
+        seed.iter().any(|&store| func.block_of(store) == func.block_of(last) && func.comes_before(last, store));
+    let mut is_unchanged =
+        |inst, moving: &[Location]| moving.iter().all(|&location| !alias.may_write(func, inst, location));
+    let sunk = cross(func, loads, onwards(func, first), last, |inst, moving| {
+        require(stores_wait && seed.contains(&inst) || is_unchanged(inst, moving), OVERWRITTEN)
+    });
+    sunk.map(|()| last).or_else(|_| {
+        let backwards = successors(Some(last), |&inst| func.previous(inst));
+        let hoisted = cross(func, loads, backwards, first, |inst, moving| {
+            require(func.always_continues(inst) && is_unchanged(inst, moving), OVERWRITTEN)
+        });
+        hoisted.map(|()| first)
+    })
+}

@@ -1,0 +1,147 @@
+//! Finds where packing can start. See [`find`].
+
+use irmill_analysis::alias::Address;
+use irmill_ir::{Func, Inst, Opcode, TypeId, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Lanes, MAX_LANES, MIN_REDUCED};
+use crate::vectorize::combiner::Combiner;
+use crate::vectorize::graph::Op;
+use crate::vectorize::target::{is_float, lane_bits, lane_bytes};
+
+/// The most terms in one reduction. Deeper parts of a larger one are terms themselves.
+const MAX_TERMS: usize = 2 * MAX_LANES + 1;
+
+type Insts = SmallVec<[Inst; 8]>;
+
+pub enum Seed {
+    /// Stores of one type in one block, each to the address after the one before.
+    Stores(Insts),
+    /// The last `insertelement` of a vector that is built from scalars.
+    Build(Inst),
+    /// The last instruction of a [`Tree`].
+    Reduction(Inst),
+    /// Phis of one type in one block.
+    Phis(Insts),
+}
+
+/// Terms that are combined by instructions of one block, with no other use for the partial results.
+pub struct Tree {
+    pub combiner: Combiner,
+    /// The root comes first.
+    pub steps: Insts,
+    pub leaves: Lanes,
+}
+
+/// The function's seeds. Those whose lanes have an order of their own come first, since they settle it for the rest.
+pub fn find(func: &Func) -> Vec<Seed> {
+    let (mut seeds, mut unordered) = (Vec::new(), Vec::new());
+    let mut stores = SmallVec::<[Inst; 32]>::new();
+    for block in func.blocks() {
+        let mut phis = Insts::new();
+        stores.clear();
+        for inst in func.insts(block) {
+            let head = func.head(inst);
+            match head.op {
+                Opcode::Store if head.is_simple_access() => stores.push(inst),
+                Opcode::Phi if lane_bits(head.ty) >= 8 && head.ty != TypeId::PTR => phis.push(inst),
+                Opcode::InsertElement if built_vector(func, inst).is_some() => seeds.push(Seed::Build(inst)),
+                _ if ends_reduction(func, inst) => unordered.push(Seed::Reduction(inst)),
+                _ => {}
+            }
+        }
+        if stores.len() > 1 {
+            add_store_runs(func, &stores, &mut seeds);
+        }
+        phis.sort_by_key(|&phi| func.ty(phi));
+        for group in phis.chunk_by(|&first, &second| func.ty(first) == func.ty(second)) {
+            // Integers are at home in the general registers, so it takes more of them.
+            if group.len() >= if is_float(func.ty(group[0])) { 2 } else { 4 } {
+                unordered.push(Seed::Phis(group.into()));
+            }
+        }
+    }
+    seeds.append(&mut unordered);
+    seeds
+}
+
+fn add_store_runs(func: &Func, stores: &[Inst], seeds: &mut Vec<Seed>) {
+    let describe = |&store: &Inst| {
+        let (pointer, ty) = func.access(store)?;
+        Some((ty, lane_bytes(ty)?, Address::of(func, pointer)?, store))
+    };
+    let mut sorted: SmallVec<[_; 8]> = stores.iter().filter_map(describe).collect();
+    sorted.sort_by(|first, second| (first.0, &first.2).cmp(&(second.0, &second.2)));
+    let first_new = seeds.len();
+    let runs =
+        sorted.chunk_by(|first, second| first.0 == second.0 && second.2.distance_from(&first.2) == Some(first.1));
+    seeds.extend(runs.filter(|run| run.len() > 1).map(|run| Seed::Stores(run.iter().map(|store| store.3).collect())));
+    seeds[first_new..].sort_by_key(|seed| if let Seed::Stores(run) = seed { func.rank(run[0]) } else { 0 });
+}
+
+/// The chain of `insertelement`s that ends in `last` and sets every lane once, and what it puts in the lanes.
+pub fn built_vector(func: &Func, last: Inst) -> Option<(Insts, Lanes)> {
+    let (types, ty) = (&func.module.types, func.ty(last));
+    let count = types.member_count(ty).filter(|&count| count.is_power_of_two() && count > 1)? as usize;
+    if count > MAX_LANES || lane_bits(types.scalar(ty)) < 8 || !func.is_placed(last) {
+        return None;
+    }
+    let (mut inserts, mut lanes, mut vector): (_, Lanes, Value) =
+        (Insts::new(), smallvec![Value::NONE; count], last.into());
+    while inserts.len() < count {
+        let insert = func.def(vector, Opcode::InsertElement).filter(|&insert| {
+            insert == last || func.has_one_use(vector) && func.block_of(insert) == func.block_of(last)
+        })?;
+        let [before, scalar, index] = func.leading(insert);
+        *lanes.get_mut(func.as_int(index)?.to_u64()? as usize).filter(|lane| lane.is_none())? = scalar;
+        inserts.push(insert);
+        vector = before;
+    }
+    Some((inserts, lanes))
+}
+
+/// `value` as a partial result of the same reduction as its user.
+#[inline]
+fn inner_step(func: &Func, value: Value, user: Inst, combiner: Combiner) -> Option<Inst> {
+    value.as_inst().filter(|&inst| {
+        Combiner::of(func, inst) == Some(combiner)
+            && func.has_one_use(value)
+            && func.block_of(inst) == func.block_of(user)
+    })
+}
+
+#[inline]
+fn ends_reduction(func: &Func, inst: Inst) -> bool {
+    let Some(combiner) = Combiner::of(func, inst) else { return false };
+    let goes_on =
+        |user| Combiner::of(func, user) == Some(combiner) && inner_step(func, inst.into(), user, combiner).is_some();
+    func.operands(inst).iter().any(|&operand| inner_step(func, operand, inst, combiner).is_some())
+        && !func.sole_user(inst.into()).is_some_and(goes_on)
+        && reduction_tree(func, inst).is_some()
+}
+
+/// The reduction that ends in `root`, if it has enough terms.
+pub fn reduction_tree(func: &Func, root: Inst) -> Option<Tree> {
+    let combiner = Combiner::of(func, root).filter(|_| func.is_placed(root))?;
+    let mut tree = Tree { combiner, steps: smallvec![root], leaves: Lanes::new() };
+    let mut work: Lanes = Op::lanewise(func, root)?.1.iter().rev().copied().collect();
+    while let Some(value) = work.pop() {
+        let step =
+            inner_step(func, value, root, combiner).filter(|&step| step != root && tree.steps.len() + 1 < MAX_TERMS);
+        match step.and_then(|step| Some((step, Op::lanewise(func, step)?.1))) {
+            Some((step, operands)) => {
+                tree.steps.push(step);
+                work.extend(operands.iter().rev().copied());
+            }
+            None => tree.leaves.push(value),
+        }
+    }
+    (tree.leaves.len() >= MIN_REDUCED).then_some(tree)
+}
+
+/// Whether a tree shifts loaded bytes into one integer, which the code generator makes a single load of.
+pub fn assembles_integer(func: &Func, tree: &Tree) -> bool {
+    let through = |value, op| func.def(value, op).map_or(value, |inst| func.operand(inst, 0));
+    let is_piece = |&leaf: &Value| func.op_of(through(through(leaf, Opcode::Shl), Opcode::ZExt)) == Opcode::Load;
+    tree.leaves.iter().all(is_piece) && tree.leaves.iter().any(|&leaf| func.op_of(leaf) == Opcode::Shl)
+}

@@ -1,0 +1,75 @@
+//! The vector registers that a function may use.
+
+use irmill_ir::{AttrKind, Func, TypeId};
+
+use super::{Reason, require};
+
+/// How the names of the processors with AVX2 begin.
+#[rustfmt::skip]
+const AVX2_PROCESSORS: &[&str] = &[
+    "x86-64-v3", "x86-64-v4", "znver", "bdver4", "core-avx2", "haswell", "broadwell", "skylake", "skx", "knl", "knm",
+    "gracemont", "grandridge", "sierraforest", "clearwaterforest",
+];
+/// How the names of Intel's later ones end, a `-client` or `-server` aside.
+const AVX2_FAMILIES: &[&str] = &["lake", "rapids"];
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// The width of a register.
+    pub bits: u32,
+    /// Without AVX2, only SSE2 is counted on.
+    pub has_avx2: bool,
+}
+
+impl Target {
+    pub fn of(func: &Func) -> Result<Self, Reason> {
+        let module = &*func.module;
+        let triple = module.strings.get(module.triple);
+        let is_x86_64 = triple.starts_with(b"x86_64") || triple.starts_with(b"amd64");
+        require(is_x86_64 && module.types.index_bits(TypeId::PTR) == 64, "the target is not x86-64")?;
+        require(!func.has_attr(AttrKind::NoImplicitFloat), "the function is noimplicitfloat")?;
+        let attrs = module.attrs.of_function(func.global().attrs);
+        let attr = |key| module.string_attr(attrs, key).unwrap_or_default();
+        let mut has_avx2 = str::from_utf8(attr("target-cpu")).is_ok_and(processor_has_avx2);
+        let mut has_vectors = attr("use-soft-float") != b"true";
+        for feature in attr("target-features").split(|&byte| byte == b',') {
+            match feature {
+                b"+avx2" | b"+avx512f" => has_avx2 = true,
+                b"-avx2" | b"-avx" | b"-sse4.2" | b"-sse4.1" | b"-ssse3" | b"-sse3" => has_avx2 = false,
+                b"-sse2" | b"-sse" | b"+soft-float" => has_vectors = false,
+                _ => {}
+            }
+        }
+        require(has_vectors, "the function may not use vector registers")?;
+        Ok(Self { bits: if has_avx2 && attr("prefer-vector-width") != b"128" { 256 } else { 128 }, has_avx2 })
+    }
+}
+
+fn processor_has_avx2(name: &str) -> bool {
+    let stem = name.split('-').next().unwrap_or_default();
+    AVX2_PROCESSORS.iter().any(|start| name.starts_with(start)) || AVX2_FAMILIES.iter().any(|end| stem.ends_with(end))
+}
+
+/// The bits in a type that vectors can be made of, or zero.
+#[inline]
+pub fn lane_bits(ty: TypeId) -> u32 {
+    match ty {
+        TypeId::I1 => 1,
+        TypeId::I8 => 8,
+        TypeId::I16 => 16,
+        TypeId::I32 | TypeId::FLOAT => 32,
+        TypeId::I64 | TypeId::DOUBLE | TypeId::PTR => 64,
+        _ => 0,
+    }
+}
+
+/// The bytes in a type that can be loaded and stored as a lane.
+#[inline]
+pub fn lane_bytes(ty: TypeId) -> Option<i64> {
+    Some(i64::from(lane_bits(ty) / 8)).filter(|&bytes| bytes > 0)
+}
+
+#[inline]
+pub fn is_float(ty: TypeId) -> bool {
+    matches!(ty, TypeId::FLOAT | TypeId::DOUBLE)
+}

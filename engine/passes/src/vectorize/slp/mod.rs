@@ -169,6 +169,7 @@ impl Slp<'_, '_> {
             cost::frequency(loops.innermost(func.block_of(inst)).map_or(0, |id| loops.depth(id)))
         };
         let remains = Remains::new(func, &self.packs, replaced);
+        remains.read_nodes().for_each(|node| _ = self.packs.graph.keep(node));
         let saved = remains.saving(func, &weight);
         require(saved > 0 && narrow::cheapest(func, &mut self.packs.graph, self.target, &weight) < saved, reason)?;
         Ok(remains)

@@ -88,6 +88,11 @@ impl Remains {
         self.0.binary_search_by_key(&value.as_inst()?, |scalar| scalar.inst).ok()
     }
 
+    /// The nodes that lanes are read from.
+    pub fn read_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.0.iter().filter(|scalar| scalar.fate == Fate::Extracted).filter_map(|scalar| Some(scalar.source?.0))
+    }
+
     /// What the scalars that go cost, less what reading lanes does.
     pub fn saving(&self, func: &Func, weight: &impl Fn(Place) -> Cost) -> Cost {
         let saving = |scalar: &Scalar| match (scalar.fate, scalar.source) {

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use irmill_passes::Pipeline;
 use irmill_text::ParseError;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::Failure;
+use crate::{Failure, JobSpec, shown};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,20 +16,24 @@ struct Config {
     disable: Vec<Spanned<String>>,
 }
 
-/// `default` is the pipeline of a file that names none.
-pub fn read_config(path: &Path, default: &str) -> Result<Pipeline, Failure> {
+/// The part of a job that a file describes.
+pub fn read_config(path: &Path) -> Result<JobSpec, Failure> {
     let text = std::fs::read_to_string(path).map_err(|error| Failure::at(path, error))?;
     let fail = |span, message: &dyn std::fmt::Display| {
         let message = irmill_ir::printable(message.to_string().as_bytes());
         Failure::in_text(path, text.as_bytes(), ParseError::at(text.as_bytes(), span, message))
     };
     let config: Config = toml::from_str(&text).map_err(|error| fail(error.span().unwrap_or(0..0), &error.message()))?;
-    let mut pipeline = match config.passes {
-        Some(passes) => Pipeline::parse(passes.get_ref()).map_err(|error| fail(passes.span(), &error))?,
-        None => Pipeline::parse(default).map_err(Failure::new)?,
-    };
+    let mut spec = JobSpec { label: Some(shown(path)), ..JobSpec::default() };
+    // Each part is checked as it is added, so that an error points at it.
+    if let Some(passes) = config.passes {
+        spec.passes = Some(passes.get_ref().clone());
+        spec.pipeline().map_err(|error| fail(passes.span(), &error))?;
+    }
+    let mut pipeline = spec.pipeline()?;
     for name in config.disable {
         pipeline.disable(name.get_ref()).map_err(|error| fail(name.span(), &error))?;
+        spec.disable.push(name.into_inner());
     }
-    Ok(pipeline)
+    Ok(spec)
 }

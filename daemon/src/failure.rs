@@ -6,8 +6,9 @@ use std::path::Path;
 
 use irmill_ir::printable;
 use irmill_text::ParseError;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{}{cause}", place.as_ref().map_or_else(String::new, |place| format!("{place}: ")))]
 pub struct Failure {
     /// The file, and for text the line and column.
@@ -17,7 +18,7 @@ pub struct Failure {
 }
 
 /// The part of a line of text that a failure points at.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Excerpt {
     pub line: usize,
     pub text: String,

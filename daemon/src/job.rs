@@ -1,126 +1,147 @@
-//! A job: read each input, optimize it and write it. One worker does all of one module, largest module first.
+//! A job in this process: [`Job::start`] it on a pool, watch it if you like, and wait for its report.
+//! One worker does all of one module, largest module first.
 
-use std::cmp::Reverse;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use irmill_ir::{Module, printable};
-use irmill_passes::{Optimizer, Pipeline};
-
-use crate::metrics::Metrics;
+use crate::inputs::sort_for_work;
+use crate::outcome::Progress;
 use crate::outputs::Output;
-use crate::pool::lock;
-use crate::report::{FailedModule, SlowestFunction};
-use crate::{Destination, Failure, Input, Pool, Report, Ticket, contain, shown};
+use crate::pool::{Terms, Ticket, Work, Worker, lock};
+use crate::snapshot::{Action, JobId, JobState, JobStatus, Scope, Snapshot};
+use crate::system::Monitor;
+use crate::{Failure, Input, Pool, Recipe, Report, shown};
 
 pub struct Job {
     pub inputs: Vec<Input>,
-    pub pipeline: Pipeline,
-    pub destination: Destination,
-    /// Whether each module is verified before it is written. Debug builds always do so.
-    pub verify: bool,
+    pub recipe: Recipe,
+    /// How the job describes itself in snapshots.
+    pub status: JobStatus,
 }
 
 pub struct Running {
     shared: Arc<Shared>,
     ticket: Ticket,
-    started: Instant,
+}
+
+/// Takes snapshots of a running job, from any thread, also after its end.
+pub struct Watcher {
+    running: Running,
+    monitor: Monitor,
 }
 
 struct Shared {
-    job: Job,
+    inputs: Vec<Input>,
+    recipe: Recipe,
     output: Output,
-    /// By worker, from its first module on. Only that worker takes the lock.
-    workers: Vec<Mutex<Option<Worker>>>,
-}
-
-#[derive(Default)]
-struct Worker {
-    optimizer: Optimizer,
-    metrics: Metrics,
-    file_buffer: Vec<u8>,
+    progress: Mutex<Progress>,
+    on_done: Box<dyn Fn(&Input) + Send + Sync>,
+    is_cancelled: AtomicBool,
+    started: Instant,
 }
 
 impl Job {
     /// A worker calls `on_done` when it is through with a module, failed or not.
-    pub fn start(mut self, pool: &Pool, on_done: impl Fn(&Input) + Send + Sync + 'static) -> Result<Running, Failure> {
-        let started = Instant::now();
-        // This is also the order of an archive's segments.
-        self.inputs.sort_by_key(|input| Reverse(input.size));
-        let output = Output::open(&self.destination, &self.inputs)?;
-        let workers = (0..pool.workers()).map(|_| Mutex::default()).collect();
-        let shared = Arc::new(Shared { job: self, output, workers });
-        let theirs = Arc::clone(&shared);
-        let ticket = pool.submit(shared.job.inputs.len(), move |position, worker| {
-            lock(&theirs.workers[worker]).get_or_insert_default().take_on(&theirs, position);
-            on_done(&theirs.job.inputs[position]);
-        });
-        Ok(Running { shared, ticket, started })
+    pub fn start(self, pool: &Pool, on_done: impl Fn(&Input) + Send + Sync + 'static) -> Result<Running, Failure> {
+        let (Self { mut inputs, recipe, status }, started) = (self, Instant::now());
+        sort_for_work(&mut inputs);
+        let output = Output::open(&recipe.destination, &inputs, "")?;
+        let report = Report::new(recipe.pipeline.to_string(), pool.workers());
+        let progress = Progress::new(JobStatus { id: 1, state: JobState::Running, ..status }, &inputs, report);
+        let (progress, on_done, is_cancelled) = (Mutex::new(progress), Box::new(on_done), AtomicBool::new(false));
+        let shared = Arc::new(Shared { inputs, recipe, output, progress, on_done, is_cancelled, started });
+        let ticket = pool.submit(0..shared.inputs.len(), Terms::default(), shared.clone());
+        Ok(Running { shared, ticket })
+    }
+}
+
+impl Work for Shared {
+    fn memory(&self, position: usize) -> u64 {
+        self.inputs[position].memory()
+    }
+
+    fn describe(&self, position: usize) -> (JobId, String) {
+        (1, shown(&self.inputs[position].name))
+    }
+
+    fn run(&self, position: usize, worker: &mut Worker) -> u64 {
+        if self.output.failure().is_some() {
+            return 0;
+        }
+        let (input, slow_threshold) = (&self.inputs[position], lock(&self.progress).slow_threshold());
+        let product = self.recipe.apply(input, worker, slow_threshold);
+        let Ok((mut outcome, bytes)) = product.map_err(|failure| self.output.fail(failure)) else { return 0 };
+        self.output.write(position, input, &mut outcome, bytes);
+        lock(&self.progress).add(input, &outcome);
+        (self.on_done)(input);
+        outcome.fresh_instructions()
     }
 }
 
 impl Running {
-    /// Fails only if the output as a whole could not be written.
+    /// `pool` is the one that the job was started on.
+    pub fn watcher(&self, pool: &Pool) -> Watcher {
+        let running = Self { shared: Arc::clone(&self.shared), ticket: self.ticket.clone() };
+        Watcher { running, monitor: Monitor::new(pool) }
+    }
+
+    /// Fails only if the job was cancelled, or the output as a whole could not be written.
     pub fn wait(self) -> Result<Report, Failure> {
-        self.ticket.wait();
-        let Shared { job, output, workers } = Arc::into_inner(self.shared).expect("the workers have let go");
-        output.finish()?;
-        let mut total = Metrics::default();
-        for Worker { optimizer, metrics, .. } in workers.iter().filter_map(|worker| lock(worker).take()) {
-            total.merge(Metrics { stats: optimizer.stats, ..metrics });
+        let Self { shared, ticket } = self;
+        ticket.wait();
+        let is_cancelled = shared.is_cancelled.load(Ordering::Relaxed);
+        if is_cancelled {
+            shared.output.fail(Failure::new("the run was cancelled"));
         }
-        Ok(Report::new(&job.pipeline, workers.len(), self.started.elapsed(), total))
-    }
-}
-
-/// Adds the time that `work` takes to `total`.
-fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    *total += start.elapsed();
-    result
-}
-
-impl Worker {
-    fn take_on(&mut self, shared: &Shared, position: usize) {
-        if shared.output.is_broken() {
-            return;
-        }
-        if let Err(reason) = contain(|| self.process(shared, position)) {
-            shared.output.leave_out(position);
-            self.metrics.failed.push(FailedModule { module: shown(&shared.job.inputs[position].name), reason });
-        }
-    }
-
-    fn process(&mut self, Shared { job, output, .. }: &Shared, position: usize) -> Result<(), Failure> {
-        let input = &job.inputs[position];
-        let mut module = timed(&mut self.metrics.reading, || input.read(&mut self.file_buffer))?;
-        let (functions, instructions) = (module.definitions().count(), module.instruction_count());
-        self.optimize(job, input, &mut module).map_err(|cause| Failure::at(&input.path, cause))?;
-        timed(&mut self.metrics.writing, || output.write(position, input, &module))?;
-        self.metrics.modules += 1;
-        self.metrics.functions += functions as u64;
-        self.metrics.instructions_in += instructions as u64;
-        self.metrics.instructions_out += module.instruction_count() as u64;
-        Ok(())
-    }
-
-    fn optimize(&mut self, job: &Job, input: &Input, module: &mut Module) -> Result<(), String> {
-        let Self { optimizer, metrics, .. } = self;
-        let mut slowest = None;
-        let on_function = |id, time: Duration| {
-            metrics.function_times.saturating_record(time.as_nanos() as u64);
-            slowest = slowest.max(Some((time, id)));
+        let finished = shared.output.finish();
+        let mut progress = lock(&shared.progress);
+        let wall = shared.started.elapsed();
+        progress.status.seconds = wall.as_secs_f64();
+        (progress.status.state, progress.status.error) = match &finished {
+            Ok(()) => (JobState::Done, None),
+            Err(_) if is_cancelled => (JobState::Cancelled, None),
+            Err(failure) => (JobState::Failed, Some(failure.to_string())),
         };
-        let outcome = timed(&mut metrics.optimizing, || optimizer.run(&job.pipeline, module, on_function));
-        outcome.map_err(|error| error.to_string())?;
-        if let Some((time, id)) = slowest {
-            let function = printable(module.strings.get(module.global(id).name));
-            metrics.offer_slowest(SlowestFunction { module: shown(&input.name), function, time });
+        progress.report.settle(wall);
+        // Without a watcher, nobody needs a copy.
+        let is_watched = Arc::strong_count(&shared) > 1;
+        finished.map(|()| if is_watched { progress.report.clone() } else { std::mem::take(&mut progress.report) })
+    }
+}
+
+impl Watcher {
+    /// The job's state changes to an ended one when [`Running::wait`] returns.
+    pub fn snapshot(&mut self, scope: Scope) -> Snapshot {
+        let time_in_work = self.running.ticket.time_in_work();
+        let mut progress = lock(&self.running.shared.progress);
+        let report = if progress.status.state.has_ended() {
+            scope.copy(&mut progress.report)
+        } else {
+            progress.status.seconds = time_in_work.as_secs_f64();
+            progress.report(scope, time_in_work)
+        };
+        let jobs = vec![progress.status.clone()];
+        drop(progress);
+        self.monitor.snapshot(jobs, report)
+    }
+
+    /// Pauses, resumes or cancels the job. Other actions mean nothing to a job that is alone.
+    pub fn control(&self, action: Action) {
+        let Running { shared, ticket } = &self.running;
+        let mut progress = lock(&shared.progress);
+        match action {
+            _ if progress.status.state.has_ended() => {}
+            Action::Pause | Action::Resume => {
+                let is_paused = action == Action::Pause;
+                progress.status.state = if is_paused { JobState::Paused } else { JobState::Running };
+                ticket.set_terms(Terms { is_paused, ..Terms::default() });
+            }
+            Action::Cancel => {
+                shared.is_cancelled.store(true, Ordering::Relaxed);
+                ticket.cancel();
+            }
+            Action::Priority(_) | Action::Remove => {}
         }
-        if job.verify || cfg!(debug_assertions) {
-            irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
-        }
-        Ok(())
     }
 }

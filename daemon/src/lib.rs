@@ -1,25 +1,46 @@
-//! All that lies between the commands and the engine: [`find_inputs`], describe a [`Job`], start it on a [`Pool`],
-//! and wait for its [`Report`].
+//! All that lies between the commands and the engine.
+//!
+//! In this process: [`find_inputs`], describe a [`Job`], start it on a [`Pool`], and wait for its [`Report`].
+//! In the daemon: send a [`JobSpec`] through a [`Client`]. Both give a [`Snapshot`] of how it is going.
 
+mod cache;
+mod client;
 mod config;
 mod contain;
 mod failure;
 mod format;
+mod home;
 mod inputs;
 mod job;
-mod metrics;
+mod outcome;
 mod outputs;
 mod pool;
+pub mod protocol;
+mod recipe;
 pub mod report;
+mod size;
+pub mod snapshot;
+mod spec;
 mod staged;
+mod system;
+mod times;
 
+pub use cache::Cache;
+pub use client::{Client, ClientError};
 pub use config::read_config;
 pub use contain::contain;
 pub use failure::{Excerpt, Failure, shown};
 pub use format::{Format, load};
+pub use home::{Home, create_private_folder};
 pub use inputs::{Input, find_inputs};
-pub use job::{Job, Running};
+pub use job::{Job, Running, Watcher};
 pub use outputs::Destination;
-pub use pool::{Pool, Ticket};
+pub use pool::Pool;
+pub use recipe::Recipe;
 pub use report::Report;
-pub use staged::StagedFile;
+pub use size::parse_size;
+pub use snapshot::Snapshot;
+pub use spec::{JobSpec, WirePath};
+pub use staged::{StagedFile, discard_staged_files};
+pub use system::default_memory_budget;
+pub use times::Times;

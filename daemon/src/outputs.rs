@@ -6,32 +6,37 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use irmill_archive::{ArchiveError, Entry, Segment, Writer};
-use irmill_ir::Module;
 
 use crate::inputs::file_id;
+use crate::outcome::Outcome;
 use crate::pool::lock;
+use crate::recipe::timed;
 use crate::{Failure, Format, Input, StagedFile};
 
 /// The most bytes of segments that wait in memory for a slower module. More wait in a temporary file.
 const WAITING_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Destination {
+    #[default]
     Nowhere,
     Archive(PathBuf),
     Folder(PathBuf, Format),
 }
 
-pub(crate) enum Output {
-    Nowhere,
-    Archive(PathBuf, Box<Mutex<OrderedWriter<BufWriter<StagedFile>>>>),
-    Folder(PathBuf, Format),
+pub(crate) struct Output {
+    destination: Destination,
+    /// Part of the names of its temporary files.
+    tag: String,
+    /// `None` for a folder, and once the archive is finished.
+    archive: Mutex<Option<OrderedWriter<BufWriter<StagedFile>>>>,
+    failure: OnceLock<Failure>,
 }
 
-fn file_in(folder: &Path, input: &Input, format: Format) -> PathBuf {
+pub(crate) fn file_in(folder: &Path, input: &Input, format: Format) -> PathBuf {
     folder.join(&input.name).with_added_extension(format.extension())
 }
 
@@ -45,16 +50,21 @@ fn spare_inputs(mut targets: impl Iterator<Item = PathBuf>, inputs: &[Input]) ->
     })
 }
 
+/// Whether an error would meet every other file too.
+fn is_lack_of_room(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem)
+}
+
 impl Output {
-    pub fn open(destination: &Destination, inputs: &[Input]) -> Result<Self, Failure> {
-        match destination {
-            Destination::Nowhere => Ok(Self::Nowhere),
+    pub fn open(destination: &Destination, inputs: &[Input], tag: &str) -> Result<Self, Failure> {
+        let archive = match destination {
+            Destination::Nowhere => None,
             Destination::Archive(path) => {
                 path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
                 spare_inputs([path.clone()].into_iter(), inputs)?;
-                let create = || Writer::new(BufWriter::new(StagedFile::create(path)?));
-                let writer = OrderedWriter::new(create().map_err(|error| Failure::at(path, error))?, WAITING_BYTES);
-                Ok(Self::Archive(path.clone(), Box::new(Mutex::new(writer))))
+                let create = || Writer::new(BufWriter::new(StagedFile::create_tagged(path, tag)?));
+                Some(OrderedWriter::new(create().map_err(|error| Failure::at(path, error))?, WAITING_BYTES))
             }
             Destination::Folder(folder, format) => {
                 if fs::metadata(folder).is_ok_and(|found| !found.is_dir()) {
@@ -62,50 +72,68 @@ impl Output {
                 }
                 fs::create_dir_all(folder).map_err(|error| Failure::at(folder, error))?;
                 spare_inputs(inputs.iter().map(|input| file_in(folder, input, *format)), inputs)?;
-                Ok(Self::Folder(folder.clone(), *format))
+                None
             }
-        }
-    }
-
-    /// Each position from 0 must be given once: here, or to `leave_out` if this fails or is never reached.
-    pub fn write(&self, position: usize, input: &Input, module: &Module) -> Result<(), Failure> {
-        match self {
-            Self::Nowhere => Ok(()),
-            Self::Archive(path, writer) => {
-                let segment = Segment::new(input.name.as_os_str().as_bytes(), module);
-                let segment = segment.map_err(|error| Failure::at(path, error))?;
-                lock(writer).put(position, Some(segment));
-                Ok(())
-            }
-            Self::Folder(folder, format) => {
-                let path = file_in(folder, input, *format);
-                let parent = path.parent().filter(|&parent| parent != folder);
-                let written = parent
-                    .map_or(Ok(()), fs::create_dir_all)
-                    .and_then(|()| StagedFile::write_whole(&path, &format.encode(module)));
-                written.map_err(|error| Failure::at(&path, error))
-            }
-        }
-    }
-
-    pub fn leave_out(&self, position: usize) {
-        if let Self::Archive(_, writer) = self {
-            lock(writer).put(position, None);
-        }
-    }
-
-    /// Whether the output as a whole has failed, so that further work is in vain.
-    pub fn is_broken(&self) -> bool {
-        matches!(self, Self::Archive(_, writer) if lock(writer).outcome.is_err())
-    }
-
-    pub fn finish(self) -> Result<(), Failure> {
-        let Self::Archive(path, writer) = self else { return Ok(()) };
-        let finish = || -> Result<(), ArchiveError> {
-            let out = writer.into_inner().map_err(|_| io::Error::other("internal error"))?.finish()?;
-            Ok(out.into_inner().map_err(io::IntoInnerError::into_error)?.commit_durably()?)
         };
-        finish().map_err(|error| Failure::at(&path, error))
+        let (destination, tag) = (destination.clone(), tag.to_owned());
+        Ok(Self { destination, tag, archive: Mutex::new(archive), failure: OnceLock::new() })
+    }
+
+    /// Each position from 0 must be given once, that of a failed module too. A file that cannot be written fails
+    /// `outcome`.
+    pub fn write(&self, position: usize, input: &Input, outcome: &mut Outcome, bytes: Vec<u8>) {
+        let Outcome { effect, effort } = outcome;
+        timed(&mut effort.writing, || match &self.destination {
+            Destination::Archive(path) => {
+                let segment = effect.as_ref().ok().map(|effect| {
+                    let name = input.name.as_os_str().as_bytes();
+                    Segment::of_encoded(name, bytes, effect.functions_out, effect.counts.instructions_out)
+                });
+                if let Some(Err(error)) = lock(&self.archive).as_mut().map(|writer| writer.put(position, segment)) {
+                    self.fail(Failure::at(path, error));
+                }
+            }
+            Destination::Folder(folder, format) if effect.is_ok() => {
+                let path = file_in(folder, input, *format);
+                if let Err(error) = self.write_file(&path, &bytes) {
+                    let failure = Failure::at(&path, &error);
+                    if is_lack_of_room(&error) {
+                        self.fail(failure.clone());
+                    }
+                    *effect = Err(failure);
+                }
+            }
+            _ => {}
+        });
+    }
+
+    fn write_file(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let create = || StagedFile::create_tagged(path, &self.tag);
+        let mut file =
+            create().or_else(|_| path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| create()))?;
+        file.write_all(bytes)?;
+        file.commit()
+    }
+
+    /// Gives up the output as a whole. The first cause is kept.
+    pub fn fail(&self, failure: Failure) {
+        _ = self.failure.set(failure);
+    }
+
+    /// Once there is one, further work is in vain.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.failure.get()
+    }
+
+    /// Puts an archive in its place, or discards it after a failure.
+    pub fn finish(&self) -> Result<(), Failure> {
+        let writer = lock(&self.archive).take();
+        self.failure().cloned().map_or(Ok(()), Err)?;
+        let (Destination::Archive(path), Some(writer)) = (&self.destination, writer) else { return Ok(()) };
+        let finish = || -> Result<(), ArchiveError> {
+            Ok(writer.finish()?.into_inner().map_err(io::IntoInnerError::into_error)?.commit_durably()?)
+        };
+        finish().map_err(|error| Failure::at(path, error))
     }
 }
 
@@ -117,28 +145,21 @@ enum Waiting {
 }
 
 /// Writes segments in the order of their positions, whatever order they come in.
-pub(crate) struct OrderedWriter<W> {
+struct OrderedWriter<W> {
     writer: Writer<W>,
     next: usize,
     waiting: BTreeMap<usize, Waiting>,
     /// How many more bytes may wait in memory.
     room: usize,
     spill: Option<File>,
-    outcome: Result<(), ArchiveError>,
 }
 
 impl<W: Write> OrderedWriter<W> {
     fn new(writer: Writer<W>, room: usize) -> Self {
-        Self { writer, next: 0, waiting: BTreeMap::new(), room, spill: None, outcome: Ok(()) }
+        Self { writer, next: 0, waiting: BTreeMap::new(), room, spill: None }
     }
 
-    fn put(&mut self, position: usize, segment: Option<Segment>) {
-        if self.outcome.is_ok() {
-            self.outcome = self.try_put(position, segment);
-        }
-    }
-
-    fn try_put(&mut self, position: usize, segment: Option<Segment>) -> Result<(), ArchiveError> {
+    fn put(&mut self, position: usize, segment: Option<Segment>) -> Result<(), ArchiveError> {
         let waiting = match segment {
             Some(segment) if position == self.next => self.writer.add(segment).map(|()| Waiting::LeftOut)?,
             Some(segment) => self.keep(segment)?,
@@ -179,7 +200,10 @@ impl<W: Write> OrderedWriter<W> {
     }
 
     fn finish(self) -> Result<W, ArchiveError> {
-        self.outcome.and_then(|()| self.writer.finish())
+        if !self.waiting.is_empty() {
+            return Err(io::Error::other("internal error: a module is missing").into());
+        }
+        self.writer.finish()
     }
 }
 
@@ -192,7 +216,7 @@ mod tests {
         for position in order {
             let module = irmill_text::parse(format!("@g = global i32 {position}").as_bytes()).unwrap();
             let segment = Segment::new(position.to_string().as_bytes(), &module).unwrap();
-            writer.put(position, (position != 2).then_some(segment));
+            writer.put(position, (position != 2).then_some(segment)).unwrap();
         }
         writer.finish().unwrap()
     }

@@ -1,46 +1,80 @@
-//! What a job did. Serialized, this is the JSON of `irmill run --json`.
+//! What a job did, or has done so far. Serialized, this is the JSON of `irmill run --json`, which
+//! [`Report::from_json`] reads back.
+//!
+//! Counts, counters and hit rates cover cached and fresh modules alike. All times are those of this job's own work.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use irmill_passes::{HitRate, Pass, PassStats, Pipeline};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::Failure;
-use crate::metrics::Metrics;
+use crate::{Failure, Times};
 
-#[derive(Clone, Debug, Serialize)]
+/// Raised when a key changes its meaning or goes away. New keys do not raise it.
+pub const FORMAT: u32 = 1;
+pub const MOST_SLOW_FUNCTIONS: usize = 100;
+pub const MOST_SITES_PER_REASON: usize = 250;
+pub const MOST_SPANS: usize = 10_000;
+
+/// Of a pass, a counter or a reason.
+pub type Name = Cow<'static, str>;
+pub type Counters = BTreeMap<Name, u64>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Report {
+    pub format: u32,
+    /// Empty in the sum of jobs whose pipelines differ.
     pub pipeline: String,
     pub workers: usize,
-    /// All that were found. The next three count only in those that did not fail.
+    /// All that are through. The next three count only in those that did not fail.
     pub modules: u64,
     pub functions: u64,
     pub instructions_in: u64,
     pub instructions_out: u64,
+    /// The part of those four that was optimized by this job, and the part that came from the cache.
+    pub fresh: Counts,
+    pub cached: Counts,
+    /// Modules that were retried in a child process.
+    pub isolated: u64,
     /// Sorted by module.
     pub failed: Vec<FailedModule>,
+    /// Fresh input instructions over wall time.
     pub instructions_per_second: u64,
     pub seconds: Seconds,
     pub function_microseconds: Quantiles,
-    pub slowest: Option<SlowestFunction>,
+    pub function_times: Times,
+    /// Slowest first.
+    pub slowest: Vec<SlowFunction>,
+    /// In the order of the pass table.
     pub passes: Vec<PassReport>,
     pub loops: Hits,
     pub seeds: Hits,
+    /// Of the first [`MOST_SPANS`] modules to end.
+    pub spans: Vec<Span>,
     /// What the `print<…>` passes wrote.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub printed: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub modules: u64,
+    pub functions: u64,
+    pub instructions_in: u64,
+    pub instructions_out: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FailedModule {
     pub module: String,
-    #[serde(serialize_with = "as_text")]
+    #[serde(with = "as_text")]
     pub reason: Failure,
 }
 
 /// All but `wall` are summed over the workers.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Seconds {
     pub wall: f64,
     pub reading: f64,
@@ -48,87 +82,212 @@ pub struct Seconds {
     pub writing: f64,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Quantiles {
     pub p50: f64,
     pub p99: f64,
     pub max: f64,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct SlowestFunction {
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SlowFunction {
     pub module: String,
+    /// Mangled.
     pub function: String,
-    #[serde(skip)]
-    pub time: Duration,
+    pub microseconds: f64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PassReport {
-    pub name: &'static str,
+    pub name: Name,
     pub seconds: f64,
     pub runs: u64,
     pub changes: u64,
-    pub counters: BTreeMap<&'static str, u64>,
+    pub counters: Counters,
+    /// Of one run on one function, in four steps to each power of two.
+    pub times: Times,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hits {
     pub candidates: u64,
     pub vectorized: u64,
     pub avx2: u64,
-    pub missed: BTreeMap<&'static str, u64>,
+    pub missed: Counters,
+    /// By reason, the first [`MOST_SITES_PER_REASON`] distinct places.
+    pub missed_at: BTreeMap<Name, BTreeSet<Site>>,
 }
 
-fn as_text<S: Serializer>(failure: &Failure, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(failure)
+/// Where a candidate was not vectorized.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site {
+    pub module: String,
+    /// Mangled.
+    pub function: String,
+    /// Empty and zero without debug information.
+    pub file: String,
+    pub line: u32,
+}
+
+/// One worker's time on one module: it read, optimized and wrote, in this order. All times are in microseconds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Span {
+    pub module: String,
+    pub worker: usize,
+    /// Since the Unix epoch.
+    pub start: u64,
+    pub reading: u64,
+    pub optimizing: u64,
+    pub writing: u64,
+    pub instructions: u64,
+    pub cached: bool,
+}
+
+mod as_text {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::Failure;
+
+    pub fn serialize<S: Serializer>(failure: &Failure, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(failure)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Failure, D::Error> {
+        String::deserialize(deserializer).map(Failure::new)
+    }
 }
 
 impl Report {
-    pub(crate) fn new(pipeline: &Pipeline, workers: usize, wall: Duration, mut metrics: Metrics) -> Self {
-        metrics.failed.sort_by(|first, second| first.module.cmp(&second.module));
-        let longest = metrics.slowest.as_ref().map_or(0.0, |slowest| slowest.time.as_nanos() as f64);
+    pub fn new(pipeline: String, workers: usize) -> Self {
+        Self { format: FORMAT, pipeline, workers, ..Self::default() }
+    }
+
+    /// Names in the result are as the text has them, control characters included.
+    pub fn from_json(json: &[u8]) -> Result<Self, Failure> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u32,
+        }
+        let malformed = |error: serde_json::Error| {
+            Failure::new(format!(
+                "this is not an irmill report: {}",
+                irmill_ir::printable(error.to_string().as_bytes())
+            ))
+        };
+        match serde_json::from_slice::<Head>(json).map_err(malformed)?.format {
+            FORMAT => serde_json::from_slice(json).map_err(malformed),
+            other => {
+                Err(Failure::new(format!("this report has format {other}, and this irmill reads format {FORMAT}")))
+            }
+        }
+    }
+
+    /// Adds another job's work. Wall times add up.
+    pub fn merge(&mut self, other: &Self) {
+        if self.modules == 0 {
+            self.pipeline.clone_from(&other.pipeline);
+        } else if other.modules > 0 && self.pipeline != other.pipeline {
+            self.pipeline.clear();
+        }
+        self.modules += other.modules;
+        self.fresh.add(other.fresh);
+        self.cached.add(other.cached);
+        self.isolated += other.isolated;
+        self.failed.extend_from_slice(&other.failed);
+        self.seconds.reading += other.seconds.reading;
+        self.seconds.optimizing += other.seconds.optimizing;
+        self.seconds.writing += other.seconds.writing;
+        self.function_times.merge(&other.function_times);
+        other.slowest.iter().for_each(|slow| self.offer_slow(slow.microseconds, || slow.clone()));
+        for theirs in &other.passes {
+            let ours = self.pass(&theirs.name);
+            ours.add(theirs.runs, theirs.changes, &theirs.counters);
+            ours.seconds += theirs.seconds;
+            ours.times.merge(&theirs.times);
+        }
+        self.loops.merge(&other.loops, None);
+        self.seeds.merge(&other.seeds, None);
+        self.spans.extend(other.spans.iter().take(MOST_SPANS.saturating_sub(self.spans.len())).cloned());
+        self.settle(Duration::from_secs_f64(self.seconds.wall + other.seconds.wall));
+    }
+
+    /// Works out the values that follow from the others.
+    pub(crate) fn settle(&mut self, wall: Duration) {
+        let mut all = self.fresh;
+        all.add(self.cached);
+        Counts { functions: self.functions, instructions_in: self.instructions_in, .. } = all;
+        self.instructions_out = all.instructions_out;
+        self.failed.sort_by(|first, second| first.module.cmp(&second.module));
+        self.passes.sort_by_cached_key(|ours| irmill_passes::PASSES.iter().position(|pass| pass.name == ours.name));
+        self.seconds.wall = wall.as_secs_f64();
+        self.instructions_per_second = (self.fresh.instructions_in as f64 / self.seconds.wall.max(1e-6)) as u64;
+        let max = self.slowest.first().map_or(0.0, |slowest| slowest.microseconds);
         // The histogram rounds up.
-        let quantile = |share: f64| (metrics.function_times.value_at_quantile(share) as f64).min(longest) / 1e3;
-        Self {
-            pipeline: pipeline.to_string(),
-            workers,
-            modules: metrics.modules + metrics.failed.len() as u64,
-            functions: metrics.functions,
-            instructions_in: metrics.instructions_in,
-            instructions_out: metrics.instructions_out,
-            instructions_per_second: (metrics.instructions_in as f64 / wall.as_secs_f64()) as u64,
-            seconds: Seconds {
-                wall: wall.as_secs_f64(),
-                reading: metrics.reading.as_secs_f64(),
-                optimizing: metrics.optimizing.as_secs_f64(),
-                writing: metrics.writing.as_secs_f64(),
-            },
-            function_microseconds: Quantiles { p50: quantile(0.5), p99: quantile(0.99), max: longest / 1e3 },
-            passes: metrics.stats.passes().map(PassReport::new).collect(),
-            loops: Hits::new(&metrics.stats.loops),
-            seeds: Hits::new(&metrics.stats.seeds),
-            failed: metrics.failed,
-            slowest: metrics.slowest,
-            printed: metrics.stats.printed,
+        let [p50, p99] = [0.5, 0.99].map(|share| (self.function_times.quantile(share) as f64 / 1e3).min(max));
+        self.function_microseconds = Quantiles { p50, p99, max };
+    }
+
+    pub(crate) fn pass(&mut self, name: &Name) -> &mut PassReport {
+        let index = self.passes.iter().position(|pass| pass.name == *name).unwrap_or_else(|| {
+            self.passes.push(PassReport { name: name.clone(), ..PassReport::default() });
+            self.passes.len() - 1
+        });
+        &mut self.passes[index]
+    }
+
+    pub(crate) fn offer_slow(&mut self, microseconds: f64, function: impl FnOnce() -> SlowFunction) {
+        let rank = self.slowest.partition_point(|slow| slow.microseconds >= microseconds);
+        if rank < MOST_SLOW_FUNCTIONS {
+            self.slowest.truncate(MOST_SLOW_FUNCTIONS - 1);
+            self.slowest.insert(rank, function());
         }
     }
 }
 
+impl Counts {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.modules += other.modules;
+        self.functions += other.functions;
+        self.instructions_in += other.instructions_in;
+        self.instructions_out += other.instructions_out;
+    }
+}
+
 impl PassReport {
-    fn new((pass, stats): (&Pass, &PassStats)) -> Self {
-        let PassStats { time, runs, changes, counters } = stats.clone();
-        Self { name: pass.name, seconds: time.as_secs_f64(), runs, changes, counters }
+    pub(crate) fn add(&mut self, runs: u64, changes: u64, counters: &Counters) {
+        self.runs += runs;
+        self.changes += changes;
+        add_counters(&mut self.counters, counters);
     }
 }
 
 impl Hits {
-    fn new(rate: &HitRate) -> Self {
-        Self {
-            candidates: rate.candidates(),
-            vectorized: rate.vectorized,
-            avx2: rate.avx2,
-            missed: rate.missed.clone(),
+    /// `module` is given to the sites of `other`, if they are one module's.
+    pub(crate) fn merge(&mut self, other: &Self, module: Option<&str>) {
+        self.candidates += other.candidates;
+        self.vectorized += other.vectorized;
+        self.avx2 += other.avx2;
+        add_counters(&mut self.missed, &other.missed);
+        for (reason, theirs) in &other.missed_at {
+            let ours = self.missed_at.entry(reason.clone()).or_default();
+            for site in theirs {
+                let site = Site { module: module.unwrap_or(&site.module).to_owned(), ..site.clone() };
+                if ours.len() == MOST_SITES_PER_REASON && ours.last() <= Some(&site) {
+                    break;
+                }
+                if ours.insert(site) && ours.len() > MOST_SITES_PER_REASON {
+                    ours.pop_last();
+                }
+            }
+        }
+    }
+}
+
+fn add_counters(sums: &mut Counters, counters: &Counters) {
+    for (name, &count) in counters {
+        match sums.get_mut(name) {
+            Some(sum) => *sum += count,
+            None => _ = sums.insert(name.clone(), count),
         }
     }
 }

@@ -1,36 +1,74 @@
 //! Files that appear whole or not at all.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, RwLock};
 
-use tempfile::TempPath;
+use crate::pool::lock;
+
+/// The temporary files that exist.
+static STAGED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+/// Shared while a temporary file is made and listed, so that none escapes [`discard_staged_files`].
+static GATE: RwLock<()> = RwLock::new(());
+
+/// Removes every temporary file, for a process that is about to end. A thread that stages another blocks for good.
+pub fn discard_staged_files() {
+    std::mem::forget(GATE.write());
+    lock(&STAGED).iter().for_each(|path| _ = fs::remove_file(path));
+}
+
+fn prefix(tag: &str) -> String {
+    format!(".irmill-{tag}")
+}
+
+/// The file that `path` stands for: a symbolic link goes on pointing where it did.
+fn target_of(path: &Path) -> io::Result<PathBuf> {
+    if path.is_symlink() && path.exists() { fs::canonicalize(path) } else { Ok(path.to_owned()) }
+}
+
+/// Removes what a killed process left when it staged these files with this tag.
+pub(crate) fn sweep(paths: impl Iterator<Item = PathBuf>, tag: &str) {
+    let folders: BTreeSet<_> = paths.filter_map(|path| Some(target_of(&path).ok()?.parent()?.to_owned())).collect();
+    let prefix = prefix(tag);
+    for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
+            _ = fs::remove_file(entry.path());
+        }
+    }
+}
 
 /// A file that is written under a temporary name, and takes its place on `commit`. Dropping it leaves no trace.
 /// A device, pipe or open descriptor cannot be replaced, and is written directly.
 pub struct StagedFile {
     file: File,
     /// The temporary name and the final one.
-    names: Option<(TempPath, PathBuf)>,
+    names: Option<(PathBuf, PathBuf)>,
 }
 
 impl StagedFile {
     pub fn create(path: &Path) -> io::Result<Self> {
+        Self::create_tagged(path, "")
+    }
+
+    /// `tag` becomes part of the temporary name.
+    pub(crate) fn create_tagged(path: &Path, tag: &str) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         let is_descriptor =
             ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root));
         if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             return Ok(Self { file: OpenOptions::new().append(true).open(path)?, names: None });
         }
-        // A symbolic link goes on pointing where it did.
-        let target = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
-        let folder = target.parent().unwrap_or(Path::new(""));
-        let create = |name: &Path| File::create_new(name);
-        let (file, temporary) = tempfile::Builder::new().prefix(".irmill-").make_in(folder, create)?.into_parts();
-        if let Some(metadata) = existing {
-            file.set_permissions(metadata.permissions())?;
-        }
-        Ok(Self { file, names: Some((temporary, target)) })
+        let target = if existing.is_some() { target_of(path)? } else { path.to_owned() };
+        let temporary = target.with_file_name(format!("{}{:016x}", prefix(tag), fastrand::u64(..)));
+        let gate = GATE.read();
+        let file = File::create_new(&temporary)?;
+        lock(&STAGED).insert(temporary.clone());
+        drop(gate);
+        let staged = Self { file, names: Some((temporary, target)) };
+        existing.map_or(Ok(()), |metadata| staged.file.set_permissions(metadata.permissions()))?;
+        Ok(staged)
     }
 
     pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -39,8 +77,13 @@ impl StagedFile {
         file.commit()
     }
 
-    pub fn commit(self) -> io::Result<()> {
-        self.names.map_or(Ok(()), |(temporary, target)| temporary.persist(target).map_err(io::Error::from))
+    pub fn commit(mut self) -> io::Result<()> {
+        if let Some((temporary, target)) = &self.names {
+            fs::rename(temporary, target)?;
+            lock(&STAGED).remove(temporary);
+        }
+        self.names = None;
+        Ok(())
     }
 
     /// Like `commit`, after the bytes have reached the disk.
@@ -49,6 +92,15 @@ impl StagedFile {
             self.file.sync_data()?;
         }
         self.commit()
+    }
+}
+
+impl Drop for StagedFile {
+    fn drop(&mut self) {
+        if let Some((temporary, _)) = &self.names {
+            _ = fs::remove_file(temporary);
+            lock(&STAGED).remove(temporary);
+        }
     }
 }
 

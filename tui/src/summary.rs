@@ -1,10 +1,9 @@
 //! A run's report, for people.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use irmill_daemon::report::{Hits, PassReport, Report};
+use irmill_daemon::report::{Counters, Hits, PassReport, Report};
 use irmill_daemon::shown;
 
 use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
@@ -16,7 +15,7 @@ const LISTED_FAILURES: usize = 10;
 
 pub fn render(report: &Report, output: Option<&Path>) -> String {
     let mut sections = vec![vec![headline(report, output)], totals(report)];
-    if !report.passes.is_empty() {
+    if !report.passes.is_empty() && report.fresh.modules > 0 {
         sections.push(passes(&report.passes));
     }
     if report.passes.iter().any(|pass| pass.name.contains("vectoriz")) {
@@ -62,10 +61,18 @@ fn totals(report: &Report) -> Vec<String> {
                 counted(report.functions, "function")
             ),
         ),
-        line("throughput", format!("{} instructions/s", rounded(report.instructions_per_second))),
         line("worker time", format!("reading {reading}, optimizing {optimizing}, writing {writing}")),
     ];
-    if let Some(slowest) = &report.slowest {
+    if report.fresh.modules > 0 {
+        lines.insert(1, line("throughput", format!("{} instructions/s", rounded(report.instructions_per_second))));
+    }
+    if report.cached.modules > 0 {
+        let [cached, fresh] = [report.cached, report.fresh].map(|part| {
+            format!("{} ({})", counted(part.modules, "module"), counted(part.instructions_in, "instruction"))
+        });
+        lines.push(line("cached", format!("{cached}; optimized afresh: {fresh}")));
+    }
+    if let Some(slowest) = report.slowest.first() {
         let times = report.function_microseconds;
         let [p50, p99, max] = [times.p50, times.p99, times.max].map(|microseconds| time(microseconds / 1e6));
         let place = format!("@{} in {}", clipped(&slowest.function, 32), clipped(&slowest.module, 24));
@@ -83,7 +90,7 @@ fn passes(passes: &[PassReport]) -> Vec<String> {
     let row = |pass: &&PassReport| {
         let bar = "━".repeat((percent(pass.seconds, longest) / 100.0 * BAR_WIDTH as f64).round() as usize);
         let (share, changed) = (percent(pass.seconds, total), percent(pass.changes as f64, pass.runs as f64));
-        let (name, time, counters) = (pass.name, time(pass.seconds), largest(&pass.counters, WIDTH - header.len()));
+        let (name, time, counters) = (&pass.name, time(pass.seconds), largest(&pass.counters, WIDTH - header.len()));
         format!("  {name:width$}{time:>9}{share:>5.0}% {ACCENT}{bar:BAR_WIDTH$}{ACCENT:#}{changed:>7.0}%{counters}")
     };
     [heading(&format!("{header}counters"))].into_iter().chain(passes.iter().map(row)).collect()
@@ -96,7 +103,7 @@ fn hits(kind: &str, hits: &Hits) -> String {
 }
 
 /// As many of the largest counts as fit, and at least one, with two spaces before them.
-fn largest(counts: &BTreeMap<&'static str, u64>, room: usize) -> String {
+fn largest(counts: &Counters, room: usize) -> String {
     let mut counts: Vec<_> = counts.iter().collect();
     counts.sort_by_key(|&(_, &count)| Reverse(count));
     let mut text = String::new();

@@ -99,6 +99,7 @@ impl Scratch {
         let output = command
             .args(line.split(' '))
             .current_dir(&self.0)
+            .env("IRMILL_HOME", self.path("home"))
             .env_remove("CLICOLOR_FORCE")
             .stdin(stdin)
             .output()
@@ -218,7 +219,7 @@ fn the_report_adds_up() {
     }
     assert!(report["instructions_out"].as_u64() < Some(6));
     assert_eq!(report["seeds"], json!({"candidates": 0, "vectorized": 0, "avx2": 0, "missed": {}}));
-    assert_eq!((&report["passes"][0]["changes"], &report["slowest"]["function"]), (&json!(1), &json!("idle")));
+    assert_eq!((&report["passes"][0]["changes"], &report["slowest"][0]["function"]), (&json!(1), &json!("idle")));
     let summary = scratch.run("run in/idle.ll --passes scalar", 0);
     for words in ["Optimized 1 module ", "6 → ", "p99", "loop-deletion"] {
         assert!(summary.text().contains(words), "{}", summary.text());

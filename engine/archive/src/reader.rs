@@ -8,6 +8,7 @@ use bytes::Bytes;
 use irmill_ir::Module;
 use memmap2::MmapOptions;
 use rkyv::rancor::Failure;
+use rkyv::util::AlignedVec;
 
 use crate::layout::{FOOTER_LEN, HEADER_LEN, MAGIC, VERSION};
 use crate::{ArchiveError, Entry, Extent, is_archive, is_safe_name, segment};
@@ -40,7 +41,7 @@ impl Archive {
             return Err(damaged("the footer", end, "it points outside the file"));
         }
 
-        let index = rkyv::from_bytes::<Vec<Entry>, Failure>(&map(&file, "the index", extent)?);
+        let index = rkyv::from_bytes::<Vec<Entry>, Failure>(&copy(&file, "the index", extent)?);
         let is_sound = |entry: &Entry| is_safe_name(&entry.name) && entry.extent.lies_before(extent.offset);
         match index {
             Ok(index) if index.iter().all(is_sound) && index.is_sorted_by(|first, second| first.name < second.name) => {
@@ -56,9 +57,38 @@ impl Archive {
     }
 
     pub fn read(&self, entry: &Entry) -> Result<Module, ArchiveError> {
-        let bytes = map(&self.file, "the module", entry.extent)?;
-        segment::decode(&bytes).map_err(|cause| damaged("the module", entry.extent.offset, cause))
+        Self::decode(&self.map(entry)?, entry.extent.offset)
     }
+
+    /// A module's bytes, in place.
+    pub fn map(&self, entry: &Entry) -> Result<Bytes, ArchiveError> {
+        map(&self.file, "the module", entry.extent)
+    }
+
+    /// A module's bytes, in memory of their own: no later change to the file can harm them.
+    pub fn copy(&self, entry: &Entry) -> Result<Bytes, ArchiveError> {
+        copy(&self.file, "the module", entry.extent)
+    }
+
+    /// The module in the bytes that [`Self::map`] or [`Self::copy`] gave. `offset` is for messages.
+    pub fn decode(bytes: &Bytes, offset: u64) -> Result<Module, ArchiveError> {
+        segment::decode(bytes).map_err(|cause| damaged("the module", offset, cause))
+    }
+}
+
+/// Reads an extent, and checks its checksum.
+fn copy(file: &File, what: &'static str, extent: Extent) -> Result<Bytes, ArchiveError> {
+    let mut bytes = AlignedVec::<16>::new();
+    bytes.resize(extent.len as usize, 0);
+    file.read_exact_at(&mut bytes, extent.offset)?;
+    checked(Bytes::from_owner(bytes), what, extent)
+}
+
+fn checked(bytes: Bytes, what: &'static str, extent: Extent) -> Result<Bytes, ArchiveError> {
+    if Extent::of(&bytes).checksum != extent.checksum {
+        return Err(damaged(what, extent.offset, "its checksum does not match"));
+    }
+    Ok(bytes)
 }
 
 /// Maps an extent, and checks its checksum.
@@ -70,8 +100,5 @@ fn map(file: &File, what: &'static str, extent: Extent) -> Result<Bytes, Archive
     // SAFETY: The mapping is read-only and lies within the file. It is sound while the file does not change in place,
     // and archives are only ever replaced by renaming. Nothing in the bytes is trusted.
     let mapping = unsafe { MmapOptions::new().offset(extent.offset).len(extent.len as usize).populate().map(file) }?;
-    if Extent::of(&mapping).checksum != extent.checksum {
-        return Err(damaged(what, extent.offset, "its checksum does not match"));
-    }
-    Ok(Bytes::from_owner(mapping))
+    checked(Bytes::from_owner(mapping), what, extent)
 }

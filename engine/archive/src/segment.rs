@@ -25,6 +25,16 @@ pub struct Segment {
 
 impl Segment {
     pub fn new(name: &[u8], module: &Module) -> Result<Self, ArchiveError> {
+        let (functions, instructions) = (module.definitions().count(), module.instruction_count());
+        Ok(Self::of_encoded(name, Self::encode(module)?, functions as u64, instructions as u64))
+    }
+
+    /// From what [`Self::encode`] gave for a module with so many defined functions and instructions.
+    pub fn of_encoded(name: &[u8], bytes: Vec<u8>, functions: u64, instructions: u64) -> Self {
+        Self { entry: Entry { name: name.to_owned(), extent: Extent::of(&bytes), functions, instructions }, bytes }
+    }
+
+    pub fn encode(module: &Module) -> Result<Vec<u8>, ArchiveError> {
         let image = module.to_image();
         let columns = Columns { words: image.words.iter().map(AsRef::as_ref).collect(), bytes: image.bytes };
         // Each column also takes a pointer, a length and some padding.
@@ -35,14 +45,7 @@ impl Segment {
             return Err(ArchiveError::TooLarge);
         }
         let bytes = rkyv::api::high::to_bytes_in::<_, Failure>(&columns, Vec::with_capacity(room));
-        let bytes = bytes.map_err(|_| ArchiveError::TooLarge)?;
-        let entry = Entry {
-            name: name.to_owned(),
-            extent: Extent::of(&bytes),
-            functions: module.definitions().count() as u64,
-            instructions: module.instruction_count() as u64,
-        };
-        Ok(Self { entry, bytes })
+        bytes.map_err(|_| ArchiveError::TooLarge)
     }
 }
 

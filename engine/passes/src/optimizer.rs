@@ -84,6 +84,7 @@ fn run_steps<'a>(
         let (stats, changed) = (&mut cx.stats.passes[step.row], func.epoch() != before);
         let started = std::mem::replace(&mut clock, Instant::now());
         stats.time += clock - started;
+        stats.times.record(clock - started);
         stats.runs += 1;
         stats.changes += u64::from(changed);
         if verify_each && changed {

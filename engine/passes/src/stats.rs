@@ -5,9 +5,35 @@ use std::time::Duration;
 
 use crate::{PASSES, Pass};
 
+/// A histogram that is cheap enough for every run of every pass: four buckets to each power of two.
+#[derive(Clone, Debug, Default)]
+pub struct RunTimes(Vec<u64>);
+
+impl RunTimes {
+    pub(crate) fn record(&mut self, time: Duration) {
+        let nanoseconds = (time.as_nanos() as u64).max(4);
+        let shift = nanoseconds.ilog2() - 2;
+        self.add(4 * shift as usize + (nanoseconds >> shift) as usize - 4, 1);
+    }
+
+    fn add(&mut self, bucket: usize, count: u64) {
+        if bucket >= self.0.len() {
+            self.0.resize((bucket + 1).next_multiple_of(64), 0);
+        }
+        self.0[bucket] += count;
+    }
+
+    /// Each bucket that is not empty, as the nanoseconds at its middle and its count.
+    pub fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
+        let middle = |bucket: usize| ((9 + 2 * (bucket as u64 % 4)) << (bucket / 4)) / 2;
+        self.0.iter().enumerate().filter(|&(_, &count)| count > 0).map(move |(bucket, &count)| (middle(bucket), count))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct PassStats {
     pub time: Duration,
+    pub times: RunTimes,
     /// How many times the pass was given a function.
     pub runs: u64,
     /// How many of those runs changed it.
@@ -72,6 +98,7 @@ impl Stats {
     pub fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.passes.iter_mut().zip(&other.passes) {
             ours.time += theirs.time;
+            theirs.times.0.iter().enumerate().for_each(|(bucket, &count)| ours.times.add(bucket, count));
             ours.runs += theirs.runs;
             ours.changes += theirs.changes;
             add_counts(&mut ours.counters, &theirs.counters);

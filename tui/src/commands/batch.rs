@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use irmill_daemon::{Destination, Failure, Input, Job, Pool, Report, find_inputs, shown};
-use irmill_passes::Pipeline;
+use irmill_daemon::{
+    Destination, Failure, Input, Job, Pool, Recipe, Report, default_memory_budget, find_inputs, parse_size, shown,
+};
 
 use super::Outcome;
 use crate::terminal;
@@ -21,16 +22,23 @@ const DRAWN_FAILURES: usize = 5;
 pub struct Workers {
     /// How many modules to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
+    pub jobs: Option<NonZero<usize>>,
+    /// Hold back modules while those in work may need more than this, such as 4G [default: half of the memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory_budget: Option<u64>,
 }
 
 impl Workers {
+    pub fn pool(&self, most_workers: usize) -> Result<Pool, Failure> {
+        let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok());
+        let workers = wanted.min(NonZero::new(most_workers)).unwrap_or(NonZero::<usize>::MIN);
+        Pool::new(workers, self.memory_budget.unwrap_or_else(default_memory_budget))
+            .map_err(|error| Failure::new(format!("cannot start {workers} workers: {error}")))
+    }
+
     /// Runs a job to its end, and tells of the modules that failed.
     pub fn run(&self, verb: &'static str, job: Job) -> Result<Report, Failure> {
-        let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok());
-        let workers = wanted.min(NonZero::new(job.inputs.len())).unwrap_or(NonZero::<usize>::MIN);
-        let pool =
-            Pool::new(workers).map_err(|error| Failure::new(format!("cannot start {workers} workers: {error}")))?;
+        let pool = self.pool(job.inputs.len())?;
         let bar = io::stderr().is_terminal().then(|| progress_bar(verb, &job.inputs));
         let (theirs, done, total) = (bar.clone(), AtomicUsize::new(0), job.inputs.len());
         let on_done = move |input: &Input| {
@@ -52,7 +60,8 @@ impl Workers {
         to: &Path,
         destination: Destination,
     ) -> Outcome {
-        let job = Job { inputs: find_inputs(paths)?, pipeline: Pipeline::default(), destination, verify: false };
+        let recipe = Recipe { destination, ..Recipe::default() };
+        let job = Job { inputs: find_inputs(paths)?, recipe, status: Default::default() };
         let report = self.run(doing, job)?;
         let modules = counted(report.modules - report.failed.len() as u64, "module");
         let contents =
@@ -88,7 +97,7 @@ fn progress_bar(verb: &'static str, inputs: &[Input]) -> ProgressBar {
     bar
 }
 
-fn tell_failures(report: &Report) {
+pub fn tell_failures(report: &Report) {
     for (index, failed) in report.failed.iter().enumerate() {
         let cause = format!("{} (module `{}`)", failed.reason.cause, failed.module);
         let excerpt = failed.reason.excerpt.clone().filter(|_| index < DRAWN_FAILURES);

@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, and a `run`.
 
 mod batch;
+mod job_args;
 pub mod ls;
 pub mod opt;
 pub mod pack;

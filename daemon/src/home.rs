@@ -1,0 +1,47 @@
+//! The places of the socket, the job store and the cache.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use crate::Failure;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// Holds the socket, the job store and the log.
+    pub state: PathBuf,
+    pub cache: PathBuf,
+}
+
+impl Home {
+    pub fn at(folder: &Path) -> Self {
+        Self { state: folder.to_owned(), cache: folder.join("cache") }
+    }
+
+    /// `IRMILL_HOME`, or else the XDG folders.
+    pub fn from_environment() -> Result<Self, Failure> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        if let Some(folder) = variable("IRMILL_HOME") {
+            return Ok(Self::at(&std::path::absolute(&folder).map_err(|error| Failure::at(&folder, error))?));
+        }
+        let xdg = |name, usual| {
+            let base =
+                variable(name).filter(|base| base.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(usual)));
+            base.map(|base| base.join("irmill")).ok_or_else(|| Failure::new("there is no home folder; set IRMILL_HOME"))
+        };
+        Ok(Self { state: xdg("XDG_STATE_HOME", ".local/state")?, cache: xdg("XDG_CACHE_HOME", ".cache")? })
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.state.join("daemon.sock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.state.join("daemon.log")
+    }
+}
+
+/// Makes a folder and those above it, for their owner alone.
+pub fn create_private_folder(folder: &Path) -> Result<(), Failure> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| Failure::at(folder, error))
+}

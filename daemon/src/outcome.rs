@@ -1,0 +1,151 @@
+//! What became of one module, and how that adds to its job's [`Progress`].
+
+use std::time::Duration;
+
+use irmill_passes::{HitRate, Stats};
+use serde::{Deserialize, Serialize};
+
+use crate::report::{Counters, Counts, FailedModule, Hits, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, SlowFunction, Span};
+use crate::snapshot::{JobStatus, Scope};
+use crate::{Failure, Input, Report, shown};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    pub effect: Result<Effect, Failure>,
+    pub effort: Effort,
+}
+
+/// What the module and the configuration decide, so that the cache can keep it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Effect {
+    pub counts: Counts,
+    pub functions_out: u64,
+    pub passes: Vec<PassEffect>,
+    pub loops: Hits,
+    pub seeds: Hits,
+    pub printed: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct PassEffect {
+    name: Name,
+    runs: u64,
+    changes: u64,
+    counters: Counters,
+}
+
+/// What it took this time.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Effort {
+    pub is_cached: bool,
+    pub is_isolated: bool,
+    pub worker: usize,
+    /// Since the Unix epoch.
+    pub start: Duration,
+    pub reading: Duration,
+    pub optimizing: Duration,
+    pub writing: Duration,
+    /// In nanoseconds.
+    pub function_times: Vec<u64>,
+    pub slowest: Vec<(u64, String)>,
+    /// For each of the effect's passes, its time and its histogram.
+    pub passes: Vec<(Duration, Vec<(u64, u64)>)>,
+}
+
+fn counters(counts: &std::collections::BTreeMap<&'static str, u64>) -> Counters {
+    counts.iter().map(|(&name, &count)| (name.into(), count)).collect()
+}
+
+fn hits(rate: &HitRate) -> Hits {
+    let (candidates, missed) = (rate.candidates(), counters(&rate.missed));
+    Hits { candidates, vectorized: rate.vectorized, avx2: rate.avx2, missed, ..Hits::default() }
+}
+
+impl Outcome {
+    pub fn fresh_instructions(&self) -> u64 {
+        self.effect.as_ref().ok().filter(|_| !self.effort.is_cached).map_or(0, |effect| effect.counts.instructions_in)
+    }
+}
+
+impl Effect {
+    /// Sorts the statistics of one module into this and `effort`.
+    pub fn take_stats(&mut self, stats: Stats, effort: &mut Effort) {
+        for (pass, stats) in stats.passes() {
+            let (name, counters) = (pass.name.into(), counters(&stats.counters));
+            self.passes.push(PassEffect { name, runs: stats.runs, changes: stats.changes, counters });
+            effort.passes.push((stats.time, stats.times.buckets().collect()));
+        }
+        (self.loops, self.seeds) = (hits(&stats.loops), hits(&stats.seeds));
+        self.printed = stats.printed;
+    }
+}
+
+/// A job's status and report, which grow together.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub status: JobStatus,
+    pub report: Report,
+}
+
+impl Progress {
+    pub fn new(mut status: JobStatus, inputs: &[Input], report: Report) -> Self {
+        (status.modules, status.bytes) = (inputs.len() as u64, inputs.iter().map(|input| input.size).sum());
+        Self { status, report }
+    }
+
+    /// A function of fewer nanoseconds is not among the slowest.
+    pub fn slow_threshold(&self) -> u64 {
+        self.report.slowest.get(MOST_SLOW_FUNCTIONS - 1).map_or(0, |slow| (slow.microseconds * 1e3) as u64)
+    }
+
+    pub fn add(&mut self, input: &Input, Outcome { effect, effort }: &Outcome) {
+        let (Self { status, report }, module) = (self, shown(&input.name));
+        let instructions = effect.as_ref().map_or(0, |effect| effect.counts.instructions_in);
+        status.modules_done += 1;
+        status.modules_cached += u64::from(effort.is_cached);
+        status.modules_failed += u64::from(effect.is_err());
+        status.bytes_done += input.size;
+        status.instructions += instructions;
+        report.modules += 1;
+        report.isolated += u64::from(effort.is_isolated);
+        report.seconds.reading += effort.reading.as_secs_f64();
+        report.seconds.optimizing += effort.optimizing.as_secs_f64();
+        report.seconds.writing += effort.writing.as_secs_f64();
+        match effect {
+            Ok(effect) => add_success(report, &module, effect, effort),
+            Err(reason) => report.failed.push(FailedModule { module: module.clone(), reason: reason.clone() }),
+        }
+        if report.spans.len() < MOST_SPANS {
+            let times = [effort.start, effort.reading, effort.optimizing, effort.writing];
+            let [start, reading, optimizing, writing] = times.map(|time| time.as_micros() as u64);
+            let (worker, cached) = (effort.worker, effort.is_cached);
+            report.spans.push(Span { module, worker, start, reading, optimizing, writing, instructions, cached });
+        }
+    }
+
+    pub fn report(&mut self, scope: Scope, wall: Duration) -> Report {
+        self.report.settle(wall);
+        scope.copy(&mut self.report)
+    }
+}
+
+fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effort) {
+    if effort.is_cached { &mut report.cached } else { &mut report.fresh }.add(effect.counts);
+    effort.function_times.iter().for_each(|&time| report.function_times.record(time, 1));
+    for (time, function) in &effort.slowest {
+        let microseconds = *time as f64 / 1e3;
+        let slow = || SlowFunction { module: module.to_owned(), function: function.clone(), microseconds };
+        report.offer_slow(microseconds, slow);
+    }
+    for (index, pass) in effect.passes.iter().enumerate() {
+        let sum = report.pass(&pass.name);
+        sum.add(pass.runs, pass.changes, &pass.counters);
+        if let Some((time, buckets)) = effort.passes.get(index) {
+            sum.seconds += time.as_secs_f64();
+            buckets.iter().for_each(|&(time, count)| sum.times.record(time, count));
+        }
+    }
+    report.loops.merge(&effect.loops, Some(module));
+    report.seeds.merge(&effect.seeds, Some(module));
+    report.printed += &effect.printed;
+}

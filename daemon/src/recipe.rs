@@ -1,0 +1,125 @@
+//! The work on one module: [`Recipe::apply`] reads it, and optimizes and encodes it unless the cache has the result.
+
+use std::cmp::Reverse;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use irmill_archive::Segment;
+use irmill_ir::{Module, printable};
+use irmill_passes::{Optimizer, Pipeline};
+
+use crate::inputs::{Content, FetchError};
+use crate::outcome::{Effect, Effort, Outcome};
+use crate::pool::Worker;
+use crate::report::{Counts, MOST_SLOW_FUNCTIONS};
+use crate::{Cache, Destination, Failure, Input, contain};
+
+#[derive(Default)]
+pub struct Recipe {
+    pub pipeline: Pipeline,
+    pub destination: Destination,
+    /// Whether each module is verified before it is written. Debug builds always do so.
+    pub verify: bool,
+    pub cache: Option<Cache>,
+}
+
+/// A module's outcome, and the bytes that stand for it in the destination.
+pub(crate) type Product = (Outcome, Vec<u8>);
+
+/// Adds the time that `work` takes to `total`.
+pub(crate) fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed();
+    result
+}
+
+impl Recipe {
+    /// Names the functions that take at least `slow_threshold` nanoseconds. An error is the whole job's: a pinned
+    /// input is not what it was.
+    pub(crate) fn apply(&self, input: &Input, worker: &mut Worker, slow_threshold: u64) -> Result<Product, Failure> {
+        let mut effort =
+            Effort { worker: worker.number, start: UNIX_EPOCH.elapsed().unwrap_or_default(), ..Effort::default() };
+        let made = match timed(&mut effort.reading, || input.fetch()) {
+            Ok(content) => contain(|| self.reuse_or_make(input, content, worker, &mut effort, slow_threshold)),
+            Err(FetchError::Unreadable(failure)) => Err(failure),
+            Err(FetchError::Changed(failure)) => return Err(failure),
+        };
+        Ok(match made {
+            Ok((effect, bytes)) => (Outcome { effect: Ok(effect), effort }, bytes),
+            Err(failure) => {
+                worker.optimizer = Optimizer::default();
+                (Outcome { effect: Err(failure), effort }, Vec::new())
+            }
+        })
+    }
+
+    fn reuse_or_make(
+        &self,
+        input: &Input,
+        content: Content,
+        worker: &mut Worker,
+        effort: &mut Effort,
+        slow_threshold: u64,
+    ) -> Result<(Effect, Vec<u8>), Failure> {
+        let slot =
+            self.cache.as_ref().map(|cache| (cache, timed(&mut effort.reading, || self.key(cache, input, &content))));
+        if let Some(found) = slot.and_then(|(cache, key)| timed(&mut effort.reading, || cache.get(key))) {
+            effort.is_cached = true;
+            return Ok(found);
+        }
+        let mut module = timed(&mut effort.reading, || input.decode(content))?;
+        let effect = self.optimize(&mut module, &mut worker.optimizer, effort, slow_threshold);
+        let effect = effect.map_err(|cause| Failure::at(&input.path, cause))?;
+        let bytes = timed(&mut effort.writing, || match self.destination {
+            Destination::Nowhere => Ok(Vec::new()),
+            Destination::Archive(ref path) => Segment::encode(&module).map_err(|error| Failure::at(path, error)),
+            Destination::Folder(_, format) => Ok(format.encode(&module)),
+        })?;
+        if let Some((cache, key)) = slot {
+            timed(&mut effort.writing, || cache.put(key, &effect, &bytes));
+        }
+        Ok((effect, bytes))
+    }
+
+    /// Covers all that the effect and the bytes depend on.
+    fn key(&self, cache: &Cache, input: &Input, content: &Content) -> blake3::Hash {
+        let form = match self.destination {
+            Destination::Nowhere => "",
+            Destination::Archive(_) => "irm",
+            Destination::Folder(_, format) => format.extension(),
+        };
+        let settings = format!("{form} {} {:?}", self.verify, self.pipeline);
+        cache.key(&[settings.as_bytes(), input.context(content), content.bytes()])
+    }
+
+    fn optimize(
+        &self,
+        module: &mut Module,
+        optimizer: &mut Optimizer,
+        effort: &mut Effort,
+        slow_threshold: u64,
+    ) -> Result<Effect, String> {
+        let size = |module: &Module| (module.definitions().count() as u64, module.instruction_count() as u64);
+        let (functions, instructions_in) = size(module);
+        let mut slowest = Vec::new();
+        let on_function = |id, time: Duration| {
+            let time = time.as_nanos() as u64;
+            effort.function_times.push(time);
+            slowest.extend((time >= slow_threshold).then_some((time, id)));
+        };
+        let outcome = timed(&mut effort.optimizing, || optimizer.run(&self.pipeline, module, on_function));
+        outcome.map_err(|error| error.to_string())?;
+        if self.verify || cfg!(debug_assertions) {
+            irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
+        }
+
+        slowest.sort_unstable_by_key(|&(time, _)| Reverse(time));
+        let named = |(time, id)| (time, printable(module.strings.get(module.global(id).name)));
+        effort.slowest = slowest.into_iter().take(MOST_SLOW_FUNCTIONS).map(named).collect();
+        let (functions_out, instructions_out) = size(module);
+        let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
+        let mut effect = Effect { counts, functions_out, ..Effect::default() };
+        effect.take_stats(std::mem::take(&mut optimizer.stats), effort);
+        Ok(effect)
+    }
+}

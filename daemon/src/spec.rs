@@ -1,0 +1,112 @@
+//! A job as it is asked for: what a client sends, and what the job store keeps.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use irmill_passes::Pipeline;
+use serde::{Deserialize, Serialize};
+
+use crate::snapshot::JobStatus;
+use crate::{Cache, Destination, Failure, Format, Recipe, shown};
+
+/// The pipeline of a job that names none.
+pub const DEFAULT_PIPELINE: &str = "five";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JobSpec {
+    /// What relative paths start from. They stay as typed, since a text module may take its name from its path.
+    pub folder: WirePath,
+    pub inputs: Vec<WirePath>,
+    pub passes: Option<String>,
+    pub disable: Vec<String>,
+    /// How the configuration is shown, if not by `passes`.
+    pub label: Option<String>,
+    pub output: Option<WirePath>,
+    pub text: bool,
+    pub verify: bool,
+    pub no_cache: bool,
+    pub priority: i32,
+    pub paused: bool,
+    /// The most workers that it takes at once.
+    pub workers: Option<std::num::NonZero<usize>>,
+}
+
+/// A path in JSON: a string, or its bytes if it is not UTF-8.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Spelling", into = "Spelling")]
+pub struct WirePath(pub PathBuf);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "a path is a string or a list of bytes")]
+enum Spelling {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<Spelling> for WirePath {
+    fn from(spelling: Spelling) -> Self {
+        match spelling {
+            Spelling::Text(text) => Self(text.into()),
+            Spelling::Bytes(bytes) => Self(OsString::from_vec(bytes).into()),
+        }
+    }
+}
+
+impl From<WirePath> for Spelling {
+    fn from(path: WirePath) -> Self {
+        path.0.into_os_string().into_string().map_or_else(|bytes| Self::Bytes(bytes.into_vec()), Self::Text)
+    }
+}
+
+/// Whether a path leads to standard output, a device or a pipe.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    path == Path::new("/dev/stdout") || path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file())
+}
+
+impl JobSpec {
+    pub fn pipeline(&self) -> Result<Pipeline, Failure> {
+        let mut pipeline = Pipeline::parse(self.passes.as_deref().unwrap_or(DEFAULT_PIPELINE)).map_err(Failure::new)?;
+        self.disable.iter().try_for_each(|name| pipeline.disable(name)).map_err(Failure::new)?;
+        Ok(pipeline)
+    }
+
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        self.inputs.iter().map(|path| path.0.clone()).collect()
+    }
+
+    /// `cache` is left out if the job wants none.
+    pub fn recipe(&self, cache: impl FnOnce() -> Result<Cache, Failure>) -> Result<Recipe, Failure> {
+        let (pipeline, destination) = (self.pipeline()?, self.destination()?);
+        Ok(Recipe { pipeline, destination, verify: self.verify, cache: (!self.no_cache).then(cache).transpose()? })
+    }
+
+    pub fn destination(&self) -> Result<Destination, Failure> {
+        let Some(WirePath(typed)) = &self.output else { return Ok(Destination::Nowhere) };
+        let path = if typed == Path::new("-") { "/dev/stdout".into() } else { self.folder.0.join(typed) };
+        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm");
+        if is_archive && self.text {
+            return Err(Failure::new("-S writes text into a folder, and an archive holds no text"));
+        }
+        // A device or pipe cannot hold files.
+        if is_archive || is_stream(&path) {
+            Ok(Destination::Archive(path))
+        } else {
+            Ok(Destination::Folder(path, Format::text_if(self.text)))
+        }
+    }
+
+    /// The parts of a status that are known before the inputs are.
+    pub fn status(&self) -> JobStatus {
+        let configuration = self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE);
+        JobStatus {
+            priority: self.priority,
+            inputs: self.inputs.iter().map(|path| shown(&path.0)).collect(),
+            configuration: irmill_ir::printable(configuration.as_bytes()),
+            output: self.output.as_ref().map(|path| shown(&path.0)),
+            submitted: std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            ..JobStatus::default()
+        }
+    }
+}

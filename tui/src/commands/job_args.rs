@@ -1,0 +1,50 @@
+//! The arguments that describe a job, which `run` and `submit` share.
+
+use std::path::PathBuf;
+
+use irmill_daemon::{Failure, JobSpec, WirePath, read_config};
+
+use super::level_pipeline;
+
+#[derive(clap::Args)]
+pub struct JobArgs {
+    /// Archives, module files, or folders to search for .bc and .ll files
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The passes to run, in LLVM's pipeline syntax [default: five]
+    #[arg(long, value_name = "PIPELINE", group = "pipeline")]
+    passes: Option<String>,
+    /// -O2 is --passes 'default<O2>'
+    #[arg(short = 'O', value_name = "LEVEL", group = "pipeline")]
+    level: Option<String>,
+    /// A TOML file with `passes` and `disable`
+    #[arg(long, value_name = "FILE", group = "pipeline")]
+    config: Option<PathBuf>,
+    /// An archive if it ends in .irm, else a folder; without it, only the report is made
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Write text into the folder, not bitcode
+    #[arg(short = 'S')]
+    text: bool,
+    /// Optimize every module afresh, and store nothing in the cache
+    #[arg(long)]
+    no_cache: bool,
+    /// Verify each module before it is written
+    #[arg(long)]
+    verify: bool,
+}
+
+impl JobArgs {
+    pub fn spec(&self) -> Result<JobSpec, Failure> {
+        let passes = self.passes.clone().or(self.level.as_deref().map(level_pipeline));
+        let configuration = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
+        Ok(JobSpec {
+            inputs: self.inputs.iter().cloned().map(WirePath).collect(),
+            output: self.output.clone().map(WirePath),
+            text: self.text,
+            verify: self.verify,
+            no_cache: self.no_cache,
+            ..configuration
+        })
+    }
+}

@@ -110,6 +110,12 @@ impl DomTree {
         self.node(block).position
     }
 
+    /// The block's place in `preorder`.
+    #[inline]
+    pub fn preorder_position(&self, block: Block) -> u32 {
+        self.node(block).start
+    }
+
     /// The immediate dominator.
     #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {

@@ -55,7 +55,18 @@ pub fn is_non_zero(func: &Func, value: Value) -> bool {
 
 /// The truth of the scalar `question` whenever `condition` has the given one.
 pub fn implied(func: &Func, condition: Value, truth: bool, question: Value) -> Option<bool> {
-    Solver::new(func).assuming(condition, truth).decide(question)
+    let are_related = fingerprint(func, condition, 2) & fingerprint(func, question, 2) != 0;
+    are_related.then(|| Solver::new(func).assuming(condition, truth).decide(question))?
+}
+
+/// A bit for each value near the top of a condition. Conditions that share none say nothing about each other.
+fn fingerprint(func: &Func, value: Value, depth: u32) -> u128 {
+    let Some(row) = value.row() else { return 0 };
+    let inputs = value
+        .as_inst()
+        .filter(|&inst| depth > 0 && func.op(inst).is_pure())
+        .map_or(&[][..], |inst| func.operands(inst));
+    inputs.iter().fold(1 << (row % 128), |bits, &input| bits | fingerprint(func, input, depth - 1))
 }
 
 impl<'a> Solver<'a> {

@@ -18,18 +18,11 @@ pub(super) fn fold(func: &mut Func, block: Block) -> Option<&'static str> {
         Value::TRUE | Value::FALSE => condition == Value::TRUE,
         _ => {
             let (earlier, targets) = func.branch(func.sole_predecessor(block).filter(|&from| from != block)?)?;
-            shares_operand(func, earlier, condition)
-                .then(|| implied(func, earlier, targets[0] == block, condition))??
+            implied(func, earlier, targets[0] == block, condition)?
         }
     };
     keep_only_edge(func, block, if truth { if_true } else { if_false });
     Some("branches folded")
-}
-
-/// A cheap sign that one condition may decide another.
-fn shares_operand(func: &Func, first: Value, second: Value) -> bool {
-    let subject = |condition| func.def(condition, Opcode::ICmp).map_or(condition, |compare| func.operand(compare, 0));
-    subject(first) == subject(second)
 }
 
 /// In a block that only merges and branches on what it merged, sends each edge with a constant to where it will end up.

@@ -25,6 +25,8 @@ pub struct SsaBuilder {
     region: Vec<Block>,
     /// The phis made for the current variable.
     pub phis: Vec<Inst>,
+    /// How many blocks all queries so far have searched.
+    pub searched: usize,
 }
 
 impl SsaBuilder {
@@ -89,6 +91,7 @@ impl SsaBuilder {
             }
             next += 1;
         }
+        self.searched += region.len();
         region.reverse();
     }
 

@@ -3,6 +3,7 @@
 mod convert;
 mod debug;
 mod promote;
+mod reaching;
 mod slices;
 mod split;
 
@@ -10,7 +11,7 @@ use irmill_analysis::pointers::alloca_size;
 use irmill_ir::{AttrKind, Flags, Func, Inst, Opcode, TypeId};
 
 use crate::Context;
-use crate::edit::{SsaBuilder, cfg};
+use crate::edit::cfg;
 use debug::Declarations;
 
 /// Promoting a slot that held another's address may free that other one, for this many levels.
@@ -24,11 +25,11 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     if cfg::remove_unreachable(func, &dom) > 0 {
         dom = cx.dom(func);
     }
-    let (mut declarations, mut ssa) = (Declarations::of(func), SsaBuilder::default());
+    let (mut declarations, mut reaching) = (Declarations::of(func), reaching::Reaching::new(&dom));
     for _ in 0..MAX_ROUNDS {
         let variables = find_variables(func, cx, &mut declarations);
         cx.count_many("promoted", variables.len());
-        if variables.is_empty() || !promote::promote(func, &dom, &variables, &mut declarations, &mut ssa) {
+        if variables.is_empty() || !promote::promote(func, &dom, &variables, &mut declarations, &mut reaching) {
             break;
         }
     }

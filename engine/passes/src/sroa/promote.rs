@@ -1,14 +1,15 @@
 //! Replaces the loads and stores of variables by SSA values.
 //!
-//! One walk over the function settles every load that follows a store in its block. For the rest, each variable is
-//! handed to the SSA builder, unless its only store dominates them all.
+//! One walk over the function settles every load that follows a store in its block. The rest take the definition that
+//! reaches them, which is quickly found where the only store dominates them all.
 
 use irmill_analysis::pointers::underlying_object;
 use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
+use smallvec::SmallVec;
 
 use super::Variable;
 use super::debug::Declarations;
-use crate::edit::SsaBuilder;
+use super::reaching::Reaching;
 
 const END: u32 = u32::MAX;
 
@@ -34,7 +35,7 @@ pub(super) fn promote(
     dom: &DomTree,
     variables: &[Variable],
     declarations: &mut Declarations,
-    ssa: &mut SsaBuilder,
+    reaching: &mut Reaching,
 ) -> bool {
     let mut promotion = Promotion {
         variables,
@@ -51,8 +52,8 @@ pub(super) fn promote(
     }
     let mut replacements = Vec::new();
     for (&variable, &state) in variables.iter().zip(&promotion.states) {
-        if promotion.find_values(func, dom, variable, state, ssa, &mut replacements) {
-            ssa.phis.iter().for_each(|&phi| declarations.describe_phi(func, variable.alloca, phi));
+        if promotion.find_values(func, dom, variable, state, reaching, &mut replacements) {
+            reaching.phis.iter().for_each(|&phi| declarations.describe_phi(func, variable.alloca, phi));
         }
         // A load's value may be an earlier load of the same variable. The latest come first, so that one still stands.
         replacements.drain(..).for_each(|(load, value)| func.replace(load, value));
@@ -119,14 +120,14 @@ impl Promotion<'_> {
         }
     }
 
-    /// Lists each remaining load with its value. Says whether the SSA builder was needed.
+    /// Lists each remaining load with its value. Says whether that may have made phis.
     fn find_values(
         &self,
         func: &mut Func,
         dom: &DomTree,
         variable: Variable,
         state: State,
-        ssa: &mut SsaBuilder,
+        reaching: &mut Reaching,
         found: &mut Vec<(Inst, Value)>,
     ) -> bool {
         let loads = self.list(state.loads);
@@ -143,15 +144,14 @@ impl Promotion<'_> {
             }
         }
         drop(stores);
-        let (undef, entry) = (func.module.undef(variable.ty), func.entry());
-        ssa.start(func, variable.ty);
-        ssa.define(entry, undef);
-        for definition in self.list(state.definitions) {
-            ssa.define(func.block_of(definition), defined_value(func, variable, definition));
-        }
+        let definitions: SmallVec<[(Block, Value); 8]> = self
+            .list(state.definitions)
+            .map(|definition| (func.block_of(definition), defined_value(func, variable, definition)))
+            .collect();
+        reaching.start(func, variable.ty, &definitions);
         for load in loads {
             let block = func.block_of(load);
-            found.push((load, if block == entry { undef } else { ssa.value_at_start(func, block) }));
+            found.push((load, reaching.value_at_start(func, block)));
         }
         true
     }

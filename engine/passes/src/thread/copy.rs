@@ -1,6 +1,6 @@
 //! Copies a path for some of the edges into it, and repairs SSA.
 
-use irmill_ir::{AttachmentKind, Block, Func, Inst, Intrinsic, Use, Value};
+use irmill_ir::{AttachmentKind, Block, Func, Inst, Use, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -13,6 +13,9 @@ pub(super) fn is_intact(func: &Func, path: &[Block], target: Block) -> bool {
     let next = path[1..].iter().chain([&target]);
     path.iter().zip(next).all(|(&from, &to)| func.successors(from).any(|successor| successor == to))
 }
+
+/// How much searching the repair of SSA may take in one function.
+const SEARCHES_PER_BLOCK: usize = 64;
 
 type Entries = SmallVec<[(Value, Block); 2]>;
 
@@ -36,14 +39,11 @@ impl<'a> Copier<'a> {
         let still_enters =
             |&from: &Block| has_movable_edges(func, from) && func.successors(from).any(|next| next == path[0]);
         let sources: SmallVec<[Block; 2]> = sources.iter().copied().filter(still_enters).collect();
-        // Two copies of a scope's declaration would each need scopes of their own.
-        let declares_scope =
-            |&block: &Block| func.insts(block).any(|inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl);
-        if sources.is_empty() || path.iter().any(declares_scope) {
+        if sources.is_empty() {
             return "refused: path changed";
         }
-        if *self.allowance == 0 {
-            return "refused: function has grown enough";
+        if *self.allowance == 0 || self.ssa.searched > SEARCHES_PER_BLOCK * func.block_rows() {
+            return "refused: function's budget is spent";
         }
         if path.len() == 1 && func.predecessors(path[0]).all(|from| sources.contains(&from)) {
             crate::edit::cfg::keep_only_edge(func, path[0], target);

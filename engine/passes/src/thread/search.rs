@@ -3,7 +3,7 @@
 use irmill_analysis::loops::Loops;
 use irmill_analysis::range::Range;
 use irmill_analysis::solver::{Guards, Solver};
-use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, Opcode, Value};
+use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::Context;
@@ -220,9 +220,11 @@ impl<'a> Search<'a> {
             cost += match func.op(inst) {
                 Opcode::Phi => 0,
                 Opcode::Alloca => return None,
+                // Two copies of a scope's declaration would each need scopes of their own.
+                _ if func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl => return None,
                 _ if !func.is_duplicable(inst) => return None,
                 _ if feeds_test(inst) => 0,
-                Opcode::Call if func.intrinsic(inst) == irmill_ir::Intrinsic::None => 3,
+                Opcode::Call if func.intrinsic(inst) == Intrinsic::None => 3,
                 _ => 1,
             };
             if cost > limit {

@@ -2,6 +2,7 @@
 //!
 //! The output must pass both verifiers and match the file's `CHECK` lines. A file that defines `@main` is also compiled
 //! and run, and must print the same after the passes as before; with `; also: PIPELINE`, after that pipeline too.
+//! A file may instead list functions in `@cases`, for the main function in `driver.c`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ fn main() {
 fn check(file: &Path) -> Result<(), Failed> {
     let (text, scratch) = (fs::read_to_string(file)?, tempfile::tempdir()?);
     let setting = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
-    let (has_checks, has_main) = (text.contains("; CHECK"), text.contains(" @main("));
+    let (has_checks, has_main) = (text.contains("; CHECK"), text.contains(" @main(") || text.contains("@cases ="));
     if !has_checks && !has_main {
         return Err("the file checks nothing".into());
     }
@@ -60,7 +61,10 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
 
 fn execute(module: &Path, scratch: &Path) -> Result<String, Failed> {
     let program = scratch.join("program");
-    run(Command::new("clang-22").args(["-O0", "-w"]).arg(module).arg("-lm").arg("-o").arg(&program))?;
+    let driver = fs::read_to_string(module)?
+        .contains("@cases =")
+        .then_some(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/driver.c"));
+    run(Command::new("clang-22").args(["-O0", "-w"]).args(driver).arg(module).arg("-lm").arg("-o").arg(&program))?;
     run(Command::new("timeout").arg("20").arg(&program))
 }
 

@@ -1,5 +1,5 @@
 ; passes: instcombine
-; also: scalar
+; also: five
 ; One comparison decides another only under the same signedness, for the truth value actually known,
 ; and without moving a constant across an addition that can wrap.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: instcombine
-; also: scalar
+; also: five
 ; Floats that compare equal can differ in the sign of zero, and every ordered comparison is false for NaN.
 ; Without nsz or nnan the integer identities for select, not, or and add do not carry over.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

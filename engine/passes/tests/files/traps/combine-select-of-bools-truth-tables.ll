@@ -1,5 +1,5 @@
 ; passes: instcombine
-; also: scalar
+; also: five
 ; Each function is one operand or one arm away from a real select-of-bools fold.
 ; All eight inputs are printed, so a loose match or a swapped arm shows.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: instcombine
-; also: scalar
+; also: five
 ; Signed division rounds toward zero where a shift rounds down, a multiply without nsw cannot be divided away,
 ; and two extended shift amounts must be added in the wide type.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: sroa,early-cse,instcombine
-; also: scalar
+; also: five
 ; Accesses with different start addresses still alias when their bytes overlap. A load that lies inside
 ; an earlier store takes the bytes at its own offset, counted from the little end.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: sroa,early-cse,instcombine
-; also: scalar
+; also: five
 ; Inlining keeps the copy that byval stands for. A callee that only reads its argument
 ; still needs it when it can change the original by another route.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

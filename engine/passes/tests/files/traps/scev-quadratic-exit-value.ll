@@ -1,5 +1,5 @@
 ; passes: indvars
-; also: scalar
+; also: five
 ; The sum 0 + 1 + ... + (n-1) is n(n-1)/2, but the product needs one more bit than the result.
 ; Halving after it has wrapped loses the top bit.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

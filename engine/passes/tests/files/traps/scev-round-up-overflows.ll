@@ -1,5 +1,5 @@
 ; passes: indvars
-; also: scalar
+; also: five
 ; Rounding up as (distance + step - 1) / step overflows when the distance is near the size of the type,
 ; even though the induction variable itself never wraps.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

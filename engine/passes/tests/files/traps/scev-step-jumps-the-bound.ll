@@ -1,5 +1,5 @@
 ; passes: indvars
-; also: scalar
+; also: five
 ; Without a no-wrap flag a step larger than one can jump over the top of the type and land below
 ; the bound again. The less-than formula holds only when that is ruled out.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

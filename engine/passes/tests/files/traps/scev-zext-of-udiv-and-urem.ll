@@ -1,5 +1,5 @@
 ; passes: indvars
-; also: scalar
+; also: five
 ; zext passes through udiv and urem to their two operands and stops there: a wrapping sum below stays narrow.
 ; a - (a / b) * c is a remainder only when c is b, and the signed operations do not qualify at all.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

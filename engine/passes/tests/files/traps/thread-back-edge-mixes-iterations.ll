@@ -1,5 +1,5 @@
 ; passes: jump-threading
-; also: scalar
+; also: five
 ; Across a back edge one SSA name stands for two values: last iteration's and this one's.
 ; A path solver must forget what it knew about a name when the path passes its definition again.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: jump-threading
-; also: scalar
+; also: five
 ; What holds on the entry edge of a loop holds for a copy of the header on that edge, not for the header itself.
 ; The unreachable blocks at the end hold a value defined by itself; a backward walk must not spin on them.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: jump-threading,simplifycfg
-; also: scalar
+; also: five
 ; A block holding a noduplicate or convergent call may not be copied onto a path.
 ; Each callee reports whether its return address changed, which reveals a second call site.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: jump-threading
-; also: scalar
+; also: five
 ; Ranges wrap, and a signed bound is not an unsigned one. The false edge of an and does not make
 ; both operands false, and the false edge of an ordered comparison includes NaN.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: jump-threading
-; also: scalar
+; also: five
 ; Several switch cases, and the default, can lead to one block. The fact known on arrival is the union
 ; over all those edges, and the block's phis keep one entry per edge.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

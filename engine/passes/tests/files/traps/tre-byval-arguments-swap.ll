@@ -1,5 +1,5 @@
 ; passes: tailcallelim
-; also: scalar
+; also: five
 ; A byval argument is a fresh copy made at the call. When the call becomes a jump, all copies must be
 ; read before any of them is written, or arguments that trade places overwrite each other.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

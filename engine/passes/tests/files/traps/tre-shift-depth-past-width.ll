@@ -1,5 +1,5 @@
 ; passes: tailcallelim
-; also: scalar
+; also: five
 ; Repeated small shifts saturate at zero or at the sign; one shift by the summed amount does not.
 ; The sum may replace them only when it is clamped or proved smaller than the bit width.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

@@ -1,5 +1,5 @@
 ; passes: tailcallelim
-; also: scalar
+; also: five
 ; Every return that is not the shifted call counts as a base case, including one that computes on another
 ; recursive call and one that ignores its recursive call, even if that call was already turned into a jump.
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"

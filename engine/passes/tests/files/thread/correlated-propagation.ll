@@ -1,0 +1,73 @@
+; passes: correlated-propagation
+; also: five
+target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
+declare i32 @note(i32)
+
+; CHECK-LABEL: @within_bounds(
+; CHECK: add nuw nsw i32 %x, 1
+; CHECK: udiv i32
+; CHECK: select i1 true, i32 %third
+define i32 @within_bounds(i32 %x, i32 %y) {
+  %small = icmp ult i32 %x, 100
+  br i1 %small, label %inside, label %outside
+inside:
+  %next = add i32 %x, 1
+  %third = sdiv i32 %next, 3
+  %fits = icmp slt i32 %third, 34
+  %result = select i1 %fits, i32 %third, i32 %y
+  ret i32 %result
+outside:
+  ret i32 0
+}
+
+; CHECK-LABEL: @bound_does_not_dominate(
+; CHECK: add i32 %x, 1
+; CHECK: sdiv i32
+define i32 @bound_does_not_dominate(i32 %x, i32 %y) {
+  %small = icmp ult i32 %x, 100
+  br i1 %small, label %inside, label %join
+inside:
+  %a = call i32 @note(i32 1)
+  br label %join
+join:
+  %next = add i32 %x, 1
+  %third = sdiv i32 %next, 3
+  ret i32 %third
+}
+
+; CHECK-LABEL: @transitive(
+; CHECK: zext i1 true
+define i32 @transitive(i32 %x, i32 %y) {
+  %z = call i32 @note(i32 0)
+  %first = icmp slt i32 %x, %y
+  %second = icmp sle i32 %y, %z
+  %both = and i1 %first, %second
+  br i1 %both, label %inside, label %outside
+inside:
+  %less = icmp slt i32 %x, %z
+  %result = zext i1 %less to i32
+  ret i32 %result
+outside:
+  ret i32 7
+}
+
+; CHECK-LABEL: @impossible_case(
+; CHECK: switch i32 %low
+; CHECK-NOT: i32 9, label
+; CHECK: ]
+define i32 @impossible_case(i32 %x, i32 %y) {
+  %low = and i32 %x, 7
+  switch i32 %low, label %other [ i32 9, label %nine
+                                  i32 2, label %two ]
+nine:
+  ret i32 9
+two:
+  ret i32 2
+other:
+  ret i32 %y
+}
+
+; The functions that the harness calls with pairs of numbers.
+@cases = constant [5 x ptr] [
+  ptr @within_bounds, ptr @bound_does_not_dominate, ptr @transitive, ptr @impossible_case, ptr null
+]

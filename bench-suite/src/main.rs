@@ -1,0 +1,36 @@
+//! irmill's benchmarks. They drive the `irmill` binary as users do; `docs/benchmarks.md` has the method and results.
+
+mod corpus;
+mod peer;
+mod process;
+mod programs;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(about)]
+struct Cli {
+    /// The binary to measure
+    #[arg(long, global = true, default_value = "target/release/irmill")]
+    irmill: PathBuf,
+    #[command(subcommand)]
+    command: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Build a corpus of unoptimized IR from a manifest
+    Corpus(corpus::Options),
+    /// Time irmill beside opt-22 on a corpus, and compare their output
+    Peer(peer::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    let Cli { irmill, command } = Cli::parse();
+    match command {
+        Task::Corpus(options) => corpus::build(&options),
+        Task::Peer(options) => peer::compare(&irmill, &options),
+    }
+}

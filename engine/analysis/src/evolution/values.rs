@@ -43,8 +43,8 @@ impl Evolution {
                 let mut extend = |signed| self.extended(func, func.operand(inst, 0), signed, width, block);
                 let plain = extend(head.op == Opcode::SExt)?;
                 let other = head.flags.contains(Flags::NNEG).then(|| extend(true)).flatten();
-                let is_cast = |expr| matches!(self.node(expr), Node::Cast(..));
-                Some(other.filter(|&other| is_cast(plain) && !is_cast(other)).unwrap_or(plain))
+                let clarity = |expr| (self.as_recurrence(expr).is_some(), !matches!(self.node(expr), Node::Cast(..)));
+                Some(other.filter(|&other| clarity(other) > clarity(plain)).unwrap_or(plain))
             }
             Opcode::Call => self.describe_call(func, inst),
             op if op.is_int_binary() => self.describe_binary(func, inst),

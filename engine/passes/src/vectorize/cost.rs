@@ -90,7 +90,7 @@ impl Pricer<'_> {
         let node = &self.graph[id];
         let registers = self.registers(node);
         match &node.op {
-            Op::Value(_) | Op::Pending | Op::Const(_) | Op::LaneNumbers | Op::Phi(_) => 0,
+            Op::Value(_) | Op::Pending | Op::Const(_) | Op::LaneNumbers | Op::Same | Op::Phi(_) => 0,
             // A constant is mostly an operand in memory.
             Op::Splat | Op::Build if self.graph.is_constant(id) => 0,
             Op::Splat => 1 + Cost::from(!is_float(node.lane)),

@@ -50,14 +50,14 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
             let numbers: Values = (0..node.lanes).map(|lane| module.int(node.lane, lane.into())).collect();
             module.add_constant(ty, Const::Aggregate(&numbers))
         }
-        Op::Apply(head) if head.op == Opcode::BitCast => builder.cast(head.op, inputs[0], ty),
-        Op::Apply(head) => builder.emit(head.with_type(ty), inputs),
+        Op::Same => inputs[0],
+        Op::Apply(head) => put(builder, head.with_type(ty), inputs),
         Op::Call(kind, flags) => {
             let mut types = inputs.iter().map(|&input| builder.func.ty(input));
             let overload = types.find(|&ty| builder.func.module.types.is_vector(ty)).unwrap_or(ty);
             let (head, callee) = builder.func.intrinsic_head(kind, &[overload], ty, inputs);
             let operands: Values = [callee].into_iter().chain(inputs.iter().copied()).collect();
-            builder.emit(head.with_flags(flags), &operands)
+            put(builder, head.with_flags(flags), &operands)
         }
         Op::Splat if inputs[0].is_const() => module.splat(ty, inputs[0]),
         Op::Splat => {
@@ -85,6 +85,14 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
     }
 }
 
+/// Only constants are folded: looking through an operand could find a scalar that is on its way out.
+fn put(builder: &mut Builder, head: Head, operands: &[Value]) -> Value {
+    match operands.iter().all(|operand| operand.is_const()) {
+        true => builder.emit(head, operands),
+        false => builder.func.insert(builder.before, head, operands).into(),
+    }
+}
+
 fn access(builder: &mut Builder, head: Head, operands: &[Value], memory: Memory) -> Value {
     let inst = builder.func.insert(builder.before, head.with_align(memory.align), operands);
     builder.func.attach(inst, AttachmentKind::TBAA, memory.type_tag);
@@ -102,11 +110,10 @@ fn build(builder: &mut Builder, node: &Node, ty: TypeId, scalars: &[Value]) -> V
     let start = builder.func.module.add_constant(ty, Const::Aggregate(&constants));
     (0..).zip(scalars).filter(|(_, scalar)| !scalar.is_const()).fold(start, |vector, (lane, &scalar)| {
         let lane = builder.int(TypeId::I64, lane);
-        builder.emit(Head::new(Opcode::InsertElement, ty), &[vector, scalar, lane])
+        put(builder, Head::new(Opcode::InsertElement, ty), &[vector, scalar, lane])
     })
 }
 
-/// It is never folded, since the scalar that it would fold to may be on its way out.
 pub fn extract(func: &mut Func, before: Inst, vector: Value, lane: u32) -> Value {
     let (ty, lane) = (func.module.types.scalar(func.ty(vector)), func.module.int(TypeId::I64, lane.into()));
     func.insert(before, Head::new(Opcode::ExtractElement, ty), &[vector, lane]).into()
@@ -118,5 +125,5 @@ fn shuffle(builder: &mut Builder, ty: TypeId, inputs: &[Value], mask: impl Itera
     let mask_type = module.types.vector(TypeId::I32, mask.len() as u32);
     let mask = module.add_constant(mask_type, Const::Aggregate(&mask));
     let second = inputs.get(1).copied().unwrap_or_else(|| module.poison(input_type));
-    builder.emit(Head::new(Opcode::ShuffleVector, ty), &[inputs[0], second, mask])
+    put(builder, Head::new(Opcode::ShuffleVector, ty), &[inputs[0], second, mask])
 }

@@ -64,6 +64,8 @@ pub enum Op {
     Apply(Head),
     /// A pure intrinsic in each lane, or one that reduces a vector.
     Call(Intrinsic, Flags),
+    /// Its input as it is.
+    Same,
     Splat,
     /// One scalar input for each lane.
     Build,
@@ -110,6 +112,16 @@ impl Op {
 
     pub fn opcode(&self) -> Opcode {
         if let Self::Apply(head) = self { head.op } else { Opcode::None }
+    }
+
+    /// The lanewise operation that can stand for both, with the flags that both have.
+    pub fn shared_with(self, other: &Self) -> Option<Self> {
+        match (&self, other) {
+            (Self::Apply(ours), Self::Apply(theirs)) if ours.with_flags(theirs.flags) == *theirs => Some(theirs.flags),
+            (Self::Call(ours, _), &Self::Call(theirs, flags)) if *ours == theirs => Some(flags),
+            _ => None,
+        }
+        .map(|flags| self.without(!flags))
     }
 
     pub fn without(self, dropped: Flags) -> Self {
@@ -276,6 +288,15 @@ impl Graph {
         }
         let (lane, lanes) = (first.lane, mask.len() as u32);
         self.add(Op::Shuffle(mask), lane, lanes, inputs, place)
+    }
+
+    /// A shuffle of any power of two of inputs, which are joined in pairs first.
+    pub fn shuffle_many(&mut self, inputs: &[NodeId], mask: impl IntoIterator<Item = u32>, place: Place) -> NodeId {
+        let mut parts = Inputs::from_slice(inputs);
+        while parts.len() > 2 {
+            parts = parts.chunks(2).map(|pair| self.shuffle(pair, 0..2 * self[pair[0]].lanes, place)).collect();
+        }
+        self.shuffle(&parts, mask, place)
     }
 
     /// `inputs` are as [`Op::Store`] lists them.

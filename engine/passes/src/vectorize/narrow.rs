@@ -86,7 +86,7 @@ impl Narrower<'_> {
             return;
         }
         self.graph[id].op = match head.op {
-            Opcode::Trunc if node.lane == self.lane => Op::Apply(Head::new(Opcode::BitCast, node.lane)),
+            Opcode::Trunc if node.lane == self.lane => Op::Same,
             Opcode::Trunc if lane_bits(node.lane) < bits => Op::Apply(head.with_flags(Flags::NONE)),
             Opcode::ICmp if self.fit(&node.inputs, true) => Op::Apply(head.with_flags(Flags::NONE)),
             Opcode::ICmp if self.fit(&node.inputs, false) => {

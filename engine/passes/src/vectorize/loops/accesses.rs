@@ -4,7 +4,7 @@ use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::evolution::{Evolution, Expr, Node};
 use irmill_analysis::loops::Loop;
 use irmill_analysis::pointers::{is_dereferenceable, is_sanitized};
-use irmill_ir::{Align, Func, Inst, Opcode, TypeId};
+use irmill_ir::{Align, Block, Func, Inst, Opcode, TypeId};
 use smallvec::SmallVec;
 
 use super::shape::Shape;
@@ -42,6 +42,9 @@ pub struct Access {
     pub turn: usize,
     /// Whether it is a load that no store of the loop can change.
     pub is_free: bool,
+    /// For a store that stands for one at the end of each arm of a branch: those, and the block after them.
+    pub arms: SmallVec<[Inst; 2]>,
+    pub arms_meet: Option<Block>,
     location: Location,
 }
 
@@ -54,12 +57,23 @@ pub struct Accesses {
 }
 
 impl Accesses {
-    pub fn of(func: &Func, evolution: &mut Evolution, alias: &mut Alias, shape: &Shape) -> Result<Self, Reason> {
+    pub fn of(
+        func: &Func,
+        evolution: &mut Evolution,
+        alias: &mut Alias,
+        shape: &Shape,
+        has_masks: bool,
+    ) -> Result<Self, Reason> {
         let mut accesses = Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new() };
         for &inst in &shape.insts {
             accesses.add(func, evolution, shape, inst);
         }
         require(accesses.all.len() <= MAX_ACCESSES, "the loop is too large")?;
+        let loops = evolution.loops().clone();
+        for &block in loops.blocks(shape.id).iter().filter(|&&block| block != shape.header && !shape.is_masked(block)) {
+            accesses.merge_arms(func, block);
+        }
+        accesses.dissolve_groups();
         for second in 0..accesses.all.len() {
             for first in 0..second {
                 let [ours, theirs] = [first, second].map(|index| &accesses.all[index]);
@@ -74,7 +88,7 @@ impl Accesses {
                 accesses.all[index].is_masked = false;
             }
             let access = &accesses.all[index];
-            let has_instruction = access.stride.map(i64::abs) == Some(access.size) && access.size >= 4;
+            let has_instruction = has_masks && access.is_consecutive() && access.size >= 4;
             require(!access.is_masked || has_instruction, "a conditional access has no masked form")?;
         }
         Ok(accesses)
@@ -97,11 +111,31 @@ impl Accesses {
             group: SmallVec::new(),
             turn: self.all.len(),
             is_free: !is_store,
+            arms: SmallVec::new(),
+            arms_meet: None,
             location: Location {
                 pointer: address.and_then(|address| evolution.base(address)).unwrap_or(pointer),
                 ..location
             },
         });
+        Some(())
+    }
+
+    /// If every way into a block ends by storing to the same consecutive address, lets the last store stand for all.
+    fn merge_arms(&mut self, func: &Func, block: Block) -> Option<()> {
+        let last_in = |from| {
+            let index = self.all.iter().rposition(|access| func.block_of(access.inst) == from)?;
+            (func.jump_target(from).is_some() && self.all[index].is_store && self.all[index].is_masked).then_some(index)
+        };
+        let indices: SmallVec<[usize; 4]> = func.predecessors(block).map(last_in).collect::<Option<_>>()?;
+        let kept = *indices.iter().max()?;
+        let facts = |access: &Access| (access.stream, access.ty, func.head(access.inst), access.location.tags);
+        let agree = indices.iter().all(|&index| facts(&self.all[index]) == facts(&self.all[kept]));
+        (agree && self.all[kept].stream.is_some() && self.all[kept].is_consecutive()).then_some(())?;
+        let arms: SmallVec<[Inst; 2]> = indices.iter().map(|&index| self.all[index].inst).collect();
+        let store = &mut self.all[kept];
+        (store.arms, store.arms_meet, store.is_masked) = (arms.clone(), Some(block), false);
+        self.all.retain(|access| access.arms_meet.is_some() || !arms.contains(&access.inst));
         Some(())
     }
 
@@ -199,6 +233,10 @@ impl Accesses {
 }
 
 impl Access {
+    pub fn is_consecutive(&self) -> bool {
+        self.stride.map(i64::abs) == Some(self.size)
+    }
+
     pub fn distance_from(&self, other: &Self) -> Option<i64> {
         let ((stream, offset), (other_stream, other_offset)) = self.stream.zip(other.stream)?;
         (stream == other_stream).then_some(offset - other_offset)

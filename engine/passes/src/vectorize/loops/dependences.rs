@@ -10,6 +10,8 @@ use crate::vectorize::{Reason, require};
 
 /// The most overlap checks in front of one loop.
 const MAX_CHECKS: usize = 12;
+/// For how many vector iterations a store is taken to be on its way to the cache.
+const RECENT_STORES: i64 = 8;
 
 const DEPENDENT: Reason = "iterations depend on each other through memory";
 const UNKNOWN: Reason = "an access with no constant stride may overlap a store";
@@ -46,10 +48,17 @@ pub fn checks(evolution: &mut Evolution, shape: &Shape, accesses: &Accesses, lan
         let ((ours, our_offset), (theirs, their_offset)) = first.stream.zip(second.stream).ok_or(UNKNOWN)?;
         let (stride, gap) = (accesses.streams[ours].stride, our_offset - their_offset);
         let (mut low, mut high) = (gap - second.size, gap + first.size);
-        // What all lanes load from one address is loaded once, and so must never change.
         if ours == theirs {
             let collides = |steps| low + steps * stride < 0 && 0 < high + steps * stride;
-            require(!ahead.into_iter().any(collides), DEPENDENT)?;
+            require(!ahead.clone().any(collides), DEPENDENT)?;
+            // A load that straddles two recent stores has to wait until both reach the cache.
+            let (behind, step) = (if first.is_store { gap } else { -gap } * stride.signum(), stride.abs() * ahead.end);
+            let straddles = first.is_store != second.is_store
+                && stride.abs() == first.size
+                && behind > 0
+                && behind < RECENT_STORES * step
+                && behind % step != 0;
+            require(!straddles, "a load would straddle recent stores")?;
             continue;
         }
         if stride == accesses.streams[theirs].stride {

@@ -2,7 +2,7 @@
 
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::metadata::Draft;
-use irmill_ir::{Func, Md, MdId, Value};
+use irmill_ir::{AttachmentKind, Block, Func, Md, MdId, Value};
 
 use crate::vectorize::{Reason, require};
 
@@ -36,8 +36,8 @@ impl Hints {
     }
 }
 
-/// A new `!llvm.loop` node that says that the loop is done with, and keeps what `old` says to other passes.
-pub fn mark_vectorized(func: &mut Func, old: Option<MdId>) -> MdId {
+/// Gives a latch a new `!llvm.loop` node, which says that the loop is done with and keeps what `old` says to other passes.
+pub fn mark_vectorized(func: &mut Func, latch: Block, old: Option<MdId>) {
     let metadata = &mut func.module.metadata;
     let mark = [metadata.add(Draft::string(IS_VECTORIZED.as_bytes())), metadata.add(Draft::value(Value::index(1)))];
     let (mark, node) = (metadata.add(Md::tuple(&mark)), metadata.reserve());
@@ -49,5 +49,5 @@ pub fn mark_vectorized(func: &mut Func, old: Option<MdId>) -> MdId {
     let kept = old.iter().flat_map(|&old| metadata.get(old).refs.iter().skip(1)).copied().filter(|&one| !is_spent(one));
     let refs: Vec<MdId> = [node].into_iter().chain(kept).chain([mark]).collect();
     metadata.define(node, Md { distinct: true, ..Md::tuple(&refs) });
-    node
+    func.attach(func.terminator(latch), AttachmentKind::LOOP, node);
 }

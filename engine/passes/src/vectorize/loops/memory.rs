@@ -4,6 +4,7 @@ use irmill_ir::{Inst, TypeId, Value};
 
 use super::accesses::{Access, Stream};
 use super::widen::{Built, Key, Widener};
+use super::zip::interleave;
 use crate::vectorize::graph::{Inputs, Memory, NodeId, Op, Place};
 use crate::vectorize::{Reason, require};
 
@@ -11,11 +12,11 @@ impl Widener<'_, '_> {
     /// Adds the stores, and the loads that they may affect, each in its turn.
     pub fn access_memory(&mut self) -> Result<(), Reason> {
         let accesses = self.accesses;
-        for (index, access) in accesses.all.iter().enumerate().filter(|(index, access)| access.turn == *index) {
+        for (_, access) in accesses.all.iter().enumerate().filter(|(index, access)| access.turn == *index) {
             if access.is_store {
                 self.store(access)?;
             } else if !self.members(access).all(|member| member.is_free) {
-                self.load(&accesses.all[index])?;
+                self.load(access)?;
             }
         }
         Ok(())
@@ -61,7 +62,7 @@ impl Widener<'_, '_> {
 
     /// What is known of the access in a lane that may not have run it.
     fn memory(&self, access: &Access) -> Memory {
-        let is_sure = !self.shape.is_masked(self.func.block_of(access.inst));
+        let is_sure = access.arms_meet.is_some() || !self.shape.is_masked(self.func.block_of(access.inst));
         let is_exact = access.group.is_empty() || Some(access.group.len() as i64 * access.size) == access.stride;
         let memory = Memory::of(self.func, access.inst, self.members(access).map(|member| member.inst));
         match (is_sure, is_exact) {
@@ -114,7 +115,7 @@ impl Widener<'_, '_> {
                 self.made.insert(Key::Wide(member.inst.into()), Some(node));
             }
             return Ok(());
-        } else if is_consecutive(access) {
+        } else if access.is_consecutive() {
             let inputs = self.span(access)?;
             let loaded = self.add_load(access, access.ty, lanes, &inputs);
             self.oriented(access, loaded)
@@ -134,19 +135,18 @@ impl Widener<'_, '_> {
         let (func, lanes, place) = (self.func, self.lanes, self.place_of(access));
         let stored = |access: &Access| func.operand(access.inst, 0);
         if let Some(first) = self.members(access).next().filter(|_| !access.group.is_empty()) {
-            let mut parts: Inputs =
+            let parts: Inputs =
                 self.members(access).map(|member| self.wide(stored(member))).collect::<Result<_, _>>()?;
-            let factor = parts.len() as u32;
-            parts.resize(parts.len().next_power_of_two(), parts[0]);
-            while parts.len() > 2 {
-                let joined = 0..2 * self.graph[parts[0]].lanes;
-                parts = parts.chunks(2).map(|pair| self.graph.shuffle(pair, joined.clone(), place)).collect();
-            }
-            let mask = (0..lanes * factor).map(|position| position % factor * lanes + position / factor);
-            let inputs = [self.graph.shuffle(&parts, mask, place), self.address(first, 0)?];
+            let inputs = [interleave(&mut self.graph, &parts, place), self.address(first, 0)?];
             self.add_store(first, &inputs);
-        } else if is_consecutive(access) {
-            let vector = self.wide(stored(access))?;
+        } else if access.is_consecutive() {
+            let vector = match access.arms_meet {
+                Some(block) => self.blend(
+                    block,
+                    access.arms.iter().map(|&arm| (func.operand(arm, 0), func.block_of(arm))).collect(),
+                )?,
+                None => self.wide(stored(access))?,
+            };
             let mut inputs = self.span(access)?;
             inputs.insert(0, self.oriented(access, vector));
             self.add_store(access, &inputs);
@@ -161,10 +161,6 @@ impl Widener<'_, '_> {
         }
         Ok(())
     }
-}
-
-fn is_consecutive(access: &Access) -> bool {
-    access.stride.map(i64::abs) == Some(access.size)
 }
 
 /// A distance within a group, in elements.

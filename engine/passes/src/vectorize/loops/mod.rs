@@ -13,6 +13,7 @@ mod plan;
 mod shape;
 mod skeleton;
 mod widen;
+mod zip;
 
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
@@ -53,7 +54,8 @@ pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
     // Later loops come first: their plans name results of earlier ones, which are about to get phis.
     for plan in plans {
         cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });
-        cx.count_many("overlap checks", plan.check_count);
+        cx.count_many("overlap checks", plan.stages[0].check_count);
+        cx.count_many("vector remainders", plan.stages.len() - 1);
         skeleton::build(func, &loops, plan);
     }
 }

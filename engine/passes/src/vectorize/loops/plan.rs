@@ -24,20 +24,29 @@ const ASSUMED_TRIPS: u64 = 128;
 /// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
 const MAX_COST_PERCENT: Cost = 85;
 const CHECK_COST: Cost = 4;
-/// Loops whose body costs no more than this are worth unrolling.
-const SMALL_BODY: Cost = 12;
+/// A vector loop is unrolled while its body costs no more than this.
+const SMALL_BODY: Cost = 24;
+const MAX_UNROLLED_LANES: u32 = 64;
+/// The lanes of the vector loop that takes over a long remainder, at most.
+const REMAINDER_LANES: u32 = 8;
 
-/// A vector loop that is ready to be made.
+/// The vector loops that are to stand in front of a scalar one.
 pub struct Plan {
     pub shape: Shape,
-    pub widened: Widened,
-    pub lanes: u32,
-    /// The width of the registers that it fills.
+    /// The main loop, and perhaps one with fewer lanes for what that leaves.
+    pub stages: Vec<Stage>,
+    /// The width of the registers that the main loop fills.
     pub bits: u32,
-    /// Whether the scalar loop must do the last iteration.
-    pub needs_remainder: bool,
     /// How often the scalar loop's back edge is taken.
     pub count: Value,
+}
+
+/// A vector loop that is ready to be made.
+pub struct Stage {
+    pub widened: Widened,
+    pub lanes: u32,
+    /// Whether the scalar loop must do the last iteration.
+    pub needs_remainder: bool,
     /// Whether the overlap checks pass.
     pub is_safe: Value,
     pub check_count: usize,
@@ -79,17 +88,13 @@ pub fn plan(
     let hints = Hints::of(func, &loops, id)?;
     let shape = Shape::of(func, evolution, id)?;
     let carried = Carried::of(func, evolution, &shape)?;
-    let accesses = Accesses::of(func, evolution, alias, &shape)?;
-    require(
-        target.has_avx2 || accesses.all.iter().all(|access| !access.is_masked),
-        "a conditional access has no masked form",
-    )?;
+    let accesses = Accesses::of(func, evolution, alias, &shape, target.has_avx2)?;
     let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
     let scalar_cost = scalar_cost(func, &loops, &shape);
-    let variant =
+    let variants =
         Planner { func, evolution, target, shape: &shape, carried, accesses, hints, scalar_cost, exact_trips }
             .choose()?;
-    prepare(func, evolution, target, shape, variant).ok_or("the loop's control flow is tangled")
+    prepare(func, evolution, target, shape, variants).ok_or("the loop's control flow is tangled")
 }
 
 /// A block under a condition is taken to run every other time.
@@ -112,7 +117,7 @@ impl Planner<'_, '_> {
         self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1)
     }
 
-    fn choose(mut self) -> Result<Variant, Reason> {
+    fn choose(mut self) -> Result<Vec<Variant>, Reason> {
         require(self.trips() > 1, "the loop runs too few times")?;
         let candidates = match self.hints.lanes {
             Some(lanes) => lanes.ilog2()..=lanes.ilog2(),
@@ -121,21 +126,32 @@ impl Planner<'_, '_> {
         let (mut best, mut reason): (Option<Variant>, _) = (None, NO_GAIN);
         for lanes in candidates.rev().map(|log| 1 << log) {
             match self.best_variant(lanes) {
-                Ok(variant) if best.as_ref().is_none_or(|best| variant.cost < best.cost) => best = Some(variant),
+                Ok(variant) if best.as_ref().is_none_or(|best| variant.cost * 100 < best.cost * MAX_COST_PERCENT) => {
+                    best = Some(variant)
+                }
                 // Fewer lanes will do no better.
                 Ok(_) => break,
                 Err(found) => reason = found,
             }
         }
         let best = best.ok_or(reason)?;
-        let scalar = self.scalar_cost * self.trips().min(1 << 20) as Cost;
         let reason = if self.trips() < 8 { "the loop runs too few times" } else { reason };
-        require(self.hints.is_forced || best.cost * 100 < scalar * MAX_COST_PERCENT, reason)?;
+        require(self.hints.is_forced || self.pays(&best), reason)?;
         let grows = !best.checks.is_empty() || best.needs_remainder || !self.divides(best.lanes);
         let is_for_size = self.func.has_attr(AttrKind::OptSize) || self.func.has_attr(AttrKind::MinSize);
         require(!(is_for_size && grows) || self.hints.is_forced, "the function is optimized for size")?;
         let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
-        Ok(if copies > 1 { self.best_variant(best.lanes * copies).unwrap_or(best) } else { best })
+        let lanes = best.lanes;
+        let main = if copies > 1 { self.best_variant(lanes * copies).unwrap_or(best) } else { best };
+        let fewer = lanes.min(REMAINDER_LANES);
+        let left = self.exact_trips.map_or(main.lanes - 1, |trips| (trips % u64::from(main.lanes)) as u32);
+        let wants_more = main.lanes > REMAINDER_LANES && left >= fewer && !is_for_size && !self.shape.is_nest;
+        let second = wants_more.then(|| self.best_variant(fewer).ok()).flatten().filter(|second| self.pays(second));
+        Ok([main].into_iter().chain(second).collect())
+    }
+
+    fn pays(&self, variant: &Variant) -> bool {
+        variant.cost * 100 < self.scalar_cost * self.trips().min(1 << 20) as Cost * MAX_COST_PERCENT
     }
 
     fn divides(&self, lanes: u32) -> bool {
@@ -151,20 +167,19 @@ impl Planner<'_, '_> {
     }
 
     /// How many registers each vector should span. Several hide the latency of a slow reduction, and the counting of a
-    /// small loop; but they leave a longer remainder.
+    /// small loop.
     fn copies(&self, variant: &Variant) -> u32 {
         let is_slow = |(_, role): &(_, Role)| {
             matches!(role, Role::Reduction(Combiner::Binary(Opcode::FAdd | Opcode::FMul | Opcode::Mul)))
         };
-        let is_small = || variant.cost <= SMALL_BODY * (self.trips().min(1 << 20) / u64::from(variant.lanes)) as Cost;
-        let has_slow_reduction = self.carried.phis.iter().any(is_slow);
-        let suits = |copies: &u32| match self.exact_trips {
-            Some(_) => {
-                self.divides(variant.lanes * copies) && !variant.needs_remainder && (has_slow_reduction || is_small())
-            }
-            None => has_slow_reduction && *copies == 2 && self.trips() == ASSUMED_TRIPS,
+        let body = variant.cost / (self.trips().min(1 << 20) / u64::from(variant.lanes)).max(1) as Cost;
+        let budget = if self.carried.phis.iter().any(is_slow) { 4 * SMALL_BODY } else { SMALL_BODY };
+        let suits = |&copies: &u32| {
+            let lanes = variant.lanes * copies;
+            let has_room = self.divides(lanes) && !variant.needs_remainder || self.trips() >= ASSUMED_TRIPS;
+            has_room && lanes <= MAX_UNROLLED_LANES && body * Cost::from(copies) <= budget
         };
-        [4, 2].into_iter().find(suits).filter(|_| !self.shape.is_nest).unwrap_or(1)
+        [4, 2].into_iter().find(suits).filter(|_| !self.shape.is_nest && self.hints.lanes.is_none()).unwrap_or(1)
     }
 
     /// With strided accesses in groups or lane by lane, whichever is legal and cheaper.
@@ -196,24 +211,32 @@ impl Planner<'_, '_> {
 }
 
 /// Computes the trip count, the checks and the graph's invariants in the preheader.
-fn prepare(func: &mut Func, evolution: &mut Evolution, target: Target, shape: Shape, variant: Variant) -> Option<Plan> {
-    let Variant { mut widened, lanes, checks, needs_remainder, .. } = variant;
+fn prepare(
+    func: &mut Func,
+    evolution: &mut Evolution,
+    target: Target,
+    shape: Shape,
+    variants: Vec<Variant>,
+) -> Option<Plan> {
     let mut expander = Expander::in_preheader(func, evolution, shape.id)?;
-    let count = expander.expand(func, evolution, shape.count)?;
-    let live = widened.graph.live();
-    for &(expr, node) in widened.invariants.iter().filter(|(_, node)| live.contains(node)) {
-        widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
+    let (count, end) = (expander.expand(func, evolution, shape.count)?, func.terminator(shape.preheader));
+    let (bits, mut stages) = (variants[0].widened.graph.widest().min(target.bits), Vec::new());
+    for Variant { mut widened, lanes, checks, needs_remainder, .. } in variants {
+        let live = widened.graph.live();
+        for &(expr, node) in widened.invariants.iter().filter(|(_, node)| live.contains(node)) {
+            widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
+        }
+        let mut is_safe = Value::TRUE;
+        for check in &checks {
+            let distance = expander.expand(func, evolution, check.distance)?;
+            let limit = expander.expand(func, evolution, check.limit)?;
+            let mut builder = Builder::new(func, end);
+            let is_apart = builder.compare(Predicate::Uge, distance, limit);
+            is_safe = builder.binary(Opcode::And, Flags::NONE, is_apart, is_safe);
+        }
+        // A pointer that no iteration goes through may be undefined.
+        let is_safe = Builder::new(func, end).freeze(is_safe);
+        stages.push(Stage { widened, lanes, needs_remainder, is_safe, check_count: checks.len() });
     }
-    let (mut is_safe, end) = (Value::TRUE, func.terminator(shape.preheader));
-    for check in &checks {
-        let (distance, limit) =
-            (expander.expand(func, evolution, check.distance)?, expander.expand(func, evolution, check.limit)?);
-        let mut builder = Builder::new(func, end);
-        let is_apart = builder.compare(Predicate::Uge, distance, limit);
-        is_safe = builder.binary(Opcode::And, Flags::NONE, is_apart, is_safe);
-    }
-    // A pointer that no iteration goes through may be undefined.
-    let is_safe = Builder::new(func, end).freeze(is_safe);
-    let bits = widened.graph.widest().min(target.bits);
-    Some(Plan { shape, widened, lanes, bits, needs_remainder, count, is_safe, check_count: checks.len() })
+    Some(Plan { shape, stages, bits, count })
 }

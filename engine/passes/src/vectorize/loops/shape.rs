@@ -13,6 +13,10 @@ use crate::vectorize::{Reason, require};
 
 /// The most instructions in a loop. It also bounds how deep the graph's builder recurses.
 const MAX_INSTS: usize = 400;
+/// The most cases in a switch that becomes masks.
+const MAX_CASES: usize = 16;
+
+const CALL: Reason = "the loop has a call";
 
 pub struct Shape {
     pub id: Loop,
@@ -37,16 +41,10 @@ pub struct Shape {
 impl Shape {
     pub fn of(func: &Func, evolution: &mut Evolution, id: Loop) -> Result<Self, Reason> {
         let (dom, loops) = (evolution.dom().clone(), evolution.loops().clone());
-        let mut insts = Vec::new();
-        for inst in loops.insts(func, id) {
-            if is_computation(func, inst)? {
-                insts.push(inst);
-            }
-            require(insts.len() <= MAX_INSTS, "the loop is too large")?;
-        }
+        let insts = computations(func, &loops, id)?;
         const TANGLED: Reason = "the loop's control flow is tangled";
         let (preheader, latch) = loops.preheader(func, id).zip(loops.latch(func, id)).ok_or(TANGLED)?;
-        require(loops.blocks(id).len() <= MAX_INSTS && !loops.holds_irreducible_cycle(func, &dom, id), TANGLED)?;
+        require(!loops.holds_irreducible_cycle(func, &dom, id), TANGLED)?;
         let counts = evolution.counts(func, id);
         let unknown = if counts.exits.len() > 1 { "the loop can end early" } else { "the trip count is unknown" };
         let count = counts.exact.ok_or(unknown)?;
@@ -69,7 +67,8 @@ impl Shape {
             let conditions =
                 loops.blocks(id).iter().filter(|&&block| block != latch).filter_map(|&block| func.branch(block));
             let branches_alike = conditions.into_iter().all(|(condition, _)| !shape.varies(condition));
-            require(exit.is_some() && branches_alike, "the outer loop's iterations branch differently")?;
+            let has_switch = loops.blocks(id).iter().any(|&block| func.op(func.terminator(block)) == Opcode::Switch);
+            require(exit.is_some() && branches_alike && !has_switch, "the outer loop's iterations branch differently")?;
         }
         Ok(shape)
     }
@@ -106,13 +105,31 @@ pub fn is_used_after(func: &Func, loops: &Loops, id: Loop, inst: Inst) -> bool {
     func.users(inst.into()).any(|user| !loops.contains(id, func.block_of(user)))
 }
 
+/// What a vector loop has to do. Of the obstacles, a call is named first, since it is the hardest to remove.
+fn computations(func: &Func, loops: &Loops, id: Loop) -> Result<Vec<Inst>, Reason> {
+    let (mut insts, mut obstacle) = (Vec::new(), None);
+    for (seen, inst) in loops.insts(func, id).enumerate() {
+        require(seen < MAX_INSTS, obstacle.unwrap_or("the loop is too large"))?;
+        match is_computation(func, inst) {
+            Ok(true) => insts.push(inst),
+            Ok(false) => {}
+            Err(CALL) => return Err(CALL),
+            Err(reason) => _ = obstacle.get_or_insert(reason),
+        }
+    }
+    obstacle.map_or(Ok(insts), Err)
+}
+
 /// Whether a vector loop has to do what this instruction does, if it can.
 fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
     const ODD_TYPE: Reason = "a value has a type that no lane has";
     let head = func.head(inst);
     match head.op {
         Opcode::Br | Opcode::CondBr => return Ok(false),
-        Opcode::Switch => return Err("the loop has a switch"),
+        Opcode::Switch => {
+            require(lane_bits(func.ty(func.operand(inst, 0))) > 0, ODD_TYPE)?;
+            return require(func.cases(inst).len() <= MAX_CASES, "the loop has a large switch").map(|()| false);
+        }
         Opcode::Phi => require(lane_bits(head.ty) > 0, ODD_TYPE)?,
         Opcode::Load | Opcode::Store => {
             require(head.is_simple_access(), "an access is volatile or atomic")?;
@@ -123,9 +140,9 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
-            _ => return Err("the loop has a call"),
+            _ => return Err(CALL),
         },
-        op if op.is_call() => return Err("the loop has a call"),
+        op if op.is_call() => return Err(CALL),
         op if op.is_pure() && op != Opcode::FRem => return Err(ODD_TYPE),
         _ => return Err("an operation has no vector form"),
     }

@@ -1,25 +1,44 @@
 //! Puts a planned vector loop into the function. See [`build`].
 
 use irmill_analysis::loops::Loops;
-use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Use, Value};
+use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, MdId, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::SmallVec;
 
 use super::hints::mark_vectorized;
-use super::plan::Plan;
+use super::plan::{Plan, Stage};
 use super::shape::{Shape, is_used_after};
 use crate::edit::Builder;
 use crate::edit::cfg::copy_incoming;
 use crate::vectorize::emit::emit;
 use crate::vectorize::graph::{Op, Place};
 
+pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, stages, count, .. }: Plan) {
+    let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
+    let mut begun = func.module.int(TypeId::I64, 0);
+    for stage in stages {
+        (shape.preheader, begun) = add_stage(func, loops, &shape, stage, [begun, count], hints);
+    }
+    mark_vectorized(func, shape.latch, hints);
+}
+
+/// Adds one vector loop, given how many iterations are done and the count of back edges. Returns the scalar loop's
+/// new preheader, `resume`, and how many iterations are done there.
+///
 /// ```text
 /// preheader ─▶ setup ─▶ vector loop ─▶ finish ─▶ exit
 ///     │                                  │        ▲
 ///     └────────────▶ resume ◀────────────┘        │
 ///                       └────▶ scalar loop ───────┘
 /// ```
-pub fn build(func: &mut Func, loops: &Loops, plan: Plan) {
-    let Plan { shape, mut widened, lanes, needs_remainder, count, is_safe, .. } = plan;
+fn add_stage(
+    func: &mut Func,
+    loops: &Loops,
+    shape: &Shape,
+    stage: Stage,
+    [begun, count]: [Value; 2],
+    hints: Option<MdId>,
+) -> (Block, Value) {
+    let Stage { mut widened, lanes, needs_remainder, is_safe, .. } = stage;
     // A later loop's preheader may have come to use a value that the plan has no result for.
     let is_known = |inst| widened.results.iter().any(|&(known, _)| known == inst);
     let is_complete = shape.insts.iter().all(|&inst| is_known(inst) || !is_used_after(func, loops, shape.id, inst));
@@ -30,15 +49,17 @@ pub fn build(func: &mut Func, loops: &Loops, plan: Plan) {
     // If adding one wraps, nothing is done in vectors.
     let trips = builder.binary_by(Opcode::Add, Flags::NONE, count, exit.is_some().into());
     let done = builder.binary_by(Opcode::And, Flags::NONE, trips, -i128::from(lanes));
-    let step = builder.int(TypeId::I64, lanes.into());
-    let is_long = builder.compare(Predicate::Uge, trips, step);
+    let is_long = builder.compare(Predicate::Ugt, done, begun);
     let enters = builder.binary(Opcode::And, Flags::NONE, is_long, is_safe);
-    widened.graph[widened.done].op = Op::Value(done);
+    let starts = widened.starts.iter().map(|&(phi, node)| (node, shape.entry_and_next(func, phi)[0]));
+    for (node, value) in starts.chain([(widened.begun, begun), (widened.done, done)]) {
+        widened.graph[node].op = Op::Value(value);
+    }
 
     let originals = if shape.is_nest { loops.blocks(shape.id) } else { std::slice::from_ref(&shape.header) };
-    let setup = new_block(func, &shape);
-    let copies: SmallVec<[Block; 4]> = originals.iter().map(|_| new_block(func, &shape)).collect();
-    let (finish, resume) = (new_block(func, &shape), new_block(func, &shape));
+    let setup = new_block(func, shape);
+    let copies: SmallVec<[Block; 4]> = originals.iter().map(|_| new_block(func, shape)).collect();
+    let (finish, resume) = (new_block(func, shape), new_block(func, shape));
     let copy_of = |block| copies[originals.iter().position(|&original| original == block).unwrap_or(0)];
     let block_at = |place| match place {
         Place::Body(block) => copy_of(block),
@@ -75,18 +96,17 @@ pub fn build(func: &mut Func, loops: &Loops, plan: Plan) {
             end_with(func, finish, Some(is_done), &[exit, resume]);
             let results: SmallVec<[_; 4]> =
                 widened.results.iter().map(|&(inst, node)| (inst, values[node.index()])).collect();
-            join_results(func, loops, &shape, &results, [finish, exit]);
+            join_results(func, loops, shape, &results, [finish, exit]);
         }
         None => end_with(func, finish, None, &[resume]),
     }
 
-    let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
-    let inner_latches = loops.nest(shape.id).skip(1).filter_map(|inner| loops.latch(func, inner)).map(copy_of);
-    let latches: SmallVec<[Block; 4]> = [shape.latch, copy_of(shape.latch)].into_iter().chain(inner_latches).collect();
-    for (index, latch) in latches.into_iter().enumerate() {
-        let mark = mark_vectorized(func, hints.filter(|_| index < 2));
-        func.attach(func.terminator(latch), AttachmentKind::LOOP, mark);
+    mark_vectorized(func, copy_of(shape.latch), hints);
+    for latch in loops.nest(shape.id).skip(1).filter_map(|inner| loops.latch(func, inner)).collect::<Vec<_>>() {
+        mark_vectorized(func, copy_of(latch), None);
     }
+    let always_enters = enters == Value::TRUE;
+    (resume, if always_enters { done } else { merge(func, resume, [(begun, shape.preheader), (done, finish)]) })
 }
 
 /// A block before the scalar loop, with a stand-in for its terminator.

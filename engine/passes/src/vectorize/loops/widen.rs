@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::accesses::Accesses;
 use super::carried::{Carried, NO_PATTERN, Role};
 use super::shape::{Shape, is_used_after};
+use crate::edit::cfg::distinct_predecessors;
 use crate::vectorize::Reason;
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::graph::{Graph, Inputs, NodeId, Op, Place};
@@ -19,8 +20,11 @@ pub struct Widened {
     pub graph: Graph,
     /// The pending nodes that stand for invariant expressions.
     pub invariants: Vec<(Expr, NodeId)>,
-    /// The pending number of scalar iterations that the vector loop does.
+    /// The pending numbers of the scalar iterations that are done before the vector loop, and after it.
+    pub begun: NodeId,
     pub done: NodeId,
+    /// The pending value that each header phi has when the vector loop begins.
+    pub starts: SmallVec<[(Inst, NodeId); 4]>,
     /// The condition on which a block's copy branches. The latch's is true at the end.
     pub conditions: SmallVec<[(Block, NodeId); 2]>,
     /// What each header phi starts with after the vector loop.
@@ -56,6 +60,8 @@ pub struct Widener<'w, 'a> {
     pub made: FxHashMap<Key, Option<NodeId>>,
     /// The number of the first lane's iteration.
     counter: NodeId,
+    begun: NodeId,
+    starts: SmallVec<[(Inst, NodeId); 4]>,
     /// Phis of a nest's inner blocks that have no inputs yet, with the lane if the node is a scalar.
     open_phis: Vec<(Inst, NodeId, Option<u32>)>,
     /// For each header phi that has a vector phi, that one.
@@ -72,10 +78,28 @@ pub fn widen(
 ) -> Result<Widened, Reason> {
     let mut graph = Graph::default();
     let counter = graph.phi(TypeId::I64, 1, Place::Body(shape.header));
+    let begun = graph.add(Op::Pending, TypeId::I64, 1, &[], Place::Setup);
+    let start = |&(phi, _): &(Inst, Role)| (phi, graph.add(Op::Pending, func.ty(phi), 1, &[], Place::Setup));
+    let starts = carried.phis.iter().map(start).collect();
     let made = FxHashMap::with_capacity_and_hasher(2 * shape.insts.len(), Default::default());
     let (invariants, open_phis, cycles) = Default::default();
-    Widener { func, evolution, shape, accesses, carried, lanes, graph, invariants, made, counter, open_phis, cycles }
-        .run()
+    Widener {
+        func,
+        evolution,
+        shape,
+        accesses,
+        carried,
+        lanes,
+        graph,
+        invariants,
+        made,
+        counter,
+        begun,
+        starts,
+        open_phis,
+        cycles,
+    }
+    .run()
 }
 
 impl Widener<'_, '_> {
@@ -103,16 +127,17 @@ impl Widener<'_, '_> {
         }
         self.close_cycles()?;
         conditions.push((shape.latch, self.count_up(done)));
-        Ok(Widened { graph: self.graph, invariants: self.invariants, done, conditions, resumed, results })
+        let Self { graph, invariants, begun, starts, .. } = self;
+        Ok(Widened { graph, invariants, begun, starts, done, conditions, resumed, results })
     }
 
     /// Advances the counter, and returns the test for the end.
     fn count_up(&mut self, done: NodeId) -> NodeId {
         let (end, graph) = (self.place(self.shape.latch), &mut self.graph);
-        let [zero, step] = [0, self.lanes].map(|number| graph.constant(TypeId::I64, number.into(), Place::Setup));
+        let step = graph.constant(TypeId::I64, self.lanes.into(), Place::Setup);
         let add = Head::new(Opcode::Add, TypeId::I64).with_flags(Flags::NUW);
-        let next = graph.add_like(zero, Op::Apply(add), &[self.counter, step], end);
-        graph.add_incoming(self.counter, zero, Place::Setup);
+        let next = graph.add_like(step, Op::Apply(add), &[self.counter, step], end);
+        graph.add_incoming(self.counter, self.begun, Place::Setup);
         graph.add_incoming(self.counter, next, end);
         let test = graph.add(Op::Apply(Head::compare(Predicate::Eq, TypeId::I1)), TypeId::I1, 1, &[next, done], end);
         graph.keep(test)
@@ -175,7 +200,7 @@ impl Widener<'_, '_> {
                 (Opcode::Load, _) => this.load_out_of_turn(inst, Key::Wide(value)),
                 (_, Some(role)) => this.carry(inst, role),
                 (Opcode::Phi, _) if this.shape.is_nest => Ok(this.open_phi(inst, None)),
-                (Opcode::Phi, _) => this.blend(inst),
+                (Opcode::Phi, _) => this.blend(this.func.block_of(inst), this.func.incoming(inst).collect()),
                 _ => this.copy(inst, None),
             }
         })
@@ -236,10 +261,8 @@ impl Widener<'_, '_> {
         node
     }
 
-    /// A phi where branches meet, as selects.
-    fn blend(&mut self, phi: Inst) -> Built {
-        let (func, block) = (self.func, self.func.block_of(phi));
-        let mut edges: SmallVec<[(Value, Block); 4]> = func.incoming(phi).collect();
+    /// The value that each lane brings into a block along its edge, as selects.
+    pub fn blend(&mut self, block: Block, mut edges: SmallVec<[(Value, Block); 4]>) -> Built {
         let (last, _) = edges.pop().expect("a block of a loop has a predecessor");
         let mut blended = self.wide(last)?;
         for (value, from) in edges.into_iter().filter(|&(value, _)| value != last) {
@@ -256,7 +279,7 @@ impl Widener<'_, '_> {
     pub fn mask(&mut self, block: Block) -> Result<Option<NodeId>, Reason> {
         let make = |this: &mut Self| {
             let mut any = None;
-            for from in this.func.predecessors(block) {
+            for from in distinct_predecessors(this.func, block) {
                 let edge = this.edge_mask(from, block)?.map_or_else(|| this.wide(Value::TRUE), Ok)?;
                 any = Some(any.map_or(edge, |others| this.graph.binary(Opcode::Or, others, edge, this.place(block))));
             }
@@ -265,20 +288,33 @@ impl Widener<'_, '_> {
         self.shape.is_masked(block).then(|| self.once(Key::Mask(block), make)).transpose()
     }
 
-    /// The vector loop stops before any lane would leave, so an exit's test is not made.
     fn edge_mask(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Reason> {
         let (reached, place) = (self.mask(from)?, self.place(from));
-        let stays = |&target: &Block| self.evolution.loops().contains(self.shape.id, target);
-        let fork = self.func.branch(from).filter(|(_, targets)| targets[0] != targets[1] && targets.iter().all(stays));
-        let Some((condition, [if_true, _])) = fork else { return Ok(reached) };
-        let mut taken = self.wide(condition)?;
-        if if_true != to {
-            let all = self.wide(Value::TRUE)?;
-            taken = self.graph.binary(Opcode::Xor, taken, all, place);
-        }
+        let Some(taken) = self.edge_condition(from, to)? else { return Ok(reached) };
         // A select, since the condition may be poison in lanes that do not reach it.
         let none = self.wide(Value::FALSE)?;
         Ok(Some(reached.map_or(taken, |reached| self.graph.select(reached, [taken, none], place))))
+    }
+
+    /// The lanes that would take an edge. The vector loop stops before any lane leaves, so exits are not tested.
+    fn edge_condition(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Reason> {
+        let (func, place, jump) = (self.func, self.place(from), self.func.terminator(from));
+        if func.successors(from).all(|other| other == to || !self.evolution.loops().contains(self.shape.id, other)) {
+            return Ok(None);
+        }
+        let tested = self.wide(func.operand(jump, 0))?;
+        let is_inverted = func.target(jump, 1) == to && func.op(jump) == Opcode::Switch
+            || func.branch(from).is_some_and(|(_, targets)| targets[1] == to);
+        let mut taken = None;
+        if func.op(jump) == Opcode::Switch {
+            for (case, _) in func.cases(jump).filter(|&(_, target)| (target == to) != is_inverted) {
+                let (inputs, equal) = ([tested, self.wide(case)?], Op::Apply(Head::compare(Predicate::Eq, TypeId::I1)));
+                let hit = self.graph.add(equal, TypeId::I1, self.lanes, &inputs, place);
+                taken = Some(taken.map_or(hit, |others| self.graph.binary(Opcode::Or, others, hit, place)));
+            }
+        }
+        let (taken, all) = (taken.unwrap_or(tested), self.wide(Value::TRUE)?);
+        Ok(Some(if is_inverted { self.graph.binary(Opcode::Xor, taken, all, place) } else { taken }))
     }
 
     pub fn invariant(&mut self, expr: Expr) -> Built {
@@ -320,12 +356,10 @@ impl Widener<'_, '_> {
 
     fn induction(&mut self, Recurrence { start, step, .. }: Recurrence, ty: TypeId) -> Built {
         let leap = self.evolution.mul_int(step, self.lanes.into());
-        let [start, step, leap] = [start, step, leap].map(|expr| {
-            let scalar = self.invariant(expr)?;
-            Ok(self.graph.splat(scalar, self.lanes, Place::Setup))
-        });
-        let (start, step, leap, end): (NodeId, NodeId, NodeId, _) =
-            (start?, step?, leap?, self.place(self.shape.latch));
+        let scalars =
+            [self.at_iteration(start, step, self.begun, Place::Setup)?, self.invariant(step)?, self.invariant(leap)?];
+        let [start, step, leap] = scalars.map(|scalar| self.graph.splat(scalar, self.lanes, Place::Setup));
+        let end = self.place(self.shape.latch);
         let graph = &mut self.graph;
         let numbers = graph.add_like(step, Op::LaneNumbers, &[], Place::Setup);
         let offsets = graph.binary(Opcode::Mul, numbers, step, Place::Setup);
@@ -337,9 +371,13 @@ impl Widener<'_, '_> {
         Ok(phi)
     }
 
+    fn start(&self, phi: Inst) -> NodeId {
+        self.starts.iter().find(|(other, _)| *other == phi).expect("a header phi").1
+    }
+
     /// A header phi that is no induction.
     fn carry(&mut self, phi: Inst, role: Role) -> Built {
-        let ([start, next], ty) = (self.shape.entry_and_next(self.func, phi), self.func.ty(phi));
+        let ([_, next], ty) = (self.shape.entry_and_next(self.func, phi), self.func.ty(phi));
         let first = match role {
             Role::Reduction(combiner) => combiner.identity(ty),
             Role::Flag(raised) => self.func.as_int(raised).map(|raised| !raised.unsigned() as u64),
@@ -347,7 +385,7 @@ impl Widener<'_, '_> {
         };
         let first = match first {
             Some(bits) => self.graph.constant(ty, bits, Place::Setup),
-            None => self.lane(start, 0)?,
+            None => self.start(phi),
         };
         let (first, top) = (self.graph.splat(first, self.lanes, Place::Setup), Place::Body(self.shape.header));
         let node = self.graph.phi(ty, self.lanes, top);
@@ -362,17 +400,17 @@ impl Widener<'_, '_> {
 
     /// A header phi's value in the first iteration that the vector loop leaves undone.
     fn resume(&mut self, phi: Inst, role: Role, done: NodeId) -> Built {
-        let ([start, next], ty, place) = (self.shape.entry_and_next(self.func, phi), self.func.ty(phi), Place::Finish);
+        let ([_, next], ty, place) = (self.shape.entry_and_next(self.func, phi), self.func.ty(phi), Place::Finish);
         match role {
             Role::Induction(Recurrence { start, step, .. }) => self.at_iteration(start, step, done, place),
             Role::Previous => self.last_value(next, done),
             Role::Reduction(combiner) => {
-                let (start, shares) = (self.lane(start, 0)?, self.wide(next)?);
+                let (start, shares) = (self.start(phi), self.wide(next)?);
                 let total = combiner.reduce(&mut self.graph, shares, place);
                 Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
             }
             Role::Flag(raised) => {
-                let (start, set, shares) = (self.lane(start, 0)?, self.lane(raised, 0)?, self.wide(next)?);
+                let (start, set, shares) = (self.start(phi), self.lane(raised, 0)?, self.wide(next)?);
                 let inputs = [shares, self.wide(raised)?];
                 let graph = &mut self.graph;
                 let is_set =

@@ -4,7 +4,7 @@ use irmill_analysis::alias::{Address, Alias};
 use irmill_ir::{Block, Flags, Func, Inst, Opcode, TypeKind, Value};
 use smallvec::SmallVec;
 
-use super::{Lanes, order, schedule};
+use super::{CROWDED, Lanes, MAX_PHIS, order, schedule};
 use crate::vectorize::graph::{Graph, Inputs, Memory, NodeId, Op, Place};
 use crate::vectorize::target::{lane_bits, lane_bytes};
 use crate::vectorize::{Reason, require};
@@ -178,6 +178,7 @@ impl Search<'_, '_> {
     fn pack_phis(&mut self, phis: &[Inst]) -> Result<NodeId, Reason> {
         let (func, block, ty) = (self.func, self.func.block_of(phis[0]), self.func.ty(phis[0]));
         require(func.predecessor_count(block) <= MAX_EDGES, "a phi has too many edges")?;
+        require(func.phis(block).nth(MAX_PHIS).is_none(), CROWDED)?;
         require(lane_bits(ty) >= 8, "a phi carries conditions")?;
         // The vector for an edge is made before the jump, so the jump must not be what defines a lane.
         let has_room = |from| matches!(func.op(func.terminator(from)), Opcode::Br | Opcode::CondBr | Opcode::Switch);
@@ -217,14 +218,9 @@ impl Search<'_, '_> {
         runs.sort_by_key(|run| lane_of(run[0]));
         let anchors = runs.iter().map(|run| schedule::place_loads(func, self.alias, run, self.seed));
         let anchors: Insts = anchors.collect::<Result<_, _>>()?;
-        let mut parts: Inputs =
-            runs.iter().zip(anchors).map(|(run, anchor)| self.load_run(run, anchor, size)).collect();
-        let (graph, place) = (&mut self.found.graph, Place::Before(at));
-        while parts.len() > 2 {
-            parts = parts.chunks(2).map(|pair| graph.shuffle(pair, 0..2 * graph[pair[0]].lanes, place)).collect();
-        }
+        let parts: Inputs = runs.iter().zip(anchors).map(|(run, anchor)| self.load_run(run, anchor, size)).collect();
         let position = |load: &Inst| runs.iter().flatten().position(|other| other == load).unwrap_or_default() as u32;
-        Ok(graph.shuffle(&parts, loads.iter().map(position), place))
+        Ok(self.found.graph.shuffle_many(&parts, loads.iter().map(position), Place::Before(at)))
     }
 
     /// Loads in the order of their addresses, done at `anchor`.

@@ -27,6 +27,9 @@ use seeds::Seed;
 const MAX_LANES: usize = 32;
 /// The fewest lanes in a reduction.
 const MIN_REDUCED: usize = 4;
+/// The most phis in a block that gets a vector phi. Each new one walks past them all.
+const MAX_PHIS: usize = 256;
+const CROWDED: Reason = "a block has too many phis";
 
 type Lanes = SmallVec<[Value; 8]>;
 
@@ -57,7 +60,8 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
                 if phis.len() < 2 {
                     continue;
                 }
-                (pass.in_slices(func, &phis, Slp::pack_phis), "phi groups packed")
+                let has_room = require(func.phis(func.block_of(phis[0])).nth(MAX_PHIS).is_none(), CROWDED);
+                (has_room.and_then(|()| pass.in_slices(func, &phis, Slp::pack_phis)), "phi groups packed")
             }
         };
         match outcome {

@@ -1,0 +1,65 @@
+//! Interleaves the vectors of a group of stores, with as few shuffles as it can. See [`interleave`].
+
+use smallvec::SmallVec;
+
+use crate::vectorize::graph::{Graph, Inputs, NodeId, Op, Place};
+
+/// How many levels of operations a shuffle is moved through.
+const MAX_DEPTH: u32 = 5;
+
+/// A vector with the first lane of each part, then the second of each, and so on.
+///
+/// Where the parts do the same to the members of a group of loads, that is done to the wide load instead, and the
+/// shuffles at both ends cancel.
+pub fn interleave(graph: &mut Graph, parts: &[NodeId], place: Place) -> NodeId {
+    zip(graph, parts, place, MAX_DEPTH).unwrap_or_else(|| shuffle_together(graph, parts, place))
+}
+
+fn shuffle_together(graph: &mut Graph, parts: &[NodeId], place: Place) -> NodeId {
+    let (factor, lanes, mut parts) = (parts.len() as u32, graph[parts[0]].lanes, Inputs::from_slice(parts));
+    parts.resize(parts.len().next_power_of_two(), parts[0]);
+    graph.shuffle_many(&parts, (0..lanes * factor).map(|position| position % factor * lanes + position / factor), place)
+}
+
+fn zip(graph: &mut Graph, parts: &[NodeId], place: Place, depth: u32) -> Option<NodeId> {
+    let (first, factor) = (graph[parts[0]].clone(), parts.len() as u32);
+    let nodes = || parts.iter().map(|&part| &graph[part]);
+    if first.lanes == 1 || nodes().any(|node| (node.lane, node.lanes) != (first.lane, first.lanes)) {
+        return None;
+    }
+    if nodes().all(|node| node.place == Place::Setup) {
+        let is_alike = |&part: &NodeId| {
+            part == parts[0] || graph.as_constant(part).is_some_and(|bits| graph.as_constant(parts[0]) == Some(bits))
+        };
+        if matches!(first.op, Op::Splat) && parts.iter().all(is_alike) {
+            return Some(graph.splat(first.inputs[0], first.lanes * factor, Place::Setup));
+        }
+        return Some(shuffle_together(graph, parts, Place::Setup));
+    }
+    let positions = 0..first.lanes * factor;
+    if parts.iter().all(|&part| part == parts[0]) {
+        return Some(graph.shuffle(&parts[..1], positions.map(|position| position / factor), place));
+    }
+    if matches!(first.op, Op::Shuffle(_)) {
+        let mask_of = |&part: &NodeId| match &graph[part].op {
+            Op::Shuffle(mask) if graph[part].inputs == first.inputs => Some(mask.clone()),
+            _ => None,
+        };
+        let masks: SmallVec<[_; 4]> = parts.iter().map(mask_of).collect::<Option<_>>()?;
+        let mask = positions.map(|position| masks[(position % factor) as usize][(position / factor) as usize].into());
+        return Some(graph.shuffle(&first.inputs, mask, place));
+    }
+    let op = nodes().try_fold(first.op.clone(), |op, node| op.shared_with(&node.op))?;
+    if nodes().any(|node| node.inputs.len() != first.inputs.len()) {
+        return None;
+    }
+    let mut inputs = Inputs::new();
+    for index in 0..first.inputs.len() {
+        let column: Inputs = parts.iter().map(|&part| graph[part].inputs[index]).collect();
+        let is_one_scalar = graph[column[0]].lanes == 1 && column.iter().all(|&input| input == column[0]);
+        inputs.push(if is_one_scalar { column[0] } else { zip(graph, &column, place, depth.checked_sub(1)?)? });
+    }
+    let node = graph.add(op, first.lane, first.lanes * factor, &inputs, place);
+    graph[node].location = first.location;
+    Some(node)
+}

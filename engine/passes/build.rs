@@ -1,7 +1,7 @@
-//! Generates the matcher for the rules in `rules/`.
+//! Generates the matcher for the rules in `rules/`, and the table of shortest boolean forms.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -15,5 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             irmill_rules::parse(&fs::read_to_string(&file)?).map_err(|error| format!("{}: {error}", file.display()))?,
         );
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), irmill_rules::generate(&rules))?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("boolean_forms.rs"), irmill_rules::booleans::generate_forms())?;
+    Ok(fs::write(out.join("rules.rs"), irmill_rules::generate(&rules))?)
 }

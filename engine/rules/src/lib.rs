@@ -1,6 +1,7 @@
 //! The peephole language. [`parse`] reads rules, [`generate`] turns them into a Rust matcher, and [`obligations`]
 //! turns one into SMT-LIB queries that are unsatisfiable if it is right. `docs/rules.md` describes the language.
 
+pub mod booleans;
 mod generate;
 mod parse;
 mod prove;

@@ -5,6 +5,7 @@
 
 mod aggregates;
 mod bits;
+mod booleans;
 mod compares;
 mod control;
 mod copies;
@@ -124,6 +125,7 @@ impl Sweep<'_> {
                 erase_with_operands(func, inst);
             }
             Change::InPlace => {
+                func.mark_dirty(inst);
                 func.mark_users_dirty(inst.into());
                 operands.into_iter().for_each(|operand| erase_if_dead(func, operand));
             }
@@ -159,6 +161,9 @@ impl Sweep<'_> {
         }
         if put_constant_last(func, inst) {
             return in_place("constants put last");
+        }
+        if let folded @ Some(_) = booleans::fold(func, inst) {
+            return folded;
         }
         if let Some((name, value)) = crate::rules::rewrite(func, inst, operands, &cx.step.disabled) {
             return into(name, value);

@@ -113,6 +113,10 @@ impl Input {
         Self::new(path, name, Some(metadata), source)
     }
 
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.base.is_some()
+    }
+
     fn location(&self) -> PathBuf {
         self.base.as_ref().map_or_else(|| self.path.clone(), |base| base.join(&self.path))
     }
@@ -139,7 +143,7 @@ impl Input {
                 let archive = archive.as_ref().expect("the archive is open");
                 let entry = &archive.entries()[*index];
                 // A mapping kills the process if its file is cut short, and a daemon must outlive that.
-                let bytes = if self.base.is_some() { archive.copy(entry) } else { archive.map(entry) };
+                let bytes = if self.is_pinned() { archive.copy(entry) } else { archive.map(entry) };
                 bytes.map(|bytes| Content::Segment(bytes, entry.extent.offset)).map_err(|error| unreadable(&error))
             }
             Source::Unusable(cause) => return Err(unreadable(cause)),
@@ -172,7 +176,7 @@ impl Input {
     }
 
     fn check_unchanged(&self) -> Result<(), Failure> {
-        if self.base.is_some() { self.unchanged_file().map(drop) } else { Ok(()) }
+        if self.is_pinned() { self.unchanged_file().map(drop) } else { Ok(()) }
     }
 
     fn unchanged_file(&self) -> Result<Metadata, Failure> {

@@ -48,7 +48,9 @@ impl Job {
         sort_for_work(&mut inputs);
         let output = Output::open(&recipe.destination, &inputs, "")?;
         let report = Report::new(recipe.pipeline.to_string(), pool.workers());
-        let progress = Progress::new(JobStatus { id: 1, state: JobState::Running, ..status }, &inputs, report);
+        let mut progress =
+            Progress { status: JobStatus { id: 1, state: JobState::Running, ..status }, ..Progress::default() };
+        progress.start(&inputs, report);
         let (progress, on_done, is_cancelled) = (Mutex::new(progress), Box::new(on_done), AtomicBool::new(false));
         let shared = Arc::new(Shared { inputs, recipe, output, progress, on_done, is_cancelled, started });
         let ticket = pool.submit(0..shared.inputs.len(), Terms::default(), shared.clone());

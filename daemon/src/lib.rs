@@ -18,6 +18,7 @@ mod pool;
 pub mod protocol;
 mod recipe;
 pub mod report;
+pub mod server;
 mod size;
 pub mod snapshot;
 mod spec;

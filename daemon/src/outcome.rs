@@ -2,12 +2,18 @@
 
 use std::time::Duration;
 
+use irmill_ir::{Md, Module, printable};
 use irmill_passes::{HitRate, Stats};
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Counters, Counts, FailedModule, Hits, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, SlowFunction, Span};
+use crate::report::{
+    Counters, Counts, FailedModule, Hits, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, Site, SlowFunction, Span,
+};
 use crate::snapshot::{JobStatus, Scope};
 use crate::{Failure, Input, Report, shown};
+
+/// For one reason. It keeps one module from filling the report's list.
+const MOST_SITES_PER_MODULE: usize = 25;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -56,9 +62,21 @@ fn counters(counts: &std::collections::BTreeMap<&'static str, u64>) -> Counters 
     counts.iter().map(|(&name, &count)| (name.into(), count)).collect()
 }
 
-fn hits(rate: &HitRate) -> Hits {
+/// The sites' `module` stays empty, since a cached effect serves modules of any name.
+fn hits(rate: &HitRate, module: &Module) -> Hits {
     let (candidates, missed) = (rate.candidates(), counters(&rate.missed));
-    Hits { candidates, vectorized: rate.vectorized, avx2: rate.avx2, missed, ..Hits::default() }
+    let mut hits = Hits { candidates, vectorized: rate.vectorized, avx2: rate.avx2, missed, ..Hits::default() };
+    for miss in &rate.misses {
+        let sites = hits.missed_at.entry(miss.reason.into()).or_default();
+        if sites.len() < MOST_SITES_PER_MODULE {
+            let location = module.metadata.get(miss.location);
+            let node = |parent: Md, field| module.metadata.get(parent.field_ref(field));
+            let file = node(node(node(location, "scope"), "file"), "filename").as_string().unwrap_or_default();
+            let (function, line) = (printable(module.strings.get(miss.function)), location.field("line") as u32);
+            sites.insert(Site { module: String::new(), function, file: printable(file), line });
+        }
+    }
+    hits
 }
 
 impl Outcome {
@@ -69,13 +87,13 @@ impl Outcome {
 
 impl Effect {
     /// Sorts the statistics of one module into this and `effort`.
-    pub fn take_stats(&mut self, stats: Stats, effort: &mut Effort) {
+    pub fn take_stats(&mut self, stats: Stats, module: &Module, effort: &mut Effort) {
         for (pass, stats) in stats.passes() {
             let (name, counters) = (pass.name.into(), counters(&stats.counters));
             self.passes.push(PassEffect { name, runs: stats.runs, changes: stats.changes, counters });
             effort.passes.push((stats.time, stats.times.buckets().collect()));
         }
-        (self.loops, self.seeds) = (hits(&stats.loops), hits(&stats.seeds));
+        (self.loops, self.seeds) = (hits(&stats.loops, module), hits(&stats.seeds, module));
         self.printed = stats.printed;
     }
 }
@@ -88,9 +106,12 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub fn new(mut status: JobStatus, inputs: &[Input], report: Report) -> Self {
+    /// Starts from no module done.
+    pub fn start(&mut self, inputs: &[Input], report: Report) {
+        let status = &mut self.status;
         (status.modules, status.bytes) = (inputs.len() as u64, inputs.iter().map(|input| input.size).sum());
-        Self { status, report }
+        (status.modules_done, status.modules_cached, status.modules_failed) = (0, 0, 0);
+        (status.bytes_done, status.instructions, self.report) = (0, 0, report);
     }
 
     /// A function of fewer nanoseconds is not among the slowest.

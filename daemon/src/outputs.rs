@@ -14,6 +14,7 @@ use crate::inputs::file_id;
 use crate::outcome::Outcome;
 use crate::pool::lock;
 use crate::recipe::timed;
+use crate::staged::sweep;
 use crate::{Failure, Format, Input, StagedFile};
 
 /// The most bytes of segments that wait in memory for a slower module. More wait in a temporary file.
@@ -48,6 +49,17 @@ fn spare_inputs(mut targets: impl Iterator<Item = PathBuf>, inputs: &[Input]) ->
     targets.find(is_input).map_or(Ok(()), |path| {
         Err(Failure::at(&path, "the output would replace this input; choose another place for it"))
     })
+}
+
+impl Destination {
+    /// Removes the temporary files that a killed process left of an [`Output`] with this tag.
+    pub(crate) fn sweep(&self, inputs: &[Input], tag: &str) {
+        match self {
+            Self::Nowhere => {}
+            Self::Archive(path) => sweep([path.clone()].into_iter(), tag),
+            Self::Folder(folder, format) => sweep(inputs.iter().map(|input| file_in(folder, input, *format)), tag),
+        }
+    }
 }
 
 /// Whether an error would meet every other file too.

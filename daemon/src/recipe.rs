@@ -119,7 +119,7 @@ impl Recipe {
         let (functions_out, instructions_out) = size(module);
         let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
         let mut effect = Effect { counts, functions_out, ..Effect::default() };
-        effect.take_stats(std::mem::take(&mut optimizer.stats), effort);
+        effect.take_stats(std::mem::take(&mut optimizer.stats), module, effort);
         Ok(effect)
     }
 }

@@ -61,7 +61,7 @@ impl From<WirePath> for Spelling {
 }
 
 /// Whether a path leads to standard output, a device or a pipe.
-pub(crate) fn is_stream(path: &Path) -> bool {
+fn is_stream(path: &Path) -> bool {
     path == Path::new("/dev/stdout") || path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file())
 }
 

@@ -19,6 +19,11 @@ pub fn discard_staged_files() {
     lock(&STAGED).iter().for_each(|path| _ = fs::remove_file(path));
 }
 
+/// Whether a path may mean something else in another process.
+pub(crate) fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root))
+}
+
 fn prefix(tag: &str) -> String {
     format!(".irmill-{tag}")
 }
@@ -55,9 +60,7 @@ impl StagedFile {
     /// `tag` becomes part of the temporary name.
     pub(crate) fn create_tagged(path: &Path, tag: &str) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
-        let is_descriptor =
-            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root));
-        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if is_descriptor(path) || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             return Ok(Self { file: OpenOptions::new().append(true).open(path)?, names: None });
         }
         let target = if existing.is_some() { target_of(path)? } else { path.to_owned() };

@@ -1,6 +1,8 @@
 //! The `irmill` command.
 
 mod commands;
+mod interrupt;
+mod job_table;
 mod summary;
 mod terminal;
 mod units;
@@ -9,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{ls, opt, pack, run, unpack};
+use commands::{cache, daemon, ls, opt, pack, queue, run, unpack};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,6 +31,12 @@ enum Command {
     Pack(pack::Args),
     Unpack(unpack::Args),
     Ls(ls::Args),
+    Cache(cache::Args),
+    Daemon(daemon::Args),
+    #[command(flatten)]
+    Queue(queue::Command),
+    #[command(name = irmill_daemon::server::CHILD_COMMAND, hide = true)]
+    Child,
 }
 
 fn main() -> ExitCode {
@@ -52,6 +60,10 @@ fn main() -> ExitCode {
         Command::Pack(args) => pack::run(&args),
         Command::Unpack(args) => unpack::run(&args),
         Command::Ls(args) => ls::run(&args),
+        Command::Cache(args) => cache::run(&args),
+        Command::Daemon(args) => daemon::run(&args),
+        Command::Queue(command) => queue::run(&command),
+        Command::Child => irmill_daemon::server::serve_child().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|failure| {
         terminal::draw_failure(&failure);

@@ -26,5 +26,5 @@ mod vectorize;
 pub use context::Context;
 pub use optimizer::{Optimizer, PassFailure};
 pub use pipeline::{Pipeline, PipelineError};
-pub use stats::{HitRate, PassStats, RunTimes, Stats};
+pub use stats::{HitRate, Miss, PassStats, RunTimes, Stats};
 pub use table::{PASSES, Pass};

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use irmill_ir::{Func, Inst, MdId, StrId};
+
 use crate::{PASSES, Pass};
 
 /// A histogram that is cheap enough for every run of every pass: four buckets to each power of two.
@@ -48,6 +50,18 @@ pub struct HitRate {
     /// Those vectorized at 256 bits.
     pub avx2: u64,
     pub missed: BTreeMap<&'static str, u64>,
+    /// Not merged, since their ids are one module's.
+    pub misses: Vec<Miss>,
+}
+
+/// Where a candidate was missed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Miss {
+    pub reason: &'static str,
+    /// Its name.
+    pub function: StrId,
+    /// A `DILocation`, or null.
+    pub location: MdId,
 }
 
 impl HitRate {
@@ -61,7 +75,11 @@ impl HitRate {
         self.avx2 += u64::from(bits >= 256);
     }
 
-    pub fn miss(&mut self, reason: &'static str) {
+    /// The candidate's place is that of the first of `insts` that has a source line.
+    pub fn miss(&mut self, reason: &'static str, func: &Func, insts: impl IntoIterator<Item = Inst>) {
+        let mut locations = insts.into_iter().filter_map(|inst| func.notes(inst).location.get());
+        let location = locations.find(|&id| func.module.metadata.get(id).field("line") > 0).unwrap_or(MdId::NULL);
+        self.misses.push(Miss { reason, function: func.global().name, location });
         *self.missed.entry(reason).or_default() += 1;
     }
 

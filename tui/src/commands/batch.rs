@@ -38,8 +38,10 @@ impl Workers {
 
     /// Runs a job to its end, and tells of the modules that failed.
     pub fn run(&self, verb: &'static str, job: Job) -> Result<Report, Failure> {
+        crate::interrupt::clean_up_on_signal();
         let pool = self.pool(job.inputs.len())?;
-        let bar = io::stderr().is_terminal().then(|| progress_bar(verb, &job.inputs));
+        let bar =
+            io::stderr().is_terminal().then(|| progress_bar(verb, job.inputs.iter().map(|input| input.size).sum()));
         let (theirs, done, total) = (bar.clone(), AtomicUsize::new(0), job.inputs.len());
         let on_done = move |input: &Input| {
             if let Some(bar) = &theirs {
@@ -89,12 +91,10 @@ pub fn archive_at(path: &Path) -> Result<Destination, Failure> {
 }
 
 /// It counts bytes, since modules differ so much in size.
-fn progress_bar(verb: &'static str, inputs: &[Input]) -> ProgressBar {
+pub fn progress_bar(verb: &'static str, bytes: u64) -> ProgressBar {
     let template = "{prefix:.cyan.bold} {wide_bar:.cyan/dim} {percent:>3}%  {msg}  {eta} left";
     let style = ProgressStyle::with_template(template).expect("a valid template").progress_chars("━╸─");
-    let bar = ProgressBar::new(inputs.iter().map(|input| input.size).sum()).with_style(style).with_prefix(verb);
-    bar.set_message(format!("0/{} modules", inputs.len()));
-    bar
+    ProgressBar::new(bytes).with_style(style).with_prefix(verb)
 }
 
 pub fn tell_failures(report: &Report) {

@@ -1,10 +1,13 @@
 //! One module for each command: its arguments, and a `run`.
 
 mod batch;
+pub mod cache;
+pub mod daemon;
 mod job_args;
 pub mod ls;
 pub mod opt;
 pub mod pack;
+pub mod queue;
 pub mod run;
 pub mod unpack;
 

@@ -85,6 +85,7 @@ pub fn run(args: &Args) -> Outcome {
         if to_stdout {
             terminal::write_out(&bytes)?;
         } else {
+            crate::interrupt::clean_up_on_signal();
             StagedFile::write_whole(&args.output, &bytes).map_err(|error| Failure::at(&args.output, error))?;
         }
     }

@@ -26,9 +26,14 @@ use crate::loops::form::canonical_loops;
 
 pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    // The branch back stands for the loop's own statement, while its header starts with the body.
+    let mut miss = |func: &Func, id, reason| {
+        let branches = loops.latches(func, id).map(|latch| func.terminator(latch));
+        cx.stats.loops.miss(reason, func, branches.chain(func.insts(loops.header(id))));
+    };
     let target = match Target::of(func) {
         Ok(target) => target,
-        Err(reason) => return loops.all().for_each(|_| cx.stats.loops.miss(reason)),
+        Err(reason) => return loops.all().for_each(|id| miss(func, id, reason)),
     };
     let (mut evolution, mut alias) = (Evolution::new(dom, loops.clone()), Alias::new());
     let mut outcomes: Vec<Result<u32, Reason>> = vec![Err("the loop nest is too deep"); loops.len()];
@@ -45,12 +50,12 @@ pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
             Err(reason) => outcomes[id.index()] = Err(reason),
         }
     }
-    for outcome in outcomes {
-        match outcome {
-            Ok(bits) => cx.stats.loops.hit(bits.into()),
-            Err(reason) => cx.stats.loops.miss(reason),
+    for id in loops.all() {
+        if let Err(reason) = outcomes[id.index()] {
+            miss(func, id, reason);
         }
     }
+    outcomes.into_iter().flatten().for_each(|bits| cx.stats.loops.hit(bits.into()));
     // Later loops come first: their plans name results of earlier ones, which are about to get phis.
     for plan in plans {
         cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });

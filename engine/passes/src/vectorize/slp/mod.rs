@@ -43,7 +43,7 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
     }
     let target = match Target::of(func) {
         Ok(target) => target,
-        Err(reason) => return seeds.iter().for_each(|_| cx.stats.seeds.miss(reason)),
+        Err(reason) => return seeds.iter().for_each(|seed| cx.stats.seeds.miss(reason, func, seed.insts())),
     };
     let mut pass = Slp { cx, target, alias: Alias::new(), packs: Packs::default() };
     for seed in &seeds {
@@ -69,7 +69,7 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
                 pass.cx.stats.seeds.hit(bits.into());
                 pass.cx.count(counter);
             }
-            Err(reason) => pass.cx.stats.seeds.miss(reason),
+            Err(reason) => pass.cx.stats.seeds.miss(reason, func, seed.insts()),
         }
     }
 }

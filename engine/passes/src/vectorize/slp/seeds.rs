@@ -25,6 +25,16 @@ pub enum Seed {
     Phis(Insts),
 }
 
+impl Seed {
+    pub fn insts(&self) -> impl Iterator<Item = Inst> {
+        let insts = match self {
+            Self::Stores(insts) | Self::Phis(insts) => &insts[..],
+            Self::Build(inst) | Self::Reduction(inst) => std::slice::from_ref(inst),
+        };
+        insts.iter().copied()
+    }
+}
+
 /// Terms that are combined by instructions of one block, with no other use for the partial results.
 pub struct Tree {
     pub combiner: Combiner,

@@ -1,0 +1,67 @@
+//! The result cache, which `run` and the daemon share.
+
+use crate::harness::{Scratch, module};
+
+/// How many modules were optimized, and how many came from the cache.
+#[track_caller]
+fn work(scratch: &Scratch, line: &str) -> (u64, u64) {
+    let report = scratch.report(line, 0);
+    (report.fresh.modules, report.cached.modules)
+}
+
+#[test]
+fn only_what_has_changed_is_optimized_again() {
+    let scratch = Scratch::new(6);
+    for output in ["out", "out.irm"] {
+        assert_eq!(work(&scratch, &format!("run in -o first/{output}")), (6, 0));
+        assert_eq!(work(&scratch, &format!("run in -o second/{output}")), (0, 6));
+    }
+    assert!(scratch.files("first") == scratch.files("second"));
+    let [fresh, cached] = ["run in", "run in"].map(|line| scratch.report(line, 0));
+    assert_eq!(
+        (fresh.fresh, &fresh.loops, &fresh.passes[0].counters),
+        (cached.cached, &cached.loops, &cached.passes[0].counters)
+    );
+    assert_eq!((cached.seconds.optimizing, cached.instructions_per_second), (0.0, 0));
+
+    scratch.write("in/m1.ll", module(77, 2));
+    assert_eq!(work(&scratch, "run in -o out"), (1, 5));
+    scratch.write("in/m3.ll", module(78, 2));
+    let _daemon = scratch.daemon("");
+    assert_eq!(work(&scratch, &format!("wait {}", scratch.submit("in -o out"))), (1, 5));
+    assert_eq!(work(&scratch, &format!("wait {}", scratch.submit("in -o out --no-cache"))), (6, 0));
+    assert_eq!(work(&scratch, "run in -o out"), (0, 6));
+}
+
+#[test]
+fn all_that_decides_a_result_is_in_its_key() {
+    let scratch = Scratch::new(1);
+    scratch.write("rule.toml", format!("disable = ['instcombine.{}']", first_rule()));
+    for arguments in ["", "--passes sroa", "--config rule.toml", "--verify", "-o out", "-o out -S", "-o out.irm"] {
+        assert_eq!(work(&scratch, &format!("run in {arguments}")), (1, 0), "{arguments}");
+    }
+    // Text that names no source file is named by its path.
+    for (head, wanted) in [("", (2, 0)), ("; comment\nsource_filename = \"same.c\"\n", (1, 1))] {
+        ["twins/a.ll", "twins/b.ll"].iter().for_each(|name| scratch.write(name, head.to_owned() + &module(5, 1)));
+        assert_eq!(work(&scratch, "run twins -j 1 -o cached.irm"), wanted);
+        assert_eq!(work(&scratch, "run twins -j 1 -o fresh.irm --no-cache"), (2, 0));
+        assert!(scratch.read("cached.irm") == scratch.read("fresh.irm"));
+    }
+}
+
+fn first_rule() -> &'static str {
+    irmill_passes::PASSES.iter().find(|pass| pass.name == "instcombine").unwrap().switches[0]
+}
+
+#[test]
+fn the_cache_is_bounded_and_optional() {
+    let scratch = Scratch::new(40);
+    scratch.run("run in -o out --no-cache", 0);
+    assert!(!scratch.path("home").exists());
+    assert!(scratch.command("run in -o out").env("IRMILL_CACHE_SIZE", "64K").output().unwrap().status.success());
+    let size: usize = scratch.files("home/cache").values().map(Vec::len).sum();
+    assert!((100..=64 << 10).contains(&size), "{size}");
+    assert!(scratch.run("cache clear", 0).stdout.starts_with("0 results"));
+    // A cache that cannot be written is done without.
+    assert!(scratch.command("run in").env("IRMILL_HOME", "in/m0.ll").output().unwrap().status.success());
+}

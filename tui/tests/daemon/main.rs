@@ -1,0 +1,8 @@
+//! Drives real daemons, through their commands and over their sockets.
+
+mod cache;
+mod crashes;
+mod faults;
+mod harness;
+mod queue;
+mod socket;

@@ -67,7 +67,11 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static 
             _ => None,
         })
     }?;
-    neighbours.into_iter().for_each(|neighbour| queue.push(neighbour));
+    for neighbour in neighbours {
+        // It may have become an arm that the branch above it can take in.
+        func.sole_predecessor(neighbour).inspect(|&above| queue.push(above));
+        queue.push(neighbour);
+    }
     if func.has_block(block) {
         func.successors(block).take(MAX_NEIGHBOURS).for_each(|next| queue.push(next));
         queue.push(block);

@@ -2,7 +2,7 @@
 
 use irmill_analysis::fold::load_constant;
 use irmill_analysis::pointers::{as_gep, gep_offset, is_sanitized};
-use irmill_ir::{AttachmentKind, Flags, Func, GepStep, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{AttachmentKind, Flags, Func, GepStep, Inst, Intrinsic, Md, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
@@ -145,10 +145,33 @@ pub(super) fn fold_call(func: &mut Func, call: Inst) -> Folded {
         Intrinsic::Expect | Intrinsic::ExpectWithProbability => {
             into("simplified", Some(func.operand(call, 1)).filter(|value| value.is_const())?)
         }
+        Intrinsic::Assume => fold_assumption(func, call),
         Intrinsic::IsConstant => func.module.scalar_bits(func.operand(call, 1)).and(into("simplified", Value::TRUE)),
         intrinsic if intrinsic.is_bulk_memory() && !func.call(call).is_volatile() => {
             super::copies::fold(func, call, intrinsic)
         }
         _ => None,
     }
+}
+
+/// An assumption that a pointer just loaded is not null becomes a fact about the load.
+fn fold_assumption(func: &mut Func, assume: Inst) -> Folded {
+    let compare = func
+        .def(func.operand(assume, 1), Opcode::ICmp)
+        .filter(|&compare| func.head(compare).predicate() == Predicate::Ne)?;
+    let [pointer, null] = func.leading(compare);
+    let load = func
+        .def(pointer, Opcode::Load)
+        .filter(|_| func.module.types.is_ptr(func.ty(pointer)) && func.module.is_zero(null))?;
+    let earlier = std::iter::successors(func.previous(assume), |&inst| func.previous(inst));
+    if func.call(assume).has_bundles()
+        || !earlier.take(8).take_while(|&inst| func.always_continues(inst)).any(|inst| inst == load)
+    {
+        return None;
+    }
+    let empty = func.module.metadata.add(Md::tuple(&[]));
+    [AttachmentKind::NONNULL, AttachmentKind::NOUNDEF].into_iter().for_each(|kind| func.attach(load, kind, empty));
+    func.erase(assume);
+    func.mark_users_dirty(pointer);
+    in_place("assumptions made facts")
 }

@@ -1,88 +1,12 @@
-//! Moves operations across phis and selects, whichever way leaves fewer.
+//! Moves an operation up into the select or phi that feeds it, where that lets it fold.
 
-use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
+use super::phis::{MAX_INCOMING, Operands};
 use super::{Folded, into};
 use crate::edit::Builder;
 use crate::simplify::simplify;
-
-/// Wider phis are left alone.
-const MAX_INCOMING: usize = 32;
-/// How many earlier phis a phi is compared with, and how many may form a cycle that is searched.
-const MAX_PHIS: usize = 16;
-
-type Operands = SmallVec<[Value; 4]>;
-
-pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
-    if func.incoming(phi).len() > MAX_INCOMING {
-        return None;
-    }
-    let is_twin = |&other: &Inst| {
-        func.head(other) == func.head(phi)
-            && func.incoming(phi).all(|(value, from)| func.incoming_from(other, from) == Some(value))
-    };
-    if let Some(twin) =
-        std::iter::successors(func.previous(phi), |&inst| func.previous(inst)).take(MAX_PHIS).find(is_twin)
-    {
-        return into("equal phis", twin);
-    }
-    if is_dead_cycle(func, phi) {
-        let ty = func.head(phi).ty;
-        return into("dead cycles", func.module.poison(ty));
-    }
-    sink_common_operation(func, dom, phi)
-}
-
-/// Whether the phi's value only ever leads back to itself.
-fn is_dead_cycle(func: &Func, phi: Inst) -> bool {
-    let users = std::iter::successors(func.sole_user(phi.into()), |&inst| func.sole_user(inst.into()));
-    users
-        .take(MAX_PHIS)
-        .take_while(|&inst| func.op(inst) == Opcode::Phi || func.is_speculatable(inst))
-        .any(|inst| inst == phi)
-}
-
-/// If every entry is the same operation but for one operand, merges that operand and does the operation once.
-fn sink_common_operation(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
-    let block = func.block_of(phi);
-    let first = func.operand(phi, 0).as_inst().filter(|&first| func.op(first).is_pure())?;
-    let (mut head, mut operands) = (func.head(first), Operands::from_slice(func.operands(first)));
-    let mut differing = 0u32;
-    for (value, from) in func.incoming(phi) {
-        let inst = value.as_inst().filter(|_| func.has_one_use(value) && dom.position(from) < dom.position(block))?;
-        let (other, theirs) = (func.head(inst), func.operands(inst));
-        if other.with_flags(head.flags) != head || theirs.len() != operands.len() || theirs.len() > 4 {
-            return None;
-        }
-        head.flags &= other.flags;
-        for (index, (&ours, &theirs)) in
-            operands.iter().zip(theirs).enumerate().filter(|(_, (ours, theirs))| ours != theirs)
-        {
-            // A constant is worth more where it is, and some must be constants.
-            let is_data = head.op == Opcode::InsertValue && index < 2;
-            if func.ty(ours) != func.ty(theirs) || (ours.is_const() || theirs.is_const()) && !is_data {
-                return None;
-            }
-            differing |= 1 << index;
-        }
-    }
-    let narrows = head.op == Opcode::Trunc
-        || head.op.is_cast() && !matches!(func.module.types.scalar_bits(func.ty(operands[0])), 1 | 8 | 16 | 32 | 64);
-    let limit = if head.op == Opcode::InsertValue { 2 } else { 1 };
-    let before = func.insertion_point(block).filter(|_| differing.count_ones() <= limit && !narrows)?;
-    let entries: SmallVec<[(Value, Block); 4]> = func.incoming(phi).collect();
-    for (index, operand) in operands.iter_mut().enumerate().filter(|&(index, _)| differing >> index & 1 != 0) {
-        let ty = func.ty(*operand);
-        let merged = func.add_phi(block, ty);
-        for &(value, from) in &entries {
-            let input = func.operand(value.as_inst()?, index);
-            func.add_incoming(merged, input, from);
-        }
-        *operand = merged.into();
-    }
-    into("operations merged", func.insert(before, head, &operands))
-}
 
 /// Applies an operation whose other operands are constants to each input of a select or phi, where most then fold.
 pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Folded {
@@ -110,7 +34,7 @@ pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Fol
 
 fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -> Operands) -> Folded {
     let ([condition, if_true, if_false], head) = (func.leading(select), func.head(inst));
-    let is_logic = func.module.types.scalar(func.head(select).ty) == irmill_ir::TypeId::I1;
+    let is_logic = func.module.types.scalar(func.head(select).ty) == TypeId::I1;
     if is_logic
         || func.module.types.is_aggregate(head.ty)
         || func.module.types.is_vector(func.ty(condition)) && !(head.op.is_binary() || head.op.is_compare())
@@ -119,7 +43,7 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
     }
     let folded = [if_true, if_false].map(|arm| simplify(func, head, &with(arm)));
     let pays = match folded {
-        [Some(_), Some(_)] => func.has_one_use(select.into()) || head.op.is_compare(),
+        [Some(_), Some(_)] => func.has_one_use(select.into()) || head.ty == TypeId::I1,
         [Some(one), None] | [None, Some(one)] => {
             func.has_one_use(select.into()) && one.is_const() && head.op != Opcode::Call
         }
@@ -140,6 +64,10 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let only_taken_apart =
         || func.use_count(phi.into()) <= 4 && func.users(phi.into()).all(|user| func.op(user) == Opcode::ExtractValue);
     if !(func.has_one_use(phi.into()) || only_taken_apart()) || func.incoming(phi).len() > MAX_INCOMING {
+        return None;
+    }
+    // Extensions move the other way, down out of phis.
+    if head.op == Opcode::ZExt && !func.incoming(phi).all(|(value, _)| value.is_const()) {
         return None;
     }
     let mut entries: SmallVec<[(Value, Block); 4]> = func.incoming(phi).collect();

@@ -12,6 +12,7 @@ mod copies;
 mod floats;
 mod memory;
 mod merges;
+mod phis;
 
 use irmill_analysis::fold::fold_expression;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
@@ -62,6 +63,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         }
         sweep.numbering = None;
     }
+    cx.count_many("budget spent", usize::from(sweep.budget == 0));
 }
 
 struct Sweep<'a> {
@@ -138,7 +140,7 @@ impl Sweep<'_> {
         match head.op {
             Opcode::Phi => match simplify_phi(func, Some(self.dom), inst) {
                 Some(value) => into("simplified", value),
-                None => merges::fold_phi(func, self.dom, inst),
+                None => phis::fold_phi(func, self.dom, inst),
             },
             Opcode::Load => memory::fold_load(func, inst),
             Opcode::Store => memory::fold_store(func, inst),

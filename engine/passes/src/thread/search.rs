@@ -35,7 +35,7 @@ pub(super) struct Search<'a> {
     guards: &'a Guards<'a>,
     /// Whether the solver is told what holds before a path.
     resolves: bool,
-    limit: u32,
+    for_size: bool,
     queries: usize,
     pub decisions: Vec<Decision>,
 }
@@ -47,14 +47,13 @@ impl<'a> Search<'a> {
     pub fn new(func: &'a Func, dom: &'a DomTree, loops: &'a Loops, guards: &'a Guards, cx: &Context) -> Self {
         let for_size =
             [AttrKind::OptSize, AttrKind::MinSize, AttrKind::Cold].into_iter().any(|kind| func.has_attr(kind));
-        let limit = if for_size { SIZE_LIMIT } else { SPEED_LIMIT };
         Self {
             func,
             dom,
             loops,
             guards,
             resolves: !cx.has_parameter("quick"),
-            limit,
+            for_size,
             queries: 0,
             decisions: Vec::new(),
         }
@@ -107,8 +106,14 @@ impl<'a> Search<'a> {
         if !inputs.iter().any(is_promising) || !has_movable_edges(func, first) {
             return;
         }
-        let limit = if self.is_machine(last) && self.limit == SPEED_LIMIT { MACHINE_LIMIT } else { self.limit };
-        let Some(cost) = self.copy_cost(first, first == last, limit - cost).map(|own| cost + own) else { return };
+        let limit = match () {
+            () if self.for_size || self.is_cold(last) => SIZE_LIMIT,
+            () if self.is_machine(last) => MACHINE_LIMIT,
+            () => SPEED_LIMIT,
+        };
+        let Some(cost) = self.copy_cost(first, first == last, limit - cost).map(|own| cost + own) else {
+            return cx.count("refused: too much to copy");
+        };
         let merges = func.predecessor_count(first) > 1;
         let mut found = SmallVec::<[Decision; 2]>::new();
         for from in distinct_predecessors(func, first) {
@@ -194,6 +199,13 @@ impl<'a> Search<'a> {
     fn spoils_loop(&self, copied: &[Block], target: Block) -> bool {
         let last = copied[copied.len() - 1];
         copied.contains(&target) || self.dom.position(target) <= self.dom.position(last) && !self.is_machine(last)
+    }
+
+    /// Whether every way out of the block ends the program or throws.
+    fn is_cold(&self, block: Block) -> bool {
+        self.func
+            .successors(block)
+            .all(|next| matches!(self.func.op(self.func.terminator(next)), Opcode::Unreachable | Opcode::Resume))
     }
 
     /// Whether the block switches on a state that its loop carries.

@@ -1,0 +1,174 @@
+//! Phis that repeat another phi or a condition, and phis whose entries all end in the same operation.
+
+use irmill_analysis::pointers::underlying_object;
+use irmill_ir::{Block, DomTree, Func, Head, Inst, Opcode, TypeId, Value};
+use smallvec::SmallVec;
+
+use super::{Folded, into};
+use crate::edit::Builder;
+
+/// Wider phis are left alone.
+pub(super) const MAX_INCOMING: usize = 32;
+/// How many phis a phi is compared with, how long a dead cycle may be, and how far a load may be from its block's end.
+const MAX_SEARCH: usize = 16;
+
+pub(super) type Operands = SmallVec<[Value; 4]>;
+
+pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
+    if func.incoming(phi).len() > MAX_INCOMING {
+        return None;
+    }
+    let is_twin = |&other: &Inst| {
+        func.head(other) == func.head(phi)
+            && func.incoming(phi).all(|(value, from)| func.incoming_from(other, from) == Some(value))
+    };
+    if let Some(twin) = func.phis(func.block_of(phi)).take(MAX_SEARCH).filter(|&other| other != phi).find(is_twin) {
+        return into("equal phis", twin);
+    }
+    if is_dead_cycle(func, phi) {
+        let ty = func.head(phi).ty;
+        return into("dead cycles", func.module.poison(ty));
+    }
+    [sink_common_operation, sink_loads, sink_extensions, as_condition].into_iter().find_map(|fold| fold(func, dom, phi))
+}
+
+/// Whether the phi's value only ever leads back to itself.
+fn is_dead_cycle(func: &Func, phi: Inst) -> bool {
+    let users = std::iter::successors(func.sole_user(phi.into()), |&inst| func.sole_user(inst.into()));
+    users
+        .take(MAX_SEARCH)
+        .take_while(|&inst| func.op(inst) == Opcode::Phi || func.is_speculatable(inst))
+        .any(|inst| inst == phi)
+}
+
+/// If every entry is the same operation but for one operand, merges that operand and does the operation once.
+fn sink_common_operation(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
+    let block = func.block_of(phi);
+    let first = func.operand(phi, 0).as_inst().filter(|&first| func.op(first).is_pure())?;
+    let (mut head, mut operands) = (func.head(first), Operands::from_slice(func.operands(first)));
+    let mut differing = 0u32;
+    for entry in func.incoming(phi) {
+        let inst = own_entry(func, dom, phi, entry)?;
+        let (other, theirs) = (func.head(inst), func.operands(inst));
+        if other.with_flags(head.flags) != head || theirs.len() != operands.len() || theirs.len() > 4 {
+            return None;
+        }
+        head.flags &= other.flags;
+        for (index, (&ours, &theirs)) in
+            operands.iter().zip(theirs).enumerate().filter(|(_, (ours, theirs))| ours != theirs)
+        {
+            // A constant is worth more where it is, and some must be constants.
+            let is_data = head.op == Opcode::InsertValue && index < 2;
+            if func.ty(ours) != func.ty(theirs) || (ours.is_const() || theirs.is_const()) && !is_data {
+                return None;
+            }
+            differing |= 1 << index;
+        }
+    }
+    let narrows = head.op == Opcode::Trunc
+        || head.op.is_cast() && !matches!(func.module.types.scalar_bits(func.ty(operands[0])), 1 | 8 | 16 | 32 | 64);
+    let limit = if head.op == Opcode::InsertValue { 2 } else { 1 };
+    let before = func.insertion_point(block).filter(|_| differing.count_ones() <= limit && !narrows)?;
+    for (index, operand) in operands.iter_mut().enumerate().filter(|&(index, _)| differing >> index & 1 != 0) {
+        let ty = func.ty(*operand);
+        *operand = merge_mapped(func, phi, ty, |func, value| operand_of(func, value, index));
+    }
+    into("operations merged", func.insert(before, head, &operands))
+}
+
+/// A new phi beside `phi`, with each entry mapped.
+fn merge_mapped(func: &mut Func, phi: Inst, ty: TypeId, mut map: impl FnMut(&mut Func, Value) -> Value) -> Value {
+    let (entries, block): (SmallVec<[(Value, Block); 4]>, _) = (func.incoming(phi).collect(), func.block_of(phi));
+    let merged = func.add_phi(block, ty);
+    for (value, from) in entries {
+        let input = map(func, value);
+        func.add_incoming(merged, input, from);
+    }
+    merged.into()
+}
+
+/// The instruction behind an entry, if it comes along a forward edge and nothing but the phi uses it.
+fn own_entry(func: &Func, dom: &DomTree, phi: Inst, (value, from): (Value, Block)) -> Option<Inst> {
+    let is_own = func.use_count(value) <= MAX_INCOMING && func.users(value).all(|user| user == phi);
+    value.as_inst().filter(|_| is_own && dom.position(from) < dom.position(func.block_of(phi)))
+}
+
+fn operand_of(func: &Func, value: Value, index: usize) -> Value {
+    func.operand(value.as_inst().expect("an entry that is an instruction"), index)
+}
+
+/// If each way in ends by loading, merges the addresses and loads once.
+fn sink_loads(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
+    let first = func.def(func.operand(phi, 0), Opcode::Load)?;
+    let (mut head, pointer_type) = (func.head(first), func.ty(func.operand(first, 0)));
+    let before = func.insertion_point(func.block_of(phi))?;
+    for entry @ (_, from) in func.incoming(phi) {
+        let load = own_entry(func, dom, phi, entry)
+            .filter(|&load| func.op(load) == Opcode::Load && func.head(load).is_simple_access())?;
+        let mut unwritten = func.insts_backwards(from).take(MAX_SEARCH).take_while(|&inst| !func.may_write(inst));
+        // An address in a phi would keep a stack slot from being promoted.
+        let pointer = func.operand(load, 0);
+        if !unwritten.any(|inst| inst == load)
+            || func.ty(pointer) != pointer_type
+            || func.op_of(underlying_object(func, pointer)) == Opcode::Alloca
+        {
+            return None;
+        }
+        head = head.with_align(head.align().min(func.head(load).align()));
+    }
+    let pointer = merge_mapped(func, phi, pointer_type, |func, load| operand_of(func, load, 0));
+    let load = func.insert(before, head, &[pointer]);
+    func.notes_mut(load).attachments = func.notes(first).attachments;
+    let others: Operands = func.incoming(phi).map(|(other, _)| other).collect();
+    others.into_iter().filter_map(Value::as_inst).for_each(|other| func.merge_facts(load, other));
+    into("loads merged", load)
+}
+
+/// A phi of zero-extended values and of constants that fit merges the narrow values.
+fn sink_extensions(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
+    let mut extensions = func.incoming(phi).filter_map(|(value, _)| func.def(value, Opcode::ZExt));
+    let narrow = func.ty(func.operand(extensions.next()?, 0));
+    let is_narrowed = func.sole_user(phi.into()).is_some_and(|user| func.op(user) == Opcode::Trunc);
+    let width = func
+        .module
+        .types
+        .int_width(narrow)
+        .filter(|&width| matches!(width, 1 | 8 | 16 | 32) && (extensions.next().is_some() || is_narrowed))?;
+    drop(extensions);
+    let fits = |entry: (Value, Block)| match func.as_int(entry.0) {
+        Some(int) => int.zext(width).zext(int.width()) == int,
+        None => own_entry(func, dom, phi, entry)
+            .is_some_and(|zext| func.op(zext) == Opcode::ZExt && func.ty(func.operand(zext, 0)) == narrow),
+    };
+    let before = func.insertion_point(func.block_of(phi)).filter(|_| func.incoming(phi).all(fits))?;
+    let merged = merge_mapped(func, phi, narrow, |func, value| match func.as_int(value) {
+        Some(int) => func.module.int_value(narrow, int.zext(width)),
+        None => operand_of(func, value, 0),
+    });
+    let head = Head::new(Opcode::ZExt, func.head(phi).ty);
+    into("operations merged", func.insert(before, head, &[merged]))
+}
+
+/// A phi of `true` and `false` that only says which way the branch above it went.
+fn as_condition(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
+    let block = func.block_of(phi);
+    let top = dom.parent(block).filter(|_| {
+        func.head(phi).ty == TypeId::I1 && func.incoming(phi).all(|(value, _)| func.as_int(value).is_some())
+    })?;
+    let (condition, targets) = func.branch(top).filter(|(_, targets)| targets[0] != targets[1])?;
+    let mut agreements = func.incoming(phi).map(|(value, from)| {
+        let came_by = |side: usize| {
+            if from == top {
+                targets[side] == block
+            } else {
+                targets[side] != block && dom.edge_dominates(func, top, targets[side], from)
+            }
+        };
+        (0..2).find(|&side| came_by(side)).map(|side| (side == 0) == (value == Value::TRUE))
+    });
+    let agrees = agreements.next()??;
+    agreements.all(|other| other == Some(agrees)).then_some(())?;
+    drop(agreements);
+    let before = func.insertion_point(block)?;
+    into("phis of a condition", if agrees { condition } else { Builder::new(func, before).not(condition) })
+}

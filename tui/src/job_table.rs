@@ -4,7 +4,7 @@ use anstyle::Style;
 use irmill_daemon::snapshot::{JobState, JobStatus};
 
 use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
-use crate::units::{grouped, time};
+use crate::units::{duration, grouped};
 
 const HEADER: [&str; 10] = ["id", "state", "priority", "modules", "done", "cached", "failed", "time", "left", "job"];
 const STATE_COLUMN: usize = 1;
@@ -47,8 +47,8 @@ fn cells(job: &JobStatus) -> [String; HEADER.len()] {
         format!("{:.0}%", (100.0 * job.progress()).floor()),
         unless_zero(job.modules_cached),
         unless_zero(job.modules_failed),
-        if job.seconds > 0.0 { time(job.seconds) } else { String::new() },
-        job.seconds_left().map(time).unwrap_or_default(),
+        if job.seconds > 0.0 { duration(job.seconds) } else { String::new() },
+        job.seconds_left().map(duration).unwrap_or_default(),
         format!("{inputs}{output} {FAINT}({}){FAINT:#}", job.configuration),
     ]
 }

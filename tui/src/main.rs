@@ -1,6 +1,8 @@
 //! The `irmill` command.
 
 mod commands;
+mod dashboard;
+mod export;
 mod interrupt;
 mod job_table;
 mod summary;
@@ -11,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{cache, daemon, ls, opt, pack, queue, run, unpack};
+use commands::{cache, daemon, ls, opt, pack, queue, run, top, unpack};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -37,6 +39,8 @@ enum Command {
     Queue(queue::Command),
     #[command(name = irmill_daemon::server::CHILD_COMMAND, hide = true)]
     Child,
+    Top(top::Args),
+    Export(commands::export::Args),
 }
 
 fn main() -> ExitCode {
@@ -64,6 +68,8 @@ fn main() -> ExitCode {
         Command::Daemon(args) => daemon::run(&args),
         Command::Queue(command) => queue::run(&command),
         Command::Child => irmill_daemon::server::serve_child().map(|()| ExitCode::SUCCESS),
+        Command::Top(args) => top::run(&args),
+        Command::Export(args) => commands::export::run(&args),
     };
     outcome.unwrap_or_else(|failure| {
         terminal::draw_failure(&failure);

@@ -25,9 +25,23 @@ pub fn time(seconds: f64) -> String {
     scaled(seconds * 1e6, &[" µs", " ms", " s"])
 }
 
+/// Like [`time`] below a minute, then `2m 05s` and `1h 06m`.
+pub fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        ..60 => time(seconds),
+        whole @ ..3600 => format!("{}m {:02}s", whole / 60, whole % 60),
+        whole => format!("{}h {:02}m", whole / 3600, whole / 60 % 60),
+    }
+}
+
+/// `67.1 MB`
+pub fn bytes(count: u64) -> String {
+    scaled(count as f64, &[" B", " kB", " MB", " GB", " TB", " PB", " EB"])
+}
+
 /// `1.23 M`
 pub fn rounded(number: u64) -> String {
-    scaled(number as f64, &["", " k", " M", " G"])
+    if number < 1000 { number.to_string() } else { scaled(number as f64, &["", " k", " M", " G"]) }
 }
 
 /// Zero if there is no whole.
@@ -43,6 +57,7 @@ mod tests {
     fn three_digits_at_the_edges_of_units() {
         let times = [0.0, 9.996e-6, 0.000_999_6, 0.0123, 4000.0].map(time);
         assert_eq!(times, ["0.00 µs", "10.0 µs", "1.00 ms", "12.3 ms", "4000 s"]);
+        assert_eq!([59.4, 59.6, 3599.0, 4000.0].map(duration), ["59.4 s", "1m 00s", "59m 59s", "1h 06m"]);
         assert_eq!([counted(1, "module"), counted(1234, "module")], ["1 module", "1,234 modules"]);
     }
 }

@@ -3,12 +3,14 @@
 mod batch;
 pub mod cache;
 pub mod daemon;
+pub mod export;
 mod job_args;
 pub mod ls;
 pub mod opt;
 pub mod pack;
 pub mod queue;
 pub mod run;
+pub mod top;
 pub mod unpack;
 
 /// An error means that nothing could be done.

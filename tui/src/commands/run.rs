@@ -17,6 +17,9 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Show the dashboard while it runs, and until it is closed
+    #[arg(long)]
+    tui: bool,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -27,7 +30,7 @@ pub fn run(args: &Args) -> Outcome {
         recipe.destination = archive_at(path)?;
     }
     let job = Job { inputs: find_inputs(&spec.input_paths())?, recipe, status: spec.status() };
-    let report = args.workers.run("Optimizing", job)?;
+    let report = if args.tui { super::top::watch(&args.workers, job)? } else { args.workers.run("Optimizing", job)? };
     terminal::tell(&report.printed);
     let text = if args.json { terminal::json(&report) } else { summary::render(&report, output) };
     if to_stdout.is_some() {

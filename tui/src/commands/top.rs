@@ -1,0 +1,69 @@
+//! `irmill top`: the dashboard of the daemon, or of a saved report; and that of `irmill run --tui`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread;
+
+use irmill_daemon::snapshot::{Action, JobId, Scope};
+use irmill_daemon::{Client, Failure, Home, Job, Report};
+
+use super::Outcome;
+use super::batch::{Workers, tell_failures};
+use crate::dashboard::{self, Source};
+use crate::terminal;
+
+/// Show the dashboard of the daemon, or of a saved report
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+}
+
+#[derive(clap::Args)]
+pub struct Subject {
+    /// A report saved with --json [default: ask the daemon]
+    report: Option<PathBuf>,
+    /// The figures of this job of the daemon [default: the sum of all its jobs]
+    #[arg(long, value_name = "ID", conflicts_with = "report")]
+    pub job: Option<JobId>,
+}
+
+impl Subject {
+    pub fn source(&self) -> Result<Source, Failure> {
+        let Some(path) = &self.report else {
+            let home = Home::from_environment()?;
+            return Ok(Source::Daemon(home.clone(), Some(Client::connect(&home)?)));
+        };
+        let json = std::fs::read(path).map_err(|error| Failure::at(path, error))?;
+        let report = Report::from_json(&json).map_err(|failure| Failure::at(path, failure))?;
+        Ok(Source::Saved(Box::new(report)))
+    }
+}
+
+pub fn run(Args { subject }: &Args) -> Outcome {
+    let mut source = subject.source()?;
+    if subject.job.is_some() {
+        source.snapshot(Scope { job: subject.job, ..Scope::default() })?;
+    }
+    dashboard::require_terminal("`irmill jobs` and `irmill export` print the figures")?;
+    dashboard::show(source, subject.job)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs a job under the dashboard, and on to its end if that is closed early.
+pub fn watch(workers: &Workers, job: Job) -> Result<Report, Failure> {
+    dashboard::require_terminal("leave out --tui")?;
+    let pool = workers.pool(job.inputs.len())?;
+    let running = job.start(&pool, |_| {})?;
+    let (watcher, remote) = (running.watcher(&pool), running.watcher(&pool));
+    let waiting = thread::Builder::new().spawn(|| running.wait()).map_err(Failure::new)?;
+    if let Err(failure) = dashboard::show(Source::Run(Box::new(watcher)), None) {
+        terminal::draw_failure(&failure);
+    }
+    // Nobody could resume it later.
+    remote.control(Action::Resume);
+    if !waiting.is_finished() {
+        terminal::tell("The run goes on; Ctrl-C ends it.\n");
+    }
+    waiting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).inspect(tell_failures)
+}

@@ -1,0 +1,122 @@
+//! A whole frame: the tabs, the view, the line of hints and messages, and the help.
+
+use irmill_daemon::snapshot::Action as Control;
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::text::{Line, Span, Text};
+use ratatui::widgets::{Clear, Paragraph, Wrap};
+
+use super::app::{App, Mode};
+use super::keys::HELP;
+use super::lists::List;
+use super::text::{head, safe};
+use super::theme::{self, ACCENT, BAD, FAINT, GOOD, PLAIN, STRONG, TITLE, WARNING};
+use super::views::{self, View};
+use crate::export::Format;
+
+const SMALLEST: [u16; 2] = [40, 10];
+
+pub fn draw(frame: &mut Frame, app: &mut App) {
+    let area = frame.area();
+    if area.width < SMALLEST[0] || area.height < SMALLEST[1] {
+        let text = format!("Too small: irmill needs {}x{}. q quits.", SMALLEST[0], SMALLEST[1]);
+        return frame.render_widget(Paragraph::new(text).wrap(Wrap { trim: true }), area);
+    }
+    let [top, banner, body, bottom] =
+        Layout::vertical([Length(1), Length(app.lost.is_some().into()), Fill(1), Length(1)]).areas(area);
+    frame.render_widget(tabs(app, top.width), top);
+    if let Some(why) = &app.lost {
+        frame.render_widget(Line::styled(format!(" Daemon lost, reconnecting: {}", safe(why)), BAD.reversed()), banner);
+    }
+    if app.held.is_some() {
+        views::draw(frame, body, app);
+    }
+    if app.lost.is_some() {
+        frame.buffer_mut().set_style(body, FAINT);
+    }
+    let status = status(app);
+    let [left, right] = Layout::horizontal([Fill(1), Length(status.width() as u16)]).spacing(1).areas(bottom);
+    frame.render_widget(prompt(app, left.width), left);
+    frame.render_widget(status, right);
+    if app.mode == Mode::Help {
+        help(frame, body);
+    }
+    if !app.has_colour {
+        theme::remove_colour(frame.buffer_mut());
+    }
+}
+
+/// Where the names do not fit, only the current view has its name.
+fn tabs(app: &App, width: u16) -> Line<'static> {
+    let failures = app.snapshot.report.failed.len();
+    let tab = |(index, &view): (usize, &View)| match index + 1 {
+        number if view == app.view => vec![Span::styled(format!(" {number} {view:?} "), TITLE.reversed())],
+        number if width < 80 => vec![Span::styled(format!(" {number} "), FAINT)],
+        number => {
+            let style = if view == View::Failures && failures > 0 { BAD } else { PLAIN };
+            vec![Span::styled(format!(" {number} "), FAINT), Span::styled(format!("{view:?} "), style)]
+        }
+    };
+    View::ALL.iter().enumerate().flat_map(tab).collect()
+}
+
+/// Where the figures come from, and whose they are.
+fn status(app: &App) -> Line<'static> {
+    let whose = match app.held.and_then(|held| held.job) {
+        _ if app.source != "daemon" => app.source.into(),
+        Some(id) => format!("job {id}"),
+        None => "all jobs".into(),
+    };
+    let frozen = app.is_frozen.then(|| Span::styled(" FROZEN ", WARNING.reversed()));
+    frozen.into_iter().chain([Span::styled(format!(" {whose} "), STRONG)]).collect()
+}
+
+fn hints(hints: impl IntoIterator<Item = (String, &'static str)>, width: u16) -> Line<'static> {
+    let hint = |(key, meaning)| Line::from_iter([Span::styled(format!(" {key} "), ACCENT.bold()), Span::raw(meaning)]);
+    theme::as_many_as_fit(hints.into_iter().map(hint), " ".into(), width)
+}
+
+fn prompt(app: &App, width: u16) -> Line<'static> {
+    let message = |text: &str, style| Line::styled(head(&format!(" {}", safe(text)), width.into()), style);
+    match (app.mode, &app.notice, app.list()) {
+        (Mode::Filtering, _, Some(list)) => message(&format!("/{}▏", app.cursors[list as usize].filter), STRONG),
+        (Mode::Confirming(id, Control::Cancel), ..) => message(&format!("Cancel job {id}? y/n"), WARNING.bold()),
+        (Mode::Confirming(id, _), ..) => message(&format!("Remove job {id} and its report? y/n"), WARNING.bold()),
+        (Mode::Exporting, ..) => hints(Format::ALL.map(|format| (format.key().into(), format.title())), width),
+        (_, Some(Ok(text)), _) => message(text, GOOD),
+        (_, Some(Err(text)), _) => message(text, BAD),
+        (.., list) => {
+            let own: &[_] = match list {
+                None => &[("←→", "view"), ("f", "freeze"), ("e", "export")],
+                Some(List::Jobs) => &[
+                    ("p", "pause"),
+                    ("r", "resume"),
+                    ("c", "cancel"),
+                    ("+-", "priority"),
+                    ("x", "remove"),
+                    ("Enter", "show"),
+                ],
+                Some(List::Reasons) => &[("Enter", "places")],
+                Some(List::Places) => &[("Esc", "reasons")],
+                Some(_) => &[],
+            };
+            let of_lists = [("/", "filter"), ("s", "sort"), ("f", "freeze"), ("e", "export")];
+            let of_lists = of_lists.iter().filter(|_| list.is_some());
+            let of_jobs = [("[]", "job")].iter().filter(|_| app.snapshot.jobs.len() > 1);
+            let all = [("?", "help"), ("q", "quit")].iter().chain(own).chain(of_lists).chain(of_jobs);
+            hints(all.map(|&(key, meaning)| (key.into(), meaning)), width)
+        }
+    }
+}
+
+fn help(frame: &mut Frame, area: Rect) {
+    let line = |&(keys, meaning): &(&str, &'static str)| {
+        Line::from_iter([Span::styled(format!("{keys:17}"), ACCENT.bold()), meaning.into()])
+    };
+    let text = Text::from_iter(HELP.iter().map(line));
+    let area = area.centered(Length(text.width() as u16 + 4), Length(text.height() as u16 + 2));
+    frame.render_widget(Clear, area);
+    let panel = theme::panel("Keys").border_style(ACCENT).title_bottom(theme::remark("any key closes this"));
+    frame.render_widget(Paragraph::new(text).block(panel), area);
+}

@@ -135,6 +135,7 @@ impl Snapshot {
     /// A saved report, as one job that is done.
     pub fn of_report(report: Report) -> Self {
         let job = JobStatus {
+            id: 1,
             state: JobState::Done,
             configuration: report.pipeline.clone(),
             modules: report.modules,

@@ -70,7 +70,7 @@ pub fn jobs(jobs: &[JobStatus]) -> Table {
             Cell::count(job.modules),
             Cell::count(job.modules_cached),
             Cell::count(job.modules_failed).styled(if job.modules_failed > 0 { BAD } else { PLAIN }),
-            Cell::number(job.seconds, duration(job.seconds)),
+            Cell::number(job.seconds, if job.seconds > 0.0 { duration(job.seconds) } else { String::new() }),
             Cell::number(job.seconds_left().unwrap_or(0.0), job.seconds_left().map(time_left).unwrap_or_default()),
         ];
         (job.id.to_string(), cells)

@@ -22,25 +22,23 @@ use crate::units::{bytes, counted, duration, grouped, percent, rounded, time};
 const WINDOWS: [(f64, &str); 4] = [(15.0, "-15 s"), (30.0, "-30 s"), (60.0, "-1 min"), (300.0, "-5 min")];
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let lists_height = if area.height >= 32 { area.height * 3 / 10 } else { 0 };
-    let [jobs, rates, figures, pool, lists] = Layout::vertical([
-        Length(progress::height(app, (area.height / 7).max(1))),
-        Fill(1),
-        Length(if area.height >= 40 { 8 } else { 6 }),
-        Length(workers::height(app, (area.height / 8).max(1))),
-        Length(lists_height),
-    ])
-    .areas(area);
+    // A panel is whole or left out. The first to get its rows is the last to go.
+    let mut rest = area.height;
+    let mut claim = |height: u16| rest.checked_sub(height).map(|left| rest = left).map_or(0, |()| height);
+    let jobs_height = claim(progress::height(app, (area.height / 7).max(1)));
+    let figures_height = claim(if area.height >= 40 { 8 } else { 6 });
+    let pool_height = claim(workers::height(app, (area.height / 5).max(1), area.width));
+    let lists_height = claim(if area.height >= 32 { area.height * 3 / 10 } else { 0 });
+    let heights = [jobs_height, if rest >= 4 { rest } else { 0 }, figures_height, pool_height, lists_height];
+    let [jobs, rates, figures, pool, lists] = Layout::vertical(heights.map(Length)).areas(area);
     let columns = Layout::horizontal([Fill(1), Length((area.width * 2 / 5).max(32).min(area.width / 2))]);
     let ([chart, machine], [hits, times]) = (columns.areas(rates), columns.areas(figures));
     let report = &app.snapshot.report;
     progress::draw(frame, jobs, app);
-    if rates.height > 2 {
-        throughput(frame, chart, app);
-        match &app.snapshot.system {
-            Some(status) => system(frame, machine, status, app),
-            None => worker_time(frame, machine, report),
-        }
+    throughput(frame, chart, app);
+    match &app.snapshot.system {
+        Some(status) => system(frame, machine, status, app),
+        None => worker_time(frame, machine, report),
     }
     hit_rates(frame, hits, report);
     compile_time(frame, times, report);
@@ -126,6 +124,7 @@ fn hit_rates(frame: &mut Frame, area: Rect, report: &Report) {
         lines.push(theme::gauge(kind, rate / 100.0, GOOD, &format!("{figure:>6}"), inner.width));
         let [all, narrower, avx2] = [*candidates, vectorized.saturating_sub(*avx2), *avx2].map(grouped);
         let counts = [format!("      {avx2} of {all}"), format!("{narrower} more below 256 bits")];
+        let counts = counts.into_iter().take(1 + usize::from(vectorized > &hits.avx2));
         lines.push(theme::as_many_as_fit(counts, " · ".into(), inner.width).style(FAINT));
         if inner.height >= 6 {
             let most = missed.iter().max_by_key(|&(_, count)| count);
@@ -140,7 +139,8 @@ fn compile_time(frame: &mut Frame, area: Rect, report: &Report) {
     let inner = theme::framed(frame, area, theme::panel("Compile time per function"));
     let times = report.function_microseconds;
     let line = |(label, microseconds): (&'static str, f64)| {
-        Line::from_iter([Span::raw(label), Span::styled(format!("{:>8}", time(microseconds / 1e6)), STRONG)])
+        let figure = if times.max > 0.0 { time(microseconds / 1e6) } else { "–".into() };
+        Line::from_iter([Span::raw(label), Span::styled(format!("{figure:>8}"), STRONG)])
     };
     let [figures, chart] = Layout::horizontal([Length(11), Fill(1)]).spacing(2).areas(inner);
     frame.render_widget(

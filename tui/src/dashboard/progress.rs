@@ -44,7 +44,7 @@ pub fn height(app: &App, most_jobs: u16) -> u16 {
 pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
     let mut jobs: Vec<_> = app.shown_jobs().collect();
     let mut panel = theme::panel("Progress");
-    if jobs.len() > 1 {
+    if jobs.len() > 1 && area.width >= 60 {
         panel = panel.title(theme::remark(&queue(&jobs)));
     }
     let inner = theme::framed(frame, area, panel);

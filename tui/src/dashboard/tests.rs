@@ -165,10 +165,22 @@ fn the_first_screen_holds_all_the_main_figures() {
     desk.shows(&["200 k → 90.0 k instructions (-55.0%)", "Throughput", "now 50.0 k", "CPU", "150%", "67.1 MB"]);
     desk.shows(&["AVX2", "loops", "25.0%", "10 of 40", "seeds", "12.5%", "1 of 8"]);
     desk.shows(&["p50 0.90 µs", "p99 12.0 µs", "max 3.00 ms"]);
-    desk.shows(&["1 of 2 busy · 7 steals", "75%", "40 modules", "3 steals", "zstd/huf 250 ms", "idle", "? help"]);
+    desk.shows(&["1 of 2 busy · 7 steals", "75%", "40 modules", "3 steals", "zstd/huf #1 250 ms", "idle", "? help"]);
     desk.lacks("instcombine");
     let large = desk.screen(160, 48);
     assert!(["instcombine", "fmt::write(int)", "may alias"].iter().all(|text| large.contains(text)), "{large}");
+}
+
+#[test]
+fn the_first_screen_has_room_for_many_workers() {
+    let mut desk = Desk::new(sample(""));
+    for (count, last) in [(4, "│ 3 ─"), (16, " 15 ─"), (128, "▁▁▁▁")] {
+        desk.world.workers.resize(count, WorkerStatus::default());
+        desk.tick();
+        desk.shows(&["ETA", "Throughput", "memory", "seeds", &format!("1 of {count} busy"), last]);
+    }
+    let smallest = desk.screen(40, 10);
+    assert!(smallest.contains("#1") && smallest.contains("Workers"), "{smallest}");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::text::{safe, tail};
 use super::theme::{self, ACCENT, FAINT};
 use crate::units::{counted, duration};
 
+const GAUGE_WIDTH: usize = 12;
 const LEVELS: [&str; 8] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
 struct Worker<'a> {
@@ -41,8 +42,11 @@ fn workers(app: &App) -> Vec<Worker<'_>> {
 }
 
 /// Of the panel, with at most this many lines.
-pub fn height(app: &App, most_lines: u16) -> u16 {
-    workers(app).len().clamp(1, most_lines.into()) as u16 + 2
+pub fn height(app: &App, most_lines: u16, width: u16) -> u16 {
+    let (count, most) = (workers(app).len(), usize::from(most_lines));
+    let marks_per_line = (usize::from(width.saturating_sub(4)) / GAUGE_WIDTH).max(1);
+    let lines = if count <= most { count } else { count.div_ceil(marks_per_line).min(most * 3 / 4) };
+    lines.max(1) as u16 + 2
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
@@ -77,7 +81,7 @@ fn lines(workers: &[Worker], width: u16) -> Text<'static> {
         line.push_span(format!("  {modules:>modules_width$}  {steals:>steals_width$}  "));
         match worker.status.map(|status| &status.activity) {
             Some(Some(activity)) => {
-                let since = format!(" {}", duration(activity.seconds));
+                let since = format!(" #{} {}", activity.job, duration(activity.seconds));
                 let room = usize::from(width).saturating_sub(line.width() + since.chars().count());
                 line.extend([tail(&safe(&activity.module), room).into(), Span::styled(since, FAINT)]);
             }
@@ -91,11 +95,11 @@ fn lines(workers: &[Worker], width: u16) -> Text<'static> {
 
 fn marks(workers: &[Worker], area: Rect) -> Text<'static> {
     let width = usize::from(area.width).max(1);
-    let cell = (width * usize::from(area.height) / workers.len().max(1)).clamp(1, 12);
+    let cell = (width * usize::from(area.height) / workers.len().max(1)).clamp(1, GAUGE_WIDTH);
     let mark = |worker: &Worker| {
         let (busy, number) = (worker.share.busy, worker.number);
         match cell {
-            12 => theme::gauge(&format!("{number:3}"), busy, ACCENT, "", 12).spans,
+            GAUGE_WIDTH => theme::gauge(&format!("{number:3}"), busy, ACCENT, "", GAUGE_WIDTH as u16).spans,
             _ => vec![Span::styled(format!("{:cell$}", LEVELS[((busy * 7.0).round() as usize).min(7)]), ACCENT)],
         }
     };

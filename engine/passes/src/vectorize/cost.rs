@@ -62,7 +62,7 @@ pub fn extraction(lane: TypeId, index: u32) -> Cost {
     let offset = lane_bits(lane) * index;
     match lane {
         TypeId::I1 => 3,
-        _ => Cost::from(!is_float(lane)) + Cost::from(offset % 128 != 0) + Cost::from(offset % 256 >= 128),
+        _ => Cost::from(!is_float(lane)) + Cost::from(!offset.is_multiple_of(128)) + Cost::from(offset % 256 >= 128),
     }
 }
 

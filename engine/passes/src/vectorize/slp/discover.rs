@@ -1,7 +1,7 @@
 //! Grows a graph from a seed's lanes towards their operands. See [`Packs::discover`].
 
 use irmill_analysis::alias::{Address, Alias};
-use irmill_ir::{Block, Flags, Func, Inst, Opcode, TypeKind, Value};
+use irmill_ir::{Block, Flags, Func, Inst, Opcode, TypeId, TypeKind, Value};
 use smallvec::SmallVec;
 
 use super::{CROWDED, Lanes, MAX_PHIS, order, schedule};
@@ -206,6 +206,7 @@ impl Search<'_, '_> {
         let func = self.func;
         require(loads.iter().all(|&load| func.head(load).is_simple_access()), "a load is volatile or atomic")?;
         let size = lane_bytes(func.ty(loads[0])).ok_or(SCATTERED)?;
+        require(func.ty(func.operand(loads[0], 0)) == TypeId::PTR, "the loads are from another address space")?;
         let describe = |&load: &Inst| Some((Address::of(func, func.operand(load, 0))?, load));
         let mut sorted: SmallVec<[_; 8]> = loads.iter().map(describe).collect::<Option<_>>().ok_or(SCATTERED)?;
         sorted.sort_unstable();

@@ -67,6 +67,8 @@ pub fn place_loads(func: &Func, alias: &mut Alias, loads: &[Inst], seed: &[Inst]
     sunk.map(|()| last).or_else(|_| {
         let backwards = successors(Some(last), |&inst| func.previous(inst));
         let hoisted = cross(func, loads, backwards, first, |inst, moving| {
+            // Above the seed's last store, a load would also pass the earlier ones that wait for it.
+            require(stores_wait || !seed.contains(&inst), OVERWRITTEN)?;
             require(func.always_continues(inst) && is_unchanged(inst, moving), OVERWRITTEN)
         });
         hoisted.map(|()| first)

@@ -4,6 +4,7 @@ mod corpus;
 mod peer;
 mod process;
 mod programs;
+mod service;
 
 use std::path::PathBuf;
 
@@ -25,6 +26,8 @@ enum Task {
     Corpus(corpus::Options),
     /// Time irmill beside opt-22 on a corpus, and compare their output
     Peer(peer::Options),
+    /// Measure the pool, the daemon and the cache
+    Service(service::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -32,5 +35,6 @@ fn main() -> anyhow::Result<()> {
     match command {
         Task::Corpus(options) => corpus::build(&options),
         Task::Peer(options) => peer::compare(&irmill, &options),
+        Task::Service(options) => service::measure(&irmill, &options),
     }
 }

@@ -1,0 +1,166 @@
+//! The pool, the daemon and the cache: scaling, the cost of being watched, latency, memory and cached reruns.
+//!
+//! Most of these are wall times, and need a quiet machine.
+
+mod daemon;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use crate::process::{median, output};
+use daemon::{Irmill, resident_memory, thread_seconds};
+
+/// How often the dashboard asks for a snapshot.
+const REFRESH: Duration = Duration::from_millis(500);
+const MANY_MODULES: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Scaling,
+    Watching,
+    Latency,
+    Memory,
+    Cache,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A folder made by `corpus`
+    corpus: PathBuf,
+    /// Only these parts
+    #[arg(value_enum)]
+    parts: Vec<Part>,
+}
+
+/// Prints a Markdown table.
+pub fn measure(binary: &Path, options: &Options) -> Result<()> {
+    let corpus = options.corpus.join("ir");
+    println!("| Measure | Result | Target |\n|---|---|---|");
+    for part in Part::value_variants().iter().filter(|part| options.parts.is_empty() || options.parts.contains(part)) {
+        let irmill = &Irmill::with_new_home(binary)?;
+        match part {
+            Part::Scaling => scaling(irmill, &corpus),
+            Part::Watching => watching(irmill, &corpus),
+            Part::Latency => latency(irmill),
+            Part::Memory => memory(irmill),
+            Part::Cache => cache(irmill, &corpus),
+        }?;
+    }
+    Ok(())
+}
+
+fn wall_seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|_| start.elapsed().as_secs_f64())
+}
+
+fn scaling(irmill: &Irmill, corpus: &Path) -> Result<()> {
+    let by_run = |workers| {
+        let mut run = irmill.command(&format!("run --no-cache -j {workers}"));
+        run.arg(corpus).arg("-o").arg(irmill.scratch("out"));
+        median(|| wall_seconds(|| output(&mut run)))
+    };
+    let by_daemon = |workers| {
+        let _daemon = irmill.daemon(workers)?;
+        median(|| wall_seconds(|| irmill.submit_and_wait(corpus, "out")))
+    };
+    for (name, [one, two]) in [("`run`", [by_run(1)?, by_run(2)?]), ("daemon", [by_daemon(1)?, by_daemon(2)?])] {
+        println!("| Two workers against one, {name} | {:.2}x ({one:.2} s, {two:.2} s) | 1.8x |", one / two);
+    }
+    Ok(())
+}
+
+/// Calls `look` at each interval for as long as `work` takes.
+fn while_working(
+    work: impl FnOnce() -> Result<()> + Send,
+    interval: Duration,
+    mut look: impl FnMut() -> Result<()>,
+) -> Result<()> {
+    thread::scope(|scope| {
+        let working = scope.spawn(work);
+        while !working.is_finished() {
+            look()?;
+            thread::sleep(interval);
+        }
+        working.join().ok().context("the measurement panicked")?
+    })
+}
+
+/// Two daemons get the same jobs in turns, and one is watched. All of their threads count.
+fn watching(irmill: &Irmill, corpus: &Path) -> Result<()> {
+    let watched = irmill.sibling()?;
+    let (daemons, mut client) = ([irmill.daemon(1)?, watched.daemon(1)?], watched.connect()?);
+    for _ in 0..8 {
+        irmill.submit_and_wait(corpus, "out")?;
+        while_working(|| watched.submit_and_wait(corpus, "out"), REFRESH, || client.ask("snapshot").map(drop))?;
+    }
+    let ([work, rest], [watched_work, watched_rest]) =
+        (thread_seconds(daemons[0].pid())?, thread_seconds(daemons[1].pid())?);
+    let whole = 100.0 * ((watched_work + watched_rest) / (work + rest) - 1.0);
+    let serving = 100.0 * (watched_rest - rest) / (work + rest);
+    println!(
+        "| The daemon's CPU time while it is watched | {whole:+.1}% ({serving:+.1}% outside the workers) | under 3% |"
+    );
+    Ok(())
+}
+
+fn small_module(number: usize) -> String {
+    format!(
+        "define i32 @scale{number}(i32 %x) {{\n  %slot = alloca i32\n  store i32 %x, ptr %slot\n  \
+         %read = load i32, ptr %slot\n  %scaled = mul i32 %read, {number}\n  ret i32 %scaled\n}}\n"
+    )
+}
+
+fn latency(irmill: &Irmill) -> Result<()> {
+    let (_daemon, input) = (irmill.daemon(2)?, irmill.scratch("small.ll"));
+    fs::write(&input, small_module(3))?;
+    let times = (0..101).map(|_| wall_seconds(|| irmill.submit_and_wait(&input, "out")));
+    let mut times = times.collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    let [p50, p95] = [times[50], times[95]].map(|seconds| seconds * 1e3);
+    println!("| `submit` and `wait` for a small module | p50 {p50:.1} ms, p95 {p95:.1} ms | under 20 ms |");
+    Ok(())
+}
+
+fn memory(irmill: &Irmill) -> Result<()> {
+    let input = irmill.scratch("many");
+    for number in 0..MANY_MODULES {
+        let folder = input.join((number / 1000).to_string());
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join(format!("{number}.ll")), small_module(number))?;
+    }
+    let (daemon, mut client) = (irmill.daemon(2)?, irmill.connect()?);
+    // The most that was seen in each fifth of the job.
+    let mut fifths = [0.0f64; 5];
+    let look = || {
+        let done = client.ask("jobs")?[0]["modules_done"].as_u64().unwrap_or(0) as usize;
+        if let Some(most) = fifths.get_mut(5 * done / MANY_MODULES).filter(|_| done > 0) {
+            *most = most.max(resident_memory(daemon.pid()).context("the daemon has ended")?);
+        }
+        Ok(())
+    };
+    let seconds =
+        wall_seconds(|| while_working(|| irmill.submit_and_wait(&input, "out"), Duration::from_millis(20), look))?;
+    let fifths = fifths.map(|most| format!("{most:.0}")).join(", ");
+    println!("| The daemon's memory in each fifth of 100,000 small modules | {fifths} MiB, in {seconds:.1} s | flat |");
+    Ok(())
+}
+
+fn cache(irmill: &Irmill, corpus: &Path) -> Result<()> {
+    let archive = irmill.scratch("in.irm");
+    output(irmill.command("pack").arg(corpus).arg("-o").arg(&archive))?;
+    for (name, input, out) in [("folder", corpus, "out"), ("archive", &archive, "out.irm")] {
+        let run =
+            |flags: &str| wall_seconds(|| output(irmill.command(flags).arg(input).arg("-o").arg(irmill.scratch(out))));
+        let fresh = median(|| run("run -j 1 --no-cache"))?;
+        run("run")?;
+        let cached = median(|| run("run -j 1"))?;
+        println!("| Cached rerun, {name} to {name} | {:.1}x ({fresh:.2} s, {cached:.3} s) | 10x |", fresh / cached);
+    }
+    Ok(())
+}

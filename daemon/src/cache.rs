@@ -48,9 +48,14 @@ impl Cache {
         Ok(Self { folder: home.cache.clone(), limit, build: build_id()? })
     }
 
+    /// The cache of the user's home. `None` for a user who has none.
+    pub fn from_environment() -> Result<Option<Self>, Failure> {
+        Home::from_environment().ok().as_ref().map(Self::new).transpose()
+    }
+
     pub(crate) fn key(&self, parts: &[&[u8]]) -> Hash {
         let mut hasher = blake3::Hasher::new();
-        // The last part is the large one, and is hashed fastest from the start of a hasher.
+        // Parts are hashed one by one, so that where one ends is part of the key.
         for part in [self.build.as_bytes()].iter().chain(parts) {
             hasher.update(blake3::hash(part).as_bytes());
         }

@@ -62,6 +62,18 @@ impl Destination {
     }
 }
 
+/// The bytes of a regular file, if it has this many.
+pub(crate) fn read_if_sized(path: &Path, len: u64) -> Option<Vec<u8>> {
+    fs::metadata(path).ok().filter(|found| found.is_file() && found.len() == len)?;
+    fs::read(path).ok()
+}
+
+/// If a file already holds these bytes, marks it as written now.
+fn refresh_if_same(path: &Path, bytes: &[u8]) -> Option<()> {
+    read_if_sized(path, bytes.len() as u64).filter(|found| found == bytes)?;
+    File::open(path).and_then(|file| file.set_modified(std::time::SystemTime::now())).ok()
+}
+
 /// Whether an error would meet every other file too.
 fn is_lack_of_room(error: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
@@ -107,6 +119,10 @@ impl Output {
             }
             Destination::Folder(folder, format) if effect.is_ok() => {
                 let path = file_in(folder, input, *format);
+                // Replacing a file makes some file systems wait for the disk, which would be most of a cached rerun.
+                if effort.is_cached && refresh_if_same(&path, &bytes).is_some() {
+                    return;
+                }
                 if let Err(error) = self.write_file(&path, &bytes) {
                     let failure = Failure::at(&path, &error);
                     if is_lack_of_room(&error) {

@@ -76,10 +76,10 @@ impl JobSpec {
         self.inputs.iter().map(|path| path.0.clone()).collect()
     }
 
-    /// `cache` is left out if the job wants none.
-    pub fn recipe(&self, cache: impl FnOnce() -> Result<Cache, Failure>) -> Result<Recipe, Failure> {
+    /// `cache` is not called if the job wants none.
+    pub fn recipe(&self, cache: impl FnOnce() -> Result<Option<Cache>, Failure>) -> Result<Recipe, Failure> {
         let (pipeline, destination) = (self.pipeline()?, self.destination()?);
-        Ok(Recipe { pipeline, destination, verify: self.verify, cache: (!self.no_cache).then(cache).transpose()? })
+        Ok(Recipe { pipeline, destination, verify: self.verify, cache: if self.no_cache { None } else { cache()? } })
     }
 
     pub fn destination(&self) -> Result<Destination, Failure> {

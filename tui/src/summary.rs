@@ -70,7 +70,8 @@ fn totals(report: &Report) -> Vec<String> {
         let [cached, fresh] = [report.cached, report.fresh].map(|part| {
             format!("{} ({})", counted(part.modules, "module"), counted(part.instructions_in, "instruction"))
         });
-        lines.push(line("cached", format!("{cached}; optimized afresh: {fresh}")));
+        let fresh = if report.fresh.modules > 0 { format!("; optimized afresh: {fresh}") } else { String::new() };
+        lines.push(line("cached", cached + &fresh));
     }
     if let Some(slowest) = report.slowest.first() {
         let times = report.function_microseconds;

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +17,7 @@ use crate::process::output;
 pub struct Irmill {
     binary: PathBuf,
     home: tempfile::TempDir,
+    outputs: AtomicUsize,
 }
 
 /// It is killed when this is dropped.
@@ -25,7 +27,7 @@ pub struct Client(BufReader<UnixStream>);
 
 impl Irmill {
     pub fn with_new_home(binary: &Path) -> Result<Self> {
-        Ok(Self { binary: binary.to_owned(), home: tempfile::tempdir()? })
+        Ok(Self { binary: binary.to_owned(), home: tempfile::tempdir()?, outputs: AtomicUsize::new(0) })
     }
 
     /// The same binary with another home.
@@ -36,6 +38,11 @@ impl Irmill {
     /// A place for outputs, which goes with the home.
     pub fn scratch(&self, name: &str) -> PathBuf {
         self.home.path().join(name)
+    }
+
+    /// A place where nothing is yet. Replacing an earlier output would time the file system.
+    pub fn unused(&self) -> PathBuf {
+        self.scratch(&format!("out{}", self.outputs.fetch_add(1, Ordering::Relaxed)))
     }
 
     /// The words are split at spaces.
@@ -59,8 +66,8 @@ impl Irmill {
     }
 
     /// Runs `submit` without the cache, and then `wait`.
-    pub fn submit_and_wait(&self, input: &Path, out: &str) -> Result<()> {
-        let id = output(self.command("submit --no-cache").arg(input).arg("-o").arg(self.scratch(out)))?;
+    pub fn submit_and_wait(&self, input: &Path) -> Result<()> {
+        let id = output(self.command("submit --no-cache").arg(input).arg("-o").arg(self.unused()))?;
         output(&mut self.command(&format!("wait {}", String::from_utf8(id)?.trim()))).map(drop)
     }
 }

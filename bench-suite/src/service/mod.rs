@@ -61,13 +61,12 @@ fn wall_seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
 
 fn scaling(irmill: &Irmill, corpus: &Path) -> Result<()> {
     let by_run = |workers| {
-        let mut run = irmill.command(&format!("run --no-cache -j {workers}"));
-        run.arg(corpus).arg("-o").arg(irmill.scratch("out"));
-        median(|| wall_seconds(|| output(&mut run)))
+        let words = format!("run --no-cache -j {workers}");
+        median(|| wall_seconds(|| output(irmill.command(&words).arg(corpus).arg("-o").arg(irmill.unused()))))
     };
     let by_daemon = |workers| {
         let _daemon = irmill.daemon(workers)?;
-        median(|| wall_seconds(|| irmill.submit_and_wait(corpus, "out")))
+        median(|| wall_seconds(|| irmill.submit_and_wait(corpus)))
     };
     for (name, [one, two]) in [("`run`", [by_run(1)?, by_run(2)?]), ("daemon", [by_daemon(1)?, by_daemon(2)?])] {
         println!("| Two workers against one, {name} | {:.2}x ({one:.2} s, {two:.2} s) | 1.8x |", one / two);
@@ -96,8 +95,8 @@ fn watching(irmill: &Irmill, corpus: &Path) -> Result<()> {
     let watched = irmill.sibling()?;
     let (daemons, mut client) = ([irmill.daemon(1)?, watched.daemon(1)?], watched.connect()?);
     for _ in 0..8 {
-        irmill.submit_and_wait(corpus, "out")?;
-        while_working(|| watched.submit_and_wait(corpus, "out"), REFRESH, || client.ask("snapshot").map(drop))?;
+        irmill.submit_and_wait(corpus)?;
+        while_working(|| watched.submit_and_wait(corpus), REFRESH, || client.ask("snapshot").map(drop))?;
     }
     let ([work, rest], [watched_work, watched_rest]) =
         (thread_seconds(daemons[0].pid())?, thread_seconds(daemons[1].pid())?);
@@ -119,7 +118,7 @@ fn small_module(number: usize) -> String {
 fn latency(irmill: &Irmill) -> Result<()> {
     let (_daemon, input) = (irmill.daemon(2)?, irmill.scratch("small.ll"));
     fs::write(&input, small_module(3))?;
-    let times = (0..101).map(|_| wall_seconds(|| irmill.submit_and_wait(&input, "out")));
+    let times = (0..101).map(|_| wall_seconds(|| irmill.submit_and_wait(&input)));
     let mut times = times.collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
     let [p50, p95] = [times[50], times[95]].map(|seconds| seconds * 1e3);
@@ -144,8 +143,7 @@ fn memory(irmill: &Irmill) -> Result<()> {
         }
         Ok(())
     };
-    let seconds =
-        wall_seconds(|| while_working(|| irmill.submit_and_wait(&input, "out"), Duration::from_millis(20), look))?;
+    let seconds = wall_seconds(|| while_working(|| irmill.submit_and_wait(&input), Duration::from_millis(20), look))?;
     let fifths = fifths.map(|most| format!("{most:.0}")).join(", ");
     println!("| The daemon's memory in each fifth of 100,000 small modules | {fifths} MiB, in {seconds:.1} s | flat |");
     Ok(())
@@ -154,12 +152,12 @@ fn memory(irmill: &Irmill) -> Result<()> {
 fn cache(irmill: &Irmill, corpus: &Path) -> Result<()> {
     let archive = irmill.scratch("in.irm");
     output(irmill.command("pack").arg(corpus).arg("-o").arg(&archive))?;
-    for (name, input, out) in [("folder", corpus, "out"), ("archive", &archive, "out.irm")] {
-        let run =
-            |flags: &str| wall_seconds(|| output(irmill.command(flags).arg(input).arg("-o").arg(irmill.scratch(out))));
-        let fresh = median(|| run("run -j 1 --no-cache"))?;
-        run("run")?;
-        let cached = median(|| run("run -j 1"))?;
+    for (name, input, extension) in [("folder", corpus, ""), ("archive", &archive, "irm")] {
+        let place = || irmill.unused().with_extension(extension);
+        let run = |words, out: &Path| wall_seconds(|| output(irmill.command(words).arg(input).arg("-o").arg(out)));
+        let (fresh, out) = (median(|| run("run -j 1 --no-cache", &place()))?, place());
+        run("run", &out)?;
+        let cached = median(|| run("run -j 1", &out))?;
         println!("| Cached rerun, {name} to {name} | {:.1}x ({fresh:.2} s, {cached:.3} s) | 10x |", fresh / cached);
     }
     Ok(())

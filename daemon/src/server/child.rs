@@ -15,7 +15,7 @@ use crate::inputs::pin;
 use crate::outcome::{Effort, Outcome};
 use crate::pool::{STACK_BYTES, Worker};
 use crate::recipe::Product;
-use crate::{Cache, Failure, Home, Input, JobSpec};
+use crate::{Cache, Failure, Input, JobSpec};
 
 /// Like [`Recipe::apply`](crate::Recipe::apply). The module fails if the child dies.
 pub fn apply_in_child(spec: &JobSpec, input: &Input, worker: usize) -> Result<Product, Failure> {
@@ -57,7 +57,7 @@ pub fn serve_child() -> Result<(), Failure> {
     let spec: JobSpec = serde_json::from_str(spec).map_err(Failure::new)?;
     let work = move || {
         pin([&mut input], &spec.folder.0)?;
-        spec.recipe(|| Cache::new(&Home::from_environment()?))?.apply(&input, &mut Worker::default(), 0)
+        spec.recipe(Cache::from_environment)?.apply(&input, &mut Worker::default(), 0)
     };
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map_err(Failure::new)?;
     let product = worker.join().map_err(|_| Failure::new("internal error"))?;

@@ -33,7 +33,7 @@ pub struct Run {
 impl Run {
     /// On success, a thread sees the job to its end. Inputs that are not yet pinned are pinned here.
     pub fn start(queue: &Arc<Queue>, entry: &Arc<Entry>, mut inputs: Vec<Input>) -> Result<(), Failure> {
-        let recipe = entry.spec.recipe(|| Ok(queue.cache.clone()))?;
+        let recipe = entry.spec.recipe(|| Ok(Some(queue.cache.clone())))?;
         let spool = Spool::open(&recipe.destination, &queue.spool_path(entry.id))?;
         let output = Output::open(&recipe.destination, &inputs, &entry.tag)?;
         entry.state().progress.start(&inputs, Report::new(recipe.pipeline.to_string(), queue.pool.workers()));

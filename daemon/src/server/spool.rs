@@ -3,7 +3,7 @@
 //! An archive appears only when it is whole, so its segments are also appended to a spool file. A folder is its own
 //! spool. Neither is synced: bytes that a power cut has lost fail their [`Receipt`], and are made again.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::open_private;
-use crate::outputs::file_in;
+use crate::outputs::{file_in, read_if_sized};
 use crate::{Destination, Failure, Format, Input};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -61,11 +61,7 @@ impl Spool {
                 file.read_exact_at(&mut bytes, receipt.offset).ok()?;
                 bytes
             }
-            Self::Folder(folder, format) => {
-                let path = file_in(folder, input, *format);
-                fs::metadata(&path).ok().filter(|found| found.is_file() && found.len() == receipt.len)?;
-                fs::read(path).ok()?
-            }
+            Self::Folder(folder, format) => read_if_sized(&file_in(folder, input, *format), receipt.len)?,
         };
         (xxh3_64(&bytes) == receipt.checksum).then_some(bytes)
     }

@@ -1,6 +1,6 @@
 //! `irmill run`: optimizes a corpus in this process, and reports on it.
 
-use irmill_daemon::{Cache, Home, Job, find_inputs};
+use irmill_daemon::{Cache, Job, find_inputs};
 
 use super::Outcome;
 use super::batch::{Workers, archive_at, is_stdout, status};
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let (spec, output) = (args.job.spec()?, args.job.output.as_deref());
-    let mut recipe = spec.recipe(|| Cache::new(&Home::from_environment()?))?;
+    let mut recipe = spec.recipe(Cache::from_environment)?;
     let to_stdout = output.filter(|path| is_stdout(path));
     if let Some(path) = to_stdout {
         recipe.destination = archive_at(path)?;

@@ -16,6 +16,9 @@ fn only_what_has_changed_is_optimized_again() {
         assert_eq!(work(&scratch, &format!("run in -o first/{output}")), (6, 0));
         assert_eq!(work(&scratch, &format!("run in -o second/{output}")), (0, 6));
     }
+    let spoiled: Vec<_> = scratch.read("second/out/m1.bc").iter().map(|byte| !byte).collect();
+    scratch.write("second/out/m1.bc", spoiled);
+    assert_eq!(work(&scratch, "run in -o second/out"), (0, 6));
     assert!(scratch.files("first") == scratch.files("second"));
     let [fresh, cached] = ["run in", "run in"].map(|line| scratch.report(line, 0));
     assert_eq!(

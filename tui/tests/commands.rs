@@ -100,6 +100,8 @@ impl Scratch {
             .args(line.split(' '))
             .current_dir(&self.0)
             .env("IRMILL_HOME", self.path("home"))
+            // Two runs that are compared must both do the work.
+            .env("IRMILL_CACHE_SIZE", "0")
             .env_remove("CLICOLOR_FORCE")
             .stdin(stdin)
             .output()

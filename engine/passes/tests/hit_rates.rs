@@ -1,6 +1,6 @@
 //! Each loop and each seed counts once: as vectorized, or as missed for one reason.
 
-use irmill_passes::{HitRate, Optimizer, Pipeline, Stats};
+use irmill_passes::{Optimizer, Pipeline, Stats};
 
 const LOOPS: &str = include_str!("files/vectorize/loops.ll");
 const SETTINGS: &str = include_str!("files/vectorize/settings.ll");
@@ -30,8 +30,9 @@ fn settings_give_widths_and_reasons() {
         "the function may not use vector registers",
         "the loop is already vectorized",
     ];
-    let expected = HitRate { vectorized: 4, avx2: 2, missed: missed.map(|reason| (reason, 1)).into() };
-    assert_eq!(stats(SETTINGS, "loop-vectorize").loops, expected);
+    let loops = stats(SETTINGS, "loop-vectorize").loops;
+    assert_eq!((loops.vectorized, loops.avx2), (4, 2));
+    assert_eq!(loops.missed, missed.map(|reason| (reason, 1)).into());
 }
 
 #[test]

@@ -140,3 +140,32 @@ impl fmt::Display for Pipeline {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(text: &str) -> String {
+        Pipeline::parse(text).map_or_else(|error| error.to_string(), |pipeline| pipeline.to_string())
+    }
+
+    #[test]
+    fn groups_flatten_and_the_result_parses_back() {
+        let flat = "sroa,loop-rotate,licm,jump-threading<quick>,print<scalar-evolution>";
+        assert_eq!(
+            outcome("function(sroa, loop-mssa(loop-rotate,licm)),jump-threading<quick>,print<scalar-evolution>"),
+            flat
+        );
+        assert_eq!(outcome(flat), flat);
+        assert_eq!(Pipeline::parse(&outcome("five")), Pipeline::parse("five"));
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        assert_eq!(outcome("sroa,instcombien"), "unknown pass `instcombien`; did you mean `instcombine`?");
+        assert_eq!(outcome("jump-threading<quik>"), "unknown jump-threading parameter `quik`; did you mean `quick`?");
+        assert_eq!(outcome("function(sroa"), "expected `,` or `)` at column 14 of the pipeline");
+        assert_eq!(outcome("sroa)"), "expected `,` at column 5 of the pipeline");
+        assert_eq!(outcome("sroa,,adce"), "expected a pass at column 6 of the pipeline");
+    }
+}

@@ -1,6 +1,6 @@
 //! Trades a branch for running a few harmless instructions on both paths.
 
-use irmill_analysis::pointers::is_speculatable_load;
+use irmill_analysis::pointers::{is_speculatable_load, underlying_object};
 use irmill_ir::{AttachmentKind, Block, Func, Head, Inst, MdId, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
@@ -18,10 +18,14 @@ const PREDICTABLE: u64 = 100;
 
 /// The cost of running all of a block but its terminator, if that is harmless and within the budget.
 fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
+    // What an instruction of the block says of a pointer is forgotten when it is hoisted.
+    let is_vouched_for_here = |load: Inst| {
+        underlying_object(func, func.operand(load, 0)).as_inst().is_some_and(|def| func.block_of(def) == block)
+    };
     let mut total = 0;
     for (count, inst) in func.insts(block).take_while(|&inst| !func.op(inst).is_terminator()).enumerate() {
         total += match func.op(inst) {
-            Opcode::Load if is_speculatable_load(func, inst) => 1,
+            Opcode::Load if is_speculatable_load(func, inst) && !is_vouched_for_here(inst) => 1,
             _ if !func.is_speculatable(inst) => return None,
             Opcode::Trunc
             | Opcode::BitCast

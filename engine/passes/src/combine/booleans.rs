@@ -29,12 +29,19 @@ fn gate_of(func: &Func, inst: Inst) -> Option<Gate> {
     let gate = match head.op {
         Opcode::And => And,
         Opcode::Or => Or,
+        // The rules make this in order to fold it into the compare.
+        Opcode::Xor if is_negated_compare(func, inst) => return None,
         Opcode::Xor => Xor,
         Opcode::Select => Select,
         Opcode::ICmp if head.predicate() == Predicate::Eq => Equal,
         _ => return None,
     };
     (func.module.types.scalar(head.ty) == TypeId::I1 && func.ty(func.operand(inst, 0)) == head.ty).then_some(gate)
+}
+
+fn is_negated_compare(func: &Func, xor: Inst) -> bool {
+    let [operand, mask] = func.leading(xor);
+    mask.is_const() && func.op_of(operand).is_compare() && func.has_one_use(operand)
 }
 
 #[derive(Default)]

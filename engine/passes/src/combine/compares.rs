@@ -26,14 +26,14 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     if !right.is_const() && (is_opaque(left) || is_opaque(right)) {
         return None;
     }
+    let ty = func.head(compare).ty;
     if let Some(truth) = Solver::new(func).compare(predicate, left, right) {
-        return into("compares decided", Value::bool(truth));
+        return into("compares decided", func.module.int(ty, truth.into()));
     }
     let constant =
         func.module.as_splat_int(right).filter(|_| predicate.is_equality() && func.op_of(left).is_int_binary())?;
     let bits = known_bits(func, left)?;
     if !bits.ones.is_subset_of(constant) || !constant.is_subset_of(bits.possible()) {
-        let ty = func.head(compare).ty;
         return into("compares decided", func.module.int(ty, (predicate == Predicate::Ne).into()));
     }
     None

@@ -63,6 +63,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         }
         sweep.numbering = None;
     }
+    debug_assert!(sweep.budget > 0, "some rewrites undo each other");
     cx.count_many("budget spent", usize::from(sweep.budget == 0));
 }
 

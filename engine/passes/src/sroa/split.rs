@@ -113,8 +113,9 @@ fn cut(func: &mut Func, slices: &Slices) -> Option<SmallVec<[Piece; 8]>> {
         for piece in &mut pieces[range] {
             *(if slice.access.reads() { &mut piece.read } else { &mut piece.written }) = true;
             let Some(ty) = slice.access.ty() else { continue };
-            // A pointer that passes through an integer would lose track of its object.
-            if exact && (!piece.exact || func.module.types.is_ptr(ty)) {
+            // Held as an integer, a pointer would lose track of its object, and poison in one lane would spread.
+            let rank = |ty: TypeId| (func.module.types.is_ptr(ty), func.module.types.lanes(ty));
+            if exact && (!piece.exact || Some(rank(ty)) > piece.ty.map(rank)) {
                 (piece.ty, piece.exact) = (Some(ty), true);
             } else if piece.ty.is_none() {
                 piece.ty = Some(convert::part_type(func, ty, piece.start - slice.start, piece.end - piece.start));

@@ -2,6 +2,7 @@
 ; also: five
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 declare i32 @note(i32)
+declare void @llvm.assume(i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 @table = constant { i8, [2 x i16] } { i8 1, [2 x i16] [i16 2, i16 3] }
 @replaceable = weak constant i32 4
@@ -68,6 +69,94 @@ join:
   %merged = phi i32 [ 5, %left ], [ 7, %entry ]
   %result = mul i32 %merged, 3
   ret i32 %result
+}
+
+; CHECK-LABEL: @loads_merged(
+; CHECK: phi ptr
+; CHECK-NEXT: load i32
+define i32 @loads_merged(i32 %x, i32 %y) {
+  store i32 %y, ptr @from
+  %noted = call i32 @note(i32 %x)
+  %odd = trunc i32 %x to i1
+  br i1 %odd, label %left, label %right
+left:
+  %a = load i32, ptr @from
+  br label %join
+right:
+  %b = load i32, ptr @to
+  br label %join
+join:
+  %result = phi i32 [ %a, %left ], [ %b, %right ]
+  ret i32 %result
+}
+
+; CHECK-LABEL: @load_overwritten(
+; CHECK: phi i32
+define i32 @load_overwritten(i32 %x, i32 %y) {
+  %odd = trunc i32 %x to i1
+  br i1 %odd, label %left, label %right
+left:
+  %a = load i32, ptr @from
+  br label %join
+right:
+  %b = load i32, ptr @to
+  store i32 %y, ptr @to
+  br label %join
+join:
+  %result = phi i32 [ %a, %left ], [ %b, %right ]
+  ret i32 %result
+}
+
+; CHECK-LABEL: @phi_of_condition(
+; CHECK-NOT: phi
+; CHECK: ret i32
+define i32 @phi_of_condition(i32 %x, i32 %y) {
+entry:
+  %less = icmp slt i32 %x, %y
+  br i1 %less, label %left, label %join
+left:
+  %noted = call i32 @note(i32 %x)
+  br label %join
+join:
+  %merged = phi i1 [ false, %left ], [ true, %entry ]
+  %result = select i1 %merged, i32 %x, i32 3
+  ret i32 %result
+}
+
+; CHECK-LABEL: @majority(
+; CHECK-NEXT: freeze
+; CHECK-NEXT: xor
+; CHECK-NEXT: select
+; CHECK-NEXT: ret
+define i1 @majority(i1 %a, i1 %b, i1 %c) {
+  %ab = and i1 %a, %b
+  %bc = and i1 %b, %c
+  %ac = and i1 %a, %c
+  %two = or i1 %ab, %bc
+  %result = or i1 %two, %ac
+  ret i1 %result
+}
+
+; CHECK-LABEL: @assumed_not_null(
+; CHECK-NEXT: load ptr, ptr %p, align 8, !nonnull
+; CHECK-NEXT: ret
+define ptr @assumed_not_null(ptr %p) {
+  %loaded = load ptr, ptr %p
+  %set = icmp ne ptr %loaded, null
+  call void @llvm.assume(i1 %set)
+  ret ptr %loaded
+}
+
+; The call may exit when the pointer is null.
+; CHECK-LABEL: @assumed_after_call(
+; CHECK-NOT: !nonnull
+; CHECK: llvm.assume
+define ptr @assumed_after_call(ptr %p) {
+  %loaded = load ptr, ptr %p
+  %noted = call i32 @note(i32 0)
+  %set = icmp ne ptr %loaded, null
+  call void @llvm.assume(i1 %set)
+  ret ptr %loaded
 }
 
 ; Dividing by an arm that is not taken could trap.
@@ -137,7 +226,7 @@ define ptr @offsets_added(ptr %p) {
 }
 
 ; The functions that the harness calls with pairs of numbers.
-@cases = constant [10 x ptr] [
+@cases = constant [13 x ptr] [
   ptr @unneeded_bits, ptr @carry_needed, ptr @range_test, ptr @into_phi, ptr @not_into_divisor, ptr @constant_bytes,
-  ptr @linker_may_replace, ptr @copy_of_copy, ptr @original_changed, ptr null
+  ptr @linker_may_replace, ptr @copy_of_copy, ptr @original_changed, ptr @loads_merged, ptr @load_overwritten, ptr @phi_of_condition, ptr null
 ]

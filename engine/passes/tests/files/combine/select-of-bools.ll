@@ -43,7 +43,9 @@ define i1 @negation_folds_away(i8 %x, i1 %b) {
 }
 
 ; CHECK-LABEL: @de_morgan(
-; CHECK: select i1 %a, i1 true, i1 %b
+; CHECK-NEXT: xor
+; CHECK-NEXT: select
+; CHECK-NEXT: ret
 define i1 @de_morgan(i1 %a, i1 %b, i1 %c) {
   %p = xor i1 %a, true
   %q = xor i1 %b, true
@@ -52,7 +54,8 @@ define i1 @de_morgan(i1 %a, i1 %b, i1 %c) {
 }
 
 ; CHECK-LABEL: @repeated_operand(
-; CHECK: ret i1 %t
+; CHECK-NEXT: select i1 %a, i1 true, i1 %b
+; CHECK-NEXT: ret
 define i1 @repeated_operand(i1 %a, i1 %b, i1 %c) {
   %t = select i1 %a, i1 true, i1 %b
   %r = select i1 %t, i1 true, i1 %b
@@ -146,3 +149,14 @@ define <2 x i1> @scalar_condition_stays(i1 %a, <2 x i1> noundef %b) {
 }
 
 declare { i8, i1 } @llvm.umul.with.overflow.i8(i8, i8)
+
+; Negating the compare and looking up the shortest form do not undo each other.
+; CHECK-LABEL: @negated_once(
+; CHECK-NEXT: icmp uge
+; CHECK-NEXT: select
+; CHECK-NEXT: ret
+define i1 @negated_once(i8 %x, i8 %y, i1 %b) {
+  %a = icmp ult i8 %x, %y
+  %r = select i1 %a, i1 %b, i1 true
+  ret i1 %r
+}

@@ -37,6 +37,21 @@ join:
   ret i32 %result
 }
 
+; The inner pointer is readable only where the branch says so.
+; CHECK-LABEL: @promise_stays_guarded(
+; CHECK: br i1 %valid
+define i32 @promise_stays_guarded(i1 %valid, ptr dereferenceable(8) align 8 %outer) {
+entry:
+  br i1 %valid, label %read, label %join
+read:
+  %inner = load ptr, ptr %outer, !dereferenceable !{i64 4}
+  %value = load i32, ptr %inner, align 1
+  br label %join
+join:
+  %result = phi i32 [ 0, %entry ], [ %value, %read ]
+  ret i32 %result
+}
+
 ; The shift is poison where the first test fails, so the two are joined by a select.
 ; CHECK-LABEL: @conditions_joined(
 ; CHECK: select i1 %small, i1 %set, i1 false

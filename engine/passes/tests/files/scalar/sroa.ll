@@ -81,6 +81,17 @@ define i32 @overlapping_types(i32 %x, i32 %y) {
   ret i32 %result
 }
 
+; As an integer, the poison in one lane would reach the other.
+; CHECK-LABEL: @lanes_stay_apart(
+; CHECK: ret <2 x i32> %lanes
+define <2 x i32> @lanes_stay_apart(i64 %whole, <2 x i32> %lanes) {
+  %slot = alloca i64
+  store i64 %whole, ptr %slot
+  store <2 x i32> %lanes, ptr %slot
+  %result = load <2 x i32>, ptr %slot
+  ret <2 x i32> %result
+}
+
 ; CHECK-LABEL: @aggregate_access(
 ; CHECK-NOT: alloca
 define i32 @aggregate_access(i32 %x, i32 %y) {

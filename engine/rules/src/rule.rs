@@ -93,6 +93,11 @@ pub(crate) const TESTS: &[(&str, Test, usize)] = &[
 ];
 
 impl Rule {
+    /// Whether it multiplies or divides, which a solver that works bit by bit cannot follow at real widths.
+    pub fn is_nonlinear(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, Kind::Op(op) if op == Opcode::Mul || op.is_int_division()))
+    }
+
     pub(crate) fn is_matched(&self, id: NodeId) -> bool {
         id <= self.pattern
     }

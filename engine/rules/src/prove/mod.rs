@@ -4,16 +4,17 @@
 //! Any value may be poison. One that the result uses more than once may also be undef: each of those uses then sees a
 //! number of its own, and each use in the pattern may see any of them.
 
+mod bit_vectors;
+mod integers;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use irmill_ir::{Flags, Intrinsic, Opcode, Predicate};
 
 use crate::rule::{Kind, Literal, NodeId, Rule, Test};
 use crate::typing::Class;
-
-const WIDTHS: &[u32] = &[1, 2, 3, 8, 32, 64];
-/// Solvers do not finish wide products and quotients.
-const NONLINEAR_WIDTHS: &[u32] = &[1, 2, 3, 4, 6];
+pub use bit_vectors::BIT_VECTORS;
+pub use integers::INTEGERS;
 
 pub struct Obligation {
     /// The width of each type in the rule.
@@ -22,20 +23,20 @@ pub struct Obligation {
     pub premises: String,
     /// A further assertion that holds only for a counterexample.
     pub violation: String,
+    /// Assertions of which one always holds. Each makes a shift amount or power of two a number, which is far easier.
+    pub cases: Vec<String>,
 }
 
-/// One obligation for each choice of widths that the pattern can match.
-pub fn obligations(rule: &Rule) -> Vec<Obligation> {
-    let nonlinear =
-        rule.nodes.iter().any(|node| matches!(node.kind, Kind::Op(op) if op == Opcode::Mul || op.is_int_division()));
+/// One obligation for each way to give the rule's types these widths such that the pattern can match.
+pub fn obligations(rule: &Rule, widths: &[u32], theory: &Theory) -> Vec<Obligation> {
     let mut choices = vec![BTreeMap::from([(Class::Bool, 1)])];
     for &class in rule.classes.needed.iter().filter(|&&class| class != Class::Bool).collect::<BTreeSet<_>>() {
         let with = |choice: &BTreeMap<Class, u32>, width| choice.clone().into_iter().chain([(class, width)]).collect();
-        let widths = if nonlinear { NONLINEAR_WIDTHS } else { WIDTHS };
         choices = choices.iter().flat_map(|choice| widths.iter().map(|&width| with(choice, width))).collect();
     }
     let encoders = choices.into_iter().map(|widths| Encoder {
         rule,
+        theory,
         widths,
         text: String::new(),
         names: 0,
@@ -57,21 +58,11 @@ type Chooser<'a> = &'a mut dyn FnMut(NodeId) -> usize;
 
 struct Encoder<'a> {
     rule: &'a Rule,
+    theory: &'a Theory,
     widths: BTreeMap<Class, u32>,
     text: String,
     names: usize,
     declared: BTreeSet<String>,
-}
-
-fn number(value: i128, width: u32) -> String {
-    format!("(_ bv{} {width})", value as u128 & (u128::MAX >> (128 - width)))
-}
-
-fn resize(value: &str, from: u32, to: u32, signed: bool) -> String {
-    match to.checked_sub(from) {
-        Some(extra) => format!("((_ {}_extend {extra}) {value})", if signed { "sign" } else { "zero" }),
-        None => format!("((_ extract {} 0) {value})", to - 1),
-    }
 }
 
 fn join(operator: &str, neutral: &str, terms: impl IntoIterator<Item = String>) -> String {
@@ -126,7 +117,30 @@ impl Encoder<'_> {
             ));
         }
         let violation = format!("(assert (not {}))\n", join("or", "false", refinements));
-        Obligation { widths: self.widths.into_values().skip(1).collect(), premises: self.text, violation }
+        Obligation {
+            cases: self.cases(),
+            widths: self.widths.into_values().skip(1).collect(),
+            premises: self.text,
+            violation,
+        }
+    }
+
+    fn cases(&self) -> Vec<String> {
+        let subject = self.rule.nodes.iter().find_map(|node| match node.kind {
+            Kind::Op(op) if op.is_shift() => Some((node.args[1], false)),
+            Kind::Call(Intrinsic::Ctpop) => Some((node.args[0], true)),
+            _ => None,
+        });
+        let (name, width, is_power) = match subject.map(|(id, is_power)| (self.rule.nodes[id].kind, id, is_power)) {
+            Some((Kind::Constant, id, is_power)) => (format!("c{id}"), self.width(id), is_power),
+            Some((Kind::Value, id, is_power)) => (format!("x{id}_0"), self.width(id), is_power),
+            _ => return vec![String::new()],
+        };
+        let is = |count: u32| {
+            format!("(= {name} {})", (self.theory.number)(if is_power { 1 << count } else { count.into() }, width))
+        };
+        let none = format!("(not {})", join("or", "false", (0..width).map(is)));
+        (0..width).map(is).chain([none]).map(|case| format!("(assert {case})\n")).collect()
     }
 
     /// The matcher gives up if one of the result's constants is poison.
@@ -146,6 +160,18 @@ impl Encoder<'_> {
         name
     }
 
+    fn unknown(&mut self, name: String, width: u32) -> String {
+        let (is_new, name) = (!self.declared.contains(&name), self.declare(name, &(self.theory.sort)(width)));
+        if is_new {
+            self.text += &format!("(assert {})\n", (self.theory.domain)(&name, width));
+        }
+        name
+    }
+
+    fn is_true(&self, value: &str) -> String {
+        format!("(= {value} {})", (self.theory.number)(1, 1))
+    }
+
     fn define(&mut self, sort: &str, body: &str) -> String {
         self.names += 1;
         self.text += &format!("(define-fun t{} () {sort} {body})\n", self.names);
@@ -161,7 +187,7 @@ impl Encoder<'_> {
             Kind::Op(Opcode::Select) if is(1, true) => ("or", node.args[2]),
             _ => {
                 let Term { value, poison, undefined } = self.term(id, choose);
-                return format!("(and (not {poison}) (not {undefined}) (= {value} #b1))");
+                return format!("(and (not {poison}) (not {undefined}) {})", self.is_true(&value));
             }
         };
         format!("({operator} {} {})", self.condition(node.args[0], choose), self.condition(second, choose))
@@ -170,19 +196,20 @@ impl Encoder<'_> {
     fn test(&mut self, test: Test, args: &[NodeId], choose: Chooser) -> String {
         let terms: Vec<Term> = args.iter().map(|&arg| self.term(arg, choose)).collect();
         let (first, last, width) = (&terms[0], &terms[terms.len() - 1], self.width(args[0]));
+        let Theory { number, compare, binary, .. } = *self.theory;
         let (x, y, zero) = (&first.value, &last.value, number(0, width));
+        let apply = |op, left: &str, right: &str| binary(op, left, right, width).0;
         let claim = match test {
-            Test::NonNegative => format!("(bvsge {x} {zero})"),
-            Test::Within => format!("(= (bvand {x} (bvnot {y})) {zero})"),
+            Test::NonNegative => compare(Predicate::Sge, x, &zero, width),
+            Test::Within => format!("(= {} {x})", apply(Opcode::And, x, y)),
             Test::HasSignBits => {
-                let spare = format!("(bvsub {y} {})", number(1, width));
-                format!(
-                    "(or (= {y} {zero}) (and (bvule {y} {}) (= (bvashr (bvshl {x} {spare}) {spare}) {x})))",
-                    number(width.into(), width)
-                )
+                let spare = apply(Opcode::Sub, y, &number(1, width));
+                let restored = apply(Opcode::AShr, &apply(Opcode::Shl, x, &spare), &spare);
+                let fits = compare(Predicate::Ule, y, &number(width.into(), width), width);
+                format!("(or (= {y} {zero}) (and {fits} (= {restored} {x})))")
             }
-            Test::Disjoint => format!("(= (bvand {x} {y}) {zero})"),
-            Test::Implies => format!("(=> (= {x} #b1) (= {y} #b1))"),
+            Test::Disjoint => format!("(= {} {zero})", apply(Opcode::And, x, y)),
+            Test::Implies => format!("(=> {} {})", self.is_true(x), self.is_true(y)),
             Test::PoisonImplies => return format!("(=> {} {})", first.poison, last.poison),
             Test::WellDefined => {
                 return format!("(not (or {} {}))", first.poison, self.declare(format!("undef{}", args[0]), "Bool"));
@@ -213,14 +240,14 @@ impl Encoder<'_> {
 
     fn term(&mut self, id: NodeId, choose: Chooser) -> Term {
         let (node, width) = (&self.rule.nodes[id], self.width(id));
-        let sort = format!("(_ BitVec {width})");
+        let (sort, number) = ((self.theory.sort)(width), self.theory.number);
         let clean = |value: String, poison: String| Term { value, poison, undefined: "false".to_owned() };
         let constant = |value: i128| clean(number(value, width), "false".to_owned());
         match node.kind {
             Kind::Value => {
-                clean(self.declare(format!("x{id}_{}", choose(id)), &sort), self.declare(format!("poison{id}"), "Bool"))
+                clean(self.unknown(format!("x{id}_{}", choose(id)), width), self.declare(format!("poison{id}"), "Bool"))
             }
-            Kind::Constant => clean(self.declare(format!("c{id}"), &sort), "false".to_owned()),
+            Kind::Constant => clean(self.unknown(format!("c{id}"), width), "false".to_owned()),
             Kind::Literal(Literal::Number(value)) => constant(value),
             Kind::Literal(Literal::Bool(truth)) => constant(truth.into()),
             Kind::Literal(Literal::SignedMin) => constant(1 << (width - 1)),
@@ -247,16 +274,18 @@ impl Encoder<'_> {
     fn operation(&mut self, id: NodeId, args: &[Term]) -> Term {
         let (node, width) = (&self.rule.nodes[id], self.width(id));
         let (x, last, from) = (&args[0].value, &args[args.len() - 1], self.width(node.args[0]));
+        let Theory { number, compare, cast, binary, call, .. } = *self.theory;
         let mut undefined = "false".to_owned();
         let (value, broken) = match node.kind {
             Kind::Op(Opcode::Select) => {
-                let choose =
-                    |part: fn(&Term) -> &String| format!("(ite (= {x} #b1) {} {})", part(&args[1]), part(&args[2]));
+                let choose = |part: fn(&Term) -> &String| {
+                    format!("(ite {} {} {})", self.is_true(x), part(&args[1]), part(&args[2]))
+                };
                 let poison = format!("(or {} {})", args[0].poison, choose(|arm| &arm.poison));
                 return Term { value: choose(|arm| &arm.value), poison, undefined };
             }
             Kind::Op(Opcode::Freeze) => {
-                let arbitrary = self.declare(format!("frozen{id}"), &format!("(_ BitVec {width})"));
+                let arbitrary = self.unknown(format!("frozen{id}"), width);
                 return Term {
                     value: format!("(ite {} {arbitrary} {x})", last.poison),
                     poison: undefined.clone(),
@@ -278,10 +307,15 @@ impl Encoder<'_> {
                 binary(op, x, &last.value, width)
             }
             Kind::Compare(predicate) => {
-                let signs_differ = format!("(bvslt (bvxor {x} {}) {})", last.value, number(0, from));
-                (format!("(ite {} #b1 #b0)", compare(predicate, x, &last.value)), vec![(Flags::SAMESIGN, signs_differ)])
+                let is_negative = |side: &str| compare(Predicate::Slt, side, &number(0, from), from);
+                let signs_differ = format!("(distinct {} {})", is_negative(x), is_negative(&last.value));
+                let value =
+                    format!("(ite {} {} {})", compare(predicate, x, &last.value, from), number(1, 1), number(0, 1));
+                (value, vec![(Flags::SAMESIGN, signs_differ)])
             }
-            Kind::Call(intrinsic) => call(intrinsic, args, width),
+            Kind::Call(intrinsic) => {
+                call(intrinsic, &args.iter().map(|arg| arg.value.as_str()).collect::<Vec<_>>(), width)
+            }
             kind => unreachable!("{kind:?} is no operation"),
         };
         let mut causes: Vec<String> = args.iter().map(|arg| arg.poison.clone()).collect();
@@ -297,76 +331,14 @@ impl Encoder<'_> {
 /// A value, and for each flag the case in which it makes poison. The empty flag always applies.
 type Meaning = (String, Vec<(Flags, String)>);
 
-fn compare(predicate: Predicate, x: &str, y: &str) -> String {
-    match predicate {
-        Predicate::Eq => format!("(= {x} {y})"),
-        Predicate::Ne => format!("(distinct {x} {y})"),
-        _ => format!("(bv{} {x} {y})", predicate.name()),
-    }
-}
-
-fn cast(op: Opcode, x: &str, from: u32, to: u32) -> Meaning {
-    let value = resize(x, from, to, op == Opcode::SExt);
-    let loses = |signed| format!("(distinct {x} {})", resize(&value, to, from, signed));
-    let broken = match op {
-        Opcode::Trunc if to < from => vec![(Flags::NUW, loses(false)), (Flags::NSW, loses(true))],
-        Opcode::ZExt if to > from => vec![(Flags::NNEG, format!("(bvslt {x} {})", number(0, from)))],
-        _ => Vec::new(),
-    };
-    (value, broken)
-}
-
-fn binary(op: Opcode, x: &str, y: &str, width: u32) -> Meaning {
-    let name = op.name();
-    let value = format!("(bv{name} {x} {y})");
-    let overflows = |signed| {
-        let wide = |value: &str| resize(value, width, if op == Opcode::Mul { 2 * width } else { width + 1 }, signed);
-        format!("(distinct {} (bv{name} {} {}))", wide(&value), wide(x), wide(y))
-    };
-    let not_undone_by = |inverse: &str| format!("(distinct {x} (bv{inverse} {value} {y}))");
-    let too_far = (Flags::NONE, format!("(bvuge {y} {})", number(width.into(), width)));
-    let broken = match op {
-        Opcode::Add | Opcode::Sub | Opcode::Mul => vec![(Flags::NUW, overflows(false)), (Flags::NSW, overflows(true))],
-        Opcode::Shl => vec![too_far, (Flags::NUW, not_undone_by("lshr")), (Flags::NSW, not_undone_by("ashr"))],
-        Opcode::LShr | Opcode::AShr => vec![too_far, (Flags::EXACT, not_undone_by("shl"))],
-        Opcode::UDiv | Opcode::SDiv => vec![(Flags::EXACT, not_undone_by("mul"))],
-        Opcode::Or => vec![(Flags::DISJOINT, format!("(distinct (bvand {x} {y}) {})", number(0, width)))],
-        _ => Vec::new(),
-    };
-    (value, broken)
-}
-
-fn call(intrinsic: Intrinsic, args: &[Term], width: u32) -> Meaning {
-    let (x, y) = (&args[0].value, &args[args.len().min(2) - 1].value);
-    let pick = |predicate| format!("(ite {} {x} {y})", compare(predicate, x, y));
-    let bit = |index: u32| format!("((_ extract {index} {index}) {x})");
-    let first_set = |position: &dyn Fn(u32) -> u32| {
-        let otherwise = number(width.into(), width);
-        (0..width).rev().fold(otherwise, |rest, count| {
-            format!("(ite (= {} #b1) {} {rest})", bit(position(count)), number(count.into(), width))
-        })
-    };
-    let value = match intrinsic {
-        Intrinsic::UMin => pick(Predicate::Ult),
-        Intrinsic::UMax => pick(Predicate::Ugt),
-        Intrinsic::SMin => pick(Predicate::Slt),
-        Intrinsic::SMax => pick(Predicate::Sgt),
-        Intrinsic::USubSat => format!("(bvsub {} {y})", pick(Predicate::Ugt)),
-        Intrinsic::Ctpop => {
-            join("bvadd", &number(0, width), (0..width).map(|index| resize(&bit(index), 1, width, false)))
-        }
-        Intrinsic::Cttz => first_set(&|count| count),
-        Intrinsic::Ctlz => first_set(&|count| width - 1 - count),
-        Intrinsic::Fshl => {
-            let amount =
-                resize(&format!("(bvurem {} {})", args[2].value, number(width.into(), width)), width, 2 * width, false);
-            format!("((_ extract {} {width}) (bvshl (concat {x} {y}) {amount}))", 2 * width - 1)
-        }
-        Intrinsic::Abs => {
-            let value = format!("(ite (bvslt {x} {}) (bvneg {x}) {x})", number(0, width));
-            return (value, vec![(Flags::NSW, format!("(= {x} {})", number(1 << (width - 1), width)))]);
-        }
-        _ => unreachable!("the parser knows no other intrinsic"),
-    };
-    (value, Vec::new())
+/// How values and operations are spelled in one SMT theory. The numbers are widths.
+pub struct Theory {
+    sort: fn(u32) -> String,
+    /// What holds of any value.
+    domain: fn(&str, u32) -> String,
+    number: fn(i128, u32) -> String,
+    compare: fn(Predicate, &str, &str, u32) -> String,
+    cast: fn(Opcode, &str, u32, u32) -> Meaning,
+    binary: fn(Opcode, &str, &str, u32) -> Meaning,
+    call: fn(Intrinsic, &[&str], u32) -> Meaning,
 }

@@ -5,6 +5,7 @@ mod peer;
 mod process;
 mod programs;
 mod service;
+mod threading;
 
 use std::path::PathBuf;
 
@@ -28,6 +29,8 @@ enum Task {
     Peer(peer::Options),
     /// Measure the pool, the daemon and the cache
     Service(service::Options),
+    /// Compare the threader's two solvers on a corpus
+    Threading(threading::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
     match command {
         Task::Corpus(options) => corpus::build(&options),
         Task::Peer(options) => peer::compare(&irmill, &options),
+        Task::Threading(options) => threading::compare(&irmill, &options),
         Task::Service(options) => service::measure(&irmill, &options),
     }
 }

@@ -19,7 +19,16 @@ pub fn compare(irmill: &Path, options: &Options) -> Result<()> {
     for solver in ["quick", "resolve"] {
         let passes = format!("sroa,early-cse,simplifycfg,instcombine,jump-threading<{solver}>,simplifycfg,adce");
         let run = || -> Result<(Value, Value)> {
-            let report = output(command!(irmill, "run", options.corpus.join("ir"), "--passes", &passes, "-j1", "--no-cache", "--json"))?;
+            let report = output(command!(
+                irmill,
+                "run",
+                options.corpus.join("ir"),
+                "--passes",
+                &passes,
+                "-j1",
+                "--no-cache",
+                "--json"
+            ))?;
             let report: Value = serde_json::from_slice(&report)?;
             let pass = report["passes"].as_array().into_iter().flatten().find(|pass| pass["name"] == "jump-threading");
             Ok((pass.context("the threader did not run")?.clone(), report["instructions_out"].clone()))

@@ -43,7 +43,8 @@ impl Cache {
     /// `IRMILL_CACHE_SIZE` sets the limit. Nothing is made until something is stored.
     pub fn new(home: &Home) -> Result<Self, Failure> {
         const VARIABLE: &str = "IRMILL_CACHE_SIZE";
-        let limit = std::env::var_os(VARIABLE).map_or(Ok(DEFAULT_LIMIT), |text| parse_size(&text.to_string_lossy()));
+        let text = std::env::var_os(VARIABLE).filter(|text| !text.is_empty());
+        let limit = text.map_or(Ok(DEFAULT_LIMIT), |text| parse_size(&text.to_string_lossy()));
         let limit = limit.map_err(|cause| Failure::at(VARIABLE.as_ref(), cause))?;
         Ok(Self { folder: home.cache.clone(), limit, build: build_id()? })
     }

@@ -15,7 +15,7 @@ use irmill_ir::Module;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::{Failure, Format, load, shown};
+use crate::{Destination, Failure, Format, load, shown};
 
 /// Tells a file from all others, whatever path leads to it.
 pub type FileId = (u64, u64);
@@ -117,6 +117,11 @@ impl Input {
         self.base.is_some()
     }
 
+    /// Notes which file it is, which deserializing forgets.
+    pub(crate) fn identify(&mut self, base: &Path) {
+        self.file = self.file.or_else(|| fs::metadata(base.join(&self.path)).ok().as_ref().map(file_id));
+    }
+
     fn location(&self) -> PathBuf {
         self.base.as_ref().map_or_else(|| self.path.clone(), |base| base.join(&self.path))
     }
@@ -167,6 +172,8 @@ impl Input {
             let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
             let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();
             first.strip_prefix(b"source_filename = \"").is_some_and(|name| !name.starts_with(b"\""))
+                // A later one would overrule it.
+                && memchr::memmem::find_iter(text, b"source_filename").nth(1).is_none()
         };
         match content {
             Content::File(bytes) if irmill_bitcode::is_bitcode(bytes) || names_its_source(bytes) => b"",
@@ -221,18 +228,27 @@ pub(crate) fn pin<'a>(inputs: impl IntoIterator<Item = &'a mut Input>, base: &Pa
 }
 
 /// The modules that the paths hold, sorted by name. Of an archive, only the index is read.
-pub fn find_inputs(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
-    find_inputs_below(Path::new(""), paths)
+/// The search of a folder leaves out the destination, if that lies below it.
+pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<Input>, Failure> {
+    find_inputs_below(Path::new(""), paths, destination)
 }
 
 /// Relative paths start from `base`. Unless that is empty, the inputs must be [`pin`]ned to it.
-pub(crate) fn find_inputs_below(base: &Path, paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
+pub(crate) fn find_inputs_below(
+    base: &Path,
+    paths: &[PathBuf],
+    destination: &Destination,
+) -> Result<Vec<Input>, Failure> {
+    let output = match destination {
+        Destination::Folder(folder, _) => fs::metadata(folder).ok().filter(Metadata::is_dir).as_ref().map(file_id),
+        _ => None,
+    };
     let mut inputs = Vec::new();
     for path in paths {
         let location = base.join(path);
         let metadata = fs::metadata(&location).map_err(|error| Failure::at(path, error))?;
         if metadata.is_dir() {
-            add_folder(path, &location, &mut inputs)?;
+            add_folder(path, &location, output, &mut inputs)?;
         } else if holds_archive(&location, &metadata).map_err(|error| Failure::at(path, error))? {
             add_archive(path, &location, &metadata, &mut inputs)?;
         } else {
@@ -240,7 +256,9 @@ pub(crate) fn find_inputs_below(base: &Path, paths: &[PathBuf]) -> Result<Vec<In
         }
     }
     inputs.sort_by(|first, second| first.name.as_os_str().cmp(second.name.as_os_str()));
-    if let Some([first, second]) = inputs.array_windows().find(|[first, second]| first.name == second.name) {
+    // As paths, `a` and `a/.` would be equal.
+    let twins = inputs.array_windows().find(|[first, second]| first.name.as_os_str() == second.name.as_os_str());
+    if let Some([first, second]) = twins {
         let (name, first, second) = (shown(&first.name), shown(&first.path), shown(&second.path));
         return Err(Failure::new(format!("two modules are named `{name}`: one from {first} and one from {second}")));
     }
@@ -274,7 +292,7 @@ fn add_archive(path: &Path, location: &Path, metadata: &Metadata, inputs: &mut V
     Ok(())
 }
 
-fn add_folder(folder: &Path, location: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> {
+fn add_folder(folder: &Path, location: &Path, output: Option<FileId>, inputs: &mut Vec<Input>) -> Result<(), Failure> {
     let is_module = |path: &Path| {
         [Format::Bitcode, Format::Text].iter().any(|format| path.extension() == Some(format.extension().as_ref()))
     };
@@ -282,7 +300,12 @@ fn add_folder(folder: &Path, location: &Path, inputs: &mut Vec<Input>) -> Result
         let below = found.strip_prefix(location).unwrap_or(found);
         (folder.join(below), below.with_file_name(below.file_stem().unwrap_or_default()))
     };
-    for entry in WalkDir::new(location).follow_links(true) {
+    let is_output = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0
+            && entry.file_type().is_dir()
+            && entry.metadata().is_ok_and(|found| Some(file_id(&found)) == output)
+    };
+    for entry in WalkDir::new(location).follow_links(true).into_iter().filter_entry(|entry| !is_output(entry)) {
         let is_wanted = |entry: &walkdir::DirEntry| entry.file_type().is_file() && is_module(entry.path());
         match entry.and_then(|entry| is_wanted(&entry).then(|| Ok((entry.metadata()?, entry))).transpose()) {
             Ok(Some((metadata, entry))) => {

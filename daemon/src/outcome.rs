@@ -168,5 +168,7 @@ fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effo
     }
     report.loops.merge(&effect.loops, Some(module));
     report.seeds.merge(&effect.seeds, Some(module));
-    report.printed += &effect.printed;
+    if !effect.printed.is_empty() {
+        report.printed.entry(module.to_owned()).or_default().push_str(&effect.printed);
+    }
 }

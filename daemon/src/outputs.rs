@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -10,8 +10,9 @@ use std::sync::{Mutex, OnceLock};
 
 use irmill_archive::{ArchiveError, Entry, Segment, Writer};
 
-use crate::inputs::file_id;
+use crate::inputs::{FileId, file_id};
 use crate::outcome::Outcome;
+use crate::place::{Place, STANDARD_OUTPUT, check_writable, would_replace_input};
 use crate::pool::lock;
 use crate::recipe::timed;
 use crate::staged::sweep;
@@ -34,6 +35,7 @@ pub(crate) struct Output {
     tag: String,
     /// `None` for a folder, and once the archive is finished.
     archive: Mutex<Option<OrderedWriter<BufWriter<StagedFile>>>>,
+    input_files: HashSet<FileId>,
     failure: OnceLock<Failure>,
 }
 
@@ -42,16 +44,24 @@ pub(crate) fn file_in(folder: &Path, input: &Input, format: Format) -> PathBuf {
 }
 
 /// The folders on the way must have been made, since a `..` in a path leads nowhere until then.
-fn spare_inputs(mut targets: impl Iterator<Item = PathBuf>, inputs: &[Input]) -> Result<(), Failure> {
-    let files: HashSet<_> = inputs.iter().filter_map(|input| input.file).collect();
-    let is_input =
-        |path: &PathBuf| fs::metadata(path).is_ok_and(|found| found.is_file() && files.contains(&file_id(&found)));
-    targets.find(is_input).map_or(Ok(()), |path| {
-        Err(Failure::at(&path, "the output would replace this input; choose another place for it"))
-    })
+fn spare_inputs(target: &Path, input_files: &HashSet<FileId>) -> Result<(), Failure> {
+    let is_input = fs::metadata(target).is_ok_and(|found| found.is_file() && input_files.contains(&file_id(&found)));
+    if is_input { Err(would_replace_input(target)) } else { Ok(()) }
 }
 
 impl Destination {
+    /// `-` is standard output.
+    pub fn archive(path: &Path) -> Self {
+        Self::Archive(if Place::of(path) == Place::StandardOutput { STANDARD_OUTPUT.into() } else { path.to_owned() })
+    }
+
+    pub fn folder(path: &Path, format: Format) -> Result<Self, Failure> {
+        if Place::of(path).is_stream() {
+            return Err(Failure::at(path, "this is a stream, and the modules need a folder"));
+        }
+        Ok(Self::Folder(path.to_owned(), format))
+    }
+
     /// Removes the temporary files that a killed process left of an [`Output`] with this tag.
     pub(crate) fn sweep(&self, inputs: &[Input], tag: &str) {
         match self {
@@ -70,6 +80,7 @@ pub(crate) fn read_if_sized(path: &Path, len: u64) -> Option<Vec<u8>> {
 
 /// If a file already holds these bytes, marks it as written now.
 fn refresh_if_same(path: &Path, bytes: &[u8]) -> Option<()> {
+    check_writable(path).ok()?;
     read_if_sized(path, bytes.len() as u64).filter(|found| found == bytes)?;
     File::open(path).and_then(|file| file.set_modified(std::time::SystemTime::now())).ok()
 }
@@ -82,25 +93,31 @@ fn is_lack_of_room(error: &io::Error) -> bool {
 
 impl Output {
     pub fn open(destination: &Destination, inputs: &[Input], tag: &str) -> Result<Self, Failure> {
+        let input_files = inputs.iter().filter_map(|input| input.file).collect();
         let archive = match destination {
             Destination::Nowhere => None,
             Destination::Archive(path) => {
+                if Place::of(path) == Place::StandardOutput && io::stdout().is_terminal() {
+                    return Err(Failure::new("an archive is not written to a terminal"));
+                }
                 path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
-                spare_inputs([path.clone()].into_iter(), inputs)?;
-                let create = || Writer::new(BufWriter::new(StagedFile::create_tagged(path, tag)?));
-                Some(OrderedWriter::new(create().map_err(|error| Failure::at(path, error))?, WAITING_BYTES))
+                spare_inputs(path, &input_files)?;
+                let file = StagedFile::create_tagged(path, tag).map_err(|error| Failure::at(path, error))?;
+                Some(OrderedWriter::new(BufWriter::new(file), WAITING_BYTES))
             }
             Destination::Folder(folder, format) => {
                 if fs::metadata(folder).is_ok_and(|found| !found.is_dir()) {
                     return Err(Failure::at(folder, "this is not a folder (an archive's name ends in .irm)"));
                 }
-                fs::create_dir_all(folder).map_err(|error| Failure::at(folder, error))?;
-                spare_inputs(inputs.iter().map(|input| file_in(folder, input, *format)), inputs)?;
+                fs::create_dir_all(folder)
+                    .and_then(|()| check_writable(folder))
+                    .map_err(|error| Failure::at(folder, error))?;
+                inputs.iter().try_for_each(|input| spare_inputs(&file_in(folder, input, *format), &input_files))?;
                 None
             }
         };
         let (destination, tag) = (destination.clone(), tag.to_owned());
-        Ok(Self { destination, tag, archive: Mutex::new(archive), failure: OnceLock::new() })
+        Ok(Self { destination, tag, archive: Mutex::new(archive), input_files, failure: OnceLock::new() })
     }
 
     /// Each position from 0 must be given once, that of a failed module too. A file that cannot be written fails
@@ -119,6 +136,12 @@ impl Output {
             }
             Destination::Folder(folder, format) if effect.is_ok() => {
                 let path = file_in(folder, input, *format);
+                // The path may lead elsewhere than it did when the output was opened.
+                if let Err(failure) = spare_inputs(&path, &self.input_files) {
+                    self.fail(failure.clone());
+                    *effect = Err(failure);
+                    return;
+                }
                 // Replacing a file makes some file systems wait for the disk, which would be most of a cached rerun.
                 if effort.is_cached && refresh_if_same(&path, &bytes).is_some() {
                     return;
@@ -153,13 +176,15 @@ impl Output {
         self.failure.get()
     }
 
-    /// Puts an archive in its place, or discards it after a failure.
+    /// Puts an archive in its place, or discards it after a failure or if it holds no module.
     pub fn finish(&self) -> Result<(), Failure> {
         let writer = lock(&self.archive).take();
         self.failure().cloned().map_or(Ok(()), Err)?;
         let (Destination::Archive(path), Some(writer)) = (&self.destination, writer) else { return Ok(()) };
+        spare_inputs(path, &self.input_files)?;
         let finish = || -> Result<(), ArchiveError> {
-            Ok(writer.finish()?.into_inner().map_err(io::IntoInnerError::into_error)?.commit_durably()?)
+            let Some(file) = writer.finish()? else { return Ok(()) };
+            Ok(file.into_inner().map_err(io::IntoInnerError::into_error)?.commit_durably()?)
         };
         finish().map_err(|error| Failure::at(path, error))
     }
@@ -174,7 +199,9 @@ enum Waiting {
 
 /// Writes segments in the order of their positions, whatever order they come in.
 struct OrderedWriter<W> {
-    writer: Writer<W>,
+    /// The first segment moves it into `writer`, so that a stream gets no byte of an empty archive.
+    untouched: Option<W>,
+    writer: Option<Writer<W>>,
     next: usize,
     waiting: BTreeMap<usize, Waiting>,
     /// How many more bytes may wait in memory.
@@ -183,13 +210,13 @@ struct OrderedWriter<W> {
 }
 
 impl<W: Write> OrderedWriter<W> {
-    fn new(writer: Writer<W>, room: usize) -> Self {
-        Self { writer, next: 0, waiting: BTreeMap::new(), room, spill: None }
+    fn new(out: W, room: usize) -> Self {
+        Self { untouched: Some(out), writer: None, next: 0, waiting: BTreeMap::new(), room, spill: None }
     }
 
     fn put(&mut self, position: usize, segment: Option<Segment>) -> Result<(), ArchiveError> {
         let waiting = match segment {
-            Some(segment) if position == self.next => self.writer.add(segment).map(|()| Waiting::LeftOut)?,
+            Some(segment) if position == self.next => self.add(segment).map(|()| Waiting::LeftOut)?,
             Some(segment) => self.keep(segment)?,
             None => Waiting::LeftOut,
         };
@@ -200,16 +227,23 @@ impl<W: Write> OrderedWriter<W> {
                 Waiting::LeftOut => {}
                 Waiting::InMemory(segment) => {
                     self.room += segment.bytes.len();
-                    self.writer.add(segment)?;
+                    self.add(segment)?;
                 }
                 Waiting::Spilled(entry, offset) => {
                     let mut bytes = vec![0; entry.extent.len as usize];
                     self.spill_file()?.read_exact_at(&mut bytes, offset)?;
-                    self.writer.add(Segment { entry, bytes })?;
+                    self.add(Segment { entry, bytes })?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn add(&mut self, segment: Segment) -> Result<(), ArchiveError> {
+        if let Some(out) = self.untouched.take() {
+            self.writer = Some(Writer::new(out)?);
+        }
+        self.writer.as_mut().ok_or_else(|| io::Error::other("the archive could not be begun"))?.add(segment)
     }
 
     fn keep(&mut self, segment: Segment) -> io::Result<Waiting> {
@@ -227,11 +261,12 @@ impl<W: Write> OrderedWriter<W> {
         Ok(self.spill.insert(file))
     }
 
-    fn finish(self) -> Result<W, ArchiveError> {
+    /// `None` if there was no segment.
+    fn finish(self) -> Result<Option<W>, ArchiveError> {
         if !self.waiting.is_empty() {
             return Err(io::Error::other("internal error: a module is missing").into());
         }
-        self.writer.finish()
+        self.writer.map(Writer::finish).transpose()
     }
 }
 
@@ -240,13 +275,13 @@ mod tests {
     use super::*;
 
     fn archive(order: [usize; 6], room: usize) -> Vec<u8> {
-        let mut writer = OrderedWriter::new(Writer::new(Vec::new()).unwrap(), room);
+        let mut writer = OrderedWriter::new(Vec::new(), room);
         for position in order {
             let module = irmill_text::parse(format!("@g = global i32 {position}").as_bytes()).unwrap();
             let segment = Segment::new(position.to_string().as_bytes(), &module).unwrap();
             writer.put(position, (position != 2).then_some(segment)).unwrap();
         }
-        writer.finish().unwrap()
+        writer.finish().unwrap().unwrap()
     }
 
     #[test]

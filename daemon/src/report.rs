@@ -53,9 +53,9 @@ pub struct Report {
     pub seeds: Hits,
     /// Of the first [`MOST_SPANS`] modules to end.
     pub spans: Vec<Span>,
-    /// What the `print<…>` passes wrote.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub printed: String,
+    /// What the `print<…>` passes wrote, by module.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub printed: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -180,6 +180,11 @@ impl Report {
                 Err(Failure::new(format!("this report has format {other}, and this irmill reads format {FORMAT}")))
             }
         }
+    }
+
+    /// Whether some module has failed, and none has succeeded.
+    pub fn has_only_failures(&self) -> bool {
+        !self.failed.is_empty() && self.failed.len() as u64 == self.modules
     }
 
     /// Adds another job's work. Wall times add up.

@@ -8,7 +8,7 @@ use irmill_passes::Pipeline;
 use serde::{Deserialize, Serialize};
 
 use crate::snapshot::JobStatus;
-use crate::{Cache, Destination, Failure, Format, Recipe, shown};
+use crate::{Cache, Destination, Failure, Format, Place, Recipe, shown};
 
 /// The pipeline of a job that names none.
 pub const DEFAULT_PIPELINE: &str = "five";
@@ -60,11 +60,6 @@ impl From<WirePath> for Spelling {
     }
 }
 
-/// Whether a path leads to standard output, a device or a pipe.
-fn is_stream(path: &Path) -> bool {
-    path == Path::new("/dev/stdout") || path.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file())
-}
-
 impl JobSpec {
     pub fn pipeline(&self) -> Result<Pipeline, Failure> {
         let mut pipeline = Pipeline::parse(self.passes.as_deref().unwrap_or(DEFAULT_PIPELINE)).map_err(Failure::new)?;
@@ -84,16 +79,12 @@ impl JobSpec {
 
     pub fn destination(&self) -> Result<Destination, Failure> {
         let Some(WirePath(typed)) = &self.output else { return Ok(Destination::Nowhere) };
-        let path = if typed == Path::new("-") { "/dev/stdout".into() } else { self.folder.0.join(typed) };
-        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm");
-        if is_archive && self.text {
-            return Err(Failure::new("-S writes text into a folder, and an archive holds no text"));
-        }
-        // A device or pipe cannot hold files.
-        if is_archive || is_stream(&path) {
-            Ok(Destination::Archive(path))
-        } else {
-            Ok(Destination::Folder(path, Format::text_if(self.text)))
+        let path = if typed == Path::new("-") { typed.clone() } else { self.folder.0.join(typed) };
+        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm") || Place::of(&path).is_stream();
+        match (is_archive, self.text) {
+            (true, true) => Err(Failure::new("-S writes text into a folder, and an archive holds no text")),
+            (true, false) => Ok(Destination::archive(&path)),
+            (false, _) => Destination::folder(&path, Format::text_if(self.text)),
         }
     }
 

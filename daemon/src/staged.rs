@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, RwLock};
 
+use crate::place::{Place, check_writable, target_of};
 use crate::pool::lock;
 
 /// The temporary files that exist.
@@ -19,18 +20,8 @@ pub fn discard_staged_files() {
     lock(&STAGED).iter().for_each(|path| _ = fs::remove_file(path));
 }
 
-/// Whether a path may mean something else in another process.
-pub(crate) fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root))
-}
-
 fn prefix(tag: &str) -> String {
     format!(".irmill-{tag}")
-}
-
-/// The file that `path` stands for: a symbolic link goes on pointing where it did.
-fn target_of(path: &Path) -> io::Result<PathBuf> {
-    if path.is_symlink() && path.exists() { fs::canonicalize(path) } else { Ok(path.to_owned()) }
 }
 
 /// Removes what a killed process left when it staged these files with this tag.
@@ -59,11 +50,14 @@ impl StagedFile {
 
     /// `tag` becomes part of the temporary name.
     pub(crate) fn create_tagged(path: &Path, tag: &str) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
-        if is_descriptor(path) || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if Place::of(path).is_stream() || path.is_dir() {
             return Ok(Self { file: OpenOptions::new().append(true).open(path)?, names: None });
         }
-        let target = if existing.is_some() { target_of(path)? } else { path.to_owned() };
+        let (target, existing) = (target_of(path)?, fs::metadata(path).ok());
+        // A rename asks only the folder for permission.
+        if existing.is_some() {
+            check_writable(&target)?;
+        }
         let temporary = target.with_file_name(format!("{}{:016x}", prefix(tag), fastrand::u64(..)));
         let gate = GATE.read();
         let file = File::create_new(&temporary)?;

@@ -21,6 +21,14 @@ pub fn default_memory_budget() -> u64 {
     std::num::NonZero::new(total_memory() / 2).map_or(u64::MAX, u64::from)
 }
 
+/// Whether the process ignores a signal, as it does `SIGHUP` under `nohup`.
+pub fn is_signal_ignored(signal: i32) -> bool {
+    let status = std::fs::read("/proc/self/status").unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| (mask >> (signal - 1)) & 1 == 1)
+}
+
 /// Makes the snapshots of one pool.
 pub(crate) struct Monitor {
     scheduler: Arc<Scheduler>,

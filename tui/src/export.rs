@@ -1,13 +1,12 @@
 //! A report in the formats that other tools read. See [`Format::render`].
 
 use std::collections::BTreeSet;
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use hdrhistogram::serialization::V2DeflateSerializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogWriterBuilder, Tag};
-use irmill_daemon::{Failure, Report};
+use irmill_daemon::{Failure, Report, StagedFile};
 use serde_json::json;
 
 use crate::terminal;
@@ -51,17 +50,13 @@ impl Format {
         let (content, ending) = (self.render(report)?, self.ending());
         let mut name = format!("{stem}.{ending}");
         for number in 2.. {
-            let path = folder.join(&name);
-            match std::fs::File::create_new(&path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => name = format!("{stem}-{number}.{ending}"),
-                Err(error) => return Err(Failure::at(&path, error)),
-                Ok(mut file) => {
-                    let written = file.write_all(&content).inspect_err(|_| _ = std::fs::remove_file(&path));
-                    written.map_err(|error| Failure::at(&path, error))?;
-                    break;
-                }
+            if folder.join(&name).symlink_metadata().is_err() {
+                break;
             }
+            name = format!("{stem}-{number}.{ending}");
         }
+        let path = folder.join(&name);
+        StagedFile::write_whole(&path, &content).map_err(|error| Failure::at(&path, error))?;
         Ok(name)
     }
 }

@@ -1,18 +1,25 @@
 //! Signals that end the process, for the commands that write files or take over the terminal.
 
 use std::io;
+use std::sync::Arc;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use irmill_daemon::is_signal_ignored;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-/// From now on, either signal removes the temporary files before it ends the process as usual.
+/// From now on, these signals remove the temporary files before they end the process as usual.
 pub fn clean_up_on_signal() {
-    _ = on_signal(&[SIGINT, SIGTERM], end_by);
+    _ = on_signal(&[SIGHUP, SIGINT, SIGTERM], end_by);
 }
 
-/// Has a thread call `end` with the first of these signals to come.
+/// From now on, a write past the limit on file sizes fails like one to a full disk.
+pub fn survive_size_limit() {
+    _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+}
+
+/// Has a thread call `end` with the first of these signals to come. One that is ignored stays so.
 pub fn on_signal(signals: &[i32], end: fn(i32) -> io::Result<()>) -> io::Result<()> {
-    let mut signals = Signals::new(signals)?;
+    let mut signals = Signals::new(signals.iter().filter(|&&signal| !is_signal_ignored(signal)))?;
     std::thread::Builder::new().spawn(move || signals.forever().next().map(end)).map(drop)
 }
 

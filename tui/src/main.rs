@@ -58,6 +58,7 @@ fn main() -> ExitCode {
             return if error.use_stderr() { nothing_done } else { ExitCode::SUCCESS };
         }
     };
+    interrupt::survive_size_limit();
     let outcome = match command {
         Command::Run(args) => run::run(&args),
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),

@@ -13,7 +13,8 @@ const WIDTH: usize = 110;
 const BAR_WIDTH: usize = 10;
 const LISTED_FAILURES: usize = 10;
 
-pub fn render(report: &Report, output: Option<&Path>) -> String {
+/// `lists_failures` is false where the reader has just seen them.
+pub fn render(report: &Report, output: Option<&Path>, lists_failures: bool) -> String {
     let mut sections = vec![vec![headline(report, output)], totals(report)];
     if !report.passes.is_empty() && report.fresh.modules > 0 {
         sections.push(passes(&report.passes));
@@ -25,7 +26,7 @@ pub fn render(report: &Report, output: Option<&Path>) -> String {
         );
         sections.push(vec![heading(&header), hits("loops", &report.loops), hits("seeds", &report.seeds)]);
     }
-    if !report.failed.is_empty() {
+    if lists_failures && !report.failed.is_empty() {
         sections.push(failures(report));
     }
     sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
@@ -41,7 +42,11 @@ fn headline(report: &Report, output: Option<&Path>) -> String {
         failed => (BAD, format!("{} of {}", grouped(report.modules - failed), counted(report.modules, "module"))),
     };
     let (wall, workers) = (time(report.seconds.wall), counted(report.workers as u64, "worker"));
-    let place = output.map_or(" (nothing written: no -o)".into(), |path| format!(" → {}", shown(path)));
+    let place = match output {
+        None => " (nothing written: no -o)".into(),
+        Some(_) if report.has_only_failures() => " (nothing written: every module failed)".into(),
+        Some(path) => format!(" → {}", shown(path)),
+    };
     format!("{style}Optimized{style:#} {modules} in {wall} on {workers}{place}")
 }
 

@@ -1,6 +1,6 @@
 //! Standard output and standard error: results, and failures drawn with their place.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
@@ -20,6 +20,11 @@ pub fn json(value: &impl serde::Serialize) -> String {
 pub fn show(text: &str) -> Result<(), Failure> {
     let mut out = anstream::stdout().lock();
     written(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+/// Whether what is shown and what is told appear side by side.
+pub fn is_one_screen() -> bool {
+    io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Writes bytes as they are. A reader that has gone away is no error.

@@ -23,7 +23,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 pub use child::serve_child;
@@ -45,7 +45,8 @@ const POLL: Duration = Duration::from_millis(5);
 pub fn serve(home: &Home, pool: Pool) -> Result<(), Failure> {
     create_private_folder(&home.state)?;
     let (stop, stopped) = mpsc::channel();
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ]).map_err(Failure::new)?;
+    let hangup = (!crate::is_signal_ignored(SIGHUP)).then_some(SIGHUP);
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ].into_iter().chain(hangup)).map_err(Failure::new)?;
     // The lock is the process's, and goes with it.
     std::mem::forget(lock_home(home)?);
     // Each unfinished job holds a few files open.

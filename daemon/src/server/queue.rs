@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -16,10 +15,10 @@ use super::store::{Record, Store};
 use super::totals::Totals;
 use crate::cache::build_id;
 use crate::inputs::{find_inputs_below, pin, sort_for_work};
+use crate::place::{Place, resolved};
 use crate::pool::lock;
 use crate::report::FORMAT;
 use crate::snapshot::{Action, JobId, JobState, JobStatus, Scope, Snapshot};
-use crate::staged::is_descriptor;
 use crate::system::Monitor;
 use crate::{Cache, Destination, Failure, Home, JobSpec, Pool, Report, create_private_folder};
 
@@ -34,6 +33,8 @@ pub struct Queue {
     build: String,
     spools: PathBuf,
     entries: Mutex<BTreeMap<JobId, Arc<Entry>>>,
+    /// Held from the check that a new job's archive is free until the job is among the entries.
+    admitting: Mutex<()>,
     totals: Mutex<Totals>,
     monitor: Mutex<Monitor>,
 }
@@ -49,6 +50,7 @@ impl Queue {
             build: build_id()?,
             spools: home.state.join("spool"),
             entries: Mutex::default(),
+            admitting: Mutex::default(),
             totals: Mutex::default(),
             monitor: Mutex::new(Monitor::new(&pool)),
             store,
@@ -98,9 +100,12 @@ impl Queue {
     pub fn submit(self: &Arc<Self>, spec: JobSpec) -> Result<JobStatus, Failure> {
         check_places(&spec)?;
         spec.pipeline()?;
-        let mut inputs = find_inputs_below(&spec.folder.0, &spec.input_paths())?;
+        let destination = spec.destination()?;
+        let mut inputs = find_inputs_below(&spec.folder.0, &spec.input_paths(), &destination)?;
         sort_for_work(&mut inputs);
         pin(&mut inputs, &spec.folder.0)?;
+        let _admitting = lock(&self.admitting);
+        self.check_archive_is_free(&destination)?;
         let state = if spec.paused { JobState::Paused } else { JobState::Queued };
         let status = JobStatus { state, modules: inputs.len() as u64, ..spec.status() };
         let tag = format!("{:08x}-", fastrand::u32(..));
@@ -115,6 +120,21 @@ impl Queue {
         }
         lock(&self.entries).insert(entry.id, Arc::clone(&entry));
         Ok(entry.status())
+    }
+
+    /// Of two jobs with one archive, the later to end would replace the other's result.
+    fn check_archive_is_free(&self, destination: &Destination) -> Result<(), Failure> {
+        let Destination::Archive(path) = destination else { return Ok(()) };
+        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
+        let Some(ours) = resolved(path).filter(|_| !Place::of(path).is_stream()) else { return Ok(()) };
+        let writes_ours = |entry: &Entry| matches!(entry.spec.destination(), Ok(Destination::Archive(theirs)) if resolved(&theirs).as_ref() == Some(&ours));
+        let rival =
+            self.all_entries().into_iter().find(|entry| !entry.status().state.has_ended() && writes_ours(entry));
+        rival.map_or(Ok(()), |entry| {
+            let cause =
+                format!("job {} will write this archive; wait for it, cancel it, or choose another name", entry.id);
+            Err(Failure::at(path, cause))
+        })
     }
 
     /// Ends a job on which all work has ceased. `outcome` does not matter if it was cancelled.
@@ -235,9 +255,8 @@ fn check_places(spec: &JobSpec) -> Result<(), Failure> {
         Destination::Archive(path) | Destination::Folder(path, _) => Some(path),
         Destination::Nowhere => None,
     };
-    let is_pipe = |path: &PathBuf| fs::metadata(path).is_ok_and(|found| found.file_type().is_fifo());
     let mut places = spec.inputs.iter().map(|input| spec.folder.0.join(&input.0)).chain(output);
-    places.find(|path| is_descriptor(path) || is_pipe(path)).map_or(Ok(()), |path| {
+    places.find(|path| !matches!(Place::of(path), Place::Stored | Place::Device)).map_or(Ok(()), |path| {
         Err(Failure::at(&path, "the daemon works on files, not on pipes or standard streams; `irmill run` takes those"))
     })
 }

@@ -35,6 +35,7 @@ impl Run {
     pub fn start(queue: &Arc<Queue>, entry: &Arc<Entry>, mut inputs: Vec<Input>) -> Result<(), Failure> {
         let recipe = entry.spec.recipe(|| Ok(Some(queue.cache.clone())))?;
         let spool = Spool::open(&recipe.destination, &queue.spool_path(entry.id))?;
+        inputs.iter_mut().for_each(|input| input.identify(&entry.spec.folder.0));
         let output = Output::open(&recipe.destination, &inputs, &entry.tag)?;
         entry.state().progress.start(&inputs, Report::new(recipe.pipeline.to_string(), queue.pool.workers()));
 

@@ -63,8 +63,12 @@ impl Workers {
         destination: Destination,
     ) -> Outcome {
         let recipe = Recipe { destination, ..Recipe::default() };
-        let job = Job { inputs: find_inputs(paths)?, recipe, status: Default::default() };
+        let job = Job { inputs: find_inputs(paths, &recipe.destination)?, recipe, status: Default::default() };
         let report = self.run(doing, job)?;
+        if report.has_only_failures() {
+            terminal::tell(&format!("Nothing written to {}: every module failed\n", shown(to)));
+            return Ok(status(&report));
+        }
         let modules = counted(report.modules - report.failed.len() as u64, "module");
         let contents =
             [counted(report.functions, "function"), counted(report.instructions_in, "instruction")].join(", ");
@@ -76,18 +80,6 @@ impl Workers {
 
 pub fn status(report: &Report) -> ExitCode {
     ExitCode::from(u8::from(!report.failed.is_empty()))
-}
-
-pub fn is_stdout(path: &Path) -> bool {
-    ["-", "/dev/stdout"].map(Path::new).contains(&path)
-}
-
-pub fn archive_at(path: &Path) -> Result<Destination, Failure> {
-    match is_stdout(path) {
-        true if io::stdout().is_terminal() => Err(Failure::new("an archive is not written to a terminal")),
-        true => Ok(Destination::Archive("/dev/stdout".into())),
-        false => Ok(Destination::Archive(path.to_owned())),
-    }
 }
 
 /// It counts bytes, since modules differ so much in size.
@@ -103,4 +95,9 @@ pub fn tell_failures(report: &Report) {
         let excerpt = failed.reason.excerpt.clone().filter(|_| index < DRAWN_FAILURES);
         terminal::draw_failure(&Failure { cause, excerpt, place: failed.reason.place.clone() });
     }
+}
+
+/// What the `print<…>` passes wrote, in the order of the modules' names.
+pub fn tell_printed(report: &Report) {
+    report.printed.iter().for_each(|(module, text)| terminal::tell(&format!("Module `{module}`:\n{text}")));
 }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use irmill_daemon::snapshot::Scope;
-use irmill_daemon::{Failure, StagedFile, shown};
+use irmill_daemon::{Failure, Place, StagedFile, shown, spare_input};
 
 use super::Outcome;
-use super::batch::is_stdout;
 use super::top::Subject;
 use crate::export::Format;
 use crate::terminal;
@@ -26,9 +25,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Outcome {
     let snapshot = args.subject.source()?.snapshot(Scope { job: args.subject.job, sites: true, spans: true })?;
     let content = args.format.render(&snapshot.report)?;
-    match args.output.as_deref().filter(|path| !is_stdout(path)) {
+    match args.output.as_deref().filter(|path| Place::of(path) != Place::StandardOutput) {
         None => terminal::write_out(&content)?,
         Some(path) => {
+            args.subject.report.iter().try_for_each(|report| spare_input(path, report))?;
+            crate::interrupt::clean_up_on_signal();
             StagedFile::write_whole(path, &content).map_err(|error| Failure::at(path, error))?;
             terminal::tell(&format!("Wrote the {} to {}\n", args.format.title(), shown(path)));
         }

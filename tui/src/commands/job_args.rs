@@ -14,8 +14,8 @@ pub struct JobArgs {
     /// The passes to run, in LLVM's pipeline syntax [default: five]
     #[arg(long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
-    /// -O2 is --passes 'default<O2>'
-    #[arg(short = 'O', value_name = "LEVEL", group = "pipeline")]
+    /// 0 or 2; -O2 is --passes 'default<O2>'
+    #[arg(short = 'O', value_name = "LEVEL", group = "pipeline", value_parser = level_pipeline)]
     level: Option<String>,
     /// A TOML file with `passes` and `disable`
     #[arg(long, value_name = "FILE", group = "pipeline")]
@@ -36,7 +36,7 @@ pub struct JobArgs {
 
 impl JobArgs {
     pub fn spec(&self) -> Result<JobSpec, Failure> {
-        let passes = self.passes.clone().or(self.level.as_deref().map(level_pipeline));
+        let passes = self.passes.clone().or_else(|| self.level.clone());
         let configuration = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
         Ok(JobSpec {
             inputs: self.inputs.iter().cloned().map(WirePath).collect(),

@@ -17,6 +17,6 @@ pub mod unpack;
 pub type Outcome = Result<std::process::ExitCode, irmill_daemon::Failure>;
 
 /// The pipeline that `-O` stands for.
-fn level_pipeline(level: &str) -> String {
-    format!("default<O{level}>")
+fn level_pipeline(level: &str) -> Result<String, &'static str> {
+    matches!(level, "0" | "2").then(|| format!("default<O{level}>")).ok_or("only -O0 and -O2 exist")
 }

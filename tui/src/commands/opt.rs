@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::{Failure, Format, StagedFile, load};
+use irmill_daemon::{Failure, Format, Place, StagedFile, load};
 use irmill_passes::{Optimizer, Pipeline, Stats};
 
 use super::{Outcome, level_pipeline};
@@ -27,8 +27,8 @@ pub struct Args {
     /// The passes to run, in LLVM's pipeline syntax
     #[arg(short, long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
-    /// -O2 is -passes='default<O2>'
-    #[arg(short = 'O', value_name = "LEVEL", group = "pipeline")]
+    /// 0 or 2; -O2 is -passes='default<O2>'
+    #[arg(short = 'O', value_name = "LEVEL", group = "pipeline", value_parser = level_pipeline)]
     level: Option<String>,
     /// Write no module
     #[arg(long)]
@@ -61,10 +61,9 @@ pub fn settle_dashes(words: &mut [OsString]) {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let level = args.level.as_deref().map(level_pipeline);
-    let text = args.passes.as_deref().or(level.as_deref());
+    let text = args.passes.as_deref().or(args.level.as_deref());
     let pipeline = text.map(Pipeline::parse).transpose().map_err(Failure::new)?.unwrap_or_default();
-    let to_stdout = args.output == Path::new("-");
+    let to_stdout = Place::of(&args.output) == Place::StandardOutput;
     if to_stdout && !(args.text || args.force || args.disable_output) && io::stdout().is_terminal() {
         return Err(Failure::new("bitcode is not written to a terminal: add -S for text, -o FILE, or -f to insist"));
     }

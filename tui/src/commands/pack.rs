@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use irmill_daemon::Destination;
+
 use super::Outcome;
-use super::batch::{Workers, archive_at};
+use super::batch::Workers;
 
 /// Build an archive from modules
 #[derive(clap::Args)]
@@ -19,5 +21,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    args.workers.convert(["Packing", "Packed"], &args.inputs, &args.output, archive_at(&args.output)?)
+    args.workers.convert(["Packing", "Packed"], &args.inputs, &args.output, Destination::archive(&args.output))
 }

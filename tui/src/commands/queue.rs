@@ -11,7 +11,7 @@ use irmill_daemon::snapshot::{Action, JobId, JobState, JobStatus};
 use irmill_daemon::{Client, ClientError, Failure, Home, JobSpec, Report, WirePath};
 
 use super::Outcome;
-use super::batch::{progress_bar, status, tell_failures};
+use super::batch::{progress_bar, status, tell_failures, tell_printed};
 use super::job_args::JobArgs;
 use crate::units::{counted, grouped};
 use crate::{job_table, summary, terminal};
@@ -147,8 +147,8 @@ fn wait(client: &mut Client, args: &Shown) -> Outcome {
     }
     let report = client.report(job.id)?;
     tell_failures(&report);
-    terminal::tell(&report.printed);
-    show_report(&job, &report, args.json)?;
+    tell_printed(&report);
+    show_report(&job, &report, args.json, !terminal::is_one_screen())?;
     Ok(status(&report))
 }
 
@@ -175,7 +175,7 @@ fn report(client: &mut Client, args: &Shown) -> Result<(), Failure> {
     if job.state != JobState::Done {
         terminal::tell(&format!("note: {}\n", unfinished(&job)));
     }
-    show_report(&job, &report, args.json)
+    show_report(&job, &report, args.json, true)
 }
 
 fn unfinished(job: &JobStatus) -> String {
@@ -187,7 +187,7 @@ fn unfinished(job: &JobStatus) -> String {
     }
 }
 
-fn show_report(job: &JobStatus, report: &Report, json: bool) -> Result<(), Failure> {
+fn show_report(job: &JobStatus, report: &Report, json: bool, lists_failures: bool) -> Result<(), Failure> {
     let output = job.output.as_deref().map(Path::new);
-    terminal::show(&if json { terminal::json(report) } else { summary::render(report, output) })
+    terminal::show(&if json { terminal::json(report) } else { summary::render(report, output, lists_failures) })
 }

@@ -1,9 +1,9 @@
 //! `irmill run`: optimizes a corpus in this process, and reports on it.
 
-use irmill_daemon::{Cache, Job, find_inputs};
+use irmill_daemon::{Cache, Job, Place, find_inputs};
 
 use super::Outcome;
-use super::batch::{Workers, archive_at, is_stdout, status};
+use super::batch::{Workers, status, tell_printed};
 use super::job_args::JobArgs;
 use crate::{summary, terminal};
 
@@ -24,16 +24,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let (spec, output) = (args.job.spec()?, args.job.output.as_deref());
-    let mut recipe = spec.recipe(Cache::from_environment)?;
-    let to_stdout = output.filter(|path| is_stdout(path));
-    if let Some(path) = to_stdout {
-        recipe.destination = archive_at(path)?;
-    }
-    let job = Job { inputs: find_inputs(&spec.input_paths())?, recipe, status: spec.status() };
+    let recipe = spec.recipe(Cache::from_environment)?;
+    let to_stdout = output.is_some_and(|path| Place::of(path) == Place::StandardOutput);
+    let job = Job { inputs: find_inputs(&spec.input_paths(), &recipe.destination)?, recipe, status: spec.status() };
     let report = if args.tui { super::top::watch(&args.workers, job)? } else { args.workers.run("Optimizing", job)? };
-    terminal::tell(&report.printed);
-    let text = if args.json { terminal::json(&report) } else { summary::render(&report, output) };
-    if to_stdout.is_some() {
+    tell_printed(&report);
+    let lists_failures = !to_stdout && !terminal::is_one_screen();
+    let text = if args.json { terminal::json(&report) } else { summary::render(&report, output, lists_failures) };
+    if to_stdout {
         terminal::tell(&text);
     } else {
         terminal::show(&text)?;

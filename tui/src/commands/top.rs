@@ -22,7 +22,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Subject {
     /// A report saved with --json [default: ask the daemon]
-    report: Option<PathBuf>,
+    pub report: Option<PathBuf>,
     /// The figures of this job of the daemon [default: the sum of all its jobs]
     #[arg(long, value_name = "ID", conflicts_with = "report")]
     pub job: Option<JobId>,

@@ -24,6 +24,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let destination = Destination::Folder(args.output.clone(), Format::text_if(args.text));
+    let destination = Destination::folder(&args.output, Format::text_if(args.text))?;
     args.workers.convert(["Unpacking", "Unpacked"], std::slice::from_ref(&args.archive), &args.output, destination)
 }

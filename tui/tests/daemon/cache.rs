@@ -68,3 +68,22 @@ fn the_cache_is_bounded_and_optional() {
     // A cache that cannot be written is done without.
     assert!(scratch.command("run in").env("IRMILL_HOME", "in/m0.ll").output().unwrap().status.success());
 }
+
+#[test]
+fn text_whose_source_name_ends_up_empty_takes_its_own_path() {
+    for text in ["source_filename = \"x\"\nsource_filename = \"\"\n", "source_filename = \"\"\n"] {
+        let scratch = Scratch::new(0);
+        for name in ["a.ll", "b.ll"] {
+            scratch.write(name, text);
+            scratch.run(&format!("run {name} -S -o out"), 0);
+            assert_eq!(scratch.read(&format!("out/{name}")), format!("source_filename = \"{name}\"\n").as_bytes());
+        }
+    }
+}
+
+#[test]
+fn an_empty_size_is_the_default() {
+    let scratch = Scratch::new(1);
+    assert!(scratch.command("run in").env("IRMILL_CACHE_SIZE", "").output().unwrap().status.success());
+    assert_eq!(scratch.report("run in", 0).cached.modules, 1);
+}

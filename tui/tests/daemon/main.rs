@@ -4,5 +4,6 @@ mod cache;
 mod crashes;
 mod faults;
 mod harness;
+mod outputs;
 mod queue;
 mod socket;

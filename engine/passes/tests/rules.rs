@@ -4,16 +4,21 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::{fs, thread};
 
-use irmill_rules::{BIT_VECTORS, INTEGERS, Obligation, Rule, Theory, obligations, parse};
+use irmill_rules::{BIT_VECTORS, INTEGERS, Obligation, PRODUCTS, Rule, obligations, parse};
 
 /// Odd and tiny widths catch rules that need room for their constants.
 const NARROW: &[u32] = &[1, 2, 3, 6];
 const REAL: &[u32] = &[1, 8, 16, 32, 64];
 
-/// Whether each set of assertions is `sat`, `unsat` or, past the limit on z3's steps, `unknown`.
-fn solve(queries: &[String], steps: u32) -> Vec<String> {
+/// A z3 tactic and a limit on its steps, which unlike a timeout does not depend on the machine.
+type Effort = (&'static str, u32);
+const BITS: &str = "(! simplify :som true) qfbv";
+const GLANCE: Effort = (BITS, 200_000);
+
+/// Whether each set of assertions is `sat`, `unsat` or `unknown`.
+fn solve(queries: &[String], (tactic, steps): Effort) -> Vec<String> {
     let check = format!(
-        "(set-option :rlimit {steps})\n(check-sat-using (then simplify solve-eqs default))\n(set-option :rlimit 0)"
+        "(set-option :rlimit {steps})(check-sat-using (then simplify solve-eqs {tactic}))(set-option :rlimit 0)"
     );
     let script: String = queries.iter().map(|query| format!("(push)\n{query}{check}\n(pop)\n")).collect();
     let mut z3 =
@@ -26,57 +31,53 @@ fn solve(queries: &[String], steps: u32) -> Vec<String> {
     answers
 }
 
-/// The obligations, by index, that z3 does not prove.
-fn unproved(all: &[Obligation], open: Vec<usize>, by_cases: bool, steps: u32) -> Vec<usize> {
-    let whole = [String::new()];
-    let queries = |index: usize| {
+/// An obligation by index, and one of its cases or else all of it.
+type Goal = (usize, Option<usize>);
+
+/// Drops the goals that z3 proves, and says whether it found a counterexample to one.
+fn attempt(goals: &mut Vec<Goal>, all: &[Obligation], effort: Effort) -> bool {
+    let query = |&(index, case): &Goal| {
         let Obligation { premises, violation, cases, .. } = &all[index];
-        if by_cases { &cases[..] } else { &whole }
-            .iter()
-            .map(move |case| (index, format!("{premises}{case}{violation}")))
+        format!("{premises}{}{violation}", case.map_or("", |case| &cases[case]))
     };
-    let (indices, queries): (Vec<_>, Vec<_>) = open.into_iter().flat_map(queries).unzip();
-    let mut open: Vec<_> = indices
-        .into_iter()
-        .zip(solve(&queries, steps))
-        .filter(|(_, answer)| answer != "unsat")
-        .map(|(index, _)| index)
-        .collect();
-    open.dedup();
-    open
+    let answers =
+        if goals.is_empty() { Vec::new() } else { solve(&goals.iter().map(query).collect::<Vec<_>>(), effort) };
+    let mut each = answers.iter();
+    goals.retain(|_| each.next().unwrap() != "unsat");
+    answers.iter().any(|answer| answer == "sat")
 }
 
-/// What is wrong with each rule that z3 does not prove, or that can never fire.
-fn faults(rules: &[Rule]) -> Vec<String> {
-    let encode = |theory: &Theory, wanted: fn(&Rule) -> bool| -> (Vec<&Rule>, Vec<Obligation>) {
-        let at = |rule, widths| obligations(rule, widths, theory).into_iter().map(move |one| (rule, one));
-        rules.iter().filter(|rule| wanted(rule)).flat_map(|rule| at(rule, NARROW).chain(at(rule, REAL))).unzip()
-    };
-    let (owners, exact) = encode(&BIT_VECTORS, |_| true);
-    let open = unproved(&exact, (0..exact.len()).collect(), false, 300_000);
-    let (products, others): (Vec<_>, Vec<_>) = open.into_iter().partition(|&index| owners[index].is_nonlinear());
-    let mut open = unproved(&exact, others, true, 200_000_000);
-
-    // The same obligations in integers, for the rules that multiply or divide.
-    let nonlinear: Vec<usize> = (0..exact.len()).filter(|&index| owners[index].is_nonlinear()).collect();
-    let (_, arithmetic) = encode(&INTEGERS, Rule::is_nonlinear);
-    let products =
-        unproved(&exact, products, true, 300_000).iter().map(|index| nonlinear.binary_search(index).unwrap()).collect();
-    open.extend(unproved(&arithmetic, products, true, 30_000_000).into_iter().map(|index| nonlinear[index]));
-
-    let mut faults: Vec<_> = open
-        .into_iter()
-        .map(|index| format!("not proved at widths {:?}: {}", exact[index].widths, owners[index].text))
-        .collect();
-    let (owners, premises): (Vec<&Rule>, Vec<_>) = rules
+/// What is wrong with a rule, if z3 does not prove it or it can never fire.
+fn fault(rule: &Rule) -> Option<String> {
+    let encode =
+        |theory| [NARROW, REAL].into_iter().flat_map(|widths| obligations(rule, widths, theory)).collect::<Vec<_>>();
+    let exact = encode(&BIT_VECTORS);
+    let mut goals: Vec<Goal> = (0..exact.len()).map(|index| (index, None)).collect();
+    if attempt(&mut goals, &exact, GLANCE) {
+        return Some(format!("refuted: {}", rule.text));
+    }
+    if rule.is_nonlinear() {
+        attempt(&mut goals, &encode(&PRODUCTS), GLANCE);
+    }
+    goals = goals
         .iter()
-        .flat_map(|rule| obligations(rule, &[1, 4, 8], &BIT_VECTORS).into_iter().map(move |one| (rule, one.premises)))
-        .unzip();
-    let answers = solve(&premises, 30_000_000);
-    let fires =
-        |rule: &Rule| owners.iter().zip(&answers).any(|(owner, answer)| owner.text == rule.text && answer == "sat");
-    faults.extend(rules.iter().filter(|rule| !fires(rule)).map(|rule| format!("never fires: {}", rule.text)));
-    faults
+        .flat_map(|&(index, _)| (0..exact[index].cases.len()).map(move |case| (index, Some(case))))
+        .collect();
+    if rule.is_nonlinear() {
+        attempt(&mut goals, &exact, GLANCE);
+        attempt(&mut goals, &encode(&INTEGERS), ("default", 20_000_000));
+    }
+    attempt(&mut goals, &exact, (BITS, 20_000_000));
+    if let Some(&(index, _)) = goals.first() {
+        return Some(format!("not proved at widths {:?}: {}", exact[index].widths, rule.text));
+    }
+    let premises: Vec<String> =
+        obligations(rule, &[1, 4, 8], &BIT_VECTORS).into_iter().map(|one| one.premises).collect();
+    solve(&premises, GLANCE).iter().all(|answer| answer != "sat").then(|| format!("never fires: {}", rule.text))
+}
+
+fn faults(rules: &[Rule]) -> Vec<String> {
+    rules.iter().filter_map(fault).collect()
 }
 
 macro_rules! prove {

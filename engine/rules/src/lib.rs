@@ -10,5 +10,5 @@ mod typing;
 
 pub use generate::generate;
 pub use parse::{RuleError, parse};
-pub use prove::{BIT_VECTORS, INTEGERS, Obligation, Theory, obligations};
+pub use prove::{BIT_VECTORS, INTEGERS, Obligation, PRODUCTS, Theory, obligations};
 pub use rule::Rule;

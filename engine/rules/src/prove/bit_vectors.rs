@@ -14,6 +14,15 @@ pub const BIT_VECTORS: Theory = Theory {
     call,
 };
 
+/// The same, with a left shift spelled as a product, so that it can be reordered with others.
+pub const PRODUCTS: Theory = Theory {
+    binary: |op, x, y, width| match binary(op, x, y, width) {
+        (_, broken) if op == Opcode::Shl => (format!("(bvmul {x} (bvshl {} {y}))", number(1, width)), broken),
+        meaning => meaning,
+    },
+    ..BIT_VECTORS
+};
+
 fn number(value: i128, width: u32) -> String {
     format!("(_ bv{} {width})", value as u128 & (u128::MAX >> (128 - width)))
 }
@@ -80,8 +89,12 @@ fn call(intrinsic: Intrinsic, args: &[&str], width: u32) -> Meaning {
         Intrinsic::SMin => pick(Predicate::Slt),
         Intrinsic::SMax => pick(Predicate::Sgt),
         Intrinsic::USubSat => format!("(bvsub {} {y})", pick(Predicate::Ugt)),
+        // Guards mostly ask whether the count is one, which a solver cannot see in a long sum.
         Intrinsic::Ctpop => {
-            join("bvadd", &number(0, width), (0..width).map(|index| resize(&bit(index), 1, width, false)))
+            let [zero, one, two] = [0, 1, 2].map(|count| number(count, width));
+            let sum = join("bvadd", &zero, (0..width).map(|index| resize(&bit(index), 1, width, false)));
+            let several = format!("(let ((sum {sum})) (ite (bvult sum {two}) {two} sum))");
+            format!("(ite (= (bvand {x} (bvsub {x} {one})) {zero}) (ite (= {x} {zero}) {zero} {one}) {several})")
         }
         Intrinsic::Cttz => first_set(&|count| count),
         Intrinsic::Ctlz => first_set(&|count| width - 1 - count),

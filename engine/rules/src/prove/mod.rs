@@ -13,7 +13,7 @@ use irmill_ir::{Flags, Intrinsic, Opcode, Predicate};
 
 use crate::rule::{Kind, Literal, NodeId, Rule, Test};
 use crate::typing::Class;
-pub use bit_vectors::BIT_VECTORS;
+pub use bit_vectors::{BIT_VECTORS, PRODUCTS};
 pub use integers::INTEGERS;
 
 pub struct Obligation {

@@ -1,6 +1,6 @@
 //! Where a pointer points: its base and offset, the object behind it, and how much of that can be read.
 
-use irmill_ir::{Align, AttachmentKind, AttrKind, Const, Func, GlobalKind, Head, Inst, Linkage, Opcode, Value};
+use irmill_ir::{Align, AttachmentKind, AttrKind, Const, Flags, Func, GlobalKind, Head, Inst, Linkage, Opcode, Value};
 
 /// How many `getelementptr`s a query looks through.
 const MAX_STEPS: usize = 8;
@@ -137,4 +137,10 @@ pub fn is_sanitized(func: &Func) -> bool {
 #[inline]
 pub fn null_is_invalid(func: &Func, pointer: Value) -> bool {
     func.module.types.space(func.ty(pointer)) == 0 && !func.has_attr(AttrKind::NullPointerIsValid)
+}
+
+/// Whether this is Swift's error slot, whose address may only be loaded from, stored to and passed on.
+pub fn is_swift_error(func: &Func, pointer: Value) -> bool {
+    func.def(pointer, Opcode::Alloca).is_some_and(|alloca| func.flags(alloca).contains(Flags::SWIFT_ERROR))
+        || pointer.as_arg().is_some_and(|index| func.arg_attr(index, AttrKind::SwiftError).is_some())
 }

@@ -172,9 +172,7 @@ impl<'a> Numbering<'a> {
             let call = func.call(inst);
             let bound_to_place =
                 [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp].into_iter().any(|kind| call.has(kind));
-            !bound_to_place
-                && func.head(inst).tail() != irmill_ir::TailKind::MustTail
-                && !func.has_attr(AttrKind::PresplitCoroutine)
+            !bound_to_place && func.head(inst).tail() != irmill_ir::TailKind::MustTail
         };
         let reads_only_visible = effects.and(MemoryEffects::VISIBLE.and(MemoryEffects::READ)) == effects;
         if func.op(inst) == Opcode::Call

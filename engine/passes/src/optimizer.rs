@@ -69,7 +69,8 @@ fn run_steps<'a>(
     left_at: &mut [Option<(u64, &'a Step)>],
     verify_each: bool,
 ) -> Result<(), String> {
-    if func.has_attr(AttrKind::OptNone) || func.has_attr(AttrKind::Naked) {
+    // A coroutine's attributes mean what they say only once LLVM has split it.
+    if [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine].into_iter().any(|kind| func.has_attr(kind)) {
         return Ok(());
     }
     cx.start_function();

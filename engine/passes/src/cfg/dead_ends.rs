@@ -11,6 +11,10 @@ use crate::edit::erase_with_operands;
 /// Ends each block at the first instruction that control never gets to or past, and says how many it ended.
 pub(super) fn cut_after_dead_ends(func: &mut Func) -> usize {
     let ends: Vec<Inst> = func.insts_by_row().filter_map(|inst| first_never_run(func, inst)).collect();
+    // Other functions name the slots that this lists, so it stays wherever it is.
+    if !ends.is_empty() && func.insts(func.entry()).any(|inst| func.intrinsic(inst) == Intrinsic::LocalEscape) {
+        return 0;
+    }
     ends.into_iter().filter(|&inst| func.is_placed(inst).then(|| cut_off(func, inst)).is_some()).count()
 }
 
@@ -27,10 +31,9 @@ fn first_never_run(func: &Func, inst: Inst) -> Option<Inst> {
         }
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume => (func.operand(inst, 1) == Value::FALSE).then_some(inst),
-            Intrinsic::None | Intrinsic::Other | Intrinsic::Trap if func.head(inst).tail() != TailKind::MustTail => {
-                func.next(inst)
-                    .filter(|&next| func.op(next) != Opcode::Unreachable && func.call(inst).has(AttrKind::NoReturn))
-            }
+            Intrinsic::None | Intrinsic::Trap if func.head(inst).tail() != TailKind::MustTail => func
+                .next(inst)
+                .filter(|&next| func.op(next) != Opcode::Unreachable && func.call(inst).has(AttrKind::NoReturn)),
             _ => None,
         },
         _ => None,

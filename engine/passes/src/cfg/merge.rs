@@ -101,6 +101,14 @@ pub(super) fn bypass(func: &mut Func, block: Block, queue: &mut Queue) -> Option
     if !sources.iter().all(|&from| can_skip(func, from, block, target) && (hints.is_none() || !has_own_hints(from))) {
         return None;
     }
+    // A branch that closes two loops would give the hints of one, such as `mustprogress`, to both.
+    let joins_latches = |&from: &Block| {
+        (hints.is_some() || has_own_hints(from))
+            && func.successors(from).any(|next| next != block && next != target && queue.is_header(next))
+    };
+    if queue.is_header(target) && sources.iter().any(joins_latches) {
+        return None;
+    }
     for &from in &sources {
         skip(func, from, block, target);
         if let Some(hints) = hints {

@@ -141,7 +141,9 @@ pub(super) fn join_branches(func: &mut Func, block: Block, queue: &Queue) -> Opt
     let (inner, shared, branch) = (targets[side], targets[1 - side], func.terminator(block));
     let inner_branch = func.terminator(inner);
     let hints = [branch, inner_branch].map(|branch| func.attached(branch, AttachmentKind::LOOP));
-    if is_predictable(func, branch) || hints[0].is_some() && hints[1].is_some() {
+    if is_predictable(func, branch)
+        || hints[0].is_some() && (hints[1].is_some() || further.iter().all(|&next| queue.is_header(next)))
+    {
         return None;
     }
     hoist(func, inner, branch);

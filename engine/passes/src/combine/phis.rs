@@ -1,7 +1,7 @@
 //! Phis that repeat another phi or a condition, and phis whose entries all end in the same operation.
 
-use irmill_analysis::pointers::underlying_object;
-use irmill_ir::{AttrKind, Block, DomTree, Func, Head, Inst, Opcode, TypeId, Value};
+use irmill_analysis::pointers::{is_swift_error, underlying_object};
+use irmill_ir::{Block, DomTree, Func, Head, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, into};
@@ -108,9 +108,8 @@ fn sink_loads(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
         let mut unwritten = func.insts_backwards(from).take(MAX_SEARCH).take_while(|&inst| !func.may_write(inst));
         // An address in a phi would keep a stack slot from being promoted.
         let pointer = func.operand(load, 0);
-        let is_error_slot = pointer.as_arg().is_some_and(|index| func.arg_attr(index, AttrKind::SwiftError).is_some());
         if !unwritten.any(|inst| inst == load)
-            || is_error_slot
+            || is_swift_error(func, pointer)
             || func.ty(pointer) != pointer_type
             || func.op_of(underlying_object(func, pointer)) == Opcode::Alloca
         {

@@ -105,7 +105,8 @@ pub fn keep_only_edge(func: &mut Func, block: Block, target: Block) {
     }
     let condition = func.operand(last, 0);
     func.redefine(last, Head::new(Opcode::Br, TypeId::VOID), &[target.into()]);
-    keep_only_loop_hints(func, last);
+    // Loop hints may have been for an edge that is gone, and must not pass to another loop.
+    func.notes_mut(last).attachments = Attachments::NONE;
     erase_if_dead(func, condition);
 }
 

@@ -57,12 +57,12 @@ fn reinterpret(builder: &mut Builder, value: Value, ty: TypeId) -> Value {
     }
     let [source, target] = [from, ty].map(|ty| without_pointers(builder, ty));
     let value = builder.cast(Opcode::PtrToInt, value, source);
-    let types = &builder.func.module.types;
-    let value = if types.is_int(source) && types.is_int(target) {
-        builder.resize(value, target, false)
-    } else {
-        builder.cast(Opcode::BitCast, value, target)
-    };
+    // An integer may be narrower than its bytes.
+    let (bytes, [from_int, to_int]) =
+        (int_like(builder, ty), [source, target].map(|ty| builder.func.module.types.is_int(ty)));
+    let value = if from_int { builder.resize(value, bytes, false) } else { value };
+    let value = builder.cast(Opcode::BitCast, value, if to_int { bytes } else { target });
+    let value = if to_int { builder.resize(value, target, false) } else { value };
     builder.cast(Opcode::IntToPtr, value, ty)
 }
 

@@ -8,7 +8,7 @@ mod slices;
 mod split;
 
 use irmill_analysis::pointers::alloca_size;
-use irmill_ir::{AttrKind, Flags, Func, Inst, Opcode, TypeId};
+use irmill_ir::{Flags, Func, Inst, Opcode, TypeId};
 
 use crate::Context;
 use crate::edit::cfg;
@@ -18,7 +18,7 @@ use debug::Declarations;
 const MAX_ROUNDS: usize = 6;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
-    if !func.may_contain(Opcode::Alloca) || func.has_attr(AttrKind::PresplitCoroutine) {
+    if !func.may_contain(Opcode::Alloca) {
         return;
     }
     let mut dom = cx.dom(func);

@@ -1,6 +1,6 @@
 //! Copies a path for some of the edges into it, and repairs SSA.
 
-use irmill_ir::{AttachmentKind, Block, Func, Inst, Use, Value};
+use irmill_ir::{AttachmentKind, Block, Func, Inst, MdId, Use, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -79,8 +79,6 @@ impl<'a> Copier<'a> {
             let Some(&next) = path.get(position + 1) else {
                 let jump = func.append_jump(copy, target);
                 func.notes_mut(jump).location = func.notes(end).location;
-                let hints = func.attached(end, AttachmentKind::LOOP).unwrap_or_default();
-                func.attach(jump, AttachmentKind::LOOP, hints);
                 return copy_incoming(func, target, block, copy, |value| self.map(value));
             };
             // Edges off the path lead to the originals.
@@ -88,6 +86,8 @@ impl<'a> Copier<'a> {
             let branch =
                 func.duplicate(end, |value| if value == next.value() { following.into() } else { self.map(value) });
             func.place_at_end(branch, copy);
+            // The copy need not close the loop that the original does.
+            func.attach(branch, AttachmentKind::LOOP, MdId::NULL);
             for side in func.successors(copy).filter(|&side| side != following).collect::<SmallVec<[Block; 4]>>() {
                 copy_incoming(func, side, block, copy, |value| self.map(value));
             }

@@ -2,8 +2,8 @@
 //! after it.
 
 use irmill_analysis::alias::{Location, Tags};
-use irmill_analysis::pointers::{is_dereferenceable, is_sanitized, underlying_object};
-use irmill_ir::{AttachmentKind, AttrKind, Block, Flags, Func, Inst, MdId, Opcode, Value};
+use irmill_analysis::pointers::{is_dereferenceable, is_sanitized, is_swift_error, underlying_object};
+use irmill_ir::{AttachmentKind, Block, Func, Inst, MdId, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MAX_EXITS, Mover};
@@ -55,9 +55,7 @@ impl Mover<'_> {
         }
         let object = underlying_object(func, pointer);
         let alloca = func.def(object, Opcode::Alloca);
-        if alloca.is_some_and(|alloca| func.flags(alloca).contains(Flags::SWIFT_ERROR))
-            || object.as_arg().is_some_and(|index| func.arg_attr(index, AttrKind::SwiftError).is_some())
-        {
+        if is_swift_error(func, object) {
             return None;
         }
         let align = accesses.iter().map(|&access| func.head(access).align()).min()?;

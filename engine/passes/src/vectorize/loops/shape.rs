@@ -2,6 +2,7 @@
 
 use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::loops::{Loop, Loops};
+use irmill_analysis::pointers::is_swift_error;
 use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -133,7 +134,9 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
         Opcode::Phi => require(lane_bits(head.ty) > 0, ODD_TYPE)?,
         Opcode::Load | Opcode::Store => {
             require(head.is_simple_access(), "an access is volatile or atomic")?;
-            let is_plain = |(pointer, ty)| lane_bits(func.ty(pointer)) > 0 && lane_bytes(ty).is_some();
+            let is_plain = |(pointer, ty)| {
+                lane_bits(func.ty(pointer)) > 0 && lane_bytes(ty).is_some() && !is_swift_error(func, pointer)
+            };
             require(func.access(inst).is_some_and(is_plain), ODD_TYPE)?;
         }
         _ if Op::lanewise(func, inst).is_some() => {}

@@ -73,7 +73,8 @@ define i1 @exclusive_or(i1 %a, i1 %b, i1 %c) {
 }
 
 ; CHECK-LABEL: @guarded_choice(
-; CHECK: freeze i1 %b
+; CHECK-NEXT: select i1 %c, i1 %a, i1 %b
+; CHECK-NEXT: select i1 %a
 define i1 @guarded_choice(i1 %a, i1 %b, i1 %c) {
   %n = xor i1 %a, true
   %p = or i1 %n, %c

@@ -92,6 +92,16 @@ define <2 x i32> @lanes_stay_apart(i64 %whole, <2 x i32> %lanes) {
   ret <2 x i32> %result
 }
 
+; CHECK-LABEL: @odd_width(
+; CHECK-NOT: alloca
+; CHECK: ret i31
+define i31 @odd_width(float %x) {
+  %slot = alloca i32
+  store float %x, ptr %slot
+  %result = load i31, ptr %slot
+  ret i31 %result
+}
+
 ; CHECK-LABEL: @aggregate_access(
 ; CHECK-NOT: alloca
 define i32 @aggregate_access(i32 %x, i32 %y) {

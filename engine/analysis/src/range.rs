@@ -47,6 +47,16 @@ pub fn stated_range(func: &Func, value: Value) -> Option<Range> {
     func.op(inst).is_call().then(|| half_open(func.call(inst).result_attr(AttrKind::Range)?.constants()))?
 }
 
+/// Whether a value comes from memory, a caller or a callee, with nothing said of its range.
+#[inline]
+pub fn is_unconstrained(func: &Func, value: Value) -> bool {
+    let is_input = value.as_inst().map_or(!value.is_const(), |inst| match func.op(inst) {
+        Opcode::Call => !func.intrinsic(inst).is_pure(),
+        op => matches!(op, Opcode::Load | Opcode::Invoke),
+    });
+    is_input && stated_range(func, value).is_none()
+}
+
 impl Range {
     pub const MAX_WIDTH: u32 = 64;
 

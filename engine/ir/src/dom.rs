@@ -27,10 +27,20 @@ pub struct DomTree {
 
 impl DomTree {
     pub fn new(body: &Body) -> Self {
+        let mut nodes = vec![UNREACHABLE; body.block_rows()];
+        // Most functions are one block.
+        if body.successors(body.entry()).next().is_none() {
+            nodes[body.entry().index()] = Node { position: 0, start: 0, size: 1, ..UNREACHABLE };
+            return Self {
+                nodes,
+                reverse_postorder: vec![body.entry()],
+                preorder: vec![body.entry()],
+                has_cycle: false,
+            };
+        }
         let mut search = Search::run(body);
         search.find_dominators();
         let Search { vertices, mut postorder, has_cycle, .. } = search;
-        let mut nodes = vec![UNREACHABLE; body.block_rows()];
         for vertex in &vertices[1..] {
             nodes[vertex.block.index()].parent = vertices[vertex.dominator as usize].block.0;
         }

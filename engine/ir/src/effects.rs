@@ -130,9 +130,10 @@ impl Func<'_> {
             op if op.is_pure() => false,
             Opcode::Phi | Opcode::Alloca => false,
             Opcode::Load => !head.is_simple_access(),
+            Opcode::Call if self.intrinsic(inst).is_hint() => true,
             Opcode::Call => {
                 let call = self.call(inst);
-                call.effects().writes() || !call.will_return() || call.may_unwind() || head.tail() == TailKind::MustTail
+                !call.will_return() || call.may_unwind() || call.effects().writes() || head.tail() == TailKind::MustTail
             }
             _ => true,
         }

@@ -74,7 +74,7 @@ impl<'a> Func<'a> {
     }
 
     /// The intrinsic that a plain `call` calls; `Intrinsic::None` for any other instruction.
-    #[inline]
+    #[inline(always)]
     pub fn intrinsic(&self, inst: Inst) -> Intrinsic {
         let callee = (self.op(inst) == Opcode::Call).then(|| self.operand(inst, 0).as_global()).flatten();
         callee.map_or(Intrinsic::None, |id| self.module.intrinsic(id))

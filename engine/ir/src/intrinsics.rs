@@ -177,6 +177,10 @@ impl Module {
         self.intrinsics[id.index()]
     }
 
+    pub fn declares_assume(&self) -> bool {
+        self.intrinsic_ids.contains_key(b"llvm.assume".as_slice())
+    }
+
     /// Finds or adds a declaration. `overloads` are the types that the name spells out.
     pub fn declare_intrinsic(&mut self, intrinsic: Intrinsic, overloads: &[TypeId], function_type: TypeId) -> GlobalId {
         let mut name = format!("llvm.{}", intrinsic.name());

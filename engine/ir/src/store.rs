@@ -105,7 +105,7 @@ impl<T: Pod> Pool<T> {
         self.spans.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: u32) -> &[T] {
         let [start, end] = self.spans[id as usize];
         &self.items[start as usize..end as usize]

@@ -74,9 +74,9 @@ impl<'a> Numbering<'a> {
             computations: HashTable::with_capacity(func.rows().min(4096) / 4),
             truths: vec![None; func.rows()],
             contents: FxHashMap::default(),
-            undo: Vec::new(),
+            undo: Vec::with_capacity(func.rows().min(256) / 4),
             scopes: Vec::new(),
-            writes: Vec::new(),
+            writes: Vec::with_capacity(func.rows() / 4),
             version: UNSEEN,
             final_versions: vec![UNSEEN; func.block_rows()],
             unseen_store: None,
@@ -128,7 +128,12 @@ impl<'a> Numbering<'a> {
     /// Replaces the operands that are settled conditions by their truth.
     #[inline]
     pub fn apply_truths(&self, func: &mut Func, inst: Inst) {
-        if matches!(func.op(inst), Opcode::Load | Opcode::Gep | Opcode::Phi) {
+        let takes_conditions = match func.op(inst) {
+            Opcode::CondBr | Opcode::Select | Opcode::ZExt | Opcode::SExt | Opcode::Ret => true,
+            Opcode::Call => func.intrinsic(inst) == Intrinsic::Assume,
+            op => op.is_bitwise() && func.head(inst).ty == TypeId::I1,
+        };
+        if !takes_conditions {
             return;
         }
         for index in 0..func.operands(inst).len().min(3) {
@@ -155,6 +160,11 @@ impl<'a> Numbering<'a> {
                 } else {
                     Found::Nothing
                 }
+            }
+            Opcode::Call if func.intrinsic(inst).is_lifetime() => {
+                self.unseen_store = None;
+                self.advance(Some(inst));
+                Found::Nothing
             }
             _ => self.other(func, inst),
         }

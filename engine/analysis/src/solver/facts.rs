@@ -94,7 +94,8 @@ const MAX_FACTS: usize = 48;
 
 impl<'a> Guards<'a> {
     pub fn new(func: &Func, dom: &'a DomTree) -> Self {
-        let mut guards = Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::new() };
+        let mut guards =
+            Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::with_capacity(2 * dom.preorder().len()) };
         for &from in dom.reverse_postorder() {
             let mut has_open_edge = false;
             let has_few_edges = func.operands(func.terminator(from)).len() <= 2 * super::MAX_CASES + 2;
@@ -108,7 +109,9 @@ impl<'a> Guards<'a> {
             }
         }
         let is_assumption = |&inst: &Inst| func.head(inst).ty == TypeId::VOID && func.op(inst) == Opcode::Call;
-        for inst in func.insts_by_row().filter(is_assumption) {
+        for inst in
+            func.module.declares_assume().then(|| func.insts_by_row().filter(is_assumption)).into_iter().flatten()
+        {
             of_assumption(func, inst, &mut |fact| {
                 guards.add(func, fact, func.block_of(inst), Scope::After(func.block_of(inst), inst))
             });
@@ -141,7 +144,7 @@ impl<'a> Guards<'a> {
     #[inline]
     pub fn tests_outside(&self, value: Value, block: Block) -> bool {
         let entries = std::iter::successors(self.first_entry(value), |entry| self.entries.get(entry.next as usize));
-        entries.take(MAX_FACTS).any(|entry| entry.source != block)
+        entries.take(MAX_FACTS).any(|entry| entry.source != block || matches!(entry.scope, Scope::After(..)))
     }
 
     #[inline]

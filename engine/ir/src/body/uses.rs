@@ -163,7 +163,7 @@ impl Body<'_> {
     }
 
     /// The list that the operand in `slot` belongs on. An edge is about to change if it is a block's.
-    #[inline]
+    #[inline(always)]
     fn list_for(&mut self, user: Inst, slot: u32) -> Option<&mut UseList> {
         let value = self.operands[slot as usize];
         if !self.tracks_uses {

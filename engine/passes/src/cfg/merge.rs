@@ -114,7 +114,7 @@ pub(super) fn bypass(func: &mut Func, block: Block, queue: &mut Queue) -> Option
         if let Some(hints) = hints {
             func.attach(func.terminator(from), AttachmentKind::LOOP, hints);
         }
-        queue.push(from);
+        queue.push_with_branch_above(func, from);
     }
     func.remove_incoming_edge(target, block);
     func.erase_block(block);

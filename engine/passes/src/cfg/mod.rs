@@ -6,7 +6,8 @@ mod merge;
 mod speculate;
 mod switches;
 
-use irmill_ir::{Block, Func, Opcode};
+use irmill_ir::{Block, Func, Opcode, Value};
+use smallvec::SmallVec;
 
 use crate::Context;
 use crate::edit::cfg::{remove_block, remove_unreachable};
@@ -48,8 +49,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
 
 /// Makes one change at or around a block, and gives the name of its counter.
 fn rewrite(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static str> {
-    let neighbours = func.successors(block).chain(func.predecessors(block).take(MAX_NEIGHBOURS));
-    let neighbours: smallvec::SmallVec<[Block; 8]> = neighbours.collect();
+    let mut neighbours = SmallVec::<[Value; 8]>::from_slice(func.operands(func.terminator(block)));
     let counter = if func.predecessor_count(block) == 0 && block != func.entry() {
         remove_block(func, block).then_some("unreachable blocks")
     } else {
@@ -67,10 +67,11 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static 
             _ => None,
         })
     }?;
-    for neighbour in neighbours {
-        // It may have become an arm that the branch above it can take in.
-        func.sole_predecessor(neighbour).inspect(|&above| queue.push(above));
-        queue.push(neighbour);
+    if func.has_block(block) {
+        neighbours.extend(func.predecessors(block).take(MAX_NEIGHBOURS).map(Value::from));
+    }
+    for neighbour in neighbours.into_iter().filter_map(Value::as_block) {
+        queue.push_with_branch_above(func, neighbour);
     }
     if func.has_block(block) {
         func.successors(block).take(MAX_NEIGHBOURS).for_each(|next| queue.push(next));
@@ -116,6 +117,12 @@ impl Queue {
         if !std::mem::replace(&mut self.queued[block.index()], true) {
             self.blocks.push(block);
         }
+    }
+
+    /// The block may have become an arm that the branch above it can take in.
+    fn push_with_branch_above(&mut self, func: &Func, block: Block) {
+        func.sole_predecessor(block).inspect(|&above| self.push(above));
+        self.push(block);
     }
 
     fn pop(&mut self) -> Option<Block> {

@@ -2,7 +2,7 @@
 
 use irmill_analysis::bits::known_bits;
 use irmill_analysis::pointers::{as_gep, null_is_invalid};
-use irmill_analysis::range::Range;
+use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Relation, Solver};
 use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
 
@@ -22,8 +22,8 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     {
         return into("pointer compares", Builder::new(func, compare).compare(predicate, left, right));
     }
-    let is_opaque = |side: Value| side.as_arg().is_some() || func.op_of(side) == Opcode::Phi;
-    if !right.is_const() && (is_opaque(left) || is_opaque(right)) {
+    let is_opaque = |side: Value| is_unconstrained(func, side) || !right.is_const() && func.op_of(side) == Opcode::Phi;
+    if is_opaque(left) || is_opaque(right) {
         return None;
     }
     let ty = func.head(compare).ty;

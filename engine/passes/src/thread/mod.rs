@@ -17,7 +17,7 @@ pub use propagate::propagate;
 use search::{Decision, Search};
 
 /// A copy can make a further path decisive.
-const MAX_ROUNDS: usize = 3;
+const MAX_ROUNDS: usize = 2;
 
 pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
     if func.next_block(func.entry()).is_none() {

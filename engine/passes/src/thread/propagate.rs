@@ -1,7 +1,7 @@
 //! `correlated-propagation`: asks the solver about each instruction where it stands, to fold compares, prune switch
 //! cases, add flags and pick cheaper operations.
 
-use irmill_analysis::range::Range;
+use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Guards, Solver};
 use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 
@@ -99,11 +99,15 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
     };
     let as_op =
         |op: Opcode, flags: Flags| Some(("made unsigned", Change::Head(Head::new(op, head.ty).with_flags(flags))));
-    let has_context = || {
-        operands.iter().any(|&operand| {
-            guards.mentions(operand) || operand.as_inst().is_some_and(|def| func.op(def) != Opcode::Load)
-        })
+    // Nothing follows about an operand that nothing is known of.
+    let is_unknown = |&operand: &Value| {
+        is_unconstrained(func, operand)
+            && !guards.tests_outside(operand, func.block_of(inst))
+            && !func.module.types.is_ptr(func.ty(operand))
     };
+    if head.op != Opcode::Select && operands.iter().any(is_unknown) {
+        return None;
+    }
     match head.op {
         Opcode::ICmp if head.ty == TypeId::I1 => match solver.decide(inst.into()) {
             Some(truth) => Some(("compares", Change::Into(Value::bool(truth)))),
@@ -122,14 +126,12 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
         Opcode::Select if guards.mentions(operands[0]) => {
             Some(("selects", Change::Into(operands[if solver.decide(operands[0])? { 1 } else { 2 }])))
         }
-        Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl
-            if !head.flags.contains(Flags::NO_WRAP) && has_context() =>
-        {
+        Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl if !head.flags.contains(Flags::NO_WRAP) => {
             let left = range(0).filter(|range| !range.is_full())?;
             flagged(left.no_wrap(head.op, range(1)?))
         }
         Opcode::SExt if non_negative(0) => as_op(Opcode::ZExt, Flags::NNEG),
-        Opcode::ZExt if !head.flags.contains(Flags::NNEG) && has_context() && non_negative(0) => flagged(Flags::NNEG),
+        Opcode::ZExt if !head.flags.contains(Flags::NNEG) && non_negative(0) => flagged(Flags::NNEG),
         Opcode::AShr if non_negative(0) => as_op(Opcode::LShr, head.flags),
         Opcode::SDiv if non_negative(0) && non_negative(1) => as_op(Opcode::UDiv, head.flags),
         Opcode::SRem if non_negative(0) && non_negative(1) => as_op(Opcode::URem, head.flags),
@@ -140,7 +142,7 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
             let mask = func.as_int(operands[1]).filter(|mask| mask.is_low_mask())?;
             (range(0)?.bounds(false)[1] as u128 <= mask.unsigned()).then(|| ("masks", Change::Into(operands[0])))
         }
-        Opcode::Trunc if !head.flags.contains(Flags::NO_WRAP) && has_context() => {
+        Opcode::Trunc if !head.flags.contains(Flags::NO_WRAP) => {
             let (source, width): (Range, u32) = (range(0)?, func.module.types.scalar_bits(head.ty));
             let flag = |signed, flag| if source.fits(width, signed) { flag } else { Flags::NONE };
             flagged(flag(false, Flags::NUW) | flag(true, Flags::NSW))

@@ -93,16 +93,6 @@ impl DomTree {
         self.preorder.get(node.start as usize..).map_or(&[], |rest| &rest[..node.size as usize])
     }
 
-    #[inline]
-    pub fn children(&self, block: Block) -> impl Iterator<Item = Block> {
-        let mut rest = self.subtree(block).get(1..).unwrap_or_default();
-        std::iter::from_fn(move || {
-            let &child = rest.first()?;
-            rest = &rest[self.node(child).size as usize..];
-            Some(child)
-        })
-    }
-
     /// Whether the reachable blocks hold a cycle, be it a natural loop or not.
     #[inline]
     pub fn has_cycle(&self) -> bool {
@@ -142,14 +132,6 @@ impl DomTree {
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let above = self.node(above);
         self.node(below).start.wrapping_sub(above.start) < above.size
-    }
-
-    /// The nearest block that dominates two reachable ones.
-    pub fn common_dominator(&self, mut first: Block, second: Block) -> Block {
-        while !self.dominates(first, second) {
-            first = self.parent(first).expect("reachable blocks");
-        }
-        first
     }
 
     /// Whether every path to `block` takes the edge from `from` to `to`, of which there is just one.

@@ -119,11 +119,6 @@ impl Int {
     }
 
     #[inline]
-    pub const fn is_signed_max(self) -> bool {
-        self.bits == Self::signed_max(self.width).bits
-    }
-
-    #[inline]
     pub const fn is_power_of_two(self) -> bool {
         self.bits.is_power_of_two()
     }

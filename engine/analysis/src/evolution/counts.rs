@@ -61,11 +61,6 @@ struct Test<'a> {
 type Solution = (Option<Expr>, Option<u64>);
 
 impl Evolution {
-    /// The back edges that a loop takes, if all its exits are understood.
-    pub fn backedge_count(&mut self, func: &Func, id: Loop) -> Option<Expr> {
-        self.counts(func, id).exact
-    }
-
     pub fn counts(&mut self, func: &Func, id: Loop) -> Rc<Counts> {
         if let Some(counts) = &self.counts[id.index()] {
             return Rc::clone(counts);

@@ -49,10 +49,6 @@ pub fn value_range(func: &Func, value: Value) -> Option<Range> {
     Solver::new(func).range(value)
 }
 
-pub fn is_non_zero(func: &Func, value: Value) -> bool {
-    value_range(func, value).is_some_and(|range| !range.contains(0))
-}
-
 /// The truth of the scalar `question` whenever `condition` has the given one.
 pub fn implied(func: &Func, condition: Value, truth: bool, question: Value) -> Option<bool> {
     let are_related = fingerprint(func, condition, 2) & fingerprint(func, question, 2) != 0;

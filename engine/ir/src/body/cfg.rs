@@ -193,11 +193,6 @@ impl Body<'_> {
         self.append(block, Head::new(Opcode::Br, TypeId::VOID), &[target.into()])
     }
 
-    /// Appends a conditional branch.
-    pub fn append_branch(&mut self, block: Block, condition: Value, [if_true, if_false]: [Block; 2]) -> Inst {
-        self.append(block, Head::new(Opcode::CondBr, TypeId::VOID), &[condition, if_true.into(), if_false.into()])
-    }
-
     /// A new phi at the top of a block, with no entries and room for one for each edge.
     #[inline]
     pub fn add_phi(&mut self, block: Block, ty: TypeId) -> Inst {

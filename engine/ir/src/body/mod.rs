@@ -393,9 +393,4 @@ impl<'a> Body<'a> {
     pub fn is_address_taken(&self, block: Block) -> bool {
         self.blocks[block.index()].address_taken
     }
-
-    /// The block behind a `blockaddress` of this function.
-    pub fn taken_block(&self, slot: u32) -> Block {
-        self.taken_blocks[slot as usize]
-    }
 }

@@ -342,10 +342,6 @@ impl Metadata {
         self.kind_names.get(kind.0)
     }
 
-    pub fn attachment_kind_count(&self) -> usize {
-        self.kind_names.len()
-    }
-
     /// A global may have several attachments of one kind; they keep their order.
     pub fn add_attachments(&mut self, attachments: &[Attachment]) -> Attachments {
         let mut sorted = SmallVec::<[Attachment; 8]>::from_slice(attachments);

@@ -41,21 +41,6 @@ pub fn split_predecessors(func: &mut Func, block: Block, predecessors: &[Block])
     middle
 }
 
-/// Puts a new block on the edges from one block to another; see [`split_predecessors`].
-pub fn split_edge(func: &mut Func, from: Block, to: Block) -> Block {
-    split_predecessors(func, to, &[from])
-}
-
-/// Moves `first` and all after it to a new block, which the old one jumps to.
-pub fn split_block(func: &mut Func, first: Inst) -> Block {
-    let head = func.block_of(first);
-    let tail = func.add_block_after(head);
-    move_tail(func, first, tail);
-    let jump = func.append_jump(head, tail);
-    func.notes_mut(jump).location = func.notes(first).location;
-    tail
-}
-
 /// Moves `first` and all after it, the terminator included, to the end of `to`.
 pub fn move_tail(func: &mut Func, first: Inst, to: Block) {
     let from = func.block_of(first);

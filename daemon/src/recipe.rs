@@ -101,14 +101,11 @@ impl Recipe {
     ) -> Result<Effect, String> {
         let size = |module: &Module| (module.definitions().count() as u64, module.instruction_count() as u64);
         let (functions, instructions_in) = size(module);
-        let mut slowest = Vec::new();
-        let on_function = |id, time: Duration| {
-            let time = time.as_nanos() as u64;
-            effort.function_times.push(time);
-            slowest.extend((time >= slow_threshold).then_some((time, id)));
-        };
-        let outcome = timed(&mut effort.optimizing, || optimizer.run(&self.pipeline, module, on_function));
-        outcome.map_err(|error| error.to_string())?;
+        let outcome = timed(&mut effort.optimizing, || optimizer.run(&self.pipeline, module));
+        let times = outcome.map_err(|error| error.to_string())?;
+        let mut slowest: Vec<_> = times.into_iter().map(|(id, time)| (time.as_nanos() as u64, id)).collect();
+        effort.function_times.extend(slowest.iter().map(|&(time, _)| time));
+        slowest.retain(|&(time, _)| time >= slow_threshold);
         if self.verify || cfg!(debug_assertions) {
             irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
         }

@@ -226,6 +226,10 @@ impl AttrSet {
 
 impl AttrList {
     pub const EMPTY: Self = Self(0);
+    /// The positions of the sets in a list.
+    pub const FUNCTION: usize = 0;
+    pub const RESULT: usize = 1;
+    pub const FIRST_PARAM: usize = 2;
 }
 
 #[derive(Clone, Debug)]
@@ -306,6 +310,16 @@ impl Attributes {
     #[inline]
     pub fn find(&self, set: AttrSet, kind: AttrKind) -> Option<Attr> {
         self.has(set, kind).then(|| self.set(set).iter().copied().find(|attr| attr.kind == kind as u32))?
+    }
+
+    /// The list with the set at one position rebuilt by `edit`.
+    pub fn edit_set(&mut self, list: AttrList, position: usize, edit: impl FnOnce(&mut Vec<Attr>)) -> AttrList {
+        let mut sets = SmallVec::<[AttrSet; 8]>::from_slice(self.list(list));
+        sets.resize(sets.len().max(position + 1), AttrSet::EMPTY);
+        let mut attrs = self.set(sets[position]).to_vec();
+        edit(&mut attrs);
+        sets[position] = self.add_set(&attrs);
+        self.add_list(&sets)
     }
 
     /// The list with each set rebuilt by `edit`, which is given the set's position in the list.

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Align, Attr, AttrKind, AttrList, AttrSet, Body, GlobalId, GlobalKind, Inst, Intrinsic, Module, StrId, TypeId, Value,
+    Align, Attr, AttrKind, AttrList, AttrSet, Body, GlobalId, GlobalKind, Head, Inst, Intrinsic, Module, StrId, TypeId,
+    Value,
 };
 
 id! {
@@ -76,21 +77,29 @@ impl Body<'_> {
     /// `inst` is a `call`, `invoke` or `callbr`.
     #[inline]
     pub fn call_in<'a>(&'a self, module: &'a Module, inst: Inst) -> Call<'a> {
-        let signature = module.signature(self.head(inst).signature());
-        let (&callee, mut rest) = self.operands(inst).split_first().expect("a call has a callee");
+        module.call(self.head(inst), self.operands(inst))
+    }
+}
+
+impl Module {
+    /// The head is that of a `call`, `invoke` or `callbr`.
+    #[inline]
+    pub fn call<'a>(&'a self, head: Head, operands: &'a [Value]) -> Call<'a> {
+        let signature = self.signature(head.signature());
+        let (&callee, mut rest) = operands.split_first().expect("a call has a callee");
         while let [values @ .., last] = rest
             && last.as_block().is_some()
-            && self.op(inst).is_terminator()
+            && head.op.is_terminator()
         {
             rest = values;
         }
         let bundled: usize = signature.bundles.iter().map(|bundle| bundle.len as usize).sum();
         let (args, bundle_operands) = rest.split_at(rest.len() - bundled);
         let function = callee.as_global().filter(|&id| {
-            let global = module.global(id);
+            let global = self.global(id);
             global.kind == GlobalKind::Function && global.value_type == signature.function_type
         });
-        Call { module, signature, callee, function, args, bundle_operands }
+        Call { module: self, signature, callee, function, args, bundle_operands }
     }
 }
 

@@ -48,7 +48,7 @@ impl<'a> Func<'a> {
     /// Whether the function itself has this attribute.
     #[inline]
     pub fn has_attr(&self, kind: AttrKind) -> bool {
-        self.module.attrs.has(self.module.attrs.of_function(self.global().attrs), kind)
+        self.module.has_attr(self.id(), kind)
     }
 
     #[inline]

@@ -204,6 +204,26 @@ impl Module {
         index.try_into().ok()
     }
 
+    /// Whether a function itself has this attribute.
+    #[inline]
+    pub fn has_attr(&self, id: GlobalId, kind: AttrKind) -> bool {
+        self.attrs.has(self.attrs.of_function(self.global(id).attrs), kind)
+    }
+
+    /// Rebuilds one of a function's sets of attributes; see [`AttrList`](crate::AttrList) for the positions.
+    pub fn edit_attrs(&mut self, id: GlobalId, position: usize, edit: impl FnOnce(&mut Vec<crate::Attr>)) {
+        self.globals[id.index()].attrs = self.attrs.edit_set(self.global(id).attrs, position, edit);
+    }
+
+    /// The value of an entry in `!llvm.module.flags`.
+    pub fn flag(&self, key: &str) -> Option<MdId> {
+        let flags = self.named_metadata.iter().find(|named| self.strings.get(named.name) == b"llvm.module.flags")?;
+        flags.nodes.iter().find_map(|&flag| match *self.metadata.get(flag).refs {
+            [_, name, value] if self.metadata.get(name).as_string() == Some(key.as_bytes()) => Some(value),
+            _ => None,
+        })
+    }
+
     /// The value of a quoted attribute.
     pub fn string_attr(&self, set: AttrSet, key: &str) -> Option<&[u8]> {
         let pairs = self.attrs.set(set).iter().filter(|attr| attr.kind() == AttrKind::String);

@@ -7,6 +7,7 @@ use irmill_ir::{Body, DomTree};
 use rustc_hash::FxHashMap;
 
 use crate::Stats;
+use crate::ipo::CallGraph;
 use crate::pipeline::Step;
 
 /// An analysis of the control-flow graph, kept until the graph changes.
@@ -36,13 +37,15 @@ pub struct Context<'a> {
     pub stats: &'a mut Stats,
     pub(crate) step: &'a Step,
     analyses: Analyses,
+    /// Kept while the functions are taken bottom-up, and empty otherwise.
+    pub(crate) calls: CallGraph,
     /// Keyed by pass and by the name's address, which is cheaper than its text. Summed by text when this is dropped.
     counts: FxHashMap<(usize, *const str), (&'static str, u64)>,
 }
 
 impl<'a> Context<'a> {
     pub(crate) fn new(stats: &'a mut Stats, step: &'a Step) -> Self {
-        Self { stats, step, analyses: Analyses::default(), counts: FxHashMap::default() }
+        Self { stats, step, analyses: Analyses::default(), calls: CallGraph::default(), counts: FxHashMap::default() }
     }
 
     pub(crate) fn start_function(&mut self) {
@@ -69,6 +72,11 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn is_enabled(&self, switch: &str) -> bool {
         !self.step.disabled.contains(&switch)
+    }
+
+    /// The sum of all counters so far.
+    pub(crate) fn counted(&self) -> u64 {
+        self.counts.values().map(|&(_, count)| count).sum()
     }
 
     /// Adds one to a counter of the running pass.

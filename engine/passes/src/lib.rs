@@ -1,7 +1,7 @@
 //! The passes, and the means to run them: parse a [`Pipeline`], and give it to an [`Optimizer`] with a module.
 //!
-//! A pass is a plain function over a [`Func`](irmill_ir::Func) and a [`Context`], with one row in [`PASSES`].
-//! Passes do no I/O.
+//! A pass is a plain function over a [`Func`](irmill_ir::Func) or a module, and a [`Context`], with one row in
+//! [`PASSES`]. Passes do no I/O.
 
 mod adce;
 mod cfg;
@@ -10,6 +10,7 @@ mod context;
 mod early_cse;
 pub mod edit;
 pub mod induction;
+mod ipo;
 pub mod loops;
 mod numbering;
 mod optimizer;
@@ -24,7 +25,7 @@ mod thread;
 mod vectorize;
 
 pub use context::Context;
-pub use optimizer::{Optimizer, PassFailure};
+pub use optimizer::{FunctionTimes, Observer, Optimizer, PassFailure};
 pub use pipeline::{Pipeline, PipelineError};
 pub use stats::{HitRate, Miss, PassStats, RunTimes, Stats};
-pub use table::{PASSES, Pass};
+pub use table::{PASSES, Pass, Run};

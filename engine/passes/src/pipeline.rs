@@ -1,9 +1,9 @@
-//! Pipeline text, in LLVM's syntax. `function(…)`, `loop(…)` and their like only group: every pass is run over one
-//! whole function at a time.
+//! Pipeline text, in LLVM's syntax. `function(…)`, `loop(…)` and their like only group: the table says whether a pass
+//! takes a function or the module.
 
 use std::fmt;
 
-use crate::PASSES;
+use crate::{PASSES, Pass};
 
 const SCALAR_START: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,\
                             tailcallelim,loop-rotate,licm,indvars,loop-deletion";
@@ -50,6 +50,12 @@ pub(crate) struct Step {
     pub disabled: Vec<&'static str>,
 }
 
+impl Step {
+    pub fn pass(&self) -> &'static Pass {
+        &PASSES[self.row]
+    }
+}
+
 /// The default pipeline runs no pass.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pipeline {
@@ -61,6 +67,11 @@ impl Pipeline {
         let mut pipeline = Self::default();
         pipeline.add_list(text)?;
         Ok(pipeline)
+    }
+
+    /// The pass of each step, in order.
+    pub fn passes(&self) -> impl ExactSizeIterator<Item = &'static Pass> {
+        self.steps.iter().map(Step::pass)
     }
 
     /// Takes out a pass, named as `PASS`, or switches off a part of one, named as `PASS.PART`.

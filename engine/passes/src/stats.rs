@@ -12,7 +12,7 @@ use crate::{PASSES, Pass};
 pub struct RunTimes(Vec<u64>);
 
 impl RunTimes {
-    pub(crate) fn record(&mut self, time: Duration) {
+    fn record(&mut self, time: Duration) {
         let nanoseconds = (time.as_nanos() as u64).max(4);
         let shift = nanoseconds.ilog2() - 2;
         self.add(4 * shift as usize + (nanoseconds >> shift) as usize - 4, 1);
@@ -41,6 +41,15 @@ pub struct PassStats {
     /// How many of those runs changed it.
     pub changes: u64,
     pub counters: BTreeMap<&'static str, u64>,
+}
+
+impl PassStats {
+    pub(crate) fn record(&mut self, time: Duration, changed: bool) {
+        self.time += time;
+        self.times.record(time);
+        self.runs += 1;
+        self.changes += u64::from(changed);
+    }
 }
 
 /// How the vectorizer's candidates of one kind ended. Each counts once: as vectorized, or as missed for one reason.

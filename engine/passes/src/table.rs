@@ -1,8 +1,8 @@
 //! The table of passes. A row gives a pass its name in pipeline text, its timing and its counters.
 
-use irmill_ir::Func;
+use irmill_ir::{Func, Module};
 
-use crate::Context;
+use crate::{Context, ipo};
 
 pub struct Pass {
     pub name: &'static str,
@@ -11,11 +11,23 @@ pub struct Pass {
     pub parameters: &'static [&'static str],
     /// The parts that can be switched off as `name.part`.
     pub switches: &'static [&'static str],
-    pub run: fn(&mut Func, &mut Context),
+    pub run: Run,
+}
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    Function(fn(&mut Func, &mut Context)),
+    /// A function pass that wants each function's callees to be finished first.
+    BottomUp(fn(&mut Func, &mut Context)),
+    Module(fn(&mut Module, &mut Context)),
+}
+
+const fn row(name: &'static str, run: Run, summary: &'static str) -> Pass {
+    Pass { name, summary, parameters: &[], switches: &[], run }
 }
 
 const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'static str) -> Pass {
-    Pass { name, summary, parameters: &[], switches: &[], run }
+    row(name, Run::Function(run), summary)
 }
 
 impl Pass {
@@ -45,6 +57,8 @@ pub static PASSES: &[Pass] = &[
     pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
     pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors"),
     pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too"),
+    row("globaldce", Run::Module(ipo::dead::remove_dead_globals), "Removes the functions and variables that nothing needs"),
+    row("elim-avail-extern", Run::Module(ipo::dead::drop_borrowed_definitions), "Drops definitions that were only lent for inlining"),
     pass("print<scalar-evolution>", crate::induction::print_evolution, "Prints each value's evolution and each loop's counts"),
     pass("no-op-function", |_, _| {}, "Does nothing"),
 ];

@@ -54,7 +54,7 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     let (mut module, mut optimizer) = (irmill_text::parse(text.as_bytes())?, Optimizer::default());
     irmill_ir::verify(&module)?;
     optimizer.verify_each = true;
-    optimizer.run(&Pipeline::parse(passes)?, &mut module, |_, _| {})?;
+    optimizer.run(&Pipeline::parse(passes)?, &mut module)?;
     let printed: String = optimizer.stats.printed.lines().map(|line| format!("; {line}\n")).collect();
     Ok([printed.into_bytes(), irmill_text::print(&module)].concat())
 }

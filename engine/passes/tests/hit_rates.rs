@@ -8,7 +8,7 @@ const SEEDS: &str = include_str!("files/vectorize/slp.ll");
 
 fn stats(text: &str, passes: &str) -> Stats {
     let (mut module, mut optimizer) = (irmill_text::parse(text.as_bytes()).unwrap(), Optimizer::default());
-    optimizer.run(&Pipeline::parse(passes).unwrap(), &mut module, |_, _| {}).unwrap();
+    optimizer.run(&Pipeline::parse(passes).unwrap(), &mut module).unwrap();
     optimizer.stats
 }
 

@@ -10,7 +10,7 @@ fn combine(text: &str, disabled: Option<&str>) -> (String, Vec<(&'static str, u6
         (irmill_text::parse(text.as_bytes()).unwrap(), Pipeline::parse("instcombine").unwrap());
     disabled.inspect(|name| pipeline.disable(name).unwrap());
     let mut optimizer = Optimizer::default();
-    optimizer.run(&pipeline, &mut module, |_, _| {}).unwrap();
+    optimizer.run(&pipeline, &mut module).unwrap();
     let counters = optimizer.stats.passes().flat_map(|(_, stats)| stats.counters.clone()).collect();
     (String::from_utf8(irmill_text::print(&module)).unwrap(), counters)
 }

@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Outcome {
     let mut module = load(name, &bytes.map_err(|error| Failure::at(name, error))?)?;
     let mut optimizer = Optimizer::default();
     optimizer.verify_each |= args.verify_each;
-    optimizer.run(&pipeline, &mut module, |_, _| {}).map_err(|error| Failure::at(name, error))?;
+    optimizer.run(&pipeline, &mut module).map_err(|error| Failure::at(name, error))?;
     if !args.disable_verify && pipeline != Pipeline::default() {
         irmill_ir::verify(&module)
             .map_err(|error| Failure::at(name, format!("the passes left invalid IR: {error}")))?;

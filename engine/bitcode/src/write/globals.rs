@@ -1,6 +1,6 @@
 //! The module's own records: its target, comdats and globals.
 
-use irmill_ir::{ComdatId, Global, GlobalId, StrId, Value};
+use irmill_ir::{ComdatId, GlobalId, StrId, Value};
 
 use super::Writer;
 use super::numbering::Numbering;
@@ -23,8 +23,7 @@ impl Writer<'_> {
         let globals: Vec<_> = LAYOUTS.iter().flat_map(|layout| module.globals_of(layout.kind)).collect();
         self.values.number_globals(&globals);
         for &id in &globals {
-            let Global { init, prefix, prologue, personality, .. } = *module.global(id);
-            for constant in [init, prefix, prologue, personality] {
+            for constant in module.held_constants(id) {
                 self.values.note(constant);
             }
         }

@@ -125,8 +125,14 @@ impl Body<'_> {
     /// A new, empty block that is written before `before`. Before the entry, it is the new entry.
     pub fn add_block_before(&mut self, before: Block) -> Block {
         let block = self.create_block();
-        self.splice_block(block, self.blocks[before.index()].previous, before.0);
+        self.place_block_before(block, before);
         block
+    }
+
+    /// Writes a block from `create_block` before `before`.
+    #[inline]
+    pub fn place_block_before(&mut self, block: Block, before: Block) {
+        self.splice_block(block, self.blocks[before.index()].previous, before.0);
     }
 
     /// Makes a block from `create_block` the function's last.
@@ -178,10 +184,29 @@ impl Body<'_> {
         *self.places.get_mut(previous as usize).map_or(&mut data.first, |place| &mut place.next) = from.0;
         let place = &mut self.places[from.index()];
         (place.previous, place.records) = (previous, self.records.join(waiting, place.records));
+        self.adopt(from.0, to);
+    }
 
-        let mut next = from.0;
+    /// Moves `last`, which is no terminator, and all before it to a new block, which takes over the edges into the old
+    /// one and lacks a terminator. It takes time in what is moved, so a block can be cut many times from its top down.
+    pub fn split_after(&mut self, last: Inst) -> Block {
+        let (source, next) = (self.block_of(last), self.places[last.index()].next);
+        assert!(!self.is_address_taken(source), "a block whose address is taken keeps its top");
+        let head = self.add_block_before(source);
+        let first = std::mem::replace(&mut self.blocks[source.index()].first, next);
+        (self.places[next as usize].previous, self.places[last.index()].next) = (END, END);
+        let name = std::mem::take(&mut self.blocks[source.index()].name);
+        let data = &mut self.blocks[head.index()];
+        (data.first, data.last, data.name) = (first, last.0, name);
+        self.adopt(first, head);
+        self.replace_uses(source.into(), head.into());
+        head
+    }
+
+    /// Records that an instruction and those after it now stand in `block`.
+    fn adopt(&mut self, mut next: u32, block: Block) {
         while let Some(place) = self.places.get_mut(next as usize) {
-            (place.block, next) = (to.0, place.next);
+            (place.block, next) = (block.0, place.next);
         }
         self.epoch += 1;
         self.cfg_epoch += 1;

@@ -41,6 +41,42 @@ impl Frozen {
     pub fn taken_blocks(&self) -> &[u32] {
         &self.taken_blocks
     }
+
+    pub fn has_records(&self) -> bool {
+        self.words.get(3).is_some_and(|&count| count > 0)
+    }
+
+    /// The shapes and the operands. Both are empty if there is no body.
+    fn code(&self) -> (&[u32], &[Value]) {
+        let Some((&[blocks, insts, operands, ..], rest)) = self.words.split_first_chunk::<HEADER>() else {
+            return (&[], &[]);
+        };
+        let (shapes, rest) = rest[blocks as usize..].split_at(insts as usize);
+        (shapes, bytemuck::cast_slice(&rest[..operands as usize]))
+    }
+
+    /// Every operand of every instruction.
+    pub fn operands(&self) -> &[Value] {
+        self.code().1
+    }
+}
+
+impl Module {
+    /// The head and operands of each instruction of a function, without thawing it.
+    #[inline]
+    pub fn frozen_insts(&self, id: GlobalId) -> impl Iterator<Item = (Head, &[Value])> + Clone {
+        let (shapes, mut operands) = self.frozen(id).code();
+        shapes.iter().map(move |&shape| {
+            let (head, len, _) = self.shape(shape);
+            (head, operands.split_off(..len as usize).expect("a whole column"))
+        })
+    }
+
+    #[inline]
+    fn shape(&self, id: u32) -> (Head, u32, Attachments) {
+        let &[first, ty, extra, len, attachments] = self.shapes.get(id) else { panic!("a shape has five words") };
+        (Head::from_words([first, ty, extra]), len, Attachments(attachments))
+    }
 }
 
 impl<'a> Body<'a> {
@@ -79,14 +115,11 @@ impl<'a> Body<'a> {
     fn thaw_instructions(&mut self, module: &Module, shapes: &[u32]) {
         let mut start = 0;
         for &shape in shapes {
-            let &[first, ty, extra, len, attachments] = module.shapes.get(shape) else {
-                panic!("a shape has five words")
-            };
-            let head = Head::from_words([first, ty, extra]);
+            let (head, len, attachments) = module.shape(shape);
             self.opcodes_seen |= 1 << head.op as u8;
             self.heads.push(head);
             self.spans.push(Span { start, len, capacity: len });
-            self.notes.push(Notes { attachments: Attachments(attachments), ..Notes::default() });
+            self.notes.push(Notes { attachments, ..Notes::default() });
             start += len;
         }
     }

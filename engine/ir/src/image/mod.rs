@@ -145,6 +145,8 @@ impl Module {
         };
         module.read_globals(&mut columns)?;
         checks::check_ids(&module)?;
+        let present = module.present_globals();
+        module.intrinsic_ids.retain(|_, id| present[id.index()]);
         crate::verify::verify_tables(&module)?;
         Ok(module)
     }

@@ -49,6 +49,9 @@ fn require(holds: bool, rule: &'static str) -> Check {
 
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     verify_tables(module)?;
+    if module.order.len() < module.global_count() {
+        verify_presence(module)?;
+    }
     let (mut arena, mut scratch) = (Bump::new(), body::Scratch::default());
     for id in module.definitions() {
         arena.reset();
@@ -60,4 +63,15 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
 /// The body need not be frozen, nor have use lists.
 pub fn verify_body(module: &Module, body: &Body) -> Result<(), VerifyError> {
     body::verify(module, body, &mut body::Scratch::default())
+}
+
+fn verify_presence(module: &Module) -> Result<(), VerifyError> {
+    let (present, mut walk) = (module.present_globals(), crate::ConstantWalk::new(module));
+    for &id in &module.order {
+        let mut is_whole = true;
+        module.references(id).for_each(|value| walk.visit(module, value, |named| is_whole &= present[named.index()]));
+        require(is_whole, "it names a global that was removed")
+            .map_err(|rule| VerifyError::of_global(module, id, rule))?;
+    }
+    Ok(())
 }

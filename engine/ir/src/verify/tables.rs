@@ -115,7 +115,7 @@ fn check_constant(module: &Module, value: Value) -> Check {
 
 fn check_global(module: &Module, id: GlobalId) -> Check {
     let (global, types) = (module.global(id), &module.types);
-    let constants = [global.init, global.prefix, global.prologue, global.personality];
+    let constants = module.held_constants(id);
     require(constants.iter().all(|value| value.is_none() || value.is_const()), "it refers to something local")?;
     require(types.is_ptr(global.ty), "a global is a pointer")?;
     require(global.align().is_none_or(|align| align <= Align::MAX), "the alignment is too large")?;

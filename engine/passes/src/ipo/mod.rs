@@ -1,0 +1,18 @@
+//! The passes that look across functions, and what they share: the call graph, and which definitions can be trusted.
+
+mod calls;
+pub mod dead;
+
+use irmill_ir::{AttrKind, GlobalId, Linkage, Module};
+
+pub use calls::CallGraph;
+
+/// Whether passes may change a function. A coroutine's attributes mean what they say only once LLVM has split it.
+pub fn may_optimize(module: &Module, id: GlobalId) -> bool {
+    [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine].iter().all(|&kind| !module.has_attr(id, kind))
+}
+
+/// Whether a definition may be left out of a module that does not use it.
+fn is_discardable(linkage: Linkage) -> bool {
+    linkage.is_local() || matches!(linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+}

@@ -66,8 +66,8 @@ fn counters(counts: &std::collections::BTreeMap<&'static str, u64>) -> Counters 
 fn hits(rate: &HitRate, module: &Module) -> Hits {
     let (candidates, missed) = (rate.candidates(), counters(&rate.missed));
     let mut hits = Hits { candidates, vectorized: rate.vectorized, avx2: rate.avx2, missed, ..Hits::default() };
-    for miss in &rate.misses {
-        let sites = hits.missed_at.entry(miss.reason.into()).or_default();
+    for (miss, reason) in rate.records.iter().filter_map(|record| Some((record, record.outcome.err()?))) {
+        let sites = hits.missed_at.entry(reason.into()).or_default();
         if sites.len() < MOST_SITES_PER_MODULE {
             let location = module.metadata.get(miss.location);
             let node = |parent: Md, field| module.metadata.get(parent.field_ref(field));

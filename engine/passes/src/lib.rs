@@ -27,5 +27,5 @@ mod vectorize;
 pub use context::Context;
 pub use optimizer::{FunctionTimes, Observer, Optimizer, PassFailure};
 pub use pipeline::{Pipeline, PipelineError};
-pub use stats::{HitRate, Miss, PassStats, RunTimes, Stats};
+pub use stats::{Candidate, Costs, HitRate, PassStats, Restriction, RunTimes, Stats};
 pub use table::{PASSES, Pass, Run};

@@ -153,6 +153,10 @@ impl<'a> Driver<'a> {
 
     fn run_steps(&mut self, steps: &'a [Step], func: &mut Func) -> Result<(), VerifyError> {
         let is_optimized = ipo::may_optimize(func.module, func.id());
+        if func.has_attr(irmill_ir::AttrKind::OptNone) && steps.iter().any(|step| step.pass().name == "loop-vectorize")
+        {
+            crate::vectorize::record_optnone_loops(func, self.cx.stats);
+        }
         self.cx.start_function();
         self.left_at.fill(None);
         let (thawed_at, mut clock) = (func.epoch(), Instant::now());

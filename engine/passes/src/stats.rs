@@ -59,18 +59,62 @@ pub struct HitRate {
     /// Those vectorized at 256 bits.
     pub avx2: u64,
     pub missed: BTreeMap<&'static str, u64>,
-    /// Not merged, since their ids are one module's.
-    pub misses: Vec<Miss>,
+    /// The candidates, vectorized or missed, that the way their function was compiled kept from 256 bits.
+    pub restricted: BTreeMap<Restriction, u64>,
+    /// One for each candidate. Not merged, since their ids are one module's.
+    pub records: Vec<Candidate>,
 }
 
-/// Where a candidate was missed.
+/// A loop or a seed, and what became of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Miss {
-    pub reason: &'static str,
+pub struct Candidate {
     /// Its name.
     pub function: StrId,
     /// A `DILocation`, or null.
     pub location: MdId,
+    /// The width of the vectors in bits, or the one reason why there are none.
+    pub outcome: Result<u32, &'static str>,
+    /// `None` if it was missed before vector code could be priced.
+    pub costs: Option<Costs>,
+    pub restriction: Option<Restriction>,
+}
+
+/// Estimates in units of one simple instruction. A loop's are for all its iterations, checks and remainder included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Costs {
+    pub scalar: i64,
+    pub vector: i64,
+}
+
+/// Why no candidate of a function can become 256-bit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Restriction {
+    OptNone,
+    OtherTarget,
+    /// The function is `noimplicitfloat`, or has SSE2 turned off.
+    NoVectorRegisters,
+    NoAvx2,
+    Prefers128Bits,
+}
+
+impl Restriction {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::OptNone => "the function is optnone",
+            Self::OtherTarget => "the target is not x86-64",
+            Self::NoVectorRegisters => "the function may not use vector registers",
+            Self::NoAvx2 => "the function was compiled without AVX2",
+            Self::Prefers128Bits => "the function prefers 128-bit vectors",
+        }
+    }
+}
+
+impl Candidate {
+    /// That of the first of `insts` that has a source line, or null.
+    pub fn locate(func: &Func, insts: impl IntoIterator<Item = Inst>) -> MdId {
+        let mut locations = insts.into_iter().filter_map(|inst| func.notes(inst).location.get());
+        locations.find(|&id| func.module.metadata.get(id).field("line") > 0).unwrap_or(MdId::NULL)
+    }
 }
 
 impl HitRate {
@@ -78,24 +122,25 @@ impl HitRate {
         self.vectorized + self.missed.values().sum::<u64>()
     }
 
-    /// Counts a candidate that became vectors this many bits wide.
-    pub fn hit(&mut self, bits: u64) {
-        self.vectorized += 1;
-        self.avx2 += u64::from(bits >= 256);
-    }
-
-    /// The candidate's place is that of the first of `insts` that has a source line.
-    pub fn miss(&mut self, reason: &'static str, func: &Func, insts: impl IntoIterator<Item = Inst>) {
-        let mut locations = insts.into_iter().filter_map(|inst| func.notes(inst).location.get());
-        let location = locations.find(|&id| func.module.metadata.get(id).field("line") > 0).unwrap_or(MdId::NULL);
-        self.misses.push(Miss { reason, function: func.global().name, location });
-        *self.missed.entry(reason).or_default() += 1;
+    pub fn record(&mut self, candidate: Candidate) {
+        match candidate.outcome {
+            Ok(bits) => {
+                self.vectorized += 1;
+                self.avx2 += u64::from(bits >= 256);
+            }
+            Err(reason) => *self.missed.entry(reason).or_default() += 1,
+        }
+        if let Some(restriction) = candidate.restriction {
+            *self.restricted.entry(restriction).or_default() += 1;
+        }
+        self.records.push(candidate);
     }
 
     fn merge(&mut self, other: &Self) {
         self.vectorized += other.vectorized;
         self.avx2 += other.avx2;
         add_counts(&mut self.missed, &other.missed);
+        add_counts(&mut self.restricted, &other.restricted);
     }
 }
 
@@ -136,7 +181,7 @@ impl Stats {
     }
 }
 
-fn add_counts(sums: &mut BTreeMap<&'static str, u64>, counts: &BTreeMap<&'static str, u64>) {
+fn add_counts<K: Copy + Ord>(sums: &mut BTreeMap<K, u64>, counts: &BTreeMap<K, u64>) {
     for (&name, &count) in counts {
         *sums.entry(name).or_default() += count;
     }

@@ -13,7 +13,7 @@ mod narrow;
 mod slp;
 mod target;
 
-pub use loops::vectorize_loops;
+pub use loops::{record_optnone_loops, vectorize_loops};
 pub use slp::vectorize_seeds;
 
 /// Why a loop or seed stays scalar, as the hit rates report it.

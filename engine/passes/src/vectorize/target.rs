@@ -2,7 +2,7 @@
 
 use irmill_ir::{AttrKind, Func, TypeId};
 
-use super::{Reason, require};
+use crate::Restriction;
 
 /// How the names of the processors with AVX2 begin.
 #[rustfmt::skip]
@@ -22,16 +22,17 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn of(func: &Func) -> Result<Self, Reason> {
+    pub fn of(func: &Func) -> Result<Self, Restriction> {
         let module = &*func.module;
         let triple = module.strings.get(module.triple);
         let is_x86_64 = triple.starts_with(b"x86_64") || triple.starts_with(b"amd64");
-        require(is_x86_64 && module.types.index_bits(TypeId::PTR) == 64, "the target is not x86-64")?;
-        require(!func.has_attr(AttrKind::NoImplicitFloat), "the function is noimplicitfloat")?;
+        if !is_x86_64 || module.types.index_bits(TypeId::PTR) != 64 {
+            return Err(Restriction::OtherTarget);
+        }
         let attrs = module.attrs.of_function(func.global().attrs);
         let attr = |key| module.string_attr(attrs, key).unwrap_or_default();
         let mut has_avx2 = str::from_utf8(attr("target-cpu")).is_ok_and(processor_has_avx2);
-        let mut has_vectors = attr("use-soft-float") != b"true";
+        let mut has_vectors = attr("use-soft-float") != b"true" && !func.has_attr(AttrKind::NoImplicitFloat);
         for feature in attr("target-features").split(|&byte| byte == b',') {
             match feature {
                 b"+avx2" | b"+avx512f" => has_avx2 = true,
@@ -40,8 +41,12 @@ impl Target {
                 _ => {}
             }
         }
-        require(has_vectors, "the function may not use vector registers")?;
-        Ok(Self { bits: if has_avx2 && attr("prefer-vector-width") != b"128" { 256 } else { 128 }, has_avx2 })
+        let bits = if has_avx2 && attr("prefer-vector-width") != b"128" { 256 } else { 128 };
+        has_vectors.then_some(Self { bits, has_avx2 }).ok_or(Restriction::NoVectorRegisters)
+    }
+
+    pub fn restriction(self) -> Option<Restriction> {
+        (self.bits < 256).then_some(if self.has_avx2 { Restriction::Prefers128Bits } else { Restriction::NoAvx2 })
     }
 }
 

@@ -17,45 +17,56 @@ mod zip;
 
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
-use irmill_ir::Func;
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{DomTree, Func};
 
 use super::target::Target;
 use super::{Reason, require};
-use crate::Context;
 use crate::loops::form::canonical_loops;
+use crate::{Candidate, Context, Restriction, Stats};
+
+/// Counts the loops of an `optnone` function as missed. It stands in for `loop-vectorize`, which never sees them.
+pub fn record_optnone_loops(func: &Func, stats: &mut Stats) {
+    if let Some(dom) = Some(DomTree::new(func)).filter(DomTree::has_cycle) {
+        miss_all(func, &Loops::new(func, &dom), Restriction::OptNone, stats);
+    }
+}
+
+fn miss_all(func: &Func, loops: &Loops, restriction: Restriction, stats: &mut Stats) {
+    for id in loops.all() {
+        stats.loops.record(missed(func, loops, id, restriction.reason(), Some(restriction)));
+    }
+}
+
+fn missed(func: &Func, loops: &Loops, id: Loop, reason: Reason, restriction: Option<Restriction>) -> Candidate {
+    // The branch back stands for the loop's own statement, while its header starts with the body.
+    let branches = loops.latches(func, id).map(|latch| func.terminator(latch));
+    let location = Candidate::locate(func, branches.chain(func.insts(loops.header(id))));
+    Candidate { function: func.global().name, location, outcome: Err(reason), costs: None, restriction }
+}
 
 pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
-    // The branch back stands for the loop's own statement, while its header starts with the body.
-    let mut miss = |func: &Func, id, reason| {
-        let branches = loops.latches(func, id).map(|latch| func.terminator(latch));
-        cx.stats.loops.miss(reason, func, branches.chain(func.insts(loops.header(id))));
-    };
     let target = match Target::of(func) {
         Ok(target) => target,
-        Err(reason) => return loops.all().for_each(|id| miss(func, id, reason)),
+        Err(restriction) => return miss_all(func, &loops, restriction, cx.stats),
     };
     let (mut evolution, mut alias) = (Evolution::new(dom, loops.clone()), Alias::new());
-    let mut outcomes: Vec<Result<u32, Reason>> = vec![Err("the loop nest is too deep"); loops.len()];
+    let mut records: Vec<Candidate> =
+        loops.all().map(|id| missed(func, &loops, id, "the loop nest is too deep", target.restriction())).collect();
     let mut plans = Vec::new();
     for id in loops.all().rev().filter(|&id| loops.is_shallow(id)) {
-        let is_free = loops.nest(id).all(|inner| outcomes[inner.index()].is_err());
+        let (is_free, mut costs) = (loops.nest(id).all(|inner| records[inner.index()].outcome.is_err()), None);
         let plan = require(is_free, "a loop inside it is vectorized instead")
-            .and_then(|()| plan::plan(func, &mut evolution, &mut alias, target, id));
-        match plan {
-            Ok(plan) => {
-                loops.nest(id).for_each(|inner| outcomes[inner.index()] = Ok(plan.bits));
-                plans.push(plan);
-            }
-            Err(reason) => outcomes[id.index()] = Err(reason),
+            .and_then(|()| plan::plan(func, &mut evolution, &mut alias, target, id, &mut costs));
+        let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
+        for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {
+            let record = &mut records[covered.index()];
+            (record.outcome, record.costs) = (outcome, costs);
         }
+        plans.extend(plan);
     }
-    for id in loops.all() {
-        if let Err(reason) = outcomes[id.index()] {
-            miss(func, id, reason);
-        }
-    }
-    outcomes.into_iter().flatten().for_each(|bits| cx.stats.loops.hit(bits.into()));
+    records.into_iter().for_each(|record| cx.stats.loops.record(record));
     // Later loops come first: their plans name results of earlier ones, which are about to get phis.
     for plan in plans {
         cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });

@@ -11,6 +11,7 @@ use super::dependences::{self, Checks};
 use super::hints::Hints;
 use super::shape::Shape;
 use super::widen::{Widened, widen};
+use crate::Costs;
 use crate::edit::Builder;
 use crate::induction::Expander;
 use crate::vectorize::combiner::Combiner;
@@ -77,12 +78,14 @@ struct Planner<'p, 'a> {
 }
 
 /// Plans a loop. If that succeeds, what the plan needs of scalar evolution has been computed in the preheader.
+/// `costs` is set as soon as some vector loop has a price.
 pub fn plan(
     func: &mut Func,
     evolution: &mut Evolution,
     alias: &mut Alias,
     target: Target,
     id: Loop,
+    costs: &mut Option<Costs>,
 ) -> Result<Plan, Reason> {
     let loops = evolution.loops().clone();
     let hints = Hints::of(func, &loops, id)?;
@@ -93,7 +96,7 @@ pub fn plan(
     let scalar_cost = scalar_cost(func, &loops, &shape);
     let variants =
         Planner { func, evolution, target, shape: &shape, carried, accesses, hints, scalar_cost, exact_trips }
-            .choose()?;
+            .choose(costs)?;
     prepare(func, evolution, target, shape, variants).ok_or("the loop's control flow is tangled")
 }
 
@@ -117,7 +120,7 @@ impl Planner<'_, '_> {
         self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1)
     }
 
-    fn choose(mut self) -> Result<Vec<Variant>, Reason> {
+    fn choose(mut self, costs: &mut Option<Costs>) -> Result<Vec<Variant>, Reason> {
         require(self.trips() > 1, "the loop runs too few times")?;
         let candidates = match self.hints.lanes {
             Some(lanes) => lanes.ilog2()..=lanes.ilog2(),
@@ -135,6 +138,7 @@ impl Planner<'_, '_> {
             }
         }
         let best = best.ok_or(reason)?;
+        *costs = Some(Costs { scalar: self.whole_scalar_cost(), vector: best.cost });
         let reason = if self.trips() < 8 { "the loop runs too few times" } else { reason };
         require(self.hints.is_forced || self.pays(&best), reason)?;
         let grows = !best.checks.is_empty() || best.needs_remainder || !self.divides(best.lanes);
@@ -151,7 +155,11 @@ impl Planner<'_, '_> {
     }
 
     fn pays(&self, variant: &Variant) -> bool {
-        variant.cost * 100 < self.scalar_cost * self.trips().min(1 << 20) as Cost * MAX_COST_PERCENT
+        variant.cost * 100 < self.whole_scalar_cost() * MAX_COST_PERCENT
+    }
+
+    fn whole_scalar_cost(&self) -> Cost {
+        self.scalar_cost * self.trips().min(1 << 20) as Cost
     }
 
     fn divides(&self, lanes: u32) -> bool {
@@ -203,7 +211,7 @@ impl Planner<'_, '_> {
         let rounds = ((trips - u64::from(needs_remainder && self.trips() < ASSUMED_TRIPS)) / u64::from(lanes)) as Cost;
         let weight = |place| if matches!(place, Place::Body(_)) { rounds * frequency(&loops, shape, place) } else { 1 };
         let vector = narrow::cheapest(func, &mut widened.graph, self.target, &weight) + rounds;
-        require(widened.graph.widest() >= 64 || self.hints.is_forced, NO_GAIN)?;
+        require(widened.graph.widest() >= 64 || self.hints.is_forced, "the lanes fill less than 64 bits")?;
         let entry = CHECK_COST * (checks.len() + usize::from(self.exact_trips.is_none())) as Cost;
         let remainder = (trips as Cost - rounds * Cost::from(lanes)) * self.scalar_cost;
         Ok(Variant { widened, lanes, checks, needs_remainder, cost: entry + vector + remainder })

@@ -18,7 +18,7 @@ use super::emit::emit;
 use super::graph::{Memory, NodeId, Place};
 use super::target::{Target, lane_bits};
 use super::{NO_GAIN, Reason, narrow, require};
-use crate::Context;
+use crate::{Candidate, Context, Costs};
 use discover::Packs;
 use remains::Remains;
 use seeds::Seed;
@@ -41,12 +41,20 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
     if seeds.is_empty() {
         return;
     }
-    let target = match Target::of(func) {
+    let (function, target) = (func.global().name, Target::of(func));
+    let restriction = target.map_or_else(Some, Target::restriction);
+    let candidate = |location, outcome, costs| Candidate { function, location, outcome, costs, restriction };
+    let locations: SmallVec<[_; 8]> = seeds.iter().map(|seed| Candidate::locate(func, seed.insts())).collect();
+    let target = match target {
         Ok(target) => target,
-        Err(reason) => return seeds.iter().for_each(|seed| cx.stats.seeds.miss(reason, func, seed.insts())),
+        Err(cause) => {
+            return locations
+                .into_iter()
+                .for_each(|at| cx.stats.seeds.record(candidate(at, Err(cause.reason()), None)));
+        }
     };
-    let mut pass = Slp { cx, target, alias: Alias::new(), packs: Packs::default() };
-    for seed in &seeds {
+    let mut pass = Slp { cx, target, alias: Alias::new(), packs: Packs::default(), weighed: None };
+    for (seed, location) in seeds.iter().zip(locations) {
         let (outcome, counter) = match seed {
             Seed::Stores(stores) => (pass.in_slices(func, stores, Slp::pack_stores), "store runs packed"),
             Seed::Build(last) => (pass.pack_build(func, *last), "vector builds packed"),
@@ -64,13 +72,8 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
                 (has_room.and_then(|()| pass.in_slices(func, &phis, Slp::pack_phis)), "phi groups packed")
             }
         };
-        match outcome {
-            Ok(bits) => {
-                pass.cx.stats.seeds.hit(bits.into());
-                pass.cx.count(counter);
-            }
-            Err(reason) => pass.cx.stats.seeds.miss(reason, func, seed.insts()),
-        }
+        pass.cx.count_many(counter, outcome.is_ok().into());
+        pass.cx.stats.seeds.record(candidate(location, outcome, pass.weighed.take()));
     }
 }
 
@@ -79,10 +82,13 @@ struct Slp<'c, 'a> {
     target: Target,
     alias: Alias,
     packs: Packs,
+    /// The costs of the latest graph, and in the end those of the seed.
+    weighed: Option<Costs>,
 }
 
 impl Slp<'_, '_> {
-    /// Packs what it can of a run of stores or phis, in the widest slices first. A miss has the first one's reason.
+    /// Packs what it can of a run of stores or phis, in the widest slices first. A miss has the first one's reason
+    /// and costs, and a hit the sums over the slices that were packed.
     fn in_slices(
         &mut self,
         func: &mut Func,
@@ -91,7 +97,7 @@ impl Slp<'_, '_> {
     ) -> Outcome {
         let bits = lane_bits(func.access(run[0]).map_or(func.ty(run[0]), |(_, ty)| ty)) as usize;
         let most = (self.target.bits as usize / bits).min(1 << run.len().ilog2());
-        let (mut widest, mut first_reason) = (None, None);
+        let (mut widest, mut packed, mut first_miss) = (None, Costs::default(), None);
         // The code generator merges a few narrow stores better than a vector does.
         for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log).filter(|lanes| lanes * bits >= 64) {
             let mut start = 0;
@@ -100,14 +106,20 @@ impl Slp<'_, '_> {
                     start += gone + 1;
                     continue;
                 }
-                match pack(self, func, slice) {
-                    Ok(bits) => widest = widest.max(Some(bits)),
-                    Err(reason) => _ = first_reason.get_or_insert(reason),
+                match (pack(self, func, slice), self.weighed.take()) {
+                    (Ok(bits), costs) => {
+                        let Costs { scalar, vector } = costs.unwrap_or_default();
+                        widest = widest.max(Some(bits));
+                        packed = Costs { scalar: packed.scalar + scalar, vector: packed.vector + vector };
+                    }
+                    (Err(reason), costs) => _ = first_miss.get_or_insert((reason, costs)),
                 }
                 start += (lanes / 2).max(1);
             }
         }
-        widest.ok_or(first_reason.unwrap_or("the lanes fill less than 64 bits"))
+        let (reason, costs) = first_miss.unwrap_or(("the lanes fill less than 64 bits", None));
+        self.weighed = widest.map_or(costs, |_| Some(packed));
+        widest.ok_or(reason)
     }
 
     fn pack_stores(&mut self, func: &mut Func, stores: &[Inst]) -> Outcome {
@@ -174,8 +186,10 @@ impl Slp<'_, '_> {
         };
         let remains = Remains::new(func, &self.packs, replaced);
         remains.read_nodes().for_each(|node| _ = self.packs.graph.keep(node));
-        let saved = remains.saving(func, &weight);
-        require(saved > 0 && narrow::cheapest(func, &mut self.packs.graph, self.target, &weight) < saved, reason)?;
+        let (scalar, extractions) = remains.costs(func, &weight);
+        let vector = extractions + narrow::cheapest(func, &mut self.packs.graph, self.target, &weight);
+        self.weighed = Some(Costs { scalar, vector });
+        require(vector < scalar, reason)?;
         Ok(remains)
     }
 

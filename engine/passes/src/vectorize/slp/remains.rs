@@ -93,16 +93,17 @@ impl Remains {
         self.0.iter().filter(|scalar| scalar.fate == Fate::Extracted).filter_map(|scalar| Some(scalar.source?.0))
     }
 
-    /// What the scalars that go cost, less what reading lanes does.
-    pub fn saving(&self, func: &Func, weight: &impl Fn(Place) -> Cost) -> Cost {
-        let saving = |scalar: &Scalar| match (scalar.fate, scalar.source) {
-            (Fate::Kept, _) => 0,
-            (Fate::Extracted, Some((_, _, lane))) => {
-                cost::of_inst(func, scalar.inst) - cost::extraction(func.ty(scalar.inst), lane)
+    /// What the scalars that go cost, and what reading lanes does.
+    pub fn costs(&self, func: &Func, weight: &impl Fn(Place) -> Cost) -> (Cost, Cost) {
+        let (mut gone, mut reads) = (0, 0);
+        for scalar in self.0.iter().filter(|scalar| scalar.fate != Fate::Kept) {
+            let weight = weight(Place::Before(scalar.inst));
+            gone += weight * cost::of_inst(func, scalar.inst);
+            if let (Fate::Extracted, Some((_, _, lane))) = (scalar.fate, scalar.source) {
+                reads += weight * cost::extraction(func.ty(scalar.inst), lane);
             }
-            _ => cost::of_inst(func, scalar.inst),
-        };
-        self.0.iter().map(|scalar| saving(scalar) * weight(Place::Before(scalar.inst))).sum()
+        }
+        (gone, reads)
     }
 
     /// Erases the scalars, once the graph has been made with these values.

@@ -153,8 +153,18 @@ impl Call<'_> {
 
     /// Whether the callee may keep, return or look at the address in an argument.
     pub fn may_capture(&self, index: usize) -> bool {
+        self.may_capture_parts(index, 0xff)
+    }
+
+    /// Whether the callee may keep or return an argument as a pointer that memory can be accessed through.
+    pub fn may_capture_access(&self, index: usize) -> bool {
+        self.may_capture_parts(index, 0xcc)
+    }
+
+    /// `captures` has four bits for the result and four for all else: two for the address, then two for provenance.
+    fn may_capture_parts(&self, index: usize, parts: u64) -> bool {
         let captures_nothing =
-            |set| self.module.attrs.find(set, AttrKind::Captures).is_some_and(|attr| attr.int() == 0);
+            |set| self.module.attrs.find(set, AttrKind::Captures).is_some_and(|attr| attr.int() & parts == 0);
         !(self.intrinsic().captures_nothing()
             || self.sets(2 + index).into_iter().any(captures_nothing)
             || self.arg_attr(index, AttrKind::ByVal).is_some())

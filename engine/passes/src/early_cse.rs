@@ -1,6 +1,6 @@
 //! `early-cse`: one walk down the dominator tree that drops dead instructions, simplifies, and reuses equal values.
 
-use irmill_ir::Func;
+use irmill_ir::{DomTree, Func, Inst};
 
 use crate::Context;
 use crate::edit::{Walk, erase_with_operands};
@@ -14,17 +14,23 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         numbering.enter(func, block);
         let mut walk = Walk::new(func, block);
         while let Some(inst) = walk.next(func) {
-            numbering.apply_truths(func, inst);
-            if func.is_dead(inst) {
-                cx.count("dead instructions");
-                erase_with_operands(func, inst);
-            } else if let Some(value) = simplify_inst(func, &dom, inst) {
-                cx.count("simplified");
-                func.replace_uses(inst.into(), value);
-                erase_with_operands(func, inst);
-            } else if let Some(counter) = numbering.visit(func, inst).apply(func, inst) {
+            if let Some(counter) = reuse(func, &dom, &mut numbering, inst) {
                 cx.count(counter);
             }
         }
     }
+}
+
+/// The walk's step for one instruction. Gives the name of the counter for what it did.
+#[inline]
+pub(crate) fn reuse(func: &mut Func, dom: &DomTree, numbering: &mut Numbering, inst: Inst) -> Option<&'static str> {
+    numbering.apply_truths(func, inst);
+    if func.is_dead(inst) {
+        erase_with_operands(func, inst);
+        return Some("dead instructions");
+    }
+    let Some(value) = simplify_inst(func, dom, inst) else { return numbering.visit(func, inst).apply(func, inst) };
+    func.replace_uses(inst.into(), value);
+    erase_with_operands(func, inst);
+    Some("simplified")
 }

@@ -12,6 +12,7 @@ pub mod edit;
 pub mod induction;
 mod ipo;
 pub mod loops;
+mod memory;
 mod numbering;
 mod optimizer;
 mod pipeline;

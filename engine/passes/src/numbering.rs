@@ -276,13 +276,7 @@ impl<'a> Numbering<'a> {
         {
             self.remember(address, access);
         }
-        // Without `noundef`, what the earlier load claims may make it poison where this one is not.
-        let claims = [AttachmentKind::RANGE, AttachmentKind::NONNULL, AttachmentKind::ALIGN];
-        if func.attached(access, AttachmentKind::NOUNDEF).is_none()
-            && claims.iter().any(|&kind| func.attached(access, kind).is_some())
-        {
-            func.merge_facts(access, load);
-        }
+        weaken_for_reuse(func, access, load);
         Found::Equal(moved_value(func, access))
     }
 
@@ -300,6 +294,17 @@ impl<'a> Numbering<'a> {
         self.advance(Some(store));
         self.remember(address, store);
         overwritten.map_or(Found::Nothing, Found::Overwrites)
+    }
+}
+
+/// Without `noundef`, what an earlier load claims may make it poison where the load that it will stand for is not.
+#[inline]
+pub(crate) fn weaken_for_reuse(func: &mut Func, earlier: Inst, load: Inst) {
+    let claims = [AttachmentKind::RANGE, AttachmentKind::NONNULL, AttachmentKind::ALIGN];
+    if func.attached(earlier, AttachmentKind::NOUNDEF).is_none()
+        && claims.iter().any(|&kind| func.attached(earlier, kind).is_some())
+    {
+        func.merge_facts(earlier, load);
     }
 }
 

@@ -5,7 +5,7 @@ mod offsets;
 mod tags;
 
 use irmill_ir::{AttachmentKind, AttrKind, Call, Func, Inst, Intrinsic, MemoryEffects, Opcode, Ordering, TailKind};
-use irmill_ir::{TypeKind, Value};
+use irmill_ir::{MdId, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::pointers::underlying_object;
@@ -53,6 +53,8 @@ pub enum Overlap {
 #[derive(Default)]
 pub struct Alias {
     escapes: FxHashMap<Value, bool>,
+    /// For two type tags, whether they exclude each other.
+    types: FxHashMap<[MdId; 2], bool>,
 }
 
 impl Alias {
@@ -74,7 +76,19 @@ impl Alias {
         } else {
             Overlap::Maybe
         };
-        if by_address == Overlap::Maybe && first.tags.exclude(func, second.tags) { Overlap::No } else { by_address }
+        if by_address == Overlap::Maybe && self.tags_exclude(func, first.tags, second.tags) {
+            Overlap::No
+        } else {
+            by_address
+        }
+    }
+
+    /// Whether accesses with these tags never overlap.
+    fn tags_exclude(&mut self, func: &Func, first: Tags, second: Tags) -> bool {
+        let types = [first.tbaa, second.tbaa];
+        let differ = types[0] != types[1] && !types.contains(&MdId::NULL);
+        differ && *self.types.entry(types).or_insert_with(|| first.exclude_by_type(func, second))
+            || first.exclude_by_scope(func, second)
     }
 
     /// Whether an instruction may change the bytes at a location, or synchronize with a thread that does.
@@ -118,7 +132,7 @@ impl Alias {
             return true;
         }
         if effects.and(MemoryEffects::VISIBLE) == MemoryEffects::NONE
-            || Tags::of(func, inst).exclude(func, location.tags)
+            || self.tags_exclude(func, Tags::of(func, inst), location.tags)
         {
             return false;
         }

@@ -122,7 +122,7 @@ fn may_escape(func: &Func, object: Value) -> bool {
                 }
                 op if op.is_call() => {
                     let call = func.call(user);
-                    if index == 0 || index > call.args.len() || call.may_capture(index - 1) {
+                    if index == 0 || index > call.args.len() || call.may_capture_access(index - 1) {
                         return true;
                     }
                 }

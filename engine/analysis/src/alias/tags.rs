@@ -37,11 +37,13 @@ impl Tags {
         Self { tbaa: self.tbaa, ..Self::default() }
     }
 
-    /// Whether accesses with these tags never overlap.
-    pub fn exclude(self, func: &Func, other: Self) -> bool {
-        self.tbaa != other.tbaa && types_exclude(func, self.tbaa, other.tbaa) == Some(true)
-            || scopes_exclude(func, self.scopes, other.noalias)
-            || scopes_exclude(func, other.scopes, self.noalias)
+    /// Whether the types of two accesses keep them apart.
+    pub fn exclude_by_type(self, func: &Func, other: Self) -> bool {
+        types_exclude(func, self.tbaa, other.tbaa) == Some(true)
+    }
+
+    pub(super) fn exclude_by_scope(self, func: &Func, other: Self) -> bool {
+        scopes_exclude(func, self.scopes, other.noalias) || scopes_exclude(func, other.scopes, self.noalias)
     }
 }
 

@@ -10,6 +10,11 @@ const MAX_BYTES: usize = 64;
 /// What a load of type `ty` yields, if the pointer leads into a constant global.
 pub fn load_constant(func: &mut Func, pointer: Value, ty: TypeId) -> Option<Value> {
     let (base, offset) = base_and_offset(func, pointer);
+    load_constant_at(func, base, offset, ty)
+}
+
+/// Like [`load_constant`], for a number of bytes past `base`.
+pub fn load_constant_at(func: &mut Func, base: Value, offset: i64, ty: TypeId) -> Option<Value> {
     let global = func.module.global(base.as_global()?);
     let init = global.definitive_init().filter(|_| global.is_constant)?;
     read(func.module, init, offset.try_into().ok()?, ty)

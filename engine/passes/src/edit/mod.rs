@@ -4,7 +4,7 @@ mod builder;
 pub mod cfg;
 mod ssa;
 
-use irmill_ir::{Align, Attr, AttrKind, Block, Func, Inst, Value};
+use irmill_ir::{Align, Attr, AttrKind, Block, Func, Head, Inst, Intrinsic, TypeId, Value};
 use smallvec::SmallVec;
 
 pub use builder::Builder;
@@ -33,6 +33,16 @@ pub fn erase_if_dead(func: &mut Func, value: Value) {
     if let Some(inst) = value.as_inst().filter(|&inst| func.is_placed(inst) && func.is_dead(inst)) {
         erase_with_operands(func, inst);
     }
+}
+
+/// The head and operands of a `memcpy`, `memmove` or `memset` that is not volatile.
+pub fn bulk_call(func: &mut Func, intrinsic: Intrinsic, [to, source, length]: [Value; 3]) -> (Head, [Value; 5]) {
+    let mut overloads = SmallVec::from_buf([to, source, length].map(|arg| func.ty(arg)));
+    if intrinsic == Intrinsic::Memset {
+        overloads.remove(1);
+    }
+    let (head, callee) = func.intrinsic_head(intrinsic, &overloads, TypeId::VOID, &[to, source, length, Value::FALSE]);
+    (head, [callee, to, source, length, Value::FALSE])
 }
 
 /// Leaves a call with no attributes but the alignments of its first two arguments.

@@ -180,5 +180,5 @@ fn spares(func: &Func, writer: Inst, load: Inst) -> bool {
     func.head(writer).is_simple_access()
         && (func.op_of(target) == Opcode::Alloca
             || target != source && is_variable(target) && is_variable(source)
-            || written.tags.without_scopes().exclude(func, read.tags.without_scopes()))
+            || written.tags.exclude_by_type(func, read.tags))
 }

@@ -5,7 +5,7 @@ use irmill_ir::{Flags, Func, Head, Opcode, TypeId, TypeKind, Value};
 use crate::edit::Builder;
 
 /// Whether a type fills its bytes, and can go to an integer and back.
-pub(super) fn can_convert(func: &Func, ty: TypeId) -> bool {
+pub(crate) fn can_convert(func: &Func, ty: TypeId) -> bool {
     let types = &func.module.types;
     let bits = types.scalar_bits(ty);
     bits != 0 && bits.is_multiple_of(8) && types.scalar_kind(ty) != TypeKind::PpcFp128
@@ -72,7 +72,7 @@ fn shift_for(builder: &Builder, whole: u64, offset: u64, part: u64) -> i128 {
 }
 
 /// The bytes of `whole` from `offset` on, as a `ty`.
-pub(super) fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: TypeId) -> Value {
+pub(crate) fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: TypeId) -> Value {
     let whole_type = builder.func.ty(whole);
     let (whole_size, size) = (size_of(builder, whole_type), size_of(builder, ty));
     let part = if whole_size == size {
@@ -127,7 +127,7 @@ pub(super) fn assemble(builder: &mut Builder, ty: TypeId, parts: &[(u64, Value)]
 }
 
 /// The `ty` with this value in each byte.
-pub(super) fn repeat_byte(builder: &mut Builder, byte: Value, ty: TypeId) -> Value {
+pub(crate) fn repeat_byte(builder: &mut Builder, byte: Value, ty: TypeId) -> Value {
     if builder.func.module.is_zero(byte) {
         return builder.func.module.zero(ty);
     }

@@ -1,6 +1,6 @@
 //! `sroa`: cuts stack slots into the pieces that are accessed, and turns those into SSA values.
 
-mod convert;
+pub(crate) mod convert;
 mod debug;
 mod promote;
 mod reaching;

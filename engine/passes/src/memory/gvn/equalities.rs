@@ -1,0 +1,47 @@
+//! Replaces a value by the constant that the only edge into a block shows it to be.
+
+use irmill_ir::{Block, DomTree, Func, Opcode, Predicate, Use, Value};
+use smallvec::{SmallVec, smallvec};
+
+/// How many parts of a condition are looked at.
+const MAX_PARTS: usize = 8;
+/// How many uses of a value, and cases of a switch, are looked at.
+const MAX_USES: usize = 32;
+
+/// Says how many uses were replaced.
+pub(super) fn propagate(func: &mut Func, dom: &DomTree, block: Block) -> usize {
+    let Some(last) = func.sole_user(block.into()) else { return 0 };
+    let constant = match func.op(last) {
+        Opcode::CondBr => Some(Value::bool(func.target(last, 1) == block)),
+        Opcode::Switch => func.cases(last).take(MAX_USES).find(|&(_, to)| to == block).map(|(case, _)| case),
+        _ => None,
+    };
+    let Some(constant) = constant else { return 0 };
+    let mut known: SmallVec<[(Value, Value); MAX_PARTS]> = smallvec![(func.operand(last, 0), constant)];
+    let (mut next, mut replaced) = (0, 0);
+    while let Some(&(value, constant)) = known.get(next).filter(|_| next < MAX_PARTS) {
+        next += 1;
+        if func.use_count(value) > 1 {
+            let is_below = |&slot: &Use| dom.dominates(block, func.use_block(slot));
+            let slots: SmallVec<[Use; 8]> = func.uses(value).take(MAX_USES).filter(is_below).collect();
+            replaced += slots.len();
+            slots.into_iter().for_each(|slot| func.set_use(slot, constant));
+        }
+        let Some(inst) = value.as_inst() else { continue };
+        match (func.op(inst), func.operands(inst), constant) {
+            (Opcode::And, &[left, right], Value::TRUE)
+            | (Opcode::Or, &[left, right], Value::FALSE)
+            | (Opcode::Select, &[left, right, Value::FALSE], Value::TRUE)
+            | (Opcode::Select, &[left, Value::TRUE, right], Value::FALSE) => {
+                known.extend([(left, constant), (right, constant)]);
+            }
+            // Equal pointers may belong to different objects, so only null stands for one.
+            (Opcode::ICmp, &[left, right], _) if func.as_int(right).is_some() || func.module.is_zero(right) => {
+                let wanted = if constant == Value::TRUE { Predicate::Eq } else { Predicate::Ne };
+                known.extend((func.head(inst).predicate() == wanted).then_some((left, right)));
+            }
+            _ => {}
+        }
+    }
+    replaced
+}

@@ -1,0 +1,38 @@
+//! `gvn`: the walk of `early-cse`, which also uses the equalities that branches establish, and searches all paths into
+//! a load for its value.
+
+mod equalities;
+mod loads;
+mod search;
+
+use irmill_ir::{Func, Opcode};
+
+use crate::Context;
+use crate::early_cse::reuse;
+use crate::edit::Walk;
+use crate::edit::cfg::remove_unreachable;
+use crate::numbering::Numbering;
+use loads::Loads;
+
+pub fn run(func: &mut Func, cx: &mut Context) {
+    let mut dom = cx.dom(func);
+    if remove_unreachable(func, &dom) > 0 {
+        dom = cx.dom(func);
+    }
+    let (mut numbering, mut loads) = (Numbering::new(func, &dom), Loads::new(func, cx, &dom));
+    for &block in dom.preorder() {
+        numbering.enter(func, block);
+        cx.count_many("equalities used", equalities::propagate(func, &dom, block));
+        loads.enter(block);
+        let mut walk = Walk::new(func, block);
+        while let Some(inst) = walk.next(func) {
+            let index = loads.reach(func, inst);
+            let counter = reuse(func, &dom, &mut numbering, inst)
+                .or_else(|| loads.eliminate(func, index.filter(|_| func.op(inst) == Opcode::Load)?));
+            if let Some(counter) = counter {
+                cx.count(counter);
+            }
+        }
+    }
+    loads.finish(func);
+}

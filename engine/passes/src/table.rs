@@ -40,7 +40,7 @@ impl Pass {
 pub static PASSES: &[Pass] = &[
     pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg"]),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa"]),
-    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches"),
+    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["switch-to-lookup", "hoist-common-insts", "sink-common-insts"]),
     Pass {
         switches: crate::rules::NAMES,
         ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint"])
@@ -58,6 +58,10 @@ pub static PASSES: &[Pass] = &[
     pass("licm", crate::loops::licm::move_invariants, "Moves invariant code and memory out of loops"),
     pass("indvars", crate::induction::simplify_induction, "Widens induction variables, and finds loops' results"),
     pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
+    pass("loop-idiom", crate::loops::idiom::replace_idioms, "Turns loops that fill or copy into memset and memcpy"),
+    pass("simple-loop-unswitch", crate::loops::unswitch::unswitch_loops, "Tests invariant conditions before their loop").taking(&["trivial", "nontrivial"]),
+    pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3"]),
+    pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3"]),
     pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors"),
     pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too"),
     row("globaldce", Run::Module(ipo::dead::remove_dead_globals), "Removes the functions and variables that nothing needs"),

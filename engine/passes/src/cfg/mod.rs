@@ -1,10 +1,12 @@
 //! `simplifycfg`: local rewrites of the control-flow graph, tried on each block until none applies.
 
 mod branches;
+mod common;
 mod dead_ends;
 mod merge;
 mod speculate;
 mod switches;
+mod tables;
 
 use irmill_ir::{Block, Func, Opcode, Value};
 use smallvec::SmallVec;
@@ -19,7 +21,18 @@ const VISITS_PER_BLOCK: usize = 16;
 /// A block with more neighbours does not queue them all again when it changes.
 const MAX_NEIGHBOURS: usize = 8;
 
+/// The rewrites that parameters turn on. They hide what other passes look for, so they belong late in a pipeline.
+#[derive(Clone, Copy)]
+struct Options {
+    looks_up: bool,
+    hoists: bool,
+    sinks: bool,
+}
+
 pub fn run(func: &mut Func, cx: &mut Context) {
+    let [looks_up, hoists, sinks] =
+        ["switch-to-lookup", "hoist-common-insts", "sink-common-insts"].map(|name| cx.has_parameter(name));
+    let options = Options { looks_up, hoists, sinks };
     cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
     for round in 0..MAX_ROUNDS {
         let dom = cx.dom(func);
@@ -36,7 +49,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         while let Some(block) = queue.pop().filter(|_| budget > 0) {
             budget -= 1;
             if func.has_block(block)
-                && let Some(counter) = rewrite(func, block, &mut queue)
+                && let Some(counter) = rewrite(func, block, &mut queue, options)
             {
                 cx.count(counter);
             }
@@ -48,20 +61,27 @@ pub fn run(func: &mut Func, cx: &mut Context) {
 }
 
 /// Makes one change at or around a block, and gives the name of its counter.
-fn rewrite(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static str> {
+fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -> Option<&'static str> {
+    let hoist = |func: &mut Func| options.hoists.then(|| common::hoist(func, block))?;
     let mut neighbours = SmallVec::<[Value; 8]>::from_slice(func.operands(func.terminator(block)));
     let counter = if func.predecessor_count(block) == 0 && block != func.entry() {
         remove_block(func, block).then_some("unreachable blocks")
     } else {
         merge::simplify_phis(func, block).or_else(|| match func.op(func.terminator(block)) {
-            Opcode::Br => merge::absorb_successor(func, block, queue).or_else(|| merge::bypass(func, block, queue)),
+            Opcode::Br => merge::absorb_successor(func, block, queue)
+                .or_else(|| merge::bypass(func, block, queue))
+                .or_else(|| options.sinks.then(|| common::sink(func, block, queue))?),
             Opcode::CondBr => branches::fold(func, block)
                 .or_else(|| branches::thread_constant_phi(func, block, queue))
                 .or_else(|| switches::absorb_comparison(func, block))
                 .or_else(|| switches::from_condition(func, block))
+                .or_else(|| hoist(func))
                 .or_else(|| speculate::flatten(func, block))
                 .or_else(|| speculate::join_branches(func, block, queue)),
-            Opcode::Switch => switches::simplify(func, block).or_else(|| switches::absorb_comparison(func, block)),
+            Opcode::Switch => switches::simplify(func, block)
+                .or_else(|| switches::absorb_comparison(func, block))
+                .or_else(|| hoist(func))
+                .or_else(|| options.looks_up.then(|| tables::look_up(func, block))?),
             Opcode::Invoke => dead_ends::simplify_invoke(func, block),
             Opcode::Unreachable => dead_ends::avoid_unreachable(func, block, queue),
             _ => None,

@@ -12,7 +12,7 @@ const MAX_ABSORBING: usize = 128;
 
 type Cases = SmallVec<[(Value, Block); 8]>;
 
-fn is_dead_end(func: &Func, block: Block) -> bool {
+pub(super) fn is_dead_end(func: &Func, block: Block) -> bool {
     func.first(block).is_some_and(|first| func.op(first) == Opcode::Unreachable)
 }
 

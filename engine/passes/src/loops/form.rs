@@ -136,13 +136,14 @@ pub fn close_loops(func: &mut Func, cx: &mut Context) {
 }
 
 /// Makes phis in its exit blocks the only users of a loop's values outside it, and says how many were added.
-/// `None`, with nothing changed, if an exit is not dedicated or a token leaves the loop.
+/// `None`, with nothing changed, if a value leaves by an exit that is not dedicated, or a token leaves.
 pub fn close_loop(func: &mut Func, dom: &DomTree, loops: &Loops, id: Loop, ssa: &mut SsaBuilder) -> Option<usize> {
     let is_outside = |func: &Func, slot: Use| !loops.contains(id, func.use_block(slot));
     let leaves = |inst: &Inst| func.uses(inst.value()).any(|slot| is_outside(func, slot));
     let (leaving, exits): (Vec<Inst>, _) =
         (loops.insts(func, id).filter(leaves).collect(), exit_blocks(func, loops, id));
-    if !exits.iter().all(|&exit| is_dedicated_exit(func, loops, id, exit))
+    let is_reached = |exit| leaving.iter().any(|&inst| dom.is_available(func, inst.into(), func.first_non_phi(exit)));
+    if !exits.iter().all(|&exit| is_dedicated_exit(func, loops, id, exit) || !is_reached(exit))
         || leaving.iter().any(|&inst| func.ty(inst) == TypeId::TOKEN)
     {
         return None;

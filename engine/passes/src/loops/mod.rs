@@ -1,10 +1,15 @@
 //! Passes that reshape loops, and the canonical form that they share. Each pass walks all loops of a function with
 //! one dominator tree and one loop forest.
 
+mod copy;
 pub mod deletion;
 pub mod form;
+pub mod hints;
+pub mod idiom;
 pub mod licm;
 pub mod rotate;
+pub mod unroll;
+pub mod unswitch;
 
 use irmill_ir::{Attachments, Body, DomTree, Head, Inst, Value};
 

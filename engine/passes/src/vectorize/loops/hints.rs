@@ -1,9 +1,9 @@
 //! What `!llvm.loop` says to the vectorizer, and what the vectorizer leaves there.
 
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::metadata::Draft;
-use irmill_ir::{AttachmentKind, Block, Func, Md, MdId, Value};
+use irmill_ir::{Block, Func, MdId, Value};
 
+use crate::loops::hints;
 use crate::vectorize::{Reason, require};
 
 const IS_VECTORIZED: &str = "llvm.loop.isvectorized";
@@ -20,10 +20,7 @@ pub struct Hints {
 
 impl Hints {
     pub fn of(func: &Func, loops: &Loops, id: Loop) -> Result<Self, Reason> {
-        let number = |name| {
-            let &first = loops.property(func, id, name)?.first()?;
-            u32::try_from(func.as_int(func.module.metadata.get(first).as_value()?)?.unsigned()).ok()
-        };
+        let number = |name| hints::number(func, loops, id, name);
         require(number(IS_VECTORIZED).unwrap_or(0) == 0, "the loop is already vectorized")?;
         let enable = number("llvm.loop.vectorize.enable");
         let lanes = number("llvm.loop.vectorize.width").filter(|lanes| lanes.is_power_of_two() && *lanes <= MAX_LANES);
@@ -38,16 +35,6 @@ impl Hints {
 
 /// Gives a latch a new `!llvm.loop` node, which says that the loop is done with and keeps what `old` says to other passes.
 pub fn mark_vectorized(func: &mut Func, latch: Block, old: Option<MdId>) {
-    let metadata = &mut func.module.metadata;
-    let mark = [metadata.add(Draft::string(IS_VECTORIZED.as_bytes())), metadata.add(Draft::value(Value::index(1)))];
-    let (mark, node) = (metadata.add(Md::tuple(&mark)), metadata.reserve());
-    let is_spent = |property: MdId| {
-        let name = metadata.get(property).refs.first().and_then(|&name| metadata.get(name).as_string());
-        let spent = ["llvm.loop.vectorize.", "llvm.loop.interleave.", IS_VECTORIZED];
-        name.is_some_and(|name| spent.iter().any(|start| name.starts_with(start.as_bytes())))
-    };
-    let kept = old.iter().flat_map(|&old| metadata.get(old).refs.iter().skip(1)).copied().filter(|&one| !is_spent(one));
-    let refs: Vec<MdId> = [node].into_iter().chain(kept).chain([mark]).collect();
-    metadata.define(node, Md { distinct: true, ..Md::tuple(&refs) });
-    func.attach(func.terminator(latch), AttachmentKind::LOOP, node);
+    let spent = ["llvm.loop.vectorize.", "llvm.loop.interleave.", IS_VECTORIZED];
+    hints::rewrite_hints(func, latch, old, &spent, IS_VECTORIZED, Some(Value::index(1)));
 }

@@ -1,0 +1,272 @@
+//! `loop-unroll-full` lays out all iterations of a short loop in a row. `loop-unroll` also does so for a loop with a
+//! small bound, and makes other small loops run several iterations for each test.
+
+use irmill_analysis::evolution::Evolution;
+use irmill_analysis::pointers::underlying_object;
+use irmill_ir::{AttrKind, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis, cost, pick_disjoint};
+use super::form::{canonical_loops, close_loop};
+use super::hints::{number, rewrite_hints};
+use crate::Context;
+use crate::edit::cfg::{copy_incoming, remove_block, remove_unreachable};
+use crate::edit::{Builder, SsaBuilder};
+use crate::induction::Expander;
+
+/// The most code that a loop may become when it is unrolled fully: by default, with `O3`, and if a hint asks for it.
+const FULL_SIZE: usize = 150;
+const FULL_SIZE_O3: usize = 300;
+const ASKED_SIZE: usize = 16 << 10;
+/// A loop of up to this many iterations is judged by what remains after folding, and may grow up to twice as far.
+const FOLDED_TRIPS: u64 = 10;
+/// The most iterations of a loop that is unrolled for its bound alone.
+const BOUNDED_TRIPS: u64 = 8;
+/// What the processor's loop buffer holds, and the most iterations that are put in it.
+const BUFFER_SIZE: usize = 50;
+const MAX_FACTOR: usize = 8;
+/// The compare and branch, which are not repeated.
+const TEST_SIZE: usize = 2;
+/// What a trip count may cost to compute.
+const MAX_COUNT_COST: usize = 6;
+/// How many levels of a nest are unrolled.
+const MAX_ROUNDS: usize = 3;
+
+const DISABLE: &str = "llvm.loop.unroll.disable";
+
+pub fn unroll_fully(func: &mut Func, cx: &mut Context) {
+    unroll(func, cx, false);
+}
+
+pub fn unroll_loops(func: &mut Func, cx: &mut Context) {
+    unroll(func, cx, true);
+}
+
+enum Plan {
+    Full {
+        trips: u64,
+        /// For each exit with a constant count: its block, the count, and the targets before and at that count.
+        exits: SmallVec<[(Block, u64, [Block; 2]); 2]>,
+    },
+    Partial {
+        factor: usize,
+        /// Holds the count of back edges as its operand, so that changes to earlier loops reach it.
+        anchor: Inst,
+    },
+}
+
+fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
+    let limit = if cx.has_parameter("O3") { FULL_SIZE_O3 } else { FULL_SIZE };
+    // Hints aside, a function grows by no more than this.
+    let mut allowance = 8 * FULL_SIZE_O3 + 2 * func.rows();
+    for _ in 0..MAX_ROUNDS {
+        let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+        let mut planner = Planner { evolution: Evolution::new(dom.clone(), loops.clone()), limit, is_late };
+        let plans = pick_disjoint(&loops, |id| {
+            let frame = Frame::of(func, &loops, id).filter(|_| allowance > 0)?;
+            let (plan, size) = planner.plan(func, frame)?;
+            allowance = allowance.saturating_sub(size.min(limit * 2));
+            Some((frame, plan))
+        });
+        let (mut copier, mut ssa, mut frees_outer) = (Copier::default(), SsaBuilder::default(), false);
+        let before = func.cfg_epoch();
+        for (frame, plan) in plans {
+            let is_closed = close_loop(func, &dom, &loops, frame.id, &mut ssa).is_some();
+            match plan {
+                Plan::Full { trips, exits } if is_closed => {
+                    lay_out(func, &mut copier, frame, trips, &exits);
+                    frees_outer |= loops.parent(frame.id).is_some();
+                    cx.count("unrolled fully");
+                }
+                Plan::Partial { factor, anchor } => {
+                    let count = func.operand(anchor, 0);
+                    func.erase(anchor);
+                    if is_closed {
+                        add_unrolled_loop(func, &mut copier, frame, factor, count);
+                        cx.count("unrolled in part");
+                    }
+                }
+                Plan::Full { .. } => {}
+            }
+            copier.sweep(func);
+        }
+        if func.cfg_epoch() != before {
+            let dom = cx.dom(func);
+            remove_unreachable(func, &dom);
+        }
+        if !frees_outer {
+            return;
+        }
+    }
+}
+
+struct Planner {
+    evolution: Evolution,
+    limit: usize,
+    is_late: bool,
+}
+
+impl Planner {
+    /// What to do with a loop, and how much code that makes.
+    fn plan(&mut self, func: &mut Func, frame: Frame) -> Option<(Plan, usize)> {
+        let Frame { loops, id, .. } = frame;
+        let has = |name| loops.property(func, id, name).is_some();
+        let asked = number(func, loops, id, "llvm.loop.unroll.count");
+        let is_asked = asked.is_some() || has("llvm.loop.unroll.full") || has("llvm.loop.unroll.enable");
+        if has(DISABLE) || asked == Some(1) || !is_asked && has("llvm.loop.disable_nonforced") {
+            return None;
+        }
+        let is_sparing = !is_asked && (func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize));
+        let limit = if is_asked { ASKED_SIZE } else { self.limit };
+        let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
+        let counts = self.evolution.counts(func, id);
+        let constant_exit = |exit: &irmill_analysis::evolution::ExitCount| {
+            let (_, [first, second]) = func.branch(exit.block).filter(|_| loops.innermost(exit.block) == Some(id))?;
+            let targets = if frame.contains(first) { [first, second] } else { [second, first] };
+            Some((exit.block, self.evolution.as_const(exit.exact?)?.to_u64()?, targets))
+        };
+        let exits: SmallVec<_> = counts.exits.iter().filter_map(constant_exit).collect();
+        if let Some(trips) = counts.max.filter(|&max| max < limit as u64).map(|max| max + 1) {
+            let is_counted = exits.iter().any(|&(_, count, _)| count + 1 == trips);
+            let whole = trips as usize * (size - TEST_SIZE);
+            let remaining = || trips as usize * size_after_folding(func, frame);
+            let pays = match () {
+                () if is_sparing => is_counted && remaining() <= size,
+                () if asked.is_some_and(|asked| u64::from(asked) < trips) => false,
+                () if !is_counted => (is_asked || self.is_late && trips <= BOUNDED_TRIPS) && whole <= limit,
+                () => {
+                    whole <= limit
+                        || trips <= FOLDED_TRIPS && whole <= 4 * limit && {
+                            let remaining = remaining();
+                            remaining <= 2 * limit && remaining * remaining <= limit * whole
+                        }
+                }
+            };
+            if pays {
+                return Some((Plan::Full { trips, exits }, whole));
+            }
+        }
+        let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");
+        (self.is_late && !is_sparing && !is_spent && loops.is_innermost(id)).then_some(())?;
+        let fitting = match asked {
+            Some(asked) => (asked as usize).min(ASKED_SIZE / size),
+            None => ((BUFFER_SIZE - TEST_SIZE) / (size - TEST_SIZE)).min(MAX_FACTOR),
+        };
+        let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
+        let is_call =
+            |inst| func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint();
+        let is_simple = matches!(&counts.exits[..], [only] if only.block == frame.latch)
+            && counts.max.is_none_or(|max| max >= 2 * factor as u64)
+            && loops.insts(func, id).all(|inst| !is_call(inst) || is_asked && func.always_continues(inst));
+        let count = counts.exact.filter(|&count| is_simple && self.evolution.width(count) >= 16)?;
+        let mut expander = Expander::in_preheader(func, &mut self.evolution, id)?;
+        (expander.cost(func, &self.evolution, count) <= MAX_COUNT_COST).then_some(())?;
+        let count = expander.expand(func, &mut self.evolution, count)?;
+        let (end, head) = (func.terminator(frame.preheader(func)), Head::new(Opcode::Freeze, func.ty(count)));
+        Some((Plan::Partial { factor, anchor: func.insert(end, head, &[count]) }, factor * size))
+    }
+}
+
+/// The size of an iteration once the phis that count from a constant are constants.
+fn size_after_folding(func: &Func, frame: Frame) -> usize {
+    let (mut constants, mut size) = (FxHashSet::default(), 0);
+    for inst in frame.loops.insts(func, frame.id) {
+        let is_constant = |value: &Value| value.is_const() || constants.contains(value);
+        let operands = func.operands(inst);
+        let folds = match func.op(inst) {
+            Opcode::Phi => {
+                let steps = |next: Inst| {
+                    func.op(next).is_pure() && func.operands(next).iter().all(|&v| v.is_const() || v == inst.value())
+                };
+                func.block_of(inst) == frame.header
+                    && func.incoming(inst).all(|(value, _)| value.as_inst().map_or(value.is_const(), steps))
+            }
+            Opcode::Load => {
+                let table = underlying_object(func, operands[0]).as_global();
+                is_constant(&operands[0]) && table.is_some_and(|id| func.module.global(id).is_constant)
+            }
+            Opcode::CondBr | Opcode::Switch => is_constant(&operands[0]) || func.block_of(inst) == frame.latch,
+            op => (op.is_pure() || func.intrinsic(inst).is_pure()) && operands.iter().all(is_constant),
+        };
+        let is_offset = func.op(inst) == Opcode::Gep && operands[1..].iter().all(is_constant);
+        if folds {
+            constants.insert(inst.value());
+        } else if !is_offset {
+            size += cost(func, inst);
+        }
+    }
+    size
+}
+
+/// Replaces a loop by its iterations.
+fn lay_out(func: &mut Func, copier: &mut Copier, frame: Frame, trips: u64, exits: &[(Block, u64, [Block; 2])]) {
+    frame.forget_scopes(func);
+    let (preheader, mut start) = (frame.preheader(func), func.add_block_before(frame.header));
+    let (mut inputs, entry) = (frame.inputs(func, preheader), func.terminator(preheader));
+    func.set_operand(entry, 0, start.into());
+    for trip in 0..trips {
+        let decided: SmallVec<[_; 2]> =
+            exits.iter().map(|&(block, count, targets)| (block, targets[usize::from(trip >= count)])).collect();
+        let next = func.add_block_before(frame.header);
+        let latch = copier.copy(func, frame, Iteration { start, inputs: &inputs, next, decided: &decided });
+        (start, inputs) = (next, copier.outputs(func, frame));
+        if latch.is_none() {
+            break;
+        }
+    }
+    func.append(start, Head::new(Opcode::Unreachable, TypeId::VOID), &[]);
+    let successors: Vec<Block> = frame.loops.exits(func, frame.id).map(|(_, to)| to).collect();
+    successors.into_iter().for_each(|exit| func.retain_incoming(exit, |from| !frame.contains(from)));
+    frame.blocks().iter().rev().for_each(|&block| _ = remove_block(func, block));
+}
+
+/// Puts a loop of `factor` iterations at a time before a loop, which is left to run the rest.
+fn add_unrolled_loop(func: &mut Func, copier: &mut Copier, frame: Frame, factor: usize, count: Value) {
+    frame.forget_scopes(func);
+    let Frame { header, latch, .. } = frame;
+    let (preheader, hints, ty) = (frame.preheader(func), frame.loops.metadata(func, frame.id), func.ty(count));
+    let exit = func.successors(latch).find(|&to| to != header).expect("a latch that leaves the loop");
+    let (entry, spare) = (func.terminator(preheader), factor as i128 - 1);
+    // A count of all ones makes zero trips here, which the counter below still gets right by wrapping.
+    let mut builder = Builder::new(func, entry);
+    let trips = builder.binary_by(Opcode::Add, Flags::NONE, count, 1);
+    let [bulk, rest] = [!spare, spare].map(|mask| builder.binary_by(Opcode::And, Flags::NONE, trips, mask));
+    let (least, zero) = (builder.int(ty, spare), builder.int(ty, 0));
+    let is_short = builder.compare(Predicate::Ult, count, least);
+
+    let (top, mut starts) = (func.add_block_before(header), frame.inputs(func, preheader));
+    branch(func, entry, is_short, [header, top]);
+    starts.push(bulk);
+    let phis = add_header_phis(func, &starts, top, preheader);
+    let (mut start, mut inputs) = (top, phis.clone());
+    for _ in 0..factor {
+        let next = func.add_block_before(header);
+        copier.copy(func, frame, Iteration { start, inputs: &inputs, next, decided: &[(latch, header)] });
+        (start, inputs) = (next, copier.outputs(func, frame));
+    }
+    let after = func.add_block_before(header);
+    let [repeat, leave] = [start, after].map(|block| {
+        let jump = func.append_jump(block, header);
+        func.notes_mut(jump).location = func.notes(func.terminator(latch)).location;
+        jump
+    });
+    let own_phis: Values = func.phis(header).map(Inst::value).collect();
+    add_entries(func, &own_phis, &inputs, after);
+    copy_incoming(func, exit, latch, after, |value| copier.map(value));
+    let left = Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, phis[phis.len() - 1], !spare);
+    inputs.push(left);
+    add_entries(func, &phis, &inputs, start);
+    for (jump, tested, targets) in [(repeat, left, [after, top]), (leave, rest, [exit, header])] {
+        let is_done = Builder::new(func, jump).compare(Predicate::Eq, tested, zero);
+        branch(func, jump, is_done, targets);
+    }
+    [start, latch]
+        .into_iter()
+        .for_each(|latch| rewrite_hints(func, latch, hints, &["llvm.loop.unroll."], DISABLE, None));
+}
+
+/// Makes a jump conditional.
+pub(super) fn branch(func: &mut Func, jump: Inst, condition: Value, [if_true, if_false]: [Block; 2]) {
+    func.redefine(jump, Head::new(Opcode::CondBr, TypeId::VOID), &[condition, if_true.into(), if_false.into()]);
+}

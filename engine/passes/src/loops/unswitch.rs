@@ -1,0 +1,157 @@
+//! `simple-loop-unswitch`: tests an invariant condition once, before its loop. An exit that is tested before the loop
+//! has any effect just moves there. With `nontrivial`, any other such branch chooses between two copies of the loop.
+
+use irmill_ir::{AttachmentKind, AttrKind, Block, Func, Inst, Opcode, Use, Value};
+use smallvec::SmallVec;
+
+use super::copy::{Copier, Frame, Iteration, add_entries, add_header_phis, pick_disjoint};
+use super::form::{canonical_loops, close_loop};
+use super::unroll::branch;
+use crate::Context;
+use crate::edit::cfg::{keep_only_edge, remove_unreachable, split_predecessors};
+use crate::edit::{Builder, SsaBuilder, erase_if_dead};
+
+/// How often a nest is looked at. A test moves out by one level in each round, and a loop is copied once.
+const MAX_ROUNDS: usize = 3;
+/// How many blocks at the top of a loop are searched for an exit, and how many exits move in one round.
+const MAX_SEARCH: usize = 8;
+/// The size of the largest loop that is copied.
+const MAX_SIZE: usize = 80;
+
+pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
+    let is_sparing = func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize);
+    let mut allowance = if cx.has_parameter("nontrivial") && !is_sparing { 3 * MAX_SIZE + func.rows() / 8 } else { 0 };
+    for _ in 0..MAX_ROUNDS {
+        let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+        let plans = pick_disjoint(&loops, |id| {
+            let frame = Frame::of(func, &loops, id)?;
+            if Exit::find(func, frame).is_some() {
+                return Some((frame, None));
+            }
+            let is_allowed = allowance > 0 && loops.property(func, id, "llvm.loop.disable_nonforced").is_none();
+            let is_fixed = |&condition: &Value| !condition.is_const() && loops.is_invariant(func, id, condition);
+            let tests = |block: &&Block| func.branch(**block).is_some_and(|(condition, _)| is_fixed(&condition));
+            let &block = is_allowed.then(|| frame.blocks().iter().find(tests))??;
+            allowance -= frame.size(func, &dom, MAX_SIZE.min(allowance))?;
+            Some((frame, Some(block)))
+        });
+        let (mut copier, mut ssa, before) = (Copier::default(), SsaBuilder::default(), func.cfg_epoch());
+        for (frame, tested_in) in plans {
+            if close_loop(func, &dom, &loops, frame.id, &mut ssa).is_none() {
+                continue;
+            }
+            if let Some(block) = tested_in {
+                split(func, &mut copier, frame, func.operand(func.terminator(block), 0));
+                cx.count("loops copied");
+                continue;
+            }
+            let moves = (0..MAX_SEARCH).map_while(|_| Exit::find(func, frame).map(|exit| exit.hoist(func, frame)));
+            cx.count_many("exits hoisted", moves.count());
+        }
+        if func.cfg_epoch() == before {
+            return;
+        }
+        let dom = cx.dom(func);
+        remove_unreachable(func, &dom);
+    }
+}
+
+/// An exit that is taken in the first iteration if an invariant condition has a certain truth.
+struct Exit {
+    block: Block,
+    target: Block,
+    condition: Value,
+    truth: bool,
+    /// The rest of the branch's condition, if the invariant one is only a part of it.
+    rest: Option<Value>,
+}
+
+impl Exit {
+    fn find(func: &Func, frame: Frame) -> Option<Self> {
+        let Frame { loops, id, header, .. } = frame;
+        let is_own = |&next: &Block| next != header && loops.innermost(next) == Some(id);
+        let top = std::iter::successors(Some(header), |&block| func.jump_target(block).filter(is_own)).take(MAX_SEARCH);
+        let block = top.clone().last()?;
+        let (whole, targets) = func.branch(block)?;
+        let truth = !frame.contains(targets[0]);
+        let target = Some(targets[usize::from(!truth)]).filter(|&target| !frame.contains(target))?;
+        let is_fixed = |value: Value| loops.is_invariant(func, id, value);
+        let parts = whole.as_inst().and_then(|inst| match (func.op(inst), func.operands(inst), truth) {
+            (Opcode::Or, &[left, right], true) | (Opcode::Select, &[left, Value::TRUE, right], true) => {
+                Some([left, right])
+            }
+            (Opcode::And, &[left, right], false) | (Opcode::Select, &[left, right, Value::FALSE], false) => {
+                Some([left, right])
+            }
+            _ => None,
+        });
+        let (condition, rest) = match parts {
+            _ if is_fixed(whole) => (whole, None),
+            Some([fixed, rest]) | Some([rest, fixed]) if is_fixed(fixed) => (fixed, Some(rest)),
+            _ => return None,
+        };
+        let is_idle =
+            |inst: Inst| func.op(inst).is_terminator() || !func.has_effects(inst) || func.intrinsic(inst).is_hint();
+        let is_known = |phi| {
+            let value = func.incoming_from(phi, block).expect("an entry for the edge");
+            is_fixed(value) || func.def(value, Opcode::Phi).is_some_and(|phi| func.block_of(phi) == header)
+        };
+        // A lifetime that starts here may be in use at the exit.
+        let mut skipped = top.flat_map(|block| func.insts(block));
+        let can_move = !condition.is_const()
+            && skipped.all(|inst| is_idle(inst) && !func.intrinsic(inst).is_lifetime())
+            && func.phis(target).all(is_known);
+        can_move.then_some(Self { block, target, condition, truth, rest })
+    }
+
+    fn hoist(self, func: &mut Func, frame: Frame) {
+        let preheader = frame.preheader(func);
+        for phi in func.phis(self.target).collect::<SmallVec<[Inst; 8]>>() {
+            let value = func.incoming_from(phi, self.block).expect("an entry for the edge");
+            let carried = func.def(value, Opcode::Phi).filter(|&phi| func.block_of(phi) == frame.header);
+            let first = carried.and_then(|carried| func.incoming_from(carried, preheader));
+            func.add_incoming(phi, first.unwrap_or(value), preheader);
+        }
+        let (entry, test) = (func.terminator(preheader), func.terminator(self.block));
+        let into_loop = split_predecessors(func, frame.header, &[preheader]);
+        // A part of a condition may be poison where the whole is not.
+        let condition =
+            if self.rest.is_some() { Builder::new(func, entry).freeze(self.condition) } else { self.condition };
+        branch(func, entry, condition, if self.truth { [self.target, into_loop] } else { [into_loop, self.target] });
+        if let Some(rest) = self.rest {
+            let whole = func.operand(test, 0);
+            func.set_operand(test, 0, rest);
+            return erase_if_dead(func, whole);
+        }
+        let (inside, hints) =
+            (func.target(test, 1 + usize::from(self.truth)), func.attached(test, AttachmentKind::LOOP));
+        keep_only_edge(func, self.block, inside);
+        func.attach(test, AttachmentKind::LOOP, hints.unwrap_or_default());
+    }
+}
+
+/// Runs a copy of the loop where the condition holds, and the loop itself where it does not.
+fn split(func: &mut Func, copier: &mut Copier, frame: Frame, condition: Value) {
+    if condition.is_const() {
+        return;
+    }
+    let (preheader, start) = (frame.preheader(func), func.add_block_before(frame.header));
+    let (entry, hints) = (func.terminator(preheader), frame.loops.metadata(func, frame.id));
+    let phis = add_header_phis(func, &frame.inputs(func, preheader), start, preheader);
+    copier.set(condition, Value::TRUE);
+    if let Some(latch) = copier.copy(func, frame, Iteration { start, inputs: &phis, next: start, decided: &[] }) {
+        add_entries(func, &phis, &copier.outputs(func, frame), latch);
+        if frame.loops.innermost(frame.latch) == Some(frame.id) {
+            func.attach(func.terminator(latch), AttachmentKind::LOOP, hints.unwrap_or_default());
+        }
+    }
+    copier.set(condition, Value::NONE);
+    let is_inside = |&slot: &Use| frame.contains(func.use_block(slot));
+    for slot in func.uses(condition).filter(is_inside).collect::<Vec<_>>() {
+        func.set_use(slot, Value::FALSE);
+    }
+    // The loop may never have come to test it.
+    let frozen = Builder::new(func, entry).freeze(condition);
+    branch(func, entry, frozen, [start, frame.header]);
+    copier.sweep(func);
+}

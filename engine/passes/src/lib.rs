@@ -16,6 +16,7 @@ mod memory;
 mod numbering;
 mod optimizer;
 mod pipeline;
+mod reassociate;
 mod recursion;
 mod rules;
 pub mod simplify;

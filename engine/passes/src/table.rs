@@ -45,6 +45,8 @@ pub static PASSES: &[Pass] = &[
         switches: crate::rules::NAMES,
         ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint"])
     },
+    pass("aggressive-instcombine", crate::combine::bytes::run, "Finds byte swaps and wide loads that are spelled out in parts"),
+    pass("reassociate", crate::reassociate::run, "Groups the constants and invariants in sums and products"),
     pass("jump-threading", crate::thread::thread_jumps, "Copies paths that decide a branch").taking(&["quick", "resolve"]),
     pass("correlated-propagation", crate::thread::propagate, "Folds and flags what the branches above it decide"),
     pass("gvn", crate::memory::gvn::run, "Reuses equal values, and replaces loads by what reaches them"),

@@ -6,6 +6,7 @@
 mod aggregates;
 mod bits;
 mod booleans;
+pub mod bytes;
 mod compares;
 mod control;
 mod copies;

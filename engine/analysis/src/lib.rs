@@ -4,6 +4,7 @@ pub mod alias;
 pub mod bits;
 pub mod evolution;
 pub mod fold;
+pub mod frequency;
 pub mod loops;
 pub mod pointers;
 pub mod poison;

@@ -144,3 +144,10 @@ pub fn is_swift_error(func: &Func, pointer: Value) -> bool {
     func.def(pointer, Opcode::Alloca).is_some_and(|alloca| func.flags(alloca).contains(Flags::SWIFT_ERROR))
         || pointer.as_arg().is_some_and(|index| func.arg_attr(index, AttrKind::SwiftError).is_some())
 }
+
+/// The bytes in a stack slot, or in a variable whose definition is the one that counts.
+pub fn object_size(func: &Func, object: Value) -> Option<u64> {
+    let Some(id) = object.as_global() else { return alloca_size(func, func.def(object, Opcode::Alloca)?) };
+    let global = func.module.global(id);
+    global.definitive_init().and_then(|_| func.module.types.alloc_size(global.value_type))
+}

@@ -20,6 +20,25 @@ pub struct Bundle {
     pub len: u32,
 }
 
+/// The parts of a pointer in a `captures` attribute: two bits for its address, and two for the right to access it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Captures(u8);
+
+impl Captures {
+    pub const NONE: Self = Self(0);
+    pub const ADDRESS: Self = Self(3);
+
+    /// Whether memory may later be reached through what is captured.
+    pub const fn keeps_pointer(self) -> bool {
+        self.0 & !Self::ADDRESS.0 != 0
+    }
+
+    /// As the attribute's number, which has these parts once for the result and once for all else.
+    pub const fn as_int(self) -> u64 {
+        (self.0 << 4 | self.0) as u64
+    }
+}
+
 /// How a call is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Signature<'a> {
@@ -151,23 +170,18 @@ impl Call<'_> {
         self.arg_attr(index, AttrKind::Align).and_then(|attr| Align::from_bytes(attr.int())).unwrap_or(Align::ONE)
     }
 
+    /// What the callee may keep or return of a pointer argument.
+    pub fn captures(&self, index: usize) -> Captures {
+        if self.intrinsic().captures_nothing() || self.arg_attr(index, AttrKind::ByVal).is_some() {
+            return Captures::NONE;
+        }
+        let stated = self.sets(2 + index).into_iter().filter_map(|set| self.module.attrs.find(set, AttrKind::Captures));
+        Captures(stated.fold(15, |parts, attr| parts & (attr.int() | attr.int() >> 4) as u8))
+    }
+
     /// Whether the callee may keep, return or look at the address in an argument.
     pub fn may_capture(&self, index: usize) -> bool {
-        self.may_capture_parts(index, 0xff)
-    }
-
-    /// Whether the callee may keep or return an argument as a pointer that memory can be accessed through.
-    pub fn may_capture_access(&self, index: usize) -> bool {
-        self.may_capture_parts(index, 0xcc)
-    }
-
-    /// `captures` has four bits for the result and four for all else: two for the address, then two for provenance.
-    fn may_capture_parts(&self, index: usize, parts: u64) -> bool {
-        let captures_nothing =
-            |set| self.module.attrs.find(set, AttrKind::Captures).is_some_and(|attr| attr.int() & parts == 0);
-        !(self.intrinsic().captures_nothing()
-            || self.sets(2 + index).into_iter().any(captures_nothing)
-            || self.arg_attr(index, AttrKind::ByVal).is_some())
+        self.captures(index) != Captures::NONE
     }
 
     #[inline]

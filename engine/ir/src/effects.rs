@@ -14,6 +14,8 @@ impl MemoryEffects {
     pub const WRITE: Self = Self(0xaaa);
     pub const ARGUMENTS: Self = Self(3);
     pub const INACCESSIBLE: Self = Self(3 << 2);
+    pub const ERRNO: Self = Self(3 << 4);
+    pub const OTHER: Self = Self(3 << 6);
     /// Memory that the module can reach, other than through the call's arguments.
     pub const GLOBAL: Self = Self(0xf << 4);
     /// All memory that the module can reach.
@@ -27,6 +29,17 @@ impl MemoryEffects {
     #[inline]
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// The same kinds of access, to all memory.
+    #[inline]
+    pub const fn anywhere(self) -> Self {
+        Self(if self.reads() { Self::READ.0 } else { 0 } | if self.writes() { Self::WRITE.0 } else { 0 })
     }
 
     #[inline]

@@ -33,7 +33,7 @@ mod verify;
 
 pub use attrs::{Attr, AttrForm, AttrKind, AttrList, AttrSet, Attributes};
 pub use body::{Body, DebugRecord, Frozen, Notes, RecordId, RecordKind, Use};
-pub use call::{Bundle, Call, Signature, SignatureId};
+pub use call::{Bundle, Call, Captures, Signature, SignatureId};
 pub use constants::{Const, ConstExpr, InlineAsm};
 pub use dom::DomTree;
 pub use effects::MemoryEffects;

@@ -5,6 +5,7 @@ use irmill_ir::{Func, Inst};
 use crate::Context;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
+    cx.count_many("unused scopes", crate::ipo::inline::erase_unused_scopes(func));
     let mut live = vec![false; func.rows()];
     let mut work: Vec<Inst> = func.insts_by_row().filter(|&inst| func.has_effects(inst)).collect();
     work.iter().for_each(|root| live[root.index()] = true);

@@ -10,12 +10,22 @@ const SCALAR_START: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threadin
 const VECTORIZE: &str = "loop-vectorize,slp-vectorizer";
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
+/// Before inlining: the functions become small and plain enough to be judged, and the dead ones go.
+const PREPARE: &str = "globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
+/// Bottom-up, so that each callee has been through all of this.
+const SIMPLIFY: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,\
+                        tailcallelim,loop-rotate,licm,indvars,loop-deletion,instcombine,simplifycfg,deadargelim,adce,\
+                        function-attrs";
+/// For the functions that are left.
+const FINISH: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics,loop-rotate,loop-vectorize,slp-vectorizer,\
+                      instcombine,simplifycfg,adce";
+
 /// Names that stand for lists of passes.
 const ALIASES: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
     ("default<O0>", &[]),
-    ("default<O2>", &["five"]),
+    ("default<O2>", &[PREPARE, "inline", SIMPLIFY, FINISH]),
     ("no-op-module", &[]),
 ];
 

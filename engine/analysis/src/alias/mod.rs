@@ -9,7 +9,7 @@ use irmill_ir::{MdId, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::pointers::underlying_object;
-pub use objects::is_identified;
+pub use objects::{is_identified, objects_behind};
 pub use offsets::Address;
 pub use tags::Tags;
 
@@ -137,7 +137,12 @@ impl Alias {
             return false;
         }
         let spares_stack = func.op(inst) == Opcode::Call && func.head(inst).tail() == TailKind::Tail;
-        if effects.and(MemoryEffects::GLOBAL) != MemoryEffects::NONE
+        let shared = if may_be_errno(location) {
+            MemoryEffects::GLOBAL
+        } else {
+            MemoryEffects::GLOBAL.without(MemoryEffects::ERRNO)
+        };
+        if effects.and(shared) != MemoryEffects::NONE
             && !(spares_stack && func.op_of(underlying_object(func, location.pointer)) == Opcode::Alloca)
             && !self.is_private(func, location.pointer)
         {
@@ -153,8 +158,13 @@ impl Alias {
     }
 }
 
+/// An access that is wider than an `int` is not one of `errno`.
+fn may_be_errno(location: Location) -> bool {
+    location.size.is_none_or(|size| size <= 4)
+}
+
 /// What a callee may do through one of its pointer arguments.
-fn argument_effects(call: &Call, index: usize) -> MemoryEffects {
+pub fn argument_effects(call: &Call, index: usize) -> MemoryEffects {
     let has = |kind| call.arg_attr(index, kind).is_some();
     match call.intrinsic().is_bulk_memory() {
         true if index == 0 => MemoryEffects::WRITE,

@@ -4,7 +4,7 @@ use irmill_ir::{AttrKind, Func, GlobalKind, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Alias;
-use crate::pointers::{alloca_size, underlying_object};
+use crate::pointers::{object_size, underlying_object};
 
 /// How many phis, selects and objects are looked at to find what a pointer may point into.
 const MAX_SOURCES: usize = 12;
@@ -31,10 +31,9 @@ fn is_local(func: &Func, object: Value) -> bool {
     }
 }
 
-fn object_size(func: &Func, object: Value) -> Option<u64> {
-    let Some(id) = object.as_global() else { return alloca_size(func, func.def(object, Opcode::Alloca)?) };
-    let global = func.module.global(id);
-    global.definitive_init().and_then(|_| func.module.types.alloc_size(global.value_type))
+/// The objects that a pointer may lead into. Where there are too many, one of them is a phi, select or offset.
+pub fn objects_behind(func: &Func, pointer: Value) -> SmallVec<[Value; MAX_SOURCES]> {
+    sources(func, underlying_object(func, pointer))
 }
 
 /// The objects behind an object that may be a phi or select.
@@ -90,8 +89,7 @@ impl Alias {
 
     /// Whether the pointer is into an object that nothing but this function's own pointers can reach.
     pub fn is_private(&mut self, func: &Func, pointer: Value) -> bool {
-        let objects = sources(func, underlying_object(func, pointer));
-        objects.into_iter().all(|object| is_local(func, object) && !self.escapes(func, object))
+        objects_behind(func, pointer).into_iter().all(|object| is_local(func, object) && !self.escapes(func, object))
     }
 
     fn escapes(&mut self, func: &Func, object: Value) -> bool {
@@ -122,7 +120,7 @@ fn may_escape(func: &Func, object: Value) -> bool {
                 }
                 op if op.is_call() => {
                     let call = func.call(user);
-                    if index == 0 || index > call.args.len() || call.may_capture_access(index - 1) {
+                    if index == 0 || index > call.args.len() || call.captures(index - 1).keeps_pointer() {
                         return true;
                     }
                 }

@@ -8,7 +8,7 @@ use irmill_ir::{Const, ConstExpr, Flags, Head, Module, Opcode, TypeId, TypeKind,
 use smallvec::SmallVec;
 
 pub use int::{int_binary, int_intrinsic};
-pub use memory::{load_constant, load_constant_at};
+pub use memory::{constant_bytes, load_constant, load_constant_at};
 
 /// Vectors with more lanes are not folded.
 const MAX_LANES: u32 = 256;

@@ -311,6 +311,12 @@ impl Metadata {
         MdId(self.nodes.push(&draft.into().0))
     }
 
+    /// A distinct tuple that lists itself and then `rest`, as a loop's hints and an alias scope do.
+    pub fn add_self_named(&mut self, rest: &[MdId]) -> MdId {
+        let refs: SmallVec<[MdId; 8]> = [MdId::new(self.count())].into_iter().chain(rest.iter().copied()).collect();
+        self.push(Md { distinct: true, ..Md::tuple(&refs) })
+    }
+
     /// An id for a node that is referred to before `define` gives it.
     pub fn reserve(&mut self) -> MdId {
         MdId(self.nodes.push(&[MdKind::Null as u32]))

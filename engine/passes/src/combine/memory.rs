@@ -145,6 +145,13 @@ pub(super) fn fold_call(func: &mut Func, call: Inst) -> Folded {
         Intrinsic::Expect | Intrinsic::ExpectWithProbability => {
             into("simplified", Some(func.operand(call, 1)).filter(|value| value.is_const())?)
         }
+        Intrinsic::None => match crate::library::fold::fold_library_call(func, call)?.get() {
+            Some(result) => into("library calls", result),
+            None => {
+                func.erase(call);
+                in_place("library calls")
+            }
+        },
         Intrinsic::Assume => fold_assumption(func, call),
         Intrinsic::IsConstant => func.module.scalar_bits(func.operand(call, 1)).and(into("simplified", Value::TRUE)),
         intrinsic if intrinsic.is_bulk_memory() && !func.call(call).is_volatile() => {

@@ -1,6 +1,7 @@
 //! Edits of the control-flow graph that keep phis right.
 
 use irmill_ir::{AttachmentKind, Attachments, Block, DomTree, Func, Head, Inst, Md, MdId, Opcode, TypeId, Value};
+use irmill_ir::{Body, Module};
 use smallvec::SmallVec;
 
 use super::erase_if_dead;
@@ -218,5 +219,17 @@ pub fn drop_unwind_edge(func: &mut Func, invoke: Inst) {
         func.attach(jump, AttachmentKind::LOOP, hints);
         func.attach(invoke, AttachmentKind::LOOP, MdId::NULL);
         func.attach(invoke, AttachmentKind::PROF, MdId::NULL);
+    }
+}
+
+/// The only target of a terminator, given the value of its condition.
+pub fn decided_target(module: &Module, body: &Body, terminator: Inst, condition: Value) -> Option<Block> {
+    match (body.op(terminator), module.as_int(condition)?) {
+        (Opcode::CondBr, truth) => Some(body.target(terminator, if truth.is_one() { 1 } else { 2 })),
+        (Opcode::Switch, _) => {
+            let case = body.cases(terminator).find(|&(case, _)| case == condition);
+            Some(case.map_or(body.target(terminator, 1), |(_, target)| target))
+        }
+        _ => None,
     }
 }

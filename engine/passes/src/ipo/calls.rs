@@ -1,8 +1,11 @@
 //! Who calls whom. While functions are taken bottom-up it is kept right, so that the inliner knows a function's last
 //! caller, and a function that has lost all of them is neither optimized nor kept.
 
-use irmill_ir::{ConstantWalk, GlobalId, Module};
+use std::rc::Rc;
 
+use irmill_ir::{Bump, ConstantWalk, GlobalId, Linkage, Module};
+
+use super::inline::Summary;
 use super::{dead, is_discardable};
 
 #[derive(Clone, Default)]
@@ -16,11 +19,20 @@ struct Node {
     is_discardable: bool,
     is_finished: bool,
     is_orphan: bool,
+    /// A bit for each parameter that may be given poison.
+    ignored_args: u64,
+    summary: Option<Rc<Summary>>,
 }
 
-/// By global. Globals that are added later have no node.
 #[derive(Default)]
-pub struct CallGraph(Vec<Node>);
+pub struct CallGraph {
+    /// By global. Globals that are added later have no node.
+    nodes: Vec<Node>,
+    /// Whether the module lets a shared library's symbols be replaced at load time.
+    is_interposable: bool,
+    /// For the inliner's thawed callees.
+    pub(super) arena: Bump,
+}
 
 impl CallGraph {
     pub fn new(module: &Module) -> Self {
@@ -31,9 +43,11 @@ impl CallGraph {
             module.references(id).for_each(|value| walk.visit(module, value, |named| mentions[named.index()] += 1));
         }
         dead::named_by_metadata(module, &mut walk).into_iter().for_each(|named| mentions[named.index()] += 1);
-        let mut graph = Self(nodes);
+        let flag = module.flag("SemanticInterposition").and_then(|flag| module.metadata.get(flag).as_value());
+        let mut graph =
+            Self { nodes, is_interposable: flag.is_some_and(|flag| !module.is_zero(flag)), arena: Bump::new() };
         module.definitions().for_each(|id| graph.enter_calls(module, id));
-        graph.0.iter_mut().zip(mentions).for_each(|(node, mentions)| node.escapes = mentions > node.calls);
+        graph.nodes.iter_mut().zip(mentions).for_each(|(node, mentions)| node.escapes = mentions > node.calls);
         graph
     }
 
@@ -41,26 +55,26 @@ impl CallGraph {
         let calls = module.frozen_insts(id).filter(|(head, _)| head.op.is_call());
         let callees = calls.filter_map(|(head, operands)| module.call(head, operands).function);
         let callees: Vec<GlobalId> = callees.filter(|&callee| module.has_body(callee)).collect();
-        callees.iter().for_each(|callee| self.0[callee.index()].calls += 1);
-        self.0[id.index()].callees = callees;
+        callees.iter().for_each(|callee| self.nodes[callee.index()].calls += 1);
+        self.nodes[id.index()].callees = callees;
     }
 
     fn withdraw_calls(&mut self, id: GlobalId) {
-        for callee in std::mem::take(&mut self.0[id.index()].callees) {
-            self.0[callee.index()].calls -= 1;
+        for callee in std::mem::take(&mut self.nodes[id.index()].callees) {
+            self.nodes[callee.index()].calls -= 1;
         }
     }
 
     /// The defined functions, each after those that it calls unless they call it back. Those whose address is taken
     /// come early, since a call through a pointer may yet turn out to be theirs.
     pub fn bottom_up(&self, module: &Module) -> Vec<GlobalId> {
-        let (mut order, mut seen, mut path) = (Vec::new(), vec![false; self.0.len()], Vec::new());
+        let (mut order, mut seen, mut path) = (Vec::new(), vec![false; self.nodes.len()], Vec::new());
         let mut is_new = |id: &GlobalId| !std::mem::replace(&mut seen[id.index()], true);
-        for root in module.definitions().filter(|id| self.0[id.index()].escapes).chain(module.definitions()) {
-            path.extend(is_new(&root).then(|| (root, self.0[root.index()].callees.iter())));
+        for root in module.definitions().filter(|id| self.nodes[id.index()].escapes).chain(module.definitions()) {
+            path.extend(is_new(&root).then(|| (root, self.nodes[root.index()].callees.iter())));
             while let Some((id, callees)) = path.last_mut() {
                 match callees.find(|callee| is_new(callee)) {
-                    Some(&callee) => path.push((callee, self.0[callee.index()].callees.iter())),
+                    Some(&callee) => path.push((callee, self.nodes[callee.index()].callees.iter())),
                     None => {
                         order.push(*id);
                         path.pop();
@@ -74,18 +88,67 @@ impl CallGraph {
     /// Takes a function in hand, unless nothing needs it any more. Its calls are not counted until it is finished.
     pub fn begin(&mut self, id: GlobalId) -> bool {
         self.withdraw_calls(id);
-        !self.0[id.index()].is_orphan
+        !self.nodes[id.index()].is_orphan
     }
 
     pub fn finish(&mut self, module: &Module, id: GlobalId) {
         self.enter_calls(module, id);
-        self.0[id.index()].is_finished = true;
+        let node = &mut self.nodes[id.index()];
+        (node.is_finished, node.summary) = (true, None);
+    }
+
+    pub fn is_finished(&self, id: GlobalId) -> bool {
+        self.nodes[id.index()].is_finished
+    }
+
+    /// How many direct calls of a defined function there are outside the function in hand.
+    pub fn calls_of(&self, id: GlobalId) -> u32 {
+        self.nodes[id.index()].calls
+    }
+
+    /// Whether every use of a defined function is a direct call in this module.
+    pub fn is_private(&self, module: &Module, id: GlobalId) -> bool {
+        module.global(id).linkage.is_local() && !self.nodes[id.index()].escapes
+    }
+
+    /// Whether the definition that the program ends up with behaves as the source of this one does.
+    pub fn keeps_meaning(&self, module: &Module, id: GlobalId) -> bool {
+        let global = module.global(id);
+        !global.linkage.is_interposable() && (!self.is_interposable || global.dso_local || global.is_always_dso_local())
+    }
+
+    /// Whether the program ends up with this very definition. Another module's copy may be optimized differently, and
+    /// do what this one no longer does.
+    pub fn is_exact(&self, module: &Module, id: GlobalId) -> bool {
+        let linkage = module.global(id).linkage;
+        self.keeps_meaning(module, id) && (linkage.is_local() || linkage == Linkage::External)
+    }
+
+    /// Notes that a function has lost its last call.
+    pub fn abandon(&mut self, id: GlobalId) {
+        let node = &mut self.nodes[id.index()];
+        if node.is_discardable && !node.escapes {
+            (node.is_orphan, node.summary) = (true, None);
+            self.withdraw_calls(id);
+        }
+    }
+
+    pub fn ignored_args(&self, id: GlobalId) -> Option<u64> {
+        Some(self.nodes.get(id.index())?.ignored_args).filter(|&mask| mask != 0)
+    }
+
+    pub fn set_ignored_args(&mut self, id: GlobalId, mask: u64) {
+        self.nodes[id.index()].ignored_args = mask;
+    }
+
+    pub(super) fn summary(&mut self, id: GlobalId, compute: impl FnOnce() -> Summary) -> Rc<Summary> {
+        Rc::clone(self.nodes[id.index()].summary.get_or_insert_with(|| Rc::new(compute())))
     }
 
     /// Removes the functions that inlining left without a caller.
     pub fn remove_orphans(self, module: &mut Module) {
-        if self.0.iter().any(|node| node.is_orphan) {
-            dead::remove_unneeded(module, |id| !self.0.get(id.index()).is_some_and(|node| node.is_orphan));
+        if self.nodes.iter().any(|node| node.is_orphan) {
+            dead::remove_unneeded(module, |id| !self.nodes.get(id.index()).is_some_and(|node| node.is_orphan));
         }
     }
 }

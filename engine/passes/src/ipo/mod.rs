@@ -1,7 +1,12 @@
 //! The passes that look across functions, and what they share: the call graph, and which definitions can be trusted.
 
+pub mod arguments;
+pub mod attributes;
 mod calls;
+pub mod constants;
 pub mod dead;
+pub mod inline;
+pub mod variables;
 
 use irmill_ir::{AttrKind, GlobalId, Linkage, Module};
 

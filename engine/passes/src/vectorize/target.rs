@@ -3,15 +3,7 @@
 use irmill_ir::{AttrKind, Func, TypeId};
 
 use crate::Restriction;
-
-/// How the names of the processors with AVX2 begin.
-#[rustfmt::skip]
-const AVX2_PROCESSORS: &[&str] = &[
-    "x86-64-v3", "x86-64-v4", "znver", "bdver4", "core-avx2", "haswell", "broadwell", "skylake", "skx", "knl", "knm",
-    "gracemont", "grandridge", "sierraforest", "clearwaterforest",
-];
-/// How the names of Intel's later ones end, a `-client` or `-server` aside.
-const AVX2_FAMILIES: &[&str] = &["lake", "rapids"];
+use crate::features::processor_has_avx2;
 
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -48,11 +40,6 @@ impl Target {
     pub fn restriction(self) -> Option<Restriction> {
         (self.bits < 256).then_some(if self.has_avx2 { Restriction::Prefers128Bits } else { Restriction::NoAvx2 })
     }
-}
-
-fn processor_has_avx2(name: &str) -> bool {
-    let stem = name.split('-').next().unwrap_or_default();
-    AVX2_PROCESSORS.iter().any(|start| name.starts_with(start)) || AVX2_FAMILIES.iter().any(|end| stem.ends_with(end))
 }
 
 /// The bits in a type that vectors can be made of, or zero.

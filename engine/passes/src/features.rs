@@ -1,0 +1,67 @@
+//! The processor features that a function's `target-cpu` and `target-features` give it.
+
+use std::collections::BTreeSet;
+
+use irmill_ir::{AttrSet, Module};
+
+/// How the names of the processors with AVX2 begin.
+#[rustfmt::skip]
+const AVX2_PROCESSORS: &[&str] = &[
+    "x86-64-v3", "x86-64-v4", "znver", "bdver4", "core-avx2", "haswell", "broadwell", "skylake", "skx", "knl", "knm",
+    "gracemont", "grandridge", "sierraforest", "clearwaterforest",
+];
+/// How the names of Intel's later ones end, a `-client` or `-server` aside.
+const AVX2_FAMILIES: &[&str] = &["lake", "rapids"];
+
+/// What each level of x86-64 adds to the one before.
+const LEVELS: [&str; 3] = [
+    "cmov,cx8,fxsr,mmx,sse,sse2,x87",
+    "cx16,sahf,popcnt,crc32,sse3,sse4.1,sse4.2,ssse3",
+    "avx,avx2,bmi,bmi2,f16c,fma,lzcnt,movbe,xsave",
+];
+
+pub fn processor_has_avx2(name: &str) -> bool {
+    let stem = name.split('-').next().unwrap_or_default();
+    AVX2_PROCESSORS.iter().any(|start| name.starts_with(start)) || AVX2_FAMILIES.iter().any(|end| stem.ends_with(end))
+}
+
+pub struct Features<'m> {
+    /// `None` if `on` holds all that the processor has.
+    processor: Option<&'m str>,
+    on: BTreeSet<&'m str>,
+    off: BTreeSet<&'m str>,
+    /// On other targets a feature may be a mode, so having more of them is no safer.
+    is_x86_64: bool,
+}
+
+impl<'m> Features<'m> {
+    pub fn of(module: &'m Module, attrs: AttrSet) -> Self {
+        let attr = |key| str::from_utf8(module.string_attr(attrs, key).unwrap_or_default()).unwrap_or_default();
+        let (name, is_x86_64) = (attr("target-cpu"), module.strings.get(module.triple).starts_with(b"x86_64"));
+        let level = ["x86-64", "x86-64-v2", "x86-64-v3"].iter().position(|&level| level == name);
+        let known = 1 + level.unwrap_or(if processor_has_avx2(name) { 2 } else { 0 });
+        let on = LEVELS[..known].iter().filter(|_| is_x86_64).flat_map(|level| level.split(',')).collect();
+        let mut features = Self { processor: level.is_none().then_some(name), on, off: BTreeSet::new(), is_x86_64 };
+        for (sign, feature) in attr("target-features").split(',').filter_map(|entry| entry.split_at_checked(1)) {
+            let (into, from) =
+                if sign == "+" { (&mut features.on, &mut features.off) } else { (&mut features.off, &mut features.on) };
+            into.insert(feature);
+            from.remove(feature);
+        }
+        features
+    }
+
+    /// Whether code made for `other` can be compiled with these features.
+    pub fn covers(&self, other: &Self) -> bool {
+        let has_processor = other.processor.is_none() || other.processor == self.processor;
+        match self.is_x86_64 {
+            true => {
+                has_processor
+                    && other.on.is_subset(&self.on)
+                    && self.off.is_subset(&other.off)
+                    && !other.on.contains("soft-float")
+            }
+            false => has_processor && (&other.on, &other.off) == (&self.on, &self.off),
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! `function-attrs`: states what a function's body shows, so that its callers need not assume the worst.
+
+use irmill_analysis::alias::{Alias, argument_effects, is_identified, objects_behind};
+use irmill_analysis::solver::Solver;
+use irmill_ir::{
+    Attr, AttrKind, AttrList, Captures, Func, Inst, MemoryEffects, Opcode, Predicate, Type, TypeKind, Value,
+};
+use smallvec::{SmallVec, smallvec};
+
+use crate::Context;
+
+/// How many uses of a parameter are followed before it is taken to be captured.
+const MAX_USES: usize = 512;
+
+pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
+    if !cx.calls.is_exact(func.module, func.id()) {
+        return;
+    }
+    let behaviour = Behaviour::of(func);
+    let only_reads = !behaviour.effects.writes() && func.has_attr(AttrKind::MustProgress);
+    let flags = [
+        (AttrKind::NoUnwind, !behaviour.may_unwind),
+        (AttrKind::WillReturn, only_reads || !behaviour.may_stop && !cx.dom(func).has_cycle()),
+        (AttrKind::NoReturn, behaviour.results.is_empty()),
+    ];
+    let mut own: SmallVec<[Attr; 4]> =
+        flags.into_iter().filter(|&(_, holds)| holds).map(|(kind, _)| Attr::flag(kind)).collect();
+    let stated = func.module.attrs.find(func.module.attrs.of_function(func.global().attrs), AttrKind::Memory);
+    let effects = behaviour.effects.and(stated.map_or(MemoryEffects::ANY, |attr| MemoryEffects(attr.int() as u16)));
+    own.extend((effects != MemoryEffects::ANY).then_some(Attr::with_int(AttrKind::Memory, effects.0.into())));
+    state(func, cx, AttrList::FUNCTION, &own, &[]);
+
+    let of_result = describe_result(func, &behaviour.results);
+    state(func, cx, AttrList::RESULT, &of_result, &[]);
+    for (index, arg) in func.args().enumerate() {
+        if func.module.types.is_ptr(func.ty(arg)) {
+            let attrs = describe_parameter(func, index);
+            let writes_none = |attr: &Attr| matches!(attr.kind(), AttrKind::ReadOnly | AttrKind::ReadNone);
+            let is_unwritten = !effects.and(MemoryEffects::ARGUMENTS).writes() || attrs.iter().any(writes_none);
+            state(
+                func,
+                cx,
+                AttrList::FIRST_PARAM + index,
+                &attrs,
+                if is_unwritten { &[AttrKind::Writable] } else { &[] },
+            );
+        }
+    }
+}
+
+/// Adds attributes at one position of the function's list, and takes away those that they contradict.
+fn state(func: &mut Func, cx: &mut Context, position: usize, attrs: &[Attr], contradicted: &[AttrKind]) {
+    let (id, table) = (func.id(), &func.module.attrs);
+    let set = table.list(func.global().attrs).get(position).copied().unwrap_or_default();
+    let new: SmallVec<[Attr; 4]> =
+        attrs.iter().copied().filter(|&attr| table.find(set, attr.kind()) != Some(attr)).collect();
+    if !new.is_empty() || contradicted.iter().any(|&kind| table.has(set, kind)) {
+        new.iter().for_each(|attr| cx.count(attr.kind().name()));
+        func.module.edit_attrs(id, position, |all| {
+            all.retain(|attr| !contradicted.contains(&attr.kind()));
+            all.extend(new);
+        });
+    }
+}
+
+struct Behaviour {
+    effects: MemoryEffects,
+    may_unwind: bool,
+    /// Whether a call or access may never finish.
+    may_stop: bool,
+    /// What each `ret` gives, or `Value::NONE`.
+    results: SmallVec<[Value; 2]>,
+}
+
+impl Behaviour {
+    fn of(func: &Func) -> Self {
+        let mut this = Self { effects: MemoryEffects::NONE, may_unwind: false, may_stop: false, results: smallvec![] };
+        let mut self_calls = SmallVec::<[Inst; 4]>::new();
+        for inst in func.insts_by_row() {
+            match func.op(inst) {
+                op if op.is_pure() => {}
+                Opcode::Ret => this.results.push(func.operands(inst).first().copied().unwrap_or_default()),
+                Opcode::Resume | Opcode::CleanupRet | Opcode::CatchSwitch => this.may_unwind = true,
+                op if op.is_call() && func.call(inst).function == Some(func.id()) && !func.call(inst).has_bundles() => {
+                    self_calls.push(inst);
+                }
+                op if op.is_call() => {
+                    let call = func.call(inst);
+                    this.may_unwind |= call.may_unwind() && !catches_all(func, inst);
+                    this.may_stop |= !call.will_return() || call.is_volatile();
+                    this.add_call(func, inst, call.effects());
+                }
+                _ => match func.access(inst).filter(|_| func.head(inst).is_simple_access()) {
+                    Some((pointer, _)) => this.add_access(func, pointer, func.effects(inst)),
+                    None => {
+                        this.effects = this.effects.or(func.effects(inst));
+                        this.may_stop |= !func.op(inst).is_terminator() && !func.always_continues(inst);
+                    }
+                },
+            }
+        }
+        // A self-call does what the rest does, but to other arguments, which may be copied for it.
+        this.may_stop |= !self_calls.is_empty();
+        for inst in self_calls {
+            this.add_call(func, inst, this.effects.or(MemoryEffects::ARGUMENTS.and(MemoryEffects::READ)));
+        }
+        this
+    }
+
+    fn add_call(&mut self, func: &Func, inst: Inst, effects: MemoryEffects) {
+        let (call, others) = (func.call(inst), effects.without(MemoryEffects::ARGUMENTS));
+        // What a callee reaches by itself may be what an argument of ours points to.
+        self.effects =
+            self.effects.or(others).or(others.and(MemoryEffects::OTHER).anywhere().and(MemoryEffects::ARGUMENTS));
+        let through_arguments = effects.and(MemoryEffects::ARGUMENTS).anywhere();
+        for (index, &arg) in call.args.iter().enumerate() {
+            if self.effects != MemoryEffects::ANY && func.module.types.scalar_kind(func.ty(arg)) == TypeKind::Ptr {
+                self.add_access(func, arg, through_arguments.and(argument_effects(&call, index)));
+            }
+        }
+    }
+
+    /// `how` is `NONE`, `READ`, `WRITE` or `ANY`.
+    fn add_access(&mut self, func: &Func, pointer: Value, how: MemoryEffects) {
+        if how.and(MemoryEffects::VISIBLE).without(self.effects) == MemoryEffects::NONE {
+            return;
+        }
+        for object in objects_behind(func, pointer) {
+            let places = match object.as_global() {
+                Some(id) if func.module.global(id).is_constant => MemoryEffects::NONE,
+                _ if func.op_of(object) == Opcode::Alloca => MemoryEffects::NONE,
+                _ if object.as_arg().is_some() => MemoryEffects::ARGUMENTS,
+                _ if is_identified(func, object) => MemoryEffects::GLOBAL,
+                _ => MemoryEffects::VISIBLE,
+            };
+            self.effects = self.effects.or(how.and(places));
+        }
+    }
+}
+
+/// Whether the search for a handler never goes past this call's frame.
+fn catches_all(func: &Func, call: Inst) -> bool {
+    let Some(pad) = func.successors(func.block_of(call)).next_back().filter(|_| func.op(call) == Opcode::Invoke) else {
+        return false;
+    };
+    let landing = func.first_non_phi(pad);
+    let takes_all = |&clause: &Value| match func.module.types.get(func.ty(clause)) {
+        Type::Array { len, .. } => len == 0,
+        _ => func.module.is_zero(clause),
+    };
+    func.op(landing) == Opcode::LandingPad && func.operands(landing).iter().any(takes_all)
+}
+
+fn describe_result(func: &mut Func, results: &[Value]) -> SmallVec<[Attr; 2]> {
+    let Some(ty) = results.first().and_then(|first| first.get()).map(|first| func.ty(first)) else {
+        return smallvec![];
+    };
+    if !func.module.types.is_ptr(ty) {
+        return smallvec![];
+    }
+    let (null, mut alias) = (func.module.zero(ty), Alias::new());
+    let is_non_null =
+        results.iter().all(|&result| Solver::new(func).compare(Predicate::Ne, result, null) == Some(true));
+    let is_fresh = results
+        .iter()
+        .flat_map(|&result| objects_behind(func, result))
+        .all(|object| object == null || func.op_of(object).is_call() && alias.is_private(func, object));
+    let facts = [(AttrKind::NonNull, is_non_null), (AttrKind::NoAlias, is_fresh)];
+    facts.into_iter().filter(|&(_, holds)| holds).map(|(kind, _)| Attr::flag(kind)).collect()
+}
+
+fn describe_parameter(func: &Func, index: usize) -> SmallVec<[Attr; 2]> {
+    let has = |kind| func.arg_attr(index, kind).is_some();
+    let is_special = [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError, AttrKind::Initializes].map(has);
+    let Some((captures, effects)) = follow_parameter(func, index).filter(|_| is_special == [false; 4]) else {
+        return smallvec![];
+    };
+    let stated = func.arg_attr(index, AttrKind::Captures).map_or(u64::MAX, Attr::int);
+    let mut attrs = smallvec![Attr::with_int(AttrKind::Captures, captures.as_int() & stated)];
+    let access = match (effects.reads(), effects.writes()) {
+        (false, false) => AttrKind::ReadNone,
+        (true, false) => AttrKind::ReadOnly,
+        (false, true) => AttrKind::WriteOnly,
+        (true, true) => return attrs,
+    };
+    let is_stated = [AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly].into_iter().any(has);
+    attrs.extend((!is_stated).then_some(Attr::flag(access)));
+    attrs
+}
+
+/// What is learnt of a parameter's address, and what is done through it. `None` if a pointer to it may be kept.
+fn follow_parameter(func: &Func, index: usize) -> Option<(Captures, MemoryEffects)> {
+    let (mut captures, mut effects) = (Captures::NONE, MemoryEffects::NONE);
+    let mut derived: SmallVec<[Value; 16]> = smallvec![Value::arg(index)];
+    let (mut next, mut steps) = (0, 0..MAX_USES);
+    while let Some(&pointer) = derived.get(next) {
+        next += 1;
+        for slot in func.uses(pointer) {
+            steps.next()?;
+            let (user, position) = (func.user(slot), func.operand_index(slot));
+            match (func.op(user), position) {
+                (Opcode::Load, 0) | (Opcode::Store, 1) if func.head(user).is_simple_access() => {
+                    effects = effects.or(func.effects(user));
+                }
+                (Opcode::Gep, 0) if func.module.types.is_ptr(func.head(user).ty) => derived.push(user.into()),
+                (Opcode::Phi | Opcode::Select, _) => {
+                    derived.extend((!derived.contains(&user.into())).then_some(user.into()))
+                }
+                (Opcode::ICmp, _) => captures = Captures::ADDRESS,
+                (op, 1..) if op.is_call() && position <= func.call(user).args.len() => {
+                    let call = func.call(user);
+                    if call.function == Some(func.id())
+                        && position - 1 == index
+                        && call.arg_attr(index, AttrKind::ByVal).is_none()
+                    {
+                        continue;
+                    }
+                    let inner = Some(call.captures(position - 1))
+                        .filter(|inner| !inner.keeps_pointer() && !call.is_volatile())?;
+                    captures = if inner == Captures::NONE { captures } else { Captures::ADDRESS };
+                    let through = call.effects().and(MemoryEffects::ARGUMENTS).anywhere();
+                    effects = effects.or(through.and(argument_effects(&call, position - 1)));
+                }
+                _ => return None,
+            }
+        }
+    }
+    Some((captures, effects))
+}

@@ -1,0 +1,143 @@
+//! `ipsccp`: constants that cross calls. A parameter that every call gives the same constant becomes it, and so does
+//! the result of a function that always returns one. Both may come through other parameters and results.
+
+use irmill_ir::{
+    AttrKind, AttrSet, Bump, Call, Func, GlobalId, Head, Inst, MemoryEffects, Module, Opcode, TailKind, Value,
+};
+
+use super::{CallGraph, may_optimize};
+use crate::Context;
+use crate::sccp::Known;
+
+/// The parameters and result of each defined function are numbered in one row of cells.
+struct Cells {
+    /// By global: the cell of its result. Those of its parameters follow.
+    first: Vec<usize>,
+    known: Vec<Known>,
+    /// A cell, and one that is given its value.
+    flows: Vec<(usize, usize)>,
+}
+
+pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
+    let mut cells = Cells::new(module, &CallGraph::new(module));
+    module.definitions().for_each(|id| cells.add_function(module, id));
+    cells.settle();
+    let mut arena = Bump::new();
+    for id in module.definitions().filter(|&id| may_optimize(module, id)).collect::<Vec<_>>() {
+        let args: Vec<(Value, Value)> = (0..arity(module, id))
+            .filter_map(|index| Some((Value::arg(index), cells.known[cells.parameter(id, index)].constant()?)))
+            .filter(|(arg, _)| module.frozen(id).operands().contains(arg))
+            .collect();
+        let results: Vec<(Inst, Value)> = (arity(module, id)..)
+            .zip(module.frozen_insts(id))
+            .filter_map(|(row, (head, operands))| {
+                Some((Inst::new(row), cells.known[cells.result_of(module, head, operands)?].constant()?))
+            })
+            .collect();
+        if !args.is_empty() || !results.is_empty() {
+            arena.reset();
+            substitute(&mut Func::thaw(module, id, &arena), cx, &args, &results);
+        }
+    }
+}
+
+fn arity(module: &Module, id: GlobalId) -> usize {
+    module.types.signature(module.global(id).value_type).map_or(0, |(_, params, _)| params.len())
+}
+
+fn substitute(func: &mut Func, cx: &mut Context, args: &[(Value, Value)], results: &[(Inst, Value)]) {
+    args.iter().for_each(|&(arg, constant)| func.replace_uses(arg, constant));
+    cx.count_many("parameters", args.len());
+    for &(call, constant) in results {
+        cx.count_many("results", usize::from(func.use_count(call.into()) > 0));
+        func.replace_uses(call.into(), constant);
+    }
+    func.freeze();
+}
+
+/// Whether an access through an argument may be made through a global instead.
+fn may_reach_globals(module: &Module, attrs: AttrSet) -> bool {
+    module.attrs.find(attrs, AttrKind::Memory).map(|attr| MemoryEffects(attr.int() as u16)).is_none_or(|effects| {
+        effects.and(MemoryEffects::ARGUMENTS).anywhere().and(MemoryEffects::OTHER).without(effects)
+            == MemoryEffects::NONE
+    })
+}
+
+/// Whether the callee sees the very value that is passed, and promises nothing of accesses through it.
+fn is_plain_argument(module: &Module, call: &Call, index: usize) -> bool {
+    use AttrKind::{
+        ByVal, DeadOnReturn, DeadOnUnwind, InAlloca, Initializes, NoAlias, Preallocated, Returned, SwiftError,
+    };
+    let callee = call.function.map_or_else(Default::default, |id| module.global(id).attrs);
+    [ByVal, InAlloca, Preallocated, SwiftError, Initializes, DeadOnUnwind, DeadOnReturn, Returned]
+        .iter()
+        .all(|&kind| call.arg_attr(index, kind).is_none())
+        && (call.arg_attr(index, NoAlias).is_none() || call.arg_attr(index, AttrKind::ReadOnly).is_some())
+        && [call.signature.attrs, callee].iter().all(|&list| may_reach_globals(module, module.attrs.of_function(list)))
+}
+
+impl Cells {
+    fn new(module: &Module, graph: &CallGraph) -> Self {
+        let mut cells = Self { first: vec![0; module.global_count()], known: Vec::new(), flows: Vec::new() };
+        let open_unless = |is_closed: bool| if is_closed { Known::Nothing } else { Known::Varying };
+        for id in module.definitions() {
+            cells.first[id.index()] = cells.known.len();
+            cells.known.push(open_unless(may_optimize(module, id) && graph.is_exact(module, id)));
+            cells.known.extend(std::iter::repeat_n(open_unless(graph.is_private(module, id)), arity(module, id)));
+        }
+        cells
+    }
+
+    fn parameter(&self, id: GlobalId, index: usize) -> usize {
+        self.first[id.index()] + 1 + index
+    }
+
+    /// The cell that an instruction takes its value from, if it is such a call.
+    fn result_of(&self, module: &Module, head: Head, operands: &[Value]) -> Option<usize> {
+        let callee = head.op.is_call().then(|| module.call(head, operands).function)??;
+        (module.has_body(callee) && head.tail() != TailKind::MustTail).then(|| self.first[callee.index()])
+    }
+
+    fn add_function(&mut self, module: &Module, id: GlobalId) {
+        let insts = || (arity(module, id)..).zip(module.frozen_insts(id));
+        let results: Vec<(usize, usize)> = insts()
+            .filter_map(|(row, (head, operands))| Some((row, self.result_of(module, head, operands)?)))
+            .collect();
+        let give = |cells: &mut Self, value: Value, to: usize| {
+            let call =
+                value.as_inst().and_then(|inst| results.binary_search_by_key(&inst.index(), |&(row, _)| row).ok());
+            match value.as_arg().map(|index| cells.parameter(id, index)).or(call.map(|found| results[found].1)) {
+                Some(from) => cells.flows.push((from, to)),
+                None => {
+                    _ = cells.known[to].meet(if value.is_const() { Known::Constant(value) } else { Known::Varying })
+                }
+            }
+        };
+        for (_, (head, operands)) in insts() {
+            if head.op == Opcode::Ret {
+                give(self, operands.first().copied().unwrap_or_default(), self.first[id.index()]);
+            } else if let Some(call) = head.op.is_call().then(|| module.call(head, operands))
+                && let Some(callee) = call.function.filter(|&callee| module.has_body(callee))
+            {
+                for (index, &arg) in call.args.iter().enumerate().take(arity(module, callee)) {
+                    let cell = self.parameter(callee, index);
+                    if self.known[cell] != Known::Varying {
+                        give(self, if is_plain_argument(module, &call, index) { arg } else { Value::NONE }, cell);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Each cell changes at most twice.
+    fn settle(&mut self) {
+        self.flows.sort_unstable();
+        let mut work: Vec<usize> = (0..self.known.len()).collect();
+        while let Some(cell) = work.pop() {
+            let (value, start) = (self.known[cell], self.flows.partition_point(|&(from, _)| from < cell));
+            for &(_, to) in self.flows[start..].iter().take_while(|&&(from, _)| from == cell) {
+                work.extend(self.known[to].meet(value).then_some(to));
+            }
+        }
+    }
+}

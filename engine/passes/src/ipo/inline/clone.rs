@@ -1,0 +1,363 @@
+//! Copies a callee's body in place of a call. Each instruction is folded as it is made, and blocks that the arguments
+//! rule out are never copied.
+
+use irmill_ir::{Align, AttachmentKind, Attachments, AttrKind, Block, Body, DebugRecord, Func, Head, Inst, Intrinsic};
+use irmill_ir::{Notes, Opcode, StrId, TailKind, TypeId, Value, ValueKind};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::locations::Locations;
+use super::scopes::Scopes;
+use super::summary::is_static_alloca;
+use super::unwind::Unwinding;
+use super::{Callee, Summary};
+use crate::edit::cfg::{decided_target, move_tail};
+use crate::edit::{Builder, set_pointer_aligns};
+use crate::simplify::simplify;
+
+#[derive(Default)]
+pub struct Copy {
+    /// The copies of calls, intrinsics aside, each with whether it has a constant or slot that the original lacked.
+    pub calls: Vec<(Inst, bool)>,
+    /// Whether some of the caller's blocks may have become unreachable.
+    pub may_have_cut: bool,
+}
+
+/// The copy of one of the callee's blocks.
+#[derive(Clone, Copy, Default)]
+struct Copied {
+    block: Option<Block>,
+    /// The callee's block that its terminator was folded to.
+    only_target: Option<Block>,
+    /// The latest phi that was given an entry for that one edge.
+    entered: Option<Inst>,
+}
+
+struct Cloner<'c, 'f, 'a> {
+    func: &'f mut Func<'a>,
+    callee: &'c Callee<'c>,
+    summary: &'c Summary,
+    call: Inst,
+    /// The first instruction after the call.
+    after: Inst,
+    /// By the callee's rows.
+    values: Vec<Value>,
+    /// By the callee's blocks.
+    blocks: Vec<Copied>,
+    /// The block being filled. Without one, instructions go before `after`.
+    current: Option<Block>,
+    /// The callee's phis whose copies wait for entries from back edges.
+    open_phis: Vec<Inst>,
+    returns: SmallVec<[(Value, Block); 2]>,
+    /// New slots whose lifetime nothing marks.
+    unmarked: SmallVec<[Value; 4]>,
+    /// Debug records that wait for the next instruction.
+    records: Vec<DebugRecord>,
+    locations: Locations,
+    scopes: Scopes,
+    attachments: FxHashMap<(Attachments, [u8; 2]), Attachments>,
+    copy: Copy,
+}
+
+pub fn replace_call(func: &mut Func, call: Inst, callee: &Callee, summary: &Summary) -> Copy {
+    if func.is_address_taken(func.block_of(call)) {
+        let top = func.block_of(call);
+        let rest = func.add_block_after(top);
+        move_tail(func, call, rest);
+        func.append_jump(top, rest);
+    }
+    let unwinding = Unwinding::take_from(func, call);
+    let first_new = func.rows();
+    let mut cloner = Cloner {
+        after: func.next(call).expect("a block ends in a terminator"),
+        values: vec![Value::NONE; callee.body.rows()],
+        blocks: vec![Copied::default(); callee.body.block_rows()],
+        current: None,
+        open_phis: Vec::new(),
+        returns: SmallVec::new(),
+        unmarked: SmallVec::new(),
+        records: Vec::new(),
+        locations: Locations::new(func, call),
+        scopes: Scopes::declare(func, call, &summary.restrictions),
+        attachments: FxHashMap::default(),
+        copy: Copy { may_have_cut: unwinding.is_some(), ..Copy::default() },
+        func,
+        callee,
+        summary,
+        call,
+    };
+    cloner.pass_arguments();
+    cloner.copy_blocks();
+    let copy = cloner.finish();
+    if let Some(unwinding) = unwinding {
+        unwinding.catch_from(func, first_new);
+    }
+    copy
+}
+
+impl<'c> Cloner<'c, '_, '_> {
+    fn body(&self) -> &'c Body<'c> {
+        &self.callee.body
+    }
+
+    fn pass_arguments(&mut self) {
+        for index in 0..self.body().args().len() {
+            let call = self.func.call(self.call);
+            let (given, align) = (call.args[index], call.arg_align(index));
+            self.values[index] = match call.arg_attr(index, AttrKind::ByVal) {
+                Some(byval) => self.copy_argument(given, byval.ty(), align),
+                None => given,
+            };
+        }
+    }
+
+    fn copy_argument(&mut self, source: Value, ty: TypeId, align: Align) -> Value {
+        let (pointer, types) = (self.func.ty(source), &self.func.module.types);
+        let (align, size) = (align.max(types.preferred_align(ty)), types.store_size(ty).expect("a sized type"));
+        let slot =
+            self.add_slot(Head::new(Opcode::Alloca, pointer).with_element(ty).with_align(align), Value::index(1));
+        let mut builder = Builder::new(self.func, self.call);
+        let args = [slot, source, builder.int(TypeId::I64, size.into()), Value::FALSE];
+        let copy = builder.call(Intrinsic::Memcpy, &[pointer, pointer, TypeId::I64], TypeId::VOID, &args);
+        set_pointer_aligns(self.func, copy.as_inst().expect("a call"), [Some(align), None]);
+        slot
+    }
+
+    fn add_slot(&mut self, head: Head, count: Value) -> Value {
+        let (slot, first) = (self.func.create(head, &[count]), self.func.first(self.func.entry()));
+        self.func.place_before(slot, first.expect("a block that holds the call, or ends in a terminator"));
+        slot.into()
+    }
+
+    fn copy_blocks(&mut self) {
+        let (body, order) = (self.body(), self.callee.dom.reverse_postorder());
+        let is_straight = body.op(body.terminator(body.entry())) == Opcode::Ret;
+        let head = if is_straight { self.func.block_of(self.call) } else { self.func.split_after(self.call) };
+        self.blocks[body.entry().index()].block = Some(head);
+        for &block in order {
+            if let Some(copy) = self.blocks[block.index()].block {
+                self.current = Some(copy).filter(|_| !is_straight);
+                body.insts(block).for_each(|inst| self.copy_inst(inst));
+            }
+        }
+        for phi in std::mem::take(&mut self.open_phis) {
+            let (entries, copy) = (self.entries(phi), self.values[phi.index()].as_inst().expect("a stand-in"));
+            self.func.redefine(copy, body.head(phi), &entries);
+        }
+        let tail = self.func.block_of(self.after);
+        for copy in body.blocks().skip(1).filter_map(|block| self.blocks[block.index()].block) {
+            self.func.place_block_before(copy, tail);
+        }
+    }
+
+    fn map(&mut self, value: Value) -> Value {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.values[inst.index()],
+            ValueKind::Arg(index) => self.values[index],
+            ValueKind::Block(block) => {
+                self.blocks[block.index()].block.get_or_insert_with(|| self.func.create_block()).value()
+            }
+            _ => value,
+        }
+    }
+
+    /// The operands for the copy of a phi: its entries for the edges that were copied.
+    fn entries(&mut self, phi: Inst) -> SmallVec<[Value; 8]> {
+        let (body, mut entries) = (self.body(), SmallVec::new());
+        for (value, from) in body.incoming(phi) {
+            let source = &mut self.blocks[from.index()];
+            let Some(copy) = source.block else { continue };
+            if source
+                .only_target
+                .is_none_or(|only| only == body.block_of(phi) && source.entered.replace(phi) != Some(phi))
+            {
+                entries.extend([self.map(value), copy.into()]);
+            }
+        }
+        entries
+    }
+
+    fn copy_inst(&mut self, inst: Inst) {
+        let (body, head) = (self.body(), self.body().head(inst));
+        if body.has_records() && self.locations.keeps_debug_information() {
+            body.records(inst).for_each(|(_, &record)| self.copy_record(record));
+        }
+        self.values[inst.index()] = match head.op {
+            Opcode::Phi => self.copy_phi(inst),
+            Opcode::Alloca if is_static_alloca(body, inst) => {
+                let slot = self.add_slot(head, body.operand(inst, 0));
+                self.func.notes_mut(slot.as_inst().expect("a slot")).attachments = self.attachments(inst);
+                self.unmarked.push(slot);
+                slot
+            }
+            Opcode::Ret => return self.copy_return(inst),
+            Opcode::CondBr | Opcode::Switch if self.fold_branch(inst) => return,
+            _ => {
+                let operands: SmallVec<[Value; 8]> = body.operands(inst).iter().map(|&value| self.map(value)).collect();
+                // The callee was simplified already, and only its arguments can have given it more to go on.
+                let is_informed = |(&old, &new): (&Value, &Value)| old.row().is_some() && !self.is_plain_copy(old, new);
+                let knows_more = body.operands(inst).iter().zip(&operands).any(is_informed);
+                match knows_more.then(|| simplify(self.func, head, &operands)).flatten() {
+                    Some(simpler) => simpler,
+                    None if head.op.is_call() => self.copy_call(inst, operands).into(),
+                    None => self.emit(inst, head, &operands).into(),
+                }
+            }
+        };
+    }
+
+    fn is_plain_copy(&self, old: Value, new: Value) -> bool {
+        old.as_inst().zip(new.as_inst()).is_some_and(|(old, new)| self.body().op(old) == self.func.op(new))
+    }
+
+    fn copy_phi(&mut self, phi: Inst) -> Value {
+        let (body, dom) = (self.body(), &self.callee.dom);
+        if body.incoming(phi).any(|(_, from)| dom.position(from) >= dom.position(body.block_of(phi))) {
+            // Folding must draw nothing from a phi that lacks entries, so for now it is a value of unknown origin.
+            self.open_phis.push(phi);
+            return self.emit(phi, Head::new(Opcode::VaArg, body.head(phi).ty), &[]).into();
+        }
+        let entries = self.entries(phi);
+        match entries.iter().step_by(2).all(|&value| value == entries[0]) {
+            true => entries[0],
+            false => self.emit(phi, body.head(phi), &entries).into(),
+        }
+    }
+
+    fn fold_branch(&mut self, branch: Inst) -> bool {
+        let (body, condition) = (self.body(), self.map(self.body().operand(branch, 0)));
+        // In such a cycle, a block could turn out to be reached only after its turn.
+        let target =
+            decided_target(self.func.module, body, branch, condition).filter(|_| !self.summary.has_irreducible_cycle);
+        let Some(target) = target else { return false };
+        self.blocks[body.block_of(branch).index()].only_target = Some(target);
+        let target = self.map(target.into());
+        let jump = self.emit(branch, Head::new(Opcode::Br, TypeId::VOID), &[target]);
+        self.func.notes_mut(jump).attachments = Attachments::NONE;
+        true
+    }
+
+    fn copy_return(&mut self, ret: Inst) {
+        let value = self.body().operands(ret).first().map_or(Value::NONE, |&value| self.map(value));
+        let tail = self.func.block_of(self.after);
+        self.returns.push((value, self.current.unwrap_or(tail)));
+        if self.current.is_some() {
+            self.emit(ret, Head::new(Opcode::Br, TypeId::VOID), &[tail.into()]);
+        }
+    }
+
+    fn copy_call(&mut self, inst: Inst, mut operands: SmallVec<[Value; 8]>) -> Inst {
+        let (body, mut head) = (self.body(), self.body().head(inst));
+        // Through its arguments, it may reach the caller's stack.
+        if head.tail() == TailKind::Tail && self.func.head(self.call).tail() != TailKind::Tail {
+            head = head.with_tail(TailKind::None);
+        }
+        let intrinsic = operands[0].as_global().map_or(Intrinsic::None, |id| self.func.module.intrinsic(id));
+        match (intrinsic, operands.get(1).and_then(|list| list.as_meta())) {
+            (Intrinsic::NoAliasScopeDecl, Some(list)) => operands[1] = self.scopes.renew(self.func, list).into(),
+            (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, _) => self.unmarked.retain(|slot| *slot != operands[1]),
+            _ => {}
+        }
+        let copy = self.emit(inst, head, &operands);
+        if intrinsic == Intrinsic::None {
+            let is_telling = |new: Value| new.is_const() || self.func.op_of(new) == Opcode::Alloca;
+            let gains = |(&old, &new): (&Value, &Value)| {
+                old.row().is_some() && !self.is_plain_copy(old, new) && is_telling(new)
+            };
+            let knows_more = body.operands(inst).iter().zip(&operands).any(gains);
+            self.copy.calls.push((copy, knows_more));
+            self.locations.ensure(self.func, copy);
+        }
+        copy
+    }
+
+    fn emit(&mut self, original: Inst, head: Head, operands: &[Value]) -> Inst {
+        let inst = self.func.create(head, operands);
+        match self.current {
+            Some(block) => self.func.place_at_end(inst, block),
+            None => self.func.place_before(inst, self.after),
+        }
+        let location = self.locations.of_inst(self.func, self.body().notes(original).location);
+        *self.func.notes_mut(inst) = Notes { name: StrId::EMPTY, location, attachments: self.attachments(original) };
+        self.records.drain(..).for_each(|record| self.func.add_record(inst, record));
+        inst
+    }
+
+    fn attachments(&mut self, original: Inst) -> Attachments {
+        let (list, restriction) =
+            (self.body().notes(original).attachments, self.scopes.applied_to(&self.summary.restrictions, original));
+        if (list, restriction) == (Attachments::NONE, [0; 2]) {
+            return list;
+        }
+        if let Some(&known) = self.attachments.get(&(list, restriction)) {
+            return known;
+        }
+        let mut copies = SmallVec::<[_; 8]>::from_slice(self.func.module.metadata.attachments(list));
+        for one in &mut copies {
+            one.node = match one.kind {
+                AttachmentKind::ALIAS_SCOPE | AttachmentKind::NOALIAS => self.scopes.renew(self.func, one.node),
+                AttachmentKind::LOOP => self.locations.of_loop(self.func, one.node),
+                AttachmentKind::ASSIGN_ID => self.locations.of_assignment(self.func, one.node),
+                _ => one.node,
+            };
+        }
+        let renewed = self.func.module.metadata.add_attachments(&copies);
+        let copied = self.scopes.restrict(self.func, renewed, restriction);
+        self.attachments.insert((list, restriction), copied);
+        copied
+    }
+
+    fn copy_record(&mut self, mut record: DebugRecord) {
+        let body = self.body();
+        // A record may name a value that does not reach it.
+        let map = |cloner: &mut Self, value: Value| match cloner.map(value) {
+            Value::NONE if !value.is_none() => cloner.func.module.poison(body.type_in(cloner.func.module, value)),
+            mapped => mapped,
+        };
+        (record.value, record.address) = (map(self, record.value), map(self, record.address));
+        if let Some(list) = record.list {
+            let values: SmallVec<[Value; 4]> = body.record_list(list).iter().map(|&value| map(self, value)).collect();
+            record.list = Some(self.func.add_record_list(&values));
+        }
+        record.location = self.locations.of_inst(self.func, record.location);
+        record.assign_id = self.locations.of_assignment(self.func, record.assign_id);
+        self.records.push(record);
+    }
+
+    /// Hands over the result, ends the lifetimes of the callee's slots, and erases the call.
+    fn finish(mut self) -> Copy {
+        let (func, call, after) = (self.func, self.call, self.after);
+        self.records.into_iter().rev().for_each(|record| func.add_record_first(after, record));
+        let ty = func.head(call).ty;
+        if ty != TypeId::VOID {
+            let result = match self.returns[..] {
+                [] => func.module.poison(ty),
+                [(first, _), ..] if self.returns.iter().all(|&(value, _)| value == first) => first,
+                _ => {
+                    let tail = func.block_of(after);
+                    let phi = func.add_phi(tail, ty);
+                    self.returns.iter().for_each(|&(value, from)| func.add_incoming(phi, value, from));
+                    phi.into()
+                }
+            };
+            func.replace_uses(call.into(), result);
+        }
+        let location = func.notes(call).location;
+        let mark = |func: &mut Func, before, intrinsic, pointer: TypeId, ret, args: &[Value]| {
+            let made = Builder::new(func, before).call(intrinsic, &[pointer], ret, args);
+            func.notes_mut(made.as_inst().expect("a call")).location = location;
+            made
+        };
+        for slot in self.unmarked {
+            mark(func, call, Intrinsic::LifetimeStart, func.ty(slot), TypeId::VOID, &[slot]);
+            mark(func, after, Intrinsic::LifetimeEnd, func.ty(slot), TypeId::VOID, &[slot]);
+        }
+        if self.summary.has_dynamic_stack {
+            let saved = mark(func, call, Intrinsic::StackSave, TypeId::PTR, TypeId::PTR, &[]);
+            mark(func, after, Intrinsic::StackRestore, TypeId::PTR, TypeId::VOID, &[saved]);
+        }
+        func.erase(call);
+        self.copy.may_have_cut |= self.returns.is_empty();
+        self.copy
+    }
+}

@@ -1,0 +1,109 @@
+//! Whether a call is inlined. Costs and thresholds are in the units of [`cost`](super::cost).
+
+use std::rc::Rc;
+
+use irmill_ir::{AttrKind, Func, GlobalId, Opcode, TailKind};
+
+use super::cost::{self, INSTRUCTION};
+use super::{Inliner, Site, Summary, attributes};
+use crate::Context;
+
+const USUAL: i32 = 225;
+const AGGRESSIVE: i32 = 275;
+const HINTED: i32 = 325;
+const FOR_SIZE: i32 = 50;
+const COLD: i32 = 45;
+const FOR_LEAST_SIZE: i32 = 5;
+/// What a local function may cost at its last call, after which it is removed.
+const LAST_CALL: i32 = 15_000;
+/// A call is cold if it runs less often than this for each call of its function.
+const COLD_FREQUENCY: f32 = 0.02;
+
+/// A callee with more instructions is only looked at for its last call.
+const MAX_INSTRUCTIONS: usize = 1500;
+/// A caller that has had this many instructions takes no callee that makes it grow, unless it must.
+const MAX_CALLER_ROWS: usize = 40_000;
+const MAX_FORCED_CALLER_ROWS: usize = 1 << 21;
+/// The most stack that a callee may add to each level of a recursion.
+const MAX_RECURSIVE_STACK: u64 = 1024;
+
+/// A counter's name, whichever way it goes.
+type Verdict = Result<(&'static str, Rc<Summary>), &'static str>;
+
+impl Inliner<'_> {
+    pub(super) fn judge(&mut self, func: &mut Func, cx: &mut Context, site: Site, id: GlobalId) -> Verdict {
+        let (call, module) = (func.call(site.call), &*func.module);
+        let is_forbidden_here = module.attrs.has(module.attrs.of_function(call.signature.attrs), AttrKind::NoInline);
+        let is_forced = call.has(AttrKind::AlwaysInline) && !is_forbidden_here;
+        let is_last = cx.calls.is_private(module, id) && self.calls_of(cx, id) == 1;
+        let largest = if is_last { (2 * LAST_CALL / INSTRUCTION) as usize } else { MAX_INSTRUCTIONS };
+        match () {
+            () if !is_forced && (self.only_forced || call.has(AttrKind::NoInline)) => return Err("left: not wanted"),
+            () if id == func.id() || self.came_from(site, id) => return Err("left: recursive"),
+            () if !cx.calls.keeps_meaning(module, id) => return Err("left: the linker may replace it"),
+            () if !is_forced && module.frozen(id).instruction_count() > largest => return Err("left: too costly"),
+            () if call.has_bundles()
+                || func.op(site.call) == Opcode::Call && func.head(site.call).tail() == TailKind::MustTail
+                || call.signature.calling_convention != module.global(id).calling_convention =>
+            {
+                return Err("left: a special kind of call");
+            }
+            () => {}
+        }
+        let summary = cx.calls.summary(id, || Summary::of(&mut Func::thaw(func.module, id, self.arena)));
+        summary.obstacle.map_or(Ok(()), Err)?;
+        attributes::check(func, site.call, id, &summary, is_forced)?;
+        if is_forced {
+            return (func.rows() < MAX_FORCED_CALLER_ROWS)
+                .then_some(("forced", summary))
+                .ok_or("left: caller too large");
+        }
+        if summary.has_dynamic_stack || summary.stack > MAX_RECURSIVE_STACK && self.calls_here.contains_key(&func.id())
+        {
+            return Err("left: too much stack");
+        }
+        let credit = cost::credit(func, site.call, &summary);
+        if func.rows() > MAX_CALLER_ROWS && summary.estimate.cost > credit {
+            return Err("left: caller too large");
+        }
+        // Its own calls have yet to be looked at, and the other end of the recursion has not had its turn.
+        let is_finished = cx.calls.is_finished(id);
+        let threshold = if is_finished { threshold(func, cx, site, id) } else { 0 };
+        if summary.estimate.fits(threshold, credit) {
+            return Ok(("cheap", summary));
+        }
+        let is_near = summary.estimate.fits(threshold + threshold / 2, credit);
+        if let Some(known) = cost::known_arguments(func, site.call, &summary, is_near) {
+            let callee = self.thaw(func.module, id);
+            let limit = cost::most_allowed(threshold, credit);
+            if cost::estimate(func.module, &callee.body, &callee.dom, &known, limit).fits(threshold, credit) {
+                return Ok(("cheap with these arguments", summary));
+            }
+        }
+        if is_last && is_finished && summary.estimate.cost < LAST_CALL && !is_dead_end(func, site) {
+            return Ok(("last calls", summary));
+        }
+        Err(if threshold <= COLD { "left: cold" } else { "left: too costly" })
+    }
+}
+
+fn is_dead_end(func: &Func, site: Site) -> bool {
+    let block = match func.op(site.call) {
+        Opcode::Invoke => func.target(site.call, func.operands(site.call).len() - 2),
+        _ => func.block_of(site.call),
+    };
+    func.op(func.terminator(block)) == Opcode::Unreachable
+}
+
+fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
+    let is_hinted = func.module.has_attr(callee, AttrKind::InlineHint);
+    match () {
+        () if is_dead_end(func, site) => 0,
+        () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,
+        () if site.frequency < COLD_FREQUENCY || func.call(site.call).has(AttrKind::Cold) => COLD,
+        () if is_hinted => HINTED,
+        () if func.has_attr(AttrKind::OptSize) => FOR_SIZE,
+        () if cx.has_parameter("aggressive") => AGGRESSIVE,
+        () => USUAL,
+    }
+}

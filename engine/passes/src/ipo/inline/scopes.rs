@@ -1,0 +1,173 @@
+//! Alias scopes. A `noalias` parameter promises something for one call, so each copy of the callee gets a scope for
+//! it, and its own copies of the scopes that the callee had.
+
+use irmill_analysis::alias::{Alias, is_identified, objects_behind};
+use irmill_ir::{AttachmentKind, Attachments, AttrKind, Func, Inst, Intrinsic, Md, MdId, MemoryEffects, Opcode};
+use irmill_ir::{TypeId, TypeKind, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::edit::Builder;
+
+/// A list of scopes that is this long gains no more.
+const MAX_LIST: usize = 16;
+/// A callee without a loop needs this many accesses for scopes to be worth their bulk.
+const MIN_ACCESSES: usize = 8;
+
+/// How a function's accesses stand to its `noalias` parameters. Each parameter is one bit of a mask.
+#[derive(Default)]
+pub struct Restrictions {
+    params: SmallVec<[usize; 8]>,
+    /// By row: the parameters that it goes through, if it goes through nothing else; and those that it keeps clear of.
+    masks: Vec<[u8; 2]>,
+    /// The parameters that keep a write apart from another access.
+    useful: u8,
+}
+
+impl Restrictions {
+    pub fn of(func: &Func, has_cycle: bool) -> Self {
+        let is_restricted = |&index: &usize| {
+            func.arg_attr(index, AttrKind::NoAlias).is_some() && func.arg_attr(index, AttrKind::ByVal).is_none()
+        };
+        let params: SmallVec<[usize; 8]> = (0..func.args().len()).filter(is_restricted).take(8).collect();
+        let accesses = || {
+            func.insts_by_row().filter(|&inst| {
+                func.effects(inst).and(MemoryEffects::VISIBLE) != MemoryEffects::NONE && !func.intrinsic(inst).is_hint()
+            })
+        };
+        if params.is_empty() || !has_cycle && accesses().nth(MIN_ACCESSES - 1).is_none() {
+            return Self::default();
+        }
+        let mut this = Self { params, masks: vec![[0; 2]; func.rows()], useful: 0 };
+        let (mut alias, mut seen, mut written) = (Alias::new(), [0; 2], [0; 2]);
+        let private = this.mask(|param| alias.is_private(func, param));
+        for inst in accesses() {
+            let masks = this.masks_of(func, inst, private).unwrap_or_default();
+            this.masks[inst.index()] = masks;
+            for side in 0..2 {
+                seen[side] |= masks[side];
+                written[side] |= if func.may_write(inst) { masks[side] } else { 0 };
+            }
+        }
+        this.useful = seen[0] & written[1] | written[0] & seen[1];
+        this
+    }
+
+    fn mask(&self, mut holds: impl FnMut(Value) -> bool) -> u8 {
+        self.params.iter().rev().fold(0, |mask, &index| mask << 1 | u8::from(holds(Value::arg(index))))
+    }
+
+    /// `private` holds the parameters that no pointer in memory can be derived from.
+    fn masks_of(&self, func: &Func, inst: Inst, private: u8) -> Option<[u8; 2]> {
+        let is_call = func.op(inst).is_call();
+        let pointers: SmallVec<[Value; 4]> = match func.access(inst) {
+            Some((pointer, _)) if func.head(inst).is_simple_access() => [pointer].into_iter().collect(),
+            None if is_call && !func.call(inst).has_bundles() => {
+                let is_pointer = |&arg: &Value| func.module.types.scalar_kind(func.ty(arg)) == TypeKind::Ptr;
+                func.call(inst).args.iter().copied().filter(is_pointer).collect()
+            }
+            _ => return None,
+        };
+        let mut is_open = is_call && func.effects(inst).and(MemoryEffects::GLOBAL) != MemoryEffects::NONE;
+        let (mut through, mut is_mixed) = (0, is_open);
+        for object in pointers.into_iter().flat_map(|pointer| objects_behind(func, pointer)) {
+            let own = self.mask(|param| param == object);
+            (through, is_mixed) = (through | own, is_mixed || own == 0);
+            match func.op_of(object) {
+                Opcode::None => {}
+                _ if is_identified(func, object) => {}
+                Opcode::Load | Opcode::Call | Opcode::Invoke => is_open = true,
+                _ => return None,
+            }
+        }
+        Some([if is_mixed { 0 } else { through }, !through & if is_open { private } else { self.mask(|_| true) }])
+    }
+}
+
+/// The scopes of one copy of a callee.
+#[derive(Default)]
+pub struct Scopes {
+    /// The scope for each bit of `declared`.
+    fresh: [MdId; 8],
+    declared: u8,
+    /// The copy of each of the callee's own domains, scopes and lists.
+    copies: FxHashMap<MdId, MdId>,
+}
+
+impl Scopes {
+    /// Starts a scope, before the call, for each parameter that is worth one.
+    pub fn declare(func: &mut Func, call: Inst, restrictions: &Restrictions) -> Self {
+        let mut scopes = Self { declared: restrictions.useful, ..Self::default() };
+        if scopes.declared == 0 {
+            return scopes;
+        }
+        let domain = func.module.metadata.add_self_named(&[]);
+        for bit in (0..8).filter(|bit| restrictions.useful >> bit & 1 != 0) {
+            scopes.fresh[bit] = func.module.metadata.add_self_named(&[domain]);
+            let list = func.module.metadata.push(Md::tuple(&[scopes.fresh[bit]]));
+            Builder::new(func, call).call(Intrinsic::NoAliasScopeDecl, &[], TypeId::VOID, &[list.into()]);
+        }
+        scopes
+    }
+
+    #[inline]
+    pub fn applied_to(&self, restrictions: &Restrictions, original: Inst) -> [u8; 2] {
+        match restrictions.masks.get(original.index()) {
+            // An access through two parameters cannot be said to go through one.
+            Some(&[through, clear]) => [if through & !self.declared == 0 { through } else { 0 }, clear & self.declared],
+            None => [0; 2],
+        }
+    }
+
+    /// The attachments, with the fresh scopes that `masks` name.
+    pub fn restrict(&self, func: &mut Func, mut list: Attachments, masks: [u8; 2]) -> Attachments {
+        let metadata = &mut func.module.metadata;
+        for (kind, mask) in [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].into_iter().zip(masks) {
+            let mut members =
+                SmallVec::<[MdId; 8]>::from_slice(metadata.get(metadata.attached(list, kind).unwrap_or_default()).refs);
+            if mask != 0 && members.len() < MAX_LIST {
+                members.extend((0..8).filter(|bit| mask >> bit & 1 != 0).map(|bit| self.fresh[bit]));
+                let node = metadata.add(Md::tuple(&members));
+                list = metadata.with_attached(list, kind, node);
+            }
+        }
+        list
+    }
+
+    /// This copy's version of one of the callee's lists of scopes.
+    pub fn renew(&mut self, func: &mut Func, list: MdId) -> MdId {
+        if let Some(&copy) = self.copies.get(&list) {
+            return copy;
+        }
+        let metadata = &mut func.module.metadata;
+        let mut members = SmallVec::<[MdId; 8]>::from_slice(metadata.get(list).refs);
+        for scope in &mut members {
+            let domain = metadata.get(*scope).refs.get(1).copied().unwrap_or_default();
+            let domain = *self.copies.entry(domain).or_insert_with(|| metadata.add_self_named(&[]));
+            *scope = *self.copies.entry(*scope).or_insert_with(|| metadata.add_self_named(&[domain]));
+        }
+        let copy = metadata.add(Md::tuple(&members));
+        self.copies.insert(list, copy);
+        copy
+    }
+}
+
+/// Erases the declarations of scopes that no longer keep two accesses apart, and says how many there were.
+pub fn erase_unused_scopes(func: &mut Func) -> usize {
+    let is_declaration = |&inst: &Inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl;
+    let mut declarations: Vec<Inst> = func.insts_by_row().filter(is_declaration).collect();
+    if declarations.is_empty() {
+        return 0;
+    }
+    let metadata = &func.module.metadata;
+    let [entered, avoided] = [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].map(|kind| {
+        let lists = func.insts_by_row().filter_map(|inst| func.attached(inst, kind));
+        lists.flat_map(|list| metadata.get(list).refs).collect::<FxHashSet<_>>()
+    });
+    declarations.retain(|&inst| {
+        let list = metadata.get(func.operand(inst, 1).as_meta().unwrap_or_default());
+        !list.refs.iter().any(|scope| entered.contains(scope) && avoided.contains(scope))
+    });
+    declarations.iter().for_each(|&inst| func.erase(inst));
+    declarations.len()
+}

@@ -1,0 +1,155 @@
+//! What the inliner needs to know of a callee, whoever calls it.
+
+use irmill_analysis::pointers::{alloca_size, as_gep, gep_offset};
+use irmill_ir::{AttrKind, Body, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::cost::{self, Estimate, INSTRUCTION};
+use super::scopes::Restrictions;
+
+#[derive(Default)]
+pub struct Summary {
+    /// Why it can never be inlined, as a counter's name.
+    pub obstacle: Option<&'static str>,
+    /// With nothing known of the arguments.
+    pub estimate: Estimate,
+    /// For each parameter, the cost that goes away if it is given a stack slot.
+    pub slot_savings: SmallVec<[i32; 6]>,
+    /// A bit for each parameter that may decide a branch.
+    pub deciding_args: u64,
+    /// The bytes in its fixed slots.
+    pub stack: u64,
+    pub has_dynamic_stack: bool,
+    pub has_irreducible_cycle: bool,
+    /// Whether it makes a call whose registers depend on the target's features.
+    pub passes_vectors: bool,
+    /// The type of its landing pads and of what it resumes.
+    pub exception_type: Option<TypeId>,
+    pub restrictions: Restrictions,
+}
+
+pub fn is_static_alloca(body: &Body, inst: Inst) -> bool {
+    body.op(inst) == Opcode::Alloca && body.block_of(inst) == body.entry() && body.operand(inst, 0).is_const()
+}
+
+impl Summary {
+    pub fn of(func: &mut Func) -> Self {
+        let mut summary = Self::default();
+        let is_special = |index| {
+            [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError]
+                .into_iter()
+                .any(|kind| func.arg_attr(index, kind).is_some())
+        };
+        if (0..func.args().len()).any(is_special) || !func.module.frozen(func.id()).taken_blocks().is_empty() {
+            summary.obstacle = Some(OWN_FRAME);
+        }
+        func.insts_by_row().for_each(|inst| summary.note(func, inst));
+        if summary.obstacle.is_some() {
+            return summary;
+        }
+        let dom = DomTree::new(func);
+        let enters_sideways = |&block: &_| {
+            func.successors(block).any(|next| dom.position(next) <= dom.position(block) && !dom.dominates(next, block))
+        };
+        summary.has_irreducible_cycle = dom.has_cycle() && dom.reverse_postorder().iter().any(enters_sideways);
+        summary.estimate = cost::estimate(func.module, &func.body, &dom, &[], i32::MAX);
+        summary.slot_savings = func.args().map(|arg| slot_savings(func, arg).unwrap_or(0)).collect();
+        summary.deciding_args = deciding_args(func, &dom);
+        summary.restrictions = Restrictions::of(func, dom.has_cycle());
+        summary
+    }
+
+    fn note(&mut self, func: &Func, inst: Inst) {
+        let head = func.head(inst);
+        match head.op {
+            Opcode::Alloca if head.flags != Flags::NONE => self.obstacle = Some(OWN_FRAME),
+            Opcode::Alloca => match alloca_size(func, inst).filter(|_| is_static_alloca(func, inst)) {
+                Some(bytes) => self.stack = self.stack.saturating_add(bytes),
+                None => self.has_dynamic_stack = true,
+            },
+            Opcode::LandingPad => self.exception_type = Some(head.ty),
+            Opcode::Resume => self.exception_type = Some(func.ty(func.operand(inst, 0))),
+            Opcode::IndirectBr | Opcode::CallBr | Opcode::CatchSwitch | Opcode::CleanupPad => {
+                self.obstacle = Some("left: special control flow");
+            }
+            Opcode::Call | Opcode::Invoke => {
+                let (call, types) = (func.call(inst), &func.module.types);
+                let name = || call.function.map_or(&[][..], |id| func.module.strings.get(func.module.global(id).name));
+                let needs_frame = match call.intrinsic() {
+                    Intrinsic::LocalEscape => true,
+                    Intrinsic::Other => FRAME_INTRINSICS.iter().any(|stem| name().starts_with(stem.as_bytes())),
+                    _ => call.has(AttrKind::ReturnsTwice) || call.has(AttrKind::NoDuplicate),
+                };
+                if needs_frame || head.tail() == TailKind::MustTail {
+                    self.obstacle = Some(OWN_FRAME);
+                } else if call.callee == func.id().value() {
+                    self.obstacle = Some("left: recursive");
+                }
+                let is_wide = |ty: TypeId| {
+                    types.is_vector(ty)
+                        || types.parts(ty).iter().any(|&part| types.scalar_bits(part) == 0 || types.is_vector(part))
+                };
+                let mut passed = call.args.iter().map(|&arg| func.ty(arg)).chain([head.ty]);
+                self.passes_vectors |= call.intrinsic() == Intrinsic::None && passed.any(is_wide);
+            }
+            _ => {}
+        }
+    }
+}
+
+const OWN_FRAME: &str = "left: needs its own frame";
+
+/// Intrinsics whose meaning is bound to the function that they stand in.
+const FRAME_INTRINSICS: &[&str] = &[
+    "llvm.va_start",
+    "llvm.icall.branch.funnel",
+    "llvm.experimental.deoptimize",
+    "llvm.experimental.guard",
+    "llvm.experimental.convergence",
+    "llvm.coro.",
+    "llvm.gcroot",
+    "llvm.eh.sjlj",
+    "llvm.eh.return",
+    "llvm.eh.unwind.init",
+];
+
+/// `None` if a slot that the parameter points to could not be promoted.
+fn slot_savings(func: &Func, arg: Value) -> Option<i32> {
+    let (mut saved, mut work): (i32, SmallVec<[Value; 8]>) = (0, smallvec![arg]);
+    while let Some(pointer) = work.pop() {
+        for slot in func.uses(pointer) {
+            let user = func.user(slot);
+            match (func.op(user), func.operand_index(slot)) {
+                (Opcode::Load, 0) | (Opcode::Store, 1) if func.head(user).is_simple_access() => saved += INSTRUCTION,
+                (Opcode::Gep, 0) => {
+                    let (head, operands) = as_gep(func, user.into())?;
+                    gep_offset(func, head, operands)?;
+                    work.push(user.into());
+                }
+                (Opcode::ICmp, _) => {}
+                _ => (func.intrinsic(user).is_bulk_memory() && func.operand(user, 3).is_const()).then_some(())?,
+            }
+        }
+    }
+    Some(saved)
+}
+
+fn deciding_args(func: &Func, dom: &DomTree) -> u64 {
+    // By row, the parameters that could make it a constant.
+    let mut sources: Vec<u64> = (0..func.args().len() as u32).map(|index| 1u64.unbounded_shl(index)).collect();
+    sources.resize(func.rows(), 0);
+    let mut deciding = 0;
+    for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
+        let of_operands = func.operands(inst).iter().filter_map(|operand| Some(sources[operand.row()?]));
+        let any = of_operands.clone().fold(0, |all, one| all | one);
+        match func.op(inst) {
+            Opcode::CondBr | Opcode::Switch => deciding |= any,
+            Opcode::Select | Opcode::And | Opcode::Or | Opcode::Mul | Opcode::Phi => sources[inst.index()] = any,
+            op if op.is_pure() || func.intrinsic(inst) != Intrinsic::None => {
+                sources[inst.index()] = if of_operands.clone().all(|one| one != 0) { any } else { 0 };
+            }
+            _ => {}
+        }
+    }
+    deciding
+}

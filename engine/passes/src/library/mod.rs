@@ -1,0 +1,148 @@
+//! The C library: which declarations are its functions, and `inferattrs`, which states what each of them does.
+
+pub mod fold;
+
+use irmill_ir::{Attr, AttrKind, AttrList, AttrSet, Captures, GlobalId, GlobalKind, MemoryEffects, Module, TypeId};
+
+use crate::Context;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Does {
+    /// It only computes.
+    Nothing,
+    /// It computes, and may set `errno`.
+    Math,
+    ReadsArguments,
+    UsesArguments,
+    /// It returns new memory, or null with `errno` set.
+    Allocates,
+    Frees,
+    /// Anything but unwind.
+    Anything,
+}
+
+/// A function's type and what it does. The type is a letter for the result, and then one for each parameter:
+///
+/// | Letter | Stands for |
+/// |---|---|
+/// | `v`, `i`, `z`, `f` | `void`, `int`, `size_t`, a float |
+/// | `p` | any pointer |
+/// | `r`, `w`, `m` | a pointer that is not kept, and is read, written, or both |
+/// | `R`, `W` | a pointer that is read or written, and that the result may point into |
+/// | `.` | more arguments |
+fn describe(name: &[u8]) -> Option<(&'static str, Does)> {
+    use Does::*;
+    Some(match name {
+        b"strlen" => ("zr", ReadsArguments),
+        b"strnlen" => ("zrz", ReadsArguments),
+        b"strcmp" => ("irr", ReadsArguments),
+        b"strncmp" | b"memcmp" | b"bcmp" => ("irrz", ReadsArguments),
+        b"strspn" | b"strcspn" => ("zrr", ReadsArguments),
+        b"strchr" | b"strrchr" => ("pRi", ReadsArguments),
+        b"memchr" | b"memrchr" => ("pRiz", ReadsArguments),
+        b"strstr" | b"strpbrk" => ("pRr", ReadsArguments),
+        b"strcpy" | b"stpcpy" => ("pWr", UsesArguments),
+        b"strncpy" | b"memcpy" | b"memmove" | b"mempcpy" => ("pWrz", UsesArguments),
+        b"memset" => ("pWiz", UsesArguments),
+        b"strcat" => ("ppr", UsesArguments),
+        b"strncat" => ("pprz", UsesArguments),
+        b"__memcpy_chk" | b"__memmove_chk" => ("pWrzz", Anything),
+        b"__memset_chk" => ("pWizz", Anything),
+        b"malloc" => ("pz", Allocates),
+        b"calloc" | b"aligned_alloc" => ("pzz", Allocates),
+        b"strdup" => ("pr", Allocates),
+        b"strndup" => ("prz", Allocates),
+        b"realloc" => ("pmz", Allocates),
+        b"free" => ("vm", Frees),
+        b"abs" | b"isdigit" | b"isascii" | b"toascii" => ("ii", Nothing),
+        b"labs" => ("zz", Nothing),
+        b"strtol" | b"strtoul" => ("zRwi", Anything),
+        b"strtod" | b"strtof" => ("fRw", Anything),
+        b"atoi" => ("ir", Anything),
+        b"atof" => ("fr", Anything),
+        b"sprintf" => ("iwr.", Anything),
+        b"snprintf" => ("iwzr.", Anything),
+        b"frexp" | b"frexpf" | b"modf" | b"modff" => ("ffw", UsesArguments),
+        b"ldexp" | b"ldexpf" => ("ffi", Math),
+        _ => match name.strip_suffix(b"f").unwrap_or(name) {
+            b"sqrt" | b"cbrt" | b"exp" | b"exp2" | b"expm1" | b"log" | b"log2" | b"log10" | b"log1p" | b"sin"
+            | b"cos" | b"tan" | b"asin" | b"acos" | b"atan" | b"sinh" | b"cosh" | b"tanh" => ("ff", Math),
+            b"pow" | b"fmod" | b"atan2" | b"hypot" => ("fff", Math),
+            _ => return None,
+        },
+    })
+}
+
+/// Whether `-fno-builtin`, for all functions or for this one, was given where these attributes were made.
+pub fn is_switched_off(module: &Module, attrs: AttrSet, name: &[u8]) -> bool {
+    let strings = module.attrs.set(attrs).iter().filter(|attr| attr.kind() == AttrKind::String);
+    let mut keys = strings.map(|attr| module.strings.get(attr.strings()[0]));
+    module.attrs.has(attrs, AttrKind::NoBuiltin)
+        || keys.any(|key| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name))
+}
+
+/// What `describe` says of a declaration that has the name and the type of a library function.
+fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
+    let (global, types) = (module.global(id), &module.types);
+    let name = module.strings.get(global.name);
+    let (letters, does) = describe(name).filter(|_| !module.has_body(id) && global.calling_convention == 0)?;
+    let (ret, params, is_variadic) = types.signature(global.value_type)?;
+    let suits = |(letter, &ty): (char, &TypeId)| match letter {
+        'v' => ty == TypeId::VOID,
+        'i' => ty == TypeId::I32,
+        'z' => types.int_width(ty) == Some(types.index_bits(TypeId::PTR)),
+        'f' => matches!(ty, TypeId::FLOAT | TypeId::DOUBLE),
+        _ => ty == TypeId::PTR,
+    };
+    let fixed = letters.trim_end_matches('.');
+    let has_type = (fixed.len(), letters != fixed) == (1 + params.len(), is_variadic)
+        && fixed.chars().zip([ret].iter().chain(params)).all(suits);
+    (has_type && !is_switched_off(module, module.attrs.of_function(global.attrs), name)).then_some((fixed, does))
+}
+
+pub fn describe_declarations(module: &mut Module, cx: &mut Context) {
+    let known = module.globals_of(GlobalKind::Function).filter_map(|id| Some((id, recognize(module, id)?)));
+    for (id, (letters, does)) in known.collect::<Vec<_>>() {
+        let before = module.global(id).attrs;
+        module.edit_attrs(id, AttrList::FUNCTION, |attrs| describe_function(attrs, letters, does));
+        if does == Does::Allocates {
+            module.edit_attrs(id, AttrList::RESULT, |attrs| attrs.push(Attr::flag(AttrKind::NoAlias)));
+        }
+        for (index, letter) in letters.chars().skip(1).enumerate() {
+            module.edit_attrs(id, AttrList::FIRST_PARAM + index, |attrs| describe_parameter(attrs, letter));
+        }
+        cx.count_many("declarations", usize::from(module.global(id).attrs != before));
+    }
+}
+
+fn describe_function(attrs: &mut Vec<Attr>, letters: &str, does: Does) {
+    let errno = MemoryEffects::ERRNO.and(MemoryEffects::WRITE);
+    let arguments = if letters.contains(['r', 'm']) { MemoryEffects::ARGUMENTS } else { MemoryEffects::NONE };
+    let effects = match does {
+        Does::Nothing => MemoryEffects::NONE,
+        Does::Math => errno,
+        Does::ReadsArguments => MemoryEffects::ARGUMENTS.and(MemoryEffects::READ),
+        Does::UsesArguments => MemoryEffects::ARGUMENTS,
+        Does::Allocates => MemoryEffects::INACCESSIBLE.or(errno).or(arguments),
+        Does::Frees => MemoryEffects::INACCESSIBLE.or(arguments),
+        Does::Anything => return attrs.push(Attr::flag(AttrKind::NoUnwind)),
+    };
+    let stated = attrs.iter().find(|attr| attr.kind() == AttrKind::Memory).map_or(u64::MAX, |attr| attr.int());
+    attrs.push(Attr::with_int(AttrKind::Memory, u64::from(effects.0) & stated));
+    attrs.extend([AttrKind::NoUnwind, AttrKind::WillReturn].map(Attr::flag));
+}
+
+fn describe_parameter(attrs: &mut Vec<Attr>, letter: char) {
+    let is_settled = |attr: &Attr| {
+        matches!(attr.kind(), AttrKind::ReadNone | AttrKind::ReadOnly | AttrKind::WriteOnly | AttrKind::Writable)
+    };
+    match letter {
+        _ if attrs.iter().any(is_settled) => {}
+        'r' | 'R' => attrs.push(Attr::flag(AttrKind::ReadOnly)),
+        'w' | 'W' => attrs.push(Attr::flag(AttrKind::WriteOnly)),
+        _ => {}
+    }
+    attrs.extend(
+        matches!(letter, 'r' | 'w' | 'm').then_some(Attr::with_int(AttrKind::Captures, Captures::NONE.as_int())),
+    );
+}

@@ -11,7 +11,7 @@ use crate::snapshot::JobStatus;
 use crate::{Cache, Destination, Failure, Format, Place, Recipe, shown};
 
 /// The pipeline of a job that names none.
-pub const DEFAULT_PIPELINE: &str = "five";
+pub const DEFAULT_PIPELINE: &str = "default<O2>";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -155,7 +155,7 @@ fn opt_fails_with_status_one_and_leaves_the_output_alone() {
     scratch.run("opt -S bad.ll -o out.ll", 1).tells("bad.ll:2:11").tells("`%gone` is not defined").tells("^^^^^");
     scratch.write("empty.bc", "");
     scratch.run("opt -S empty.bc -o out.ll", 1).tells("empty.bc: the file is empty");
-    scratch.run("opt -O3 in/idle.ll -o out.ll", 1).tells("only -O0 and -O2 exist");
+    scratch.run("opt -O4 in/idle.ll -o out.ll", 1).tells("the levels are");
     scratch.run("opt -S missing.ll -o out.ll", 1).tells("missing.ll: No such file");
     scratch.run("opt -pases=licm in/idle.ll -o out.ll", 1).tells("--passes");
     scratch.run("opt -passes=licn in/idle.ll -o out.ll", 1).tells("did you mean `licm`");
@@ -269,7 +269,7 @@ fn nothing_is_done_on_a_usage_error() {
         ("run in -S -o b.irm", "an archive holds no text"),
         ("run in -S -o -", "an archive holds no text"),
         ("unpack a.irm -o -", "need a folder"),
-        ("run in -O1", "only -O0 and -O2 exist"),
+        ("run in -Ofast", "the levels are"),
         ("run a.irm -o in/idle.ll", "not a folder"),
         ("run a.irm -o ./a.irm", "would replace this input"),
         ("run in -S -o in", "would replace this input"),

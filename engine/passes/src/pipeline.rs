@@ -3,31 +3,8 @@
 
 use std::fmt;
 
+use crate::presets::PRESETS;
 use crate::{PASSES, Pass};
-
-const SCALAR_START: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,\
-                            tailcallelim,loop-rotate,licm,indvars,loop-deletion";
-const VECTORIZE: &str = "loop-vectorize,slp-vectorizer";
-const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
-
-/// Before inlining: the functions become small and plain enough to be judged, and the dead ones go.
-const PREPARE: &str = "globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
-/// Bottom-up, so that each callee has been through all of this.
-const SIMPLIFY: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,\
-                        tailcallelim,loop-rotate,licm,indvars,loop-deletion,instcombine,simplifycfg,deadargelim,adce,\
-                        function-attrs";
-/// For the functions that are left.
-const FINISH: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics,loop-rotate,loop-vectorize,slp-vectorizer,\
-                      instcombine,simplifycfg,adce";
-
-/// Names that stand for lists of passes.
-const ALIASES: &[(&str, &[&str])] = &[
-    ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
-    ("scalar", &[SCALAR_START, CLEAN_UP]),
-    ("default<O0>", &[]),
-    ("default<O2>", &[PREPARE, "inline", SIMPLIFY, FINISH]),
-    ("no-op-module", &[]),
-];
 
 const GROUPS: &[&str] = &["module", "cgscc", "function", "loop", "loop-mssa"];
 
@@ -130,13 +107,13 @@ impl Pipeline {
     }
 
     fn add_word(&mut self, word: &str) -> Result<(), PipelineError> {
-        let names = PASSES.iter().map(|pass| pass.name).chain(ALIASES.iter().map(|&(name, _)| name));
+        let names = PASSES.iter().map(|pass| pass.name).chain(PRESETS.iter().map(|&(name, _)| name));
         let takes_parameters = |&(name, _): &(&str, &str)| PASSES.iter().any(|pass| pass.name == name);
         let split = word.strip_suffix('>').and_then(|word| word.split_once('<')).filter(takes_parameters);
         let (name, parameters) = split.unwrap_or((word, ""));
         let row = find("pass", name, names)?;
         let Some(pass) = PASSES.get(row) else {
-            return ALIASES[row - PASSES.len()].1.iter().try_for_each(|list| self.add_list(list));
+            return PRESETS[row - PASSES.len()].1.iter().try_for_each(|list| self.add_list(list));
         };
         let known =
             |given| Ok(pass.parameters[find(&format!("{name} parameter"), given, pass.parameters.iter().copied())?]);

@@ -12,6 +12,8 @@ pub struct Pass {
     /// The parts that can be switched off as `name.part`.
     pub switches: &'static [&'static str],
     pub run: Run,
+    /// What is done in its place to a function that is `optnone`.
+    pub if_optnone: Option<fn(&mut Func, &mut Context)>,
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +25,7 @@ pub enum Run {
 }
 
 const fn row(name: &'static str, run: Run, summary: &'static str) -> Pass {
-    Pass { name, summary, parameters: &[], switches: &[], run }
+    Pass { name, summary, parameters: &[], switches: &[], run, if_optnone: None }
 }
 
 const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'static str) -> Pass {
@@ -33,6 +35,10 @@ const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'s
 impl Pass {
     const fn taking(self, parameters: &'static [&'static str]) -> Self {
         Self { parameters, ..self }
+    }
+
+    const fn or_if_optnone(self, run: fn(&mut Func, &mut Context)) -> Self {
+        Self { if_optnone: Some(run), ..self }
     }
 }
 
@@ -64,15 +70,16 @@ pub static PASSES: &[Pass] = &[
     pass("simple-loop-unswitch", crate::loops::unswitch::unswitch_loops, "Tests invariant conditions before their loop").taking(&["trivial", "nontrivial"]),
     pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3"]),
     pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3"]),
-    pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors"),
+    pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors").or_if_optnone(|func, cx| crate::vectorize::record_optnone_loops(func, cx.stats)),
     pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too"),
     pass("sccp", crate::sccp::propagate_constants, "Finds constants through loops and dead branches"),
     pass("lower-expect", crate::lowering::lower_expectations, "Turns expectations into branch weights"),
     pass("lower-constant-intrinsics", crate::lowering::lower_questions, "Answers is.constant and objectsize"),
-    row("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive"]),
-    row("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be"),
+    row("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive"]).or_if_optnone(ipo::inline::inline_forced_calls),
+    row("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be").or_if_optnone(ipo::inline::inline_forced_calls),
     row("function-attrs", Run::BottomUp(ipo::attributes::infer_attributes), "States what each function does to memory and control"),
     row("deadargelim", Run::BottomUp(ipo::arguments::drop_dead_arguments), "Stops computing arguments that are ignored"),
+    row("forceattrs", Run::Module(ipo::attributes::force_attributes), "Marks each function as one to be kept small").taking(&["optsize", "minsize"]),
     row("inferattrs", Run::Module(crate::library::describe_declarations), "States what the C library's functions do"),
     row("ipsccp", Run::Module(ipo::constants::propagate_across_calls), "Carries constants into and out of calls"),
     row("globalopt", Run::Module(ipo::variables::optimize_globals), "Makes unchanged variables constant, and sees through aliases"),

@@ -14,7 +14,7 @@ pub struct JobArgs {
     /// The passes to run, in LLVM's pipeline syntax [default: five]
     #[arg(long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
-    /// 0 or 2; -O2 is --passes 'default<O2>'
+    /// 0, 1, 2, 3, s or z; -O2 is --passes 'default<O2>'
     #[arg(short = 'O', value_name = "LEVEL", group = "pipeline", value_parser = level_pipeline)]
     level: Option<String>,
     /// A TOML file with `passes` and `disable`

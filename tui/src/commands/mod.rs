@@ -18,5 +18,7 @@ pub type Outcome = Result<std::process::ExitCode, irmill_daemon::Failure>;
 
 /// The pipeline that `-O` stands for.
 fn level_pipeline(level: &str) -> Result<String, &'static str> {
-    matches!(level, "0" | "2").then(|| format!("default<O{level}>")).ok_or("only -O0 and -O2 exist")
+    matches!(level, "0" | "1" | "2" | "3" | "s" | "z")
+        .then(|| format!("default<O{level}>"))
+        .ok_or("the levels are 0, 1, 2, 3, s and z")
 }

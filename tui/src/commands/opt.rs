@@ -27,7 +27,7 @@ pub struct Args {
     /// The passes to run, in LLVM's pipeline syntax
     #[arg(short, long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
-    /// 0 or 2; -O2 is -passes='default<O2>'
+    /// 0, 1, 2, 3, s or z; -O2 is -passes='default<O2>'
     #[arg(short = 'O', value_name = "LEVEL", group = "pipeline", value_parser = level_pipeline)]
     level: Option<String>,
     /// Write no module

@@ -9,13 +9,19 @@ const MAX_BYTES: usize = 64;
 
 /// What a load of type `ty` yields, if the pointer leads into a constant global.
 pub fn load_constant(func: &mut Func, pointer: Value, ty: TypeId) -> Option<Value> {
-    let (init, offset) = constant_behind(func, pointer)?;
+    let (base, offset) = base_and_offset(func, pointer);
+    load_constant_at(func, base, offset, ty)
+}
+
+/// Like [`load_constant`], for a pointer that is given as a base and an offset.
+pub fn load_constant_at(func: &mut Func, base: Value, offset: i64, ty: TypeId) -> Option<Value> {
+    let (init, offset) = constant_behind(func, (base, offset))?;
     read(func.module, init, offset, ty)
 }
 
 /// The bytes from a pointer on, if it leads into a constant array of numbers. Of one that is all zeros, only the first.
 pub fn constant_bytes<'f>(func: &'f Func, pointer: Value) -> Option<&'f [u8]> {
-    let (init, offset) = constant_behind(func, pointer)?;
+    let (init, offset) = constant_behind(func, base_and_offset(func, pointer))?;
     let (types, ty) = (&func.module.types, func.ty(init));
     match func.module.constant(init)? {
         Const::Data(bytes) if !types.layout().big_endian || types.member(ty, 0) == Some(TypeId::I8) => {
@@ -27,13 +33,7 @@ pub fn constant_bytes<'f>(func: &'f Func, pointer: Value) -> Option<&'f [u8]> {
 }
 
 /// The content of the constant global that a pointer leads into, and the offset.
-fn constant_behind(func: &Func, pointer: Value) -> Option<(Value, u64)> {
-    let (base, offset) = base_and_offset(func, pointer);
-    load_constant_at(func, base, offset, ty)
-}
-
-/// Like [`load_constant`], for a number of bytes past `base`.
-pub fn load_constant_at(func: &mut Func, base: Value, offset: i64, ty: TypeId) -> Option<Value> {
+fn constant_behind(func: &Func, (base, offset): (Value, i64)) -> Option<(Value, u64)> {
     let global = func.module.global(base.as_global()?);
     Some((global.definitive_init().filter(|_| global.is_constant)?, offset.try_into().ok()?))
 }

@@ -12,6 +12,17 @@ use crate::Context;
 /// How many uses of a parameter are followed before it is taken to be captured.
 const MAX_USES: usize = 512;
 
+/// `forceattrs`: gives each function the attributes that the pass's parameters name.
+pub fn force_attributes(module: &mut irmill_ir::Module, cx: &mut Context) {
+    let kinds = [AttrKind::OptSize, AttrKind::MinSize].into_iter().filter(|kind| cx.has_parameter(kind.name()));
+    let attrs: Vec<Attr> = kinds.map(Attr::flag).collect();
+    let is_open = |&id: &_| super::may_optimize(module, id) && !module.has_attr(id, AttrKind::OptDebug);
+    for id in module.definitions().filter(is_open).collect::<Vec<_>>() {
+        module.edit_attrs(id, AttrList::FUNCTION, |own| own.extend(&attrs));
+        cx.count("functions");
+    }
+}
+
 pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
     if !cx.calls.is_exact(func.module, func.id()) {
         return;

@@ -79,7 +79,8 @@ pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced
     let sets @ [ours, theirs] = [own(module, func.id()), own(module, id)];
     let differs = |kind| module.attrs.has(ours, kind) != module.attrs.has(theirs, kind);
     let is_mode = |&attr: &Attr| OWN_MODES.iter().any(|mode| key(module, attr).starts_with(mode.as_bytes()));
-    if !crate::ipo::may_optimize(module, id) || differs(AttrKind::StrictFp) {
+    let is_bound = [AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&kind| module.has_attr(id, kind));
+    if is_bound || differs(AttrKind::StrictFp) {
         return Err("left: incompatible attributes");
     }
     if is_forced || ours == theirs && !module.attrs.set(theirs).iter().any(is_mode) {

@@ -1,0 +1,39 @@
+//! The names that stand for lists of passes: the five families, and the `-O` levels.
+
+const SCALAR_START: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,\
+                            tailcallelim,loop-rotate,licm,indvars,loop-deletion";
+const VECTORIZE: &str = "loop-vectorize,slp-vectorizer";
+const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
+
+/// Before inlining, functions become small and plain enough to be judged, and the dead ones go.
+const PREPARE: &str = "globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
+
+// From `inline` to `SUM_UP`, functions are taken bottom-up: each callee has been through all of it.
+const SCALARS: &str = "sroa,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,tailcallelim";
+const LOOPS: &str = "loop-rotate,licm";
+const INDUCTION: &str = "indvars,loop-idiom,loop-deletion";
+const MEMORY: &str = "gvn,memcpyopt,dse,sroa,instcombine,jump-threading";
+const SUM_UP: &str = "simplifycfg<hoist-common-insts;sink-common-insts>,instcombine,deadargelim,adce,function-attrs";
+
+/// What follows is only for the functions that are left.
+const PRUNE: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics";
+const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup>,adce";
+
+#[rustfmt::skip]
+pub static PRESETS: &[(&str, &[&str])] = &[
+    ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
+    ("scalar", &[SCALAR_START, CLEAN_UP]),
+    ("default<O0>", &["always-inline"]),
+    ("default<O1>", &[PREPARE, "inline", SCALARS, LOOPS, INDUCTION, "memcpyopt,sroa", SUM_UP, PRUNE, FINISH]),
+    ("default<O2>", &[
+        PREPARE, "inline", SCALARS, LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY, SUM_UP,
+        PRUNE, LOOPS, VECTORIZE, "loop-unroll", FINISH,
+    ]),
+    ("default<O3>", &[
+        PREPARE, "inline<aggressive>", SCALARS, LOOPS, "simple-loop-unswitch<nontrivial>", INDUCTION,
+        "loop-unroll-full<O3>,sccp", MEMORY, SUM_UP, PRUNE, LOOPS, VECTORIZE, "loop-unroll<O3>", FINISH,
+    ]),
+    ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
+    ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),
+    ("no-op-module", &[]),
+];

@@ -38,7 +38,10 @@ impl<'m> Features<'m> {
     pub fn of(module: &'m Module, attrs: AttrSet) -> Self {
         let attr = |key| str::from_utf8(module.string_attr(attrs, key).unwrap_or_default()).unwrap_or_default();
         let (name, is_x86_64) = (attr("target-cpu"), module.strings.get(module.triple).starts_with(b"x86_64"));
-        let level = ["x86-64", "x86-64-v2", "x86-64-v3"].iter().position(|&level| level == name);
+        let level = ["x86-64", "x86-64-v2", "x86-64-v3"]
+            .iter()
+            .position(|&level| level == name)
+            .or(name.is_empty().then_some(0));
         let known = 1 + level.unwrap_or(if processor_has_avx2(name) { 2 } else { 0 });
         let on = LEVELS[..known].iter().filter(|_| is_x86_64).flat_map(|level| level.split(',')).collect();
         let mut features = Self { processor: level.is_none().then_some(name), on, off: BTreeSet::new(), is_x86_64 };

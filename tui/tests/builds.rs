@@ -1,0 +1,108 @@
+//! irmill between a front end and `llc`, by the commands of `docs/builds.md`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+const PAGE: &str = include_str!("../../docs/builds.md");
+const FRONT_END: &str = "-O2 -march=x86-64-v3 -c -emit-llvm -Xclang -disable-llvm-passes";
+
+/// The page's block of code that holds this text.
+fn block_with(text: &str) -> &'static str {
+    let block = PAGE.split("```").skip(1).step_by(2).find(|block| block.contains(text)).unwrap();
+    block.split_once('\n').unwrap().1
+}
+
+struct Build(TempDir);
+
+impl Build {
+    fn new() -> Self {
+        let build = Self(tempfile::tempdir().unwrap());
+        fs::write(build.0.path().join("main.cpp"), include_str!("builds/main.cpp")).unwrap();
+        fs::write(build.0.path().join("entry.rs"), include_str!("builds/entry.rs")).unwrap();
+        build
+    }
+
+    fn shell(&self, script: &str) -> String {
+        let programs = Path::new(env!("CARGO_BIN_EXE_irmill")).parent().unwrap();
+        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+        let done = Command::new("sh").args(["-ec", script]).env("PATH", path).current_dir(&self.0).output().unwrap();
+        assert!(done.status.success(), "{script}: {}", String::from_utf8_lossy(&done.stderr));
+        String::from_utf8(done.stdout).unwrap()
+    }
+}
+
+#[test]
+fn a_cpp_program_prints_the_same_at_every_level() {
+    let build = Build::new();
+    let expected = build.shell("clang++-22 -O0 main.cpp -o plain; ./plain");
+    assert!(expected.contains("one: 101"));
+    for level in ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"] {
+        build.shell(&block_with("main.opt.bc").replace("opt -O2", &format!("opt {level}")));
+        assert_eq!(build.shell("./main"), expected, "{level}");
+    }
+}
+
+#[test]
+fn the_make_rule_builds_an_object() {
+    let build = Build::new();
+    fs::write(build.0.path().join("Makefile"), block_with("%.o")).unwrap();
+    assert!(build.shell("make -s main.o; clang++-22 main.o -o main; ./main").contains("one: 101"));
+}
+
+#[test]
+fn a_rust_program_prints_the_same() {
+    let build = Build::new();
+    build.shell(block_with("entry.opt.bc"));
+    let printed = build.shell("./entry");
+    assert!(printed.ends_with("[Some(\"MILL\"), None, Some(\"THE\")]\n"), "{printed}");
+    assert_eq!(printed, build.shell("rustc --crate-type=staticlib entry.rs; clang-22 libentry.a -o plain; ./plain"));
+}
+
+#[test]
+fn a_backtrace_shows_inlined_calls() {
+    let build = Build::new();
+    build.shell(block_with("main.opt.bc"));
+    assert!(!build.shell("llvm-nm-22 -C main.o").contains("innermost"));
+    build.shell("llvm-dwarfdump-22 --verify --quiet main.o");
+    let trace = build.shell("gdb -batch -ex 'break fail' -ex run -ex backtrace main");
+    let frames: Vec<&str> = trace.lines().filter(|line| line.starts_with('#')).collect();
+    let expected = [("fail (code=", ":27"), ("innermost (", ":34"), ("catches_numbers (", ":41"), ("main (", ":55")];
+    assert_eq!(frames.len(), expected.len(), "{trace}");
+    for (frame, (function, line)) in frames.into_iter().zip(expected) {
+        assert!(frame.contains(function) && frame.ends_with(line), "{trace}");
+    }
+}
+
+#[test]
+fn debug_information_does_not_change_the_code() {
+    let build = Build::new();
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora/sample-src");
+    for source in ["main.cpp", &format!("{samples}/image.c"), &format!("{samples}/scanner.c")] {
+        build.shell(&format!(
+            "clang-22 {FRONT_END} -g '{source}' -o with.bc; opt-22 -strip-debug with.bc -o without.bc"
+        ));
+        let [with, without] = ["with", "without"]
+            .map(|name| build.shell(&format!("irmill opt -O2 < {name}.bc | opt-22 -strip-debug | llvm-dis-22")));
+        let code = |text: &str| -> Vec<String> {
+            let bare = |line: &str| line.split([';', '!']).next().unwrap().trim_end_matches([' ', ',']).to_owned();
+            text.lines().map(bare).filter(|line| !line.is_empty()).collect()
+        };
+        assert_eq!(code(&with), code(&without), "{source}");
+    }
+}
+
+#[test]
+fn the_levels_for_size_make_less_code() {
+    let build = Build::new();
+    build.shell(&format!("clang-22 {FRONT_END} main.cpp -o main.bc"));
+    let [for_speed, for_size] = ["-O2", "-Oz"].map(|level| {
+        let sizes = build
+            .shell(&format!("irmill opt {level} main.bc | llc-22 -O2 -filetype=obj -o main.o; llvm-size-22 -A main.o"));
+        let code = sizes.lines().filter(|line| line.starts_with(".text"));
+        code.map(|line| line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap()).sum::<u64>()
+    });
+    assert!(for_size < for_speed, "{for_size} against {for_speed}");
+}

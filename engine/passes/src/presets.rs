@@ -12,7 +12,7 @@ const PREPARE: &str = "globaldce,inferattrs,lower-expect,sroa,early-cse,simplify
 const SCALARS: &str = "sroa,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,tailcallelim";
 const LOOPS: &str = "loop-rotate,licm";
 const INDUCTION: &str = "indvars,loop-idiom,loop-deletion";
-const MEMORY: &str = "gvn,memcpyopt,dse,sroa,instcombine,jump-threading";
+const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,memcpyopt,dse,sroa,instcombine,jump-threading";
 const SUM_UP: &str = "simplifycfg<hoist-common-insts;sink-common-insts>,instcombine,deadargelim,adce,function-attrs";
 
 /// What follows is only for the functions that are left.

@@ -3,7 +3,7 @@
 
 use irmill_analysis::bits::known_bits;
 use irmill_analysis::loops::Loops;
-use irmill_ir::{Flags, Func, Inst, Opcode, Value};
+use irmill_ir::{Flags, Func, GepStep, Inst, Opcode, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
@@ -18,7 +18,9 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         let mut walk = Walk::new(func, block);
         while let Some(inst) = walk.next(func) {
             let regrouped = match func.op(inst) {
-                Opcode::Gep => order_offsets(func, &loops, inst).map(|value| ("offsets reordered", value)),
+                Opcode::Gep => split_addend(func, &loops, inst)
+                    .or_else(|| order_offsets(func, &loops, inst))
+                    .map(|value| ("offsets reordered", value)),
                 _ => regroup(func, &loops, inst).map(|value| ("chains regrouped", value)),
             };
             if let Some((counter, value)) = regrouped {
@@ -97,6 +99,41 @@ fn regroup(func: &mut Func, loops: &Loops, root: Inst) -> Option<Value> {
             |(sum, negated)| if negated { builder.binary(Opcode::Sub, Flags::NONE, zero, sum) } else { sum },
         ),
     )
+}
+
+/// Takes a constant out of an address's last index, so that neighbouring elements share their base.
+fn split_addend(func: &mut Func, loops: &Loops, gep: Inst) -> Option<Value> {
+    let (head, index) = (func.head(gep), *func.operands(gep).last()?);
+    let outer = index.as_inst().filter(|_| func.has_one_use(index) && func.ty(index) == TypeId::I64)?;
+    let (sum, needed) = match func.op(outer) {
+        Opcode::SExt => (func.operand(outer, 0).as_inst()?, Flags::NSW),
+        Opcode::ZExt => (func.operand(outer, 0).as_inst()?, Flags::NUW),
+        _ => (outer, Flags::NONE),
+    };
+    let wraps = match func.op(sum) {
+        Opcode::Add => func.flags(sum),
+        Opcode::Or if func.flags(sum).contains(Flags::DISJOINT) => Flags::NO_WRAP,
+        _ => return None,
+    };
+    let [variable, addend] = func.leading(sum);
+    let addend = func.as_int(addend)?.to_i64().filter(|&addend| addend >= 0 || needed != Flags::NUW)?;
+    let GepStep::Scaled(_, scale) = func.module.gep_steps(head.element(), &func.operands(gep)[1..]).last()?? else {
+        return None;
+    };
+    let bytes = addend.checked_mul(scale.try_into().ok()?)?;
+    (wraps.contains(needed) && func.has_one_use(sum.into()) && func.module.types.is_ptr(head.ty)).then_some(())?;
+    // The address in between may be out of bounds, and the vectorizer needs to know that it is not.
+    let is_forward = addend >= 0
+        && wraps.contains(Flags::NSW)
+        && func.operands(gep).len() == 2
+        && known_bits(func, variable).is_some_and(|bits| bits.is_non_negative());
+    (is_forward || loops.innermost(func.block_of(gep)).is_none_or(|id| !loops.is_innermost(id))).then_some(())?;
+    let flags = if is_forward { head.flags } else { Flags::NONE };
+    let mut operands = SmallVec::<[Value; 4]>::from_slice(func.operands(gep));
+    let mut builder = Builder::new(func, gep);
+    *operands.last_mut()? = builder.resize(variable, TypeId::I64, needed == Flags::NSW);
+    let element = builder.emit(head.with_flags(flags), &operands);
+    Some(builder.offset_by(element, bytes, flags))
 }
 
 /// Adds an invariant index to an invariant pointer before an index that varies.

@@ -1,7 +1,7 @@
 //! Finds a constant or an existing value that can stand for an instruction. It never makes an instruction.
 
 use irmill_analysis::fold::fold;
-use irmill_analysis::poison::{is_never_poison, is_well_defined};
+use irmill_analysis::poison::{is_never_poison, is_well_defined, poison_implies};
 use irmill_analysis::solver::Solver;
 use irmill_ir::{DomTree, Func, Head, Inst, Opcode, Predicate, Value};
 use smallvec::SmallVec;
@@ -34,7 +34,9 @@ pub(crate) fn simplify_by_hand(func: &mut Func, head: Head, operands: &[Value]) 
         Opcode::Select => simplify_select(func, operands),
         Opcode::ICmp => simplify_pointer_compare(func, head, operands),
         Opcode::Freeze => Some(operands[0]).filter(|&value| is_well_defined(func, value)),
-        Opcode::BitCast | Opcode::PtrToInt | Opcode::FPTrunc | Opcode::FNeg => undone(func, head, operands[0]),
+        Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::FPTrunc | Opcode::FNeg => {
+            undone(func, head, operands[0])
+        }
         Opcode::ExtractValue => inserted_member(func, operands),
         Opcode::InsertValue => rebuilt_aggregate(func, head, operands),
         Opcode::ExtractElement => inserted_lane(func, operands[0], func.as_int(operands[1])?.to_u64()?),
@@ -113,10 +115,18 @@ fn simplify_select(func: &Func, operands: &[Value]) -> Option<Value> {
     if let Some(truth) = func.module.as_splat_int(condition) {
         return Some(if truth.is_one() { if_true } else { if_false });
     }
+    if let Some(compare) = func.def(condition, Opcode::ICmp).filter(|_| if_true.is_const() || if_false.is_const()) {
+        // Null stands for any pointer that equals it.
+        let ([tested, null], predicate) = (func.leading(compare), func.head(compare).predicate());
+        let arms = if predicate == Predicate::Eq { [if_false, if_true] } else { [if_true, if_false] };
+        if predicate.is_equality() && arms == [tested, null] && func.module.is_zero(null) {
+            return Some(tested);
+        }
+    }
     let gives_way = |arm: Value, other: Value| {
         arm == other
             || func.module.is_poison(arm)
-            || func.module.is_undef_or_poison(arm) && is_never_poison(func, other)
+            || func.module.is_undef_or_poison(arm) && poison_implies(func, other, condition)
     };
     [(if_true, if_false), (if_false, if_true)]
         .into_iter()
@@ -146,7 +156,13 @@ fn undone(func: &Func, head: Head, operand: Value) -> Option<Value> {
     let inverse = match head.op {
         Opcode::BitCast if func.ty(operand) == head.ty => return Some(operand),
         Opcode::PtrToInt if types.scalar_bits(head.ty) <= types.scalar_bits(func.ty(operand)) => Opcode::IntToPtr,
-        Opcode::PtrToInt => return None,
+        Opcode::IntToPtr
+            if types.scalar_bits(head.ty) <= types.scalar_bits(func.ty(operand))
+                && types.layout().is_integral(types.space(head.ty)) =>
+        {
+            Opcode::PtrToInt
+        }
+        Opcode::PtrToInt | Opcode::IntToPtr => return None,
         Opcode::FPTrunc => Opcode::FPExt,
         op => op,
     };

@@ -8,6 +8,8 @@ use crate::range::{Range, stated_range};
 
 /// Past this many entries, a phi tells nothing.
 const MAX_INCOMING: usize = 8;
+/// How many operations may lie between a phi of pointers and its next value.
+const MAX_ADVANCES: u32 = 4;
 /// How many uses of a pointer are searched for an access that shows that it is not null.
 const MAX_USES: usize = 12;
 
@@ -105,13 +107,17 @@ impl Solver<'_> {
         if func.incoming(phi).len() > MAX_INCOMING || !func.is_placed(phi) {
             return None;
         }
-        let (mut range, mut climb) = (Range::empty(width), None);
+        let (mut range, mut climb, mut advances) = (Range::empty(width), None, false);
         for (value, from) in func.incoming(phi) {
             if let Some(add) = func.def(value, Opcode::Add).filter(|&add| func.operand(add, 0) == phi.value())
                 && func.as_int(func.operand(add, 1)).is_some_and(|step| !step.is_negative())
                 && func.flags(add).intersects(Flags::NO_WRAP)
             {
                 climb = Some(climb.unwrap_or(Flags::NO_WRAP) & func.flags(add));
+                continue;
+            }
+            if func.module.types.is_ptr(func.ty(phi)) && self.is_advanced_from(value, phi, MAX_ADVANCES) {
+                advances = true;
                 continue;
             }
             let mut solver = Solver::new(func);
@@ -125,10 +131,32 @@ impl Solver<'_> {
                 return None;
             }
         }
+        if advances {
+            return (!range.contains(0)).then(|| Range::non_zero(width));
+        }
         let Some(flags) = climb else { return Some(range) };
         let above =
             |flag, predicate| if flags.contains(flag) { Range::allowed(predicate, range) } else { Range::full(width) };
         Some(above(Flags::NUW, Predicate::Uge).intersection(above(Flags::NSW, Predicate::Sge)))
+    }
+
+    /// Whether a pointer is made from a phi by steps that cannot lead to null.
+    fn is_advanced_from(&self, pointer: Value, phi: Inst, depth: u32) -> bool {
+        let func = self.func;
+        let Some(inst) = pointer.as_inst().filter(|_| depth > 0) else { return false };
+        let sources = match (func.op(inst), func.operands(inst)) {
+            _ if inst == phi => return true,
+            (Opcode::Gep, operands) if self.avoids_null(func.flags(inst), pointer) => &operands[..1],
+            (Opcode::Select, operands) => &operands[1..],
+            (Opcode::Phi, operands @ ([_, _] | [_, _, _, _])) => operands,
+            _ => return false,
+        };
+        sources.iter().all(|&source| source.as_block().is_some() || self.is_advanced_from(source, phi, depth - 1))
+    }
+
+    /// Whether a `getelementptr` with these flags is null only if its base is.
+    fn avoids_null(&self, flags: Flags, pointer: Value) -> bool {
+        flags.contains(Flags::NUW) || flags.contains(Flags::INBOUNDS) && null_is_invalid(self.func, pointer)
     }
 
     fn is_non_null(&self, term: Term, depth: u32) -> bool {
@@ -138,15 +166,12 @@ impl Solver<'_> {
             has(AttrKind::NonNull)
                 || no_object_at_null && [AttrKind::Dereferenceable, AttrKind::ByVal].into_iter().any(has)
         };
-        if let Some((head, operands)) = as_gep(func, value) {
-            let cannot_wrap =
-                head.flags.contains(Flags::NUW) || head.flags.contains(Flags::INBOUNDS) && no_object_at_null;
-            if cannot_wrap
-                && depth > 0
-                && self.range_at(operands[0], term.time, depth - 1).is_some_and(|base| !base.contains(0))
-            {
-                return true;
-            }
+        if let Some((head, operands)) = as_gep(func, value)
+            && self.avoids_null(head.flags, value)
+            && depth > 0
+            && self.range_at(operands[0], term.time, depth - 1).is_some_and(|base| !base.contains(0))
+        {
+            return true;
         }
         let by_origin = match (value.as_arg(), value.as_global(), value.as_inst()) {
             (Some(index), ..) => stated(&|kind| func.arg_attr(index, kind).is_some()),

@@ -1,6 +1,6 @@
 //! Members of aggregates and lanes of vectors.
 
-use irmill_ir::{Const, Flags, Func, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
@@ -8,10 +8,66 @@ use crate::edit::Builder;
 
 pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
     match func.op(inst) {
-        Opcode::ExtractValue => half_of_checked_operation(func, inst).or_else(|| member_of_load(func, inst)),
+        Opcode::ExtractValue => {
+            [past_insert, half_of_checked_operation, member_of_load].into_iter().find_map(|fold| fold(func, inst))
+        }
+        Opcode::ExtractElement => lane_of_operation(func, inst),
+        Opcode::InsertElement => inserts_as_shuffle(func, inst),
         Opcode::ShuffleVector => fold_shuffle(func, inst),
         _ => None,
     }
+}
+
+/// Takes a member from below an insert of another.
+fn past_insert(func: &mut Func, extract: Inst) -> Folded {
+    let [whole, index] = func.leading(extract);
+    let [rest, _, inserted_at] = func.leading(func.def(whole, Opcode::InsertValue)?);
+    (inserted_at != index).then(|| func.set_operand(extract, 0, rest))?;
+    in_place("members past inserts")
+}
+
+/// Takes a lane from the vector that a shuffle or an insert of another lane got it from.
+fn lane_of_operation(func: &mut Func, extract: Inst) -> Folded {
+    let [vector, index] = func.leading(extract);
+    let (inst, lane) = (vector.as_inst()?, func.as_int(index)?.to_u64()?);
+    let (source, lane) = match (func.op(inst), func.operands(inst)) {
+        (Opcode::InsertElement, &[rest, _, other]) if func.as_int(other)?.to_u64()? != lane => (rest, lane),
+        (Opcode::ShuffleVector, &[left, right, _]) => {
+            let each = func.module.types.lanes(func.ty(left))?;
+            let from = (*mask_of(func, inst)?.get(lane as usize)?)?;
+            (if from < each { left } else { right }, (from % each).into())
+        }
+        _ => return None,
+    };
+    let lane = func.module.int(TypeId::I64, lane.into());
+    func.set_operand(extract, 0, source);
+    func.set_operand(extract, 1, lane);
+    in_place("lanes past shuffles")
+}
+
+/// A chain of inserts that fills every lane from at most two vectors of one type is a shuffle of those.
+fn inserts_as_shuffle(func: &mut Func, last: Inst) -> Folded {
+    let ty = func.head(last).ty;
+    let count = func.module.types.lanes(ty).filter(|&count| count <= 64)? as usize;
+    let (mut mask, mut sources) =
+        (SmallVec::<[Value; 32]>::from_elem(Value::NONE, count), SmallVec::<[Value; 2]>::new());
+    let mut vector = last.value();
+    for _ in 0..count {
+        let [rest, scalar, index] = func.leading(func.def(vector, Opcode::InsertElement)?);
+        let [source, lane] = func.leading(func.def(scalar, Opcode::ExtractElement)?);
+        if !sources.contains(&source) {
+            (sources.len() < 2 && sources.iter().all(|&other| func.ty(other) == func.ty(source))).then_some(())?;
+            sources.push(source);
+        }
+        let each = func.module.types.lanes(func.ty(source)).filter(|&each| each <= 64)?;
+        let lane = func.as_int(lane)?.to_u64().filter(|&lane| lane < each.into())? as u32;
+        let slot = mask.get_mut(func.as_int(index)?.to_u64()? as usize).filter(|slot| slot.is_none())?;
+        (*slot, vector) = (Value::index(if source == sources[0] { lane } else { each + lane }), rest);
+    }
+    let (source_type, mask_type) = (func.ty(sources[0]), func.module.types.shaped_like(ty, TypeId::I32));
+    let second = sources.get(1).copied().unwrap_or_else(|| func.module.poison(source_type));
+    let mask = func.module.add_constant(mask_type, Const::Aggregate(&mask));
+    into("shuffles", Builder::new(func, last).emit(Head::new(Opcode::ShuffleVector, ty), &[sources[0], second, mask]))
 }
 
 /// An operation with an overflow bit, of which only one half is used.
@@ -25,6 +81,19 @@ fn half_of_checked_operation(func: &mut Func, extract: Inst) -> Folded {
         (false, Opcode::Sub, Flags::NUW) => into("unchecked arithmetic", builder.compare(Predicate::Ult, left, right)),
         _ => None,
     }
+}
+
+/// An unsigned product with a constant overflows if the other factor is above a constant.
+pub(super) fn fold_checked_product(func: &mut Func, call: Inst) -> Folded {
+    let [_, left, right] = (func.intrinsic(call) == Intrinsic::UMulWithOverflow).then(|| func.leading(call))?;
+    let (factor, head) = (func.as_int(right)?, Head::new(Opcode::InsertValue, func.head(call).ty));
+    let (limit, pair) = (factor.with(-1).udiv(factor).unwrap_or(factor.with(-1)), func.module.poison(head.ty));
+    let mut builder = Builder::new(func, call);
+    let limit = builder.int(builder.func.ty(left), limit.signed());
+    let (product, overflows) =
+        (builder.binary(Opcode::Mul, Flags::NONE, left, right), builder.compare(Predicate::Ugt, left, limit));
+    let pair = builder.emit(head, &[pair, product, Value::index(0)]);
+    into("unchecked arithmetic", builder.emit(head, &[pair, overflows, Value::index(1)]))
 }
 
 /// Loads only the member, if nothing else of a loaded struct is used.

@@ -1,7 +1,6 @@
-//! Compares that ranges and known bits decide, compares of pointers, and two conditions joined into one.
+//! Compares that ranges and known bits decide, and two conditions joined into one.
 
 use irmill_analysis::bits::known_bits;
-use irmill_analysis::pointers::{as_gep, null_is_invalid};
 use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Relation, Solver};
 use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
@@ -12,7 +11,7 @@ use crate::edit::Builder;
 pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
     if func.module.types.is_ptr(func.ty(left)) {
-        return fold_pointer_compare(func, compare);
+        return super::pointers::fold_compare(func, compare);
     }
     if let Some(left) = whole_address(func, left)
         && let ty = func.ty(left)
@@ -47,23 +46,6 @@ fn whole_address(func: &Func, value: Value) -> Option<Value> {
     };
     let types = &func.module.types;
     (types.scalar_bits(func.ty(pointer)) == types.scalar_bits(func.ty(value))).then_some(pointer)
-}
-
-fn fold_pointer_compare(func: &mut Func, compare: Inst) -> Folded {
-    let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
-    if !func.module.is_zero(right) || !predicate.is_equality() {
-        return None;
-    }
-    if let Some(cast) = func.def(left, Opcode::IntToPtr) {
-        let int = func.operand(cast, 0);
-        let zero = func.module.zero(func.ty(int));
-        let whole = func.module.types.scalar_bits(func.ty(int)) == func.module.types.scalar_bits(func.ty(left));
-        return whole.then(|| into("pointer compares", Builder::new(func, compare).compare(predicate, int, zero)))?;
-    }
-    // Staying in bounds, nothing but null leads to null.
-    let (head, operands) = as_gep(func, left)?;
-    let base = Some(operands[0]).filter(|_| head.flags.contains(Flags::INBOUNDS) && null_is_invalid(func, left))?;
-    into("pointer compares", Builder::new(func, compare).compare(predicate, base, right))
 }
 
 /// Folds the `and` or `or` of two conditions, be it bitwise or a select.

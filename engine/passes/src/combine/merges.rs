@@ -43,6 +43,8 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
     }
     let folded = [if_true, if_false].map(|arm| simplify(func, head, &with(arm)));
     let pays = match folded {
+        // A pair is chosen member by member anyway.
+        _ if head.op == Opcode::ExtractValue => folded.iter().any(Option::is_some),
         [Some(_), Some(_)] => func.has_one_use(select.into()) || head.ty == TypeId::I1,
         [Some(one), None] | [None, Some(one)] => {
             func.has_one_use(select.into()) && one.is_const() && head.op != Opcode::Call
@@ -60,10 +62,8 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
 
 fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn(Value) -> Operands) -> Folded {
     let (block, head) = (func.block_of(phi), func.head(inst));
-    // Each member of a pair that is merged only to be taken apart gets a phi of its own.
-    let only_taken_apart =
-        || func.use_count(phi.into()) <= 4 && func.users(phi.into()).all(|user| func.op(user) == Opcode::ExtractValue);
-    if !(func.has_one_use(phi.into()) || only_taken_apart()) || func.incoming(phi).len() > MAX_INCOMING {
+    // Each member of a pair gets a phi of its own.
+    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue) || func.incoming(phi).len() > MAX_INCOMING {
         return None;
     }
     // Extensions move the other way, down out of phis.
@@ -71,12 +71,16 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
         return None;
     }
     let mut entries: SmallVec<[(Value, Block); 4]> = func.incoming(phi).collect();
+    let only_taken_apart = |func: &Func| {
+        func.use_count(phi.into()) <= 4 && func.users(phi.into()).all(|user| func.op(user) == Opcode::ExtractValue)
+    };
     let mut left_over = None;
     for (position, (value, from)) in entries.iter_mut().enumerate() {
         match simplify(func, head, &with(*value)).filter(|_| *value != inst.value() && *value != phi.value()) {
             Some(folded) => *value = folded,
             // One may stay, on an edge of its own that closes no loop.
             None if left_over.is_none()
+                && (func.has_one_use(phi.into()) || only_taken_apart(func))
                 && func.jump_target(*from).is_some()
                 && dom.position(*from) < dom.position(block) =>
             {

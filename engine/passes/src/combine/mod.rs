@@ -14,6 +14,7 @@ mod floats;
 mod memory;
 mod merges;
 mod phis;
+mod pointers;
 
 use irmill_analysis::fold::fold_expression;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
@@ -144,7 +145,7 @@ impl Sweep<'_> {
                 Some(value) => into("simplified", value),
                 None => phis::fold_phi(func, self.dom, inst),
             },
-            Opcode::Load => memory::fold_load(func, inst),
+            Opcode::Load => pointers::load_through_select(func, inst).or_else(|| memory::fold_load(func, inst)),
             Opcode::Store => memory::fold_store(func, inst),
             Opcode::Alloca => memory::fold_alloca(func, inst),
             Opcode::CondBr => control::fold_branch(func, inst),
@@ -161,7 +162,7 @@ impl Sweep<'_> {
             return into("simplified", value);
         }
         if head.op == Opcode::Gep {
-            return memory::fold_gep(func, inst);
+            return memory::fold_gep(func, inst).or_else(|| pointers::fold_scaled_index(func, inst));
         }
         if put_constant_last(func, inst) {
             return in_place("constants put last");
@@ -174,11 +175,15 @@ impl Sweep<'_> {
         }
         let by_opcode = match head.op {
             Opcode::ICmp => compares::fold_compare(func, inst),
+            Opcode::Select if func.module.types.is_ptr(head.ty) => pointers::fold_select(func, inst),
             Opcode::And | Opcode::Or | Opcode::Select => compares::join(func, inst).or_else(|| bits::fold(func, inst)),
+            Opcode::Call => aggregates::fold_checked_product(func, inst),
             Opcode::Sub => memory::fold_pointer_difference(func, inst),
             Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr | Opcode::Trunc => bits::fold(func, inst),
             Opcode::IntToPtr | Opcode::BitCast => memory::fold_cast(func, inst),
-            Opcode::ExtractValue | Opcode::ExtractElement | Opcode::ShuffleVector => aggregates::fold(func, inst),
+            Opcode::ExtractValue | Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => {
+                aggregates::fold(func, inst)
+            }
             _ => None,
         };
         by_opcode.or_else(|| floats::fold(func, inst)).or_else(|| merges::fold_into_merge(func, self.dom, inst))
@@ -188,12 +193,19 @@ impl Sweep<'_> {
 fn put_constant_last(func: &mut Func, inst: Inst) -> bool {
     let head = func.head(inst);
     let first = usize::from(head.op == Opcode::Call);
-    if !(head.op.is_commutative() || head.op.is_compare() || func.intrinsic(inst).is_min_max()) {
+    let intrinsic = func.intrinsic(inst);
+    let commutes = intrinsic.is_min_max() || intrinsic.checked_operation().is_some_and(|(op, _)| op.is_commutative());
+    if !(head.op.is_commutative() || head.op.is_compare() || commutes) {
         return false;
     }
     let (left, right) = (func.operand(inst, first), func.operand(inst, first + 1));
     if !left.is_const() || right.is_const() {
         return false;
+    }
+    if head.op == Opcode::Call {
+        // What the call says of its arguments goes by their places.
+        let signature = func.module.signature_with_attrs(head.signature(), irmill_ir::AttrList::EMPTY);
+        func.set_head(inst, head.with_signature(signature));
     }
     func.set_operand(inst, first, right);
     func.set_operand(inst, first + 1, left);

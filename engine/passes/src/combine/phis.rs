@@ -127,24 +127,26 @@ fn sink_loads(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
 
 /// A phi of zero-extended values and of constants that fit merges the narrow values.
 fn sink_extensions(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
-    let mut extensions = func.incoming(phi).filter_map(|(value, _)| func.def(value, Opcode::ZExt));
-    let narrow = func.ty(func.operand(extensions.next()?, 0));
+    let extensions = || func.incoming(phi).filter_map(|(value, _)| func.def(value, Opcode::ZExt));
+    let sources = extensions().map(|zext| func.ty(func.operand(zext, 0)));
+    let narrow = sources.max_by_key(|&ty| func.module.types.scalar_bits(ty))?;
     let is_narrowed = func.sole_user(phi.into()).is_some_and(|user| func.op(user) == Opcode::Trunc);
-    let width = func
-        .module
-        .types
-        .int_width(narrow)
-        .filter(|&width| matches!(width, 1 | 8 | 16 | 32) && (extensions.next().is_some() || is_narrowed))?;
-    drop(extensions);
+    let pays = is_narrowed || extensions().nth(1).is_some();
+    let width = func.module.types.int_width(narrow).filter(|&width| matches!(width, 1 | 8 | 16 | 32) && pays)?;
+    // Where the phi is cut down anyway, a still narrower entry may be extended in two steps.
     let fits = |entry: (Value, Block)| match func.as_int(entry.0) {
         Some(int) => int.zext(width).zext(int.width()) == int,
-        None => own_entry(func, dom, phi, entry)
-            .is_some_and(|zext| func.op(zext) == Opcode::ZExt && func.ty(func.operand(zext, 0)) == narrow),
+        None => own_entry(func, dom, phi, entry).is_some_and(|zext| {
+            func.op(zext) == Opcode::ZExt && (is_narrowed || func.ty(func.operand(zext, 0)) == narrow)
+        }),
     };
     let before = func.insertion_point(func.block_of(phi)).filter(|_| func.incoming(phi).all(fits))?;
     let merged = merge_mapped(func, phi, narrow, |func, value| match func.as_int(value) {
         Some(int) => func.module.int_value(narrow, int.zext(width)),
-        None => operand_of(func, value, 0),
+        None => {
+            let (source, zext) = (operand_of(func, value, 0), value.as_inst().expect("an extension"));
+            Builder::new(func, zext).cast(Opcode::ZExt, source, narrow)
+        }
     });
     let head = Head::new(Opcode::ZExt, func.head(phi).ty);
     into("operations merged", func.insert(before, head, &[merged]))

@@ -1,13 +1,15 @@
 //! The edits that passes share.
 
 mod builder;
+mod bulk;
 pub mod cfg;
 mod ssa;
 
-use irmill_ir::{Align, Attr, AttrKind, Block, Func, Head, Inst, Intrinsic, TypeId, Value};
+use irmill_ir::{Block, Func, Inst, Value};
 use smallvec::SmallVec;
 
 pub use builder::Builder;
+pub use bulk::{bulk_call, may_call, repeated_byte, set_pointer_aligns};
 pub use ssa::SsaBuilder;
 
 /// Erases an instruction, and then whatever only it kept alive.
@@ -33,27 +35,6 @@ pub fn erase_if_dead(func: &mut Func, value: Value) {
     if let Some(inst) = value.as_inst().filter(|&inst| func.is_placed(inst) && func.is_dead(inst)) {
         erase_with_operands(func, inst);
     }
-}
-
-/// The head and operands of a `memcpy`, `memmove` or `memset` that is not volatile.
-pub fn bulk_call(func: &mut Func, intrinsic: Intrinsic, [to, source, length]: [Value; 3]) -> (Head, [Value; 5]) {
-    let mut overloads = SmallVec::from_buf([to, source, length].map(|arg| func.ty(arg)));
-    if intrinsic == Intrinsic::Memset {
-        overloads.remove(1);
-    }
-    let (head, callee) = func.intrinsic_head(intrinsic, &overloads, TypeId::VOID, &[to, source, length, Value::FALSE]);
-    (head, [callee, to, source, length, Value::FALSE])
-}
-
-/// Leaves a call with no attributes but the alignments of its first two arguments.
-pub fn set_pointer_aligns(func: &mut Func, call: Inst, aligns: [Option<Align>; 2]) {
-    let attrs = &mut func.module.attrs;
-    let [first, second] =
-        aligns.map(|align| attrs.add_set(align.map(|align| Attr::with_int(AttrKind::Align, align.bytes())).as_slice()));
-    let list = attrs.add_list(&[Default::default(), Default::default(), first, second]);
-    let head = func.head(call);
-    let signature = func.module.signature_with_attrs(head.signature(), list);
-    func.set_head(call, head.with_signature(signature));
 }
 
 /// Goes through a block's instructions while any of them are erased. Those added before the latest are not met.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::form::canonical_loops;
 use crate::Context;
-use crate::edit::{bulk_call, erase_if_dead, set_pointer_aligns};
+use crate::edit::{bulk_call, erase_if_dead, may_call, repeated_byte, set_pointer_aligns};
 use crate::induction::Expander;
 
 /// A loop with more instructions that touch memory is left alone.
@@ -35,15 +35,6 @@ pub fn replace_idioms(func: &mut Func, cx: &mut Context) {
         }
     }
     orphans.into_iter().for_each(|value| erase_if_dead(func, value));
-}
-
-/// Whether the function may be given a call of the library function behind an intrinsic.
-fn may_call(func: &Func, intrinsic: Intrinsic) -> bool {
-    let (own, name) = (func.module.attrs.of_function(func.global().attrs), func.module.strings.get(func.global().name));
-    let forbids = |key: &str| func.module.string_attr(own, key).is_some();
-    !matches!(name, b"memset" | b"memcpy" | b"memmove" | b"bzero")
-        && !forbids("no-builtins")
-        && !forbids(&format!("no-builtin-{}", intrinsic.name()))
 }
 
 /// An address that moves by a constant in each iteration.
@@ -212,20 +203,4 @@ impl Run {
         set_pointer_aligns(func, call, [Some(self.to.align), source_align]);
         Some(())
     }
-}
-
-/// The byte that a value consists of.
-fn repeated_byte(func: &mut Func, value: Value) -> Option<Value> {
-    let (ty, lane) = (func.ty(value), func.module.splat_lane(value).unwrap_or(value));
-    if ty == TypeId::I8 {
-        return Some(value);
-    }
-    let bits = if func.module.is_zero(value) { 0 } else { func.module.scalar_bits(lane)? };
-    let width = Some(func.module.types.scalar_bits(ty)).filter(|width| width.is_multiple_of(8))?;
-    let bytes = bits.to_le_bytes();
-    bytes
-        .iter()
-        .take(width as usize / 8)
-        .all(|&byte| byte == bytes[0])
-        .then(|| func.module.int(TypeId::I8, bytes[0].into()))
 }

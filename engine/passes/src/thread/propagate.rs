@@ -3,13 +3,14 @@
 
 use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Guards, Solver};
-use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Use, Value};
+use smallvec::SmallVec;
 
 use crate::Context;
 use crate::edit::cfg::remove_cases;
 use crate::edit::{Builder, Walk};
 
-/// Wider phis are left alone.
+/// Wider phis are left alone, and so are further uses of a select.
 const MAX_INCOMING: usize = 16;
 
 enum Change {
@@ -32,6 +33,8 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
             } else if op == Opcode::Switch {
                 let range = Solver::new(func).at(&guards, inst).range(func.operand(inst, 0));
                 switches.extend(range.filter(|range| !range.is_full() && !range.is_empty()).map(|range| (inst, range)));
+            } else if op == Opcode::Select && narrow_uses(func, cx, &guards, inst) {
+                func.erase(inst);
             } else if let Some((counter, change)) = examine(func, &guards, inst) {
                 cx.count(counter);
                 apply(func, inst, change);
@@ -60,6 +63,25 @@ fn make_last_case_default(func: &mut Func, switch: Inst) {
         func.truncate_operands(switch, last);
         crate::edit::cfg::keep_only_loop_hints(func, switch);
     }
+}
+
+/// Gives each user of a select the arm that is chosen wherever that user runs. Says whether none is left.
+fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, select: Inst) -> bool {
+    let [condition, if_true, if_false] = func.leading(select);
+    if func.ty(condition) != TypeId::I1 || !guards.mentions(condition) {
+        return false;
+    }
+    for slot in func.uses(select.into()).take(MAX_INCOMING).collect::<SmallVec<[Use; 8]>>() {
+        let (user, block) = (func.user(slot), func.use_block(slot));
+        let at = if func.op(user) == Opcode::Phi { func.terminator(block) } else { user };
+        if (block != func.block_of(select) || func.module.declares_assume())
+            && let Some(truth) = Solver::new(func).at(guards, at).decide(condition)
+        {
+            func.set_use(slot, if truth { if_true } else { if_false });
+            cx.count("uses of selects");
+        }
+    }
+    func.use_count(select.into()) == 0
 }
 
 /// Replaces an entry that is a select by the arm that its edge chooses.

@@ -1,5 +1,6 @@
 //! `memcpyopt`: makes copies read and write their data's first and last homes, so that the stack slots between go.
 
+mod fills;
 mod forward;
 mod slots;
 
@@ -9,6 +10,15 @@ use irmill_ir::{Func, Inst, Intrinsic, Opcode};
 use crate::Context;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
+    shorten_chains(func, cx);
+    let (mut next, mut group) = (Some(func.entry()), Vec::new());
+    while let Some(block) = next.filter(|_| func.may_contain(Opcode::Store)) {
+        cx.count_many("stores made fills", fills::join(func, block, &mut group));
+        next = func.next_block(block);
+    }
+}
+
+fn shorten_chains(func: &mut Func, cx: &mut Context) {
     let is_copy = |func: &Func, inst| {
         matches!(func.intrinsic(inst), Intrinsic::Memcpy | Intrinsic::Memmove) && !func.call(inst).is_volatile()
     };

@@ -140,3 +140,19 @@ define i32 @overlapping(i32 %a, i32 %b) {
   %s = call i32 @sum(ptr @second)
   ret i32 %s
 }
+
+; CHECK-LABEL: @zeroed_fields(
+; CHECK: @llvm.memset{{.*}} %p, i8 0, i64 15
+; CHECK-NEXT: store i8 0
+define void @zeroed_fields(ptr %p) {
+  %second = getelementptr i8, ptr %p, i64 8
+  %third = getelementptr i8, ptr %p, i64 12
+  %fourth = getelementptr i8, ptr %p, i64 14
+  %apart = getelementptr i8, ptr %p, i64 16
+  store i32 0, ptr %second
+  store ptr null, ptr %p
+  store i16 0, ptr %third
+  store i8 0, ptr %fourth
+  store i8 0, ptr %apart
+  ret void
+}

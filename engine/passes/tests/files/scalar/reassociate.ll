@@ -47,3 +47,22 @@ define i32 @nothing_to_gain(i32 %a, i32 %b) {
   %r = add nsw i32 %x, %d
   ret i32 %r
 }
+
+; CHECK-LABEL: @neighbour(
+; CHECK: getelementptr i32, ptr %p
+; CHECK-NEXT: getelementptr i8, ptr %{{.*}}, i64 -8
+define ptr @neighbour(ptr %p, i32 %i) {
+  %j = add nsw i32 %i, -2
+  %k = sext i32 %j to i64
+  %q = getelementptr inbounds i32, ptr %p, i64 %k
+  ret ptr %q
+}
+
+; CHECK-LABEL: @index_may_wrap(
+; CHECK-NEXT: add i32
+define ptr @index_may_wrap(ptr %p, i32 %i) {
+  %j = add i32 %i, -2
+  %k = sext i32 %j to i64
+  %q = getelementptr inbounds i32, ptr %p, i64 %k
+  ret ptr %q
+}

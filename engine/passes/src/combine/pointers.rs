@@ -1,0 +1,143 @@
+//! Compares, selects and indices of pointers.
+
+use irmill_analysis::pointers::{as_gep, gep_offset, is_dereferenceable, is_sanitized, null_is_invalid};
+use irmill_ir::{Flags, Func, GepStep, Inst, Opcode, TypeId, Value};
+
+use super::{Folded, in_place, into};
+use crate::edit::Builder;
+use crate::simplify::simplify;
+
+/// How many instructions before a load are searched for an access that shows an address to be readable.
+const MAX_LOOK_BACK: usize = 12;
+
+pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
+    let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
+    let is_null_test = func.module.is_zero(right) && predicate.is_equality();
+    into(
+        "pointer compares",
+        if is_null_test { test_for_null(func, compare, left) } else { compare_offsets(func, compare) }?,
+    )
+}
+
+fn test_for_null(func: &mut Func, compare: Inst, pointer: Value) -> Option<Value> {
+    let (head, null) = (func.head(compare), func.operand(compare, 1));
+    if let Some(cast) = func.def(pointer, Opcode::IntToPtr) {
+        let int = func.operand(cast, 0);
+        let zero = func.module.zero(func.ty(int));
+        let whole = func.module.types.scalar_bits(func.ty(int)) == func.module.types.scalar_bits(func.ty(pointer));
+        return whole.then(|| Builder::new(func, compare).compare(head.predicate(), int, zero));
+    }
+    // An optional pointer: the test becomes the condition that chose it, which a branch on it then settles.
+    if let Some(select) = func.def(pointer, Opcode::Select) {
+        let [condition, arms @ ..] = func.leading::<3>(select);
+        let folded = arms.map(|arm| simplify(func, head, &[arm, null]));
+        (folded.iter().any(Option::is_some)).then_some(())?;
+        let mut builder = Builder::new(func, compare);
+        let [if_true, if_false] =
+            [0, 1].map(|arm| folded[arm].unwrap_or_else(|| builder.emit(head, &[arms[arm], null])));
+        return Some(builder.select(condition, if_true, if_false));
+    }
+    // Staying in bounds, nothing but null leads to null.
+    let (gep, operands) = as_gep(func, pointer)?;
+    let base = Some(operands[0]).filter(|_| gep.flags.contains(Flags::INBOUNDS) && null_is_invalid(func, pointer))?;
+    Some(Builder::new(func, compare).compare(head.predicate(), base, null))
+}
+
+/// A pointer as a base and an index of 64 bits times a scale. A constant index counts bytes.
+struct Offset {
+    base: Value,
+    index: Value,
+    scale: u64,
+    flags: Flags,
+}
+
+impl Offset {
+    fn of(func: &mut Func, pointer: Value) -> Option<Self> {
+        let (head, operands) = as_gep(func, pointer).filter(|(head, _)| func.module.types.index_bits(head.ty) == 64)?;
+        let (base, flags) = (operands[0], head.flags);
+        if let Some(bytes) = gep_offset(func, head, operands) {
+            return Some(Self { base, index: func.module.int(TypeId::I64, bytes.into()), scale: 1, flags });
+        }
+        let &[_, index] = operands else { return None };
+        let GepStep::Scaled(_, scale) = func.module.gep_steps(head.element(), &[index]).next()?? else { return None };
+        (func.ty(index) == TypeId::I64 && (1..1 << 32).contains(&scale)).then_some(Self { base, index, scale, flags })
+    }
+
+    /// The index, in units of this many bytes.
+    fn in_units(&self, func: &mut Func, unit: u64) -> Option<Value> {
+        if self.scale == unit {
+            return Some(self.index);
+        }
+        let bytes =
+            func.as_int(self.index).map(|bytes| bytes.signed()).filter(|bytes| bytes % i128::from(unit) == 0)?;
+        Some(func.module.int(TypeId::I64, bytes / i128::from(unit)))
+    }
+}
+
+/// Two pointers from one base compare as their indices do.
+fn compare_offsets(func: &mut Func, compare: Inst) -> Option<Value> {
+    let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
+    let zero = func.module.int(TypeId::I64, 0);
+    let itself = |base| Offset { base, index: zero, scale: 1, flags: Flags::NSW };
+    let (first, second) = match [left, right].map(|side| Offset::of(func, side)) {
+        [Some(first), _] if first.base == right => (first, itself(right)),
+        [_, Some(second)] if second.base == left => (itself(left), second),
+        [Some(first), Some(second)] if first.base == second.base => (first, second),
+        _ => return None,
+    };
+    let (unit, is_exact) = (first.scale.max(second.scale), (first.flags & second.flags).contains(Flags::NSW));
+    (!predicate.is_signed() && (is_exact || unit == 1 && predicate.is_equality())).then_some(())?;
+    let (first, second) = (first.in_units(func, unit)?, second.in_units(func, unit)?);
+    Some(Builder::new(func, compare).compare(predicate.to_signed(), first, second))
+}
+
+/// A load through a chosen pointer chooses between two loads if both are harmless, and never goes through null.
+#[inline]
+pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
+    let select = func.def(func.operand(load, 0), Opcode::Select).filter(|_| func.head(load).is_simple_access())?;
+    let ([condition, arms @ ..], head) = (func.leading::<3>(select), func.head(load));
+    if let Some(null) = arms.iter().position(|&arm| func.module.is_zero(arm) && null_is_invalid(func, arm)) {
+        func.set_operand(load, 0, arms[1 - null]);
+        return in_place("loads through selects");
+    }
+    let size = func.module.types.store_size(head.ty).filter(|_| !is_sanitized(func))?;
+    let was_accessed = |pointer: Value| {
+        let earlier = std::iter::successors(func.previous(load), |&inst| func.previous(inst)).take(MAX_LOOK_BACK);
+        let mut earlier = earlier.take_while(|&inst| func.op(inst) != Opcode::Call || func.intrinsic(inst).is_hint());
+        earlier.any(|inst| {
+            let other = func.head(inst);
+            func.access(inst) == Some((pointer, head.ty)) && other.is_simple_access() && other.align() >= head.align()
+        })
+    };
+    arms.iter().all(|&arm| is_dereferenceable(func, arm, size, head.align()) || was_accessed(arm)).then_some(())?;
+    let mut builder = Builder::new(func, load);
+    let [if_true, if_false] = arms.map(|arm| builder.load(head.ty, arm, head.align()).value());
+    into("loads through selects", builder.select(condition, if_true, if_false))
+}
+
+/// An index that was divided exactly by the element's size counts bytes again.
+#[inline]
+pub(super) fn fold_scaled_index(func: &mut Func, gep: Inst) -> Folded {
+    let &[base, index] = func.operands(gep) else { return None };
+    let division = index.as_inst().filter(|&inst| func.flags(inst).contains(Flags::EXACT))?;
+    let (head, [bytes, amount]) = (func.head(gep), func.leading(division));
+    let amount = func.as_int(amount)?.to_u64().filter(|_| func.ty(index) == TypeId::I64)?;
+    let divisor = if func.op(division).is_shift() { 1u64.checked_shl(amount.try_into().ok()?)? } else { amount };
+    (func.module.types.alloc_size(head.element())? == divisor && divisor < 1 << 32).then_some(())?;
+    func.redefine(gep, head.with_element(TypeId::I8), &[base, bytes]);
+    in_place("indices in bytes")
+}
+
+/// Chooses between two offsets from one base, in place of two addresses.
+pub(super) fn fold_select(func: &mut Func, select: Inst) -> Folded {
+    let [condition, arms @ ..] = func.leading::<3>(select);
+    let [first, second] = arms.map(|arm| func.def(arm, Opcode::Gep).filter(|_| func.has_one_use(arm)));
+    let (first, second) = first.zip(second).filter(|_| func.ty(condition) == TypeId::I1)?;
+    let (&[base, if_true], &[other, if_false]) = (func.operands(first), func.operands(second)) else { return None };
+    let head = func.head(first).with_flags(func.flags(first) & func.flags(second));
+    (base == other && func.head(second).with_flags(head.flags) == head && func.ty(if_true) == func.ty(if_false))
+        .then_some(())?;
+    let mut builder = Builder::new(func, select);
+    let index = builder.select(condition, if_true, if_false);
+    into("selects of offsets", builder.emit(head, &[base, index]))
+}

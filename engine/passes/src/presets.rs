@@ -8,15 +8,16 @@ const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 /// Before inlining, functions become small and plain enough to be judged, and the dead ones go.
 const PREPARE: &str = "globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
 
-// From `inline` to `SUM_UP`, functions are taken bottom-up: each callee has been through all of it.
-const SCALARS: &str = "sroa,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,tailcallelim";
+/// With `inline`, bottom-up. Code is seen again at each level that it is inlined into, so this is only what makes a
+/// callee as small as it will look to its callers.
+const SHRINK: &str = "sroa,instcombine,simplifycfg,memcpyopt,tailcallelim,deadargelim,function-attrs";
+/// What follows is done once, to the functions that are left.
+const PRUNE: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics";
+const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg,instcombine";
 const LOOPS: &str = "loop-rotate,licm";
 const INDUCTION: &str = "indvars,loop-idiom,loop-deletion";
-const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,memcpyopt,dse,sroa,instcombine,jump-threading";
-const SUM_UP: &str = "simplifycfg<hoist-common-insts;sink-common-insts>,instcombine,deadargelim,adce,function-attrs";
-
-/// What follows is only for the functions that are left.
-const PRUNE: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics";
+const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,memcpyopt,dse,sroa,instcombine,jump-threading,\
+                      simplifycfg<hoist-common-insts;sink-common-insts>";
 const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup>,adce";
 
 #[rustfmt::skip]
@@ -24,14 +25,15 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
     ("default<O0>", &["always-inline"]),
-    ("default<O1>", &[PREPARE, "inline", SCALARS, LOOPS, INDUCTION, "memcpyopt,sroa", SUM_UP, PRUNE, FINISH]),
+    ("default<O1>", &[PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
-        PREPARE, "inline", SCALARS, LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY, SUM_UP,
-        PRUNE, LOOPS, VECTORIZE, "loop-unroll", FINISH,
+        PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY,
+        LOOPS, VECTORIZE, "loop-unroll", FINISH,
     ]),
     ("default<O3>", &[
-        PREPARE, "inline<aggressive>", SCALARS, LOOPS, "simple-loop-unswitch<nontrivial>", INDUCTION,
-        "loop-unroll-full<O3>,sccp", MEMORY, SUM_UP, PRUNE, LOOPS, VECTORIZE, "loop-unroll<O3>", FINISH,
+        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, PRUNE, "sccp", BRANCHES, LOOPS,
+        "simple-loop-unswitch<nontrivial>", INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS, VECTORIZE,
+        "loop-unroll<O3>", FINISH,
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

@@ -46,7 +46,7 @@ impl Pass {
 pub static PASSES: &[Pass] = &[
     pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg"]),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa"]),
-    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["switch-to-lookup", "hoist-common-insts", "sink-common-insts"]),
+    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests"]),
     Pass {
         switches: crate::rules::NAMES,
         ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint"])

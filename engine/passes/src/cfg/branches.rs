@@ -1,11 +1,11 @@
 //! Conditional branches whose outcome is known, always or along some edge.
 
 use irmill_analysis::solver::implied;
-use irmill_ir::{Block, Func, Opcode, Value};
+use irmill_ir::{Block, Func, Head, Inst, Opcode, Predicate, Value};
 
 use super::Queue;
 use super::merge::{can_skip, only_feeds_phis, skip};
-use crate::edit::cfg::{cut_off, distinct_predecessors, keep_only_edge};
+use crate::edit::cfg::{cut_off, distinct_predecessors, keep_only_edge, swap_arms};
 
 pub(super) fn fold(func: &mut Func, block: Block) -> Option<&'static str> {
     let (condition, [if_true, if_false]) = func.branch(block)?;
@@ -55,4 +55,16 @@ pub(super) fn thread_constant_phi(func: &mut Func, block: Block, queue: &mut Que
         }
     }
     threaded
+}
+
+/// Restates a branch on `!=`, `<=` or `>=` by the opposite compare. Where nothing tells the two ways apart, the code
+/// generator falls through to the first, and it is tuned for this form.
+pub(super) fn prefer_strict_test(func: &mut Func, branch: Inst) -> Option<()> {
+    let condition = (func.op(branch) == Opcode::CondBr).then(|| func.operand(branch, 0))?;
+    let compare = func.def(condition, Opcode::ICmp).filter(|_| func.has_one_use(condition))?;
+    let (head, predicate) = (func.head(compare), func.head(compare).predicate());
+    (predicate == Predicate::Ne || !predicate.is_equality() && predicate.holds_when_equal()).then_some(())?;
+    func.set_head(compare, Head::compare(predicate.inverse(), head.ty).with_flags(head.flags));
+    swap_arms(func, branch);
+    Some(())
 }

@@ -58,6 +58,13 @@ pub fn run(func: &mut Func, cx: &mut Context) {
             break;
         }
     }
+    if cx.has_parameter("strict-tests") {
+        let ends: Vec<_> = func.blocks().map(|block| func.terminator(block)).collect();
+        cx.count_many(
+            "tests inverted",
+            ends.into_iter().filter_map(|end| branches::prefer_strict_test(func, end)).count(),
+        );
+    }
 }
 
 /// Makes one change at or around a block, and gives the name of its counter.

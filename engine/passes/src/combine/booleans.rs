@@ -44,6 +44,16 @@ fn is_negated_compare(func: &Func, xor: Inst) -> bool {
     mask.is_const() && func.op_of(operand).is_compare() && func.has_one_use(operand)
 }
 
+/// Whether one compare is true exactly when the other is false.
+fn are_opposites(func: &Func, first: Value, second: Value) -> bool {
+    func.def(first, Opcode::ICmp).zip(func.def(second, Opcode::ICmp)).is_some_and(|(first, second)| {
+        let ([left, right], opposite) = (func.leading(first), func.head(first).predicate().inverse());
+        let theirs = (func.head(second).predicate(), func.leading(second));
+        func.flags(first).is_empty()
+            && [(opposite, [left, right]), (opposite.swapped(), [right, left])].contains(&theirs)
+    })
+}
+
 #[derive(Default)]
 struct Cone {
     inputs: SmallVec<[Value; 3]>,
@@ -58,6 +68,9 @@ impl Cone {
             return Some(Table::constant(truth.is_one()));
         }
         let Some((inst, gate)) = value.as_inst().and_then(|inst| Some((inst, gate_of(func, inst)?))) else {
+            if let Some(input) = self.inputs.iter().position(|&input| are_opposites(func, input, value)) {
+                return Some(Table::input(input).combine(Xor, Table::constant(true)));
+            }
             let known = self.inputs.iter().position(|&input| input == value);
             let input = Some(known.unwrap_or(self.inputs.len())).filter(|&input| input < 3)?;
             self.inputs.extend(known.is_none().then_some(value));

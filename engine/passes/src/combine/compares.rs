@@ -21,6 +21,9 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     {
         return into("pointer compares", Builder::new(func, compare).compare(predicate, left, right));
     }
+    if let Some(direct) = compare_ordering(func, compare) {
+        return into("three-way compares", direct);
+    }
     let is_opaque = |side: Value| is_unconstrained(func, side) || !right.is_const() && func.op_of(side) == Opcode::Phi;
     if is_opaque(left) || is_opaque(right) {
         return None;
@@ -36,6 +39,24 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
         return into("compares decided", func.module.int(ty, (predicate == Predicate::Ne).into()));
     }
     None
+}
+
+/// A test of the outcome of `scmp` or `ucmp` is a compare of its arguments.
+fn compare_ordering(func: &mut Func, compare: Inst) -> Option<Value> {
+    let ([ordering, bound], head) = (func.leading(compare), func.head(compare));
+    let call = ordering.as_inst().filter(|&call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))?;
+    let (bound, [_, left, right]) = (func.as_int(bound)?, func.leading(call));
+    let predicate = match [-1, 0, 1].map(|outcome| head.predicate().holds(bound.with(outcome), bound)) {
+        [all @ true, true, true] | [all @ false, false, false] => return Some(Value::bool(all)),
+        [true, false, false] => Predicate::Ult,
+        [true, true, false] => Predicate::Ule,
+        [false, true, false] => Predicate::Eq,
+        [true, false, true] => Predicate::Ne,
+        [false, true, true] => Predicate::Uge,
+        [false, false, true] => Predicate::Ugt,
+    };
+    let predicate = if func.intrinsic(call) == Intrinsic::SCmp { predicate.to_signed() } else { predicate };
+    Some(Builder::new(func, compare).compare(predicate, left, right))
 }
 
 /// The pointer that an integer is all the bits of.

@@ -15,6 +15,7 @@ const MAX_SLOT_USES: usize = 256;
 pub(super) fn fold_gep(func: &mut Func, gep: Inst) -> Folded {
     let (head, operands) = as_gep(func, gep.into())?;
     let (mut base, mut offset, mut flags) = (operands[0], gep_offset(func, head, operands)?, head.flags);
+    let index_bits = func.module.types.index_bits(head.ty);
     match as_gep(func, base)
         .and_then(|(inner, operands)| Some((inner, operands[0], gep_offset(func, inner, operands)?)))
     {
@@ -24,13 +25,17 @@ pub(super) fn fold_gep(func: &mut Func, gep: Inst) -> Folded {
                 inner.flags & if (flags & inner.flags).contains(Flags::INBOUNDS) { Flags::all() } else { Flags::NUW };
             (base, offset) = (further, offset + more);
         }
-        _ if head.element() == TypeId::I8 => return None,
+        _ if head.element() == TypeId::I8
+            && (operands.len() != 2 || index_bits == func.module.types.scalar_bits(func.ty(operands[1]))) =>
+        {
+            return None;
+        }
         _ => {}
     }
     if flags.contains(Flags::NSW) && offset >= 0 {
         flags |= Flags::NUW;
     }
-    let index_type = func.module.types.int(func.module.types.index_bits(head.ty));
+    let index_type = func.module.types.int(index_bits);
     let offset = func.module.int(index_type, offset.into());
     func.redefine(gep, head.with_element(TypeId::I8).with_flags(flags), &[base, offset]);
     in_place("constant offsets")

@@ -25,11 +25,30 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     if let Some(twin) = func.phis(func.block_of(phi)).take(MAX_SEARCH).filter(|&other| other != phi).find(is_twin) {
         return into("equal phis", twin);
     }
+    if let Some(value) = sole_input_of_web(func, phi).filter(|&value| dom.is_available(func, value, phi)) {
+        return into("equal phis", value);
+    }
     if is_dead_cycle(func, phi) {
         let ty = func.head(phi).ty;
         return into("dead cycles", func.module.poison(ty));
     }
     [sink_common_operation, sink_loads, sink_extensions, as_condition].into_iter().find_map(|fold| fold(func, dom, phi))
+}
+
+/// The one value that enters a web of phis that otherwise only feed each other.
+fn sole_input_of_web(func: &Func, phi: Inst) -> Option<Value> {
+    let (mut web, mut input, mut next) = (SmallVec::<[Inst; MAX_SEARCH]>::from_slice(&[phi]), None, 0);
+    while let Some(&member) = web.get(next) {
+        for (value, _) in func.incoming(Some(member).filter(|&member| func.incoming(member).len() <= MAX_INCOMING)?) {
+            match func.def(value, Opcode::Phi) {
+                Some(other) if web.contains(&other) => {}
+                Some(other) if web.len() < MAX_SEARCH => web.push(other),
+                _ => (*input.get_or_insert(value) == value).then_some(())?,
+            }
+        }
+        next += 1;
+    }
+    input
 }
 
 /// Whether the phi's value only ever leads back to itself.

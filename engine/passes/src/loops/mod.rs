@@ -8,6 +8,7 @@ pub mod hints;
 pub mod idiom;
 pub mod licm;
 pub mod rotate;
+mod simulate;
 pub mod unroll;
 pub mod unswitch;
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis, cost, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use super::hints::{number, rewrite_hints};
+use super::simulate::count_back_edges;
 use crate::Context;
 use crate::edit::cfg::{copy_incoming, remove_block, remove_unreachable};
 use crate::edit::{Builder, SsaBuilder};
@@ -30,6 +31,8 @@ const MAX_FACTOR: usize = 8;
 const TEST_SIZE: usize = 2;
 /// What a trip count may cost to compute.
 const MAX_COUNT_COST: usize = 6;
+/// How many exits of a loop are searched for a constant count.
+const MAX_EXITS: usize = 8;
 /// How many levels of a nest are unrolled.
 const MAX_ROUNDS: usize = 3;
 
@@ -117,18 +120,27 @@ impl Planner {
         if has(DISABLE) || asked == Some(1) || !is_asked && has("llvm.loop.disable_nonforced") {
             return None;
         }
+        let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");
         let is_sparing = !is_asked && (func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize));
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
         let counts = self.evolution.counts(func, id);
-        let constant_exit = |exit: &irmill_analysis::evolution::ExitCount| {
-            let (_, [first, second]) = func.branch(exit.block).filter(|_| loops.innermost(exit.block) == Some(id))?;
+        let mut exits = SmallVec::<[_; 2]>::new();
+        for exit in counts.exits.iter().filter(|exit| loops.innermost(exit.block) == Some(id)).take(MAX_EXITS) {
+            let Some((_, [first, second])) = func.branch(exit.block) else { continue };
+            let count = match exit.exact {
+                Some(count) => self.evolution.as_const(count).and_then(|count| count.to_u64()),
+                None if self.evolution.dom().dominates(exit.block, frame.latch) => {
+                    count_back_edges(func, frame, exit.block)
+                }
+                None => None,
+            };
             let targets = if frame.contains(first) { [first, second] } else { [second, first] };
-            Some((exit.block, self.evolution.as_const(exit.exact?)?.to_u64()?, targets))
-        };
-        let exits: SmallVec<_> = counts.exits.iter().filter_map(constant_exit).collect();
-        if let Some(trips) = counts.max.filter(|&max| max < limit as u64).map(|max| max + 1) {
-            let is_counted = exits.iter().any(|&(_, count, _)| count + 1 == trips);
+            exits.extend(count.map(|count| (exit.block, count, targets)));
+        }
+        let most = exits.iter().map(|&(_, count, _)| count).chain(counts.max).min();
+        if let Some(trips) = most.filter(|&most| most < limit as u64).map(|most| most + 1) {
+            let is_counted = exits.iter().any(|&(_, count, _)| count == trips - 1);
             let whole = trips as usize * (size - TEST_SIZE);
             let remaining = || trips as usize * size_after_folding(func, frame);
             let pays = match () {
@@ -147,7 +159,6 @@ impl Planner {
                 return Some((Plan::Full { trips, exits }, whole));
             }
         }
-        let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");
         (self.is_late && !is_sparing && !is_spent && loops.is_innermost(id)).then_some(())?;
         let fitting = match asked {
             Some(asked) => (asked as usize).min(ASKED_SIZE / size),

@@ -33,7 +33,9 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
             } else if op == Opcode::Switch {
                 let range = Solver::new(func).at(&guards, inst).range(func.operand(inst, 0));
                 switches.extend(range.filter(|range| !range.is_full() && !range.is_empty()).map(|range| (inst, range)));
-            } else if op == Opcode::Select && narrow_uses(func, cx, &guards, inst) {
+            } else if chooser(func, inst).is_some_and(|condition| {
+                is_tested(func, &guards, condition) && narrow_uses(func, cx, &guards, inst, condition)
+            }) {
                 func.erase(inst);
             } else if let Some((counter, change)) = examine(func, &guards, inst) {
                 cx.count(counter);
@@ -65,42 +67,64 @@ fn make_last_case_default(func: &mut Func, switch: Inst) {
     }
 }
 
-/// Gives each user of a select the arm that is chosen wherever that user runs. Says whether none is left.
-fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, select: Inst) -> bool {
-    let [condition, if_true, if_false] = func.leading(select);
-    if func.ty(condition) != TypeId::I1 || !guards.mentions(condition) {
-        return false;
-    }
-    for slot in func.uses(select.into()).take(MAX_INCOMING).collect::<SmallVec<[Use; 8]>>() {
-        let (user, block) = (func.user(slot), func.use_block(slot));
-        let at = if func.op(user) == Opcode::Phi { func.terminator(block) } else { user };
-        if (block != func.block_of(select) || func.module.declares_assume())
-            && let Some(truth) = Solver::new(func).at(guards, at).decide(condition)
-        {
-            func.set_use(slot, if truth { if_true } else { if_false });
-            cx.count("uses of selects");
-        }
-    }
-    func.use_count(select.into()) == 0
+/// The condition that a select, an extended truth or a conditional increment depends on.
+#[inline]
+fn chooser(func: &Func, inst: Inst) -> Option<Value> {
+    let condition = match func.op(inst) {
+        Opcode::Select | Opcode::ZExt => func.operand(inst, 0),
+        Opcode::Add => func.operand(func.def(func.operand(inst, 1), Opcode::ZExt)?, 0),
+        _ => return None,
+    };
+    (func.ty(condition) == TypeId::I1).then_some(condition)
 }
 
-/// Replaces an entry that is a select by the arm that its edge chooses.
-fn narrow_entries(func: &mut Func, guards: &Guards, phi: Inst) -> usize {
-    let (block, mut count) = (func.block_of(phi), 0);
-    for index in (0..func.operands(phi).len()).step_by(2).take(MAX_INCOMING) {
-        let (value, from) = (func.operand(phi, index), func.target(phi, index + 1));
-        let select = func.def(value, Opcode::Select);
-        let condition = select.map_or(value, |select| func.operand(select, 0));
-        if func.incoming(phi).len() > MAX_INCOMING || func.ty(condition) != TypeId::I1 || !guards.mentions(condition) {
-            continue;
-        }
-        let Some(truth) = Solver::new(func).at(guards, func.terminator(from)).leaving(from, block).decide(condition)
-        else {
-            continue;
+/// Whether some branch or assumption is about a condition, or about what it compares.
+fn is_tested(func: &Func, guards: &Guards, condition: Value) -> bool {
+    guards.mentions(condition)
+        || func.def(condition, Opcode::ICmp).is_some_and(|compare| guards.mentions(func.operand(compare, 0)))
+}
+
+/// Gives each user of a choice the outcome that it has wherever that user runs. Says whether none is left.
+fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, choice: Inst, condition: Value) -> bool {
+    let (head, mut incremented) = (func.head(choice), None);
+    for slot in func.uses(choice.into()).take(MAX_INCOMING).collect::<SmallVec<[Use; 8]>>() {
+        let (user, block) = (func.user(slot), func.use_block(slot));
+        let solver = match func.op(user) {
+            Opcode::Phi => Solver::new(func).at(guards, func.terminator(block)).leaving(block, func.block_of(user)),
+            _ if block == func.block_of(choice) && !func.module.declares_assume() => continue,
+            _ => Solver::new(func).at(guards, user),
         };
-        let narrowed = select.map_or(Value::bool(truth), |select| func.operand(select, if truth { 1 } else { 2 }));
-        func.set_operand(phi, index, narrowed);
-        count += 1;
+        let Some(truth) = solver.decide(condition) else { continue };
+        let outcome = match head.op {
+            Opcode::Select => func.operand(choice, if truth { 1 } else { 2 }),
+            Opcode::ZExt => func.module.int(head.ty, truth.into()),
+            _ if truth => *incremented.get_or_insert_with(|| {
+                let operands = [func.operand(choice, 0), func.module.int(head.ty, 1)];
+                func.insert(choice, head, &operands).value()
+            }),
+            _ => func.operand(choice, 0),
+        };
+        func.set_use(slot, outcome);
+        cx.count("uses of selects");
+    }
+    func.use_count(choice.into()) == 0
+}
+
+/// Replaces an entry that is a condition by the truth that its edge gives it.
+fn narrow_entries(func: &mut Func, guards: &Guards, phi: Inst) -> usize {
+    if func.head(phi).ty != TypeId::I1 || func.incoming(phi).len() > MAX_INCOMING {
+        return 0;
+    }
+    let (block, mut count) = (func.block_of(phi), 0);
+    for index in (0..func.operands(phi).len()).step_by(2) {
+        let (condition, from) = (func.operand(phi, index), func.target(phi, index + 1));
+        if guards.mentions(condition)
+            && let Some(truth) =
+                Solver::new(func).at(guards, func.terminator(from)).leaving(from, block).decide(condition)
+        {
+            func.set_operand(phi, index, Value::bool(truth));
+            count += 1;
+        }
     }
     count
 }

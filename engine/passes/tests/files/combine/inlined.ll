@@ -2,7 +2,8 @@
 ; What inlined library code leaves behind.
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 
-@cases = constant [6 x ptr] [ptr @optional, ptr @by_reference, ptr @one_base, ptr @checked_product, ptr @rebuilt_vector, ptr null]
+@cases = constant [9 x ptr] [ptr @ordering, ptr @opposites, ptr @range_iterator,
+  ptr @optional, ptr @by_reference, ptr @one_base, ptr @checked_product, ptr @rebuilt_vector, ptr null]
 @array = global [8 x i32] zeroinitializer
 
 ; CHECK-LABEL: @optional(
@@ -115,4 +116,65 @@ body:
   br label %loop
 exit:
   ret void
+}
+
+; CHECK-LABEL: @ordering(
+; CHECK-NEXT: icmp sle i32 %a, %b
+define i32 @ordering(i32 %a, i32 %b) {
+  %order = call i8 @llvm.scmp.i8.i32(i32 %a, i32 %b)
+  %c = icmp ne i8 %order, 1
+  %r = zext i1 %c to i32
+  ret i32 %r
+}
+
+; CHECK-LABEL: @opposites(
+; CHECK-NEXT: icmp ugt i32 %a, %b
+; CHECK-NEXT: zext
+define i32 @opposites(i32 %a, i32 %b) {
+  %low = icmp ule i32 %a, %b
+  %high = icmp ult i32 %b, 100
+  %inside = and i1 %low, %high
+  %above = icmp ugt i32 %a, %b
+  %c = select i1 %inside, i1 false, i1 %above
+  %r = zext i1 %c to i32
+  ret i32 %r
+}
+
+; CHECK-LABEL: @range_iterator(
+; CHECK-NOT: zext
+; CHECK: add nuw {{.*}}i32 %i, 1
+define i32 @range_iterator(i32 %a, i32 %b) {
+entry:
+  %end = and i32 %a, 15
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %more = icmp ult i32 %i, %end
+  %step = add nuw i32 %i, 1
+  %next = select i1 %more, i32 %step, i32 %i
+  br i1 %more, label %body, label %exit
+body:
+  store i32 %i, ptr @array
+  br label %loop
+exit:
+  ret i32 %next
+}
+
+; CHECK-LABEL: @web_of_phis(
+; CHECK-NOT: phi
+; CHECK: ret ptr %p
+define ptr @web_of_phis(ptr %p, i1 %c, i1 %d) {
+entry:
+  br label %loop
+loop:
+  %x = phi ptr [ %p, %entry ], [ %y, %latch ]
+  br i1 %c, label %reset, label %latch
+reset:
+  store volatile i32 0, ptr @array
+  br label %latch
+latch:
+  %y = phi ptr [ %x, %loop ], [ %p, %reset ]
+  br i1 %d, label %loop, label %exit
+exit:
+  ret ptr %y
 }

@@ -2,7 +2,7 @@
 ; also: loop-unroll-full,instcombine,loop-unroll<O3>,gvn
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 
-@cases = constant [9 x ptr] [ptr @table_sum, ptr @early_exit, ptr @nest, ptr @inner_stays, ptr @any_count, ptr @small_bound,
+@cases = constant [10 x ptr] [ptr @halving, ptr @table_sum, ptr @early_exit, ptr @nest, ptr @inner_stays, ptr @any_count, ptr @small_bound,
   ptr @hint_forbids, ptr @for_size, ptr null]
 @table = constant [4 x i32] [i32 3, i32 5, i32 7, i32 11]
 declare i32 @note(i32)
@@ -24,6 +24,24 @@ loop:
   br i1 %more, label %loop, label %exit
 exit:
   ret i32 %new
+}
+
+; CHECK-LABEL: @halving(
+; CHECK: @note(i32 9)
+; CHECK-NEXT: @note(i32 4)
+; CHECK-NEXT: @note(i32 2)
+; CHECK-NEXT: ret
+define i32 @halving(i32 %a, i32 %b) {
+entry:
+  br label %loop
+loop:
+  %size = phi i32 [ 9, %entry ], [ %half, %loop ]
+  %v = call i32 @note(i32 %size)
+  %half = lshr i32 %size, 1
+  %more = icmp ugt i32 %half, 1
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %v
 }
 
 ; CHECK-LABEL: @early_exit(

@@ -1,4 +1,4 @@
-; passes: simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>
+; passes: simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts;strict-tests>
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 
 @cases = constant [9 x ptr] [ptr @linear, ptr @bit_map, ptr @table, ptr @hole_with_effect, ptr @sparse, ptr @hoisted,
@@ -137,10 +137,12 @@ join:
 }
 
 ; CHECK-LABEL: @two_operands_differ(
+; CHECK: icmp sgt
+; CHECK-NEXT: label %right, label %left
 ; CHECK-COUNT-2: store
 define i32 @two_operands_differ(i32 %a, i32 %b) {
   %slot = alloca i32
-  %c = icmp slt i32 %a, %b
+  %c = icmp sle i32 %a, %b
   br i1 %c, label %left, label %right
 left:
   store i32 %a, ptr %slot

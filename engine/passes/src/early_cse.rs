@@ -29,7 +29,9 @@ pub(crate) fn reuse(func: &mut Func, dom: &DomTree, numbering: &mut Numbering, i
         erase_with_operands(func, inst);
         return Some("dead instructions");
     }
-    let Some(value) = simplify_inst(func, dom, inst) else { return numbering.visit(func, inst).apply(func, inst) };
+    // What has not changed since `instcombine` saw it is as simple as it gets.
+    let simpler = if func.is_dirty(inst) { simplify_inst(func, dom, inst) } else { None };
+    let Some(value) = simpler else { return numbering.visit(func, inst).apply(func, inst) };
     func.replace_uses(inst.into(), value);
     erase_with_operands(func, inst);
     Some("simplified")

@@ -69,21 +69,20 @@ impl Alias {
 
     pub fn overlap(&mut self, func: &Func, first: Location, second: Location) -> Overlap {
         let objects = [first, second].map(|location| underlying_object(func, location.pointer));
-        let by_address = if objects[0] == objects[1] {
-            offsets::overlap(func, first, second)
-        } else if self.are_distinct(func, objects, [first.size, second.size]) {
-            Overlap::No
-        } else {
-            Overlap::Maybe
-        };
-        if by_address == Overlap::Maybe && self.tags_exclude(func, first.tags, second.tags) {
-            Overlap::No
-        } else {
-            by_address
+        if objects[0] != objects[1] {
+            let is_apart = objects.iter().all(|&object| func.op_of(object) == Opcode::Alloca)
+                || self.tags_exclude(func, first.tags, second.tags)
+                || self.are_distinct(func, objects, [first.size, second.size]);
+            return if is_apart { Overlap::No } else { Overlap::Maybe };
+        }
+        match offsets::overlap(func, first, second) {
+            Overlap::Maybe if self.tags_exclude(func, first.tags, second.tags) => Overlap::No,
+            by_address => by_address,
         }
     }
 
     /// Whether accesses with these tags never overlap.
+    #[inline]
     fn tags_exclude(&mut self, func: &Func, first: Tags, second: Tags) -> bool {
         let types = [first.tbaa, second.tbaa];
         let differ = types[0] != types[1] && !types.contains(&MdId::NULL);
@@ -110,6 +109,16 @@ impl Alias {
 
     /// `how` is `READ`, `WRITE` or `ANY`.
     fn may_touch(&mut self, func: &Func, inst: Inst, location: Location, how: MemoryEffects) -> bool {
+        let intrinsic = func.intrinsic(inst);
+        if intrinsic.is_lifetime() {
+            return self.may_overlap(func, Location::new(func.operand(inst, 1), None), location);
+        }
+        if intrinsic.is_bulk_memory() && func.operands(inst).get(4..) == Some(&[Value::FALSE]) {
+            let [_, to, from, length] = func.leading(inst);
+            let (size, tags) = (func.as_int(length).and_then(|size| size.to_u64()), Tags::of(func, inst));
+            let mut touches = |pointer| self.may_overlap(func, Location { pointer, size, tags }, location);
+            return how.writes() && touches(to) || how.reads() && intrinsic != Intrinsic::Memset && touches(from);
+        }
         let (head, effects) = (func.head(inst), func.effects(inst).and(how));
         if effects == MemoryEffects::NONE {
             return false;
@@ -152,8 +161,8 @@ impl Alias {
         call.args.iter().enumerate().any(|(index, &arg)| {
             let (types, ty) = (&func.module.types, func.ty(arg));
             types.scalar_kind(ty) == TypeKind::Ptr
+                && (types.is_vector(ty) || self.may_overlap(func, Location::new(arg, None), location))
                 && through_arguments.and(argument_effects(&call, index)) != MemoryEffects::NONE
-                && (types.is_vector(ty) || self.may_overlap(func, argument_location(func, &call, arg), location))
         })
     }
 }
@@ -174,11 +183,6 @@ pub fn argument_effects(call: &Call, index: usize) -> MemoryEffects {
         _ if has(AttrKind::WriteOnly) => MemoryEffects::WRITE,
         _ => MemoryEffects::ANY,
     }
-}
-
-fn argument_location(func: &Func, call: &Call, pointer: Value) -> Location {
-    let length = call.intrinsic().is_bulk_memory().then(|| func.as_int(call.args[2])?.to_u64());
-    Location::new(pointer, length.flatten())
 }
 
 /// Whether the memory behind a pointer stays as it is for as long as the function runs.

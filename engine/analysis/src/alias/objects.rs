@@ -36,9 +36,14 @@ pub fn objects_behind(func: &Func, pointer: Value) -> SmallVec<[Value; MAX_SOURC
     sources(func, underlying_object(func, pointer))
 }
 
+#[inline]
+fn is_merge(func: &Func, value: Value) -> bool {
+    matches!(func.op_of(value), Opcode::Phi | Opcode::Select)
+}
+
 /// The objects behind an object that may be a phi or select.
 fn sources(func: &Func, object: Value) -> SmallVec<[Value; MAX_SOURCES]> {
-    let merges = |value| matches!(func.op_of(value), Opcode::Phi | Opcode::Select);
+    let merges = |value| is_merge(func, value);
     let mut found: SmallVec<[Value; MAX_SOURCES]> = smallvec![object];
     let mut next = 0;
     while let Some(&value) = found.get(next) {
@@ -64,13 +69,15 @@ fn sources(func: &Func, object: Value) -> SmallVec<[Value; MAX_SOURCES]> {
 impl Alias {
     /// Whether accesses of these sizes, into two underlying objects, are sure to be apart.
     pub(super) fn are_distinct(&mut self, func: &Func, objects: [Value; 2], sizes: [Option<u64>; 2]) -> bool {
+        let mut are_apart = |first, second| {
+            first != second
+                && (self.excludes(func, first, second, sizes[1]) || self.excludes(func, second, first, sizes[0]))
+        };
+        if !objects.iter().any(|&object| is_merge(func, object)) {
+            return are_apart(objects[0], objects[1]);
+        }
         let [firsts, seconds] = objects.map(|object| sources(func, object));
-        firsts.iter().all(|&first| {
-            seconds.iter().all(|&second| {
-                first != second
-                    && (self.excludes(func, first, second, sizes[1]) || self.excludes(func, second, first, sizes[0]))
-            })
-        })
+        firsts.iter().all(|&first| seconds.iter().all(|&second| are_apart(first, second)))
     }
 
     /// Whether an access of `size` bytes through `other` cannot be one into `object`.
@@ -89,7 +96,9 @@ impl Alias {
 
     /// Whether the pointer is into an object that nothing but this function's own pointers can reach.
     pub fn is_private(&mut self, func: &Func, pointer: Value) -> bool {
-        objects_behind(func, pointer).into_iter().all(|object| is_local(func, object) && !self.escapes(func, object))
+        let object = underlying_object(func, pointer);
+        let mut is_own = |object| is_local(func, object) && !self.escapes(func, object);
+        if is_merge(func, object) { sources(func, object).into_iter().all(is_own) } else { is_own(object) }
     }
 
     fn escapes(&mut self, func: &Func, object: Value) -> bool {

@@ -42,8 +42,12 @@ impl Tags {
         types_exclude(func, self.tbaa, other.tbaa) == Some(true)
     }
 
+    #[inline]
     pub(super) fn exclude_by_scope(self, func: &Func, other: Self) -> bool {
-        scopes_exclude(func, self.scopes, other.noalias) || scopes_exclude(func, other.scopes, self.noalias)
+        let pairs = [(self.scopes, other.noalias), (other.scopes, self.noalias)];
+        pairs.into_iter().any(|(scopes, noalias)| {
+            scopes != MdId::NULL && noalias != MdId::NULL && scopes_exclude(func, scopes, noalias)
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Evolution, Exprs, Fact};
 use crate::loops::Loop;
+use crate::solver::implied_parts;
 
 /// How many dominators of a loop's header are looked at for guards.
 const MAX_GUARD_BLOCKS: usize = 10;
@@ -20,16 +21,9 @@ pub(super) fn conjuncts(func: &Func, condition: Value, truth: bool) -> SmallVec<
     let mut steps = 0;
     while let Some((condition, truth)) = work.pop() {
         steps += 1;
-        let inst = condition.as_inst().filter(|_| steps <= MAX_CONDITION_PARTS);
-        match inst.map(|inst| (func.op(inst), func.operands(inst), truth)) {
-            Some((Opcode::Xor, &[inner, Value::TRUE], _)) => work.push((inner, !truth)),
-            Some(
-                (Opcode::And, &[first, second], true)
-                | (Opcode::Or, &[first, second], false)
-                | (Opcode::Select, &[first, second, Value::FALSE], true)
-                | (Opcode::Select, &[first, Value::TRUE, second], false),
-            ) => work.extend([(second, truth), (first, truth)]),
-            _ => found.push((condition, truth)),
+        match implied_parts(func, condition, truth) {
+            parts if parts.is_empty() || steps > MAX_CONDITION_PARTS => found.push((condition, truth)),
+            parts => work.extend(parts.into_iter().rev()),
         }
     }
     found

@@ -1,6 +1,7 @@
 //! What branches, switches and assumptions establish, and an index of where in a function it holds.
 
 use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fact {
@@ -21,14 +22,24 @@ fn take_apart(func: &Func, condition: Value, truth: bool, depth: u32, found: &mu
         return;
     }
     found(Fact::Truth { condition, truth });
-    let Some(inst) = condition.as_inst().filter(|_| depth > 0) else { return };
-    let parts = match (func.op(inst), func.operands(inst), truth) {
-        (Opcode::Xor, &[inner, Value::TRUE], _) => return take_apart(func, inner, !truth, depth - 1, found),
-        (Opcode::And, &[left, right], true) | (Opcode::Select, &[left, right, Value::FALSE], true) => [left, right],
-        (Opcode::Or, &[left, right], false) | (Opcode::Select, &[left, Value::TRUE, right], false) => [left, right],
-        _ => return,
-    };
-    parts.into_iter().for_each(|part| take_apart(func, part, truth, depth - 1, found));
+    for (part, truth) in implied_parts(func, condition, truth).into_iter().filter(|_| depth > 0) {
+        take_apart(func, part, truth, depth - 1, found);
+    }
+}
+
+/// The operands of a negation, `and` or `or` that must have a certain truth for the whole to have this one,
+/// and that together give it that truth.
+#[inline]
+pub fn implied_parts(func: &Func, condition: Value, truth: bool) -> SmallVec<[(Value, bool); 2]> {
+    let Some(inst) = condition.as_inst() else { return SmallVec::new() };
+    let opposite = Value::bool(!truth);
+    SmallVec::from_buf(match (func.op(inst), func.operands(inst), truth) {
+        (Opcode::Xor, &[inner, Value::TRUE], _) => return smallvec![(inner, !truth)],
+        (Opcode::And, &[left, right], true) | (Opcode::Or, &[left, right], false) => [(left, truth), (right, truth)],
+        (Opcode::Select, &[first, second, other], _) if other == opposite => [(first, true), (second, truth)],
+        (Opcode::Select, &[first, other, second], _) if other == opposite => [(first, false), (second, truth)],
+        _ => return SmallVec::new(),
+    })
 }
 
 /// Gives the facts that hold on going from one block to another.

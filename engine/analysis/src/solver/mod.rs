@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use crate::bits::KnownBits;
 use crate::range::Range;
 use facts::Fact;
-pub use facts::Guards;
+pub use facts::{Guards, implied_parts};
 pub use relation::Relation;
 
 /// How many definitions deep a query looks, and how many it may look at in all.

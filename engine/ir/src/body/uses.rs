@@ -127,6 +127,11 @@ impl Body<'_> {
     }
 
     #[inline]
+    pub fn is_dirty(&self, inst: Inst) -> bool {
+        self.dirty[inst.index()]
+    }
+
+    #[inline]
     pub fn mark_dirty(&mut self, inst: Inst) {
         self.dirty[inst.index()] = true;
     }

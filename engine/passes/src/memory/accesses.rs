@@ -45,9 +45,9 @@ impl Bytes {
         self.offset < other.end() && other.offset < self.end()
     }
 
-    /// For alias queries, where no value holds the address.
+    /// For alias queries, where no value holds the address. The base alone may lie outside the object.
     pub fn location(self) -> Location {
-        Location::new(self.base, (self.offset >= 0).then_some(self.end() as u64))
+        Location::new(self.base, (self.offset == 0).then_some(self.size as u64))
     }
 }
 

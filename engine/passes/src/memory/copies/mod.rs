@@ -41,8 +41,9 @@ fn shorten_chains(func: &mut Func, cx: &mut Context) {
         if !func.is_placed(copy) || func.intrinsic(copy) != Intrinsic::Memcpy {
             continue;
         }
-        let counter =
-            slots::share_source(func, &dom, copy).or_else(|| slots::build_in_place(func, cx, &mut alias, copy));
+        let counter = slots::share_source(func, &dom, copy)
+            .or_else(|| slots::read_source(func, &mut alias, copy))
+            .or_else(|| slots::build_in_place(func, cx, &mut alias, copy));
         if let Some(counter) = counter {
             cx.count(counter);
         }

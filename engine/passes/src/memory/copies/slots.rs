@@ -136,6 +136,29 @@ pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option
     Some("slots merged")
 }
 
+/// Lets the source stand for a slot that is only read, soon after the copy and before the source can change.
+pub(super) fn read_source(func: &mut Func, alias: &mut Alias, copy: Inst) -> Option<&'static str> {
+    let ((slot, source), pointer) = (sides(func, copy, 0)?, func.operand(copy, 2));
+    let is_aligned = func.call(copy).arg_align(1) >= func.head(slot).align();
+    let uses = is_aligned.then(|| Uses::of(func, slot, copy))?.filter(|uses| uses.writers.is_empty())?;
+    let is_below = |&inst: &Inst| func.block_of(inst) == func.block_of(copy) && func.comes_before(copy, inst);
+    uses.readers.iter().chain(&uses.addresses).all(is_below).then_some(())?;
+    let last = uses.accesses().max_by_key(|&reader| func.rank(reader))?;
+    let location = Location::new(pointer, Some(source.size as u64));
+    // A callee gets its own copy of a `byval` argument before it can write anything.
+    let is_copied = |index| func.call(last).arg_attr(index, AttrKind::ByVal).is_some();
+    let takes_copy = func.op(last).is_call()
+        && (func.call(last).args.iter().enumerate())
+            .all(|(index, &arg)| underlying_object(func, arg) != slot.value() || is_copied(index));
+    let span = std::iter::successors(func.next(copy), |&inst| func.next(inst)).take(MAX_STEPS);
+    let mut unwritten = span.take_while(|&inst| inst == last && takes_copy || !alias.may_write(func, inst, location));
+    unwritten.find(|&inst| inst == last)?;
+    uses.forget(func);
+    func.replace(slot, pointer);
+    func.erase(copy);
+    Some("slots read at their source")
+}
+
 /// Whether no access of a slot follows a copy within the same lifetime.
 fn is_dead_after(func: &Func, dom: &DomTree, uses: &Uses, copy: Inst) -> bool {
     let place = |inst| (dom.position(func.block_of(inst)), func.rank(inst));

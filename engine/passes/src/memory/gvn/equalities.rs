@@ -1,6 +1,7 @@
 //! Replaces a value by the constant that the only edge into a block shows it to be.
 
-use irmill_ir::{Block, DomTree, Func, Opcode, Predicate, Use, Value};
+use irmill_analysis::solver::implied_parts;
+use irmill_ir::{Block, DomTree, Func, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// How many parts of a condition are looked at.
@@ -27,20 +28,16 @@ pub(super) fn propagate(func: &mut Func, dom: &DomTree, block: Block) -> usize {
             replaced += slots.len();
             slots.into_iter().for_each(|slot| func.set_use(slot, constant));
         }
-        let Some(inst) = value.as_inst() else { continue };
-        match (func.op(inst), func.operands(inst), constant) {
-            (Opcode::And, &[left, right], Value::TRUE)
-            | (Opcode::Or, &[left, right], Value::FALSE)
-            | (Opcode::Select, &[left, right, Value::FALSE], Value::TRUE)
-            | (Opcode::Select, &[left, Value::TRUE, right], Value::FALSE) => {
-                known.extend([(left, constant), (right, constant)]);
-            }
+        if func.ty(value) != TypeId::I1 {
+            continue;
+        }
+        let truth = constant == Value::TRUE;
+        known.extend(implied_parts(func, value, truth).into_iter().map(|(part, truth)| (part, Value::bool(truth))));
+        if let Some(compare) = func.def(value, Opcode::ICmp) {
             // Equal pointers may belong to different objects, so only null stands for one.
-            (Opcode::ICmp, &[left, right], _) if func.as_int(right).is_some() || func.module.is_zero(right) => {
-                let wanted = if constant == Value::TRUE { Predicate::Eq } else { Predicate::Ne };
-                known.extend((func.head(inst).predicate() == wanted).then_some((left, right)));
-            }
-            _ => {}
+            let ([left, right], wanted) = (func.leading(compare), if truth { Predicate::Eq } else { Predicate::Ne });
+            let is_usable = func.as_int(right).is_some() || func.module.is_zero(right);
+            known.extend((is_usable && func.head(compare).predicate() == wanted).then_some((left, right)));
         }
     }
     replaced

@@ -225,6 +225,20 @@ join:
   ret i32 %v
 }
 
+; The base lies before the object, so its distance from the load says nothing of the object's size.
+; CHECK-LABEL: @base_out_of_bounds(
+; CHECK: ret i32 %v
+define i32 @base_out_of_bounds(ptr %base, i1 %c) {
+entry:
+  %field = getelementptr i8, ptr %base, i64 64
+  store i32 1, ptr %field
+  store i32 2, ptr @cell
+  %slot = alloca i32
+  call void @llvm.memcpy.p0.p0.i64(ptr %slot, ptr %field, i64 4, i1 false)
+  %v = load i32, ptr %slot
+  ret i32 %v
+}
+
 ; A scope that is declared in a loop says nothing of the store in the iteration before.
 ; CHECK-LABEL: @scope_per_iteration(
 ; CHECK: loop:

@@ -156,3 +156,25 @@ define void @zeroed_fields(ptr %p) {
   store i8 0, ptr %apart
   ret void
 }
+
+define void @by_value(ptr byval([8 x i32]) align 4 %p) {
+  ret void
+}
+
+; CHECK-LABEL: @passed_by_value(
+; CHECK-NEXT: @by_value({{.*}} %p)
+define void @passed_by_value(ptr %p) {
+  %slot = alloca [8 x i32], align 4
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %slot, ptr align 4 %p, i64 32, i1 false)
+  call void @by_value(ptr byval([8 x i32]) align 4 %slot)
+  ret void
+}
+
+; CHECK-LABEL: @callee_may_write_source(
+; CHECK: memcpy
+define i32 @callee_may_write_source(ptr %p) {
+  %slot = alloca [8 x i32], align 4
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %slot, ptr align 4 %p, i64 32, i1 false)
+  %s = call i32 @sum(ptr %slot)
+  ret i32 %s
+}

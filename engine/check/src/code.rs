@@ -1,0 +1,156 @@
+//! A function in the form that the machine runs: operations on numbered slots, with no reference to its module's tables.
+
+use std::rc::Rc;
+
+use irmill_ir::{Attachments, Flags, GlobalId, Inst, Opcode, Predicate, RmwOp};
+
+use crate::facts::{Contract, Facts};
+use crate::program::Side;
+use crate::value::{Lane, Scalar, Shape};
+
+/// The first lane of a value: in the frame, or among the function's constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slot(pub u32);
+
+impl Slot {
+    pub const CONSTANT: u32 = 1 << 31;
+
+    pub fn plus(self, lanes: u32) -> Self {
+        Self(self.0 + lanes)
+    }
+}
+
+pub struct Code {
+    pub side: Side,
+    pub id: GlobalId,
+    pub ops: Vec<Op>,
+    pub constants: Vec<Lane>,
+    /// The parameters come first.
+    pub frame_lanes: u32,
+    /// The first operation of each block.
+    pub starts: Vec<u32>,
+    pub prototype: Prototype,
+    pub contract: Contract,
+    /// One site for each parameter starts here.
+    pub first_site: u32,
+}
+
+/// What a call and its callee must agree on.
+#[derive(Default)]
+pub struct Prototype {
+    pub params: Vec<Rc<Shape>>,
+    pub result: Rc<Shape>,
+    /// The parameters before the `...`, if there is one.
+    pub fixed: Option<usize>,
+    pub convention: u16,
+    /// Equal for equal function types, in either module.
+    pub digest: u64,
+}
+
+pub struct Op {
+    pub kind: Kind,
+    pub to: Slot,
+    /// Of the result, or of what is stored or returned.
+    pub lanes: u32,
+    pub inst: Inst,
+}
+
+pub enum Kind {
+    Copy(Slot),
+    /// Each lane from a slot of its own.
+    Gather(Box<[Slot]>),
+    Binary(Opcode, Flags, Scalar, [Slot; 2]),
+    Compare(Predicate, Flags, Scalar, [Slot; 2]),
+    Cast(Opcode, Flags, [Scalar; 2], Slot),
+    /// A `bitcast` that changes the number of lanes. The widths are those of a lane before and after.
+    Repack([u32; 2], Slot),
+    Negate(Scalar, Slot),
+    /// Applies fast-math flags to the result of the operation before.
+    Constrain(Flags, Scalar),
+    /// Applies metadata to the result of the operation before.
+    Enforce(Rc<Shape>, Box<Facts>),
+    /// Checks an assumption about the value in the slot of the result.
+    Require(Rc<Shape>, Box<Facts>),
+    Select {
+        condition: Slot,
+        is_per_lane: bool,
+        arms: [Slot; 2],
+    },
+    Freeze(Rc<Shape>, Slot),
+    Extract {
+        vector: Slot,
+        len: u32,
+        index: Slot,
+    },
+    Insert {
+        vector: Slot,
+        lane: Slot,
+        index: Slot,
+    },
+    Gep(Flags, Stepped, Box<[GepIndex]>),
+    Alloca {
+        size: u64,
+        count: Slot,
+        align: u64,
+        starts_dead: bool,
+    },
+    Load(Box<Access>),
+    Store(Box<Access>, Slot),
+    Update(Box<Access>, RmwOp, Slot),
+    /// The expected and the new value.
+    Exchange(Box<Access>, [Slot; 2]),
+    Call(Box<CallSite>),
+    /// Receives the exception.
+    Land,
+    Resume(Slot),
+    Jump(Edge),
+    Branch(Slot, Box<[Edge; 2]>),
+    /// Sorted cases, and the default. Without one, this is an `indirectbr`.
+    Switch(Slot, Box<[(u128, Edge)]>, Option<Box<Edge>>),
+    Return(Slot),
+    Unreachable,
+    Unsupported(&'static str),
+}
+
+/// An operand that is a vector, or a scalar that stands for each lane.
+#[derive(Clone, Copy)]
+pub struct Stepped {
+    pub slot: Slot,
+    pub stride: u32,
+}
+
+pub struct GepIndex {
+    pub index: Stepped,
+    pub width: u32,
+    pub scale: u64,
+}
+
+pub struct Access {
+    pub pointer: Slot,
+    pub shape: Rc<Shape>,
+    pub align: u64,
+    pub is_volatile: bool,
+    pub is_invariant: bool,
+    pub facts: Facts,
+    pub attachments: Attachments,
+    pub site: u32,
+}
+
+pub struct CallSite {
+    pub callee: Slot,
+    pub args: Vec<Slot>,
+    /// With a parameter for each argument.
+    pub prototype: Prototype,
+    pub contract: Contract,
+    pub is_tail: bool,
+    pub flags: Flags,
+    pub site: u32,
+    /// For an `invoke`: where it returns, and where it unwinds if the pad there takes a foreign exception.
+    pub edges: Option<(Edge, Option<Edge>)>,
+}
+
+pub struct Edge {
+    pub block: u32,
+    /// What the phis of the block receive: one lane each, from the second slot to the first.
+    pub moves: Box<[(Slot, Slot)]>,
+}

@@ -1,0 +1,122 @@
+//! Tests whether one module refines another, by running both versions of each function on the same inputs.
+//!
+//! This is testing, not proof: [`Verdict::Agreed`] says that no input that was tried tells the two apart. A
+//! [`Verdict::Refuted`] comes with an input, which the same search finds again. The entry point is [`check`].
+
+mod address;
+mod code;
+mod facts;
+mod lower;
+mod machine;
+mod memory;
+mod ops;
+mod pairing;
+mod program;
+mod search;
+mod value;
+mod world;
+
+use irmill_ir::{GlobalId, Module};
+
+use crate::machine::Machine;
+use crate::pairing::{Callers, is_discardable};
+use crate::program::{Program, Side};
+use crate::search::Search;
+
+/// The steps that a function gets: some for being there, and more for each of its instructions.
+const STEPS_PER_FUNCTION: u64 = 6_000;
+const STEPS_PER_INSTRUCTION: u64 = 100;
+/// How many times that it may take while some of its blocks have not been run.
+const PERSISTENCE: u64 = 4;
+/// Divided by a module's instructions, the further steps that its functions share: small modules are cheap to search.
+const SMALL_MODULE_STEPS: u64 = 2_000_000_000;
+/// The steps of one run, at the least.
+const STEPS_PER_RUN: u64 = 10_000;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Multiplies the steps that are spent on each function.
+    pub effort: u32,
+    /// Check only the function with this name.
+    pub function: Option<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { effort: 1, function: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// Its name, with control characters escaped.
+    pub function: String,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Agreed,
+    /// With the reason.
+    Skipped(&'static str),
+    Refuted(Counterexample),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Counterexample {
+    /// How many inputs were tried before this one.
+    pub trial: u64,
+    /// The arguments and the first of the other inputs, in one line.
+    pub input: String,
+    /// What the optimized function does wrong, as a predicate: "returns 1 where the source returns 0".
+    pub difference: String,
+    /// The instruction at which that shows, unless it is at the exit.
+    pub place: Option<String>,
+    /// The arguments, the memory that is read and the results of unknown calls.
+    pub inputs: Vec<String>,
+    /// What each version does that can be seen from outside.
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+}
+
+/// Judges each function that `before` defines. Both modules must have passed the verifier.
+pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding> {
+    let program = Program::new(before, after);
+    let (callers, mut machine) = (Callers::new(&program), Machine::new(&program));
+    let share = SMALL_MODULE_STEPS / (before.instruction_count() as u64 + 100) / before.definitions().count().max(1) as u64;
+    let mut findings = Vec::new();
+    for id in before.definitions() {
+        let function = program.name(program.symbol(Side::Before, id));
+        if options.function.as_ref().is_none_or(|wanted| *wanted == function) {
+            let own = STEPS_PER_FUNCTION + STEPS_PER_INSTRUCTION * before.frozen(id).instruction_count() as u64;
+            let budget = [own + share, own * PERSISTENCE + share].map(|steps| steps * u64::from(options.effort));
+            findings.push(Finding { function, verdict: judge(&program, &callers, &mut machine, id, budget) });
+        }
+    }
+    findings
+}
+
+fn judge<'p>(program: &'p Program, callers: &Callers, machine: &mut Machine<'p>, id: GlobalId, budget: [u64; 2]) -> Verdict {
+    const THROUGH_CALLERS: Verdict = Verdict::Skipped("it was changed to suit its callers, and is judged through them");
+    let at_sight = |difference: &str| Verdict::Refuted(Counterexample { input: "any".into(), difference: difference.into(), ..Counterexample::default() });
+    let (before, after) = (program.module(Side::Before), program.module(Side::After));
+    let optimized = match program.symbol(Side::Before, id).ids[Side::After as usize] {
+        Some(optimized) if after.has_body(optimized) => optimized,
+        Some(alias) if !after.global(alias).init.is_none() => return Verdict::Skipped("it became an alias"),
+        _ if is_discardable(before.global(id)) => return Verdict::Skipped("it was inlined or unused, and is gone"),
+        _ => return at_sight("is no longer defined"),
+    };
+    let (source, target) = (program.code(Side::Before, id), program.code(Side::After, optimized));
+    if source.prototype.digest != target.prototype.digest {
+        return if after.global(optimized).linkage.is_local() { THROUGH_CALLERS } else { at_sight("has another type") };
+    }
+    let constants = |(param, shape): (usize, &std::rc::Rc<value::Shape>)| {
+        callers.constant_args(program, optimized, param).filter(|all| !all.is_empty() && all[0].len() == shape.lanes.len())
+    };
+    let constant_args = source.prototype.params.iter().enumerate().map(constants).collect();
+    let most_steps = STEPS_PER_RUN.max(budget[1] / 16).min(100 * STEPS_PER_RUN);
+    match (Search { program, machine, source, target, constant_args, budget, most_steps }).run() {
+        Verdict::Refuted(_) if callers.may_be_specialized(program, optimized) => THROUGH_CALLERS,
+        verdict => verdict,
+    }
+}

@@ -1,0 +1,240 @@
+//! The functions that the machine runs itself: LLVM's intrinsics here, and those of the C library in `library`.
+
+use irmill_ir::{AttrKind, Flags, GlobalId, Intrinsic, MemoryEffects, Module, Opcode};
+use smallvec::smallvec;
+
+use super::access::{Place, Purpose};
+use super::events::FOREIGN_SELECTOR;
+use super::library::Library;
+use super::{Machine, decisive};
+use crate::code::CallSite;
+use crate::facts::{Contract, Facts};
+use crate::memory::{Cell, Fill, Storage};
+use crate::ops::{self, floats, ints};
+use crate::value::{Lane, Lanes, Scalar, Step, Stop};
+
+pub enum Builtin {
+    Intrinsic(Intrinsic),
+    Library(Library),
+    /// It does nothing that the checker can see, and returns its first argument if it returns anything.
+    Transparent,
+    IsFpClass,
+    PtrMask,
+    TypeIdFor,
+    VaStart,
+    VaCopy,
+    Reverse,
+    /// An intrinsic that only computes, in a way that the checker does not know and the optimizer may.
+    Opaque,
+    Unsupported,
+}
+
+impl Builtin {
+    pub fn of(module: &Module, id: GlobalId) -> Option<Self> {
+        let global = module.global(id);
+        let name = str::from_utf8(module.strings.get(global.name)).ok()?;
+        let Some(name) = name.strip_prefix("llvm.") else { return Library::of(module, global, name).map(Self::Library) };
+        let is = |stems: &[&str]| stems.iter().any(|stem| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')));
+        let triple = module.strings.lossy(module.triple);
+        let has_known_va_list = triple.starts_with("x86_64") && !triple.contains("windows");
+        let own = module.attrs.of_function(global.attrs);
+        Some(match module.intrinsic(id) {
+            Intrinsic::Trap => return None,
+            Intrinsic::StackRestore | Intrinsic::Expect | Intrinsic::ExpectWithProbability => Self::Transparent,
+            Intrinsic::ObjectSize | Intrinsic::StackSave => Self::Opaque,
+            Intrinsic::LocalEscape | Intrinsic::NoAliasScopeDecl => Self::Unsupported,
+            Intrinsic::Other if is(&["memcpy.inline"]) => Self::Intrinsic(Intrinsic::Memcpy),
+            Intrinsic::Other if is(&["memset.inline"]) => Self::Intrinsic(Intrinsic::Memset),
+            Intrinsic::Other if is(&["prefetch", "va_end", "donothing", "sideeffect", "pseudoprobe", "fake.use", "invariant.end"]) => Self::Transparent,
+            Intrinsic::Other if is(&["threadlocal.address", "launder.invariant.group", "strip.invariant.group"]) => Self::Transparent,
+            Intrinsic::Other if is(&["is.fpclass"]) => Self::IsFpClass,
+            Intrinsic::Other if is(&["ptrmask"]) => Self::PtrMask,
+            Intrinsic::Other if is(&["eh.typeid.for"]) => Self::TypeIdFor,
+            Intrinsic::Other if is(&["vector.reverse"]) => Self::Reverse,
+            Intrinsic::Other if is(&["va_start"]) && has_known_va_list => Self::VaStart,
+            Intrinsic::Other if is(&["va_copy"]) && has_known_va_list => Self::VaCopy,
+            Intrinsic::Other if module.attrs.has(own, AttrKind::NoReturn) => return None,
+            Intrinsic::Other => match Library::math(name.split('.').next()?) {
+                Some(function) => Self::Library(function),
+                None if Contract::new(module, global.attrs, 0).traits.effects == MemoryEffects::NONE => Self::Opaque,
+                None => Self::Unsupported,
+            },
+            known => Self::Intrinsic(known),
+        })
+    }
+
+    /// Whether it is an allocator's function, whose calls may be removed even if the module defines it.
+    pub fn manages_memory(&self) -> bool {
+        matches!(self, Self::Library(Library::Allocate { .. } | Library::Free))
+    }
+}
+
+/// The size of a `va_list` on x86-64.
+const VA_LIST_BYTES: u64 = 24;
+
+impl Machine<'_> {
+    #[inline(never)]
+    pub(super) fn call_builtin(&mut self, builtin: &Builtin, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
+        let result = &site.prototype.result;
+        match *builtin {
+            Builtin::Intrinsic(intrinsic) => self.intrinsic(intrinsic, site, args),
+            Builtin::Library(ref function) => self.library(function, site, args),
+            Builtin::Transparent => Ok(args.iter().take(result.lanes.len()).copied().collect()),
+            Builtin::Reverse => Ok(args.iter().rev().copied().collect()),
+            Builtin::Opaque if self.is_source() => {
+                let is_poison = args.iter().any(|arg| arg.is_poison());
+                Ok(result.scalars().map(|scalar| ops::loose(scalar.width).poison_if(is_poison)).collect())
+            }
+            Builtin::Opaque => Ok(result.scalars().map(|_| Lane::default()).collect()),
+            Builtin::IsFpClass => Ok(self.lanewise(site, args, |[from, _], args| {
+                let (classes, asked) = (floats::classes(from, args[0]), args[1].bits as u32);
+                let answer = Lane::new((classes & asked != 0).into());
+                if args[0].is_poison() || (classes & asked != 0 && classes & !asked != 0) { ops::blurred(args, 1, false).unwrap_or(answer) } else { answer }
+            })),
+            Builtin::PtrMask => Ok(self.lanewise(site, args, |_, args| {
+                ops::blurred(args, 64, false).unwrap_or(Lane { bits: args[0].bits & args[1].bits, ..args[0] })
+            })),
+            Builtin::TypeIdFor => Ok(smallvec![Lane::new(FOREIGN_SELECTOR + (args[0].bits >> 32 & 0x7fff_ffff))]),
+            Builtin::VaStart => {
+                let area = self.run.limits.variadic.ok_or(Stop::Unknown("an aggregate that is passed for `...`"))?;
+                let place = self.reach(args[0], VA_LIST_BYTES, Purpose::Write, None)?;
+                // The offsets say that all registers are used up.
+                for (offset, lane) in [(0, Lane::new(176 << 32 | 48)), (8, area), (16, Lane::default())] {
+                    self.write_lane(Place { offset: place.offset + offset, ..place }, Scalar::PTR, lane);
+                }
+                Ok(Lanes::new())
+            }
+            Builtin::VaCopy => self.move_bytes([args[0], args[1], Lane::new(VA_LIST_BYTES.into())], true).map(|()| Lanes::new()),
+            Builtin::Unsupported => Err(Stop::Unknown("an intrinsic that the checker does not know")),
+        }
+    }
+
+    /// Applies `compute` to each lane. It is given the types of the first operand and of the result.
+    pub(super) fn lanewise(&mut self, site: &CallSite, args: &[Lane], compute: impl Fn([Scalar; 2], &[Lane]) -> Lane) -> Lanes {
+        let prototype = &site.prototype;
+        let mut result = Lanes::new();
+        for (lane, to) in prototype.result.scalars().enumerate() {
+            let of_lane = |(_, span): (_, std::ops::Range<usize>)| args.get((span.start + lane).min(span.end.checked_sub(1)?));
+            let operands: Lanes = prototype.spans().filter_map(of_lane).map(|&arg| self.settle(arg)).collect();
+            result.push(self.settle(compute([prototype.params[0].lanes[0].0, to], &operands)));
+        }
+        result
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
+        match intrinsic {
+            Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd => {
+                let handle = args.last().and_then(|pointer| pointer.origin.handle());
+                let object = handle.map(|handle| self.memory.handles[handle].object);
+                if let Some(index) = object.filter(|&object| self.memory.objects[object].storage == Storage::Stack) {
+                    self.memory.refill(index, Fill::Undef);
+                    let object = &mut self.memory.objects[index];
+                    (object.is_alive, object.has_escaped) = (intrinsic == Intrinsic::LifetimeStart, false);
+                }
+            }
+            Intrinsic::Assume if decisive(args[0], "an `assume` of undef or poison")? == 0 => {
+                return Err(Stop::Undefined("an `assume` that is false"));
+            }
+            Intrinsic::Assume => {}
+            Intrinsic::IsConstant if self.is_source() => return Ok(smallvec![self.freeze(Lane::POISON, 1)]),
+            Intrinsic::IsConstant => return Ok(smallvec![Lane::new(0)]),
+            Intrinsic::Memcpy | Intrinsic::Memmove => self.move_bytes([args[0], args[1], args[2]], intrinsic == Intrinsic::Memmove)?,
+            Intrinsic::Memset => self.set_bytes([args[0], args[1], args[2]])?,
+            Intrinsic::MaskedLoad | Intrinsic::MaskedGather | Intrinsic::MaskedStore | Intrinsic::MaskedScatter => {
+                return self.masked(intrinsic, site, args);
+            }
+            _ => return self.arithmetic(intrinsic, site, args),
+        }
+        Ok(Lanes::new())
+    }
+
+    fn arithmetic(&mut self, intrinsic: Intrinsic, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
+        let scalar = site.prototype.params[0].lanes[0].0;
+        if let Some((op, flag)) = intrinsic.checked_operation() {
+            let args: Lanes = args.iter().map(|&arg| self.settle(arg)).collect();
+            let (left, right) = args.split_at(args.len() / 2);
+            let pairs = || left.iter().zip(right).map(|(&left, &right)| [left, right]);
+            let values = pairs().map(|[left, right]| ints::binary(op, Flags::NONE, scalar.width, left, right));
+            let overflow = |pair: [Lane; 2]| Lane::new(ints::overflows(op, flag == Flags::NSW, scalar.width, pair[0].bits, pair[1].bits).into());
+            return values.chain(pairs().map(|pair| Ok(ops::blurred(&pair, 1, false).unwrap_or_else(|| overflow(pair))))).collect();
+        }
+        let compute = |intrinsic, [from, to]: [Scalar; 2], args: &[Lane]| match from.kind.is_float() {
+            true => floats::intrinsic(intrinsic, site.flags, [from, to], args),
+            false => ints::intrinsic(intrinsic, [from.width, to.width], args),
+        };
+        let (op, step) = match intrinsic {
+            Intrinsic::ReduceAdd => (Opcode::Add, Intrinsic::None),
+            Intrinsic::ReduceMul => (Opcode::Mul, Intrinsic::None),
+            Intrinsic::ReduceAnd => (Opcode::And, Intrinsic::None),
+            Intrinsic::ReduceOr => (Opcode::Or, Intrinsic::None),
+            Intrinsic::ReduceXor => (Opcode::Xor, Intrinsic::None),
+            Intrinsic::ReduceFAdd => (Opcode::FAdd, Intrinsic::None),
+            Intrinsic::ReduceFMul => (Opcode::FMul, Intrinsic::None),
+            Intrinsic::ReduceSMax => (Opcode::None, Intrinsic::SMax),
+            Intrinsic::ReduceSMin => (Opcode::None, Intrinsic::SMin),
+            Intrinsic::ReduceUMax => (Opcode::None, Intrinsic::UMax),
+            Intrinsic::ReduceUMin => (Opcode::None, Intrinsic::UMin),
+            Intrinsic::ReduceFMax => (Opcode::None, Intrinsic::MaxNum),
+            Intrinsic::ReduceFMin => (Opcode::None, Intrinsic::MinNum),
+            _ => return Ok(self.lanewise(site, args, |scalars, args| compute(intrinsic, scalars, args))),
+        };
+        let mut total = self.settle(args[0]);
+        for &lane in &args[1..] {
+            let pair = [total, self.settle(lane)];
+            total = match op {
+                Opcode::None => self.settle(compute(step, [scalar; 2], &pair)),
+                _ => self.binary(op, site.flags, scalar, pair)?,
+            };
+        }
+        Ok(smallvec![total])
+    }
+
+    /// The alignment is an attribute of the pointer, which is poison by now if it is not kept.
+    fn masked(&mut self, intrinsic: Intrinsic, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
+        let is_load = matches!(intrinsic, Intrinsic::MaskedLoad | Intrinsic::MaskedGather);
+        let params: Vec<_> = site.prototype.spans().map(|(shape, span)| (shape, &args[span])).collect();
+        let ((shape, values), (_, pointers), (_, mask)) = match params[..] {
+            [pointers, mask, values] if is_load && !values.0.is_packed => (values, pointers, mask),
+            [values, pointers, mask] if !is_load && !values.0.is_packed => (values, pointers, mask),
+            _ => return Err(Stop::Unknown("a masked access of a form that the checker does not know")),
+        };
+        let mut result = Lanes::from_slice(if is_load { values } else { &[] });
+        for (lane, &(scalar, offset)) in shape.lanes.iter().enumerate() {
+            if decisive(self.settle(mask[lane]), "a mask that is undef or poison")? == 0 {
+                continue;
+            }
+            let pointer = match pointers {
+                &[first] => Lane { bits: first.address().wrapping_add(offset).into(), ..first },
+                _ => pointers[lane],
+            };
+            let place = self.reach(pointer, scalar.bytes() as u64, if is_load { Purpose::Read } else { Purpose::Write }, None)?;
+            match is_load {
+                true => result[lane] = self.read_lane(place, scalar, &Facts::default(), site.site),
+                false => self.write_lane(place, scalar, values[lane]),
+            }
+        }
+        Ok(result)
+    }
+
+    pub(super) fn move_bytes(&mut self, [to, from, len]: [Lane; 3], may_overlap: bool) -> Step {
+        let len = decisive(len, "a length that is undef or poison")? as u64;
+        if len == 0 {
+            return Ok(());
+        }
+        let (from, to) = (self.reach(from, len, Purpose::Read, None)?, self.reach(to, len, Purpose::Write, None)?);
+        if !may_overlap && to.object == from.object && (1..len).contains(&to.offset.abs_diff(from.offset)) {
+            return Err(Stop::Undefined("a `memcpy` whose ranges overlap"));
+        }
+        self.copy(to, from, len)
+    }
+
+    pub(super) fn set_bytes(&mut self, [to, byte, len]: [Lane; 3]) -> Step {
+        let (len, mut cell) = (decisive(len, "a length that is undef or poison")? as u64, [Cell::ZERO]);
+        if len == 0 {
+            return Ok(());
+        }
+        Cell::encode(byte, &mut cell);
+        let place = self.reach(to, len, Purpose::Write, None)?;
+        self.fill(place, len, cell[0])
+    }
+}

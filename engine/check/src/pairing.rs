@@ -1,0 +1,108 @@
+//! Which functions can be judged alone. An optimizer that sees all calls of an internal function may change what the
+//! function takes and returns, and rely on what its callers pass.
+
+use irmill_ir::{Body, Bump, Global, GlobalId, Linkage, Module, Opcode, Value};
+
+use crate::lower::Reader;
+use crate::program::{Program, Side};
+use crate::value::Lane;
+
+/// How the functions of the optimized module are used.
+pub struct Callers {
+    /// By global.
+    uses: Vec<Uses>,
+    /// Whether anything shows that functions were optimized together.
+    is_interprocedural: bool,
+}
+
+#[derive(Clone, Default)]
+struct Uses {
+    is_address_taken: bool,
+    /// For each parameter, the constants that calls pass; `None` once a call passes anything else.
+    args: Vec<Option<Vec<Value>>>,
+    returns_nothing_defined: bool,
+}
+
+/// Whether a module need not keep a definition that it does not use.
+pub fn is_discardable(global: &Global) -> bool {
+    global.linkage.is_local() || matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+}
+
+impl Callers {
+    pub fn new(program: &Program) -> Self {
+        let (after, mut arena) = (program.module(Side::After), Bump::new());
+        let mut uses = vec![Uses::default(); after.global_count()];
+        let mut seen = vec![false; after.constant_count()];
+        let mut mentioned: Vec<Value> = after.order.iter().map(|&id| after.global(id).init).collect();
+        for id in after.definitions() {
+            arena.reset();
+            note_uses(after, &Body::thaw(after, id, &arena), &mut uses, &mut mentioned);
+        }
+        while let Some(value) = mentioned.pop() {
+            if let Some(id) = value.as_global() {
+                uses[id.index()].is_address_taken = true;
+            } else if value.as_pooled().is_some_and(|id| !std::mem::replace(&mut seen[id as usize], true)) {
+                mentioned.extend(after.constant_parts(value));
+            }
+        }
+        let is_interprocedural = program.module(Side::Before).definitions().any(|id| has_new_interface(program, id));
+        Self { uses, is_interprocedural }
+    }
+
+    fn of_hidden(&self, program: &Program, id: GlobalId) -> Option<&Uses> {
+        let is_local = program.module(Side::After).global(id).linkage.is_local();
+        Some(&self.uses[id.index()]).filter(|uses| is_local && !uses.is_address_taken && !uses.args.is_empty())
+    }
+
+    /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
+    pub fn may_be_specialized(&self, program: &Program, id: GlobalId) -> bool {
+        self.of_hidden(program, id).is_some_and(|uses| self.is_interprocedural || uses.returns_nothing_defined)
+    }
+
+    /// The values of a parameter, if all calls are known and pass constants.
+    pub fn constant_args(&self, program: &Program, id: GlobalId, param: usize) -> Option<Vec<Vec<Lane>>> {
+        let reader = Reader { program, side: Side::After, module: program.module(Side::After) };
+        let lanes = |&value: &Value| {
+            let mut lanes = Vec::new();
+            reader.lanes(value, &mut lanes).map(|()| lanes).filter(|lanes| lanes.iter().all(|lane| lane.is_defined()))
+        };
+        self.of_hidden(program, id)?.args.get(param + 1)?.as_ref()?.iter().map(lanes).collect()
+    }
+}
+
+/// The constants of one parameter that are kept.
+const MOST_CONSTANTS: usize = 32;
+
+fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Vec<Value>) {
+    let mut results = body.all_insts().filter(|&inst| body.op(inst) == Opcode::Ret).flat_map(|inst| body.operands(inst)).peekable();
+    uses[body.id().index()].returns_nothing_defined = results.peek().is_some() && results.all(|&result| module.is_undef_or_poison(result));
+    for inst in body.all_insts() {
+        let mut operands = body.operands(inst);
+        if let Some(call) = body.op(inst).is_call().then(|| body.call_in(module, inst))
+            && let Some(callee) = call.function
+        {
+            // The callee itself comes first, so that the list is not empty for a function without parameters.
+            let known = &mut uses[callee.index()].args;
+            known.resize(known.len().max(call.args.len() + 1), Some(Vec::new()));
+            for (known, arg) in known.iter_mut().zip(&operands[..=call.args.len()]) {
+                match known {
+                    Some(constants) if arg.is_const() => {
+                        constants.extend(Some(arg).filter(|arg| constants.len() < MOST_CONSTANTS && !constants.contains(arg)));
+                    }
+                    _ => *known = None,
+                }
+            }
+            operands = &operands[1..];
+        }
+        mentioned.extend(operands.iter().filter(|value| value.as_global().is_some() || value.as_pooled().is_some()));
+    }
+}
+
+fn has_new_interface(program: &Program, id: GlobalId) -> bool {
+    let interface = |side| {
+        let id = program.symbol(Side::Before, id).ids[side as usize].filter(|&id| program.module(side).has_body(id))?;
+        let (global, code) = (program.module(side).global(id), program.code(side, id));
+        Some((global.linkage, global.unnamed_addr, code.prototype.convention, code.prototype.digest, &code.contract))
+    };
+    interface(Side::Before) != interface(Side::After)
+}

@@ -1,0 +1,213 @@
+//! The search for an input on which one function's two versions differ; the entry point is [`Search::run`].
+
+use irmill_ir::{Body, Bump, TypeKind};
+use irmill_text::Speller;
+
+use crate::code::Code;
+use crate::machine::{Location, Machine, Role, Story};
+use crate::program::Program;
+use crate::value::{Lane, Step, Stop, mask, mix};
+use crate::{Counterexample, Verdict};
+
+/// What a trial costs besides its steps.
+const TRIAL_STEPS: u64 = 60;
+/// The trials of a function whose budget is spent, so that a large one still meets several styles of input.
+const FEWEST_TRIALS: u64 = 12;
+/// The most combinations of arguments that are listed.
+const MOST_LISTED: u128 = 1 << 20;
+/// Until this trial, drawn inputs take turns with listed ones, since edges find faults sooner.
+const MIXED_TRIALS: u64 = 4096;
+/// The inputs that are shown in a counterexample's one line.
+const SHOWN_INPUTS: usize = 8;
+
+pub struct Search<'a, 'p> {
+    pub program: &'p Program<'p>,
+    pub machine: &'a mut Machine<'p>,
+    pub source: &'p Code,
+    pub target: &'p Code,
+    /// By parameter: its only values, if it has few.
+    pub constant_args: Vec<Option<Vec<Vec<Lane>>>>,
+    /// The steps that the search may take in any case, and those that it may take while blocks are unvisited.
+    pub budget: [u64; 2],
+    /// The steps of one run of the source.
+    pub most_steps: u64,
+}
+
+enum Trial {
+    Agrees,
+    Undecided(Stop),
+    /// The target stopped so, against the source with its first choices.
+    Refutes(Stop),
+    TargetRunsOn,
+}
+
+impl Search<'_, '_> {
+    pub fn run(&mut self) -> Verdict {
+        self.machine.covered = vec![false; self.source.starts.len()];
+        self.machine.covered[0] = true;
+        self.machine.world.start_search(self.source.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits));
+        let (start, combinations) = (self.machine.steps, self.combinations());
+        let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
+        for trial in 0.. {
+            let spent = self.machine.steps - start + trial * TRIAL_STEPS;
+            let is_thorough = || agreed >= FEWEST_TRIALS && self.machine.covered.iter().all(|&is_covered| is_covered);
+            let is_spent = spent > self.budget[1] || (spent > self.budget[0] && is_thorough());
+            if (is_spent && trial >= FEWEST_TRIALS) || (is_closed && combinations == Some(listed)) {
+                break;
+            }
+            self.machine.world.begin(trial);
+            let next = combinations.filter(|&all| listed < all && (trial % 2 == 1 || trial >= MIXED_TRIALS));
+            let args = match next { Some(all) => self.listed_args(listed, all), None => self.drawn_args() };
+            listed += u128::from(next.is_some());
+            match self.try_input(&args) {
+                Trial::Agrees => agreed += 1,
+                Trial::Refutes(stop) => return Verdict::Refuted(self.explain(trial, &args, stop)),
+                Trial::TargetRunsOn => return Verdict::Skipped("it runs far longer than before, perhaps for ever"),
+                // Undefined behaviour is only the reason if there is no other.
+                Trial::Undecided(Stop::Undefined(_)) if obstacle.is_some() => {}
+                Trial::Undecided(stop) => obstacle = Some(stop),
+            }
+            is_closed &= !self.machine.world.was_consulted && !self.machine.has_picked();
+        }
+        match obstacle {
+            _ if agreed > 0 => Verdict::Agreed,
+            Some(Stop::Unknown(reason)) => Verdict::Skipped(reason),
+            Some(Stop::OutOfSteps) => Verdict::Skipped("it does not end within the step limit"),
+            _ => Verdict::Skipped("every input tried has undefined behaviour"),
+        }
+    }
+
+    /// The number of values of each lane of the arguments, poison included, if it is an integer's.
+    fn radices(&self) -> impl Iterator<Item = Option<(u32, u128)>> {
+        let params = self.source.prototype.params.iter().zip(&self.source.contract.params).zip(&self.constant_args);
+        params.flat_map(|((shape, facts), constants)| {
+            let is_free = constants.is_none();
+            shape.scalars().map(move |scalar| {
+                let is_listed = is_free && scalar.kind == TypeKind::Int && scalar.width < 32;
+                is_listed.then(|| (scalar.width, (1 << scalar.width) + u128::from(!facts.no_undef)))
+            })
+        })
+    }
+
+    fn combinations(&self) -> Option<u128> {
+        self.radices().try_fold(1, |all, lane| Some(all * lane?.1).filter(|&all| all <= MOST_LISTED))
+    }
+
+    fn listed_args(&self, position: u128, all: u128) -> Vec<Lane> {
+        // A prime above `all` scatters the order, so that a list that is cut short is still a fair sample.
+        let mut rest = position * 2_654_435_761 % all;
+        let lane = |(width, radix)| {
+            let digit = rest % radix;
+            rest /= radix;
+            Lane::new(digit).poison_if(digit > mask(width))
+        };
+        self.radices().flatten().map(lane).collect()
+    }
+
+    fn drawn_args(&mut self) -> Vec<Lane> {
+        let (world, mut args) = (&mut self.machine.world, Vec::new());
+        for (index, shape) in self.source.prototype.params.iter().enumerate() {
+            let (facts, site) = (&self.source.contract.params[index], self.source.first_site + index as u32);
+            if let Some(constants) = &self.constant_args[index] {
+                args.extend(&constants[world.rng(index as u64).usize(..constants.len())]);
+                continue;
+            }
+            for scalar in shape.scalars() {
+                let key = mix(args.len() as u64, 2);
+                let is_poison = !facts.needs_definition() && !scalar.is_ptr() && world.happens(!key, world.style.poison);
+                args.push(world.draw(key, scalar, facts, site).poison_if(is_poison));
+            }
+        }
+        args
+    }
+
+    /// The target is given far more steps than the source took, since it may do work that the source's path skipped.
+    fn run_against_trace(&mut self, role: Role, args: &[Lane]) -> Step {
+        let code = if role == Role::Target { self.target } else { self.source };
+        self.machine.run(role, code, args, 16 * self.most_steps)
+    }
+
+    /// The target refines the source on an input if it does for one of the source's choices.
+    fn try_input(&mut self, args: &[Lane]) -> Trial {
+        let (mut choices, mut choice_bits, mut first_stop) = (0, 0, None);
+        while choices < 1 << choice_bits {
+            let ending = self.machine.run(Role::Source(choices), self.source, args, self.most_steps);
+            choice_bits = choice_bits.max(self.machine.run.choice_bits);
+            if let Err(stop) = ending
+                && self.machine.trace.events.is_empty()
+            {
+                return Trial::Undecided(stop);
+            }
+            let stop = match (self.run_against_trace(Role::Target, args), ending) {
+                (Ok(()), Ok(()) | Err(Stop::OutOfSteps)) => return Trial::Agrees,
+                (Ok(()), Err(stop)) | (Err(stop @ Stop::Unknown(_)), _) => return Trial::Undecided(stop),
+                (Err(stop), _) => stop,
+            };
+            if let Some(doubt) = self.doubt(stop, choices, args) {
+                return Trial::Undecided(doubt);
+            }
+            first_stop.get_or_insert(stop);
+            choices += 1;
+        }
+        match first_stop {
+            Some(Stop::OutOfSteps) | None => Trial::TargetRunsOn,
+            Some(stop) => Trial::Refutes(stop),
+        }
+    }
+
+    /// Why the target's failure to follow the source may not be its fault.
+    fn doubt(&mut self, stop: Stop, choices: u32, args: &[Lane]) -> Option<Stop> {
+        if self.machine.may_have_spread_poison(stop) {
+            Some(Stop::Undefined("poison next to other data"))
+        } else if stop != Stop::Differs && self.machine.awaits_rewritable_call() {
+            Some(Stop::Unknown("a library call was rewritten"))
+        } else if self.machine.breaks_aliasing_rules(choices, self.source, args, self.most_steps) {
+            Some(Stop::Undefined("a broken promise about aliasing"))
+        } else if self.machine.run.choice_bits == 0 && self.run_against_trace(Role::Mirror, args).is_err() {
+            Some(Stop::Unknown("it depends on addresses, or on other values that the language leaves open"))
+        } else {
+            None
+        }
+    }
+
+    fn explain(&mut self, trial: u64, args: &[Lane], stop: Stop) -> Counterexample {
+        self.machine.story = Some(Story::default());
+        let ending = self.machine.run(Role::Source(0), self.source, args, self.most_steps);
+        let Story { inputs: mut memory, events: mut before } = self.machine.story.replace(Story::default()).unwrap_or_default();
+        if ending.is_err() {
+            let events = self.machine.trace.events.len();
+            before.truncate(events);
+            before.push("(the last of these calls is taken never to return)".into());
+            memory.insert(0, format!("call {events} does not return"));
+        }
+        _ = self.run_against_trace(Role::Target, args);
+        let mut after = self.machine.story.take().unwrap_or_default().events;
+        let place = self.machine.run.location.map(|location| self.spell(location));
+        let difference = match stop {
+            Stop::Undefined(fault) => format!("has undefined behaviour: {fault}"),
+            _ => std::mem::take(&mut self.machine.run.difference),
+        };
+        after.extend(matches!(stop, Stop::Undefined(_)).then(|| difference.clone()));
+
+        let (module, arena) = (self.program.module(self.source.side), Bump::new());
+        let body = Body::thaw(module, self.source.id, &arena);
+        let mut speller = Speller::new(module, &body, &arena);
+        let named = body.args().zip(self.source.prototype.spans()).map(|(arg, (shape, span))| {
+            format!("{} = {}", speller.value(arg), self.machine.describe_all(shape.scalars().zip(args[span].iter().copied())))
+        });
+        let mut inputs: Vec<String> = named.collect();
+        let shown = inputs.len() + SHOWN_INPUTS;
+        inputs.append(&mut memory);
+        let mut input = if inputs.is_empty() { "none".into() } else { inputs[..shown.min(inputs.len())].join(", ") };
+        input += if inputs.len() > shown { ", …" } else { "" };
+        Counterexample { trial, input, difference, place, inputs, before, after }
+    }
+
+    fn spell(&self, Location { side, function, inst }: Location) -> String {
+        let (module, arena) = (self.program.module(side), Bump::new());
+        let body = Body::thaw(module, function, &arena);
+        let text = Speller::new(module, &body, &arena).instruction(inst);
+        let name = self.program.name(self.program.symbol(side, function));
+        format!("`{}` in @{name}", irmill_ir::printable(text.lines().next().unwrap_or_default().trim().as_bytes()))
+    }
+}

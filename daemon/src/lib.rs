@@ -4,6 +4,7 @@
 //! In the daemon: send a [`JobSpec`] through a [`Client`]. Both give a [`Snapshot`] of how it is going.
 
 mod cache;
+pub mod check;
 mod client;
 mod config;
 mod contain;

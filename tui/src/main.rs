@@ -30,6 +30,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Opt(opt::Args),
+    Check(commands::check::Args),
     Pack(pack::Args),
     Unpack(unpack::Args),
     Ls(ls::Args),
@@ -62,6 +63,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(args) => run::run(&args),
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
+        Command::Check(args) => commands::check::run(&args),
         Command::Pack(args) => pack::run(&args),
         Command::Unpack(args) => unpack::run(&args),
         Command::Ls(args) => ls::run(&args),

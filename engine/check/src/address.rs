@@ -20,7 +20,9 @@ pub enum Class {
 
 impl Class {
     pub fn of(address: u64) -> Option<Self> {
-        [Self::Global, Self::Shared, Self::Private, Self::Assembly].into_iter().find(|&class| class as u64 == address >> 56)
+        [Self::Global, Self::Shared, Self::Private, Self::Assembly]
+            .into_iter()
+            .find(|&class| class as u64 == address >> 56)
     }
 
     pub fn address(self, number: u64) -> u64 {

@@ -83,7 +83,8 @@ pub struct Counterexample {
 pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding> {
     let program = Program::new(before, after);
     let (callers, mut machine) = (Callers::new(&program), Machine::new(&program));
-    let share = SMALL_MODULE_STEPS / (before.instruction_count() as u64 + 100) / before.definitions().count().max(1) as u64;
+    let share =
+        SMALL_MODULE_STEPS / (before.instruction_count() as u64 + 100) / before.definitions().count().max(1) as u64;
     let mut findings = Vec::new();
     for id in before.definitions() {
         let function = program.name(program.symbol(Side::Before, id));
@@ -96,9 +97,21 @@ pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding>
     findings
 }
 
-fn judge<'p>(program: &'p Program, callers: &Callers, machine: &mut Machine<'p>, id: GlobalId, budget: [u64; 2]) -> Verdict {
+fn judge<'p>(
+    program: &'p Program,
+    callers: &Callers,
+    machine: &mut Machine<'p>,
+    id: GlobalId,
+    budget: [u64; 2],
+) -> Verdict {
     const THROUGH_CALLERS: Verdict = Verdict::Skipped("it was changed to suit its callers, and is judged through them");
-    let at_sight = |difference: &str| Verdict::Refuted(Counterexample { input: "any".into(), difference: difference.into(), ..Counterexample::default() });
+    let at_sight = |difference: &str| {
+        Verdict::Refuted(Counterexample {
+            input: "any".into(),
+            difference: difference.into(),
+            ..Counterexample::default()
+        })
+    };
     let (before, after) = (program.module(Side::Before), program.module(Side::After));
     let optimized = match program.symbol(Side::Before, id).ids[Side::After as usize] {
         Some(optimized) if after.has_body(optimized) => optimized,
@@ -111,7 +124,9 @@ fn judge<'p>(program: &'p Program, callers: &Callers, machine: &mut Machine<'p>,
         return if after.global(optimized).linkage.is_local() { THROUGH_CALLERS } else { at_sight("has another type") };
     }
     let constants = |(param, shape): (usize, &std::rc::Rc<value::Shape>)| {
-        callers.constant_args(program, optimized, param).filter(|all| !all.is_empty() && all[0].len() == shape.lanes.len())
+        callers
+            .constant_args(program, optimized, param)
+            .filter(|all| !all.is_empty() && all[0].len() == shape.lanes.len())
     };
     let constant_args = source.prototype.params.iter().enumerate().map(constants).collect();
     let most_steps = STEPS_PER_RUN.max(budget[1] / 16).min(100 * STEPS_PER_RUN);

@@ -25,7 +25,8 @@ struct Uses {
 
 /// Whether a module need not keep a definition that it does not use.
 pub fn is_discardable(global: &Global) -> bool {
-    global.linkage.is_local() || matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+    global.linkage.is_local()
+        || matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
 }
 
 impl Callers {
@@ -74,8 +75,10 @@ impl Callers {
 const MOST_CONSTANTS: usize = 32;
 
 fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Vec<Value>) {
-    let mut results = body.all_insts().filter(|&inst| body.op(inst) == Opcode::Ret).flat_map(|inst| body.operands(inst)).peekable();
-    uses[body.id().index()].returns_nothing_defined = results.peek().is_some() && results.all(|&result| module.is_undef_or_poison(result));
+    let mut results =
+        body.all_insts().filter(|&inst| body.op(inst) == Opcode::Ret).flat_map(|inst| body.operands(inst)).peekable();
+    uses[body.id().index()].returns_nothing_defined =
+        results.peek().is_some() && results.all(|&result| module.is_undef_or_poison(result));
     for inst in body.all_insts() {
         let mut operands = body.operands(inst);
         if let Some(call) = body.op(inst).is_call().then(|| body.call_in(module, inst))
@@ -87,7 +90,9 @@ fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Ve
             for (known, arg) in known.iter_mut().zip(&operands[..=call.args.len()]) {
                 match known {
                     Some(constants) if arg.is_const() => {
-                        constants.extend(Some(arg).filter(|arg| constants.len() < MOST_CONSTANTS && !constants.contains(arg)));
+                        constants.extend(
+                            Some(arg).filter(|arg| constants.len() < MOST_CONSTANTS && !constants.contains(arg)),
+                        );
                     }
                     _ => *known = None,
                 }

@@ -86,7 +86,9 @@ impl<'m> Program<'m> {
             }
         }
         let constructors = by_name.get(&(b"llvm.global_ctors".as_slice(), None)).map(|&symbol| {
-            let count = |side: usize| modules[side].types.member_count(modules[side].global(symbols[symbol].ids[side]?).value_type);
+            let count = |side: usize| {
+                modules[side].types.member_count(modules[side].global(symbols[symbol].ids[side]?).value_type)
+            };
             count(0) != count(1)
         });
         let has_lost_constructors = constructors.unwrap_or(false);
@@ -111,7 +113,8 @@ impl<'m> Program<'m> {
 
     /// The symbol as `side` has it, or else as the other side does.
     pub fn nearest(&self, side: Side, symbol: &Symbol) -> (Side, GlobalId) {
-        let found = [side, Side::Before, Side::After].into_iter().find_map(|side| Some((side, symbol.ids[side as usize]?)));
+        let found =
+            [side, Side::Before, Side::After].into_iter().find_map(|side| Some((side, symbol.ids[side as usize]?)));
         found.unwrap_or((side, GlobalId(0)))
     }
 
@@ -129,7 +132,11 @@ impl<'m> Program<'m> {
         let number = self.symbol_of[side as usize][id.index()];
         let align = |side| {
             let (global, types) = (self.global(side, &self.symbols[number as usize])?, &self.module(side).types);
-            Some(global.align().map_or_else(|| types.preferred_align(global.value_type).bytes().max(16), |align| align.bytes()))
+            Some(
+                global
+                    .align()
+                    .map_or_else(|| types.preferred_align(global.value_type).bytes().max(16), |align| align.bytes()),
+            )
         };
         Class::Global.address(number.into()) + align(Side::Before).max(align(Side::After)).unwrap_or(0) % address::REACH
     }
@@ -158,7 +165,8 @@ impl<'m> Program<'m> {
         // A body that was only there to be inlined may be gone from the other side.
         let has_body = |side: &Side| {
             let module = self.module(*side);
-            symbol.ids[*side as usize].is_some_and(|id| module.has_body(id) && !module.global(id).linkage.is_interposable())
+            symbol.ids[*side as usize]
+                .is_some_and(|id| module.has_body(id) && !module.global(id).linkage.is_interposable())
         };
         let defined = [side, Side::Before].into_iter().find(has_body);
         if global.kind == GlobalKind::Variable {

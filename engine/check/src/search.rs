@@ -45,7 +45,9 @@ impl Search<'_, '_> {
     pub fn run(&mut self) -> Verdict {
         self.machine.covered = vec![false; self.source.starts.len()];
         self.machine.covered[0] = true;
-        self.machine.world.start_search(self.source.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits));
+        self.machine
+            .world
+            .start_search(self.source.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits));
         let (start, combinations) = (self.machine.steps, self.combinations());
         let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
         for trial in 0.. {
@@ -57,7 +59,10 @@ impl Search<'_, '_> {
             }
             self.machine.world.begin(trial);
             let next = combinations.filter(|&all| listed < all && (trial % 2 == 1 || trial >= MIXED_TRIALS));
-            let args = match next { Some(all) => self.listed_args(listed, all), None => self.drawn_args() };
+            let args = match next {
+                Some(all) => self.listed_args(listed, all),
+                None => self.drawn_args(),
+            };
             listed += u128::from(next.is_some());
             match self.try_input(&args) {
                 Trial::Agrees => agreed += 1,
@@ -114,7 +119,8 @@ impl Search<'_, '_> {
             }
             for scalar in shape.scalars() {
                 let key = mix(args.len() as u64, 2);
-                let is_poison = !facts.needs_definition() && !scalar.is_ptr() && world.happens(!key, world.style.poison);
+                let is_poison =
+                    !facts.needs_definition() && !scalar.is_ptr() && world.happens(!key, world.style.poison);
                 args.push(world.draw(key, scalar, facts, site).poison_if(is_poison));
             }
         }
@@ -173,7 +179,8 @@ impl Search<'_, '_> {
     fn explain(&mut self, trial: u64, args: &[Lane], stop: Stop) -> Counterexample {
         self.machine.story = Some(Story::default());
         let ending = self.machine.run(Role::Source(0), self.source, args, self.most_steps);
-        let Story { inputs: mut memory, events: mut before } = self.machine.story.replace(Story::default()).unwrap_or_default();
+        let Story { inputs: mut memory, events: mut before } =
+            self.machine.story.replace(Story::default()).unwrap_or_default();
         if ending.is_err() {
             let events = self.machine.trace.events.len();
             before.truncate(events);
@@ -193,7 +200,11 @@ impl Search<'_, '_> {
         let body = Body::thaw(module, self.source.id, &arena);
         let mut speller = Speller::new(module, &body, &arena);
         let named = body.args().zip(self.source.prototype.spans()).map(|(arg, (shape, span))| {
-            format!("{} = {}", speller.value(arg), self.machine.describe_all(shape.scalars().zip(args[span].iter().copied())))
+            format!(
+                "{} = {}",
+                speller.value(arg),
+                self.machine.describe_all(shape.scalars().zip(args[span].iter().copied()))
+            )
         });
         let mut inputs: Vec<String> = named.collect();
         let shown = inputs.len() + SHOWN_INPUTS;

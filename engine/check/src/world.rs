@@ -207,7 +207,9 @@ impl World {
 
     fn float(&mut self, rng: &mut Rng, scalar: Scalar) -> u128 {
         let magnitude = match rng.u32(..10) {
-            _ if rng.u8(..) >= self.style.wild => return floats::from_f64(scalar, rng.i32(-2..=self.style.small.into()).into()),
+            _ if rng.u8(..) >= self.style.wild => {
+                return floats::from_f64(scalar, rng.i32(-2..=self.style.small.into()).into());
+            }
             0 | 1 => 0.0,
             2 => f64::INFINITY,
             3 => f64::NAN,

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use irmill_daemon::report::FailedModule;
 use irmill_daemon::{
     Destination, Failure, Input, Job, Pool, Recipe, Report, default_memory_budget, find_inputs, parse_size, shown,
 };
@@ -40,17 +41,9 @@ impl Workers {
     pub fn run(&self, verb: &'static str, job: Job) -> Result<Report, Failure> {
         crate::interrupt::clean_up_on_signal();
         let pool = self.pool(job.inputs.len())?;
-        let bar =
-            io::stderr().is_terminal().then(|| progress_bar(verb, job.inputs.iter().map(|input| input.size).sum()));
-        let (theirs, done, total) = (bar.clone(), AtomicUsize::new(0), job.inputs.len());
-        let on_done = move |input: &Input| {
-            if let Some(bar) = &theirs {
-                bar.set_message(format!("{}/{total} modules", done.fetch_add(1, Ordering::Relaxed) + 1));
-                bar.inc(input.size);
-            }
-        };
-        let report = job.start(&pool, on_done).and_then(|running| running.wait());
-        bar.inspect(ProgressBar::finish_and_clear);
+        let progress = Progress::new(verb, job.inputs.iter());
+        let report = job.start(&pool, progress.counter()).and_then(|running| running.wait());
+        drop(progress);
         report.inspect(tell_failures)
     }
 
@@ -78,6 +71,39 @@ impl Workers {
     }
 }
 
+/// A bar on a terminal's standard error, until it is dropped.
+pub struct Progress {
+    bar: Option<ProgressBar>,
+    modules: usize,
+}
+
+impl Progress {
+    pub fn new<'a>(verb: &'static str, inputs: impl ExactSizeIterator<Item = &'a Input>) -> Self {
+        let modules = inputs.len();
+        Self {
+            bar: io::stderr().is_terminal().then(|| progress_bar(verb, inputs.map(|input| input.size).sum())),
+            modules,
+        }
+    }
+
+    /// For workers to call when they are through with a module.
+    pub fn counter(&self) -> impl Fn(&Input) + Send + Sync + use<> {
+        let (bar, done, total) = (self.bar.clone(), AtomicUsize::new(0), self.modules);
+        move |input| {
+            if let Some(bar) = &bar {
+                bar.set_message(format!("{}/{total} modules", done.fetch_add(1, Ordering::Relaxed) + 1));
+                bar.inc(input.size);
+            }
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
 pub fn status(report: &Report) -> ExitCode {
     ExitCode::from(u8::from(!report.failed.is_empty()))
 }
@@ -90,7 +116,11 @@ pub fn progress_bar(verb: &'static str, bytes: u64) -> ProgressBar {
 }
 
 pub fn tell_failures(report: &Report) {
-    for (index, failed) in report.failed.iter().enumerate() {
+    tell_failed(&report.failed);
+}
+
+pub fn tell_failed(modules: &[FailedModule]) {
+    for (index, failed) in modules.iter().enumerate() {
         let cause = format!("{} (module `{}`)", failed.reason.cause, failed.module);
         let excerpt = failed.reason.excerpt.clone().filter(|_| index < DRAWN_FAILURES);
         terminal::draw_failure(&Failure { cause, excerpt, place: failed.reason.place.clone() });

@@ -2,6 +2,7 @@
 
 mod batch;
 pub mod cache;
+pub mod check;
 pub mod daemon;
 pub mod export;
 mod job_args;

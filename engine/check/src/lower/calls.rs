@@ -49,7 +49,11 @@ impl Lowering<'_> {
         };
         let site = CallSite {
             callee: self.slot(call.callee)?,
-            args: call.args.iter().map(|&arg| if arg.as_meta().is_some() { Some(Slot(0)) } else { self.slot(arg) }).collect::<Option<_>>()?,
+            args: call
+                .args
+                .iter()
+                .map(|&arg| if arg.as_meta().is_some() { Some(Slot(0)) } else { self.slot(arg) })
+                .collect::<Option<_>>()?,
             prototype: self.prototype(call.signature.function_type, &types, call.signature.calling_convention)?,
             contract,
             is_tail: head.op == Opcode::Call && matches!(head.tail(), TailKind::Tail | TailKind::MustTail),

@@ -117,7 +117,9 @@ impl Reader<'_> {
             Const::Float(bits) => bits,
             Const::Zero => 0,
             Const::Global(id) | Const::DsoLocalEquivalent(id) | Const::NoCfi(id) => match self.module.global(id) {
-                alias if alias.kind == GlobalKind::Alias && !alias.linkage.is_interposable() => self.bits(alias.init, depth)?,
+                alias if alias.kind == GlobalKind::Alias && !alias.linkage.is_interposable() => {
+                    self.bits(alias.init, depth)?
+                }
                 _ => self.program.address(self.side, id).into(),
             },
             Const::BlockAddress { function, slot } => self.block_address(function, slot as usize),
@@ -142,15 +144,17 @@ impl Reader<'_> {
             Opcode::Add => first.wrapping_add(other(expr.operands[1])?),
             Opcode::Sub => first.wrapping_sub(other(expr.operands[1])?),
             Opcode::Xor => first ^ other(expr.operands[1])?,
-            Opcode::Gep => self.module.gep_steps(expr.head.element(), &expr.operands[1..]).try_fold(first, |sum, step| {
-                Some(sum.wrapping_add(match step? {
-                    GepStep::Field(offset) => offset.into(),
-                    GepStep::Scaled(index, scale) => {
-                        let width = self.scalar(self.module.constant_type(index))?.width;
-                        (signed(other(index)?, width) as u128).wrapping_mul(scale.into())
-                    }
-                }))
-            })?,
+            Opcode::Gep => {
+                self.module.gep_steps(expr.head.element(), &expr.operands[1..]).try_fold(first, |sum, step| {
+                    Some(sum.wrapping_add(match step? {
+                        GepStep::Field(offset) => offset.into(),
+                        GepStep::Scaled(index, scale) => {
+                            let width = self.scalar(self.module.constant_type(index))?.width;
+                            (signed(other(index)?, width) as u128).wrapping_mul(scale.into())
+                        }
+                    }))
+                })?
+            }
             op if op.is_cast() => first,
             _ => return None,
         })

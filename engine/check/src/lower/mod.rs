@@ -35,7 +35,9 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
     let (reader, body, global) = (Reader { program, side, module }, Body::thaw(module, id, &arena), module.global(id));
     let locals = find_locals(module, &body);
     let (mut slots, mut frame_lanes) = (vec![None; body.rows()], 0);
-    for (row, value) in body.args().chain(body.all_insts().map(Value::from)).filter_map(|value| Some((value.row()?, value))) {
+    for (row, value) in
+        body.args().chain(body.all_insts().map(Value::from)).filter_map(|value| Some((value.row()?, value)))
+    {
         let ty = if let Local::Register(ty) = locals[row] { ty } else { body.type_in(module, value) };
         if let Some(shape) = reader.shape(ty) {
             slots[row] = Some(Slot(frame_lanes));
@@ -62,7 +64,17 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
     }
     let Lowering { ops, constants, .. } = lowering;
     let (contract, first_site) = (Contract::new(module, global.attrs, params.len()), program.new_sites(params.len()));
-    Code { side, id, ops, constants, frame_lanes, starts, prototype: prototype.unwrap_or_default(), contract, first_site }
+    Code {
+        side,
+        id,
+        ops,
+        constants,
+        frame_lanes,
+        starts,
+        prototype: prototype.unwrap_or_default(),
+        contract,
+        first_site,
+    }
 }
 
 impl Lowering<'_> {
@@ -131,7 +143,8 @@ impl Lowering<'_> {
                 Some(Kind::Compare(head.predicate(), head.flags, self.scalar(operands[0])?, self.pair(inst, 0)?))
             }
             op if op.is_cast() => {
-                let (scalars, from) = ([self.scalar(operands[0])?, self.reader.scalar(head.ty)?], self.operand(inst, 0)?);
+                let (scalars, from) =
+                    ([self.scalar(operands[0])?, self.reader.scalar(head.ty)?], self.operand(inst, 0)?);
                 Some(match op {
                     Opcode::BitCast if scalars[0].width == scalars[1].width => Kind::Copy(from),
                     Opcode::BitCast if module.types.layout().big_endian => Kind::Unsupported("big-endian data"),
@@ -142,10 +155,13 @@ impl Lowering<'_> {
             }
             op if op.is_call() => return self.call(inst, to, lanes),
             op if op.is_terminator() => {
-                lanes = if op == Opcode::Ret && !operands.is_empty() { self.lane_count(self.ty(operands[0]))? } else { 0 };
+                lanes =
+                    if op == Opcode::Ret && !operands.is_empty() { self.lane_count(self.ty(operands[0]))? } else { 0 };
                 Some(self.terminator(inst)?)
             }
-            Opcode::Alloca | Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => Some(self.memory(inst)?),
+            Opcode::Alloca | Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
+                Some(self.memory(inst)?)
+            }
             _ => Some(self.computation(inst, lanes)?),
         };
         self.ops.extend(kind.map(|kind| Op { kind, to, lanes, inst }));
@@ -184,7 +200,9 @@ impl Lowering<'_> {
                 };
                 Kind::Gather(picks.iter().map(source).collect())
             }
-            Opcode::ExtractValue => Kind::Copy(self.operand(inst, 0)?.plus(self.first_lane(operands[0], &operands[1..])?)),
+            Opcode::ExtractValue => {
+                Kind::Copy(self.operand(inst, 0)?.plus(self.first_lane(operands[0], &operands[1..])?))
+            }
             Opcode::InsertValue => {
                 let ([whole, part], first) = (self.pair(inst, 0)?, self.first_lane(operands[0], &operands[2..])?);
                 let inner = first..first + self.lane_count(self.ty(operands[1]))?;
@@ -270,9 +288,10 @@ impl Lowering<'_> {
             Opcode::Ret if body.operands(inst).is_empty() => Kind::Return(Slot(0)),
             Opcode::Ret => Kind::Return(self.operand(inst, 0)?),
             Opcode::Br => Kind::Jump(self.edge(inst, target(0))?),
-            Opcode::CondBr => {
-                Kind::Branch(self.operand(inst, 0)?, Box::new([self.edge(inst, target(1))?, self.edge(inst, target(2))?]))
-            }
+            Opcode::CondBr => Kind::Branch(
+                self.operand(inst, 0)?,
+                Box::new([self.edge(inst, target(1))?, self.edge(inst, target(2))?]),
+            ),
             Opcode::Switch => {
                 let case = |(case, block)| Some((module.scalar_bits(case)?, self.edge(inst, block)?));
                 let mut cases = body.cases(inst).map(case).collect::<Option<Box<_>>>()?;
@@ -286,7 +305,9 @@ impl Lowering<'_> {
                 let cases = listed.map(case).collect::<Option<_>>()?;
                 Kind::Switch(self.operand(inst, 0)?, cases, None)
             }
-            Opcode::Resume if self.lane_count(self.ty(body.operand(inst, 0)))? == 2 => Kind::Resume(self.operand(inst, 0)?),
+            Opcode::Resume if self.lane_count(self.ty(body.operand(inst, 0)))? == 2 => {
+                Kind::Resume(self.operand(inst, 0)?)
+            }
             Opcode::Unreachable => Kind::Unreachable,
             _ => Kind::Unsupported("a kind of exception handling that the checker does not know"),
         })

@@ -67,7 +67,9 @@ impl Lowering<'_> {
         let (to, from) = match body.op(inst) {
             Opcode::Load => (self.slot(inst.value())?, register),
             Opcode::Store => (register, self.operand(inst, 0)?),
-            _ if intrinsic == Intrinsic::LifetimeEnd => (register, self.add_constants(shape.scalars().map(|_| Lane::POISON))),
+            _ if intrinsic == Intrinsic::LifetimeEnd => {
+                (register, self.add_constants(shape.scalars().map(|_| Lane::POISON)))
+            }
             _ => (register, self.add_constants(shape.scalars().map(|scalar| Lane::undef(scalar.width)))),
         };
         self.push(inst, Kind::Copy(from), to, lanes);

@@ -78,7 +78,8 @@ impl<'p> Machine<'p> {
     fn add_global(&mut self, symbol: &Symbol, region: u32) -> Step<usize> {
         let program = self.program;
         let is_kept = program.is_kept_variable(symbol);
-        let (side, id) = program.nearest(if is_kept && program.has_lost_constructors { Side::Before } else { self.side() }, symbol);
+        let (side, id) =
+            program.nearest(if is_kept && program.has_lost_constructors { Side::Before } else { self.side() }, symbol);
         let (types, global) = (&program.module(side).types, program.module(side).global(id));
         let storage = match global.kind {
             GlobalKind::Variable if global.is_constant => Storage::Constant,
@@ -183,7 +184,8 @@ impl<'p> Machine<'p> {
     pub(super) fn read_lane(&mut self, place: Place, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
         let cells = &mut [Cell::ZERO; 16][..scalar.bytes()];
         self.read_cells(place, cells);
-        let (mut bytes, mut unknowns, mut state, mut origins, mut drawn) = ([0; 16], [0; 16], State::Defined, None, None);
+        let (mut bytes, mut unknowns, mut state, mut origins, mut drawn) =
+            ([0; 16], [0; 16], State::Defined, None, None);
         for (position, &cell) in cells.iter().enumerate() {
             let origin;
             (bytes[position], origin) = match cell {
@@ -212,7 +214,8 @@ impl<'p> Machine<'p> {
         Cell::encode(lane, cells);
         if lane.is_poison() && self.is_source() {
             let object = &self.memory.objects[place.object];
-            self.trace.has_poison_beside_data |= object.storage == Storage::Stack && object.size != Some(cells.len() as u64);
+            self.trace.has_poison_beside_data |=
+                object.storage == Storage::Stack && object.size != Some(cells.len() as u64);
         }
         self.memory.write(place.object, place.offset, cells, &mut self.world);
     }
@@ -235,7 +238,12 @@ impl<'p> Machine<'p> {
             self.signal(Action::VolatileLoad, &[(Scalar::PTR, pointer)])?;
         }
         for (&(scalar, offset), index) in access.shape.lanes.iter().zip(0..) {
-            let lane = self.read_lane(Place { offset: place.offset + offset as i64, ..place }, scalar, &access.facts, access.site);
+            let lane = self.read_lane(
+                Place { offset: place.offset + offset as i64, ..place },
+                scalar,
+                &access.facts,
+                access.site,
+            );
             let lane = self.enforce(&access.facts, scalar, lane)?;
             self.put(frame, to.plus(index), &[lane]);
         }
@@ -257,13 +265,23 @@ impl<'p> Machine<'p> {
             self.fill(place, shape.size, Cell::UNDEF)?;
         }
         for (&(scalar, offset), index) in shape.lanes.iter().zip(0..) {
-            self.write_lane(Place { offset: place.offset + offset as i64, ..place }, scalar, self.get(frame, value.plus(index)));
+            self.write_lane(
+                Place { offset: place.offset + offset as i64, ..place },
+                scalar,
+                self.get(frame, value.plus(index)),
+            );
         }
         Ok(())
     }
 
     /// An `atomicrmw`, with no other thread about.
-    pub(super) fn update(&mut self, frame: Frame<'p>, access: &Access, operation: RmwOp, [to, value]: [Slot; 2]) -> Step {
+    pub(super) fn update(
+        &mut self,
+        frame: Frame<'p>,
+        access: &Access,
+        operation: RmwOp,
+        [to, value]: [Slot; 2],
+    ) -> Step {
         let &[(scalar, _)] = &access.shape.lanes[..] else { return Err(Stop::Unknown("`atomicrmw` on a vector")) };
         self.load(frame, access, to)?;
         let [old, value] = [self.operand(frame, to), self.operand(frame, value)];
@@ -332,7 +350,14 @@ impl<'p> Machine<'p> {
         Ok(lane)
     }
 
-    pub(super) fn gep(&mut self, frame: Frame<'p>, flags: Flags, base: Stepped, indices: &[GepIndex], lane: u32) -> Lane {
+    pub(super) fn gep(
+        &mut self,
+        frame: Frame<'p>,
+        flags: Flags,
+        base: Stepped,
+        indices: &[GepIndex],
+        lane: u32,
+    ) -> Lane {
         let mut operands = Lanes::new();
         for Stepped { slot, stride } in [base].into_iter().chain(indices.iter().map(|index| index.index)) {
             operands.push(self.operand(frame, slot.plus(stride * lane)));
@@ -349,8 +374,12 @@ impl<'p> Machine<'p> {
             let (offset, product_wraps) = index.overflowing_mul(step.scale as i64);
             let (sum, sum_wraps) = total.overflowing_add(offset);
             is_poison |= no_signed_wrap
-                && (i128::from(index) != wide || product_wraps || sum_wraps || address.checked_add_signed(offset).is_none());
-            is_poison |= no_unsigned_wrap && (index as u64).checked_mul(step.scale).and_then(|offset| address.checked_add(offset)).is_none();
+                && (i128::from(index) != wide
+                    || product_wraps
+                    || sum_wraps
+                    || address.checked_add_signed(offset).is_none());
+            is_poison |= no_unsigned_wrap
+                && (index as u64).checked_mul(step.scale).and_then(|offset| address.checked_add(offset)).is_none();
             (address, total) = (address.wrapping_add_signed(offset), sum);
             has_moved |= offset != 0;
             if flags.contains(Flags::INBOUNDS) && offset != 0 && self.is_source() {

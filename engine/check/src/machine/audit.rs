@@ -76,7 +76,8 @@ impl<'p> Machine<'p> {
 }
 
 fn is_out_of_scope(module: &Module, one: Attachments, other: Attachments) -> bool {
-    let scopes = |list, kind| module.metadata.attached(list, kind).map_or(&[][..], |node| module.metadata.get(node).refs);
+    let scopes =
+        |list, kind| module.metadata.attached(list, kind).map_or(&[][..], |node| module.metadata.get(node).refs);
     scopes(one, AttachmentKind::ALIAS_SCOPE).iter().any(|scope| scopes(other, AttachmentKind::NOALIAS).contains(scope))
 }
 

@@ -52,7 +52,9 @@ impl<'p> Machine<'p> {
         match ending {
             Ok(_) if contract.traits.no_return => Err(Stop::Undefined("a return from a `noreturn` function")),
             Ok(result) => self.enforce_all(&contract.result, shape, result),
-            Err(Stop::Unwind) if contract.traits.no_unwind => Err(Stop::Undefined("an exception out of a `nounwind` function")),
+            Err(Stop::Unwind) if contract.traits.no_unwind => {
+                Err(Stop::Undefined("an exception out of a `nounwind` function"))
+            }
             Err(_) => Ok(()),
         }
     }
@@ -139,8 +141,11 @@ impl<'p> Machine<'p> {
             self.release_locals(first_local);
         }
         if let Ok([result]) = ending.as_deref()
-            && let Some((_, (_, span))) = code.contract.params.iter().zip(code.prototype.spans()).find(|(facts, _)| facts.is_returned)
-            && args.get(span.start).is_some_and(|arg| arg.is_defined() && result.is_defined() && arg.bits != result.bits)
+            && let Some((_, (_, span))) =
+                code.contract.params.iter().zip(code.prototype.spans()).find(|(facts, _)| facts.is_returned)
+            && args
+                .get(span.start)
+                .is_some_and(|arg| arg.is_defined() && result.is_defined() && arg.bits != result.bits)
         {
             return Err(Stop::Undefined("a result that is not the `returned` argument"));
         }
@@ -152,7 +157,12 @@ impl<'p> Machine<'p> {
     }
 
     #[inline(never)]
-    fn open_frame(&mut self, code: &'p Code, args: &mut [Lane], site: Option<&'p CallSite>) -> Step<SmallVec<[Guard<'p>; 2]>> {
+    fn open_frame(
+        &mut self,
+        code: &'p Code,
+        args: &mut [Lane],
+        site: Option<&'p CallSite>,
+    ) -> Step<SmallVec<[Guard<'p>; 2]>> {
         let (first_object, first_local) = (self.memory.objects.len(), self.run.locals.len());
         self.enforce_params(&code.contract, &code.prototype, args)?;
         let mut guards = SmallVec::new();
@@ -174,10 +184,13 @@ impl<'p> Machine<'p> {
         let variadic = code.prototype.fixed.map(|fixed| self.spill_variadic(fixed, args, site)).transpose()?.flatten();
         let limits = &mut self.run.limits;
         (limits.first_local, limits.variadic) = (first_local, variadic);
-        for &Traits { effects, will_return, .. } in [&code.contract].into_iter().chain(site.map(|site| &site.contract)).map(|contract| &contract.traits) {
+        for &Traits { effects, will_return, .. } in
+            [&code.contract].into_iter().chain(site.map(|site| &site.contract)).map(|contract| &contract.traits)
+        {
             let visible = effects.and(MemoryEffects::VISIBLE);
             limits.effects = limits.effects.and(effects.or(MemoryEffects::ARGUMENTS));
-            limits.first_readable = (!visible.reads() && !visible.writes()).then_some(first_object).or(limits.first_readable);
+            limits.first_readable =
+                (!visible.reads() && !visible.writes()).then_some(first_object).or(limits.first_readable);
             limits.first_writable = (!visible.writes()).then_some(first_object).or(limits.first_writable);
             limits.will_return |= will_return;
         }
@@ -185,8 +198,11 @@ impl<'p> Machine<'p> {
     }
 
     fn open_guard(&mut self, facts: &'p Facts, arg: &mut Lane) -> Step<Option<Guard<'p>>> {
-        let binds = facts.no_alias || facts.no_write || facts.no_capture || facts.dead_on_return || facts.dead_on_unwind;
-        let Some(from) = (if binds && arg.is_defined() { self.handle_of(*arg)? } else { None }) else { return Ok(None) };
+        let binds =
+            facts.no_alias || facts.no_write || facts.no_capture || facts.dead_on_return || facts.dead_on_unwind;
+        let Some(from) = (if binds && arg.is_defined() { self.handle_of(*arg)? } else { None }) else {
+            return Ok(None);
+        };
         let memory = &mut self.memory;
         let (object, handle) = (memory.handles[from].object, memory.handles.len());
         let parent = memory.lineage(from).find(|&handle| memory.handles[handle].is_open);

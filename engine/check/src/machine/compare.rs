@@ -37,7 +37,10 @@ impl Machine<'_> {
         let outcome = self.compare_event(expected, actual, is_same_call);
         // The next call of the same function takes the place of one that was dropped.
         let later = &self.trace.rewritable_calls;
-        if outcome == Err(Stop::Differs) && expected.is_rewritable && later.get(&expected.action).is_some_and(|&calls| calls > 1) {
+        if outcome == Err(Stop::Differs)
+            && expected.is_rewritable
+            && later.get(&expected.action).is_some_and(|&calls| calls > 1)
+        {
             return Err(REWRITTEN);
         }
         outcome?;
@@ -73,7 +76,14 @@ impl Machine<'_> {
                 && expected.views.iter().all(|view| view.base != object.base)
             {
                 let contents = Some((object.fill.clone(), Vec::new()));
-                let view = View { base: object.base, size: object.size, is_private: false, is_alive: true, contents, clobber: None };
+                let view = View {
+                    base: object.base,
+                    size: object.size,
+                    is_private: false,
+                    is_alive: true,
+                    contents,
+                    clobber: None,
+                };
                 self.compare_view(&view, actual)?;
             }
         }
@@ -86,18 +96,22 @@ impl Machine<'_> {
         }
         let (source, target) = (source.address(), target.address());
         match Class::of(source) {
-            Some(Class::Private) if address::number(source) as u64 <= self.trace.private_bases.len() as u64 * PRIVATE_SPACING => {
+            Some(Class::Private)
+                if address::number(source) as u64 <= self.trace.private_bases.len() as u64 * PRIVATE_SPACING =>
+            {
                 self.run.bindings.insert(address::region(source), target.wrapping_sub(source));
                 Class::of(target).is_some()
             }
-            Some(Class::Global) => match self.same_constants.get(&(source, target)).filter(|_| self.side() == Side::After) {
-                Some(&is_same) => is_same,
-                None => {
-                    let is_same = self.holds_same_constant(source, target).unwrap_or(source == target);
-                    self.same_constants.extend((self.side() == Side::After).then_some(((source, target), is_same)));
-                    is_same
+            Some(Class::Global) => {
+                match self.same_constants.get(&(source, target)).filter(|_| self.side() == Side::After) {
+                    Some(&is_same) => is_same,
+                    None => {
+                        let is_same = self.holds_same_constant(source, target).unwrap_or(source == target);
+                        self.same_constants.extend((self.side() == Side::After).then_some(((source, target), is_same)));
+                        is_same
+                    }
                 }
-            },
+            }
             _ => source == target,
         }
     }
@@ -108,20 +122,36 @@ impl Machine<'_> {
         let rest = |side, address: u64| {
             let (side, id) = program.nearest(side, program.symbol_at(address)?);
             let (module, global) = (program.module(side), program.module(side).global(id));
-            let size = module.types.alloc_size(global.value_type).filter(|_| global.kind == GlobalKind::Variable && global.is_constant)?;
+            let size = module
+                .types
+                .alloc_size(global.value_type)
+                .filter(|_| global.kind == GlobalKind::Variable && global.is_constant)?;
             Some((program.initializer(side, id)?, address.wrapping_sub(program.address(side, id)), size))
         };
-        let [(source, offset, size), (target, target_offset, target_size)] = [rest(Side::Before, source)?, rest(self.side(), target)?];
-        let is_pointer = |cells| Cell::pointer(cells).is_some_and(|pointer| Class::of(pointer.address()) == Some(Class::Global));
+        let [(source, offset, size), (target, target_offset, target_size)] =
+            [rest(Side::Before, source)?, rest(self.side(), target)?];
+        let is_pointer =
+            |cells| Cell::pointer(cells).is_some_and(|pointer| Class::of(pointer.address()) == Some(Class::Global));
         let world = &mut self.world;
-        Some(offset == target_offset && size <= target_size && match (&source, &target) {
-            (Fill::Image(source), Fill::Image(target)) => source.chunks(8).zip(target.chunks(8)).all(|(source, target)| {
-                (is_pointer(source) && is_pointer(target))
-                    || source.iter().zip(target).all(|(source, target)| source.lane(world).allows(target.lane(world)))
-            }),
-            (Fill::Zero, Fill::Image(target)) => target.iter().take(size as usize).all(|&cell| cell == Cell::ZERO),
-            _ => true,
-        })
+        Some(
+            offset == target_offset
+                && size <= target_size
+                && match (&source, &target) {
+                    (Fill::Image(source), Fill::Image(target)) => {
+                        source.chunks(8).zip(target.chunks(8)).all(|(source, target)| {
+                            (is_pointer(source) && is_pointer(target))
+                                || source
+                                    .iter()
+                                    .zip(target)
+                                    .all(|(source, target)| source.lane(world).allows(target.lane(world)))
+                        })
+                    }
+                    (Fill::Zero, Fill::Image(target)) => {
+                        target.iter().take(size as usize).all(|&cell| cell == Cell::ZERO)
+                    }
+                    _ => true,
+                },
+        )
     }
 
     /// The target's object for a view, and the offset in it at which the source's starts.
@@ -144,12 +174,18 @@ impl Machine<'_> {
         let object = &self.memory.objects[index];
         if object.is_alive != view.is_alive && (event.is_exit() || view.is_private) && view.size != Some(0) {
             let state = if view.is_alive { "no longer alive" } else { "not freed" };
-            return Err(self.differ(format!("{} with {} {state}", self.describe_event(event), self.describe_pointer(view.base))));
+            return Err(self.differ(format!(
+                "{} with {} {state}",
+                self.describe_event(event),
+                self.describe_pointer(view.base)
+            )));
         }
         let Some((fill, pages)) = &view.contents else { return Ok(()) };
         let written = object.pages.iter().filter(|page| page.is_written && shift == 0).map(|page| page.number);
-        let unwritten = if view.is_private { view.size.unwrap_or(0).div_ceil(PAGE as u64).min(UNWRITTEN_PAGES) } else { 0 };
-        let mut others: Vec<i64> = written.chain(0..unwritten as i64).filter(|_| !matches!(fill, Fill::Undef)).collect();
+        let unwritten =
+            if view.is_private { view.size.unwrap_or(0).div_ceil(PAGE as u64).min(UNWRITTEN_PAGES) } else { 0 };
+        let mut others: Vec<i64> =
+            written.chain(0..unwritten as i64).filter(|_| !matches!(fill, Fill::Undef)).collect();
         others.retain(|number| pages.binary_search_by_key(number, |&(number, _)| number).is_err());
         self.spend(1 + 4 * (pages.len() + others.len()) as u64)?;
         for (number, cells) in pages {
@@ -161,7 +197,14 @@ impl Machine<'_> {
         })
     }
 
-    fn compare_page(&mut self, view: &View, event: &Event, (object, shift): (usize, i64), number: i64, source: &[Cell; PAGE]) -> Step {
+    fn compare_page(
+        &mut self,
+        view: &View,
+        event: &Event,
+        (object, shift): (usize, i64),
+        number: i64,
+        source: &[Cell; PAGE],
+    ) -> Step {
         let (start, mut target) = (number * PAGE as i64, [Cell::UNDEF; PAGE]);
         self.memory.read(object, start + shift, &mut target, &mut self.world);
         let len = view.size.map_or(PAGE, |size| size.saturating_sub(start as u64).min(PAGE as u64) as usize);
@@ -171,18 +214,26 @@ impl Machine<'_> {
                 Some((source, target)) if Class::of(source.address()).is_some() => {
                     (!self.stands_for(Scalar::PTR, source, target)).then_some((0, Scalar::PTR, source, target))
                 }
-                _ => source.iter().zip(target).zip(0..).filter(|((source, target), _)| source != target).find_map(|((source, target), byte)| {
-                    let [source, target] = [source, target].map(|cell| cell.lane(&mut self.world));
-                    // LLVM drops stores of `undef`, whatever they cover.
-                    (source.unknown != 0xff && !source.allows(target)).then_some((byte, Scalar::BYTE, source, target))
-                }),
+                _ => source.iter().zip(target).zip(0..).filter(|((source, target), _)| source != target).find_map(
+                    |((source, target), byte)| {
+                        let [source, target] = [source, target].map(|cell| cell.lane(&mut self.world));
+                        // LLVM drops stores of `undef`, whatever they cover.
+                        (source.unknown != 0xff && !source.allows(target)).then_some((
+                            byte,
+                            Scalar::BYTE,
+                            source,
+                            target,
+                        ))
+                    },
+                ),
             };
             if let Some((byte, scalar, source, target)) = wrong {
                 self.run.differs_in_poison = target.is_poison();
                 let place = self.describe_pointer(view.base.wrapping_add_signed(offset + byte));
                 let [source, target] = [source, target].map(|lane| self.describe(scalar, lane));
                 let (what, event) = (if scalar.is_ptr() { "pointer" } else { "byte" }, self.describe_event(event));
-                return Err(self.differ(format!("{event} with {target} in the {what} at {place}, where the source has {source}")));
+                return Err(self
+                    .differ(format!("{event} with {target} in the {what} at {place}, where the source has {source}")));
             }
         }
         Ok(())
@@ -199,7 +250,12 @@ impl Machine<'_> {
             self.spend(size / 8)?;
             for start in (0..size).step_by(PAGE) {
                 let cells = Fill::Input(key).page((start / PAGE as u64) as i64, &mut self.world);
-                self.memory.write(index, shift + start as i64, &cells[..PAGE.min((size - start) as usize)], &mut self.world);
+                self.memory.write(
+                    index,
+                    shift + start as i64,
+                    &cells[..PAGE.min((size - start) as usize)],
+                    &mut self.world,
+                );
             }
         }
         Ok(())

@@ -131,7 +131,13 @@ impl<'a> Terms<'a> {
 
 impl Machine<'_> {
     #[inline(never)]
-    pub(super) fn call_unknown(&mut self, callee: u64, external: Option<&External>, site: &CallSite, args: &mut [Lane]) -> Step<Lanes> {
+    pub(super) fn call_unknown(
+        &mut self,
+        callee: u64,
+        external: Option<&External>,
+        site: &CallSite,
+        args: &mut [Lane],
+    ) -> Step<Lanes> {
         let terms = Terms([&site.contract, external.map_or(&site.contract, |external| &external.contract)]);
         let (prototype, first_local) = (&site.prototype, self.run.locals.len());
         self.enforce_params(terms.0[1], prototype, args)?;
@@ -149,7 +155,10 @@ impl Machine<'_> {
                 (args[span.start], rights.reads) = (self.copy_argument(args[span.start], size, facts.align)?, true);
             } else if site.is_tail && (rights.reads || rights.writes) && shape.scalars().all(Scalar::is_ptr) {
                 let own = &self.run.locals[self.run.limits.first_local..first_local];
-                if args[span.clone()].iter().any(|arg| self.memory.find(arg.address()).is_some_and(|object| own.contains(&object))) {
+                if args[span.clone()]
+                    .iter()
+                    .any(|arg| self.memory.find(arg.address()).is_some_and(|object| own.contains(&object)))
+                {
                     return Err(Stop::Undefined("a `tail` call that uses its caller's stack"));
                 }
             }
@@ -163,7 +172,8 @@ impl Machine<'_> {
         };
         self.release_locals(first_local);
         if let Ok([result]) = ending.as_deref_mut()
-            && let Some((_, (_, span))) = prototype.spans().enumerate().find(|&(index, _)| terms.any_param(index, |facts| facts.is_returned))
+            && let Some((_, (_, span))) =
+                prototype.spans().enumerate().find(|&(index, _)| terms.any_param(index, |facts| facts.is_returned))
         {
             *result = args[span.start];
         }
@@ -177,17 +187,30 @@ impl Machine<'_> {
 
     /// A call that writes nothing is no event: it may be dropped, merged or moved. Its result is a function of its
     /// arguments, of the first byte that each points to, and of how often memory was clobbered.
-    fn query(&mut self, callee: u64, terms: Terms, is_rewritable: bool, site: &CallSite, passed: &[(Scalar, Lane, Rights)]) -> Step<Lanes> {
+    fn query(
+        &mut self,
+        callee: u64,
+        terms: Terms,
+        is_rewritable: bool,
+        site: &CallSite,
+        passed: &[(Scalar, Lane, Rights)],
+    ) -> Step<Lanes> {
         if self.is_source() {
             self.trace.queried.insert(callee);
-        } else if !self.trace.queried.contains(&callee) && !is_rewritable && !terms.any(|contract| contract.traits.is_speculatable) {
+        } else if !self.trace.queried.contains(&callee)
+            && !is_rewritable
+            && !terms.any(|contract| contract.traits.is_speculatable)
+        {
             return Err(self.differ(format!("calls {}, which the source never calls", self.describe_pointer(callee))));
         }
         let mut key = mix(callee, if terms.effects().and(OTHER).reads() { self.run.clobbers } else { 0 });
         let mut state = if is_rewritable { State::Loose } else { State::Defined };
         for &(scalar, lane, rights) in passed {
             let mut lane = self.settle(lane);
-            if scalar.is_ptr() && lane.is_defined() && let Some(index) = self.object_at(lane.address())? {
+            if scalar.is_ptr()
+                && lane.is_defined()
+                && let Some(index) = self.object_at(lane.address())?
+            {
                 let object = &self.memory.objects[index];
                 let offset = lane.address().wrapping_sub(object.base) as i64;
                 let is_inside = object.is_alive && object.size.is_none_or(|size| (offset as u64) < size);
@@ -211,17 +234,31 @@ impl Machine<'_> {
     }
 
     /// A call that may write.
-    fn act(&mut self, callee: u64, terms: Terms, is_rewritable: bool, site: &CallSite, passed: &[(Scalar, Lane, Rights)]) -> Step<Lanes> {
+    fn act(
+        &mut self,
+        callee: u64,
+        terms: Terms,
+        is_rewritable: bool,
+        site: &CallSite,
+        passed: &[(Scalar, Lane, Rights)],
+    ) -> Step<Lanes> {
         let (effects, key) = (terms.effects(), mix(self.run.events as u64, callee));
         let lasting = effects.and(MemoryEffects(!MemoryEffects::ARGUMENTS.0));
-        if lasting.writes() && !lasting.and(self.run.limits.effects).writes() && !terms.any(|contract| contract.traits.no_return) {
+        if lasting.writes()
+            && !lasting.and(self.run.limits.effects).writes()
+            && !terms.any(|contract| contract.traits.no_return)
+        {
             return Err(Stop::Undefined("a call that a `memory` attribute rules out"));
         }
         let will_return = terms.any(|contract| contract.traits.will_return);
         let may_unwind = !terms.any(|contract| contract.traits.no_unwind);
         let no_return = terms.any(|contract| contract.traits.no_return);
         let chance = if no_return { 128 } else { self.world.style.unwind };
-        let stop = if may_unwind && self.world.happens(key, chance) { Some(Stop::Unwind) } else { no_return.then_some(Stop::Halt) };
+        let stop = if may_unwind && self.world.happens(key, chance) {
+            Some(Stop::Unwind)
+        } else {
+            no_return.then_some(Stop::Halt)
+        };
         if stop == Some(Stop::Halt) && self.run.limits.will_return {
             return Err(Stop::Undefined("a `willreturn` function that does not"));
         }
@@ -237,10 +274,12 @@ impl Machine<'_> {
         self.run.clobbers += u64::from(effects.and(OTHER).writes());
         let stop = self.happen(event, passed, Rights::of(effects.and(OTHER).and(self.run.limits.effects)))?;
         if stop == Some(Stop::Unwind) {
-            let thrown = self.world.answer(!key, Scalar::PTR, &Facts { non_null: true, no_alias: true, ..Facts::default() }, 0);
+            let thrown =
+                self.world.answer(!key, Scalar::PTR, &Facts { non_null: true, no_alias: true, ..Facts::default() }, 0);
             self.run.exception = [thrown, Lane::new(FOREIGN_SELECTOR)];
         }
-        let mut ending = stop.map_or_else(|| Ok(self.answers(key, &site.prototype.result, terms.result(), site.site)), Err);
+        let mut ending =
+            stop.map_or_else(|| Ok(self.answers(key, &site.prototype.result, terms.result(), site.site)), Err);
         if let Ok([pointer]) = ending.as_deref_mut()
             && pointer.bits != 0
             && terms.any(|contract| contract.result.no_alias)
@@ -265,7 +304,8 @@ impl Machine<'_> {
         let passed: Vec<_> = lanes.map(|(scalar, &lane)| (scalar, lane, rights)).collect();
         // Comparing is not cut short by the limit of the run.
         self.run.last_step = u64::MAX;
-        self.happen(Event::plain(if result.is_some() { Action::Return } else { Action::Unwind }), &passed, rights).map(drop)
+        self.happen(Event::plain(if result.is_some() { Action::Return } else { Action::Unwind }), &passed, rights)
+            .map(drop)
     }
 
     /// Records the event or holds it against the trace, lets it write memory, and says how it ends.
@@ -276,7 +316,8 @@ impl Machine<'_> {
         if !self.is_source() {
             let events = std::mem::take(&mut self.trace.events);
             let expected = events.get(self.run.events - 1);
-            let stop = expected.ok_or(Stop::Halt).and_then(|expected| self.repeat(expected, &event).map(|()| expected.stop));
+            let stop =
+                expected.ok_or(Stop::Halt).and_then(|expected| self.repeat(expected, &event).map(|()| expected.stop));
             self.trace.events = events;
             return stop;
         }
@@ -292,7 +333,8 @@ impl Machine<'_> {
     /// Views of all that unknown code can reach, each after the view that holds a pointer to it. Clobbers some of them.
     fn look(&mut self, passed: &[(Scalar, Lane, Rights)], on_others: Rights, is_exit: bool) -> Step<Vec<View>> {
         let mut reached = Vec::new();
-        for &(scalar, lane, rights) in passed.iter().filter(|(scalar, lane, _)| scalar.width == 64 && lane.is_defined()) {
+        for &(scalar, lane, rights) in passed.iter().filter(|(scalar, lane, _)| scalar.width == 64 && lane.is_defined())
+        {
             if scalar.is_ptr() || Class::of(lane.address()) == Some(Class::Private) {
                 let rights = if scalar.is_ptr() { rights } else { Rights { captures: rights.captures, ..on_others } };
                 self.add_reached(lane, rights, true, &mut reached)?;
@@ -335,7 +377,8 @@ impl Machine<'_> {
             view.contents = fill.map(|fill| (fill, pages));
             // A local that is passed is most often there to be filled.
             let key = mix(self.run.events as u64, view.base);
-            let is_likely = view.is_private && views.len() < direct && self.memory.objects[index].storage == Storage::Stack;
+            let is_likely =
+                view.is_private && views.len() < direct && self.memory.objects[index].storage == Storage::Stack;
             let chance = self.world.style.havoc.max(if is_likely { 200 } else { 0 });
             if rights.writes && view.is_alive && self.world.happens(key, chance) {
                 view.clobber = Some(key);
@@ -347,7 +390,13 @@ impl Machine<'_> {
         Ok(views)
     }
 
-    fn add_reached(&mut self, pointer: Lane, mut rights: Rights, is_direct: bool, reached: &mut Vec<(usize, Rights)>) -> Step {
+    fn add_reached(
+        &mut self,
+        pointer: Lane,
+        mut rights: Rights,
+        is_direct: bool,
+        reached: &mut Vec<(usize, Rights)>,
+    ) -> Step {
         let Some(handle) = self.handle_of(pointer)? else { return Ok(()) };
         let (memory, index) = (&self.memory, self.memory.handles[handle].object);
         let object = &memory.objects[index];
@@ -356,7 +405,8 @@ impl Machine<'_> {
             return Ok(());
         }
         // A parameter's attributes keep out every pointer that does not come from it.
-        let is_admitted = memory.lineage(handle).filter(|&handle| memory.handles[handle].is_open).count() == object.guards as usize;
+        let is_admitted =
+            memory.lineage(handle).filter(|&handle| memory.handles[handle].is_open).count() == object.guards as usize;
         rights.reads &= is_admitted && self.is_within_limits(index, Purpose::Read);
         rights.writes &= is_admitted && self.is_within_limits(index, Purpose::Write);
         rights.writes &= !object.is_invariant && !memory.is_read_only(handle);

@@ -174,7 +174,9 @@ impl<'p> Machine<'p> {
                 let repacked: Lanes = ops::repack(lanes, widths).collect();
                 self.each(frame, op, |_, lane| Ok(repacked[lane as usize]))
             }
-            Kind::Negate(scalar, slot) => self.each(frame, op, |this, lane| Ok(floats::negate(scalar, this.get(frame, slot.plus(lane))))),
+            Kind::Negate(scalar, slot) => {
+                self.each(frame, op, |this, lane| Ok(floats::negate(scalar, this.get(frame, slot.plus(lane)))))
+            }
             Kind::Constrain(flags, scalar) => self.each(frame, op, |this, lane| {
                 let lane = this.operand(frame, op.to.plus(lane));
                 Ok(this.settle(floats::constrain(flags, scalar, lane)))
@@ -182,8 +184,9 @@ impl<'p> Machine<'p> {
             Kind::Enforce(ref shape, ref facts) => self.each(frame, op, |this, lane| {
                 this.enforce(facts, shape.lanes[lane as usize].0, this.get(frame, op.to.plus(lane)))
             }),
-            Kind::Require(ref shape, ref facts) => (shape.scalars().zip(0..))
-                .try_for_each(|(scalar, lane)| self.enforce(facts, scalar, self.get(frame, op.to.plus(lane))).map(drop)),
+            Kind::Require(ref shape, ref facts) => (shape.scalars().zip(0..)).try_for_each(|(scalar, lane)| {
+                self.enforce(facts, scalar, self.get(frame, op.to.plus(lane))).map(drop)
+            }),
             Kind::Select { condition, is_per_lane, arms } => self.each(frame, op, |this, lane| {
                 // An `undef` condition chooses once for all lanes, so the target takes its bits as they are.
                 let condition = this.get(frame, condition.plus(if is_per_lane { lane } else { 0 }));
@@ -200,15 +203,21 @@ impl<'p> Machine<'p> {
             }),
             Kind::Extract { vector, len, index } => {
                 let index = self.lane_index(frame, index, len);
-                self.each(frame, op, |this, _| Ok(index.map_or(Lane::POISON, |index| this.get(frame, vector.plus(index)))))
+                self.each(frame, op, |this, _| {
+                    Ok(index.map_or(Lane::POISON, |index| this.get(frame, vector.plus(index))))
+                })
             }
             Kind::Insert { vector, lane: new, index } => {
                 let index = self.lane_index(frame, index, op.lanes);
                 self.each(frame, op, |this, lane| {
-                    Ok(index.map_or(Lane::POISON, |index| this.get(frame, if lane == index { new } else { vector.plus(lane) })))
+                    Ok(index.map_or(Lane::POISON, |index| {
+                        this.get(frame, if lane == index { new } else { vector.plus(lane) })
+                    }))
                 })
             }
-            Kind::Gep(flags, base, ref indices) => self.each(frame, op, |this, lane| Ok(this.gep(frame, flags, base, indices, lane))),
+            Kind::Gep(flags, base, ref indices) => {
+                self.each(frame, op, |this, lane| Ok(this.gep(frame, flags, base, indices, lane)))
+            }
             Kind::Alloca { size, count, align, starts_dead } => {
                 let count = decisive(self.get(frame, count), "an `alloca` of undef or poison")?;
                 let object = self.allocate_local(count.saturating_mul(size.into()), align)?;
@@ -220,7 +229,8 @@ impl<'p> Machine<'p> {
             Kind::Update(ref access, operation, value) => self.update(frame, access, operation, [op.to, value]),
             Kind::Exchange(ref access, [expected, new]) => {
                 self.load(frame, access, op.to)?;
-                let [old, expected] = [op.to, expected].map(|slot| decisive(self.get(frame, slot), "a `cmpxchg` on undef or poison"));
+                let [old, expected] =
+                    [op.to, expected].map(|slot| decisive(self.get(frame, slot), "a `cmpxchg` on undef or poison"));
                 let is_equal = old? == expected?;
                 self.put(frame, op.to.plus(1), &[Lane::new(is_equal.into())]);
                 if is_equal { self.store(frame, access, new) } else { Ok(()) }

@@ -33,8 +33,14 @@ impl Builtin {
     pub fn of(module: &Module, id: GlobalId) -> Option<Self> {
         let global = module.global(id);
         let name = str::from_utf8(module.strings.get(global.name)).ok()?;
-        let Some(name) = name.strip_prefix("llvm.") else { return Library::of(module, global, name).map(Self::Library) };
-        let is = |stems: &[&str]| stems.iter().any(|stem| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')));
+        let Some(name) = name.strip_prefix("llvm.") else {
+            return Library::of(module, global, name).map(Self::Library);
+        };
+        let is = |stems: &[&str]| {
+            stems
+                .iter()
+                .any(|stem| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+        };
         let triple = module.strings.lossy(module.triple);
         let has_known_va_list = triple.starts_with("x86_64") && !triple.contains("windows");
         let own = module.attrs.of_function(global.attrs);
@@ -45,8 +51,22 @@ impl Builtin {
             Intrinsic::LocalEscape | Intrinsic::NoAliasScopeDecl => Self::Unsupported,
             Intrinsic::Other if is(&["memcpy.inline"]) => Self::Intrinsic(Intrinsic::Memcpy),
             Intrinsic::Other if is(&["memset.inline"]) => Self::Intrinsic(Intrinsic::Memset),
-            Intrinsic::Other if is(&["prefetch", "va_end", "donothing", "sideeffect", "pseudoprobe", "fake.use", "invariant.end"]) => Self::Transparent,
-            Intrinsic::Other if is(&["threadlocal.address", "launder.invariant.group", "strip.invariant.group"]) => Self::Transparent,
+            Intrinsic::Other
+                if is(&[
+                    "prefetch",
+                    "va_end",
+                    "donothing",
+                    "sideeffect",
+                    "pseudoprobe",
+                    "fake.use",
+                    "invariant.end",
+                ]) =>
+            {
+                Self::Transparent
+            }
+            Intrinsic::Other if is(&["threadlocal.address", "launder.invariant.group", "strip.invariant.group"]) => {
+                Self::Transparent
+            }
             Intrinsic::Other if is(&["is.fpclass"]) => Self::IsFpClass,
             Intrinsic::Other if is(&["ptrmask"]) => Self::PtrMask,
             Intrinsic::Other if is(&["eh.typeid.for"]) => Self::TypeIdFor,
@@ -89,7 +109,11 @@ impl Machine<'_> {
             Builtin::IsFpClass => Ok(self.lanewise(site, args, |[from, _], args| {
                 let (classes, asked) = (floats::classes(from, args[0]), args[1].bits as u32);
                 let answer = Lane::new((classes & asked != 0).into());
-                if args[0].is_poison() || (classes & asked != 0 && classes & !asked != 0) { ops::blurred(args, 1, false).unwrap_or(answer) } else { answer }
+                if args[0].is_poison() || (classes & asked != 0 && classes & !asked != 0) {
+                    ops::blurred(args, 1, false).unwrap_or(answer)
+                } else {
+                    answer
+                }
             })),
             Builtin::PtrMask => Ok(self.lanewise(site, args, |_, args| {
                 ops::blurred(args, 64, false).unwrap_or(Lane { bits: args[0].bits & args[1].bits, ..args[0] })
@@ -104,17 +128,25 @@ impl Machine<'_> {
                 }
                 Ok(Lanes::new())
             }
-            Builtin::VaCopy => self.move_bytes([args[0], args[1], Lane::new(VA_LIST_BYTES.into())], true).map(|()| Lanes::new()),
+            Builtin::VaCopy => {
+                self.move_bytes([args[0], args[1], Lane::new(VA_LIST_BYTES.into())], true).map(|()| Lanes::new())
+            }
             Builtin::Unsupported => Err(Stop::Unknown("an intrinsic that the checker does not know")),
         }
     }
 
     /// Applies `compute` to each lane. It is given the types of the first operand and of the result.
-    pub(super) fn lanewise(&mut self, site: &CallSite, args: &[Lane], compute: impl Fn([Scalar; 2], &[Lane]) -> Lane) -> Lanes {
+    pub(super) fn lanewise(
+        &mut self,
+        site: &CallSite,
+        args: &[Lane],
+        compute: impl Fn([Scalar; 2], &[Lane]) -> Lane,
+    ) -> Lanes {
         let prototype = &site.prototype;
         let mut result = Lanes::new();
         for (lane, to) in prototype.result.scalars().enumerate() {
-            let of_lane = |(_, span): (_, std::ops::Range<usize>)| args.get((span.start + lane).min(span.end.checked_sub(1)?));
+            let of_lane =
+                |(_, span): (_, std::ops::Range<usize>)| args.get((span.start + lane).min(span.end.checked_sub(1)?));
             let operands: Lanes = prototype.spans().filter_map(of_lane).map(|&arg| self.settle(arg)).collect();
             result.push(self.settle(compute([prototype.params[0].lanes[0].0, to], &operands)));
         }
@@ -138,7 +170,9 @@ impl Machine<'_> {
             Intrinsic::Assume => {}
             Intrinsic::IsConstant if self.is_source() => return Ok(smallvec![self.freeze(Lane::POISON, 1)]),
             Intrinsic::IsConstant => return Ok(smallvec![Lane::new(0)]),
-            Intrinsic::Memcpy | Intrinsic::Memmove => self.move_bytes([args[0], args[1], args[2]], intrinsic == Intrinsic::Memmove)?,
+            Intrinsic::Memcpy | Intrinsic::Memmove => {
+                self.move_bytes([args[0], args[1], args[2]], intrinsic == Intrinsic::Memmove)?
+            }
             Intrinsic::Memset => self.set_bytes([args[0], args[1], args[2]])?,
             Intrinsic::MaskedLoad | Intrinsic::MaskedGather | Intrinsic::MaskedStore | Intrinsic::MaskedScatter => {
                 return self.masked(intrinsic, site, args);
@@ -155,8 +189,12 @@ impl Machine<'_> {
             let (left, right) = args.split_at(args.len() / 2);
             let pairs = || left.iter().zip(right).map(|(&left, &right)| [left, right]);
             let values = pairs().map(|[left, right]| ints::binary(op, Flags::NONE, scalar.width, left, right));
-            let overflow = |pair: [Lane; 2]| Lane::new(ints::overflows(op, flag == Flags::NSW, scalar.width, pair[0].bits, pair[1].bits).into());
-            return values.chain(pairs().map(|pair| Ok(ops::blurred(&pair, 1, false).unwrap_or_else(|| overflow(pair))))).collect();
+            let overflow = |pair: [Lane; 2]| {
+                Lane::new(ints::overflows(op, flag == Flags::NSW, scalar.width, pair[0].bits, pair[1].bits).into())
+            };
+            return values
+                .chain(pairs().map(|pair| Ok(ops::blurred(&pair, 1, false).unwrap_or_else(|| overflow(pair)))))
+                .collect();
         }
         let compute = |intrinsic, [from, to]: [Scalar; 2], args: &[Lane]| match from.kind.is_float() {
             true => floats::intrinsic(intrinsic, site.flags, [from, to], args),
@@ -207,7 +245,8 @@ impl Machine<'_> {
                 &[first] => Lane { bits: first.address().wrapping_add(offset).into(), ..first },
                 _ => pointers[lane],
             };
-            let place = self.reach(pointer, scalar.bytes() as u64, if is_load { Purpose::Read } else { Purpose::Write }, None)?;
+            let place =
+                self.reach(pointer, scalar.bytes() as u64, if is_load { Purpose::Read } else { Purpose::Write }, None)?;
             match is_load {
                 true => result[lane] = self.read_lane(place, scalar, &Facts::default(), site.site),
                 false => self.write_lane(place, scalar, values[lane]),

@@ -13,7 +13,12 @@ use crate::value::{Lane, Lanes, Scalar, Step, Stop, mask, signed};
 
 pub enum Library {
     /// It never fails, since a pair of calls may be removed. The numbers are those of arguments.
-    Allocate { size: (usize, Option<usize>), align: Option<usize>, is_zeroed: bool, resizes: bool },
+    Allocate {
+        size: (usize, Option<usize>),
+        align: Option<usize>,
+        is_zeroed: bool,
+        resizes: bool,
+    },
     Free,
     /// The same as this intrinsic, but for `errno`.
     Exact(Intrinsic),
@@ -63,7 +68,9 @@ const REWRITABLE: &str = "printf fprintf sprintf snprintf vsnprintf vsprintf put
 pub fn is_known_to_optimizers(name: &[u8]) -> bool {
     let name = str::from_utf8(name).unwrap_or_default();
     let is_known = |name| REWRITABLE.split(' ').any(|known| known == name) || Library::math(name).is_some();
-    is_known(name) || name.strip_suffix(['f', 'l']).is_some_and(is_known) || (name.starts_with("__") && name.ends_with("_chk"))
+    is_known(name)
+        || name.strip_suffix(['f', 'l']).is_some_and(is_known)
+        || (name.starts_with("__") && name.ends_with("_chk"))
 }
 
 impl Library {
@@ -80,12 +87,19 @@ impl Library {
         let form: String = [result].iter().chain(params).map(letter).collect();
         let allocate = |size, align, is_zeroed, resizes| Some(Self::Allocate { size, align, is_zeroed, resizes });
         match (name, form.as_str()) {
-            ("malloc" | "_Znwm" | "_Znam", "pl") | ("_ZnwmRKSt9nothrow_t" | "_ZnamRKSt9nothrow_t", "plp") => allocate((0, None), None, false, false),
+            ("malloc" | "_Znwm" | "_Znam", "pl") | ("_ZnwmRKSt9nothrow_t" | "_ZnamRKSt9nothrow_t", "plp") => {
+                allocate((0, None), None, false, false)
+            }
             ("_ZnwmSt11align_val_t" | "_ZnamSt11align_val_t", "pll") => allocate((0, None), Some(1), false, false),
             ("aligned_alloc" | "memalign", "pll") => allocate((1, None), Some(0), false, false),
             ("calloc", "pll") => allocate((0, Some(1)), None, true, false),
             ("realloc", "ppl") => allocate((1, None), None, false, true),
-            (_, form) if form.starts_with("vp") && (name == "free" || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv")) => Some(Self::Free),
+            (_, form)
+                if form.starts_with("vp")
+                    && (name == "free" || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv")) =>
+            {
+                Some(Self::Free)
+            }
             (_, "ff" | "fff" | "ffff") => {
                 let function = Self::math(if result == TypeId::FLOAT { name.strip_suffix('f')? } else { name })?;
                 let needed = match function {
@@ -169,11 +183,15 @@ impl Machine<'_> {
     pub(super) fn library(&mut self, function: &Library, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
         let flags = site.flags;
         match *function {
-            Library::Exact(intrinsic) => Ok(self.lanewise(site, args, |scalars, args| floats::intrinsic(intrinsic, flags, scalars, args))),
-            Library::Remainder => {
-                Ok(self.lanewise(site, args, |[scalar, _], args| floats::binary(irmill_ir::Opcode::FRem, flags, scalar, [args[0], args[1]])))
+            Library::Exact(intrinsic) => {
+                Ok(self.lanewise(site, args, |scalars, args| floats::intrinsic(intrinsic, flags, scalars, args)))
             }
-            Library::Approximate(function) => Ok(self.lanewise(site, args, |[scalar, _], args| floats::approximate(flags, scalar, args, function))),
+            Library::Remainder => Ok(self.lanewise(site, args, |[scalar, _], args| {
+                floats::binary(irmill_ir::Opcode::FRem, flags, scalar, [args[0], args[1]])
+            })),
+            Library::Approximate(function) => {
+                Ok(self.lanewise(site, args, |[scalar, _], args| floats::approximate(flags, scalar, args, function)))
+            }
             Library::Free => self.free(args[0]).map(|()| Lanes::new()),
             Library::Allocate { size, align, is_zeroed, resizes } => {
                 let bytes = number(args[size.0])?.saturating_mul(size.1.map_or(Ok(1), |count| number(args[count]))?);
@@ -181,7 +199,12 @@ impl Machine<'_> {
                 if !align.is_power_of_two() {
                     return Err(Stop::Undefined("an alignment that is no power of two"));
                 }
-                let object = self.allocate(bytes, (align as u64).max(16), Storage::Heap, if is_zeroed { Fill::Zero } else { Fill::Undef })?;
+                let object = self.allocate(
+                    bytes,
+                    (align as u64).max(16),
+                    Storage::Heap,
+                    if is_zeroed { Fill::Zero } else { Fill::Undef },
+                )?;
                 if resizes && number(args[0])? != 0 {
                     let from = self.locate(args[0], 0)?;
                     let len = self.memory.objects[from.object].size.unwrap_or(u64::MAX).min(bytes as u64);
@@ -204,7 +227,8 @@ impl Machine<'_> {
         }
         let place = self.locate(pointer, 0)?;
         let object = &mut self.memory.objects[place.object];
-        let is_allocation = (object.storage == Storage::Heap && place.offset == 0) || (object.storage == Storage::Shared && object.size.is_none());
+        let is_allocation = (object.storage == Storage::Heap && place.offset == 0)
+            || (object.storage == Storage::Shared && object.size.is_none());
         let was_alive = std::mem::replace(&mut object.is_alive, false);
         if is_allocation && was_alive { Ok(()) } else { Err(Stop::Undefined("freeing what is not an allocation")) }
     }
@@ -241,7 +265,9 @@ impl Machine<'_> {
         let count = |count: usize| Lane::new(count as u128);
         Ok(match name {
             "memcpy" | "memmove" => self.move_bytes([first, second, third], name == "memmove").map(|()| first)?,
-            "mempcpy" => self.move_bytes([first, second, third], false).map(|()| advanced(first, third.bits as usize))?,
+            "mempcpy" => {
+                self.move_bytes([first, second, third], false).map(|()| advanced(first, third.bits as usize))?
+            }
             "memset" => self.set_bytes([first, second, third]).map(|()| first)?,
             "memcmp" | "bcmp" => self.compare_bytes([first, second], number(third)?, false, site)?,
             "strcmp" => self.compare_bytes([first, second], u128::MAX, true, site)?,
@@ -250,7 +276,10 @@ impl Machine<'_> {
             "strnlen" => count(self.scan(first, number(second)?, site, |character| character == 0)?.len()),
             "memchr" => {
                 let (wanted, limit) = (number(second)? as u8, number(third)?);
-                found(Some(self.scan(first, limit, site, |character| character == wanted)?.len()).filter(|&len| (len as u128) < limit))
+                found(
+                    Some(self.scan(first, limit, site, |character| character == wanted)?.len())
+                        .filter(|&len| (len as u128) < limit),
+                )
             }
             "strchr" | "strrchr" => {
                 let (wanted, text) = (number(second)? as u8, [self.string(first, site)?, vec![0]].concat());
@@ -267,19 +296,24 @@ impl Machine<'_> {
                 }
             }
             "strcpy" | "stpcpy" | "strcat" => {
-                let (len, start) = (self.string(second, site)?.len(), if name == "strcat" { self.string(first, site)?.len() } else { 0 });
+                let (len, start) = (
+                    self.string(second, site)?.len(),
+                    if name == "strcat" { self.string(first, site)?.len() } else { 0 },
+                );
                 self.move_bytes([advanced(first, start), second, count(len + 1)], false)?;
                 advanced(first, if name == "stpcpy" { len } else { 0 })
             }
             "strncpy" => {
                 let len = self.scan(second, number(third)?, site, |character| character == 0)?.len();
                 self.move_bytes([first, second, count(len)], false)?;
-                self.set_bytes([advanced(first, len), Lane::default(), Lane::new(third.bits - len as u128)]).map(|()| first)?
+                self.set_bytes([advanced(first, len), Lane::default(), Lane::new(third.bits - len as u128)])
+                    .map(|()| first)?
             }
             "strdup" => {
                 let size = count(self.string(first, site)?.len() + 1);
                 let object = self.allocate(size.bits, 16, Storage::Heap, Fill::Undef)?;
-                self.move_bytes([self.memory.start_of(object), first, size], false).map(|()| self.memory.start_of(object))?
+                self.move_bytes([self.memory.start_of(object), first, size], false)
+                    .map(|()| self.memory.start_of(object))?
             }
             _ => {
                 let width = if name == "abs" { 32 } else { 64 };
@@ -297,7 +331,9 @@ impl Machine<'_> {
             self.spend(limit as u64 / 8)?;
             let mut cells = vec![Cell::ZERO; limit as usize];
             self.read_cells(place, &mut cells);
-            if self.is_source() && cells.iter().any(|cell| matches!(cell, Cell::Known { unknown: 1.., .. }) || cell.is_poison()) {
+            if self.is_source()
+                && cells.iter().any(|cell| matches!(cell, Cell::Known { unknown: 1.., .. }) || cell.is_poison())
+            {
                 return Ok(Lane::POISON);
             }
         }

@@ -64,7 +64,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn describe_event(&self, event: &Event) -> String {
-        let list = || event.args.iter().map(|&(scalar, lane)| self.describe(scalar, lane)).collect::<Vec<_>>().join(", ");
+        let list =
+            || event.args.iter().map(|&(scalar, lane)| self.describe(scalar, lane)).collect::<Vec<_>>().join(", ");
         match event.action {
             Action::Call(callee) => format!("calls {}({})", self.describe_pointer(callee), list()),
             Action::VolatileLoad => format!("makes a volatile load ({})", list()),
@@ -85,7 +86,9 @@ impl Machine<'_> {
         match scalar.kind {
             _ if lane.is_poison() => "poison".into(),
             _ if lane.unknown == mask(scalar.width) => word.into(),
-            kind if kind.is_float() && floats::classes(scalar, lane) != u32::MAX => format!("{:?}", floats::to_f64(scalar, lane.bits)),
+            kind if kind.is_float() && floats::classes(scalar, lane) != u32::MAX => {
+                format!("{:?}", floats::to_f64(scalar, lane.bits))
+            }
             _ if lane.unknown != 0 => format!("{:#x} with bits {:#x} {word}", lane.bits & !lane.unknown, lane.unknown),
             TypeKind::Ptr => self.describe_pointer(lane.address()),
             _ if scalar.width == 1 => (lane.bits == 1).to_string(),
@@ -105,7 +108,10 @@ impl Machine<'_> {
             (Some(Class::Private), _) => {
                 let base = self.memory.find(address).map(|object| self.memory.objects[object].base);
                 let count = number.min(address::number(!address) as u64) / PRIVATE_SPACING;
-                (format!("local{count}"), base.or(self.trace.private_bases.get((count as usize).wrapping_sub(1)).copied()).unwrap_or(address))
+                (
+                    format!("local{count}"),
+                    base.or(self.trace.private_bases.get((count as usize).wrapping_sub(1)).copied()).unwrap_or(address),
+                )
             }
             _ if address == 0 => return "null".into(),
             _ => return format!("{address:#x}"),

@@ -192,13 +192,15 @@ pub fn cast(op: Opcode, flags: Flags, [from, to]: [Scalar; 2], lane: Lane) -> La
             let (bits, fits) = to_int([from, to], op == Opcode::FPToSI, lane.bits);
             Lane::new(bits).poison_if(!fits)
         }
-        Opcode::UIToFP | Opcode::SIToFP => blurred(&[lane], to.width, flags.contains(Flags::NNEG)).unwrap_or_else(|| {
-            let int = signed(lane.bits, from.width);
-            let bits = in_format!(to, F => {
-                if op == Opcode::SIToFP { F::from_i128(int) } else { F::from_u128(lane.bits) }.value.to_bits()
-            });
-            Lane::new(bits).poison_if(flags.contains(Flags::NNEG) && int < 0)
-        }),
+        Opcode::UIToFP | Opcode::SIToFP => {
+            blurred(&[lane], to.width, flags.contains(Flags::NNEG)).unwrap_or_else(|| {
+                let int = signed(lane.bits, from.width);
+                let bits = in_format!(to, F => {
+                    if op == Opcode::SIToFP { F::from_i128(int) } else { F::from_u128(lane.bits) }.value.to_bits()
+                });
+                Lane::new(bits).poison_if(flags.contains(Flags::NNEG) && int < 0)
+            })
+        }
         _ => hopeless(flags, from, &[lane], to.width).unwrap_or_else(|| {
             let unknown = if classes(from, lane) == ZERO { sign_bit(to.width) } else { 0 };
             let converted = loosened(Lane::new(convert([from, to], lane.bits)), unknown);
@@ -223,16 +225,21 @@ pub fn approximate(flags: Flags, scalar: Scalar, args: &[Lane], function: fn(f64
 pub fn intrinsic(intrinsic: Intrinsic, flags: Flags, [from, to]: [Scalar; 2], args: &[Lane]) -> Lane {
     let (sign, is_strict) = (sign_bit(from.width), !flags.intersects(INEXACT));
     let round = |mode| {
-        arithmetic(flags, from, args, |[a, ..]| (in_format!(from, F => F::from_bits(a).round_to_integral(mode).value.to_bits()), true))
+        arithmetic(flags, from, args, |[a, ..]| {
+            (in_format!(from, F => F::from_bits(a).round_to_integral(mode).value.to_bits()), true)
+        })
     };
     match intrinsic {
         Intrinsic::Fabs | Intrinsic::CopySign => {
-            let [magnitude, signum] = [args[0], args.get(1).copied().unwrap_or_default()].map(|arg| constrain(flags, from, arg));
+            let [magnitude, signum] =
+                [args[0], args.get(1).copied().unwrap_or_default()].map(|arg| constrain(flags, from, arg));
             let join = |magnitude: u128, signum: u128| magnitude & !sign | signum & sign;
             let (bits, unknown) = (join(magnitude.bits, signum.bits), join(magnitude.unknown, signum.unknown));
             constrain(flags, from, Lane::partial(bits, unknown, magnitude.state.max(signum.state)))
         }
-        Intrinsic::Sqrt => arithmetic(flags, from, args, |[a, ..]| (from_f64(from, to_f64(from, a).sqrt()), is_strict && from.width <= 64)),
+        Intrinsic::Sqrt => arithmetic(flags, from, args, |[a, ..]| {
+            (from_f64(from, to_f64(from, a).sqrt()), is_strict && from.width <= 64)
+        }),
         Intrinsic::Fma | Intrinsic::FMulAdd => arithmetic(flags, from, args, |operands| {
             let (fused, apart) = in_format!(from, F => {
                 let [a, b, c] = operands.map(F::from_bits);
@@ -256,7 +263,12 @@ pub fn intrinsic(intrinsic: Intrinsic, flags: Flags, [from, to]: [Scalar; 2], ar
 fn extremum(intrinsic: Intrinsic, flags: Flags, scalar: Scalar, args: &[Lane]) -> Lane {
     let wants_least = matches!(intrinsic, Intrinsic::MinNum | Intrinsic::Minimum);
     let ignores_nan = matches!(intrinsic, Intrinsic::MinNum | Intrinsic::MaxNum);
-    let flags = if ignores_nan && args.iter().all(|arg| class(scalar, arg.bits) & ZERO != 0) && args[0].bits != args[1].bits { flags | Flags::NSZ } else { flags };
+    let flags =
+        if ignores_nan && args.iter().all(|arg| class(scalar, arg.bits) & ZERO != 0) && args[0].bits != args[1].bits {
+            flags | Flags::NSZ
+        } else {
+            flags
+        };
     arithmetic(flags, scalar, args, |[a, b, _]| {
         let is_first = match order(scalar, a, b) {
             None => (class(scalar, a) & NAN != 0) != ignores_nan,

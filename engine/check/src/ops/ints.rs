@@ -67,7 +67,10 @@ pub fn binary(op: Opcode, flags: Flags, width: u32, left: Lane, right: Lane) -> 
         _ => {
             let result = shifted(op, width, a, b);
             let loses = |flag, back| has(flag) && shifted(back, width, result, b) != a;
-            (result, loses(Flags::NUW, Opcode::LShr) || loses(Flags::NSW, Opcode::AShr) || loses(Flags::EXACT, Opcode::Shl))
+            (
+                result,
+                loses(Flags::NUW, Opcode::LShr) || loses(Flags::NSW, Opcode::AShr) || loses(Flags::EXACT, Opcode::Shl),
+            )
         }
     };
     let mut result = Lane::new(bits & mask(width));
@@ -104,7 +107,8 @@ fn partly_known(op: Opcode, flags: Flags, width: u32, left: Lane, right: Lane) -
         _ if op.is_shift() && right_maybe >= width.into() => Lane::POISON,
         _ if op.is_shift() && right.is_defined() => {
             let widest = binary(op, flags, width, Lane::new(left_maybe), right).is_ok_and(|lane| !lane.is_poison());
-            let sign_is_known = !flags.contains(Flags::NSW) || left.unknown >> (u128::from(width) - 1 - right.bits) == 0;
+            let sign_is_known =
+                !flags.contains(Flags::NSW) || left.unknown >> (u128::from(width) - 1 - right.bits) == 0;
             let [bits, unknown] = [left.bits, left.unknown].map(|bits| shifted(op, width, bits, right.bits));
             Lane::partial(bits, unknown, state).poison_if(!widest || !sign_is_known)
         }
@@ -141,7 +145,8 @@ pub fn resize(op: Opcode, flags: Flags, [from, to]: [u32; 2], lane: Lane) -> Lan
     let (bits, maybe) = (convert(lane.bits), lane.bits | lane.unknown);
     let is_poison = (flags.contains(Flags::NNEG) && maybe & sign_bit(from) != 0)
         || (flags.contains(Flags::NUW) && maybe > mask(to))
-        || (flags.contains(Flags::NSW) && (signed(bits, to) != signed(lane.bits, from) || lane.unknown >> (to - 1) != 0));
+        || (flags.contains(Flags::NSW)
+            && (signed(bits, to) != signed(lane.bits, from) || lane.unknown >> (to - 1) != 0));
     let result = Lane::partial(bits, convert(lane.unknown), lane.state);
     Lane { origin: lane.origin.without_provenance(), ..result }.poison_if(is_poison)
 }

@@ -143,6 +143,8 @@ pub struct CallSite {
     pub prototype: Prototype,
     pub contract: Contract,
     pub is_tail: bool,
+    /// Its metadata, if any of that is about aliasing.
+    pub aliasing: Option<Attachments>,
     pub flags: Flags,
     pub site: u32,
     /// For an `invoke`: where it returns, and where it unwinds if the pad there takes a foreign exception.

@@ -52,7 +52,7 @@ impl Callers {
 
     fn of_hidden(&self, program: &Program, id: GlobalId) -> Option<&Uses> {
         let is_local = program.module(Side::After).global(id).linkage.is_local();
-        Some(&self.uses[id.index()]).filter(|uses| is_local && !uses.is_address_taken && !uses.args.is_empty())
+        Some(&self.uses[id.index()]).filter(|uses| is_local && !uses.is_address_taken )
     }
 
     /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
@@ -67,7 +67,7 @@ impl Callers {
             let mut lanes = Vec::new();
             reader.lanes(value, &mut lanes).map(|()| lanes).filter(|lanes| lanes.iter().all(|lane| lane.is_defined()))
         };
-        self.of_hidden(program, id)?.args.get(param + 1)?.as_ref()?.iter().map(lanes).collect()
+        self.of_hidden(program, id)?.args.get(param)?.as_ref()?.iter().map(lanes).collect()
     }
 }
 
@@ -84,10 +84,10 @@ fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Ve
         if let Some(call) = body.op(inst).is_call().then(|| body.call_in(module, inst))
             && let Some(callee) = call.function
         {
-            // The callee itself comes first, so that the list is not empty for a function without parameters.
+            
             let known = &mut uses[callee.index()].args;
-            known.resize(known.len().max(call.args.len() + 1), Some(Vec::new()));
-            for (known, arg) in known.iter_mut().zip(&operands[..=call.args.len()]) {
+            known.resize(known.len().max(call.args.len()), Some(Vec::new()));
+            for (known, arg) in known.iter_mut().zip(call.args) {
                 match known {
                     Some(constants) if arg.is_const() => {
                         constants.extend(

@@ -3,7 +3,7 @@
 use irmill_ir::{Body, Bump, TypeKind};
 use irmill_text::Speller;
 
-use crate::code::Code;
+use crate::code::{Code, Kind};
 use crate::machine::{Location, Machine, Role, Story};
 use crate::program::Program;
 use crate::value::{Lane, Step, Stop, mask, mix};
@@ -43,7 +43,7 @@ enum Trial {
 
 impl Search<'_, '_> {
     pub fn run(&mut self) -> Verdict {
-        self.machine.covered = vec![false; self.source.starts.len()];
+        self.machine.covered = self.target.starts.iter().map(|&start| matches!(self.target.ops[start as usize].kind, Kind::Unreachable)).collect();
         self.machine.covered[0] = true;
         self.machine
             .world

@@ -2,13 +2,15 @@
 
 use std::hash::BuildHasher;
 
-use irmill_ir::{Block, Call, Const, Flags, Inst, Intrinsic, MemoryEffects, Opcode, TailKind, TypeId};
+use irmill_ir::{AttachmentKind, Block, Call, Const, Flags, Inst, Intrinsic, MemoryEffects, Opcode, TailKind, TypeId};
 use rustc_hash::FxBuildHasher;
 
 use super::Lowering;
 use super::slots::intrinsic;
 use crate::code::{CallSite, Kind, Prototype, Slot};
 use crate::facts::{Contract, Facts};
+
+const ALIASING: [AttachmentKind; 4] = [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT, AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS];
 
 impl Lowering<'_> {
     /// `args` are the types of the parameters, and of the arguments that a call gives for `...`.
@@ -35,7 +37,8 @@ impl Lowering<'_> {
         }
         let types: Vec<TypeId> = call.args.iter().map(|&arg| self.ty(arg)).collect();
         let mut contract = Contract::new(module, call.signature.attrs, types.len());
-        contract.result.attach(module, body.notes(inst).attachments);
+        let attachments = body.notes(inst).attachments;
+contract.result.attach(module, attachments);
         if matches!(module.constant(call.callee), Some(Const::InlineAsm(asm)) if asm.side_effects) {
             contract.traits.effects = contract.traits.effects.or(MemoryEffects::INACCESSIBLE);
         }
@@ -57,7 +60,8 @@ impl Lowering<'_> {
             prototype: self.prototype(call.signature.function_type, &types, call.signature.calling_convention)?,
             contract,
             is_tail: head.op == Opcode::Call && matches!(head.tail(), TailKind::Tail | TailKind::MustTail),
-            flags: head.flags,
+            aliasing: ALIASING.iter().any(|&kind| module.metadata.attached(attachments, kind).is_some()).then_some(attachments),
+flags: head.flags,
             site: self.reader.program.new_sites(1),
             edges,
         };

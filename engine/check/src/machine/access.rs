@@ -165,7 +165,7 @@ impl<'p> Machine<'p> {
             "an access that a `memory` attribute rules out"
         } else {
             if let Some(audit) = &mut self.audit {
-                audit.note(place, len, purpose, access.map(|access| access.attachments).unwrap_or_default());
+                audit.note(self.program.module(Side::Before), place, len, purpose, access.map(|access| access.attachments));
             }
             return Ok(place);
         };

@@ -72,18 +72,20 @@ impl<'p> Machine<'p> {
         if self.is_source() || !matches!(callee, Some(Callee::External(external)) if external.is_rewritable) {
             self.enforce_params(&site.contract, &site.prototype, &mut args)?;
         }
-        let mut ending = match (callee, symbol) {
+        let audited_calls = self.audit.as_mut().map(|audit| audit.begin_call(site.aliasing));
+let mut ending = match (callee, symbol) {
             (Some(&Callee::Defined(side)), Some(symbol)) => {
                 self.call_defined(program.code(side, program.nearest(side, symbol).1), site, &mut args)
             }
-            (Some(Callee::Builtin(builtin)), _) => self.call_builtin(builtin, site, &args),
+            (Some(Callee::Builtin(builtin)), _) => self.call_builtin(builtin, address, site, &args),
             (Some(Callee::External(external)), _) => self.call_unknown(address, Some(external), site, &mut args),
             (None, _) if matches!(Class::of(address), Some(Class::Shared | Class::Assembly)) => {
                 self.call_unknown(address, None, site, &mut args)
             }
             _ => Err(Stop::Undefined("a call of what is not a function")),
         };
-        self.enforce_ending(&site.contract, &site.prototype.result, &mut ending)?;
+        if let Some((audit, outer)) = self.audit.as_mut().zip(audited_calls) { audit.end_call(outer); }
+self.enforce_ending(&site.contract, &site.prototype.result, &mut ending)?;
         ending
     }
 

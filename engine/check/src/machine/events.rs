@@ -59,7 +59,7 @@ pub struct Trace {
     pub events: Vec<Event>,
     /// By region, for objects without a size.
     pub extents: FxHashMap<u32, (i64, i64)>,
-    /// The unknown functions that write nothing and were called.
+    /// The unknown functions that write nothing, and the unknown intrinsics, that were called.
     pub queried: FxHashSet<u64>,
     /// How often each was made.
     pub rewritable_calls: FxHashMap<Action, u32>,
@@ -385,7 +385,8 @@ impl Machine<'_> {
                 self.memory.refill(index, Fill::Input(key));
                 self.memory.objects[index].was_clobbered = true;
             }
-            views.push(view);
+            self.audit.iter_mut().for_each(|audit| audit.note_exposure(index, view.clobber.is_some()));
+views.push(view);
         }
         Ok(views)
     }

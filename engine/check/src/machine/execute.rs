@@ -56,7 +56,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn execute(&mut self, frame: Frame<'p>) -> Step<Lanes> {
         let (code, mut position) = (frame.code, 0);
-        let is_subject = self.is_source() && code.side == Side::Before && code.id == self.run.subject;
+        let is_subject = code.side == Side::After && code.id == self.run.subject;
         loop {
             let op = &code.ops[position];
             position += 1;

@@ -59,7 +59,7 @@ pub struct Machine<'p> {
     scratch: Vec<Lane>,
     /// Whether two constants hold the same, by their addresses in the source and the target.
     same_constants: FxHashMap<(u64, u64), bool>,
-    /// By block of the function under test: whether the source has been there.
+    /// By block of the function under test: whether the target has been there.
     pub covered: Vec<bool>,
     /// The steps of all runs so far.
     pub steps: u64,

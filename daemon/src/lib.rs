@@ -10,6 +10,7 @@ mod config;
 mod contain;
 mod failure;
 mod format;
+mod guilt;
 mod home;
 mod inputs;
 mod job;

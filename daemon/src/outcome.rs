@@ -7,7 +7,7 @@ use irmill_passes::{HitRate, Stats};
 use serde::{Deserialize, Serialize};
 
 use crate::report::{
-    Counters, Counts, FailedModule, Hits, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, Site, SlowFunction, Span,
+    Checked, Counters, Counts, FailedModule, Hits, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, Site, SlowFunction, Span,
 };
 use crate::snapshot::{JobStatus, Scope};
 use crate::{Failure, Input, Report, shown};
@@ -30,6 +30,8 @@ pub(crate) struct Effect {
     pub loops: Hits,
     pub seeds: Hits,
     pub printed: String,
+    #[serde(default)]
+    pub checked: Option<Checked>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -166,6 +168,7 @@ fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effo
             buckets.iter().for_each(|&(time, count)| sum.times.record(time, count));
         }
     }
+    effect.checked.inspect(|checked| checked.add_to(&mut report.checked));
     report.loops.merge(&effect.loops, Some(module));
     report.seeds.merge(&effect.seeds, Some(module));
     if !effect.printed.is_empty() {

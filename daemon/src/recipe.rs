@@ -7,6 +7,7 @@ use irmill_archive::Segment;
 use irmill_ir::{Module, printable};
 use irmill_passes::{Optimizer, Pipeline};
 
+use crate::guilt::check_result;
 use crate::inputs::{Content, FetchError};
 use crate::outcome::{Effect, Effort, Outcome};
 use crate::pool::Worker;
@@ -19,6 +20,8 @@ pub struct Recipe {
     pub destination: Destination,
     /// Whether each module is verified before it is written. Debug builds always do so.
     pub verify: bool,
+    /// Whether each result is tested against its input. A refuted function fails its module.
+    pub check: bool,
     pub cache: Option<Cache>,
 }
 
@@ -88,7 +91,7 @@ impl Recipe {
             Destination::Archive(_) => "irm",
             Destination::Folder(_, format) => format.extension(),
         };
-        let settings = format!("{form} {} {:?}", self.verify, self.pipeline);
+        let settings = format!("{form} {} {} {:?}", self.verify, self.check, self.pipeline);
         cache.key(&[settings.as_bytes(), input.context(content), content.bytes()])
     }
 
@@ -101,21 +104,24 @@ impl Recipe {
     ) -> Result<Effect, String> {
         let size = |module: &Module| (module.definitions().count() as u64, module.instruction_count() as u64);
         let (functions, instructions_in) = size(module);
+        let original = self.check.then(|| module.clone());
         let outcome = timed(&mut effort.optimizing, || optimizer.run(&self.pipeline, module));
         let times = outcome.map_err(|error| error.to_string())?;
         let mut slowest: Vec<_> = times.into_iter().map(|(id, time)| (time.as_nanos() as u64, id)).collect();
         effort.function_times.extend(slowest.iter().map(|&(time, _)| time));
         slowest.retain(|&(time, _)| time >= slow_threshold);
-        if self.verify || cfg!(debug_assertions) {
+        if self.verify || self.check || cfg!(debug_assertions) {
             irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
         }
+
+        let checked = original.map(|original| check_result(&self.pipeline, &original, module)).transpose()?;
 
         slowest.sort_unstable_by_key(|&(time, _)| Reverse(time));
         let named = |(time, id)| (time, printable(module.strings.get(module.global(id).name)));
         effort.slowest = slowest.into_iter().take(MOST_SLOW_FUNCTIONS).map(named).collect();
         let (functions_out, instructions_out) = size(module);
         let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
-        let mut effect = Effect { counts, functions_out, ..Effect::default() };
+        let mut effect = Effect { counts, functions_out, checked, ..Effect::default() };
         effect.take_stats(std::mem::take(&mut optimizer.stats), module, effort);
         Ok(effect)
     }

@@ -38,6 +38,9 @@ pub struct Report {
     pub cached: Counts,
     /// Modules that were retried in a child process.
     pub isolated: u64,
+    /// With `--check`, the functions of the modules that did not fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<Checked>,
     /// Sorted by module.
     pub failed: Vec<FailedModule>,
     /// Fresh input instructions over wall time.
@@ -64,6 +67,19 @@ pub struct Counts {
     pub functions: u64,
     pub instructions_in: u64,
     pub instructions_out: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checked {
+    pub agreed: u64,
+    pub skipped: u64,
+}
+
+impl Checked {
+    pub(crate) fn add_to(self, sum: &mut Option<Self>) {
+        let sum = sum.get_or_insert_default();
+        (sum.agreed, sum.skipped) = (sum.agreed + self.agreed, sum.skipped + self.skipped);
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -198,6 +214,7 @@ impl Report {
         self.fresh.add(other.fresh);
         self.cached.add(other.cached);
         self.isolated += other.isolated;
+        other.checked.inspect(|checked| checked.add_to(&mut self.checked));
         self.failed.extend_from_slice(&other.failed);
         self.seconds.reading += other.seconds.reading;
         self.seconds.optimizing += other.seconds.optimizing;

@@ -26,6 +26,7 @@ pub struct JobSpec {
     pub output: Option<WirePath>,
     pub text: bool,
     pub verify: bool,
+    pub check: bool,
     pub no_cache: bool,
     pub priority: i32,
     pub paused: bool,
@@ -74,7 +75,13 @@ impl JobSpec {
     /// `cache` is not called if the job wants none.
     pub fn recipe(&self, cache: impl FnOnce() -> Result<Option<Cache>, Failure>) -> Result<Recipe, Failure> {
         let (pipeline, destination) = (self.pipeline()?, self.destination()?);
-        Ok(Recipe { pipeline, destination, verify: self.verify, cache: if self.no_cache { None } else { cache()? } })
+        Ok(Recipe {
+            pipeline,
+            destination,
+            verify: self.verify,
+            check: self.check,
+            cache: if self.no_cache { None } else { cache()? },
+        })
     }
 
     pub fn destination(&self) -> Result<Destination, Failure> {

@@ -71,6 +71,10 @@ fn totals(report: &Report) -> Vec<String> {
     if report.fresh.modules > 0 {
         lines.insert(1, line("throughput", format!("{} instructions/s", rounded(report.instructions_per_second))));
     }
+    if let Some(checked) = report.checked {
+        let [agreed, skipped] = [checked.agreed, checked.skipped].map(grouped);
+        lines.push(line("checked", format!("{agreed} agreed, {skipped} skipped (testing, not proof)")));
+    }
     if report.cached.modules > 0 {
         let [cached, fresh] = [report.cached, report.fresh].map(|part| {
             format!("{} ({})", counted(part.modules, "module"), counted(part.instructions_in, "instruction"))

@@ -88,11 +88,12 @@ pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding>
     let mut findings = Vec::new();
     for id in before.definitions() {
         let symbol = program.symbol(Side::Before, id);
-let function = program.name(symbol);
+        let function = program.name(symbol);
         if options.function.as_ref().is_none_or(|wanted| *wanted == function) {
             // What was inlined into it is judged with it.
-let optimized = symbol.ids[Side::After as usize].map_or(0, |id| after.frozen(id).instruction_count());
-let own = STEPS_PER_FUNCTION + STEPS_PER_INSTRUCTION * before.frozen(id).instruction_count().max(optimized) as u64;
+            let optimized = symbol.ids[Side::After as usize].map_or(0, |id| after.frozen(id).instruction_count());
+            let own = STEPS_PER_FUNCTION
+                + STEPS_PER_INSTRUCTION * before.frozen(id).instruction_count().max(optimized) as u64;
             let budget = [own + share, own * PERSISTENCE + share].map(|steps| steps * u64::from(options.effort));
             findings.push(Finding { function, verdict: judge(&program, &callers, &mut machine, id, budget) });
         }

@@ -52,7 +52,7 @@ impl Callers {
 
     fn of_hidden(&self, program: &Program, id: GlobalId) -> Option<&Uses> {
         let is_local = program.module(Side::After).global(id).linkage.is_local();
-        Some(&self.uses[id.index()]).filter(|uses| is_local && !uses.is_address_taken )
+        Some(&self.uses[id.index()]).filter(|uses| is_local && !uses.is_address_taken)
     }
 
     /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
@@ -84,7 +84,6 @@ fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Ve
         if let Some(call) = body.op(inst).is_call().then(|| body.call_in(module, inst))
             && let Some(callee) = call.function
         {
-            
             let known = &mut uses[callee.index()].args;
             known.resize(known.len().max(call.args.len()), Some(Vec::new()));
             for (known, arg) in known.iter_mut().zip(call.args) {

@@ -43,7 +43,12 @@ enum Trial {
 
 impl Search<'_, '_> {
     pub fn run(&mut self) -> Verdict {
-        self.machine.covered = self.target.starts.iter().map(|&start| matches!(self.target.ops[start as usize].kind, Kind::Unreachable)).collect();
+        self.machine.covered = self
+            .target
+            .starts
+            .iter()
+            .map(|&start| matches!(self.target.ops[start as usize].kind, Kind::Unreachable))
+            .collect();
         self.machine.covered[0] = true;
         self.machine
             .world

@@ -1,13 +1,15 @@
 //! The file tests: each `.ll` file under `tests/files` starts with `; passes: PIPELINE`.
 //!
-//! The output must pass both verifiers and match the file's `CHECK` lines. A file that defines `@main` is also compiled
-//! and run, and must print the same after the passes as before; with `; also: PIPELINE`, after that pipeline too.
+//! The output must pass both verifiers, match the file's `CHECK` lines, and have no function that the checker refutes.
+//! A file that defines `@main` is also compiled and run, and must print the same after the passes as before; with
+//! `; also: PIPELINE`, after that pipeline too.
 //! A file may instead list functions in `@cases`, for the main function in `driver.c`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use irmill_check::{Counterexample, Finding, Options, Verdict};
 use irmill_passes::{Optimizer, Pipeline};
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -54,7 +56,13 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     let (mut module, mut optimizer) = (irmill_text::parse(text.as_bytes())?, Optimizer::default());
     irmill_ir::verify(&module)?;
     optimizer.verify_each = true;
+    let original = module.clone();
     optimizer.run(&Pipeline::parse(passes)?, &mut module)?;
+    for Finding { function, verdict } in irmill_check::check(&original, &module, &Options::default()) {
+        if let Verdict::Refuted(Counterexample { input, difference, .. }) = verdict {
+            return Err(format!("after {passes}, @{function} {difference} (input: {input})").into());
+        }
+    }
     let printed: String = optimizer.stats.printed.lines().map(|line| format!("; {line}\n")).collect();
     Ok([printed.into_bytes(), irmill_text::print(&module)].concat())
 }

@@ -32,6 +32,9 @@ pub struct JobArgs {
     /// Verify each module before it is written
     #[arg(long)]
     verify: bool,
+    /// Test each function against the original, as `irmill check` does; a refutation names the pass and fails the module
+    #[arg(long)]
+    check: bool,
 }
 
 impl JobArgs {
@@ -43,6 +46,7 @@ impl JobArgs {
             output: self.output.clone().map(WirePath),
             text: self.text,
             verify: self.verify,
+            check: self.check,
             no_cache: self.no_cache,
             ..configuration
         })

@@ -10,7 +10,8 @@ use super::slots::intrinsic;
 use crate::code::{CallSite, Kind, Prototype, Slot};
 use crate::facts::{Contract, Facts};
 
-const ALIASING: [AttachmentKind; 4] = [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT, AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS];
+const ALIASING: [AttachmentKind; 4] =
+    [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT, AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS];
 
 impl Lowering<'_> {
     /// `args` are the types of the parameters, and of the arguments that a call gives for `...`.
@@ -38,7 +39,7 @@ impl Lowering<'_> {
         let types: Vec<TypeId> = call.args.iter().map(|&arg| self.ty(arg)).collect();
         let mut contract = Contract::new(module, call.signature.attrs, types.len());
         let attachments = body.notes(inst).attachments;
-contract.result.attach(module, attachments);
+        contract.result.attach(module, attachments);
         if matches!(module.constant(call.callee), Some(Const::InlineAsm(asm)) if asm.side_effects) {
             contract.traits.effects = contract.traits.effects.or(MemoryEffects::INACCESSIBLE);
         }
@@ -60,8 +61,11 @@ contract.result.attach(module, attachments);
             prototype: self.prototype(call.signature.function_type, &types, call.signature.calling_convention)?,
             contract,
             is_tail: head.op == Opcode::Call && matches!(head.tail(), TailKind::Tail | TailKind::MustTail),
-            aliasing: ALIASING.iter().any(|&kind| module.metadata.attached(attachments, kind).is_some()).then_some(attachments),
-flags: head.flags,
+            aliasing: ALIASING
+                .iter()
+                .any(|&kind| module.metadata.attached(attachments, kind).is_some())
+                .then_some(attachments),
+            flags: head.flags,
             site: self.reader.program.new_sites(1),
             edges,
         };

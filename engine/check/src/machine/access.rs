@@ -165,7 +165,13 @@ impl<'p> Machine<'p> {
             "an access that a `memory` attribute rules out"
         } else {
             if let Some(audit) = &mut self.audit {
-                audit.note(self.program.module(Side::Before), place, len, purpose, access.map(|access| access.attachments));
+                audit.note(
+                    self.program.module(Side::Before),
+                    place,
+                    len,
+                    purpose,
+                    access.map(|access| access.attachments),
+                );
             }
             return Ok(place);
         };

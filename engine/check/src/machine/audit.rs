@@ -44,9 +44,15 @@ impl Audit {
     pub(super) fn note(&mut self, module: &Module, place: Place, len: u64, purpose: Purpose, own: Option<Attachments>) {
         let attached = |kind| module.metadata.attached(own.or(self.calls.last().copied())?, kind);
         let mut parts = vec![(0, len, attached(AttachmentKind::TBAA))];
-        for field in attached(AttachmentKind::TBAA_STRUCT).iter().flat_map(|&node| module.metadata.get(node).refs.as_chunks().0) {
+        for field in
+            attached(AttachmentKind::TBAA_STRUCT).iter().flat_map(|&node| module.metadata.get(node).refs.as_chunks().0)
+        {
             let &[offset, len, tag] = field;
-            parts.extend(number(module, offset).zip(number(module, len)).map(|(offset, len)| (offset as i64, len as u64, Some(tag))));
+            parts.extend(
+                number(module, offset)
+                    .zip(number(module, len))
+                    .map(|(offset, len)| (offset as i64, len as u64, Some(tag))),
+            );
         }
         for (offset, len, tag) in parts {
             let place = Place { offset: place.offset.saturating_add(offset), ..place };
@@ -94,8 +100,9 @@ impl<'p> Machine<'p> {
         let (memory, module) = (&self.memory, self.program.module(Side::Before));
         let excludes = |one: &Record, other: &Record| {
             let is_outsider = |handle| {
-                windows.get(&handle).is_some_and(|window| [one, other].iter().all(|record| record.time.is_some_and(|time| window.contains(&time))))
-                    && memory.lineage(other.place.handle).all(|ancestor| ancestor != handle)
+                windows.get(&handle).is_some_and(|window| {
+                    [one, other].iter().all(|record| record.time.is_some_and(|time| window.contains(&time)))
+                }) && memory.lineage(other.place.handle).all(|ancestor| ancestor != handle)
             };
             memory.lineage(one.place.handle).any(is_outsider) || is_out_of_scope(module, one, other)
         };
@@ -116,7 +123,8 @@ fn number(module: &Module, node: MdId) -> Option<u128> {
 }
 
 fn is_out_of_scope(module: &Module, one: &Record, other: &Record) -> bool {
-    let scopes = |list, kind| module.metadata.attached(list, kind).map_or(&[][..], |node| module.metadata.get(node).refs);
+    let scopes =
+        |list, kind| module.metadata.attached(list, kind).map_or(&[][..], |node| module.metadata.get(node).refs);
     let mut own = one.scopes.iter().flat_map(|&list| scopes(list, AttachmentKind::ALIAS_SCOPE));
     own.any(|scope| other.scopes.iter().any(|&list| scopes(list, AttachmentKind::NOALIAS).contains(scope)))
 }

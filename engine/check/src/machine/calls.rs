@@ -73,7 +73,7 @@ impl<'p> Machine<'p> {
             self.enforce_params(&site.contract, &site.prototype, &mut args)?;
         }
         let audited_calls = self.audit.as_mut().map(|audit| audit.begin_call(site.aliasing));
-let mut ending = match (callee, symbol) {
+        let mut ending = match (callee, symbol) {
             (Some(&Callee::Defined(side)), Some(symbol)) => {
                 self.call_defined(program.code(side, program.nearest(side, symbol).1), site, &mut args)
             }
@@ -84,8 +84,10 @@ let mut ending = match (callee, symbol) {
             }
             _ => Err(Stop::Undefined("a call of what is not a function")),
         };
-        if let Some((audit, outer)) = self.audit.as_mut().zip(audited_calls) { audit.end_call(outer); }
-self.enforce_ending(&site.contract, &site.prototype.result, &mut ending)?;
+        if let Some((audit, outer)) = self.audit.as_mut().zip(audited_calls) {
+            audit.end_call(outer);
+        }
+        self.enforce_ending(&site.contract, &site.prototype.result, &mut ending)?;
         ending
     }
 

@@ -386,7 +386,7 @@ impl Machine<'_> {
                 self.memory.objects[index].was_clobbered = true;
             }
             self.audit.iter_mut().for_each(|audit| audit.note_exposure(index, view.clobber.is_some()));
-views.push(view);
+            views.push(view);
         }
         Ok(views)
     }

@@ -24,9 +24,9 @@ pub enum Builtin {
     VaStart,
     VaCopy,
     Reverse,
-FirstActiveLane,
-StackSave,
-/// An intrinsic that only computes, in a way that the checker does not know and the optimizer may.
+    FirstActiveLane,
+    StackSave,
+    /// An intrinsic that only computes, in a way that the checker does not know and the optimizer may.
     Opaque,
     Unsupported,
 }
@@ -50,7 +50,7 @@ impl Builtin {
             Intrinsic::Trap => return None,
             Intrinsic::StackRestore | Intrinsic::Expect | Intrinsic::ExpectWithProbability => Self::Transparent,
             Intrinsic::ObjectSize => Self::Opaque,
-Intrinsic::StackSave => Self::StackSave,
+            Intrinsic::StackSave => Self::StackSave,
             Intrinsic::LocalEscape | Intrinsic::NoAliasScopeDecl => Self::Unsupported,
             Intrinsic::Other if is(&["memcpy.inline"]) => Self::Intrinsic(Intrinsic::Memcpy),
             Intrinsic::Other if is(&["memset.inline"]) => Self::Intrinsic(Intrinsic::Memset),
@@ -72,7 +72,7 @@ Intrinsic::StackSave => Self::StackSave,
             }
             Intrinsic::Other if is(&["is.fpclass"]) => Self::IsFpClass,
             Intrinsic::Other if is(&["experimental.cttz.elts"]) => Self::FirstActiveLane,
-Intrinsic::Other if is(&["ptrmask"]) => Self::PtrMask,
+            Intrinsic::Other if is(&["ptrmask"]) => Self::PtrMask,
             Intrinsic::Other if is(&["eh.typeid.for"]) => Self::TypeIdFor,
             Intrinsic::Other if is(&["vector.reverse"]) => Self::Reverse,
             Intrinsic::Other if is(&["va_start"]) && has_known_va_list => Self::VaStart,
@@ -98,27 +98,36 @@ const VA_LIST_BYTES: u64 = 24;
 
 impl Machine<'_> {
     #[inline(never)]
-    pub(super) fn call_builtin(&mut self, builtin: &Builtin, address: u64, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
+    pub(super) fn call_builtin(
+        &mut self,
+        builtin: &Builtin,
+        address: u64,
+        site: &CallSite,
+        args: &[Lane],
+    ) -> Step<Lanes> {
         let result = &site.prototype.result;
         match *builtin {
             Builtin::Intrinsic(intrinsic) => self.intrinsic(intrinsic, site, args),
             Builtin::Library(ref function) => self.library(function, site, args),
             Builtin::Transparent => Ok(args.iter().take(result.lanes.len()).copied().collect()),
             Builtin::StackSave => Ok(smallvec![Lane::default()]),
-Builtin::FirstActiveLane => {
-let (lanes, none_is_poison) = (&args[..args.len() - 1], args[args.len() - 1].bits == 1);
-let first = lanes.iter().position(|lane| lane.bits != 0 || !lane.is_defined()).unwrap_or(lanes.len());
-let count = Lane::new(first as u128).poison_if(lanes.get(first).map_or(none_is_poison, |lane| !lane.is_defined()));
-Ok(smallvec![count])
-}
-Builtin::Reverse => Ok(args.iter().rev().copied().collect()),
+            Builtin::FirstActiveLane => {
+                let (lanes, none_is_poison) = (&args[..args.len() - 1], args[args.len() - 1].bits == 1);
+                let first = lanes.iter().position(|lane| lane.bits != 0 || !lane.is_defined()).unwrap_or(lanes.len());
+                let count = Lane::new(first as u128)
+                    .poison_if(lanes.get(first).map_or(none_is_poison, |lane| !lane.is_defined()));
+                Ok(smallvec![count])
+            }
+            Builtin::Reverse => Ok(args.iter().rev().copied().collect()),
             Builtin::Opaque if self.is_source() => {
                 self.trace.queried.insert(address);
-let is_poison = args.iter().any(|arg| arg.is_poison());
+                let is_poison = args.iter().any(|arg| arg.is_poison());
                 Ok(result.scalars().map(|scalar| ops::loose(scalar.width).poison_if(is_poison)).collect())
             }
             // The source has shown that nothing depends on what this returns.
-Builtin::Opaque if self.trace.queried.contains(&address) => Ok(result.scalars().map(|_| Lane::default()).collect()),
+            Builtin::Opaque if self.trace.queried.contains(&address) => {
+                Ok(result.scalars().map(|_| Lane::default()).collect())
+            }
             Builtin::IsFpClass => Ok(self.lanewise(site, args, |[from, _], args| {
                 let (classes, asked) = (floats::classes(from, args[0]), args[1].bits as u32);
                 let answer = Lane::new((classes & asked != 0).into());

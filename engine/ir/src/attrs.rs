@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::store::{join, split};
-use crate::{Pool, StrId, TypeId, Value};
+use crate::{MemoryEffects, Pool, StrId, TypeId, Value};
 
 keywords! {
     /// Numbered as in bitcode. Kinds that LLVM 22 has replaced, such as `nocapture`, are upgraded by the readers.
@@ -238,6 +238,29 @@ pub struct Attributes {
     lists: Pool<AttrSet>,
     /// For each set, a bit for each kind in it.
     kinds: Vec<u128>,
+    /// By list.
+    digests: Vec<Digest>,
+}
+
+/// What is asked of a list at nearly every call, in a form that takes no search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Digest {
+    /// A bit for each kind among the function's own attributes, and among those of its result and parameters.
+    own: u128,
+    of_values: u128,
+    pub memory: MemoryEffects,
+}
+
+impl Digest {
+    #[inline]
+    pub fn has(&self, kind: AttrKind) -> bool {
+        self.own >> kind as u8 & 1 != 0
+    }
+
+    #[inline]
+    pub fn some_value_has(&self, kind: AttrKind) -> bool {
+        self.of_values >> kind as u8 & 1 != 0
+    }
 }
 
 impl Default for Attributes {
@@ -252,7 +275,30 @@ impl Default for Attributes {
 impl Attributes {
     pub(crate) fn from_pools(sets: Pool<Attr>, lists: Pool<AttrSet>) -> Self {
         let kinds = (0..sets.len() as u32).map(|set| kinds_in(sets.get(set))).collect();
-        Self { sets, lists, kinds }
+        let mut attrs = Self { sets, lists, kinds, digests: Vec::new() };
+        attrs.digest_new();
+        attrs
+    }
+
+    fn digest_new(&mut self) {
+        for list in (self.digests.len()..self.lists.len()).map(AttrList::new) {
+            let own = self.of_function(list);
+            let of_values = self.list(list).iter().skip(1).fold(0, |kinds, set| kinds | self.kinds[set.index()]);
+            let memory =
+                self.find(own, AttrKind::Memory).map_or(MemoryEffects::ANY, |attr| MemoryEffects(attr.int() as u16));
+            self.digests.push(Digest { own: self.kinds[own.index()], of_values, memory });
+        }
+    }
+
+    #[inline]
+    pub(crate) fn digest(&self, list: AttrList) -> &Digest {
+        &self.digests[list.index()]
+    }
+
+    /// What a list's `memory` attribute allows.
+    #[inline]
+    pub fn memory(&self, list: AttrList) -> MemoryEffects {
+        self.digest(list).memory
     }
 
     pub fn pools(&self) -> (&Pool<Attr>, &Pool<AttrSet>) {
@@ -273,7 +319,9 @@ impl Attributes {
 
     pub fn add_list(&mut self, sets: &[AttrSet]) -> AttrList {
         let used = sets.iter().rposition(|&set| set != AttrSet::EMPTY).map_or(0, |last| last + 1);
-        AttrList(self.lists.intern(&sets[..used]))
+        let list = AttrList(self.lists.intern(&sets[..used]));
+        self.digest_new();
+        list
     }
 
     #[inline]

@@ -133,12 +133,16 @@ impl Call<'_> {
         !self.signature.bundles.is_empty()
     }
 
-    /// The call site's set and the callee's at one position of their lists.
+    /// The call site's attributes, and the callee's.
     #[inline]
-    pub(crate) fn sets(&self, position: usize) -> [AttrSet; 2] {
-        let callee = self.function.map_or(AttrList::EMPTY, |id| self.module.global(id).attrs);
-        [self.signature.attrs, callee]
-            .map(|list| self.module.attrs.list(list).get(position).copied().unwrap_or_default())
+    pub(crate) fn lists(&self) -> [AttrList; 2] {
+        [self.signature.attrs, self.function.map_or(AttrList::EMPTY, |id| self.module.global(id).attrs)]
+    }
+
+    /// The sets at one position of those lists.
+    #[inline]
+    fn sets(&self, position: usize) -> [AttrSet; 2] {
+        self.lists().map(|list| self.module.attrs.list(list).get(position).copied().unwrap_or_default())
     }
 
     #[inline]
@@ -148,7 +152,15 @@ impl Call<'_> {
 
     #[inline]
     pub fn has(&self, kind: AttrKind) -> bool {
-        self.sets(0).into_iter().any(|set| self.module.attrs.has(set, kind))
+        let [site, callee] = self.lists();
+        self.module.attrs.digest(site).has(kind) | self.module.attrs.digest(callee).has(kind)
+    }
+
+    /// Whether the result or any argument has this attribute.
+    #[inline]
+    pub fn some_value_has(&self, kind: AttrKind) -> bool {
+        let [site, callee] = self.lists();
+        self.module.attrs.digest(site).some_value_has(kind) | self.module.attrs.digest(callee).some_value_has(kind)
     }
 
     pub fn attr(&self, kind: AttrKind) -> Option<Attr> {
@@ -157,12 +169,12 @@ impl Call<'_> {
 
     #[inline]
     pub fn result_attr(&self, kind: AttrKind) -> Option<Attr> {
-        self.find(1, kind)
+        self.some_value_has(kind).then(|| self.find(AttrList::RESULT, kind))?
     }
 
     #[inline]
     pub fn arg_attr(&self, index: usize, kind: AttrKind) -> Option<Attr> {
-        self.find(2 + index, kind)
+        self.some_value_has(kind).then(|| self.find(AttrList::FIRST_PARAM + index, kind))?
     }
 
     /// The alignment that is stated for a pointer argument.

@@ -68,13 +68,14 @@ impl Call<'_> {
         if matches!(self.module().constant(self.callee), Some(Const::InlineAsm(asm)) if asm.side_effects) {
             return MemoryEffects::ANY;
         }
-        let attrs = &self.module().attrs;
-        let stated = self.sets(0).into_iter().filter_map(|set| attrs.find(set, AttrKind::Memory));
-        let effects = stated.fold(MemoryEffects::ANY, |effects, attr| effects.and(MemoryEffects(attr.int() as u16)));
-        let reads_arguments = MemoryEffects::ARGUMENTS.and(MemoryEffects::READ);
+        let [site, callee] = self.lists().map(|list| self.module().attrs.memory(list));
         // The copy that `byval` stands for is read by the caller, whatever the callee does.
-        let copies = || (0..self.args.len()).any(|index| self.arg_attr(index, AttrKind::ByVal).is_some());
-        if !effects.and(reads_arguments).reads() && copies() { effects.or(reads_arguments) } else { effects }
+        let copies = self.some_value_has(AttrKind::ByVal);
+        site.and(callee).or(if copies {
+            MemoryEffects::ARGUMENTS.and(MemoryEffects::READ)
+        } else {
+            MemoryEffects::NONE
+        })
     }
 
     /// Whether this is a volatile `memcpy`, `memmove` or `memset`.

@@ -53,7 +53,8 @@ impl<'a> Func<'a> {
 
     #[inline]
     pub fn arg_attr(&self, index: usize, kind: AttrKind) -> Option<Attr> {
-        self.module.attrs.find(self.module.attrs.of_param(self.global().attrs, index), kind)
+        let (attrs, list) = (&self.module.attrs, self.global().attrs);
+        attrs.digest(list).some_value_has(kind).then(|| attrs.find(attrs.of_param(list, index), kind))?
     }
 
     #[inline]

@@ -177,8 +177,10 @@ impl Module {
         self.intrinsics[id.index()]
     }
 
-    pub fn declares_assume(&self) -> bool {
-        self.intrinsic_ids.contains_key(b"llvm.assume".as_slice())
+    /// False only if no instruction of the module calls the intrinsic.
+    #[inline]
+    pub fn declares(&self, intrinsic: Intrinsic) -> bool {
+        self.declared_intrinsics >> intrinsic as u8 & 1 != 0
     }
 
     /// Finds or adds a declaration. `overloads` are the types that the name spells out.

@@ -80,6 +80,8 @@ pub struct Module {
     pub(crate) bodies: Vec<Frozen>,
     /// By global.
     pub(crate) intrinsics: Vec<Intrinsic>,
+    /// A bit for each kind among them.
+    pub(crate) declared_intrinsics: u128,
     /// The declared intrinsics, by name.
     pub(crate) intrinsic_ids: FxHashMap<Box<[u8]>, GlobalId>,
 }
@@ -106,6 +108,7 @@ impl Default for Module {
             globals: Vec::new(),
             bodies: Vec::new(),
             intrinsics: Vec::new(),
+            declared_intrinsics: 0,
             intrinsic_ids: FxHashMap::default(),
         }
     }
@@ -138,6 +141,7 @@ impl Module {
             self.intrinsic_ids.insert(name.into(), id);
         }
         self.intrinsics.push(intrinsic);
+        self.declared_intrinsics |= 1 << intrinsic as u8;
         self.globals.push(global);
         self.bodies.push(Frozen::default());
         id
@@ -207,7 +211,7 @@ impl Module {
     /// Whether a function itself has this attribute.
     #[inline]
     pub fn has_attr(&self, id: GlobalId, kind: AttrKind) -> bool {
-        self.attrs.has(self.attrs.of_function(self.global(id).attrs), kind)
+        self.attrs.digest(self.global(id).attrs).has(kind)
     }
 
     /// Rebuilds one of a function's sets of attributes; see [`AttrList`](crate::AttrList) for the positions.

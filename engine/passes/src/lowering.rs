@@ -13,6 +13,9 @@ const WEIGHTS: [u32; 2] = [2000, 1];
 const MAX_STEPS: usize = 16;
 
 fn calls_of(func: &Func, intrinsics: [Intrinsic; 2]) -> Vec<Inst> {
+    if !intrinsics.iter().any(|&intrinsic| func.module.declares(intrinsic)) {
+        return Vec::new();
+    }
     func.insts_by_row().filter(|&inst| intrinsics.contains(&func.intrinsic(inst))).collect()
 }
 

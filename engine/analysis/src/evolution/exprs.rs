@@ -1,9 +1,11 @@
 //! The table of uniqued expressions.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use hashbrown::HashTable;
 use irmill_ir::{Block, DomTree, Int, Intrinsic, Opcode, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
 use super::Span;
@@ -105,15 +107,16 @@ pub struct Exprs {
     pub(super) dom: Rc<DomTree>,
     pub(super) loops: Rc<Loops>,
     entries: Vec<Entry>,
-    ids: FxHashMap<(Node, u32), Expr>,
+    /// Each with its hash.
+    ids: HashTable<(u64, Expr)>,
     /// For each loop, the most back edges that it is known to take.
     pub(super) max_counts: Vec<Option<u64>>,
 }
 
 impl Exprs {
     pub(super) fn new(dom: Rc<DomTree>, loops: Rc<Loops>) -> Self {
-        let ids = FxHashMap::with_capacity_and_hasher(56, Default::default());
-        Self { max_counts: vec![None; loops.len()], dom, loops, entries: Vec::with_capacity(56), ids }
+        let ids = HashTable::with_capacity(112);
+        Self { max_counts: vec![None; loops.len()], dom, loops, entries: Vec::with_capacity(112), ids }
     }
 
     pub fn dom(&self) -> &Rc<DomTree> {
@@ -125,12 +128,16 @@ impl Exprs {
     }
 
     pub(super) fn intern(&mut self, node: Node, width: u32) -> Expr {
-        let (next, key) = (Expr(self.entries.len() as u32), (node, width));
-        if let Some(&known) = self.ids.get(&key) {
+        let (next, entries) = (Expr(self.entries.len() as u32), &self.entries);
+        let hash = FxBuildHasher.hash_one((&node, width));
+        let is_same = |&(_, other): &(u64, Expr)| {
+            let other = &entries[other.0 as usize];
+            other.width == width && other.node == node
+        };
+        let &(_, known) = self.ids.entry(hash, is_same, |&(hash, _)| hash).or_insert((hash, next)).get();
+        if known != next {
             return known;
         }
-        let node = key.0.clone();
-        self.ids.insert(key, next);
         let (mut size, mut home, mut is_pointer) = (1u32, None, false);
         for part in node.parts() {
             let part = self.entry(part);

@@ -61,7 +61,14 @@ impl DerefMut for Evolution {
 impl Evolution {
     pub fn new(dom: Rc<DomTree>, loops: Rc<Loops>) -> Self {
         let (counts, guards) = (vec![None; loops.len()], vec![None; loops.len()]);
-        Self { exprs: Exprs::new(dom, loops), known: FxHashMap::default(), trail: Vec::new(), counts, guards, depth: 0 }
+        Self {
+            exprs: Exprs::new(dom, loops),
+            known: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+            trail: Vec::new(),
+            counts,
+            guards,
+            depth: 0,
+        }
     }
 
     /// The bits in a value, if it is a scalar integer or pointer that is analysed.

@@ -120,8 +120,12 @@ impl<'a> Guards<'a> {
             }
         }
         let is_assumption = |&inst: &Inst| func.head(inst).ty == TypeId::VOID && func.op(inst) == Opcode::Call;
-        for inst in
-            func.module.declares_assume().then(|| func.insts_by_row().filter(is_assumption)).into_iter().flatten()
+        for inst in func
+            .module
+            .declares(Intrinsic::Assume)
+            .then(|| func.insts_by_row().filter(is_assumption))
+            .into_iter()
+            .flatten()
         {
             of_assumption(func, inst, &mut |fact| {
                 guards.add(func, fact, func.block_of(inst), Scope::After(func.block_of(inst), inst))

@@ -22,6 +22,8 @@ pub struct Frozen {
     pub(crate) words: Store<u32>,
     /// For each `blockaddress` slot of the function, the position of its block.
     pub(crate) taken_blocks: Vec<u32>,
+    /// The rows that were dirty when it was frozen; `None` stands for all. It is not archived.
+    pub(crate) dirty: Option<Vec<u32>>,
 }
 
 impl Frozen {
@@ -72,6 +74,11 @@ impl Module {
         })
     }
 
+    /// Makes every instruction dirty, since something is newly known of a global.
+    pub fn mark_all_dirty(&mut self) {
+        self.bodies.iter_mut().for_each(|body| body.dirty = None);
+    }
+
     #[inline]
     fn shape(&self, id: u32) -> (Head, u32, Attachments) {
         let &[first, ty, extra, len, attachments] = self.shapes.get(id) else { panic!("a shape has five words") };
@@ -105,6 +112,12 @@ impl<'a> Body<'a> {
             body.blocks[position as usize].address_taken = true;
             body.taken_blocks.push(Block(position));
         }
+        if let Some(rows) = &frozen.dirty {
+            body.dirty.reserve_exact(body.heads.capacity());
+            body.dirty.resize(body.rows(), false);
+            rows.iter().for_each(|&row| body.dirty[row as usize] = true);
+        }
+        body.thawed_shapes.extend_from_slice_copy(shapes);
         body.records.reserve(records.min(rest.len()));
         while !rest.is_empty() {
             body.thaw_record(&mut rest);
@@ -177,7 +190,9 @@ impl<'a> Body<'a> {
         words.extend_from_slice(&order.block_ends);
         words.extend(order.insts.iter().map(|&inst| {
             let [first, ty, extra] = self.head(inst).to_words();
-            module.shapes.intern(&[first, ty, extra, self.spans[inst.index()].len, self.notes(inst).attachments.0])
+            let shape = [first, ty, extra, self.spans[inst.index()].len, self.notes(inst).attachments.0];
+            let thawed = self.thawed_shapes.get(inst.index() - self.arg_count as usize).copied();
+            thawed.filter(|&id| module.shapes.get(id) == shape).unwrap_or_else(|| module.shapes.intern(&shape))
         }));
         for &inst in &order.insts {
             words.extend(self.operands(inst).iter().map(|&operand| order.value(operand).0));
@@ -197,6 +212,8 @@ impl<'a> Body<'a> {
 
         let frozen = &mut module.bodies[self.id.index()];
         frozen.words = words.into();
+        let dirty = order.insts.iter().filter(|&&inst| self.is_dirty(inst)).map(|inst| order.rows[inst.index()]);
+        frozen.dirty = (self.dirty.len() == self.rows() && 2 * self.dirty_count() < insts).then(|| dirty.collect());
         for (position, block) in frozen.taken_blocks.iter_mut().zip(&self.taken_blocks) {
             *position = order.blocks[block.index()];
         }

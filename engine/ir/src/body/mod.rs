@@ -112,6 +112,9 @@ pub struct Body<'a> {
     uses: Column<'a, UseList>,
     dirty: Column<'a, bool>,
 
+    /// The shape that each instruction was thawed from, which it mostly still has when it is frozen.
+    thawed_shapes: Column<'a, u32>,
+
     // One entry for each operand.
     operands: Column<'a, Value>,
     use_links: Column<'a, UseLink>,
@@ -143,6 +146,7 @@ impl<'a> Body<'a> {
             notes: Column::with_capacity_in(rows, arena),
             uses: Column::new_in(arena),
             dirty: Column::new_in(arena),
+            thawed_shapes: Column::new_in(arena),
             operands: Column::with_capacity_in(insts * 5 / 2, arena),
             use_links: Column::new_in(arena),
             blocks: Column::with_capacity_in(insts / 5 + 1, arena),

@@ -32,14 +32,15 @@ impl UseLink {
 }
 
 impl Body<'_> {
-    /// Builds the use lists, which every edit keeps right from then on. All instructions start out dirty.
+    /// Builds the use lists, which every edit keeps right from then on. Instructions start out dirty, unless they were
+    /// frozen clean.
     pub fn track_uses(&mut self) {
         if std::mem::replace(&mut self.tracks_uses, true) {
             return;
         }
         self.uses.reserve_exact(self.heads.capacity());
         self.uses.resize(self.heads.len(), UseList::EMPTY);
-        self.dirty.reserve_exact(self.heads.capacity());
+        self.dirty.reserve_exact(self.heads.capacity() - self.dirty.len());
         self.dirty.resize(self.heads.len(), true);
         self.use_links.reserve_exact(self.operands.capacity());
         self.use_links.resize(self.operands.len(), UseLink::UNUSED);
@@ -128,7 +129,7 @@ impl Body<'_> {
 
     #[inline]
     pub fn is_dirty(&self, inst: Inst) -> bool {
-        self.dirty[inst.index()]
+        self.dirty.get(inst.index()) != Some(&false)
     }
 
     #[inline]
@@ -147,8 +148,8 @@ impl Body<'_> {
     }
 
     #[inline]
-    pub fn has_dirty(&self) -> bool {
-        self.dirty.iter().zip(&self.places).any(|(&dirty, place)| dirty && place.block != END)
+    pub fn dirty_count(&self) -> usize {
+        self.dirty.iter().zip(&self.places).map(|(&dirty, place)| usize::from(dirty & (place.block != END))).sum()
     }
 
     #[inline]

@@ -6,7 +6,9 @@ use super::ImageError;
 use crate::constants::tags;
 use crate::metadata::schema::FieldType;
 use crate::value::SHIFT;
-use crate::{Attr, AttrForm, AttrKind, Frozen, Global, GlobalKind, Head, Md, MdKind, Module, Opcode, Ordering, Pool};
+use crate::{
+    Attr, AttrForm, AttrKind, AttrSet, Frozen, Global, GlobalKind, Head, Md, MdKind, Module, Opcode, Ordering, Pool,
+};
 use crate::{Predicate, RecordKind, RmwOp, Strings, TailKind, TypeId, TypeKind, Types, Value};
 
 type Check = Result<(), ImageError>;
@@ -56,9 +58,10 @@ pub fn check_types(pool: &Pool<u32>, strings: &Strings) -> Check {
     require(has_builtins && (0..).zip(records(pool)).all(|entry| is_whole(entry).is_some()), "types")
 }
 
-pub fn check_attr_kinds(sets: &Pool<Attr>) -> Check {
+pub fn check_attr_pools(sets: &Pool<Attr>, lists: &Pool<AttrSet>) -> Check {
     let attrs: &[[u32; 3]] = cast_slice(sets.parts().1);
-    require(attrs.iter().all(|attr| AttrKind::from_code(attr[0].into()).is_some()), "attributes")
+    require(attrs.iter().all(|attr| AttrKind::from_code(attr[0].into()).is_some()), "attributes")?;
+    require(!sets.is_empty() && all_below(cast_slice(lists.parts().1), sets.len() as u32), "attributes")
 }
 
 /// For each tag of a [`Value`], the first word that is allowed and how many are.
@@ -130,7 +133,6 @@ pub fn check_ids(module: &Module) -> Check {
     require(settings.chain(names).all(|name| name.0 < bounds.strings), "names")?;
     require(records(&module.constants).all(|record| bounds.is_constant(record)), "constants")?;
     require(sets.parts().1.iter().all(|&attr| bounds.is_attr(attr)), "attributes")?;
-    require(all_below(cast_slice(lists.parts().1), sets.len() as u32), "attributes")?;
     require(records(&module.signatures).all(|record| bounds.is_signature(record)), "signatures")?;
     require(records(nodes).all(|record| bounds.is_node(record)), "metadata nodes")?;
     require(

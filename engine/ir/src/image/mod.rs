@@ -115,7 +115,7 @@ impl Module {
         let [constants, signatures, shapes] = [columns.pool()?, columns.pool()?, columns.pool()?];
         let metadata = Metadata::from_pools(columns.pool()?, columns.pool()?, columns.pool()?);
         let (sets, lists) = (columns.pool()?, columns.pool()?);
-        checks::check_attr_kinds(&sets)?;
+        checks::check_attr_pools(&sets, &lists)?;
         let comdat =
             |&[name, kind]: &[u32; 2]| Some(Comdat { name: StrId(name), kind: ComdatKind::from_code(kind.into())? });
         let named = |(name, nodes): (u32, Vec<u32>)| NamedMetadata {
@@ -141,6 +141,7 @@ impl Module {
             globals: Vec::new(),
             bodies: Vec::new(),
             intrinsics: Vec::new(),
+            declared_intrinsics: 0,
             intrinsic_ids: Default::default(),
         };
         module.read_globals(&mut columns)?;

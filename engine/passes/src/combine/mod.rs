@@ -26,6 +26,8 @@ use crate::numbering::Numbering;
 use crate::simplify::{simplify_by_hand, simplify_phi};
 
 const MAX_SWEEPS: usize = 6;
+/// Numbering visits every instruction, so it is only done if one in this many has changed.
+const NUMBERED_SHARE: usize = 6;
 /// How many rewrites are allowed for each instruction. This is what makes combining end, whatever the rules.
 const REWRITES_PER_INST: usize = 16;
 
@@ -49,18 +51,19 @@ fn in_place(name: &'static str) -> Folded {
 }
 
 pub fn run(func: &mut Func, cx: &mut Context) {
-    if !func.has_dirty() {
+    let dirty = func.dirty_count();
+    if dirty == 0 {
         return;
     }
     let dom = cx.dom(func);
-    let mut sweep =
-        Sweep { dom: &dom, numbering: Some(Numbering::new(func, &dom)), budget: REWRITES_PER_INST * func.rows() };
+    let numbering = (dirty * NUMBERED_SHARE >= func.insts_by_row().count()).then(|| Numbering::new(func, &dom));
+    let mut sweep = Sweep { dom: &dom, numbering, budget: REWRITES_PER_INST * func.rows() };
     for _ in 0..MAX_SWEEPS {
         let before = func.epoch();
         for &block in dom.preorder() {
             sweep.visit_block(func, cx, block);
         }
-        if func.epoch() == before || !func.has_dirty() {
+        if func.epoch() == before || func.dirty_count() == 0 {
             break;
         }
         sweep.numbering = None;

@@ -36,8 +36,7 @@ pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
     ];
     let mut own: SmallVec<[Attr; 4]> =
         flags.into_iter().filter(|&(_, holds)| holds).map(|(kind, _)| Attr::flag(kind)).collect();
-    let stated = func.module.attrs.find(func.module.attrs.of_function(func.global().attrs), AttrKind::Memory);
-    let effects = behaviour.effects.and(stated.map_or(MemoryEffects::ANY, |attr| MemoryEffects(attr.int() as u16)));
+    let effects = behaviour.effects.and(func.module.attrs.memory(func.global().attrs));
     own.extend((effects != MemoryEffects::ANY).then_some(Attr::with_int(AttrKind::Memory, effects.0.into())));
     state(func, cx, AttrList::FUNCTION, &own, &[]);
 

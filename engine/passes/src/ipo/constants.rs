@@ -1,9 +1,7 @@
 //! `ipsccp`: constants that cross calls. A parameter that every call gives the same constant becomes it, and so does
 //! the result of a function that always returns one. Both may come through other parameters and results.
 
-use irmill_ir::{
-    AttrKind, AttrSet, Bump, Call, Func, GlobalId, Head, Inst, MemoryEffects, Module, Opcode, TailKind, Value,
-};
+use irmill_ir::{AttrKind, Bump, Call, Func, GlobalId, Head, Inst, MemoryEffects, Module, Opcode, TailKind, Value};
 
 use super::{CallGraph, may_optimize};
 use crate::Context;
@@ -56,11 +54,8 @@ fn substitute(func: &mut Func, cx: &mut Context, args: &[(Value, Value)], result
 }
 
 /// Whether an access through an argument may be made through a global instead.
-fn may_reach_globals(module: &Module, attrs: AttrSet) -> bool {
-    module.attrs.find(attrs, AttrKind::Memory).map(|attr| MemoryEffects(attr.int() as u16)).is_none_or(|effects| {
-        effects.and(MemoryEffects::ARGUMENTS).anywhere().and(MemoryEffects::OTHER).without(effects)
-            == MemoryEffects::NONE
-    })
+fn may_reach_globals(effects: MemoryEffects) -> bool {
+    effects.and(MemoryEffects::ARGUMENTS).anywhere().and(MemoryEffects::OTHER).without(effects) == MemoryEffects::NONE
 }
 
 /// Whether the callee sees the very value that is passed, and promises nothing of accesses through it.
@@ -73,7 +68,7 @@ fn is_plain_argument(module: &Module, call: &Call, index: usize) -> bool {
         .iter()
         .all(|&kind| call.arg_attr(index, kind).is_none())
         && (call.arg_attr(index, NoAlias).is_none() || call.arg_attr(index, AttrKind::ReadOnly).is_some())
-        && [call.signature.attrs, callee].iter().all(|&list| may_reach_globals(module, module.attrs.of_function(list)))
+        && [call.signature.attrs, callee].iter().all(|&list| may_reach_globals(module.attrs.memory(list)))
 }
 
 impl Cells {

@@ -51,9 +51,14 @@ pub fn optimize_globals(module: &mut Module, cx: &mut Context) {
         func.freeze();
     }
     cx.count_many("stores", stores.len());
+    let mut has_news = false;
     for id in (0..usages.0.len()).map(GlobalId::new).filter(|&id| usages.is_idle(module, id)).collect::<Vec<_>>() {
         module.global_mut(id).is_constant = true;
         cx.count("made constant");
+        has_news = true;
+    }
+    if has_news {
+        module.mark_all_dirty();
     }
     call_through_aliases(module, cx, &mut arena);
 }

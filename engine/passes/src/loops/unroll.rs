@@ -124,6 +124,11 @@ impl Planner {
         let is_sparing = !is_asked && (func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize));
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
+        let is_call =
+            |inst| func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint();
+        let is_tight =
+            || self.is_late && 2 * size <= limit && loops.is_innermost(id) && !loops.insts(func, id).any(is_call);
+        (is_asked || may_have_constant_count(func, frame) || is_tight()).then_some(())?;
         let counts = self.evolution.counts(func, id);
         let mut exits = SmallVec::<[_; 2]>::new();
         for exit in counts.exits.iter().filter(|exit| loops.innermost(exit.block) == Some(id)).take(MAX_EXITS) {
@@ -165,8 +170,6 @@ impl Planner {
             None => ((BUFFER_SIZE - TEST_SIZE) / (size - TEST_SIZE)).min(MAX_FACTOR),
         };
         let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
-        let is_call =
-            |inst| func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint();
         let is_simple = matches!(&counts.exits[..], [only] if only.block == frame.latch)
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
             && loops.insts(func, id).all(|inst| !is_call(inst) || is_asked && func.always_continues(inst));
@@ -177,6 +180,25 @@ impl Planner {
         let (end, head) = (func.terminator(frame.preheader(func)), Head::new(Opcode::Freeze, func.ty(count)));
         Some((Plan::Partial { factor, anchor: func.insert(end, head, &[count]) }, factor * size))
     }
+}
+
+/// Whether some exit compares a counter with an end that lies a constant away from its start. This spares most loops
+/// the cost of their evolution.
+fn may_have_constant_count(func: &Func, frame: Frame) -> bool {
+    let step_back = |&value: &Value| {
+        let inst = value.as_inst()?;
+        match (func.op(inst), func.operands(inst)) {
+            (Opcode::Phi, _) if func.block_of(inst) == frame.header => func.incoming_from(inst, frame.preheader(func)),
+            (op, [source, rest @ ..]) if op.is_pure() && rest.iter().all(|other| other.is_const()) => Some(*source),
+            _ => None,
+        }
+    };
+    let origin = |value| std::iter::successors(Some(value), step_back).take(8).last().filter(|last| !last.is_const());
+    let conditions = frame.loops.exits(func, frame.id).filter_map(|(from, _)| func.branch(from)?.0.as_inst());
+    conditions.into_iter().any(|test| match (func.op(test), func.operands(test)) {
+        (Opcode::ICmp, &[left, right]) => origin(left) == origin(right),
+        (op, _) => matches!(op, Opcode::And | Opcode::Or | Opcode::Select | Opcode::Xor),
+    })
 }
 
 /// The size of an iteration once the phis that count from a constant are constants.

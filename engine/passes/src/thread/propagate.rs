@@ -91,7 +91,7 @@ fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, choice: Inst,
         let (user, block) = (func.user(slot), func.use_block(slot));
         let solver = match func.op(user) {
             Opcode::Phi => Solver::new(func).at(guards, func.terminator(block)).leaving(block, func.block_of(user)),
-            _ if block == func.block_of(choice) && !func.module.declares_assume() => continue,
+            _ if block == func.block_of(choice) && !func.module.declares(Intrinsic::Assume) => continue,
             _ => Solver::new(func).at(guards, user),
         };
         let Some(truth) = solver.decide(condition) else { continue };

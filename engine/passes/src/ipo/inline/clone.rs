@@ -200,7 +200,13 @@ impl<'c> Cloner<'c, '_, '_> {
                 match knows_more.then(|| simplify(self.func, head, &operands)).flatten() {
                     Some(simpler) => simpler,
                     None if head.op.is_call() => self.copy_call(inst, operands).into(),
-                    None => self.emit(inst, head, &operands).into(),
+                    None => {
+                        let copy = self.emit(inst, head, &operands);
+                        if !knows_more && !body.is_dirty(inst) {
+                            self.func.take_dirty(copy);
+                        }
+                        copy.into()
+                    }
                 }
             }
         };

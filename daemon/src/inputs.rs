@@ -48,7 +48,7 @@ pub struct Input {
     pub size: u64,
     /// The module file or archive, as the user would write it.
     #[serde(with = "as_bytes")]
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     stamp: Stamp,
     source: Source,
     #[serde(skip)]

@@ -47,7 +47,7 @@ impl Job {
         let (Self { mut inputs, recipe, status }, started) = (self, Instant::now());
         sort_for_work(&mut inputs);
         let output = Output::open(&recipe.destination, &inputs, "")?;
-        let report = Report::new(recipe.pipeline.to_string(), pool.workers());
+        let report = recipe.empty_report(pool.workers());
         let mut progress =
             Progress { status: JobStatus { id: 1, state: JobState::Running, ..status }, ..Progress::default() };
         progress.start(&inputs, report);

@@ -11,6 +11,7 @@ mod contain;
 mod failure;
 mod format;
 mod guilt;
+pub mod hits;
 mod home;
 mod inputs;
 mod job;

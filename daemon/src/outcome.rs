@@ -1,19 +1,18 @@
 //! What became of one module, and how that adds to its job's [`Progress`].
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use irmill_ir::{Md, Module, printable};
-use irmill_passes::{HitRate, Stats};
+use irmill_ir::{AttrKind, Module};
+use irmill_passes::Stats;
 use serde::{Deserialize, Serialize};
 
+use crate::hits::{Hits, ModuleRate};
 use crate::report::{
-    Checked, Counters, Counts, FailedModule, Hits, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, Site, SlowFunction, Span,
+    Checked, Counters, Counts, FailedModule, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, SlowFunction, Span, counters,
 };
 use crate::snapshot::{JobStatus, Scope};
 use crate::{Failure, Input, Report, shown};
-
-/// For one reason. It keeps one module from filling the report's list.
-const MOST_SITES_PER_MODULE: usize = 25;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -29,6 +28,8 @@ pub(crate) struct Effect {
     pub passes: Vec<PassEffect>,
     pub loops: Hits,
     pub seeds: Hits,
+    pub rate: Arc<ModuleRate>,
+    pub optnone_functions: u64,
     pub printed: String,
     #[serde(default)]
     pub checked: Option<Checked>,
@@ -60,27 +61,6 @@ pub(crate) struct Effort {
     pub passes: Vec<(Duration, Vec<(u64, u64)>)>,
 }
 
-fn counters(counts: &std::collections::BTreeMap<&'static str, u64>) -> Counters {
-    counts.iter().map(|(&name, &count)| (name.into(), count)).collect()
-}
-
-/// The sites' `module` stays empty, since a cached effect serves modules of any name.
-fn hits(rate: &HitRate, module: &Module) -> Hits {
-    let (candidates, missed) = (rate.candidates(), counters(&rate.missed));
-    let mut hits = Hits { candidates, vectorized: rate.vectorized, avx2: rate.avx2, missed, ..Hits::default() };
-    for (miss, reason) in rate.records.iter().filter_map(|record| Some((record, record.outcome.err()?))) {
-        let sites = hits.missed_at.entry(reason.into()).or_default();
-        if sites.len() < MOST_SITES_PER_MODULE {
-            let location = module.metadata.get(miss.location);
-            let node = |parent: Md, field| module.metadata.get(parent.field_ref(field));
-            let file = node(node(node(location, "scope"), "file"), "filename").as_string().unwrap_or_default();
-            let (function, line) = (printable(module.strings.get(miss.function)), location.field("line") as u32);
-            sites.insert(Site { module: String::new(), function, file: printable(file), line });
-        }
-    }
-    hits
-}
-
 impl Outcome {
     pub fn fresh_instructions(&self) -> u64 {
         self.effect.as_ref().ok().filter(|_| !self.effort.is_cached).map_or(0, |effect| effect.counts.instructions_in)
@@ -95,7 +75,10 @@ impl Effect {
             self.passes.push(PassEffect { name, runs: stats.runs, changes: stats.changes, counters });
             effort.passes.push((stats.time, stats.times.buckets().collect()));
         }
-        (self.loops, self.seeds) = (hits(&stats.loops, module), hits(&stats.seeds, module));
+        (self.loops, self.seeds) = (Hits::of(&stats.loops), Hits::of(&stats.seeds));
+        self.rate = ModuleRate::of(&stats, module).into();
+        self.optnone_functions =
+            module.definitions().filter(|&id| module.has_attr(id, AttrKind::OptNone)).count() as u64;
         self.printed = stats.printed;
     }
 }
@@ -169,8 +152,12 @@ fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effo
         }
     }
     effect.checked.inspect(|checked| checked.add_to(&mut report.checked));
-    report.loops.merge(&effect.loops, Some(module));
-    report.seeds.merge(&effect.seeds, Some(module));
+    report.loops.merge(&effect.loops);
+    report.seeds.merge(&effect.seeds);
+    report.hit_rates.add(module, &effect.rate);
+    if report.pipeline != irmill_passes::Pipeline::default().to_string() {
+        report.optnone_functions += effect.optnone_functions;
+    }
     if !effect.printed.is_empty() {
         report.printed.entry(module.to_owned()).or_default().push_str(&effect.printed);
     }

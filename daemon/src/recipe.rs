@@ -12,7 +12,7 @@ use crate::inputs::{Content, FetchError};
 use crate::outcome::{Effect, Effort, Outcome};
 use crate::pool::Worker;
 use crate::report::{Counts, MOST_SLOW_FUNCTIONS};
-use crate::{Cache, Destination, Failure, Input, contain};
+use crate::{Cache, Destination, Failure, Input, Report, contain};
 
 #[derive(Default)]
 pub struct Recipe {
@@ -23,6 +23,8 @@ pub struct Recipe {
     /// Whether each result is tested against its input. A refuted function fails its module.
     pub check: bool,
     pub cache: Option<Cache>,
+    /// Whether the report lists every candidate for vectorization.
+    pub all_candidates: bool,
 }
 
 /// A module's outcome, and the bytes that stand for it in the destination.
@@ -37,6 +39,13 @@ pub(crate) fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
 }
 
 impl Recipe {
+    /// The report before any module is done.
+    pub(crate) fn empty_report(&self, workers: usize) -> Report {
+        let mut report = Report::new(self.pipeline.to_string(), workers);
+        report.hit_rates.lists_all = self.all_candidates;
+        report
+    }
+
     /// Names the functions that take at least `slow_threshold` nanoseconds. An error is the whole job's: a pinned
     /// input is not what it was.
     pub(crate) fn apply(&self, input: &Input, worker: &mut Worker, slow_threshold: u64) -> Result<Product, Failure> {

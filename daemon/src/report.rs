@@ -4,17 +4,18 @@
 //! Counts, counters and hit rates cover cached and fresh modules alike. All times are those of this job's own work.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use irmill_passes::Restriction;
 use serde::{Deserialize, Serialize};
 
+use crate::hits::{HitRates, Hits};
 use crate::{Failure, Times};
 
 /// Raised when a key changes its meaning or goes away. New keys do not raise it.
 pub const FORMAT: u32 = 1;
 pub const MOST_SLOW_FUNCTIONS: usize = 100;
-pub const MOST_SITES_PER_REASON: usize = 250;
 pub const MOST_SPANS: usize = 10_000;
 
 /// Of a pass, a counter or a reason.
@@ -54,6 +55,11 @@ pub struct Report {
     pub passes: Vec<PassReport>,
     pub loops: Hits,
     pub seeds: Hits,
+    pub hit_rates: HitRates,
+    /// The functions that no pass may change, since they are `optnone`.
+    pub optnone_functions: u64,
+    /// What keeps the input from being optimized or from using AVX2, and how to mend it.
+    pub advice: Vec<String>,
     /// Of the first [`MOST_SPANS`] modules to end.
     pub spans: Vec<Span>,
     /// What the `print<…>` passes wrote, by module.
@@ -122,27 +128,6 @@ pub struct PassReport {
     pub counters: Counters,
     /// Of one run on one function, in four steps to each power of two.
     pub times: Times,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hits {
-    pub candidates: u64,
-    pub vectorized: u64,
-    pub avx2: u64,
-    pub missed: Counters,
-    /// By reason, the first [`MOST_SITES_PER_REASON`] distinct places.
-    pub missed_at: BTreeMap<Name, BTreeSet<Site>>,
-}
-
-/// Where a candidate was not vectorized.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Site {
-    pub module: String,
-    /// Mangled.
-    pub function: String,
-    /// Empty and zero without debug information.
-    pub file: String,
-    pub line: u32,
 }
 
 /// One worker's time on one module: it read, optimized and wrote, in this order. All times are in microseconds.
@@ -227,8 +212,10 @@ impl Report {
             ours.seconds += theirs.seconds;
             ours.times.merge(&theirs.times);
         }
-        self.loops.merge(&other.loops, None);
-        self.seeds.merge(&other.seeds, None);
+        self.loops.merge(&other.loops);
+        self.seeds.merge(&other.seeds);
+        self.hit_rates.merge(&other.hit_rates);
+        self.optnone_functions += other.optnone_functions;
         self.spans.extend(other.spans.iter().take(MOST_SPANS.saturating_sub(self.spans.len())).cloned());
         self.settle(Duration::from_secs_f64(self.seconds.wall + other.seconds.wall));
     }
@@ -247,6 +234,19 @@ impl Report {
         // The histogram rounds up.
         let [p50, p99] = [0.5, 0.99].map(|share| (self.function_times.quantile(share) as f64 / 1e3).min(max));
         self.function_microseconds = Quantiles { p50, p99, max };
+        self.advice = Restriction::ALL.into_iter().filter_map(|restriction| self.advice_on(restriction)).collect();
+    }
+
+    fn advice_on(&self, restriction: Restriction) -> Option<String> {
+        let (reason, remedy) = (restriction.reason(), restriction.remedy());
+        let (count, of, subjects) = match restriction {
+            Restriction::OptNone => (self.optnone_functions, self.functions, "functions"),
+            _ => {
+                let count = [&self.loops, &self.seeds].iter().filter_map(|hits| hits.restricted.get(reason)).sum();
+                (count, self.loops.candidates + self.seeds.candidates, "candidates")
+            }
+        };
+        (count > 0).then(|| format!("For {count} of {of} {subjects}, {reason}. {remedy}"))
     }
 
     pub(crate) fn pass(&mut self, name: &Name) -> &mut PassReport {
@@ -283,29 +283,11 @@ impl PassReport {
     }
 }
 
-impl Hits {
-    /// `module` is given to the sites of `other`, if they are one module's.
-    pub(crate) fn merge(&mut self, other: &Self, module: Option<&str>) {
-        self.candidates += other.candidates;
-        self.vectorized += other.vectorized;
-        self.avx2 += other.avx2;
-        add_counters(&mut self.missed, &other.missed);
-        for (reason, theirs) in &other.missed_at {
-            let ours = self.missed_at.entry(reason.clone()).or_default();
-            for site in theirs {
-                let site = Site { module: module.unwrap_or(&site.module).to_owned(), ..site.clone() };
-                if ours.len() == MOST_SITES_PER_REASON && ours.last() <= Some(&site) {
-                    break;
-                }
-                if ours.insert(site) && ours.len() > MOST_SITES_PER_REASON {
-                    ours.pop_last();
-                }
-            }
-        }
-    }
+pub(crate) fn counters(counts: &BTreeMap<&'static str, u64>) -> Counters {
+    counts.iter().map(|(&name, &count)| (name.into(), count)).collect()
 }
 
-fn add_counters(sums: &mut Counters, counters: &Counters) {
+pub(crate) fn add_counters(sums: &mut Counters, counters: &Counters) {
     for (name, &count) in counters {
         match sums.get_mut(name) {
             Some(sum) => *sum += count,

@@ -15,7 +15,7 @@ pub type JobId = u64;
 pub struct Scope {
     /// Whose report it holds. Without one, the sum of all jobs.
     pub job: Option<JobId>,
-    /// Whether the report has its `missed_at`.
+    /// Whether the report has the `modules` of its `hit_rates`.
     pub sites: bool,
     /// Whether the report has its `spans`.
     pub spans: bool,
@@ -183,11 +183,11 @@ impl Scope {
     /// A copy of `report` that holds what is asked for. `report` is as it was afterwards.
     pub(crate) fn copy(self, report: &mut Report) -> Report {
         use std::mem::take;
-        let lists = (take(&mut report.loops.missed_at), take(&mut report.seeds.missed_at), take(&mut report.spans));
+        let lists = (take(&mut report.hit_rates.modules), take(&mut report.spans));
         let mut copy = report.clone();
-        (report.loops.missed_at, report.seeds.missed_at, report.spans) = lists;
+        (report.hit_rates.modules, report.spans) = lists;
         if self.sites {
-            (copy.loops, copy.seeds) = (report.loops.clone(), report.seeds.clone());
+            copy.hit_rates.modules.clone_from(&report.hit_rates.modules);
         }
         if self.spans {
             copy.spans.clone_from(&report.spans);

@@ -28,6 +28,8 @@ pub struct JobSpec {
     pub verify: bool,
     pub check: bool,
     pub no_cache: bool,
+    /// Whether the report lists every candidate for vectorization, however many there are.
+    pub all_candidates: bool,
     pub priority: i32,
     pub paused: bool,
     /// The most workers that it takes at once.
@@ -78,6 +80,7 @@ impl JobSpec {
         Ok(Recipe {
             pipeline,
             destination,
+            all_candidates: self.all_candidates,
             verify: self.verify,
             check: self.check,
             cache: if self.no_cache { None } else { cache()? },

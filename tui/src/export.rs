@@ -19,22 +19,24 @@ pub enum Format {
     Hdr,
     /// A Chrome trace of each worker's modules, for Perfetto or chrome://tracing
     Trace,
+    /// What became of each loop and seed, as LLVM's remark YAML
+    Remarks,
 }
 
 impl Format {
-    pub const ALL: [Self; 3] = [Self::Json, Self::Hdr, Self::Trace];
+    pub const ALL: [Self; 4] = [Self::Json, Self::Hdr, Self::Trace, Self::Remarks];
 
     pub fn title(self) -> &'static str {
-        ["JSON report", "HdrHistogram log", "Chrome trace"][self as usize]
+        ["JSON report", "HdrHistogram log", "Chrome trace", "remarks"][self as usize]
     }
 
     /// In the dashboard's menu.
     pub fn key(self) -> char {
-        ['j', 'h', 't'][self as usize]
+        ['j', 'h', 't', 'r'][self as usize]
     }
 
     fn ending(self) -> &'static str {
-        ["report.json", "hlog", "trace.json"][self as usize]
+        ["report.json", "hlog", "trace.json", "opt.yaml"][self as usize]
     }
 
     pub fn render(self, report: &Report) -> Result<Vec<u8>, Failure> {
@@ -42,6 +44,15 @@ impl Format {
             Self::Json => Ok(terminal::json(report).into_bytes()),
             Self::Hdr => histogram_log(report),
             Self::Trace => Ok(trace(report)),
+            Self::Remarks if report.hit_rates.listed_until.is_some() => {
+                Err(Failure::new("this report lists only some loops and seeds: run the job with --all-candidates"))
+            }
+            Self::Remarks => Ok(report
+                .hit_rates
+                .modules
+                .values()
+                .flat_map(|module| crate::remarks::yaml(module).into_bytes())
+                .collect()),
         }
     }
 

@@ -5,6 +5,7 @@ mod dashboard;
 mod export;
 mod interrupt;
 mod job_table;
+mod remarks;
 mod summary;
 mod terminal;
 mod units;

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use irmill_daemon::report::{Counters, Hits, PassReport, Report};
+use irmill_daemon::hits::{Hits, Rate, Tally};
+use irmill_daemon::report::{Counters, PassReport, Report};
 use irmill_daemon::shown;
 
 use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
@@ -12,6 +13,9 @@ use crate::units::{counted, grouped, percent, rounded, time};
 const WIDTH: usize = 110;
 const BAR_WIDTH: usize = 10;
 const LISTED_FAILURES: usize = 10;
+const LISTED_PROJECTS: usize = 12;
+/// Of modules, and of functions.
+const LISTED_RATES: usize = 3;
 
 /// `lists_failures` is false where the reader has just seen them.
 pub fn render(report: &Report, output: Option<&Path>, lists_failures: bool) -> String {
@@ -25,6 +29,10 @@ pub fn render(report: &Report, output: Option<&Path>, lists_failures: bool) -> S
             "vectorizer", "candidates", "vectorized", "AVX2", "hit rate"
         );
         sections.push(vec![heading(&header), hits("loops", &report.loops), hits("seeds", &report.seeds)]);
+        sections.extend(hit_rates(report));
+    }
+    if !report.advice.is_empty() {
+        sections.push(report.advice.iter().map(|advice| format!("  {BAD}note{BAD:#}  {advice}")).collect());
     }
     if lists_failures && !report.failed.is_empty() {
         sections.push(failures(report));
@@ -107,9 +115,37 @@ fn passes(passes: &[PassReport]) -> Vec<String> {
 }
 
 fn hits(kind: &str, hits: &Hits) -> String {
-    let [candidates, vectorized, avx2] = [hits.candidates, hits.vectorized, hits.avx2].map(grouped);
-    let (rate, missed) = (percent(hits.avx2 as f64, hits.candidates as f64), largest(&hits.missed, WIDTH - 57));
-    format!("  {kind:14}{candidates:>10}{vectorized:>12}{avx2:>9}{rate:>9.1}%{missed}")
+    tally(kind, hits.tally()) + &largest(&hits.missed, WIDTH - 57)
+}
+
+fn tally(label: &str, tally: Tally) -> String {
+    let [candidates, vectorized, avx2] = [tally.candidates, tally.vectorized, tally.avx2].map(grouped);
+    let rate = percent(tally.avx2 as f64, tally.candidates as f64);
+    format!("  {label:14}{candidates:>10}{vectorized:>12}{avx2:>9}{rate:>9.1}%")
+}
+
+/// The projects, modules and functions with the most hits, or else the most candidates.
+fn hit_rates(report: &Report) -> Option<Vec<String>> {
+    let (rates, mut lines) = (&report.hit_rates, Vec::new());
+    let mut list = |level: &str, most: usize, mut parts: Vec<(Rate, &str, &str)>| {
+        parts.sort_by_key(|(rate, ..)| Reverse((rate.both().avx2, rate.both().candidates)));
+        for (index, (rate, name, module)) in parts.iter().take(most).enumerate() {
+            let top = if parts.len() > most { "top " } else { "" };
+            let label = if index == 0 { format!("{top}{level}s") } else { String::new() };
+            let place =
+                if module.is_empty() { String::new() } else { format!(" {FAINT}in {}{FAINT:#}", clipped(module, 20)) };
+            let room = if module.is_empty() { 50 } else { 28 };
+            lines.push(format!("{}  {}{place}", tally(&label, rate.both()), clipped(name, room)));
+        }
+    };
+    list("project", LISTED_PROJECTS, rates.projects.iter().map(|(name, &rate)| (rate, &**name, "")).collect());
+    list("module", LISTED_RATES, rates.modules.iter().map(|(name, module)| (module.rate, &**name, "")).collect());
+    let functions = rates
+        .modules
+        .iter()
+        .flat_map(|(name, module)| module.functions.iter().map(|one| (one.rate, &*one.function, &**name)));
+    list("function", LISTED_RATES, functions.collect());
+    (!lines.is_empty()).then_some(lines)
 }
 
 /// As many of the largest counts as fit, and at least one, with two spaces before them.

@@ -220,7 +220,7 @@ fn the_report_adds_up() {
         assert_eq!(report[key], value);
     }
     assert!(report["instructions_out"].as_u64() < Some(6));
-    assert_eq!(report["seeds"], json!({"candidates": 0, "vectorized": 0, "avx2": 0, "missed": {}, "missed_at": {}}));
+    assert_eq!(report["seeds"], json!({"candidates": 0, "vectorized": 0, "avx2": 0, "missed": {}, "restricted": {}}));
     assert_eq!((&report["passes"][0]["changes"], &report["slowest"][0]["function"]), (&json!(1), &json!("idle")));
     let summary = scratch.run("run in/idle.ll --passes scalar", 0);
     for words in ["Optimized 1 module ", "6 → ", "p99", "loop-deletion"] {

@@ -14,7 +14,7 @@ use crate::outcome::Outcome;
 use crate::outputs::Output;
 use crate::pool::{Work, Worker, lock};
 use crate::snapshot::{JobId, JobState};
-use crate::{Destination, Failure, Input, Recipe, Report, shown};
+use crate::{Destination, Failure, Input, Recipe, shown};
 
 /// A module that was in flight at this many deaths of the daemon gets a child process.
 const SUSPICIOUS_DEATHS: u32 = 2;
@@ -37,7 +37,7 @@ impl Run {
         let spool = Spool::open(&recipe.destination, &queue.spool_path(entry.id))?;
         inputs.iter_mut().for_each(|input| input.identify(&entry.spec.folder.0));
         let output = Output::open(&recipe.destination, &inputs, &entry.tag)?;
-        entry.state().progress.start(&inputs, Report::new(recipe.pipeline.to_string(), queue.pool.workers()));
+        entry.state().progress.start(&inputs, recipe.empty_report(queue.pool.workers()));
 
         let mut is_finished = vec![false; inputs.len()];
         queue.store.each_finished(entry.id, |position, Finished { mut outcome, receipt, wall }| {

@@ -98,6 +98,19 @@ pub enum Restriction {
 }
 
 impl Restriction {
+    pub const ALL: [Self; 5] =
+        [Self::OptNone, Self::OtherTarget, Self::NoVectorRegisters, Self::NoAvx2, Self::Prefers128Bits];
+
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::OptNone => "No pass changes it. Compile with `-O2 -Xclang -disable-llvm-passes`, not with -O0.",
+            Self::OtherTarget => "Only x86-64 is vectorized; the other passes run as usual.",
+            Self::NoVectorRegisters => "Compile without -mno-sse2, -mno-implicit-float and -mgeneral-regs-only.",
+            Self::NoAvx2 => "Add `--target-cpu x86-64-v3`, or compile with -march=x86-64-v3 or -Ctarget-cpu=x86-64-v3.",
+            Self::Prefers128Bits => "Compile without -mprefer-vector-width=128.",
+        }
+    }
+
     pub fn reason(self) -> &'static str {
         match self {
             Self::OptNone => "the function is optnone",

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use irmill_daemon::snapshot::Scope;
-use irmill_daemon::{Failure, Place, StagedFile, shown, spare_input};
+use irmill_daemon::{Place, shown, spare_input};
 
 use super::Outcome;
 use super::top::Subject;
 use crate::export::Format;
 use crate::terminal;
 
-/// Write a report as JSON, an HdrHistogram log or a Chrome trace
+/// Write a report as JSON, an HdrHistogram log, a Chrome trace or LLVM remarks
 #[derive(clap::Args)]
 pub struct Args {
     format: Format,
@@ -29,8 +29,7 @@ pub fn run(args: &Args) -> Outcome {
         None => terminal::write_out(&content)?,
         Some(path) => {
             args.subject.report.iter().try_for_each(|report| spare_input(path, report))?;
-            crate::interrupt::clean_up_on_signal();
-            StagedFile::write_whole(path, &content).map_err(|error| Failure::at(path, error))?;
+            super::write_output(path, &content)?;
             terminal::tell(&format!("Wrote the {} to {}\n", args.format.title(), shown(path)));
         }
     }

@@ -11,7 +11,7 @@ pub struct JobArgs {
     /// Archives, module files, or folders to search for .bc and .ll files
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The passes to run, in LLVM's pipeline syntax [default: five]
+    /// The passes to run, in LLVM's pipeline syntax [default: -O2]
     #[arg(long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
     /// 0, 1, 2, 3, s or z; -O2 is --passes 'default<O2>'
@@ -35,6 +35,9 @@ pub struct JobArgs {
     /// Test each function against the original, as `irmill check` does; a refutation names the pass and fails the module
     #[arg(long)]
     check: bool,
+    /// List every loop and seed in the report, not only the first 25,000
+    #[arg(long)]
+    all_candidates: bool,
 }
 
 impl JobArgs {
@@ -47,6 +50,7 @@ impl JobArgs {
             text: self.text,
             verify: self.verify,
             check: self.check,
+            all_candidates: self.all_candidates,
             no_cache: self.no_cache,
             ..configuration
         })

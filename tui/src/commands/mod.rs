@@ -14,12 +14,25 @@ pub mod run;
 pub mod top;
 pub mod unpack;
 
+use std::path::Path;
+
+use irmill_daemon::{Failure, Place, StagedFile};
+
 /// An error means that nothing could be done.
-pub type Outcome = Result<std::process::ExitCode, irmill_daemon::Failure>;
+pub type Outcome = Result<std::process::ExitCode, Failure>;
 
 /// The pipeline that `-O` stands for.
 fn level_pipeline(level: &str) -> Result<String, &'static str> {
     matches!(level, "0" | "1" | "2" | "3" | "s" | "z")
         .then(|| format!("default<O{level}>"))
         .ok_or("the levels are 0, 1, 2, 3, s and z")
+}
+
+/// Writes a file whole or not at all. `-` is standard output.
+fn write_output(path: &Path, content: &[u8]) -> Result<(), Failure> {
+    if Place::of(path) == Place::StandardOutput {
+        return crate::terminal::write_out(content);
+    }
+    crate::interrupt::clean_up_on_signal();
+    StagedFile::write_whole(path, content).map_err(|error| Failure::at(path, error))
 }

@@ -6,11 +6,12 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::{Failure, Format, Place, StagedFile, load};
+use irmill_daemon::hits::ModuleRate;
+use irmill_daemon::{Failure, Format, Place, load, spare_input};
 use irmill_passes::{Optimizer, Pipeline, Stats};
 
-use super::{Outcome, level_pipeline};
-use crate::terminal;
+use super::{Outcome, level_pipeline, write_output};
+use crate::{remarks, terminal};
 
 /// Optimize one module, with the flags of LLVM's opt (one dash or two)
 #[derive(clap::Args)]
@@ -48,6 +49,9 @@ pub struct Args {
     /// Print the time that each pass took
     #[arg(long)]
     time_passes: bool,
+    /// Write what became of each loop and seed, as LLVM's remark YAML
+    #[arg(long, value_name = "FILE")]
+    pass_remarks_output: Option<PathBuf>,
 }
 
 /// `opt` takes any flag with one dash or two. This gives one to the short flags, and two to the long ones.
@@ -68,6 +72,8 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new("bitcode is not written to a terminal: add -S for text, -o FILE, or -f to insist"));
     }
 
+    args.pass_remarks_output.iter().try_for_each(|path| spare_input(path, &args.input))?;
+
     let (name, bytes) = read(&args.input);
     let mut module = load(name, &bytes.map_err(|error| Failure::at(name, error))?)?;
     let mut optimizer = Optimizer::default();
@@ -79,14 +85,11 @@ pub fn run(args: &Args) -> Outcome {
     }
     tell_stats(args, &optimizer.stats);
 
+    if let Some(path) = &args.pass_remarks_output {
+        write_output(path, remarks::yaml(&ModuleRate::of(&optimizer.stats, &module)).as_bytes())?;
+    }
     if !args.disable_output {
-        let bytes = Format::text_if(args.text).encode(&module);
-        if to_stdout {
-            terminal::write_out(&bytes)?;
-        } else {
-            crate::interrupt::clean_up_on_signal();
-            StagedFile::write_whole(&args.output, &bytes).map_err(|error| Failure::at(&args.output, error))?;
-        }
+        write_output(&args.output, &Format::text_if(args.text).encode(&module))?;
     }
     Ok(ExitCode::SUCCESS)
 }

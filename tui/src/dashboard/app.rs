@@ -9,6 +9,7 @@ use super::feed::{News, Want};
 use super::history::{History, Timeline};
 use super::keys::{self, Action};
 use super::lists::{self, List};
+use super::rates;
 use super::table::{Cursor, Table};
 use super::text::Demangler;
 use super::views::View;
@@ -44,8 +45,8 @@ pub struct App {
     /// Whose figures are wanted; without one, all jobs'.
     job: Option<JobId>,
     pub is_frozen: bool,
-    /// Whether the keys are with the places of a missed reason.
-    pub is_in_places: bool,
+    /// Whether the keys are with the list below the view's own.
+    pub is_below: bool,
     pub cursors: [Cursor; List::COUNT],
 
     pub snapshot: Snapshot,
@@ -89,7 +90,11 @@ impl App {
     fn scope(&self) -> Scope {
         let needs_all = self.is_frozen || self.export.is_some();
         let needs_timeline = self.timeline.is_none() && self.shows_one_ended_job();
-        Scope { job: self.job, sites: needs_all || self.view == View::Missed, spans: needs_all || needs_timeline }
+        Scope {
+            job: self.job,
+            sites: needs_all || matches!(self.view, View::Missed | View::Rates),
+            spans: needs_all || needs_timeline,
+        }
     }
 
     pub fn wants(&self) -> Want {
@@ -151,12 +156,17 @@ impl App {
             List::Jobs => lists::jobs(&self.snapshot.jobs),
             List::Passes => lists::passes(report),
             List::Slowest => lists::slowest(report, &mut self.names),
-            List::Reasons => lists::reasons(report),
+            List::Reasons => rates::reasons(report),
+            List::Rates => rates::rates(report),
+            List::Functions => {
+                let part = self.selected(List::Rates);
+                rates::functions(&self.snapshot.report, part, &mut self.names)
+            }
             List::Counters => lists::counters(report),
             List::Failures => lists::failures(report),
             List::Places => {
                 let reason = self.selected(List::Reasons);
-                lists::places(&self.snapshot.report, reason, &mut self.names)
+                rates::places(&self.snapshot.report, reason, &mut self.names)
             }
         }
     }
@@ -169,7 +179,7 @@ impl App {
 
     /// The list that has the keys.
     pub fn list(&self) -> Option<List> {
-        if self.view == View::Missed && self.is_in_places { Some(List::Places) } else { self.view.list() }
+        self.view.list().map(|list| list.below().filter(|_| self.is_below).unwrap_or(list))
     }
 
     fn with_cursor(&mut self, change: impl FnOnce(&mut Cursor, &Table)) {
@@ -225,8 +235,8 @@ impl App {
             Action::Export => self.mode = Mode::Exporting,
             Action::Filter if self.list().is_some() => self.mode = Mode::Filtering,
             Action::Filter => self.notice = Some(Err("The overview has no rows to filter; → shows a list".into())),
-            Action::Turn(steps) => self.view = turned(&View::ALL, &self.view, steps),
-            Action::View(index) => self.view = *View::ALL.get(index)?,
+            Action::Turn(steps) => (self.view, self.is_below) = (turned(&View::ALL, &self.view, steps), false),
+            Action::View(index) => (self.view, self.is_below) = (*View::ALL.get(index)?, false),
             Action::Move(steps) => self.with_cursor(|cursor, table| cursor.move_by(table, steps)),
             Action::Page(pages) => self.with_cursor(|cursor, table| cursor.move_by(table, pages * cursor.page())),
             Action::SortByNext => self.with_cursor(Cursor::sort_by_next),
@@ -255,20 +265,20 @@ impl App {
                     (self.job, self.view) = (Some(self.snapshot.jobs[index].id), View::Overview);
                 }
             }
-            Some(List::Reasons) => {
-                // Holds the reason, even if another overtakes it.
+            Some(List::Reasons | List::Rates) => {
+                // Holds the row, even if another overtakes it.
                 self.with_cursor(|cursor, table| cursor.move_by(table, 0));
-                self.is_in_places = true;
+                self.is_below = true;
             }
             _ => {}
         }
     }
 
     fn back(&mut self) {
-        let is_in_places = self.list() == Some(List::Places);
+        let is_below = self.list() != self.view.list();
         match self.filter() {
             Some(filter) if !filter.is_empty() => filter.clear(),
-            _ if is_in_places => self.is_in_places = false,
+            _ if is_below => self.is_below = false,
             _ => self.job = None,
         }
     }

@@ -55,7 +55,7 @@ fn tabs(app: &App, width: u16) -> Line<'static> {
         number if width < 80 => vec![Span::styled(format!(" {number} "), FAINT)],
         number => {
             let style = if view == View::Failures && failures > 0 { BAD } else { PLAIN };
-            vec![Span::styled(format!(" {number} "), FAINT), Span::styled(format!("{view:?} "), style)]
+            vec![Span::styled(format!(" {number} "), FAINT), Span::styled(format!("{view:?}"), style)]
         }
     };
     View::ALL.iter().enumerate().flat_map(tab).collect()
@@ -99,6 +99,8 @@ fn prompt(app: &App, width: u16) -> Line<'static> {
                 ],
                 Some(List::Reasons) => &[("Enter", "places")],
                 Some(List::Places) => &[("Esc", "reasons")],
+                Some(List::Rates) => &[("Enter", "functions")],
+                Some(List::Functions) => &[("Esc", "modules")],
                 Some(_) => &[],
             };
             let of_lists = [("/", "filter"), ("s", "sort"), ("f", "freeze"), ("e", "export")];

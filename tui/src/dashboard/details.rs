@@ -1,12 +1,13 @@
 //! The panel that spells out the selected row, whose table had to cut it.
 
-use irmill_daemon::report::{FailedModule, Site, SlowFunction};
+use irmill_daemon::report::{FailedModule, SlowFunction};
 use irmill_daemon::snapshot::JobStatus;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
+use super::rates::Site;
 use super::text::{Demangler, safe};
 use super::theme::{self, FAINT};
 use crate::units::{counted, duration, grouped};
@@ -40,11 +41,13 @@ pub fn function(frame: &mut Frame, area: Rect, slow: &SlowFunction, names: &mut 
 }
 
 pub fn site(frame: &mut Frame, area: Rect, site: &Site, names: &mut Demangler) {
-    let source = match site.line {
+    let source = match site.candidate.line {
         0 => "unknown; compile with -g or -gline-tables-only".into(),
-        line => format!("{}:{line}", site.file),
+        line => format!("{}:{line}", site.candidate.file),
     };
-    let facts = [("source", &*source), ("module", &site.module), ("function", names.name(&site.function))];
+    let outcome: String = crate::remarks::message(site.candidate).into_iter().map(|(_, part)| part).collect();
+    let facts =
+        [("source", &*source), ("module", site.module), ("function", names.name(site.function)), ("outcome", &outcome)];
     draw(frame, area, "Place", &facts);
 }
 

@@ -33,10 +33,10 @@ pub enum Action {
 }
 
 pub const HELP: &[(&str, &str)] = &[
-    ("← → h l Tab 1-7", "another view"),
+    ("← → h l Tab 1-8", "another view"),
     ("↑ ↓ k j", "another row"),
     ("PgUp PgDn g G", "a page up or down; the first or last row"),
-    ("Enter Esc", "into a job or a reason; back, or drop the filter"),
+    ("Enter Esc", "into a job, reason or module; back, or drop the filter"),
     ("/", "filter the rows"),
     ("s S", "sort by the next column; reverse the order"),
     ("f Space", "freeze the figures, while the work goes on"),
@@ -44,7 +44,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("p r", "pause or resume the job"),
     ("+ -", "raise or lower its priority"),
     ("c x", "cancel it; remove it once it has ended"),
-    ("e", "export: JSON report, HdrHistogram log, Chrome trace"),
+    ("e", "export: JSON, HdrHistogram log, Chrome trace, remarks"),
     ("?", "this help"),
     ("q", "close the dashboard, while the work goes on"),
     ("Ctrl-C", "end this process"),

@@ -1,6 +1,6 @@
 //! The figures as tables: one function for each list.
 
-use irmill_daemon::report::{Hits, MOST_SITES_PER_REASON, Name, PassReport, Report, Site};
+use irmill_daemon::report::{PassReport, Report};
 use irmill_daemon::snapshot::JobStatus;
 use irmill_passes::PASSES;
 
@@ -8,8 +8,8 @@ use super::progress::{state_style, time_left};
 use super::table::Kind::{Bar, Number, Path, Text, Word};
 use super::table::{Cell, Column, Row, Table, column};
 use super::text::Demangler;
-use super::theme::{BAD, FAINT, PLAIN, TIMING, WARNING};
-use crate::units::{counted, duration, percent};
+use super::theme::{BAD, FAINT, PLAIN, TIMING};
+use crate::units::{duration, percent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum List {
@@ -18,12 +18,23 @@ pub enum List {
     Slowest,
     Reasons,
     Places,
+    Rates,
+    Functions,
     Counters,
     Failures,
 }
 
 impl List {
     pub const COUNT: usize = Self::Failures as usize + 1;
+
+    /// The list that tells more of this one's selected row.
+    pub fn below(self) -> Option<Self> {
+        match self {
+            Self::Reasons => Some(Self::Places),
+            Self::Rates => Some(Self::Functions),
+            _ => None,
+        }
+    }
 }
 
 const FAMILIES: &[(&str, &[&str])] = &[
@@ -35,11 +46,11 @@ const FAMILIES: &[(&str, &[&str])] = &[
 ];
 
 /// `row` gives an item's key and its cells.
-fn rows<T>(items: impl IntoIterator<Item = T>, mut row: impl FnMut(T) -> (String, Vec<Cell>)) -> Vec<Row> {
+pub fn rows<T>(items: impl IntoIterator<Item = T>, mut row: impl FnMut(T) -> (String, Vec<Cell>)) -> Vec<Row> {
     items.into_iter().map(&mut row).enumerate().map(|(index, (key, cells))| Row { key, index, cells }).collect()
 }
 
-fn largest(values: impl Iterator<Item = f64>) -> f64 {
+pub fn largest(values: impl Iterator<Item = f64>) -> f64 {
     values.fold(0.0, f64::max)
 }
 
@@ -128,61 +139,6 @@ pub fn slowest(report: &Report, names: &mut Demangler) -> Table {
     });
     let when_empty = "No function has been optimized afresh.";
     Table { title: "Slowest functions".into(), columns: COLUMNS, order: 0, rows, when_empty }
-}
-
-/// One reason why candidates of one kind were missed.
-struct Missed<'r> {
-    kind: &'static str,
-    hits: &'r Hits,
-    reason: &'r Name,
-    count: u64,
-}
-
-fn missed(report: &Report) -> impl Iterator<Item = Missed<'_>> {
-    [("loops", &report.loops), ("seeds", &report.seeds)]
-        .into_iter()
-        .flat_map(|(kind, hits)| hits.missed.iter().map(move |(reason, &count)| Missed { kind, hits, reason, count }))
-}
-
-pub fn reasons(report: &Report) -> Table {
-    const COLUMNS: &[Column] = &[
-        column("kind", Word),
-        column("reason", Text),
-        column("missed", Number),
-        column("share", Number).needing(70),
-        column("", Bar).needing(70),
-    ];
-    let most = largest(missed(report).map(|missed| missed.count as f64));
-    let rows = rows(missed(report), |Missed { kind, hits, reason, count }| {
-        let share = Cell::percent(percent(count as f64, hits.candidates as f64));
-        let bar = Cell::bar(count as f64, most).styled(WARNING);
-        (format!("{kind} {reason}"), vec![Cell::text(kind), Cell::text(reason), Cell::count(count), share, bar])
-    });
-    let when_empty = "No candidate for vectorization has been missed.";
-    Table { title: "Missed vectorization".into(), columns: COLUMNS, order: 2, rows, when_empty }
-}
-
-/// `reason` is the index of a row of [`reasons`].
-pub fn sites(report: &Report, reason: Option<usize>) -> impl Iterator<Item = &Site> {
-    let missed = reason.and_then(|index| missed(report).nth(index));
-    missed.and_then(|missed| missed.hits.missed_at.get(missed.reason)).into_iter().flatten()
-}
-
-pub fn places(report: &Report, reason: Option<usize>, names: &mut Demangler) -> Table {
-    const COLUMNS: &[Column] = &[column("function", Text), column("source", Path), column("module", Path).needing(60)];
-    let rows = rows(sites(report, reason), |site| {
-        let source = match site.line {
-            0 => Cell::text("no line").styled(FAINT),
-            line => Cell::text(&format!("{}:{line}", site.file)),
-        };
-        let cells = vec![Cell::text(names.name(&site.function)), source, Cell::text(&site.module).styled(FAINT)];
-        (format!("{site:?}"), cells)
-    });
-    let title = reason.and_then(|index| missed(report).nth(index)).map_or("Places".into(), |missed| {
-        let first = if rows.len() >= MOST_SITES_PER_REASON { "first " } else { "" };
-        format!("{}: {first}{}", missed.reason, counted(rows.len() as u64, "place"))
-    });
-    Table { title, columns: COLUMNS, order: 2, rows, when_empty: "No place is known." }
 }
 
 pub fn counters(report: &Report) -> Table {

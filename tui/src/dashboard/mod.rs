@@ -10,6 +10,7 @@ mod keys;
 mod lists;
 mod overview;
 mod progress;
+mod rates;
 mod screen;
 mod table;
 #[cfg(test)]

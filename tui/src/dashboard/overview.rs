@@ -1,7 +1,7 @@
 //! The first view. It is laid out for 80x24, and adds the heads of the lists when there is room.
 
 use irmill_daemon::Report;
-use irmill_daemon::report::Hits;
+use irmill_daemon::hits::Hits;
 use irmill_daemon::snapshot::SystemStatus;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};

@@ -1,6 +1,7 @@
 //! The dashboard on a `TestBackend`, with keys and snapshots given by hand.
 
-use irmill_daemon::report::{FailedModule, Hits, PassReport, Quantiles, Site, SlowFunction, Span};
+use irmill_daemon::hits::{Candidate, FunctionRate, HitRates, Hits, Kind, ModuleRate};
+use irmill_daemon::report::{FailedModule, PassReport, Quantiles, SlowFunction, Span};
 use irmill_daemon::snapshot::{Action, Activity, JobState, JobStatus, Scope, Snapshot, SystemStatus, WorkerStatus};
 use irmill_daemon::{Failure, Report, Times};
 use ratatui::Terminal;
@@ -27,17 +28,22 @@ fn sample(mark: &str) -> Snapshot {
         times: times.clone(),
     };
     let slow = |function, microseconds| SlowFunction { module: name("fmt/os"), function: name(function), microseconds };
-    let site = |function, line| Site { module: name("lua/lvm"), function: name(function), file: name("lvm.c"), line };
+    let site = |function, reason, line| {
+        let (missed, file, scalar_cost, vector_cost) = (Some(name(reason).into()), name("lvm.c"), Some(4), Some(9));
+        let candidate =
+            Candidate { kind: Kind::Loop, bits: None, missed, scalar_cost, vector_cost, file, line, column: 0 };
+        FunctionRate::new(name(function), vec![candidate])
+    };
+    let sites =
+        vec![site("_Z4copyPfS_", "may alias", 412), site("bare", "may alias", 0), site("luaV_concat", "has a call", 7)];
+    let mut hit_rates = HitRates::default();
+    hit_rates.add(&name("lua/lvm"), &ModuleRate::new(sites).into());
     let loops = Hits {
         candidates: 40,
         vectorized: 12,
         avx2: 10,
         missed: [(name("has a call").into(), 20), (name("may alias").into(), 8)].into(),
-        missed_at: [
-            (name("has a call").into(), [site("luaV_concat", 7)].into()),
-            (name("may alias").into(), [site("_Z4copyPfS_", 412), site("bare", 0)].into()),
-        ]
-        .into(),
+        ..Hits::default()
     };
     let report = Report {
         modules: 60,
@@ -59,6 +65,7 @@ fn sample(mark: &str) -> Snapshot {
             pass(name("tailcallelim"), 0.2, name("marked"), 5),
         ],
         loops,
+        hit_rates,
         seeds: Hits { candidates: 8, vectorized: 6, avx2: 1, ..Hits::default() },
         spans: vec![Span { module: name("lua/lvm"), optimizing: 5000, instructions: 9000, ..Span::default() }],
         ..Report::new(name("sroa"), 2)
@@ -212,7 +219,7 @@ fn each_list_shows_its_rows() {
     desk.shows(&["3.00 ms", "fmt::write(int)", "fmt/os", "main", "regex::compile", "_ZN3fmt5writeEi"]);
     desk.keys("6");
     desk.shows(&["combining", "instcombine", "rule", "77", "sroa", "slots", "recursion", "event", "marked"]);
-    desk.keys("1h");
+    desk.keys("1hh");
     desk.shows(&["bad", "`%gone` is not defined", "Failure"]);
     desk.keys("?");
     desk.shows(&["Keys", "freeze the figures", "Chrome trace", "Ctrl-C"]);
@@ -229,9 +236,19 @@ fn a_missed_reason_leads_to_function_and_line() {
     desk.keys("j\n");
     desk.shows(&["copy(float*, float*)", "lvm.c:412", "bare", "no line"]);
     desk.keys("j");
-    desk.shows(&["Place", "compile with -g"]);
+    desk.shows(&["Place", "compile with -g", "may alias (scalar cost 4, vector cost 9)"]);
     desk.keys("\x1bk");
     desk.lacks("lvm.c:412");
+}
+
+#[test]
+fn hit_rates_go_from_projects_down_to_functions() {
+    let mut desk = Desk::new(sample(""));
+    desk.keys("8");
+    desk.shows(&["project", "lua", "3", "0.0%", "module", "lua/lvm", "Functions of lua", "copy(float*, float*)"]);
+    desk.keys("j\n/bare\n");
+    desk.shows(&["Functions of lua/lvm", "bare"]);
+    desk.lacks("luaV_concat");
 }
 
 #[test]

@@ -5,8 +5,8 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
 use super::app::App;
-use super::lists::{self, List};
-use super::{charts, details, overview};
+use super::lists::List;
+use super::{charts, details, overview, rates};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum View {
@@ -18,11 +18,20 @@ pub enum View {
     Missed,
     Counters,
     Failures,
+    Rates,
 }
 
 impl View {
-    pub const ALL: [Self; 7] =
-        [Self::Overview, Self::Jobs, Self::Passes, Self::Slowest, Self::Missed, Self::Counters, Self::Failures];
+    pub const ALL: [Self; 8] = [
+        Self::Overview,
+        Self::Jobs,
+        Self::Passes,
+        Self::Slowest,
+        Self::Missed,
+        Self::Counters,
+        Self::Failures,
+        Self::Rates,
+    ];
 
     pub fn list(self) -> Option<List> {
         match self {
@@ -33,6 +42,7 @@ impl View {
             Self::Missed => Some(List::Reasons),
             Self::Counters => Some(List::Counters),
             Self::Failures => Some(List::Failures),
+            Self::Rates => Some(List::Rates),
         }
     }
 }
@@ -45,13 +55,13 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let height_below = match list {
         _ if selected.is_none() || area.height < 12 => 0,
         List::Counters => 0,
-        List::Reasons if app.is_in_places => area.height - 6,
-        List::Reasons => rest.max(area.height / 2),
+        List::Reasons | List::Rates if app.is_below => area.height - 6,
+        List::Reasons | List::Rates => rest.max(area.height / 2),
         List::Passes => rest.max(area.height / 3 + 1),
         _ => (area.height / 3).min(10),
     };
     let [above, below] = Layout::vertical([Fill(1), Length(height_below)]).areas(area);
-    if !(app.list() == Some(List::Places) && selected.is_some() && below.is_empty()) {
+    if !(app.list() != Some(list) && selected.is_some() && below.is_empty()) {
         app.cursors[list as usize].draw(frame, above, &table, true);
     }
     let Some(index) = selected else { return };
@@ -61,20 +71,25 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         List::Passes => charts::pass_histogram(frame, below, &report.passes[index]),
         List::Slowest => details::function(frame, below, &report.slowest[index], &mut app.names),
         List::Failures => details::failure(frame, below, &report.failed[index]),
-        List::Reasons if app.is_in_places && below.is_empty() => places(frame, area, app, index),
+        List::Reasons if app.is_below && below.is_empty() => places(frame, area, app, index),
         List::Reasons => places(frame, below, app, index),
-        List::Places | List::Counters => {}
+        List::Rates => {
+            let (table, area) =
+                (app.table(List::Functions), if app.is_below && below.is_empty() { area } else { below });
+            app.cursors[List::Functions as usize].draw(frame, area, &table, app.is_below);
+        }
+        List::Places | List::Functions | List::Counters => {}
     }
 }
 
 fn places(frame: &mut Frame, area: Rect, app: &mut App, reason: usize) {
     let table = app.table(List::Places);
     let cursor = &mut app.cursors[List::Places as usize];
-    let selected = cursor.selected(&table).filter(|_| app.is_in_places && area.height >= 14);
-    let site = selected.and_then(|index| lists::sites(&app.snapshot.report, Some(reason)).nth(index));
-    let [above, below] = Layout::vertical([Fill(1), Length(if site.is_some() { 6 } else { 0 })]).areas(area);
-    cursor.draw(frame, above, &table, app.is_in_places);
+    let selected = cursor.selected(&table).filter(|_| app.is_below && area.height >= 14);
+    let site = selected.and_then(|index| rates::sites(&app.snapshot.report, Some(reason)).nth(index));
+    let [above, below] = Layout::vertical([Fill(1), Length(if site.is_some() { 7 } else { 0 })]).areas(area);
+    cursor.draw(frame, above, &table, app.is_below);
     if let Some(site) = site {
-        details::site(frame, below, site, &mut app.names);
+        details::site(frame, below, &site, &mut app.names);
     }
 }

@@ -122,12 +122,13 @@ fn a_snapshot_places_missed_loops_at_their_source_lines() {
         let id = scratch.submit("walk.bc");
         daemon.client.wait(id).unwrap();
         let report = daemon.client.snapshot(Scope { job: Some(id), sites: true, spans: true }).unwrap().report;
-        let sites: Vec<_> = report.loops.missed_at.values().flatten().collect();
-        assert_eq!(json!(sites), json!([{"module": "walk", "function": "walk", "file": "walk.c", "line": 3}]));
+        let sites = report.hit_rates.modules["walk"].candidates();
+        let sites: Vec<_> = sites.map(|(function, site)| (&function.function, &site.file, site.line)).collect();
+        assert_eq!(json!(sites), json!([["walk", "walk.c", 3]]));
         assert_eq!((report.spans[0].cached, report.slowest.is_empty()), (is_cached, is_cached));
         assert!(report.passes.iter().all(|pass| pass.times.histogram().len() == if is_cached { 0 } else { pass.runs }));
     }
     let brief = daemon.snapshot();
-    assert!(brief.report.loops.missed_at.is_empty() && brief.report.spans.is_empty());
+    assert!(brief.report.hit_rates.modules.is_empty() && brief.report.spans.is_empty());
     assert!(brief.report.loops.candidates == 2 && brief.system.unwrap().memory > 0);
 }

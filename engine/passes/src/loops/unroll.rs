@@ -124,10 +124,7 @@ impl Planner {
         let is_sparing = !is_asked && (func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize));
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
-        let is_call =
-            |inst| func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint();
-        let is_tight =
-            || self.is_late && 2 * size <= limit && loops.is_innermost(id) && !loops.insts(func, id).any(is_call);
+        let is_tight = || self.is_late && 2 * size <= limit && loops.is_innermost(id);
         (is_asked || may_have_constant_count(func, frame) || is_tight()).then_some(())?;
         let counts = self.evolution.counts(func, id);
         let mut exits = SmallVec::<[_; 2]>::new();
@@ -172,7 +169,7 @@ impl Planner {
         let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
         let is_simple = matches!(&counts.exits[..], [only] if only.block == frame.latch)
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
-            && loops.insts(func, id).all(|inst| !is_call(inst) || is_asked && func.always_continues(inst));
+            && loops.insts(func, id).all(|inst| !is_call(func, inst) || is_asked && func.always_continues(inst));
         let count = counts.exact.filter(|&count| is_simple && self.evolution.width(count) >= 16)?;
         let mut expander = Expander::in_preheader(func, &mut self.evolution, id)?;
         (expander.cost(func, &self.evolution, count) <= MAX_COUNT_COST).then_some(())?;
@@ -180,6 +177,10 @@ impl Planner {
         let (end, head) = (func.terminator(frame.preheader(func)), Head::new(Opcode::Freeze, func.ty(count)));
         Some((Plan::Partial { factor, anchor: func.insert(end, head, &[count]) }, factor * size))
     }
+}
+
+fn is_call(func: &Func, inst: Inst) -> bool {
+    func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint()
 }
 
 /// Whether some exit compares a counter with an end that lies a constant away from its start. This spares most loops

@@ -3,7 +3,7 @@
 
 use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Guards, Solver};
-use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Use, Value};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::SmallVec;
 
 use crate::Context;
@@ -16,6 +16,8 @@ const MAX_INCOMING: usize = 16;
 enum Change {
     Into(Value),
     Head(Head),
+    /// This operand is a constant here.
+    Operand(usize, Int),
     /// An operation with an overflow bit that is never set.
     Unchecked(Opcode, Flags),
 }
@@ -169,8 +171,14 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
             }
             None => None,
         },
-        Opcode::Select if guards.mentions(operands[0]) => {
-            Some(("selects", Change::Into(operands[if solver.decide(operands[0])? { 1 } else { 2 }])))
+        Opcode::Select => {
+            if let Some(truth) = guards.mentions(operands[0]).then(|| solver.decide(operands[0])).flatten() {
+                return Some(("selects", Change::Into(operands[if truth { 1 } else { 2 }])));
+            }
+            // A flag that a loop has just tested, and now may set.
+            let arm = (1..3).find(|&arm| operands[3 - arm].is_const() && guards.mentions(operands[arm]))?;
+            func.module.types.is_int(head.ty).then_some(())?;
+            Some(("selects", Change::Operand(arm, range(arm)?.single()?)))
         }
         Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl if !head.flags.contains(Flags::NO_WRAP) => {
             let left = range(0).filter(|range| !range.is_full())?;
@@ -219,6 +227,10 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
 fn apply(func: &mut Func, inst: Inst, change: Change) {
     match change {
         Change::Into(value) => func.replace(inst, value),
+        Change::Operand(index, int) => {
+            let constant = func.module.int_value(func.body.head(inst).ty, int);
+            func.set_operand(inst, index, constant);
+        }
         Change::Head(head) => {
             func.set_head(inst, head);
             func.mark_users_dirty(inst.into());

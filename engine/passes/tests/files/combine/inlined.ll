@@ -178,3 +178,24 @@ latch:
 exit:
   ret ptr %y
 }
+
+; CHECK-LABEL: @inclusive_range(
+; CHECK-NOT: select
+; CHECK: ret void
+define void @inclusive_range(i32 %last) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %flag = phi i8 [ 0, %entry ], [ %spent, %body ]
+  %done = trunc nuw i8 %flag to i1
+  br i1 %done, label %exit, label %body
+body:
+  %more = icmp ult i32 %i, %last
+  %spent = select i1 %more, i8 %flag, i8 1
+  %next = add i32 %i, 1
+  store volatile i32 %i, ptr @array
+  br label %loop
+exit:
+  ret void
+}

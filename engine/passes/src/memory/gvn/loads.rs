@@ -125,20 +125,16 @@ impl<'a> Loads<'a> {
         let (end, first_new, pointer) = (func.terminator(edge[0]), func.rows(), func.operand(load, 0));
         let is_above = pointer.as_inst().is_none_or(|def| self.search.dom.dominates(func.block_of(def), edge[1]));
         let pointer = is_above.then(|| self.search.restate(func, edge, pointer, MAX_MOVED_DEPTH, true))?;
-        if let Some(pointer) = pointer {
-            let copy = func.duplicate(load, |_| pointer);
-            func.place_before(copy, end);
-            // The copy may stand before the declaration of its scopes.
-            func.attach(copy, AttachmentKind::ALIAS_SCOPE, MdId::NULL);
-            func.attach(copy, AttachmentKind::NOALIAS, MdId::NULL);
-        }
-        let made = (first_new..func.rows()).map(Inst::new);
-        if pointer.is_none() {
-            made.rev().for_each(|inst| erase_if_dead(func, inst.into()));
+        let Some(pointer) = pointer else {
+            (first_new..func.rows()).rev().for_each(|row| erase_if_dead(func, Inst::new(row).into()));
             return None;
-        }
+        };
+        let copy = func.duplicate(load, |_| pointer);
+        func.place_before(copy, end);
+        // The copy may stand before the declaration of its scopes.
+        func.attach(copy, AttachmentKind::ALIAS_SCOPE, MdId::NULL);
+        func.attach(copy, AttachmentKind::NOALIAS, MdId::NULL);
         // Only the load waits: its address is harmless on other paths, where it may be found and reused.
-        let copy = made.last()?;
         self.waiting.extend((func.op(end) != Opcode::Br).then_some((edge, copy)));
         Some(copy.into())
     }

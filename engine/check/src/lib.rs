@@ -24,12 +24,12 @@ use crate::program::{Program, Side};
 use crate::search::Search;
 
 /// The steps that a function gets: some for being there, and more for each of its instructions.
-const STEPS_PER_FUNCTION: u64 = 6_000;
-const STEPS_PER_INSTRUCTION: u64 = 100;
+const STEPS_PER_FUNCTION: u64 = 4_000;
+const STEPS_PER_INSTRUCTION: u64 = 80;
 /// How many times that it may take while some of its blocks have not been run.
 const PERSISTENCE: u64 = 4;
 /// Divided by a module's instructions, the further steps that its functions share: small modules are cheap to search.
-const SMALL_MODULE_STEPS: u64 = 2_000_000_000;
+const SMALL_MODULE_STEPS: u64 = 500_000_000;
 /// The steps of one run, at the least.
 const STEPS_PER_RUN: u64 = 10_000;
 

@@ -3,6 +3,8 @@
 
 use irmill_ir::{Body, Bump, Global, GlobalId, Linkage, Module, Opcode, Value};
 
+use crate::code::Prototype;
+use crate::facts::Contract;
 use crate::lower::Reader;
 use crate::program::{Program, Side};
 use crate::value::Lane;
@@ -106,7 +108,9 @@ fn has_new_interface(program: &Program, id: GlobalId) -> bool {
     let interface = |side| {
         let id = program.symbol(Side::Before, id).ids[side as usize].filter(|&id| program.module(side).has_body(id))?;
         let (global, code) = (program.module(side).global(id), program.code(side, id));
-        Some((global.linkage, global.unnamed_addr, code.prototype.convention, code.prototype.digest, &code.contract))
+        // Passes that see one function alone add attributes to its result too.
+        let (Prototype { convention, digest, .. }, Contract { traits, params, .. }) = (&code.prototype, &code.contract);
+        Some((global.linkage, global.unnamed_addr, convention, digest, traits, params))
     };
     interface(Side::Before) != interface(Side::After)
 }

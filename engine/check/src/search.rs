@@ -1,11 +1,13 @@
 //! The search for an input on which one function's two versions differ; the entry point is [`Search::run`].
 
+use std::rc::Rc;
+
 use irmill_ir::{Body, Bump, TypeKind};
 use irmill_text::Speller;
 
 use crate::code::{Code, Kind};
 use crate::machine::{Location, Machine, Role, Story};
-use crate::program::Program;
+use crate::program::{Program, Side};
 use crate::value::{Lane, Step, Stop, mask, mix};
 use crate::{Counterexample, Verdict};
 
@@ -27,7 +29,7 @@ pub struct Search<'a, 'p> {
     pub target: &'p Code,
     /// By parameter: its only values, if it has few.
     pub constant_args: Vec<Option<Vec<Vec<Lane>>>>,
-    /// The steps that the search may take in any case, and those that it may take while blocks are unvisited.
+    /// The steps that the search takes in any case, and those that it goes on for after it last reached a new block.
     pub budget: [u64; 2],
     /// The steps of one run of the source.
     pub most_steps: u64,
@@ -43,26 +45,35 @@ enum Trial {
 
 impl Search<'_, '_> {
     pub fn run(&mut self) -> Verdict {
-        self.machine.covered = self
-            .target
-            .starts
-            .iter()
-            .map(|&start| matches!(self.target.ops[start as usize].kind, Kind::Unreachable))
-            .collect();
-        self.machine.covered[0] = true;
+        self.machine.covered = [self.source, self.target].map(|code| {
+            code.starts
+                .iter()
+                .map(|&start| start == 0 || matches!(code.ops[start as usize].kind, Kind::Unreachable))
+                .collect()
+        });
+        self.machine.has_advanced = false;
         self.machine
             .world
             .start_search(self.source.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits));
         let (start, combinations) = (self.machine.steps, self.combinations());
         let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
+        // The inputs that reached new blocks, and the steps that were spent up to the last of them.
+        let (mut samples, mut advanced_at) = (Vec::new(), 0);
         for trial in 0.. {
             let spent = self.machine.steps - start + trial * TRIAL_STEPS;
-            let is_thorough = || agreed >= FEWEST_TRIALS && self.machine.covered.iter().all(|&is_covered| is_covered);
-            let is_spent = spent > self.budget[1] || (spent > self.budget[0] && is_thorough());
+            let is_thorough = agreed >= FEWEST_TRIALS
+                && self.machine.covered[Side::After as usize].iter().all(|&is_covered| is_covered);
+            let is_spent =
+                spent > self.budget[1] + advanced_at.min(2 * self.budget[1]) || (spent > self.budget[0] && is_thorough);
             if (is_spent && trial >= FEWEST_TRIALS) || (is_closed && combinations == Some(listed)) {
                 break;
             }
-            self.machine.world.begin(trial);
+            let mut rng = fastrand::Rng::with_seed(trial);
+            let recent = if rng.bool() { samples.len().saturating_sub(3) } else { 0 };
+            self.machine.world.begin(
+                trial,
+                rng.choice(&samples[recent..]).filter(|_| trial % 3 == 1 || (trial % 3 == 2 && !is_thorough)).cloned(),
+            );
             let next = combinations.filter(|&all| listed < all && (trial % 2 == 1 || trial >= MIXED_TRIALS));
             let args = match next {
                 Some(all) => self.listed_args(listed, all),
@@ -76,6 +87,10 @@ impl Search<'_, '_> {
                 // Undefined behaviour is only the reason if there is no other.
                 Trial::Undecided(Stop::Undefined(_)) if obstacle.is_some() => {}
                 Trial::Undecided(stop) => obstacle = Some(stop),
+            }
+            if std::mem::take(&mut self.machine.has_advanced) {
+                samples.push(Rc::new(self.machine.world.sample()));
+                advanced_at = spent;
             }
             is_closed &= !self.machine.world.was_consulted && !self.machine.has_picked();
         }

@@ -2,6 +2,8 @@
 //!
 //! All of it is drawn when first read, in the type that it is read with, and then kept, so both runs see the same.
 
+use std::rc::Rc;
+
 use fastrand::Rng;
 use irmill_ir::TypeKind;
 use rustc_hash::FxHashMap;
@@ -18,21 +20,42 @@ const MOST_LESSONS: usize = 256;
 
 #[derive(Default)]
 pub struct World {
+    /// The seed of the values that this trial draws, and that of all other choices, which it shares with its parent.
+    trial: u64,
     seed: u64,
+    parent: Option<Rc<Sample>>,
+    /// The keys of the parent's values that are not inherited.
+    redrawn: Vec<u64>,
     pub style: Style,
     /// Where the bytes of a page start in `bytes`, by the key of their contents and the page's number.
     pages: FxHashMap<(u64, i64), u32>,
     /// `None` until drawn.
     pub bytes: Vec<Option<(u8, Origin)>>,
-    answers: FxHashMap<u64, Lane>,
+    page_keys: Vec<u64>,
+    values: FxHashMap<u64, Lane>,
+    /// The keys of `values`, as they were drawn.
+    order: Vec<u64>,
     pointers: Vec<u64>,
-    last_int: u128,
+    last_number: u128,
     /// By site: the values that earlier trials compared its draws with.
     lessons: FxHashMap<u32, SmallVec<[u128; 2]>>,
     /// The constants of the function under test.
     hints: Vec<u128>,
     /// Whether this trial drew anything but arguments.
     pub was_consulted: bool,
+}
+
+/// An input that later ones may be made from.
+pub struct Sample {
+    seed: u64,
+    style: Style,
+    values: FxHashMap<u64, Lane>,
+    order: Vec<u64>,
+}
+
+/// Most often zero, and else one up or down.
+fn nudge(rng: &mut Rng) -> u128 {
+    [0, 0, 0, 0, 1, u128::MAX][rng.usize(..6)]
 }
 
 /// The chances, in 256ths, that one trial draws with. Each trial has its own, since code that needs many tame values
@@ -61,7 +84,7 @@ impl Style {
             zero: pick(&[0, 0, 30, 80, 150, 220]),
             wild: pick(&[0, 0, 8, 30, 100, 255]),
             lesson: pick(&[30, 100, 160]),
-            null: pick(&[0, 0, 0, 10, 40, 120]),
+            null: pick(&[0, 0, 0, 0, 0, 10, 10, 80]),
             alias: pick(&[0, 0, 0, 30, 150]),
             misalign: pick(&[0, 0, 0, 0, 0, 0, 0, 100]),
             poison: pick(&[0, 0, 0, 60]),
@@ -80,16 +103,44 @@ impl World {
         self.hints = constants.collect();
     }
 
-    /// Forgets the trial before, but not what was learned from it.
-    pub fn begin(&mut self, trial: u64) {
-        self.seed = mix(trial, 0);
-        self.style = Style::new(&mut Rng::with_seed(self.seed));
+    /// Forgets the trial before, but not what was learned from it. With a `parent`, most values are that input's.
+    pub fn begin(&mut self, trial: u64, parent: Option<Rc<Sample>>) {
+        self.trial = mix(trial, 0);
+        let rng = &mut Rng::with_seed(self.trial);
+        (self.seed, self.style) = (self.trial, Style::new(rng));
         self.style.is_fresh |= trial == 0;
+        self.redrawn.clear();
+        if let Some(parent) = &parent {
+            let Style { havoc, unwind, is_fresh, .. } = parent.style;
+            (self.seed, self.style) = (parent.seed, Style { havoc, unwind, is_fresh, poison: 0, ..self.style });
+            let is_tested =
+                |key: &&u64| parent.values[key].origin.site().is_some_and(|site| self.lessons.contains_key(&site));
+            let tested: Vec<u64> = parent.order.iter().filter(is_tested).copied().collect();
+            for _ in 0..1 << rng.u32(..3) {
+                // The values that were drawn last decide how the path goes on.
+                let keys = if rng.bool() && !tested.is_empty() { &tested } else { &parent.order };
+                let back = if rng.bool() { keys.len().min(6) } else { keys.len() };
+                self.redrawn.extend(rng.choice(&keys[keys.len() - back..]));
+            }
+        }
+        self.parent = parent;
         self.pages.clear();
+        self.page_keys.clear();
         self.bytes.clear();
-        self.answers.clear();
+        self.values.clear();
+        self.order.clear();
         self.pointers.clear();
-        (self.last_int, self.was_consulted) = (0, false);
+        (self.last_number, self.was_consulted) = (0, false);
+    }
+
+    /// The input of this trial.
+    pub fn sample(&self) -> Sample {
+        Sample { seed: self.seed, style: self.style, values: self.values.clone(), order: self.order.clone() }
+    }
+
+    /// It depends on where a byte is, and not on when it was first asked for.
+    fn key_of(&self, index: u32) -> u64 {
+        self.page_keys[index as usize / PAGE].wrapping_add(u64::from(index) % PAGE as u64)
     }
 
     pub fn rng(&self, key: u64) -> Rng {
@@ -104,6 +155,7 @@ impl World {
     pub fn page(&mut self, key: u64, page: i64) -> u32 {
         self.was_consulted = true;
         *self.pages.entry((key, page)).or_insert_with(|| {
+            self.page_keys.push(mix(key, page as u64));
             self.bytes.resize(self.bytes.len() + PAGE, None);
             (self.bytes.len() - PAGE) as u32
         })
@@ -111,7 +163,7 @@ impl World {
 
     /// A byte that is read without a type.
     pub fn byte(&mut self, index: u32) -> u8 {
-        let random = self.rng(index.into()).u8(..);
+        let random = self.rng(self.key_of(index)).u8(..);
         self.bytes[index as usize].get_or_insert((random, Origin::NONE)).0
     }
 
@@ -125,62 +177,69 @@ impl World {
         }
     }
 
-    /// The same value for the same `key`.
-    pub fn answer(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
-        let key = mix(key, scalar.width.into());
-        self.was_consulted = true;
-        if let Some(&lane) = self.answers.get(&key) {
+    /// A value for the bytes from this one on.
+    pub fn draw_at(&mut self, index: u32, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
+        self.draw(self.key_of(index), scalar, facts, site)
+    }
+
+    /// The same value for the same `key`. It keeps to the `facts` that it is first drawn with.
+    pub fn draw(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
+        let key = mix(key, u64::from(scalar.width) << 8 | scalar.kind as u64);
+        if let Some(&lane) = self.values.get(&key) {
             return lane;
         }
-        let lane = self.draw(key, scalar, facts, site);
-        self.answers.insert(key, lane);
+        let inherited =
+            self.parent.as_ref().filter(|_| !self.redrawn.contains(&key)).and_then(|parent| parent.values.get(&key));
+        let bits = inherited.map(|lane| lane.bits).unwrap_or_else(|| self.fresh(key, scalar, facts, site));
+        match scalar.kind {
+            TypeKind::Ptr => self.pointers.extend((!facts.no_alias && bits != 0).then_some(bits as u64)),
+            _ => self.last_number = bits,
+        }
+        let lane = Lane { origin: Origin::of_site(site), ..Lane::new(bits) };
+        self.values.insert(key, lane);
+        self.order.push(key);
         lane
     }
 
-    /// A value that keeps to `facts`.
-    pub fn draw(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
-        let rng = &mut self.rng(key);
-        let bits = match scalar.kind {
-            TypeKind::Ptr => return Lane::new(self.pointer(rng, facts).into()),
-            TypeKind::Int => self.int(rng, scalar.width, site) & mask(scalar.width),
-            _ => return Lane::new(self.float(rng, scalar)),
+    fn fresh(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> u128 {
+        let rng = &mut Rng::with_seed(mix(self.trial, key));
+        // A value is drawn again in order to take another branch.
+        let is_taught = rng.u8(..) < if self.redrawn.contains(&key) { 170 } else { self.style.lesson };
+        let lessons = self.lessons.get(&site).filter(|_| is_taught);
+        let lesson = lessons.map(|known| known[rng.usize(..known.len())]);
+        let bits = match (scalar.kind, lesson) {
+            (TypeKind::Ptr, _) => {
+                let is_null = (lesson == Some(0) && rng.u8(..) < 150) || rng.u8(..) < self.style.null;
+                let may_be_null = !facts.non_null && facts.dereferenceable == 0;
+                return if is_null && may_be_null { 0 } else { self.pointer(rng, facts).into() };
+            }
+            (TypeKind::Int, Some(lesson)) => lesson.wrapping_add(nudge(rng)) & mask(scalar.width),
+            (TypeKind::Int, None) => self.int(rng, scalar.width) & mask(scalar.width),
+            _ => return self.float(rng, scalar),
         };
-        self.last_int = match facts.ranges.get(rng.usize(..facts.ranges.len().max(1))) {
+        match facts.ranges.get(rng.usize(..facts.ranges.len().max(1))) {
             Some(&(low, high)) if !facts.is_in_range(bits) => {
                 let len = high.wrapping_sub(low) & mask(scalar.width);
                 low.wrapping_add(bits.checked_rem(len).unwrap_or(0)) & mask(scalar.width)
             }
             _ => bits,
-        };
-        Lane { origin: Origin::of_site(site), ..Lane::new(self.last_int) }
+        }
     }
 
-    fn pointer(&mut self, rng: &mut Rng, facts: &Facts) -> u64 {
-        let style = self.style;
-        if rng.u8(..) < style.null && !facts.non_null && facts.dereferenceable == 0 {
-            return 0;
-        }
-        let unit = if rng.u8(..) < style.misalign { 1 << rng.u32(..4) } else { 16 };
+    fn pointer(&self, rng: &mut Rng, facts: &Facts) -> u64 {
+        let unit = if rng.u8(..) < self.style.misalign { 1 << rng.u32(..4) } else { 16 };
         let address = match self.pointers.len() {
-            known @ 1.. if rng.u8(..) < style.alias && !facts.no_alias => {
+            known @ 1.. if rng.u8(..) < self.style.alias && !facts.no_alias => {
                 let distance = [0, 0, 4, 8, 8, 16][rng.usize(..6)] * rng.i64(-3..=4);
                 self.pointers[rng.usize(known.saturating_sub(4)..known)].wrapping_add_signed(distance)
             }
             _ => Class::Shared.address(rng.u64(..)) + unit * rng.u64(..2),
         };
-        let address = address.next_multiple_of(facts.align.clamp(1, address::REACH));
-        self.pointers.extend((!facts.no_alias).then_some(address));
-        address
+        address.next_multiple_of(facts.align.clamp(1, address::REACH))
     }
 
-    fn int(&mut self, rng: &mut Rng, width: u32, site: u32) -> u128 {
+    fn int(&self, rng: &mut Rng, width: u32) -> u128 {
         let style = self.style;
-        let nudge = [0, 0, 0, 0, 1, u128::MAX][rng.usize(..6)];
-        if rng.u8(..) < style.lesson
-            && let Some(known) = self.lessons.get(&site)
-        {
-            return known[rng.usize(..known.len())].wrapping_add(nudge);
-        }
         if width == 1 {
             return rng.bool().into();
         }
@@ -196,16 +255,16 @@ impl World {
             5 => 1 << rng.u32(..width),
             6 | 7 => hint,
             8 => [0, sign_bit(width)][rng.usize(..2)].wrapping_sub(hint),
-            9 => self.last_int,
+            9 => self.last_number,
             10 => rng.i128(-8..=i128::from(width)) as u128,
             11 => rng.u128(..) >> (128 - rng.u32(1..=width)),
             12 if width == 64 => return self.pointer(rng, &Facts::default()).into(),
             _ => rng.u128(..),
         };
-        edge.wrapping_add(nudge)
+        edge.wrapping_add(nudge(rng))
     }
 
-    fn float(&mut self, rng: &mut Rng, scalar: Scalar) -> u128 {
+    fn float(&self, rng: &mut Rng, scalar: Scalar) -> u128 {
         let magnitude = match rng.u32(..10) {
             _ if rng.u8(..) >= self.style.wild => {
                 return floats::from_f64(scalar, rng.i32(-2..=self.style.small.into()).into());

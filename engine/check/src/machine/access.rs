@@ -12,7 +12,7 @@ use crate::facts::Facts;
 use crate::memory::{Cell, Fill, Storage};
 use crate::ops::{floats, ints};
 use crate::program::{Side, Symbol};
-use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop, mask, mix, signed};
+use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop, mask, signed};
 
 /// Private regions are this far apart.
 pub const PRIVATE_SPACING: u64 = 3;
@@ -78,8 +78,10 @@ impl<'p> Machine<'p> {
     fn add_global(&mut self, symbol: &Symbol, region: u32) -> Step<usize> {
         let program = self.program;
         let is_kept = program.is_kept_variable(symbol);
-        let (side, id) =
-            program.nearest(if is_kept && program.has_lost_constructors { Side::Before } else { self.side() }, symbol);
+        // A definition that was only there to be folded may be gone from the target.
+        let is_declared = program.global(self.side(), symbol).is_some_and(|global| global.init.is_none());
+        let is_original = is_declared || (is_kept && program.has_lost_constructors);
+        let (side, id) = program.nearest(if is_original { Side::Before } else { self.side() }, symbol);
         let (types, global) = (&program.module(side).types, program.module(side).global(id));
         let storage = match global.kind {
             GlobalKind::Variable if global.is_constant => Storage::Constant,
@@ -200,7 +202,7 @@ impl<'p> Machine<'p> {
                     (byte, origin)
                 }
                 Cell::Input(index) => self.world.bytes[index as usize].unwrap_or_else(|| {
-                    let lane = *drawn.get_or_insert_with(|| self.world.draw(mix(index.into(), 1), scalar, facts, site));
+                    let lane = *drawn.get_or_insert_with(|| self.world.draw_at(index, scalar, facts, site));
                     *self.world.bytes[index as usize].insert((lane.bits.to_le_bytes()[position], lane.origin))
                 }),
             };

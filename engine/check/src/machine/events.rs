@@ -182,7 +182,8 @@ impl Machine<'_> {
     }
 
     fn answers(&mut self, key: u64, shape: &Shape, facts: &Facts, site: u32) -> Lanes {
-        shape.scalars().zip(0..).map(|(scalar, lane)| self.world.answer(mix(key, lane), scalar, facts, site)).collect()
+        self.world.was_consulted = true;
+        shape.scalars().zip(0..).map(|(scalar, lane)| self.world.draw(mix(key, lane), scalar, facts, site)).collect()
     }
 
     /// A call that writes nothing is no event: it may be dropped, merged or moved. Its result is a function of its
@@ -253,6 +254,7 @@ impl Machine<'_> {
         let will_return = terms.any(|contract| contract.traits.will_return);
         let may_unwind = !terms.any(|contract| contract.traits.no_unwind);
         let no_return = terms.any(|contract| contract.traits.no_return);
+        self.world.was_consulted = true;
         let chance = if no_return { 128 } else { self.world.style.unwind };
         let stop = if may_unwind && self.world.happens(key, chance) {
             Some(Stop::Unwind)
@@ -275,7 +277,7 @@ impl Machine<'_> {
         let stop = self.happen(event, passed, Rights::of(effects.and(OTHER).and(self.run.limits.effects)))?;
         if stop == Some(Stop::Unwind) {
             let thrown =
-                self.world.answer(!key, Scalar::PTR, &Facts { non_null: true, no_alias: true, ..Facts::default() }, 0);
+                self.world.draw(!key, Scalar::PTR, &Facts { non_null: true, no_alias: true, ..Facts::default() }, 0);
             self.run.exception = [thrown, Lane::new(FOREIGN_SELECTOR)];
         }
         let mut ending =

@@ -5,7 +5,7 @@ use irmill_ir::{Flags, Opcode};
 use super::{Location, Machine, decisive};
 use crate::code::{CallSite, Code, Edge, Kind, Op, Slot};
 use crate::ops::{self, floats, ints};
-use crate::program::Side;
+
 use crate::value::{Lane, Lanes, Scalar, State, Step, Stop};
 
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn execute(&mut self, frame: Frame<'p>) -> Step<Lanes> {
         let (code, mut position) = (frame.code, 0);
-        let is_subject = code.side == Side::After && code.id == self.run.subject;
+        let is_subject = code.side == self.side() && code.id == self.run.subject;
         loop {
             let op = &code.ops[position];
             position += 1;
@@ -68,7 +68,8 @@ impl<'p> Machine<'p> {
                     self.follow(frame, edge);
                     position = code.starts[edge.block as usize] as usize;
                     if is_subject {
-                        self.covered[edge.block as usize] = true;
+                        self.has_advanced |=
+                            !std::mem::replace(&mut self.covered[code.side as usize][edge.block as usize], true);
                     }
                 }
                 Ok(Next::Return(slot)) => return Ok(self.lanes(frame, slot, op.lanes as usize).into()),

@@ -59,8 +59,10 @@ pub struct Machine<'p> {
     scratch: Vec<Lane>,
     /// Whether two constants hold the same, by their addresses in the source and the target.
     same_constants: FxHashMap<(u64, u64), bool>,
-    /// By block of the function under test: whether the target has been there.
-    pub covered: Vec<bool>,
+    /// By side, and by block of the function under test: whether a run has been there.
+    pub covered: [Vec<bool>; 2],
+    /// Whether a run has entered a new block since this was last cleared.
+    pub has_advanced: bool,
     /// The steps of all runs so far.
     pub steps: u64,
     pub story: Option<Story>,
@@ -151,7 +153,8 @@ impl<'p> Machine<'p> {
             stack: Vec::new(),
             scratch: Vec::new(),
             same_constants: FxHashMap::default(),
-            covered: Vec::new(),
+            covered: Default::default(),
+            has_advanced: false,
             steps: 0,
             story: None,
             audit: None,

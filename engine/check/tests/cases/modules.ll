@@ -1,0 +1,201 @@
+; What changes across functions: inlining, signatures, attributes and globals.
+declare void @take(ptr)
+
+;; before a callee is inlined or specialized
+define i32 @f(i32 %x) {
+  %r = call i32 @g(i32 %x, i32 0)
+  ret i32 %r
+}
+define internal i32 @g(i32 %x, i32 %unused) {
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+;; right
+define i32 @f(i32 %x) {
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+;; right
+define i32 @f(i32 %x) {
+  %r = call fastcc i32 @g(i32 %x)
+  ret i32 %r
+}
+define internal fastcc i32 @g(i32 %x) {
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+;; wrong: calling convention
+define i32 @f(i32 %x) {
+  %r = call i32 @g(i32 %x, i32 0)
+  ret i32 %r
+}
+define internal fastcc i32 @g(i32 %x, i32 %unused) {
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+;; wrong: returns
+define i32 @f(i32 %x) {
+  %r = call i32 @g(i32 %x, i32 0)
+  ret i32 %r
+}
+define internal i32 @g(i32 %x, i32 %unused) {
+  %r = add i32 %x, 2
+  ret i32 %r
+}
+
+;; before a weak callee may be replaced at link time
+define i32 @f() {
+  %r = call i32 @g()
+  ret i32 %r
+}
+define weak i32 @g() {
+  ret i32 1
+}
+;; wrong: where the source calls @g
+define i32 @f() {
+  ret i32 1
+}
+
+;; before a body that is only there to be inlined
+define i32 @f() {
+  %r = call i32 @g()
+  ret i32 %r
+}
+define available_externally i32 @g() {
+  ret i32 1
+}
+;; right
+define i32 @f() {
+  %r = call i32 @g()
+  ret i32 %r
+}
+declare i32 @g()
+
+;; before an internal function may rely on its callers
+define internal i32 @f(i32 %x, i32 %y) {
+  %r = add i32 %x, %y
+  ret i32 %r
+}
+define i32 @g(i32 %y) {
+  %r = call i32 @f(i32 3, i32 %y)
+  ret i32 %r
+}
+;; right
+define internal i32 @f(i32 %x, i32 %y) {
+  %r = add i32 3, %y
+  ret i32 %r
+}
+define i32 @g(i32 %y) {
+  %r = call i32 @f(i32 3, i32 %y)
+  ret i32 %r
+}
+;; wrong: returns
+define internal i32 @f(i32 %x, i32 %y) {
+  %r = add i32 4, %y
+  ret i32 %r
+}
+define i32 @g(i32 %y) {
+  %r = call i32 @f(i32 3, i32 %y)
+  ret i32 %r
+}
+;; skipped: its callers
+define internal i32 @f(i32 %y) {
+  %r = add i32 3, %y
+  ret i32 %r
+}
+define i32 @g(i32 %y) {
+  %r = call i32 @f(i32 %y)
+  ret i32 %r
+}
+;; skipped: gone
+define i32 @g(i32 %y) {
+  %r = add i32 3, %y
+  ret i32 %r
+}
+
+;; before an external function stays
+define void @f() {
+  ret void
+}
+;; wrong: no longer defined
+declare void @f()
+;; wrong: another type
+define void @f(i8 %x) {
+  ret void
+}
+
+;; before inferred attributes must hold
+define ptr @f(ptr %p) {
+  store i8 0, ptr %p
+  ret ptr %p
+}
+;; right
+define noundef nonnull ptr @f(ptr returned %p) nounwind memory(argmem: write) {
+  store i8 0, ptr %p
+  ret ptr %p
+}
+;; wrong: `memory`
+define ptr @f(ptr %p) memory(read) {
+  store i8 0, ptr %p
+  ret ptr %p
+}
+;; wrong: `readonly`
+define ptr @f(ptr readonly %p) {
+  store i8 0, ptr %p
+  ret ptr %p
+}
+;; wrong: `noreturn`
+define ptr @f(ptr %p) noreturn {
+  store i8 0, ptr %p
+  ret ptr %p
+}
+
+;; before a variable that is never written is a constant
+@v = internal global i32 5
+define i32 @f() {
+  %r = load i32, ptr @v
+  ret i32 %r
+}
+;; right
+define i32 @f() {
+  ret i32 5
+}
+;; wrong: returns 6
+define i32 @f() {
+  ret i32 6
+}
+
+;; before a variable that is never read may go
+@v = internal global i32 5
+define void @f() {
+  store i32 1, ptr @v
+  ret void
+}
+;; right
+define void @f() {
+  ret void
+}
+;; wrong: @v
+@v = internal global i32 5
+define void @f() {
+  ret void
+}
+
+;; before constants are known by their contents
+@a = private unnamed_addr constant i8 1
+define void @f() {
+  call void @take(ptr @a)
+  ret void
+}
+;; right
+@b = private unnamed_addr constant i8 1
+define void @f() {
+  call void @take(ptr @b)
+  ret void
+}
+;; wrong: other contents
+@a = private unnamed_addr constant i8 2
+define void @f() {
+  call void @take(ptr @a)
+  ret void
+}

@@ -21,7 +21,7 @@ use irmill_ir::{GlobalId, Module};
 use crate::machine::Machine;
 use crate::pairing::{Callers, is_discardable};
 use crate::program::{Program, Side};
-use crate::search::Search;
+use crate::search::{Search, TOO_LONG};
 
 /// The steps that a function gets: some for being there, and more for each of its instructions.
 const STEPS_PER_FUNCTION: u64 = 4_000;
@@ -32,6 +32,10 @@ const PERSISTENCE: u64 = 4;
 const SMALL_MODULE_STEPS: u64 = 500_000_000;
 /// The steps of one run, at the least.
 const STEPS_PER_RUN: u64 = 10_000;
+/// The steps of a run in a second search, for a function that never ended in the first.
+const LONG_RUN_STEPS: u64 = 300_000;
+/// The trials of a function whose budget is spent, so that a large one still meets several styles of input.
+const FEWEST_TRIALS: u64 = 12;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -134,7 +138,14 @@ fn judge<'p>(
     };
     let constant_args = source.prototype.params.iter().enumerate().map(constants).collect();
     let most_steps = STEPS_PER_RUN.max(budget[1] / 16).min(100 * STEPS_PER_RUN);
-    match (Search { program, machine, source, target, constant_args, budget, most_steps }).run() {
+    let mut search =
+        Search { program, machine, source, target, constant_args, budget, most_steps, fewest_trials: FEWEST_TRIALS };
+    let mut verdict = search.run();
+    if verdict == Verdict::Skipped(TOO_LONG) && most_steps < LONG_RUN_STEPS {
+        (search.most_steps, search.fewest_trials) = (LONG_RUN_STEPS, 2);
+        verdict = search.run();
+    }
+    match verdict {
         Verdict::Refuted(_) if callers.may_be_specialized(program, optimized) => THROUGH_CALLERS,
         verdict => verdict,
     }

@@ -13,14 +13,15 @@ use crate::{Counterexample, Verdict};
 
 /// What a trial costs besides its steps.
 const TRIAL_STEPS: u64 = 60;
-/// The trials of a function whose budget is spent, so that a large one still meets several styles of input.
-const FEWEST_TRIALS: u64 = 12;
+
 /// The most combinations of arguments that are listed.
 const MOST_LISTED: u128 = 1 << 20;
 /// Until this trial, drawn inputs take turns with listed ones, since edges find faults sooner.
 const MIXED_TRIALS: u64 = 4096;
 /// The inputs that are shown in a counterexample's one line.
 const SHOWN_INPUTS: usize = 8;
+
+pub const TOO_LONG: &str = "it does not end within the step limit";
 
 pub struct Search<'a, 'p> {
     pub program: &'p Program<'p>,
@@ -33,6 +34,7 @@ pub struct Search<'a, 'p> {
     pub budget: [u64; 2],
     /// The steps of one run of the source.
     pub most_steps: u64,
+    pub fewest_trials: u64,
 }
 
 enum Trial {
@@ -61,11 +63,11 @@ impl Search<'_, '_> {
         let (mut samples, mut advanced_at) = (Vec::new(), 0);
         for trial in 0.. {
             let spent = self.machine.steps - start + trial * TRIAL_STEPS;
-            let is_thorough = agreed >= FEWEST_TRIALS
+            let is_thorough = agreed >= self.fewest_trials
                 && self.machine.covered[Side::After as usize].iter().all(|&is_covered| is_covered);
             let is_spent =
                 spent > self.budget[1] + advanced_at.min(2 * self.budget[1]) || (spent > self.budget[0] && is_thorough);
-            if (is_spent && trial >= FEWEST_TRIALS) || (is_closed && combinations == Some(listed)) {
+            if (is_spent && trial >= self.fewest_trials) || (is_closed && combinations == Some(listed)) {
                 break;
             }
             let mut rng = fastrand::Rng::with_seed(trial);
@@ -97,7 +99,7 @@ impl Search<'_, '_> {
         match obstacle {
             _ if agreed > 0 => Verdict::Agreed,
             Some(Stop::Unknown(reason)) => Verdict::Skipped(reason),
-            Some(Stop::OutOfSteps) => Verdict::Skipped("it does not end within the step limit"),
+            Some(Stop::OutOfSteps) => Verdict::Skipped(TOO_LONG),
             _ => Verdict::Skipped("every input tried has undefined behaviour"),
         }
     }

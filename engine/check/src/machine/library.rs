@@ -1,6 +1,8 @@
 //! The functions of the C and C++ libraries that optimizers know, and so fold, remove and introduce.
 
-use irmill_ir::{AttrKind, Global, Intrinsic, Module, TypeId};
+use std::rc::Rc;
+
+use irmill_ir::{AttrKind, Global, Intrinsic, Module, Opcode, TypeId};
 use smallvec::smallvec;
 
 use super::access::{Place, Purpose};
@@ -9,7 +11,7 @@ use crate::code::CallSite;
 use crate::facts::{Contract, Facts};
 use crate::memory::{Cell, Fill, Storage};
 use crate::ops::floats;
-use crate::value::{Lane, Lanes, Scalar, Step, Stop, mask, signed};
+use crate::value::{Lane, Lanes, Scalar, Shape, Step, Stop, mask, signed};
 
 pub enum Library {
     /// It never fails, since a pair of calls may be removed. The numbers are those of arguments.
@@ -187,7 +189,7 @@ impl Machine<'_> {
                 Ok(self.lanewise(site, args, |scalars, args| floats::intrinsic(intrinsic, flags, scalars, args)))
             }
             Library::Remainder => Ok(self.lanewise(site, args, |[scalar, _], args| {
-                floats::binary(irmill_ir::Opcode::FRem, flags, scalar, [args[0], args[1]])
+                floats::binary(Opcode::FRem, flags, scalar, [args[0], args[1]])
             })),
             Library::Approximate(function) => {
                 Ok(self.lanewise(site, args, |[scalar, _], args| floats::approximate(flags, scalar, args, function)))
@@ -214,6 +216,13 @@ impl Machine<'_> {
                 Ok(smallvec![self.memory.start_of(object)])
             }
             Library::Plain(name) => {
+                // C forbids this also where the length is zero, and optimizers rely on that.
+                let is_null = |(arg, shape): (&Lane, &Rc<Shape>)| {
+                    shape.lanes[0].0.is_ptr() && (arg.bits == 0 || !arg.is_defined())
+                };
+                if self.is_source() && args.iter().zip(&site.prototype.params).any(is_null) {
+                    return Err(Stop::Undefined("null is passed to a library function"));
+                }
                 let result = self.plain(name, args, site.site)?;
                 let width = site.prototype.result.lanes[0].0.width;
                 Ok(smallvec![Lane { bits: result.bits & mask(width), ..result }])

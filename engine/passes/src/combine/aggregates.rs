@@ -70,6 +70,21 @@ fn inserts_as_shuffle(func: &mut Func, last: Inst) -> Folded {
     into("shuffles", Builder::new(func, last).emit(Head::new(Opcode::ShuffleVector, ty), &[sources[0], second, mask]))
 }
 
+/// Does a bitwise operation in the type that its operands were cast from and its result is cast back to.
+pub(super) fn bitwise_without_casts(func: &mut Func, cast: Inst) -> Folded {
+    let (ty, inner) = (func.head(cast).ty, func.operand(cast, 0).as_inst()?);
+    let (op, types) = (func.op(inner), &func.module.types);
+    let is_int_vector = types.is_vector(ty) && types.is_int(types.scalar(ty));
+    (op.is_bitwise() && is_int_vector && func.has_one_use(inner.into())).then_some(())?;
+    let is_cast =
+        |side: Value| func.def(side, Opcode::BitCast).is_some_and(|cast| func.ty(func.operand(cast, 0)) == ty);
+    let [left, right] = func.leading(inner);
+    (is_cast(left) && (is_cast(right) || right.is_const())).then_some(())?;
+    let mut builder = Builder::new(func, cast);
+    let [left, right] = [left, right].map(|side| builder.cast(Opcode::BitCast, side, ty));
+    into("casts merged", builder.binary(op, Flags::NONE, left, right))
+}
+
 /// An operation with an overflow bit, of which only one half is used.
 fn half_of_checked_operation(func: &mut Func, extract: Inst) -> Folded {
     let [pair, index] = func.leading(extract);

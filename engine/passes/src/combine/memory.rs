@@ -60,8 +60,7 @@ pub(super) fn fold_pointer_difference(func: &mut Func, sub: Inst) -> Folded {
 }
 
 pub(super) fn fold_cast(func: &mut Func, cast: Inst) -> Folded {
-    let (head, operand) = (func.head(cast), func.operand(cast, 0));
-    let inner = func.def(operand, Opcode::BitCast).filter(|_| head.op == Opcode::BitCast)?;
+    let inner = func.def(func.operand(cast, 0), Opcode::BitCast)?;
     let source = func.operand(inner, 0);
     func.set_operand(cast, 0, source);
     in_place("casts merged")

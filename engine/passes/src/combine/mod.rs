@@ -183,7 +183,7 @@ impl Sweep<'_> {
             Opcode::Call => aggregates::fold_checked_product(func, inst),
             Opcode::Sub => memory::fold_pointer_difference(func, inst),
             Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr | Opcode::Trunc => bits::fold(func, inst),
-            Opcode::IntToPtr | Opcode::BitCast => memory::fold_cast(func, inst),
+            Opcode::BitCast => memory::fold_cast(func, inst).or_else(|| aggregates::bitwise_without_casts(func, inst)),
             Opcode::ExtractValue | Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => {
                 aggregates::fold(func, inst)
             }

@@ -80,6 +80,17 @@ pub(crate) fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: Type
     } else if let Some(lane) = lane_at(builder.func, whole_type, offset, size) {
         let index = builder.int(TypeId::I64, lane.into());
         builder.emit(Head::new(Opcode::ExtractElement, builder.func.module.types.scalar(whole_type)), &[whole, index])
+    } else if builder.func.module.types.is_vector(whole_type)
+        && matches!(size, 1 | 2 | 4 | 8)
+        && whole_size.is_multiple_of(size)
+        && offset.is_multiple_of(size)
+    {
+        // Lanes of the wanted size keep the value in a vector register.
+        let lane = int_like(builder, ty);
+        let lanes = builder.func.module.types.vector(lane, (whole_size / size) as u32);
+        let (whole, index) = (builder.freeze(whole), builder.int(TypeId::I64, (offset / size).into()));
+        let whole = reinterpret(builder, whole, lanes);
+        builder.emit(Head::new(Opcode::ExtractElement, lane), &[whole, index])
     } else {
         // One lane that is poison would spread to the others in an integer.
         let whole = if builder.func.module.types.is_vector(whole_type) { builder.freeze(whole) } else { whole };

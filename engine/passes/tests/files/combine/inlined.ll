@@ -1,8 +1,8 @@
-; passes: instcombine,correlated-propagation,simplifycfg,instcombine
+; passes: sroa,instcombine,correlated-propagation,simplifycfg,instcombine
 ; What inlined library code leaves behind.
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 
-@cases = constant [9 x ptr] [ptr @ordering, ptr @opposites, ptr @range_iterator,
+@cases = constant [11 x ptr] [ptr @untyped_vector, ptr @lane_of_other_size, ptr @ordering, ptr @opposites, ptr @range_iterator,
   ptr @optional, ptr @by_reference, ptr @one_base, ptr @checked_product, ptr @rebuilt_vector, ptr null]
 @array = global [8 x i32] zeroinitializer
 
@@ -198,4 +198,31 @@ body:
   br label %loop
 exit:
   ret void
+}
+
+; CHECK-LABEL: @untyped_vector(
+; CHECK: xor <4 x i8>
+define i32 @untyped_vector(i32 %a, i32 %b) {
+  %x = bitcast i32 %a to <4 x i8>
+  %sum = add <4 x i8> %x, splat (i8 3)
+  %wide = bitcast <4 x i8> %sum to <2 x i16>
+  %flipped = xor <2 x i16> %wide, <i16 258, i16 -2>
+  %y = bitcast <2 x i16> %flipped to <4 x i8>
+  %v = call i8 @llvm.vector.reduce.umax.v4i8(<4 x i8> %y)
+  %r = zext i8 %v to i32
+  ret i32 %r
+}
+
+; CHECK-LABEL: @lane_of_other_size(
+; CHECK: extractelement <4 x i16>
+define i32 @lane_of_other_size(i32 %a, i32 %b) {
+  %slot = alloca <2 x i32>
+  %half = insertelement <2 x i32> poison, i32 %a, i32 0
+  %both = insertelement <2 x i32> %half, i32 %b, i32 1
+  %sum = add <2 x i32> %both, splat (i32 70000)
+  store <2 x i32> %sum, ptr %slot
+  %p = getelementptr i8, ptr %slot, i64 6
+  %v = load i16, ptr %p
+  %r = zext i16 %v to i32
+  ret i32 %r
 }

@@ -1,4 +1,4 @@
-//! Configuration files: a pipeline, and what to leave out of it.
+//! Configuration files: a pipeline, what to leave out of it, and how to tune it.
 
 use std::path::Path;
 
@@ -9,11 +9,14 @@ use toml::Spanned;
 use crate::{Failure, JobSpec, shown};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Config {
     passes: Option<Spanned<String>>,
     #[serde(default)]
     disable: Vec<Spanned<String>>,
+    #[serde(default)]
+    tune: Vec<Spanned<String>>,
+    target_cpu: Option<Spanned<String>>,
 }
 
 /// The part of a job that a file describes.
@@ -34,6 +37,14 @@ pub fn read_config(path: &Path) -> Result<JobSpec, Failure> {
     for name in config.disable {
         pipeline.disable(name.get_ref()).map_err(|error| fail(name.span(), &error))?;
         spec.disable.push(name.into_inner());
+    }
+    for setting in config.tune {
+        pipeline.tune(setting.get_ref()).map_err(|error| fail(setting.span(), &error))?;
+        spec.tune.push(setting.into_inner());
+    }
+    if let Some(level) = config.target_cpu {
+        pipeline.retarget(level.get_ref()).map_err(|error| fail(level.span(), &error))?;
+        spec.target_cpu = Some(level.into_inner());
     }
     Ok(spec)
 }

@@ -21,6 +21,9 @@ pub struct JobSpec {
     pub inputs: Vec<WirePath>,
     pub passes: Option<String>,
     pub disable: Vec<String>,
+    /// Each as `PASS.PARAMETER`, or `PASS.PARAMETER=NUMBER`.
+    pub tune: Vec<String>,
+    pub target_cpu: Option<String>,
     /// How the configuration is shown, if not by `passes`.
     pub label: Option<String>,
     pub output: Option<WirePath>,
@@ -67,6 +70,8 @@ impl JobSpec {
     pub fn pipeline(&self) -> Result<Pipeline, Failure> {
         let mut pipeline = Pipeline::parse(self.passes.as_deref().unwrap_or(DEFAULT_PIPELINE)).map_err(Failure::new)?;
         self.disable.iter().try_for_each(|name| pipeline.disable(name)).map_err(Failure::new)?;
+        self.tune.iter().try_for_each(|setting| pipeline.tune(setting)).map_err(Failure::new)?;
+        self.target_cpu.iter().try_for_each(|level| pipeline.retarget(level)).map_err(Failure::new)?;
         Ok(pipeline)
     }
 

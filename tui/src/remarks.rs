@@ -9,15 +9,19 @@ fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
+/// Those that make remarks, by the kind of their candidates.
+pub const PASSES: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
+
 pub fn pass_of(candidate: &Candidate) -> &'static str {
-    match candidate.kind {
-        Kind::Loop => "loop-vectorize",
-        Kind::Seed => "slp-vectorizer",
-    }
+    PASSES[candidate.kind as usize]
+}
+
+pub fn sentence(candidate: &Candidate) -> String {
+    message(candidate).into_iter().map(|(_, part)| part).collect()
 }
 
 /// The parts of a remark's message, each with its key. Joined, they read as a sentence.
-pub fn message(candidate: &Candidate) -> Vec<(&'static str, String)> {
+fn message(candidate: &Candidate) -> Vec<(&'static str, String)> {
     let subject = if candidate.kind == Kind::Loop { "loop" } else { "seed" };
     let text = |text: &str| ("String", text.to_owned());
     let mut parts = match (candidate.bits, &candidate.missed) {

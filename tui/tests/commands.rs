@@ -293,5 +293,5 @@ fn a_configuration_chooses_the_passes() {
     scratch.write("a.toml", "passes = \"licm\"\ndisable = [\"licn\"]");
     scratch.run("run in --config a.toml", 2).tells("a.toml:2:12").tells("did you mean `licm`");
     scratch.write("a.toml", "pases = \"licm\"");
-    scratch.run("run in --config a.toml", 2).tells("a.toml:1:1").tells("expected `passes` or `disable`");
+    scratch.run("run in --config a.toml", 2).tells("a.toml:1:1").tells("expected one of `passes`, `disable`");
 }

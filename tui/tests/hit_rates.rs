@@ -80,6 +80,7 @@ fn the_report_says_what_keeps_the_input_from_avx2() {
         summary.contains("For 2 of 4 functions, the function is optnone") && summary.contains("-disable-llvm-passes")
     );
     assert!(summary.contains("For 2 of 4 candidates, the function was compiled without AVX2. Add `--target-cpu"));
+    assert_eq!(corpus.report("--target-cpu x86-64-v3")["loops"]["avx2"], 1);
     assert_eq!(corpus.report("-O2")["advice"].as_array().unwrap().len(), 2);
     assert_eq!(Corpus::new(&[("ready", "-O2 -march=x86-64-v3")]).report("-O2")["advice"], json!([]));
 }

@@ -65,7 +65,12 @@ impl<'a> Context<'a> {
 
     /// Whether the pipeline text gave the pass this parameter.
     pub fn has_parameter(&self, name: &str) -> bool {
-        self.step.parameters.contains(&name)
+        self.step.parameters.iter().any(|&(given, _)| given == name)
+    }
+
+    /// The number that the pipeline text gave with a parameter such as `width=`.
+    pub fn number(&self, name: &str) -> Option<i32> {
+        self.step.parameters.iter().find(|&&(given, _)| given == name)?.1
     }
 
     /// Whether the configuration left on one of the pass's switches.

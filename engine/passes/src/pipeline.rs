@@ -14,6 +14,8 @@ pub enum PipelineError {
     Unknown { what: String, name: String, suggestion: Option<&'static str> },
     #[error("expected {expected} at column {column} of the pipeline")]
     Syntax { expected: &'static str, column: usize },
+    #[error("`{}` takes {expected}", given.escape_debug())]
+    Number { given: String, expected: &'static str },
 }
 
 fn hint(suggestion: Option<&str>) -> String {
@@ -33,7 +35,8 @@ fn find(what: &str, name: &str, known: impl Iterator<Item = &'static str> + Clon
 pub(crate) struct Step {
     /// The pass's row in the table.
     pub row: usize,
-    pub parameters: Vec<&'static str>,
+    /// Each with its number, if it takes one.
+    pub parameters: Vec<(&'static str, Option<i32>)>,
     pub disabled: Vec<&'static str>,
 }
 
@@ -41,6 +44,36 @@ impl Step {
     pub fn pass(&self) -> &'static Pass {
         &PASSES[self.row]
     }
+
+    /// Takes `NAME`, `NAME=NUMBER` or `no-RULE`.
+    fn set(&mut self, given: &str) -> Result<(), PipelineError> {
+        let pass = self.pass();
+        if let Some(rule) =
+            given.strip_prefix("no-").filter(|_| !pass.switches.is_empty() && !pass.parameters.contains(&given))
+        {
+            let switch = pass.switches[find(&format!("{} rule", pass.name), rule, pass.switches.iter().copied())?];
+            self.disabled.extend((!self.disabled.contains(&switch)).then_some(switch));
+            return Ok(());
+        }
+        let (name, number) = given.split_at(given.find('=').map_or(given.len(), |at| at + 1));
+        let name = pass.parameters[find(&format!("{} parameter", pass.name), name, pass.parameters.iter().copied())?];
+        let (is_allowed, expected): (fn(&i32) -> bool, _) = match name {
+            "width=" => (|&lanes| (1..=64).contains(&lanes) && lanes.count_ones() == 1, "a power of two up to 64"),
+            "interleave=" => (|count| matches!(count, 1 | 2 | 4 | 8), "1, 2, 4 or 8"),
+            _ => (|number| number.unsigned_abs() <= 1_000_000, "a whole number within a million of zero"),
+        };
+        let read =
+            || number.parse().ok().filter(is_allowed).ok_or(PipelineError::Number { given: name.into(), expected });
+        let number = name.ends_with('=').then(read).transpose()?;
+        self.parameters.retain(|&(other, _)| other != name);
+        self.parameters.push((name, number));
+        Ok(())
+    }
+}
+
+/// The row of the pass table that has this name.
+pub fn find_pass(name: &str) -> Result<usize, PipelineError> {
+    find("pass", name, PASSES.iter().map(|pass| pass.name))
 }
 
 /// The default pipeline runs no pass.
@@ -63,16 +96,33 @@ impl Pipeline {
 
     /// Takes out a pass, named as `PASS`, or switches off a part of one, named as `PASS.PART`.
     pub fn disable(&mut self, name: &str) -> Result<(), PipelineError> {
-        let (pass, part) = name.split_once('.').map_or((name, None), |(pass, part)| (pass, Some(part)));
-        let row = find("pass", pass, PASSES.iter().map(|pass| pass.name))?;
-        let Some(part) = part else {
-            self.steps.retain(|step| step.row != row);
-            return Ok(());
-        };
-        let switches = PASSES[row].switches;
-        let switch = switches[find(&format!("{pass} rule"), part, switches.iter().copied())?];
-        self.steps.iter_mut().filter(|step| step.row == row).for_each(|step| step.disabled.push(switch));
+        if let Some((pass, part)) = name.split_once('.') {
+            return self.tune(&format!("{pass}.no-{part}"));
+        }
+        let row = find_pass(name)?;
+        self.steps.retain(|step| step.row != row);
         Ok(())
+    }
+
+    /// Gives every step of a pass a parameter, named as `PASS.PARAMETER` or `PASS.PARAMETER=NUMBER`.
+    pub fn tune(&mut self, setting: &str) -> Result<(), PipelineError> {
+        let (pass, parameter) = setting.split_once('.').unwrap_or((setting, ""));
+        let row = find_pass(pass)?;
+        // A mistake is one even if the pipeline lacks the pass.
+        Step { row, parameters: Vec::new(), disabled: Vec::new() }.set(parameter)?;
+        self.steps.iter_mut().filter(|step| step.row == row).try_for_each(|step| step.set(parameter))
+    }
+
+    /// Starts by letting functions use a level of x86-64, such as `x86-64-v3`.
+    pub fn retarget(&mut self, level: &str) -> Result<(), PipelineError> {
+        let mut first = Self::parse("retarget")?;
+        first.tune(&format!("retarget.{level}"))?;
+        self.prepend(first);
+        Ok(())
+    }
+
+    pub fn prepend(&mut self, first: Self) {
+        self.steps.splice(0..0, first.steps);
     }
 
     fn add_list(&mut self, text: &str) -> Result<(), PipelineError> {
@@ -112,13 +162,12 @@ impl Pipeline {
         let split = word.strip_suffix('>').and_then(|word| word.split_once('<')).filter(takes_parameters);
         let (name, parameters) = split.unwrap_or((word, ""));
         let row = find("pass", name, names)?;
-        let Some(pass) = PASSES.get(row) else {
-            return PRESETS[row - PASSES.len()].1.iter().try_for_each(|list| self.add_list(list));
-        };
-        let known =
-            |given| Ok(pass.parameters[find(&format!("{name} parameter"), given, pass.parameters.iter().copied())?]);
-        let parameters = parameters.split_terminator(';').map(known).collect::<Result<_, _>>()?;
-        self.steps.push(Step { row, parameters, disabled: Vec::new() });
+        if let Some(preset) = row.checked_sub(PASSES.len()) {
+            return PRESETS[preset].1.iter().try_for_each(|list| self.add_list(list));
+        }
+        let mut step = Step { row, parameters: Vec::new(), disabled: Vec::new() };
+        parameters.split_terminator(';').try_for_each(|given| step.set(given))?;
+        self.steps.push(step);
         Ok(())
     }
 }
@@ -131,8 +180,13 @@ impl fmt::Display for Pipeline {
         }
         for (index, step) in self.steps.iter().enumerate() {
             write!(out, "{}{}", if index == 0 { "" } else { "," }, PASSES[step.row].name)?;
-            if !step.parameters.is_empty() {
-                write!(out, "<{}>", step.parameters.join(";"))?;
+            let given = step
+                .parameters
+                .iter()
+                .map(|(name, number)| number.map_or(name.to_string(), |number| format!("{name}{number}")));
+            let parameters: Vec<String> = given.chain(step.disabled.iter().map(|rule| format!("no-{rule}"))).collect();
+            if !parameters.is_empty() {
+                write!(out, "<{}>", parameters.join(";"))?;
             }
         }
         Ok(())
@@ -159,7 +213,18 @@ mod tests {
     }
 
     #[test]
+    fn tuning_and_disabled_rules_are_part_of_the_text() {
+        let mut pipeline = Pipeline::parse("instcombine,inline<threshold=9>").unwrap();
+        let rule = crate::rules::NAMES[0];
+        pipeline.disable(&format!("instcombine.{rule}")).unwrap();
+        pipeline.tune("inline.threshold=-4").unwrap();
+        assert_eq!(pipeline.to_string(), format!("instcombine<no-{rule}>,inline<threshold=-4>"));
+        assert_eq!(Pipeline::parse(&pipeline.to_string()), Ok(pipeline));
+    }
+
+    #[test]
     fn mistakes_are_named() {
+        assert_eq!(outcome("loop-vectorize<width=3>"), "`width=` takes a power of two up to 64");
         assert_eq!(outcome("sroa,instcombien"), "unknown pass `instcombien`; did you mean `instcombine`?");
         assert_eq!(outcome("jump-threading<quik>"), "unknown jump-threading parameter `quik`; did you mean `quick`?");
         assert_eq!(outcome("function(sroa"), "expected `,` or `)` at column 14 of the pipeline");

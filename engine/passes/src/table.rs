@@ -7,9 +7,9 @@ use crate::{Context, ipo};
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
-    /// What may stand in `name<…>`, separated by semicolons.
+    /// What may stand in `name<…>`, separated by semicolons. One that ends in `=` takes a number.
     pub parameters: &'static [&'static str],
-    /// The parts that can be switched off as `name.part`.
+    /// The parts that can be switched off as `name.part` or `name<no-part>`.
     pub switches: &'static [&'static str],
     pub run: Run,
     /// What is done in its place to a function that is `optnone`.
@@ -68,18 +68,20 @@ pub static PASSES: &[Pass] = &[
     pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
     pass("loop-idiom", crate::loops::idiom::replace_idioms, "Turns loops that fill or copy into memset and memcpy"),
     pass("simple-loop-unswitch", crate::loops::unswitch::unswitch_loops, "Tests invariant conditions before their loop").taking(&["trivial", "nontrivial"]),
-    pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3"]),
-    pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3"]),
-    pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors").or_if_optnone(|func, cx| crate::vectorize::record_optnone_loops(func, cx.stats)),
-    pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too"),
+    pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3", "forced-only"]),
+    pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3", "forced-only"]),
+    pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors").taking(&["vectorize-forced-only", "width=", "interleave="]).or_if_optnone(|func, cx| crate::vectorize::record_optnone_loops(func, cx.stats)),
+    pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too").taking(&["threshold="]),
     pass("sccp", crate::sccp::propagate_constants, "Finds constants through loops and dead branches"),
     pass("lower-expect", crate::lowering::lower_expectations, "Turns expectations into branch weights"),
     pass("lower-constant-intrinsics", crate::lowering::lower_questions, "Answers is.constant and objectsize"),
-    row("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive"]).or_if_optnone(ipo::inline::inline_forced_calls),
+    row("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive", "threshold="]).or_if_optnone(ipo::inline::inline_forced_calls),
     row("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be").or_if_optnone(ipo::inline::inline_forced_calls),
     row("function-attrs", Run::BottomUp(ipo::attributes::infer_attributes), "States what each function does to memory and control"),
     row("deadargelim", Run::BottomUp(ipo::arguments::drop_dead_arguments), "Stops computing arguments that are ignored"),
     row("forceattrs", Run::Module(ipo::attributes::force_attributes), "Marks each function as one to be kept small").taking(&["optsize", "minsize"]),
+    row("retarget", Run::Module(crate::retarget::retarget), "Lets functions use a later level of x86-64").taking(&["x86-64-v2", "x86-64-v3"]),
+    row("strip-debug", Run::Module(crate::strip::strip_debug_information), "Removes debug information"),
     row("inferattrs", Run::Module(crate::library::describe_declarations), "States what the C library's functions do"),
     row("ipsccp", Run::Module(ipo::constants::propagate_across_calls), "Carries constants into and out of calls"),
     row("globalopt", Run::Module(ipo::variables::optimize_globals), "Makes unchanged variables constant, and sees through aliases"),

@@ -17,9 +17,12 @@ pub struct JobArgs {
     /// 0, 1, 2, 3, s or z; -O2 is --passes 'default<O2>'
     #[arg(short = 'O', value_name = "LEVEL", group = "pipeline", value_parser = level_pipeline)]
     level: Option<String>,
-    /// A TOML file with `passes` and `disable`
+    /// A TOML file with `passes`, `disable`, `tune` and `target-cpu`
     #[arg(long, value_name = "FILE", group = "pipeline")]
     config: Option<PathBuf>,
+    /// Let functions use this level of x86-64, without changing how any call passes its arguments
+    #[arg(long, value_name = "LEVEL")]
+    target_cpu: Option<String>,
     /// An archive if it ends in .irm, else a folder; without it, only the report is made
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
@@ -47,6 +50,7 @@ impl JobArgs {
         Ok(JobSpec {
             inputs: self.inputs.iter().cloned().map(WirePath).collect(),
             output: self.output.clone().map(WirePath),
+            target_cpu: self.target_cpu.clone().or(configuration.target_cpu),
             text: self.text,
             verify: self.verify,
             check: self.check,

@@ -45,7 +45,7 @@ pub fn site(frame: &mut Frame, area: Rect, site: &Site, names: &mut Demangler) {
         0 => "unknown; compile with -g or -gline-tables-only".into(),
         line => format!("{}:{line}", site.candidate.file),
     };
-    let outcome: String = crate::remarks::message(site.candidate).into_iter().map(|(_, part)| part).collect();
+    let outcome = crate::remarks::sentence(site.candidate);
     let facts =
         [("source", &*source), ("module", site.module), ("function", names.name(site.function)), ("outcome", &outcome)];
     draw(frame, area, "Place", &facts);

@@ -65,7 +65,12 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
     let mut allowance = 8 * FULL_SIZE_O3 + 2 * func.rows();
     for _ in 0..MAX_ROUNDS {
         let Some((dom, loops)) = canonical_loops(func, cx) else { return };
-        let mut planner = Planner { evolution: Evolution::new(dom.clone(), loops.clone()), limit, is_late };
+        let mut planner = Planner {
+            evolution: Evolution::new(dom.clone(), loops.clone()),
+            limit,
+            is_late,
+            is_forced_only: cx.has_parameter("forced-only"),
+        };
         let plans = pick_disjoint(&loops, |id| {
             let frame = Frame::of(func, &loops, id).filter(|_| allowance > 0)?;
             let (plan, size) = planner.plan(func, frame)?;
@@ -108,6 +113,7 @@ struct Planner {
     evolution: Evolution,
     limit: usize,
     is_late: bool,
+    is_forced_only: bool,
 }
 
 impl Planner {
@@ -117,7 +123,8 @@ impl Planner {
         let has = |name| loops.property(func, id, name).is_some();
         let asked = number(func, loops, id, "llvm.loop.unroll.count");
         let is_asked = asked.is_some() || has("llvm.loop.unroll.full") || has("llvm.loop.unroll.enable");
-        if has(DISABLE) || asked == Some(1) || !is_asked && has("llvm.loop.disable_nonforced") {
+        if has(DISABLE) || asked == Some(1) || !is_asked && (self.is_forced_only || has("llvm.loop.disable_nonforced"))
+        {
             return None;
         }
         let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");

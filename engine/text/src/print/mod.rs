@@ -42,6 +42,13 @@ pub fn print(module: &Module) -> Vec<u8> {
     text
 }
 
+/// One function alone. Its attribute groups and metadata are numbered from zero, and are not spelled out.
+pub fn print_function(module: &Module, id: GlobalId) -> Vec<u8> {
+    let mut printer = Printer::new(module);
+    printer.function(id, &Bump::new());
+    printer.out.trim_ascii_start().to_vec()
+}
+
 /// Numbers things in the order in which they are met.
 struct Numbering {
     /// By id; zero if it has not been met, and else one more than its number.

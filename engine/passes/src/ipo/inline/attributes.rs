@@ -83,6 +83,13 @@ pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced
     if is_bound || differs(AttrKind::StrictFp) {
         return Err("left: incompatible attributes");
     }
+    let features = || sets.map(|set| Features::of(module, set));
+    if summary.passes_vectors
+        && let [ours, theirs] = features()
+        && !ours.passes_vectors_like(&theirs)
+    {
+        return Err("left: other target features");
+    }
     if is_forced || ours == theirs && !module.attrs.set(theirs).iter().any(is_mode) {
         return Ok(());
     }
@@ -98,8 +105,8 @@ pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced
         return Err("left: incompatible attributes");
     }
     if differences().any(|&attr| is_among(module, attr, &["target-cpu", "target-features"])) {
-        let [ours, theirs] = sets.map(|set| Features::of(module, set));
-        if !ours.covers(&theirs) || summary.passes_vectors && !theirs.covers(&ours) {
+        let [ours, theirs] = features();
+        if !ours.covers(&theirs) {
             return Err("left: other target features");
         }
     }

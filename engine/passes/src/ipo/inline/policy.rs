@@ -96,14 +96,14 @@ fn is_dead_end(func: &Func, site: Site) -> bool {
 }
 
 fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
+    let usual = cx.number("threshold=").unwrap_or(if cx.has_parameter("aggressive") { AGGRESSIVE } else { USUAL });
     let is_hinted = func.module.has_attr(callee, AttrKind::InlineHint);
     match () {
         () if is_dead_end(func, site) => 0,
         () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,
         () if site.frequency < COLD_FREQUENCY || func.call(site.call).has(AttrKind::Cold) => COLD,
-        () if is_hinted => HINTED,
+        () if is_hinted => HINTED.max(usual),
         () if func.has_attr(AttrKind::OptSize) => FOR_SIZE,
-        () if cx.has_parameter("aggressive") => AGGRESSIVE,
-        () => USUAL,
+        () => usual,
     }
 }

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cost::{self, Estimate, INSTRUCTION};
 use super::scopes::Restrictions;
+use crate::features::passes_wide_vector;
 
 #[derive(Default)]
 pub struct Summary {
@@ -73,7 +74,7 @@ impl Summary {
                 self.obstacle = Some("left: special control flow");
             }
             Opcode::Call | Opcode::Invoke => {
-                let (call, types) = (func.call(inst), &func.module.types);
+                let call = func.call(inst);
                 let name = || call.function.map_or(&[][..], |id| func.module.strings.get(func.module.global(id).name));
                 let needs_frame = match call.intrinsic() {
                     Intrinsic::LocalEscape => true,
@@ -85,12 +86,7 @@ impl Summary {
                 } else if call.callee == func.id().value() {
                     self.obstacle = Some("left: recursive");
                 }
-                let is_wide = |ty: TypeId| {
-                    types.is_vector(ty)
-                        || types.parts(ty).iter().any(|&part| types.scalar_bits(part) == 0 || types.is_vector(part))
-                };
-                let mut passed = call.args.iter().map(|&arg| func.ty(arg)).chain([head.ty]);
-                self.passes_vectors |= call.intrinsic() == Intrinsic::None && passed.any(is_wide);
+                self.passes_vectors |= passes_wide_vector(func.module, func, inst);
             }
             _ => {}
         }

@@ -18,8 +18,23 @@ pub struct Hints {
     pub interleave: Option<u32>,
 }
 
+/// What the pass's parameters say of loops that have no hint of their own.
+#[derive(Clone, Copy)]
+pub struct Defaults {
+    is_forced_only: bool,
+    lanes: Option<u32>,
+    interleave: Option<u32>,
+}
+
+impl Defaults {
+    pub fn of(cx: &crate::Context) -> Self {
+        let [lanes, interleave] = ["width=", "interleave="].map(|name| cx.number(name).map(i32::unsigned_abs));
+        Self { is_forced_only: cx.has_parameter("vectorize-forced-only"), lanes, interleave }
+    }
+}
+
 impl Hints {
-    pub fn of(func: &Func, loops: &Loops, id: Loop) -> Result<Self, Reason> {
+    pub fn of(func: &Func, loops: &Loops, id: Loop, defaults: Defaults) -> Result<Self, Reason> {
         let number = |name| hints::number(func, loops, id, name);
         require(number(IS_VECTORIZED).unwrap_or(0) == 0, "the loop is already vectorized")?;
         let enable = number("llvm.loop.vectorize.enable");
@@ -28,8 +43,13 @@ impl Hints {
         let is_off = enable == Some(0) || lanes == Some(1);
         let is_unasked = !is_forced && loops.property(func, id, "llvm.loop.disable_nonforced").is_some();
         require(!is_off && !is_unasked, "a hint turns vectorization off")?;
+        require(
+            is_forced || !defaults.is_forced_only && defaults.lanes != Some(1),
+            "a setting turns vectorization off",
+        )?;
+        let (is_forced, lanes) = (is_forced || defaults.lanes.is_some(), lanes.or(defaults.lanes));
         let interleave = number("llvm.loop.interleave.count").filter(|count| count.is_power_of_two() && *count <= 8);
-        Ok(Self { is_forced, lanes, interleave })
+        Ok(Self { is_forced, lanes, interleave: interleave.or(defaults.interleave) })
     }
 }
 

@@ -57,8 +57,9 @@ pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
     let mut plans = Vec::new();
     for id in loops.all().rev().filter(|&id| loops.is_shallow(id)) {
         let (is_free, mut costs) = (loops.nest(id).all(|inner| records[inner.index()].outcome.is_err()), None);
-        let plan = require(is_free, "a loop inside it is vectorized instead")
-            .and_then(|()| plan::plan(func, &mut evolution, &mut alias, target, id, &mut costs));
+        let plan = require(is_free, "a loop inside it is vectorized instead").and_then(|()| {
+            plan::plan(func, &mut evolution, &mut alias, target, hints::Defaults::of(cx), id, &mut costs)
+        });
         let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
         for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {
             let record = &mut records[covered.index()];

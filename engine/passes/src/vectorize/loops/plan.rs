@@ -84,11 +84,12 @@ pub fn plan(
     evolution: &mut Evolution,
     alias: &mut Alias,
     target: Target,
+    defaults: super::hints::Defaults,
     id: Loop,
     costs: &mut Option<Costs>,
 ) -> Result<Plan, Reason> {
     let loops = evolution.loops().clone();
-    let hints = Hints::of(func, &loops, id)?;
+    let hints = Hints::of(func, &loops, id, defaults)?;
     let shape = Shape::of(func, evolution, id)?;
     let carried = Carried::of(func, evolution, &shape)?;
     let accesses = Accesses::of(func, evolution, alias, &shape, target.has_avx2)?;

@@ -189,7 +189,7 @@ impl Slp<'_, '_> {
         let (scalar, extractions) = remains.costs(func, &weight);
         let vector = extractions + narrow::cheapest(func, &mut self.packs.graph, self.target, &weight);
         self.weighed = Some(Costs { scalar, vector });
-        require(vector < scalar, reason)?;
+        require(vector + Cost::from(self.cx.number("threshold=").unwrap_or(0)) < scalar, reason)?;
         Ok(remains)
     }
 

@@ -1,0 +1,164 @@
+//! `irmill opt` with the flags that scripts give to `opt`.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const SOURCE: &str = "void visit(int);
+static int twice(int x) { return 2 * x; }
+void walk(int n) {
+  for (int i = 0; i < n; i++) visit(twice(i));
+}
+void add(int *restrict to, const int *from, int n) {
+  for (int i = 0; i < n; i++) to[i] += from[i];
+}
+void pair(long *restrict to, const long *from) { to[0] = from[0] + 1, to[1] = from[1] + 2; }
+void three(void) {
+  for (int i = 0; i < 3; i++) visit(i);
+}
+";
+const BARE: &str = "define void @f() {\n  ret void\n}\n";
+
+/// A folder with `a.bc`, compiled from the source above, and `bare.ll`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::write(folder.0.path().join("a.c"), SOURCE).unwrap();
+        fs::write(folder.0.path().join("bare.ll"), BARE).unwrap();
+        let flags = "--target=x86_64-linux-gnu -O2 -g -mavx2 -c -emit-llvm -Xclang -disable-llvm-passes a.c";
+        assert!(Command::new("clang-22").args(flags.split(' ')).current_dir(&folder.0).status().unwrap().success());
+        folder
+    }
+
+    /// Standard output and standard error.
+    #[track_caller]
+    fn ends_with(&self, status: i32, flags: &str) -> [String; 2] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_irmill"));
+        let done = command.args(["opt", "-S"]).args(flags.split(' ')).current_dir(&self.0).output().unwrap();
+        let [out, told] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(done.status.code(), Some(status), "{flags}: {told}");
+        [out, told]
+    }
+
+    #[track_caller]
+    fn out(&self, flags: &str) -> String {
+        let [out, _] = self.ends_with(0, flags);
+        out
+    }
+
+    #[track_caller]
+    fn told(&self, flags: &str) -> String {
+        let [_, told] = self.ends_with(0, flags);
+        told
+    }
+}
+
+#[test]
+fn tuning_flags_change_the_code_and_replay_from_the_printed_pipeline() {
+    let folder = Folder::new();
+    let usual = folder.out("a.bc -O2");
+    let cases = [
+        ("-vectorize-loops=false", "<8 x i32>", false),
+        ("-vectorize-slp=0", "<2 x i64>", false),
+        ("-slp-threshold=100", "<2 x i64>", false),
+        ("-force-vector-width=2 -force-vector-interleave=1", "<2 x i32>", true),
+        ("-disable-loop-unrolling", "@visit(i32 noundef 2)", false),
+        ("-opt-disable=inline,licm", "@twice", true),
+        ("-strip-debug", "!DI", false),
+    ];
+    for (flags, text, is_there) in cases {
+        let tuned = folder.out(&format!("a.bc -O2 {flags}"));
+        assert_eq!((usual.contains(text), tuned.contains(text)), (!is_there, is_there), "{flags}");
+        let pipeline = folder.out(&format!("-O2 {flags} -print-pipeline-passes"));
+        assert_eq!(folder.out(&format!("a.bc -passes={}", pipeline.trim_end())), tuned, "{flags}");
+    }
+    assert_eq!(folder.out("a.bc -O2 -vectorize-loops -vectorize-slp=true -slp-threshold -0"), usual);
+}
+
+#[test]
+fn printing_follows_the_passes_and_changes_nothing() {
+    let folder = Folder::new();
+    let titles = |flags: &str| -> Vec<String> {
+        let told = folder.told(&format!("a.bc -passes=sroa,adce,globaldce -filter-print-funcs=twice {flags}"));
+        assert!(told.contains("define internal i32 @twice(") && !told.contains("@walk"), "{told}");
+        told.lines()
+            .filter_map(|line| line.strip_prefix("; *** IR Dump ")?.strip_suffix(" ***"))
+            .map(String::from)
+            .collect()
+    };
+    assert_eq!(titles("-print-changed=quiet"), ["After sroa on twice"]);
+    assert_eq!(titles("-print-after=adce,globaldce"), ["After adce on twice", "After globaldce on [module]"]);
+    assert_eq!(
+        titles("-print-changed")[..3],
+        ["At Start", "After sroa on twice", "After adce on twice omitted because no change"]
+    );
+    assert_eq!(folder.out("a.bc -O2 -print-after-all"), folder.out("a.bc -O2"));
+}
+
+#[test]
+fn bisection_runs_a_prefix() {
+    let folder = Folder::new();
+    let [out, told] = folder.ends_with(0, "a.bc -passes=sroa -opt-bisect-limit=1");
+    assert!(
+        told.starts_with("BISECT: running pass (1) sroa on walk\nBISECT: NOT running pass (2) sroa on twice\n"),
+        "{told}"
+    );
+    let (first, rest) = out.split_once("@twice(i32 noundef %0)").unwrap();
+    assert!(!first.contains("alloca") && rest.contains("alloca"));
+    assert_eq!(folder.out("a.bc -O2 -opt-bisect-limit=-1"), folder.out("a.bc -O2"));
+    assert_eq!(folder.out("a.bc -O2 -opt-bisect-limit=0"), folder.out("a.bc"));
+}
+
+#[test]
+fn counters_times_and_remarks() {
+    let folder = Folder::new();
+    let stats: Value = serde_json::from_str(&folder.told("a.bc -O2 -stats -stats-json")).unwrap();
+    assert_eq!([&stats["inline.cheap"], &stats["loops.avx2"]], [1, 1]);
+    folder.out("a.bc -passes=sroa -time-trace -o out.ll");
+    let trace: Value = serde_json::from_slice(&fs::read(folder.0.path().join("out.ll.time-trace")).unwrap()).unwrap();
+    assert_eq!([&trace["traceEvents"][0]["name"], &trace["traceEvents"][0]["args"]["detail"]], ["sroa", "walk"]);
+
+    let hits = folder.told("a.bc -O2 -pass-remarks=loop");
+    assert!(
+        hits.starts_with("remark: a.c:7:3: loop vectorized at 256 bits (scalar cost") && hits.lines().count() == 1,
+        "{hits}"
+    );
+    let misses = folder.told("a.bc -O2 -pass-remarks-missed=.*");
+    assert_eq!(misses, "remark: a.c:4:3: loop not vectorized: the loop has a call in walk\n");
+    let file = folder
+        .out("a.bc -O2 -disable-output -pass-remarks-output=- -pass-remarks-filter=slp -pass-remarks-format=yaml");
+    assert!(file.contains("'pair'") && !file.contains("loop-vectorize"));
+}
+
+#[test]
+fn the_target_is_set_as_opt_sets_it() {
+    let folder = Folder::new();
+    let out = folder.out("bare.ll -mtriple=x86_64-linux-gnu -mcpu=haswell -mattr=aes,-fma");
+    assert!(out.contains("datalayout = \"e-m:e-") && out.contains("triple = \"x86_64-linux-gnu\""));
+    assert!(out.contains(r#"{ "target-cpu"="haswell" "target-features"="+aes,-fma" }"#), "{out}");
+    assert!(!folder.out("a.bc -mcpu=haswell").contains("haswell"));
+}
+
+#[test]
+fn what_cannot_be_honoured_is_an_error() {
+    let folder = Folder::new();
+    let cases = [
+        ("-pass-remarks=inline", "only loop-vectorize and slp-vectorizer make remarks"),
+        ("-pass-remarks-format=bitstream", "yaml"),
+        ("-print-changed=diff", "invalid value"),
+        ("-print-after=sroa,gvm", "did you mean `gvn`"),
+        ("-force-vector-width=3", "a power of two"),
+        ("-mtriple=aarch64-linux-gnu", "another architecture"),
+        ("-mcpu=native", "the name of a processor"),
+        ("-target-cpu=x86-64-v9", "did you mean `x86-64-v"),
+        ("-enable-new-pm", "unexpected argument"),
+    ];
+    for (flags, cause) in cases {
+        let [out, told] = folder.ends_with(1, &format!("a.bc -O2 {flags}"));
+        assert!(out.is_empty() && told.contains(cause), "{flags}: {told}");
+    }
+}

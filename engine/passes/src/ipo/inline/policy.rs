@@ -18,6 +18,8 @@ const FOR_LEAST_SIZE: i32 = 5;
 const LAST_CALL: i32 = 15_000;
 /// A call is cold if it runs less often than this for each call of its function.
 const COLD_FREQUENCY: f32 = 0.02;
+/// One that runs this often, in a loop, may cost twice as much.
+const HOT_FREQUENCY: f32 = 4.0;
 
 /// A callee with more instructions is only looked at for its last call.
 const MAX_INSTRUCTIONS: usize = 1500;
@@ -102,8 +104,15 @@ fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
         () if is_dead_end(func, site) => 0,
         () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,
         () if site.frequency < COLD_FREQUENCY || func.call(site.call).has(AttrKind::Cold) => COLD,
+        () if func.has_attr(AttrKind::OptSize) => {
+            if is_hinted {
+                HINTED
+            } else {
+                FOR_SIZE
+            }
+        }
+        () if site.frequency >= HOT_FREQUENCY => 2 * usual,
         () if is_hinted => HINTED.max(usual),
-        () if func.has_attr(AttrKind::OptSize) => FOR_SIZE,
         () => usual,
     }
 }

@@ -1,6 +1,7 @@
 //! irmill's benchmarks. They drive the `irmill` binary as users do; `docs/benchmarks.md` has the method and results.
 
 mod corpus;
+mod kernels;
 mod peer;
 mod process;
 mod programs;
@@ -25,6 +26,8 @@ struct Cli {
 enum Task {
     /// Build a corpus of unoptimized IR from a manifest
     Corpus(corpus::Options),
+    /// Check and time small loops built by irmill, opt-22 and gcc
+    Kernels(kernels::Options),
     /// Time irmill beside opt-22 on a corpus, and compare their output
     Peer(peer::Options),
     /// Measure the pool, the daemon and the cache
@@ -37,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     let Cli { irmill, command } = Cli::parse();
     match command {
         Task::Corpus(options) => corpus::build(&options),
+        Task::Kernels(options) => kernels::compare(&irmill, &options),
         Task::Peer(options) => peer::compare(&irmill, &options),
         Task::Threading(options) => threading::compare(&irmill, &options),
         Task::Service(options) => service::measure(&irmill, &options),

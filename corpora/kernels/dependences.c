@@ -1,0 +1,31 @@
+// Iterations that read what others write, or that carry a value to the next.
+#include "kernel.h"
+
+KERNEL(reads_ahead, BITS, u32, u32) { EACH(i) a[i] = a[i + 1] + b[i]; return 0; }
+KERNEL(reads_far_behind, BITS, u32, u32) { EACH(i) a[i + 32] = a[i] + b[i]; return 0; }
+KERNEL(reads_just_behind, BITS, u32, u32) { EACH(i) a[i + 1] = (a[i] >> 1) + b[i]; return 0; }
+KERNEL(three_point_stencil, FLOATS, float, float) { EACH(i) a[i] = b[i] + 2 * b[i + 1] + b[i + 2]; return 0; }
+
+KERNEL(difference, BITS, u32, u32) {
+  u32 previous = 0;
+  EACH(i) {
+    u32 value = b[i];
+    a[i] = value - previous;
+    previous = value;
+  }
+  return previous;
+}
+
+KERNEL(prefix_sum, BITS, u32, u32) {
+  u32 total = 0;
+  EACH(i) a[i] = total += b[i];
+  return total;
+}
+
+KERNEL(histogram, BITS, u32, u8) { EACH(i) a[b[i]]++; return 0; }
+
+KERNEL(unsigned_offset, BITS, u32, u32) {
+  unsigned from = c[0] & 7;
+  for (unsigned i = 0; i < (unsigned)n; i++) a[i] = b[i + from] * 3;
+  return 0;
+}

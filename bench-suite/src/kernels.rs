@@ -82,10 +82,12 @@ fn sources(options: &Options) -> Result<Vec<Source>> {
             let rest = line.trim_start_matches("RESTRICT_").strip_prefix("KERNEL(")?;
             Some(rest.split_once(',')?.0.to_owned())
         };
-        let is_wanted = |name: &String| options.filters.is_empty() || options.filters.iter().any(|part| name.contains(part));
+        let is_wanted =
+            |name: &String| options.filters.is_empty() || options.filters.iter().any(|part| name.contains(part));
         let kernels: Vec<String> = text.lines().filter_map(name).filter(is_wanted).collect();
         let flags = text.lines().next().and_then(|line| line.strip_prefix(OWN_FLAGS)).unwrap_or_default();
-        let (flags, kind) = (flags.split_whitespace().map(String::from).collect(), path.file_stem().unwrap_or_default());
+        let (flags, kind) =
+            (flags.split_whitespace().map(String::from).collect(), path.file_stem().unwrap_or_default());
         sources.push(Source { kind: kind.display().to_string(), path, flags, kernels });
     }
     sources.retain(|source| !source.kernels.is_empty());
@@ -102,7 +104,8 @@ fn compile(irmill: &Path, options: &Options, source: &Source, build: Build, work
         let flags = flags.split_whitespace();
         output(command!(compiler, &source.path, "-o", target).args(COMMON_FLAGS).args(&source.flags).args(flags))
     };
-    let emit_ir = |more| front_end("clang-22", &format!("-O2 -S -emit-llvm -Xclang -disable-llvm-passes {more}"), &input);
+    let emit_ir =
+        |more| front_end("clang-22", &format!("-O2 -S -emit-llvm -Xclang -disable-llvm-passes {more}"), &input);
     let run_irmill = || output(command!(irmill, "opt", "-S", "--passes", &options.passes, &input));
     let text = match build {
         Build::Reference => return front_end("clang-22", "-O0 -c", &object).map(|_| object.clone()),

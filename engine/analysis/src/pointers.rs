@@ -56,7 +56,7 @@ pub fn alloca_size(func: &Func, alloca: Inst) -> Option<u64> {
 }
 
 /// How many bytes from `base` can be read anywhere that `base` is available.
-fn readable_bytes(func: &Func, base: Value) -> Option<u64> {
+pub fn readable_bytes(func: &Func, base: Value) -> Option<u64> {
     let types = &func.module.types;
     if let Some(index) = base.as_arg() {
         let typed = [AttrKind::ByVal, AttrKind::ByRef, AttrKind::StructRet]

@@ -100,6 +100,7 @@ impl BlockData {
     }
 }
 
+#[derive(Clone)]
 pub struct Body<'a> {
     id: GlobalId,
     arg_count: u32,

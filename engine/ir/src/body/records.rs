@@ -62,6 +62,7 @@ impl RecordList {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Records<'a> {
     /// `None` once dropped.
     records: Column<'a, Option<DebugRecord>>,

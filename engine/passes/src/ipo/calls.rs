@@ -43,12 +43,16 @@ impl CallGraph {
             module.references(id).for_each(|value| walk.visit(module, value, |named| mentions[named.index()] += 1));
         }
         dead::named_by_metadata(module, &mut walk).into_iter().for_each(|named| mentions[named.index()] += 1);
-        let flag = module.flag("SemanticInterposition").and_then(|flag| module.metadata.get(flag).as_value());
-        let mut graph =
-            Self { nodes, is_interposable: flag.is_some_and(|flag| !module.is_zero(flag)), arena: Bump::new() };
+        let mut graph = Self { nodes, ..Self::without_calls(module) };
         module.definitions().for_each(|id| graph.enter_calls(module, id));
         graph.nodes.iter_mut().zip(mentions).for_each(|(node, mentions)| node.escapes = mentions > node.calls);
         graph
+    }
+
+    /// Enough to tell which definitions can be trusted.
+    pub fn without_calls(module: &Module) -> Self {
+        let flag = module.flag("SemanticInterposition").and_then(|flag| module.metadata.get(flag).as_value());
+        Self { is_interposable: flag.is_some_and(|flag| !module.is_zero(flag)), ..Self::default() }
     }
 
     fn enter_calls(&mut self, module: &Module, id: GlobalId) {

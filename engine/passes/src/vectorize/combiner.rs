@@ -11,6 +11,9 @@ pub enum Combiner {
 }
 
 impl Combiner {
+    pub const EARLIEST: Self = Self::Extreme(Intrinsic::UMin);
+    pub const LATEST: Self = Self::Extreme(Intrinsic::UMax);
+
     /// What an instruction combines its operands with, if their order does not matter.
     #[inline]
     pub fn of(func: &Func, inst: Inst) -> Option<Self> {

@@ -15,13 +15,14 @@ pub fn frequency(depth: u32) -> Cost {
     8_i64.pow(depth.min(4))
 }
 
-/// What an instruction of the function costs.
+/// What an instruction of the function costs. The only call of a library that gets here is a square root.
 pub fn of_inst(func: &Func, inst: Inst) -> Cost {
     let has_constant = || func.operands(inst).last().is_some_and(|operand| operand.is_const());
     match func.op(inst) {
         Opcode::Phi | Opcode::Br => 0,
         Opcode::ZExt | Opcode::SExt if func.op_of(func.operand(inst, 0)) == Opcode::Load => 0,
         Opcode::InsertElement => insertion(func.ty(func.operand(inst, 1))),
+        Opcode::Call if func.intrinsic(inst) == Intrinsic::None => scalar_call(Intrinsic::Sqrt),
         Opcode::Call => scalar_call(func.intrinsic(inst)),
         op => scalar_operation(op, op.is_int_division() && has_constant()),
     }
@@ -44,7 +45,7 @@ fn scalar_call(kind: Intrinsic) -> Cost {
         Intrinsic::Abs | Intrinsic::UAddSat | Intrinsic::USubSat => 2,
         Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::CopySign => 3,
         Intrinsic::SAddSat | Intrinsic::SSubSat | Intrinsic::Round => 4,
-        Intrinsic::Sqrt => 6,
+        Intrinsic::Sqrt | Intrinsic::Minimum | Intrinsic::Maximum => 6,
         Intrinsic::BitReverse => 12,
         _ => 1,
     }
@@ -90,7 +91,7 @@ impl Pricer<'_> {
         let node = &self.graph[id];
         let registers = self.registers(node);
         match &node.op {
-            Op::Value(_) | Op::Pending | Op::Const(_) | Op::LaneNumbers | Op::Same | Op::Phi(_) => 0,
+            Op::Value(_) | Op::Pending | Op::Const(_) | Op::Spare | Op::Same | Op::Phi(_) => 0,
             // A constant is mostly an operand in memory.
             Op::Splat | Op::Build if self.graph.is_constant(id) => 0,
             Op::Splat => 1 + Cost::from(!is_float(node.lane)),
@@ -102,6 +103,11 @@ impl Pricer<'_> {
             &Op::Extract(index) => extraction(node.lane, index),
             Op::Shuffle(mask) => self.shuffle(node, mask),
             Op::Load(_) => registers * if node.inputs.len() > 1 { 2 } else { 1 },
+            // Every other lane is taken to be set.
+            Op::StoreEach(..) => {
+                let reads = node.inputs[..2].iter().filter(|&&input| self.graph[input].lanes > 1).count() as Cost;
+                3 + Cost::from(node.lanes) * (5 + 2 * reads) / 2
+            }
             Op::Store(_) if node.inputs.len() > 2 => registers * 8,
             Op::Store(_) => registers + Cost::from(self.is_loaded_constant(node.inputs[0])),
             Op::Apply(head) if node.lanes == 1 => {
@@ -219,7 +225,7 @@ impl Pricer<'_> {
                 ..=16 => 1,
                 _ => 5,
             },
-            Intrinsic::Sqrt => 8,
+            Intrinsic::Sqrt | Intrinsic::Minimum | Intrinsic::Maximum => 8,
             Intrinsic::Fabs | Intrinsic::FMulAdd => 1,
             Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::CopySign => 3,
             _ if !has_avx2 => return None,
@@ -251,15 +257,20 @@ impl Pricer<'_> {
             let (input, lane) = (u32::from(lane) / source_lanes, u32::from(lane) % source_lanes);
             input * source_lanes.div_ceil(per_register) + lane / per_register
         };
+        let has_zeros = node.inputs.get(1).is_some_and(|&second| self.graph.as_constant(second) == Some(0));
+        let is_zero = |lane: u16| has_zeros && u32::from(lane) >= source_lanes;
         let price = |part: &[u16]| {
-            let drawn =
-                Cost::from(part.iter().fold(0u64, |set, &lane| set | 1 << (register_of(lane) % 64)).count_ones());
+            let drawn = part
+                .iter()
+                .filter(|&&lane| !is_zero(lane))
+                .fold(0u64, |set, &lane| set | 1 << (register_of(lane) % 64));
+            let drawn = Cost::from(drawn.count_ones());
             let stays = |(to, &from): (usize, &u16)| u32::from(from) % source_lanes.min(per_register) == to as u32;
             let runs = part.chunk_by(|&first, &second| first + 1 == second).count() as Cost;
             // Bytes and words cannot cross the middle of a register in one step.
             let is_awkward = bits < 32 && (source.bits() > 128 || !self.target.has_avx2);
             match () {
-                () if part.iter().enumerate().all(stays) => drawn - 1,
+                () if part.iter().enumerate().all(stays) => (drawn - 1).max(0),
                 () if runs <= drawn => (drawn - 1).max(1),
                 () => drawn * (1 + Cost::from(is_awkward)) + drawn - 1,
             }

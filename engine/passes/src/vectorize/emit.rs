@@ -1,10 +1,13 @@
 //! From a graph to instructions. See [`emit`].
 
-use irmill_ir::{AttachmentKind, Const, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{
+    Align, AttachmentKind, Block, Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Graph, Memory, Node, NodeId, Op, Place};
 use crate::edit::Builder;
+use crate::edit::cfg::move_tail;
 
 type Values = SmallVec<[Value; 8]>;
 
@@ -46,9 +49,10 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
         Op::Value(value) => value,
         Op::Pending => unreachable!("a value was not supplied"),
         Op::Const(bits) => module.scalar_from_bits(ty, bits.into()),
-        Op::LaneNumbers => {
-            let numbers: Values = (0..node.lanes).map(|lane| module.int(node.lane, lane.into())).collect();
-            module.add_constant(ty, Const::Aggregate(&numbers))
+        Op::Spare => {
+            let (head, one) = (Head::new(Opcode::Alloca, TypeId::PTR).with_element(TypeId::I64), Value::index(1));
+            let top = builder.func.first_non_phi(builder.func.entry());
+            builder.func.insert(top, head.with_align(Align::of_offset(8)), &[one]).into()
         }
         Op::Same => inputs[0],
         Op::Apply(head) => put(builder, head.with_type(ty), inputs),
@@ -78,11 +82,56 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
             [_, _, _] => builder.call(Intrinsic::MaskedStore, &[ty, TypeId::PTR], TypeId::VOID, inputs),
             _ => access(builder, Head::new(Opcode::Store, TypeId::VOID), inputs, memory),
         },
+        // The mask's bits mark the place for `expand_store`.
+        Op::StoreEach(..) => {
+            let bits = module.types.int(node.lanes);
+            builder.func.insert(builder.before, Head::new(Opcode::BitCast, bits), &inputs[2..]).into()
+        }
         Op::Phi(_) => {
             let block = builder.func.block_of(builder.before);
             builder.func.add_phi(block, ty).into()
         }
     }
+}
+
+/// Makes the loop of an [`Op::StoreEach`], once the block that it stands in has its edges. Returns the loop's block.
+pub fn expand_store(func: &mut Func, graph: &Graph, id: NodeId, values: &[Value]) -> Option<Block> {
+    let Op::StoreEach(memory, stride) = graph[id].op else { return None };
+    let mark = values[id.index()].as_inst()?;
+    let (top, after, location) = (func.block_of(mark), func.next(mark)?, func.notes(mark).location);
+    let each = func.add_block_after(top);
+    let rest = func.add_block_after(each);
+    move_tail(func, after, rest);
+    let [enter, repeat] = [top, each].map(|block| func.append_jump(block, rest));
+    let branch_on = |builder: &mut Builder, bits| {
+        let none = builder.int(TypeId::I64, 0);
+        let operands = [builder.compare(Predicate::Eq, bits, none), rest.value(), each.value()];
+        builder.func.redefine(builder.before, Head::new(Opcode::CondBr, TypeId::VOID), &operands);
+    };
+    [enter, repeat].into_iter().for_each(|jump| func.notes_mut(jump).location = location);
+    let mut builder = Builder::new(func, enter);
+    let all = builder.resize(mark.into(), TypeId::I64, false);
+    branch_on(&mut builder, all);
+
+    let left = func.add_phi(each, TypeId::I64);
+    func.add_incoming(left, all, top);
+    let mut builder = Builder::new(func, repeat);
+    let lane = builder.intrinsic(Intrinsic::Cttz, &[left.into(), Value::TRUE]);
+    let [value, mut address] = [0, 1].map(|index| graph[id].inputs[index]).map(|input| match graph[input].lanes {
+        1 => values[input.index()],
+        _ => put(&mut builder, Head::new(Opcode::ExtractElement, graph[input].lane), &[values[input.index()], lane]),
+    });
+    if stride != 0 {
+        let bytes = builder.binary_by(Opcode::Mul, Flags::NONE, lane, stride.into());
+        address = builder.offset(address, bytes, Flags::NONE);
+    }
+    access(&mut builder, Head::new(Opcode::Store, TypeId::VOID), &[value, address], memory);
+    let minus_one = builder.int(TypeId::I64, -1);
+    let lower = put(&mut builder, Head::new(Opcode::Add, TypeId::I64), &[left.into(), minus_one]);
+    let others = put(&mut builder, Head::new(Opcode::And, TypeId::I64), &[left.into(), lower]);
+    builder.func.add_incoming(left, others, each);
+    branch_on(&mut builder, others);
+    Some(each)
 }
 
 /// Only constants are folded: looking through an operand could find a scalar that is on its way out.

@@ -2,7 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use irmill_ir::{Align, AttachmentKind, Block, Flags, Func, Head, Inst, Intrinsic, MdId, Opcode, TypeId, Value};
+use irmill_ir::{
+    Align, AttachmentKind, Block, Flags, Func, Head, Inst, Intrinsic, MdId, Opcode, Predicate, TypeId, Value,
+};
 use smallvec::SmallVec;
 
 use super::target::lane_bits;
@@ -27,6 +29,9 @@ pub enum Place {
     Setup,
     /// In a vector loop's copy of a block.
     Body(Block),
+    /// In a vector loop, ahead of the test that may end it early, and behind that.
+    Test,
+    Passed,
     /// After a vector loop.
     Finish,
 }
@@ -58,8 +63,8 @@ pub enum Op {
     Pending,
     /// The bits of a scalar integer or float.
     Const(u64),
-    /// Each lane holds its own number.
-    LaneNumbers,
+    /// The address of a stack slot that holds any one lane.
+    Spare,
     /// A pure instruction in each lane. The head's type is not used.
     Apply(Head),
     /// A pure intrinsic in each lane, or one that reduces a vector.
@@ -76,6 +81,8 @@ pub enum Op {
     Load(Memory),
     /// `[value, address]` or `[value, address, mask]`
     Store(Memory),
+    /// `[value, address, mask]`: a loop over the mask's set lanes. A scalar address moves by this many bytes a lane.
+    StoreEach(Memory, i64),
     /// Each input comes from the block of the place at the same position.
     Phi(SmallVec<[Place; 2]>),
 }
@@ -92,7 +99,8 @@ impl Op {
             Opcode::Call => match func.intrinsic(inst) {
                 kind @ (Abs | SMax | SMin | UMax | UMin | Ctpop | Ctlz | Cttz | Bswap | BitReverse | Fshl | Fshr
                 | SAddSat | UAddSat | SSubSat | USubSat | Fabs | Sqrt | Fma | FMulAdd | MinNum | MaxNum
-                | CopySign | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven)
+                | Minimum | Maximum | CopySign | Floor | Ceil | Trunc | Rint | NearbyInt | Round
+                | RoundEven)
                     if !func.call(inst).has_bundles() =>
                 {
                     (Self::Call(kind, head.flags), &operands[1..])
@@ -202,7 +210,7 @@ impl Graph {
 
     /// The bits in the widest vector.
     pub fn widest(&self) -> u32 {
-        self.live().into_iter().map(|id| self[id].bits()).max().unwrap_or(0)
+        self.live().into_iter().filter(|&id| self[id].lanes > 1).map(|id| self[id].bits()).max().unwrap_or(0)
     }
 
     pub fn keep(&mut self, id: NodeId) -> NodeId {
@@ -248,6 +256,45 @@ impl Graph {
 
     pub fn binary(&mut self, op: Opcode, left: NodeId, right: NodeId, place: Place) -> NodeId {
         self.add_like(left, Op::Apply(Head::new(op, TypeId::VOID)), &[left, right], place)
+    }
+
+    pub fn extract_at(&mut self, vector: NodeId, lane: NodeId, place: Place) -> NodeId {
+        self.add(
+            Op::Apply(Head::new(Opcode::ExtractElement, TypeId::VOID)),
+            self[vector].lane,
+            1,
+            &[vector, lane],
+            place,
+        )
+    }
+
+    pub fn compare(&mut self, predicate: Predicate, left: NodeId, right: NodeId, place: Place) -> NodeId {
+        self.add(Op::Apply(Head::compare(predicate, TypeId::I1)), TypeId::I1, self[left].lanes, &[left, right], place)
+    }
+
+    pub fn freeze(&mut self, input: NodeId, place: Place) -> NodeId {
+        self.add_like(input, Op::Apply(Head::new(Opcode::Freeze, TypeId::VOID)), &[input], place)
+    }
+
+    /// Whether any lane is true, whatever others are poison.
+    pub fn any(&mut self, mask: NodeId, place: Place) -> NodeId {
+        let mask = self.freeze(mask, place);
+        self.add(Op::Call(Intrinsic::ReduceOr, Flags::NONE), TypeId::I1, 1, &[mask], place)
+    }
+
+    /// A division or remainder of up to 32 bits. Doubles give the exact quotient, have vector instructions, and never trap.
+    pub fn divide_in_doubles(&mut self, op: Opcode, [dividend, divisor]: [NodeId; 2], place: Place) -> NodeId {
+        let is_signed = matches!(op, Opcode::SDiv | Opcode::SRem);
+        let (there, back) = if is_signed { (Opcode::SIToFP, Opcode::FPToSI) } else { (Opcode::UIToFP, Opcode::FPToUI) };
+        let dividend = self.freeze(dividend, place);
+        let [left, right] = [dividend, divisor].map(|input| self.cast(there, input, TypeId::DOUBLE, place));
+        let quotient = self.binary(Opcode::FDiv, left, right, place);
+        let quotient = self.cast(back, quotient, self[dividend].lane, place);
+        if matches!(op, Opcode::SDiv | Opcode::UDiv) {
+            return quotient;
+        }
+        let whole = self.binary(Opcode::Mul, quotient, divisor, place);
+        self.binary(Opcode::Sub, dividend, whole, place)
     }
 
     pub fn select(&mut self, condition: NodeId, arms: [NodeId; 2], place: Place) -> NodeId {
@@ -326,7 +373,7 @@ impl Graph {
 
     pub fn is_constant(&self, id: NodeId) -> bool {
         match self[id].op {
-            Op::Const(_) | Op::LaneNumbers => true,
+            Op::Const(_) => true,
             Op::Value(value) => value.is_const() && value.as_global().is_none(),
             Op::Splat | Op::Build => self[id].inputs.iter().all(|&input| self.is_constant(input)),
             _ => false,

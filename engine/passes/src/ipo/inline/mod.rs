@@ -18,6 +18,7 @@ use irmill_analysis::frequency::frequencies;
 use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, Module, Opcode};
 use rustc_hash::FxHashMap;
 
+use super::CallGraph;
 use crate::Context;
 use crate::edit::cfg::remove_unreachable;
 pub use scopes::erase_unused_scopes;
@@ -29,6 +30,22 @@ pub fn inline_calls(func: &mut Func, cx: &mut Context) {
 
 pub fn inline_forced_calls(func: &mut Func, cx: &mut Context) {
     run(func, cx, true);
+}
+
+/// Inlines one call for another pass, whatever it costs, and returns the calls that came with it. `None` if it may not
+/// be. Blocks may be left unreachable.
+pub fn inline_call(func: &mut Func, call: Inst) -> Option<impl Iterator<Item = Inst> + use<>> {
+    let (id, arena) = (defined_callee(func, call)?, Bump::new());
+    let is_barred = id == func.id() || func.call(call).has(AttrKind::NoInline) || policy::is_special(func, call, id);
+    (!is_barred && CallGraph::without_calls(func.module).keeps_meaning(func.module, id)).then_some(())?;
+    let summary = Summary::of(&mut Func::thaw(func.module, id, &arena));
+    (summary.obstacle.is_none() && !summary.has_dynamic_stack).then_some(())?;
+    attributes::check(func, call, id, &summary, false).ok()?;
+    gather_static_allocas(func);
+    let body = Body::thaw(func.module, id, &arena);
+    let callee = Callee { dom: DomTree::new(&body), body };
+    attributes::absorb(func, id, callee.dom.has_cycle());
+    Some(clone::replace_call(func, call, &callee, &summary).calls.into_iter().map(|(call, _)| call))
 }
 
 /// A call that may be inlined.

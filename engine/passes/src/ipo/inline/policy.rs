@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use irmill_ir::{AttrKind, Func, GlobalId, Opcode, TailKind};
+use irmill_ir::{AttrKind, Func, GlobalId, Inst, Opcode, TailKind};
 
 use super::cost::{self, INSTRUCTION};
 use super::{Inliner, Site, Summary, attributes};
@@ -44,12 +44,7 @@ impl Inliner<'_> {
             () if id == func.id() || self.came_from(site, id) => return Err("left: recursive"),
             () if !cx.calls.keeps_meaning(module, id) => return Err("left: the linker may replace it"),
             () if !is_forced && module.frozen(id).instruction_count() > largest => return Err("left: too costly"),
-            () if call.has_bundles()
-                || func.op(site.call) == Opcode::Call && func.head(site.call).tail() == TailKind::MustTail
-                || call.signature.calling_convention != module.global(id).calling_convention =>
-            {
-                return Err("left: a special kind of call");
-            }
+            () if is_special(func, site.call, id) => return Err("left: a special kind of call"),
             () => {}
         }
         let summary = cx.calls.summary(id, || Summary::of(&mut Func::thaw(func.module, id, self.arena)));
@@ -87,6 +82,13 @@ impl Inliner<'_> {
         }
         Err(if threshold <= COLD { "left: cold" } else { "left: too costly" })
     }
+}
+
+pub fn is_special(func: &Func, inst: Inst, callee: GlobalId) -> bool {
+    let call = func.call(inst);
+    call.has_bundles()
+        || func.op(inst) == Opcode::Call && func.head(inst).tail() == TailKind::MustTail
+        || call.signature.calling_convention != func.module.global(callee).calling_convention
 }
 
 fn is_dead_end(func: &Func, site: Site) -> bool {

@@ -7,6 +7,7 @@ use irmill_analysis::pointers::{is_dereferenceable, is_sanitized};
 use irmill_ir::{Align, Block, Func, Inst, Opcode, TypeId};
 use smallvec::SmallVec;
 
+use super::assumptions::Assumptions;
 use super::shape::Shape;
 use crate::vectorize::target::lane_bytes;
 use crate::vectorize::{Reason, require};
@@ -16,7 +17,7 @@ const MAX_ACCESSES: usize = 96;
 /// The most elements from one iteration's access to the next's, if vectors are to be shuffled apart or together.
 const MAX_INTERLEAVED: i64 = 8;
 /// Strides and offsets stay below this, so that sums and small multiples of them cannot overflow.
-const MAX_BYTES: i64 = 1 << 32;
+const MAX_BYTES: i64 = 1 << 28;
 
 /// The addresses `start + stride * iteration`, which accesses keep a constant offset from.
 #[derive(Clone, Copy)]
@@ -32,6 +33,11 @@ pub struct Access {
     pub is_store: bool,
     /// Whether lanes that do not run it must not touch memory.
     pub is_masked: bool,
+    /// Whether it is a conditional load that is harmless only since another iteration follows.
+    needs_next: bool,
+    /// Whether it is a load that is done before all stores.
+    pub is_hoisted: bool,
+    pub address: Option<Expr>,
     /// The bytes from one lane's address to the next's.
     pub stride: Option<i64>,
     /// A stream, and the offset from it.
@@ -58,15 +64,15 @@ pub struct Accesses {
 
 impl Accesses {
     pub fn of(
-        func: &Func,
+        func: &mut Func,
         evolution: &mut Evolution,
         alias: &mut Alias,
+        assumptions: &mut Assumptions,
         shape: &Shape,
-        has_masks: bool,
     ) -> Result<Self, Reason> {
         let mut accesses = Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new() };
         for &inst in &shape.insts {
-            accesses.add(func, evolution, shape, inst);
+            accesses.add(func, evolution, assumptions, shape, inst);
         }
         require(accesses.all.len() <= MAX_ACCESSES, "the loop is too large")?;
         let loops = evolution.loops().clone();
@@ -84,19 +90,28 @@ impl Accesses {
             }
         }
         for index in 0..accesses.all.len() {
-            if accesses.all[index].is_masked && accesses.may_load_anyway(func, evolution, shape, index) {
-                accesses.all[index].is_masked = false;
+            if accesses.all[index].is_masked {
+                let is_harmless = accesses.may_load_anyway(func, evolution, shape, index);
+                let load = &accesses.all[index];
+                let needs_next = !is_harmless && !load.is_consecutive() && accesses.lies_between(func, shape, load);
+                let load = &mut accesses.all[index];
+                (load.is_masked, load.needs_next) = (!is_harmless && !needs_next, needs_next);
             }
-            let access = &accesses.all[index];
-            let has_instruction = has_masks && access.is_consecutive() && access.size >= 4;
-            require(!access.is_masked || has_instruction, "a conditional access has no masked form")?;
         }
         Ok(accesses)
     }
 
-    fn add(&mut self, func: &Func, evolution: &mut Evolution, shape: &Shape, inst: Inst) -> Option<()> {
+    fn add(
+        &mut self,
+        func: &mut Func,
+        evolution: &mut Evolution,
+        assumptions: &mut Assumptions,
+        shape: &Shape,
+        inst: Inst,
+    ) -> Option<()> {
         let ((pointer, ty), location) = (func.access(inst)?, Location::of(func, inst)?.in_any_iteration());
         let address = evolution.seen_from(func, pointer, func.block_of(inst));
+        let address = address.map(|plain| assumptions.affine_form(func, evolution, shape.id, plain).unwrap_or(plain));
         let motion = address.and_then(|address| motion(evolution, address, shape.id));
         let stream = motion.and_then(|(start, stride)| Some(self.stream_of(evolution, start?, stride)));
         let is_store = func.op(inst) == Opcode::Store;
@@ -106,6 +121,9 @@ impl Accesses {
             size: lane_bytes(ty)?,
             is_store,
             is_masked: shape.is_masked(func.block_of(inst)),
+            needs_next: false,
+            is_hoisted: false,
+            address,
             stride: motion.map(|(_, stride)| stride),
             stream,
             group: SmallVec::new(),
@@ -121,7 +139,7 @@ impl Accesses {
         Some(())
     }
 
-    /// If every way into a block ends by storing to the same consecutive address, lets the last store stand for all.
+    /// If every way into a block ends by storing to the same address, lets the last store stand for all.
     fn merge_arms(&mut self, func: &Func, block: Block) -> Option<()> {
         let last_in = |from| {
             let index = self.all.iter().rposition(|access| func.block_of(access.inst) == from)?;
@@ -131,7 +149,7 @@ impl Accesses {
         let kept = *indices.iter().max()?;
         let facts = |access: &Access| (access.stream, access.ty, func.head(access.inst), access.location.tags);
         let agree = indices.iter().all(|&index| facts(&self.all[index]) == facts(&self.all[kept]));
-        (agree && self.all[kept].stream.is_some() && self.all[kept].is_consecutive()).then_some(())?;
+        (agree && self.all[kept].stream.is_some()).then_some(())?;
         let arms: SmallVec<[Inst; 2]> = indices.iter().map(|&index| self.all[index].inst).collect();
         let store = &mut self.all[kept];
         (store.arms, store.arms_meet, store.is_masked) = (arms.clone(), Some(block), false);
@@ -150,6 +168,26 @@ impl Accesses {
         }
         self.streams.push(Stream { start, stride });
         (self.streams.len() - 1, 0)
+    }
+
+    /// Whether a conditional load lies between what this iteration and the next are sure to touch.
+    fn lies_between(&self, func: &Func, shape: &Shape, load: &Access) -> bool {
+        let encloses = |other: &Access| {
+            let fits = |(ahead, stride)| ahead >= 0 && ahead + load.size <= stride + other.size;
+            !shape.is_masked(func.block_of(other.inst))
+                && load.distance_from(other).zip(load.stride.filter(|&stride| stride > 0)).is_some_and(fits)
+        };
+        !load.is_store && shape.runs_whole && !is_sanitized(func) && self.all.iter().any(encloses)
+    }
+
+    /// The access's group, or else itself.
+    pub fn members<'m>(&'m self, access: &'m Access) -> impl Iterator<Item = &'m Access> + Clone {
+        access.group.iter().map(|&index| &self.all[usize::from(index)]).chain(access.group.is_empty().then_some(access))
+    }
+
+    /// Accesses are done in the order of this.
+    pub fn moment(&self, access: &Access) -> Option<usize> {
+        (!self.members(access).any(|member| member.is_hoisted)).then_some(access.turn)
     }
 
     /// Whether a conditional load is harmless in every iteration.
@@ -177,8 +215,9 @@ impl Accesses {
     /// Joins strided accesses to neighbouring elements. Loads move up to the first of their group, and stores down to
     /// the last. A group of loads may have gaps, but the wide load must not pass what the next iteration is sure to read.
     pub fn form_groups(&mut self, func: &Func, shape: &Shape) {
-        let is_plain = |access: &Access| !shape.is_nest && !shape.is_masked(func.block_of(access.inst));
-        let may_skip = shape.exit.is_some() && !is_sanitized(func);
+        let is_plain = |access: &Access| !shape.is_nest && !access.is_masked && shape.tested_exits.is_empty();
+        let may_skip =
+            |leader: &Access| shape.runs_whole && !is_sanitized(func) && !shape.is_masked(func.block_of(leader.inst));
         let mut order: SmallVec<[u8; 16]> = (0..self.all.len() as u8).collect();
         order.retain(|&mut index| {
             let access = &self.all[usize::from(index)];
@@ -206,7 +245,7 @@ impl Accesses {
             (members, rest) = rest.split_at(rest.iter().take_while(belongs).count());
             let is_full = members.len() as i64 * leader.size == stride;
             let turn = if leader.is_store { members.iter().max() } else { members.iter().min() };
-            if let Some(&turn) = turn.filter(|_| is_full || !leader.is_store && may_skip) {
+            if let Some(&turn) = turn.filter(|_| is_full || !leader.is_store && may_skip(leader)) {
                 for &index in members {
                     let access = &mut self.all[usize::from(index)];
                     (access.group, access.turn) = (members.into(), turn.into());
@@ -215,20 +254,24 @@ impl Accesses {
         }
     }
 
+    pub fn has_groups(&self) -> bool {
+        self.all.iter().any(|access| !access.group.is_empty())
+    }
+
     pub fn dissolve_groups(&mut self) {
         for (index, access) in self.all.iter_mut().enumerate() {
             (access.group, access.turn) = (SmallVec::new(), index);
         }
     }
 
-    /// Whether a wide load reads beyond the last lane's last element.
+    /// Whether a load reads beyond the last lane's last element.
     pub fn reads_ahead(&self) -> bool {
         self.all.iter().any(|access| match access.group[..] {
             [first, ..] if access.group.last().map(|&last| self.all[usize::from(last)].inst) == Some(access.inst) => {
                 access.distance_from(&self.all[usize::from(first)]).map(|bytes| bytes + access.size) != access.stride
             }
             _ => false,
-        })
+        }) || self.all.iter().any(|access| access.needs_next)
     }
 }
 

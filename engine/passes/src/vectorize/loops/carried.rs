@@ -5,8 +5,10 @@ use irmill_analysis::loops::Loops;
 use irmill_ir::{Flags, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
+use super::best::{self, Best};
 use super::shape::{Shape, is_used_after};
 use crate::vectorize::combiner::Combiner;
+use crate::vectorize::target::lane_bits;
 use crate::vectorize::{Reason, require};
 
 pub const NO_PATTERN: Reason = "a value depends on the iteration before";
@@ -18,25 +20,54 @@ pub enum Role {
     Reduction(Combiner),
     /// It keeps its start until some iteration sets it to this invariant value.
     Flag(Value),
+    /// It keeps what the latest iteration that set it gave it, which may always be this one value.
+    Latest(Option<Value>),
+    /// The least or greatest so far.
+    Best(Best),
+    /// It is set to a value whenever this phi, a `Best`, is.
+    Follower(Inst, Value),
     /// It is what the iteration before computed without it.
     Previous,
+    /// A sum whose partial results are used.
+    RunningSum,
+    /// It is multiplied by this, and a term is added. Only the end result is used.
+    Polynomial(u64),
+    /// It is multiplied by this, and an invariant is added.
+    Geometric(u64),
 }
 
+/// A phi, and the instructions that are computed from it in one iteration.
+type Chain = SmallVec<[Value; 8]>;
+
+#[derive(Default)]
 pub struct Carried {
     pub phis: SmallVec<[(Inst, Role); 4]>,
-    /// The instructions of reductions and flags, whose lanes hold other values than the scalar loop's iterations do.
+    chains: SmallVec<[(Inst, Chain); 2]>,
+    /// The instructions whose lanes hold other values than the scalar loop's iterations do.
     pub partial: SmallVec<[Inst; 8]>,
+    /// Stores of a reduction to a fixed address, each with the phi. Only the last one of each is done.
+    pub final_stores: SmallVec<[(Inst, Inst); 1]>,
+    /// Whether a value is used after the loop that only the scalar loop can give.
+    pub needs_remainder: bool,
 }
 
 impl Carried {
     pub fn of(func: &Func, evolution: &mut Evolution, shape: &Shape) -> Result<Self, Reason> {
-        let (loops, mut carried) =
-            (evolution.loops().clone(), Self { phis: SmallVec::new(), partial: SmallVec::new() });
+        let (loops, mut carried) = (evolution.loops().clone(), Self::default());
+        let bests: SmallVec<[_; 2]> =
+            func.phis(shape.header).filter_map(|phi| best::recognize(func, &loops, shape, phi)).flatten().collect();
         for phi in func.phis(shape.header) {
-            let role = match evolution.affine(func, phi.into(), shape.id) {
-                Some(recurrence) => Role::Induction(recurrence),
-                None => carried.classify(func, &loops, shape, phi)?,
-            };
+            let role =
+                match (bests.iter().find(|(other, _)| *other == phi), evolution.affine(func, phi.into(), shape.id)) {
+                    (Some(&(_, role)), _) => {
+                        if let Role::Best(best) = role {
+                            carried.partial.extend(func.def(best.test.0, Opcode::ICmp));
+                        }
+                        role
+                    }
+                    (_, Some(recurrence)) => Role::Induction(recurrence),
+                    _ => carried.classify(func, &loops, shape, phi)?,
+                };
             carried.phis.push((phi, role));
         }
         Ok(carried)
@@ -46,11 +77,24 @@ impl Carried {
         self.phis.iter().find(|(other, _)| *other == phi).map(|&(_, role)| role)
     }
 
+    pub fn has(&self, test: impl Fn(Role) -> bool) -> bool {
+        self.phis.iter().any(|&(_, role)| test(role))
+    }
+
+    pub fn is_computed_from(&self, phi: Inst, value: Value) -> bool {
+        self.chains.iter().any(|(other, chain)| *other == phi && chain.contains(&value))
+    }
+
     fn classify(&mut self, func: &Func, loops: &Loops, shape: &Shape, phi: Inst) -> Result<Role, Reason> {
         let [_, next] = shape.entry_and_next(func, phi);
-        let mut chain: SmallVec<[Value; 8]> = smallvec![phi.into()];
+        let mut chain: Chain = smallvec![phi.into()];
         let is_header_phi = |inst| func.op(inst) == Opcode::Phi && func.block_of(inst) == shape.header;
-        for &inst in shape.insts.iter().filter(|&&inst| !is_header_phi(inst)) {
+        let is_final_store = |inst| {
+            (func.op(inst), func.operands(inst).first()) == (Opcode::Store, Some(&next))
+                && loops.is_invariant(func, shape.id, func.operand(inst, 1))
+                && !(shape.is_masked(func.block_of(inst)) || shape.is_nest || shape.has_test())
+        };
+        for &inst in shape.insts.iter().filter(|&&inst| !is_header_phi(inst) && !is_final_store(inst)) {
             if func.operands(inst).iter().any(|operand| chain.contains(operand)) {
                 chain.push(inst.into());
             }
@@ -58,31 +102,105 @@ impl Carried {
         if !chain.contains(&next) {
             return if shape.is_nest { Err(NO_PATTERN) } else { Ok(Role::Previous) };
         }
-        let (mut role, members) = (None, chain.iter().filter_map(|value| value.as_inst()));
-        for inst in members.clone().skip(1) {
-            role = match (role, step(func, loops, shape, &chain, inst)?) {
-                (role, None) | (None, role) => role,
-                (Some(Role::Reduction(ours)), Some(Role::Reduction(theirs))) if ours == theirs => role,
-                (Some(Role::Flag(ours)), Some(Role::Flag(theirs))) if ours == theirs => role,
-                _ => return Err(NO_PATTERN),
-            };
+        let members = chain.iter().filter_map(|value| value.as_inst());
+        let is_private = |user: Inst| {
+            let is_inside = loops.contains(shape.id, func.block_of(user));
+            !is_inside
+                || chain.contains(&user.into())
+                || user == phi
+                || func.intrinsic(user).is_hint()
+                || is_final_store(user)
+        };
+        let is_unseen = members.clone().all(|inst| func.users(inst.into()).all(is_private));
+        let reduced = shared_out(func, shape, &chain)
+            .and_then(|role| require(is_unseen, "a running total is used before it is complete").map(|()| role));
+        let role = reduced.or_else(|reason| linear(func, shape, &chain, next, is_unseen).ok_or(reason))?;
+        if !matches!(role, Role::RunningSum | Role::Geometric(_)) {
+            self.partial.extend(members.clone());
+            self.final_stores.extend(
+                func.users(next)
+                    .filter(|&user| shape.insts.contains(&user) && is_final_store(user))
+                    .map(|store| (store, phi)),
+            );
+            self.needs_remainder |=
+                members.clone().any(|inst| inst.value() != next && is_used_after(func, loops, shape.id, inst));
         }
-        for inst in members {
-            let stays_inside = |user: Inst| match loops.contains(shape.id, func.block_of(user)) {
-                true => chain.contains(&user.into()) || user == phi || func.op(user) == Opcode::Call,
-                false => true,
-            };
-            let is_seen = !func.users(inst.into()).all(stays_inside)
-                || inst.value() != next && is_used_after(func, loops, shape.id, inst);
-            require(!is_seen, "a running total is used before it is complete")?;
-            self.partial.push(inst);
-        }
-        role.ok_or(NO_PATTERN)
+        self.chains.push((phi, chain));
+        Ok(role)
     }
 }
 
+/// The role of a phi for which each lane can do a share of the iterations, with the loop's own instructions.
+fn shared_out(func: &Func, shape: &Shape, chain: &[Value]) -> Result<Role, Reason> {
+    let mut role = None;
+    for inst in chain[1..].iter().filter_map(|value| value.as_inst()) {
+        role = match (role, step(func, shape, chain, inst)?) {
+            (role, None) | (None, role) => role,
+            (Some(Role::Reduction(ours)), Some(Role::Reduction(theirs))) if ours == theirs => role,
+            (Some(Role::Latest(ours)), Some(Role::Latest(theirs))) => {
+                Some(Role::Latest(ours.filter(|_| ours == theirs)))
+            }
+            _ => return Err(NO_PATTERN),
+        };
+    }
+    match role.ok_or(NO_PATTERN)? {
+        Role::Latest(Some(only)) if func.as_int(only).is_some() => Ok(Role::Flag(only)),
+        role => Ok(role),
+    }
+}
+
+/// The role of an integer phi whose next value is a multiple of it plus something else.
+fn linear(func: &Func, shape: &Shape, chain: &[Value], next: Value, is_unseen: bool) -> Option<Role> {
+    let ty = Some(func.ty(next)).filter(|&ty| func.module.types.is_int(ty) && lane_bits(ty) >= 8 && !shape.is_nest)?;
+    // For each value of the chain, its multiple of the phi, and whether the rest of it is the same in all iterations.
+    let mut forms: SmallVec<[Option<(u64, bool)>; 8]> = smallvec![Some((1, true))];
+    let form_in = |forms: &[Option<(u64, bool)>], value| match chain.iter().position(|&other| other == value) {
+        Some(index) => forms[index],
+        None => Some((0, !shape.varies(value))),
+    };
+    for inst in chain[1..].iter().filter_map(|value| value.as_inst()) {
+        let (operands, form) = (func.operands(inst), |value| form_in(&forms, value));
+        let both = |join: fn(u64, u64) -> u64| {
+            let (left, right) = form(operands[0]).zip(form(operands[1]))?;
+            Some((join(left.0, right.0), left.1 && right.1))
+        };
+        let scaled = |by: Option<u64>| {
+            form(operands[0]).zip(by).map(|((factor, is_fixed), by)| (factor.wrapping_mul(by), is_fixed))
+        };
+        let constant = || func.as_int(operands[1]);
+        let found = match func.op(inst) {
+            Opcode::Add => both(u64::wrapping_add),
+            Opcode::Or if func.flags(inst).contains(Flags::DISJOINT) => both(u64::wrapping_add),
+            Opcode::Sub => both(u64::wrapping_sub),
+            Opcode::Mul => scaled(constant().and_then(|by| by.to_u64())),
+            Opcode::Shl => scaled(constant().and_then(|by| Some(1 << by.shift_amount()?))),
+            Opcode::Select | Opcode::Phi => arms(func, chain, inst).and_then(|mut arms| {
+                let (factor, _) = form(arms.next()?)?;
+                arms.all(|arm| form(arm).is_some_and(|other| other.0 == factor)).then_some((factor, false))
+            }),
+            _ => None,
+        };
+        forms.push(found);
+    }
+    let (factor, is_fixed) = form_in(&forms, next)?;
+    match factor & u64::MAX >> (64 - lane_bits(ty)) {
+        1 => Some(Role::RunningSum),
+        // What doubles, or takes in a byte at a time, is soon full. So such loops are short.
+        factor if factor.trailing_zeros() > if is_fixed { 0 } else { 3 } => None,
+        factor if is_fixed => Some(Role::Geometric(factor)),
+        factor => (is_unseen && forms.iter().all(Option::is_some)).then_some(Role::Polynomial(factor)),
+    }
+}
+
+/// What a select or phi chooses among, unless the chain has a say in the choice.
+fn arms(func: &Func, chain: &[Value], inst: Inst) -> Option<impl Iterator<Item = Value>> {
+    let (is_select, operands) = (func.op(inst) == Opcode::Select, func.operands(inst));
+    let arms = operands[usize::from(is_select)..].iter().copied().filter(|arm| arm.as_block().is_none());
+    (!is_select || !chain.contains(&operands[0])).then_some(arms)
+}
+
 /// What one instruction of a phi's cycle makes of it. `None` if it only chooses among values of the cycle.
-fn step(func: &Func, loops: &Loops, shape: &Shape, chain: &[Value], inst: Inst) -> Result<Option<Role>, Reason> {
+fn step(func: &Func, shape: &Shape, chain: &[Value], inst: Inst) -> Result<Option<Role>, Reason> {
     let (head, operands) = (func.head(inst), func.operands(inst));
     let is_partial = |value: &Value| chain.contains(value);
     let is_only =
@@ -90,17 +208,10 @@ fn step(func: &Func, loops: &Loops, shape: &Shape, chain: &[Value], inst: Inst) 
     let may_reorder = || require(head.flags.contains(Flags::REASSOC), "a floating-point reduction lacks reassoc");
     let combiner = match head.op {
         Opcode::Phi | Opcode::Select => {
-            let is_select = head.op == Opcode::Select;
-            require(!is_select || !is_partial(&operands[0]), NO_PATTERN)?;
-            let arms = operands[usize::from(is_select)..].iter().filter(|arm| arm.as_block().is_none());
-            let mut others = arms.filter(|arm| !is_partial(arm));
-            let Some(&other) = others.next() else { return Ok(None) };
-            let is_flag = !shape.is_nest && func.module.types.is_int(head.ty) && func.as_int(other).is_some();
-            require(
-                is_flag && others.all(|&arm| arm == other) && loops.is_invariant(func, shape.id, other),
-                NO_PATTERN,
-            )?;
-            return Ok(Some(Role::Flag(other)));
+            let mut others = arms(func, chain, inst).ok_or(NO_PATTERN)?.filter(|arm| !is_partial(arm));
+            let Some(other) = others.next() else { return Ok(None) };
+            require(!shape.is_nest, NO_PATTERN)?;
+            return Ok(Some(Role::Latest(others.all(|arm| arm == other).then_some(other))));
         }
         Opcode::Sub if is_only(0) => Combiner::Binary(Opcode::Add),
         Opcode::FSub if is_only(0) => may_reorder().map(|()| Combiner::Binary(Opcode::FAdd))?,

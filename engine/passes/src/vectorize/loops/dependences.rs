@@ -1,10 +1,12 @@
 //! Whether running each access for all lanes before the next one changes what is read or left. See [`checks`].
 
 use irmill_analysis::evolution::{Evolution, Expr};
-use irmill_ir::Predicate;
+use irmill_ir::Func;
 use smallvec::SmallVec;
 
-use super::accesses::Accesses;
+use super::accesses::{Access, Accesses};
+use super::assumptions::{Check, Checks};
+use super::extents::{Extents, small_step};
 use super::shape::Shape;
 use crate::vectorize::{Reason, require};
 
@@ -14,16 +16,8 @@ const MAX_CHECKS: usize = 12;
 const RECENT_STORES: i64 = 8;
 
 const DEPENDENT: Reason = "iterations depend on each other through memory";
-const UNKNOWN: Reason = "an access with no constant stride may overlap a store";
-
-/// The vector loop may run only if `distance` is at least `limit`, both read as unsigned.
-#[derive(Clone, Copy)]
-pub struct Check {
-    pub distance: Expr,
-    pub limit: Expr,
-}
-
-pub type Checks = SmallVec<[Check; 4]>;
+const UNKNOWN: Reason = "an access with no known bounds may overlap a store";
+const TOO_MANY: Reason = "too many pointers may overlap";
 
 /// The second stream must not start strictly between `low` and `high` bytes after the first. For streams with different
 /// strides, the bounds are those of the first iteration.
@@ -34,18 +28,36 @@ struct Hazard {
 }
 
 /// What must be checked at run time before this many iterations can run at once.
-pub fn checks(evolution: &mut Evolution, shape: &Shape, accesses: &Accesses, lanes: u32) -> Result<Checks, Reason> {
-    if shape.is_nest {
-        return lanes_are_apart(accesses).map(|()| Checks::new());
+pub fn checks(
+    func: &Func,
+    evolution: &mut Evolution,
+    shape: &Shape,
+    accesses: &Accesses,
+    mut checks: Checks,
+    lanes: u32,
+) -> Result<Checks, Reason> {
+    let (mut hazards, mut extents) = (SmallVec::<[Hazard; 8]>::new(), Extents::default());
+    for store in accesses.all.iter().filter(|access| access.is_store && shape.is_nest) {
+        keep_to_columns(evolution, shape, [store, store], lanes, &mut checks)
+            .ok_or("the outer loop's iterations may store to one place")?;
     }
-    let mut hazards = SmallVec::<[Hazard; 8]>::new();
     for &pair in &accesses.conflicts {
         let [earlier, later] = pair.map(|index| &accesses.all[index]);
         // `second` is done after `first`, though in the scalar loop it comes before the one `ahead` iterations on.
-        let keeps_order = earlier.turn <= later.turn;
+        let keeps_order = accesses.moment(earlier) <= accesses.moment(later);
         let (first, second) = if keeps_order { (earlier, later) } else { (later, earlier) };
         let ahead = i64::from(keeps_order)..i64::from(lanes);
-        let ((ours, our_offset), (theirs, their_offset)) = first.stream.zip(second.stream).ok_or(UNKNOWN)?;
+        let Some(((ours, our_offset), (theirs, their_offset))) =
+            first.stream.zip(second.stream).filter(|_| !shape.is_nest)
+        else {
+            let in_columns =
+                keeps_order.then(|| keep_to_columns(evolution, shape, [first, second], lanes, &mut checks));
+            in_columns
+                .flatten()
+                .or_else(|| extents.keep_apart(func, evolution, shape, [first, second], &mut checks))
+                .ok_or(UNKNOWN)?;
+            continue;
+        };
         let (stride, gap) = (accesses.streams[ours].stride, our_offset - their_offset);
         let (mut low, mut high) = (gap - second.size, gap + first.size);
         if ours == theirs {
@@ -73,17 +85,20 @@ pub fn checks(evolution: &mut Evolution, shape: &Shape, accesses: &Accesses, lan
             Some(other) => (other.low, other.high) = (other.low.min(hazard.low), other.high.max(hazard.high)),
             None => hazards.push(hazard),
         }
-        require(hazards.len() <= MAX_CHECKS, "too many pointers may overlap")?;
+        require(hazards.len() <= MAX_CHECKS, TOO_MANY)?;
     }
-    let mut checks = Checks::new();
-    for hazard in &hazards {
-        let check = hazard.check(evolution, shape, accesses);
-        require(!evolution.holds(Predicate::Ult, check.distance, check.limit, &[]), DEPENDENT)?;
-        if !evolution.holds(Predicate::Uge, check.distance, check.limit, &[]) {
-            checks.push(check);
+    checks.extend(hazards.iter().map(|hazard| hazard.check(evolution, shape, accesses)));
+    extents.add_checks(evolution, &mut checks);
+    let mut open = Checks::new();
+    for check in checks {
+        match check.outcome(evolution) {
+            Some(passes) => require(passes, DEPENDENT)?,
+            None if open.contains(&check) => {}
+            None => open.push(check),
         }
+        require(open.len() <= MAX_CHECKS, TOO_MANY)?;
     }
-    Ok(checks)
+    Ok(open)
 }
 
 impl Hazard {
@@ -104,14 +119,38 @@ impl Hazard {
     }
 }
 
-/// The lanes of an outer loop take turns many times over, so each may write only an element that no other touches.
-fn lanes_are_apart(accesses: &Accesses) -> Result<(), Reason> {
-    for store in accesses.all.iter().filter(|access| access.is_store) {
-        require(store.stream.is_some() && store.stride.is_some_and(|stride| stride.abs() >= store.size), UNKNOWN)?;
-    }
-    let is_one_element = |pair: &[usize; 2]| {
-        let [first, second] = pair.map(|index| &accesses.all[index]);
-        first.distance_from(second) == Some(0) && first.size == second.size
+/// Adds the checks that let each lane keep to a column of its own, if both accesses are to one element of a row. An inner
+/// loop may go from row to row. The order of the lanes then does not matter.
+fn keep_to_columns(
+    evolution: &mut Evolution,
+    shape: &Shape,
+    pair: [&Access; 2],
+    lanes: u32,
+    checks: &mut Checks,
+) -> Option<()> {
+    let [ours, theirs] = pair.map(|access| match evolution.as_recurrence(access.address?)? {
+        inner if inner.of == shape.id => Some((evolution.as_affine(access.address?, shape.id)?, None)),
+        inner => evolution
+            .as_affine(inner.start, shape.id)
+            .filter(|_| evolution.is_invariant(inner.step, shape.id))
+            .map(|outer| (outer, Some(inner.step))),
+    });
+    let ((ours, our_row), (theirs, their_row)) = ours.zip(theirs)?;
+    let (size, row) = (i128::from(pair[0].size), our_row.or(their_row));
+    let is_alike = ours.step == theirs.step && pair[0].size == pair[1].size && their_row.or(row) == row;
+    (is_alike && evolution.base(ours.start) == evolution.base(theirs.start)).then_some(())?;
+    let mut spans = |evolution: &mut Evolution, step: Expr, bytes: i128| {
+        let (distance, limit) = (evolution.add_int(step, bytes - 1), evolution.int(step, 2 * bytes - 1));
+        checks.extend([Check { distance, limit }, small_step(evolution, step)]);
     };
-    require(accesses.conflicts.iter().all(is_one_element), "the outer loop's accesses may overlap")
+    let distance = evolution.sub(ours.start, theirs.start);
+    match row {
+        Some(row) => {
+            (-2..=2).any(|rows| evolution.mul_int(row, rows) == distance).then_some(())?;
+            spans(evolution, row, i128::from(pair[0].stride?.abs()) * i128::from(lanes));
+        }
+        None => evolution.is_zero(distance).then_some(())?,
+    }
+    spans(evolution, ours.step, size);
+    Some(())
 }

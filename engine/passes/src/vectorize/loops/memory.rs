@@ -3,43 +3,62 @@
 use irmill_ir::{Inst, TypeId, Value};
 
 use super::accesses::{Access, Stream};
+use super::carried::NO_PATTERN;
 use super::widen::{Built, Key, Widener};
 use super::zip::interleave;
 use crate::vectorize::graph::{Inputs, Memory, NodeId, Op, Place};
 use crate::vectorize::{Reason, require};
 
-impl Widener<'_, '_> {
+impl<'w> Widener<'w, '_> {
     /// Adds the stores, and the loads that they may affect, each in its turn.
     pub fn access_memory(&mut self) -> Result<(), Reason> {
         let accesses = self.accesses;
-        for (_, access) in accesses.all.iter().enumerate().filter(|(index, access)| access.turn == *index) {
-            if access.is_store {
+        let mut leaders: Vec<&Access> = (0..)
+            .zip(&accesses.all)
+            .filter(|(index, access)| access.turn == *index)
+            .map(|(_, access)| access)
+            .collect();
+        leaders.sort_by_key(|access| accesses.moment(access));
+        for access in leaders {
+            let is_made = self.made.contains_key(&Key::Wide(access.inst.into()));
+            if access.is_store && !self.carried.final_stores.iter().any(|&(store, _)| store == access.inst) {
                 self.store(access)?;
-            } else if !self.members(access).all(|member| member.is_free) {
-                self.load(access)?;
+            } else if !access.is_store && !is_made && !accesses.members(access).all(|member| member.is_free) {
+                self.wide_load(access)?;
             }
         }
         Ok(())
     }
 
+    fn access_of(&self, inst: Inst) -> &'w Access {
+        self.accesses.all.iter().find(|access| access.inst == inst).expect("every access is listed")
+    }
+
     /// A load that is wanted before its turn has come, or that has none.
     pub fn load_out_of_turn(&mut self, inst: Inst, key: Key) -> Built {
-        let access = self.accesses.all.iter().find(|access| access.inst == inst).expect("every load is listed");
-        require(
-            self.members(access).all(|member| member.is_free),
-            "a value is carried past a store that may change it",
-        )?;
-        self.load(access)?;
+        let (accesses, access) = (self.accesses, self.access_of(inst));
+        let is_free = accesses.members(access).all(|member| member.is_free);
+        require(is_free || accesses.moment(access).is_none(), "a value is carried past a store that may change it")?;
+        require(self.phase != Place::Test || accesses.moment(access).is_none(), NO_PATTERN)?;
+        self.wide_load(access)?;
         Ok(self.made[&key].expect("the load was just made"))
     }
 
-    /// The access's group, or else itself.
-    fn members<'m>(&self, access: &'m Access) -> impl Iterator<Item = &'m Access> + Clone + use<'m>
-    where
-        Self: 'm,
-    {
-        let all: &'m [Access] = &self.accesses.all;
-        access.group.iter().map(move |&index| &all[usize::from(index)]).chain(access.group.is_empty().then_some(access))
+    /// One lane of a load that nothing can change. Loading it again is cheaper than reading it from a vector.
+    pub fn reload(&mut self, inst: Inst, lane: u32) -> Result<Option<NodeId>, Reason> {
+        let access = self.access_of(inst);
+        let may_reload =
+            access.is_free && !access.is_masked && !self.shape.is_nest && self.shape.tested_exits.is_empty();
+        may_reload.then(|| self.lane_load(access, lane)).transpose()
+    }
+
+    /// Stores the result of a phi where the scalar loop kept storing its partial results.
+    pub fn store_finally(&mut self, phi: Inst, result: NodeId) -> Result<(), Reason> {
+        for &(store, _) in self.carried.final_stores.iter().filter(|&&(_, other)| other == phi) {
+            let address = self.lane(self.func.operand(store, 1), 0)?;
+            self.graph.store(self.memory(self.access_of(store)), &[result, address], Place::Finish);
+        }
+        Ok(())
     }
 
     fn place_of(&self, access: &Access) -> Place {
@@ -62,9 +81,12 @@ impl Widener<'_, '_> {
 
     /// What is known of the access in a lane that may not have run it.
     fn memory(&self, access: &Access) -> Memory {
-        let is_sure = access.arms_meet.is_some() || !self.shape.is_masked(self.func.block_of(access.inst));
+        let is_run =
+            |member: &Access| member.arms_meet.is_some() || !self.shape.is_masked(self.func.block_of(member.inst));
+        let is_sure = self.accesses.members(access).all(is_run)
+            && (self.phase != Place::Test || self.shape.tested_exits.is_empty());
         let is_exact = access.group.is_empty() || Some(access.group.len() as i64 * access.size) == access.stride;
-        let memory = Memory::of(self.func, access.inst, self.members(access).map(|member| member.inst));
+        let memory = Memory::of(self.func, access.inst, self.accesses.members(access).map(|member| member.inst));
         match (is_sure, is_exact) {
             (true, true) => memory,
             (true, false) => Memory { align: memory.align, ..Memory::UNKNOWN },
@@ -98,63 +120,97 @@ impl Widener<'_, '_> {
         self.graph[node].location = self.func.notes(access.inst).location;
     }
 
+    /// Whether one masked instruction can do a conditional access.
+    fn has_masked_form(&self, access: &Access) -> bool {
+        self.target.has_avx2 && access.is_consecutive() && access.size >= 4
+    }
+
+    /// A lane that does not run a conditional load reads spare memory instead.
+    fn lane_load(&mut self, access: &Access, lane: u32) -> Built {
+        self.once(Key::Loaded(access.inst, lane), |this| {
+            let (mut address, place) = (this.address(access, lane)?, this.place_of(access));
+            if access.is_masked
+                && let Some(mask) = this.mask(this.func.block_of(access.inst))?
+            {
+                let is_shared = !this.shape.varies(access.inst.into()) || access.stride == Some(0);
+                let is_wanted =
+                    if is_shared { this.graph.any(mask, place) } else { this.graph.extract(mask, lane, place) };
+                let spare =
+                    this.once(Key::Spare, |this| Ok(this.graph.add(Op::Spare, TypeId::PTR, 1, &[], Place::Setup)))?;
+                address = this.graph.select(is_wanted, [address, spare], place);
+            }
+            Ok(this.add_load(access, access.ty, 1, &[address]))
+        })
+    }
+
     /// Enters the nodes for a load, and for the others of its group.
-    fn load(&mut self, access: &Access) -> Result<(), Reason> {
+    fn wide_load(&mut self, access: &Access) -> Result<(), Reason> {
         let (value, lanes, place): (Value, _, _) = (access.inst.into(), self.lanes, self.place_of(access));
         let node = if !self.shape.varies(value) || access.stride == Some(0) {
-            let address = self.address(access, 0)?;
-            let scalar = self.add_load(access, access.ty, 1, &[address]);
+            let scalar = self.lane_load(access, 0)?;
             self.made.insert(Key::Lane(value, 0), Some(scalar));
             self.graph.splat(scalar, lanes, place)
-        } else if let Some(first) = self.members(access).next().filter(|_| !access.group.is_empty()) {
+        } else if let Some(first) = self.accesses.members(access).next().filter(|_| !access.group.is_empty()) {
             let (address, factor) = (self.address(first, 0)?, elements(first, first.stride));
             let whole = self.add_load(first, access.ty, lanes * factor, &[address]);
-            for member in self.members(access) {
+            for member in self.accesses.members(access) {
                 let position = elements(first, member.distance_from(first));
                 let node = self.graph.shuffle(&[whole], (0..lanes).map(|lane| lane * factor + position), place);
                 self.made.insert(Key::Wide(member.inst.into()), Some(node));
             }
             return Ok(());
-        } else if access.is_consecutive() {
+        } else if access.is_consecutive() && (!access.is_masked || self.has_masked_form(access)) {
             let inputs = self.span(access)?;
             let loaded = self.add_load(access, access.ty, lanes, &inputs);
             self.oriented(access, loaded)
         } else {
-            let mut scalars = Inputs::new();
-            for lane in 0..lanes {
-                let address = self.address(access, lane)?;
-                scalars.push(self.add_load(access, access.ty, 1, &[address]));
-            }
+            let scalars: Inputs = (0..lanes).map(|lane| self.lane_load(access, lane)).collect::<Result<_, _>>()?;
             self.graph.build(&scalars, place)
         };
         self.made.insert(Key::Wide(value), Some(node));
         Ok(())
     }
 
+    fn stored(&mut self, access: &Access) -> Built {
+        let func = self.func;
+        let arms = access.arms.iter().map(|&arm| (func.operand(arm, 0), func.block_of(arm)));
+        match access.arms_meet {
+            Some(block) => self.blend(block, arms.collect(), Self::wide),
+            None => self.wide(func.operand(access.inst, 0)),
+        }
+    }
+
     fn store(&mut self, access: &Access) -> Result<(), Reason> {
-        let (func, lanes, place) = (self.func, self.lanes, self.place_of(access));
-        let stored = |access: &Access| func.operand(access.inst, 0);
-        if let Some(first) = self.members(access).next().filter(|_| !access.group.is_empty()) {
-            let parts: Inputs =
-                self.members(access).map(|member| self.wide(stored(member))).collect::<Result<_, _>>()?;
+        let (accesses, lanes, place) = (self.accesses, self.lanes, self.place_of(access));
+        let [value, pointer] = self.func.leading(access.inst);
+        if let Some(first) = accesses.members(access).next().filter(|_| !access.group.is_empty()) {
+            let parts: Inputs = accesses.members(access).map(|member| self.stored(member)).collect::<Result<_, _>>()?;
             let inputs = [interleave(&mut self.graph, &parts, place), self.address(first, 0)?];
             self.add_store(first, &inputs);
+        } else if access.is_masked && !self.has_masked_form(access) {
+            require(lanes <= u64::BITS, "a conditional store has too many lanes")?;
+            let value = if self.shape.varies(value) { self.wide(value)? } else { self.lane(value, 0)? };
+            let address = if access.stride.is_some() { self.address(access, 0)? } else { self.wide(pointer)? };
+            let mask = self.mask(self.func.block_of(access.inst))?.expect("a conditional block has a mask");
+            let op = Op::StoreEach(Memory::of(self.func, access.inst, std::iter::empty()), access.stride.unwrap_or(0));
+            let node = self.graph.add_like(mask, op, &[value, address, mask], place);
+            self.graph[node].location = self.func.notes(access.inst).location;
+            self.graph.keep(node);
         } else if access.is_consecutive() {
-            let vector = match access.arms_meet {
-                Some(block) => self.blend(
-                    block,
-                    access.arms.iter().map(|&arm| (func.operand(arm, 0), func.block_of(arm))).collect(),
-                )?,
-                None => self.wide(stored(access))?,
-            };
-            let mut inputs = self.span(access)?;
+            let (vector, mut inputs) = (self.stored(access)?, self.span(access)?);
             inputs.insert(0, self.oriented(access, vector));
             self.add_store(access, &inputs);
         } else {
             // All lanes are computed before the first is stored.
             let first = if access.stride == Some(0) { lanes - 1 } else { 0 };
-            let scalars =
-                (first..lanes).map(|lane| Ok([self.lane(stored(access), lane)?, self.address(access, lane)?]));
+            let blended = access.arms_meet.map(|_| self.stored(access)).transpose()?;
+            let scalars = (first..lanes).map(|lane| {
+                let value = match blended {
+                    Some(vector) => self.graph.extract(vector, lane, place),
+                    None => self.lane(value, lane)?,
+                };
+                Ok([value, self.address(access, lane)?])
+            });
             for inputs in scalars.collect::<Result<Vec<_>, Reason>>()? {
                 self.add_store(access, &inputs);
             }

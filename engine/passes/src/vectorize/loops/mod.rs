@@ -1,13 +1,20 @@
-//! `loop-vectorize`: puts a loop that runs several iterations at once in front of a counted loop, which then does the
-//! remainder, or everything if pointers turn out to overlap.
+//! `loop-vectorize`: puts a loop that runs several iterations at once in front of a scalar loop, which then does the
+//! remainder, or everything if a run-time check fails.
 //!
 //! An inner loop's branches become masks. An outer loop is taken if its inner loops stay scalar and all lanes would
 //! branch alike. All loops are planned before any block is added, so one set of analyses serves them all.
 
 mod accesses;
+mod assumptions;
+mod best;
+mod calls;
 mod carried;
+mod cycles;
 mod dependences;
+mod exits;
+mod extents;
 mod hints;
+mod hoisting;
 mod memory;
 mod plan;
 mod shape;
@@ -15,15 +22,21 @@ mod skeleton;
 mod widen;
 mod zip;
 
+use std::rc::Rc;
+
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{DomTree, Func};
+use irmill_ir::{DomTree, Func, Inst};
 
 use super::target::Target;
 use super::{Reason, require};
+use crate::edit::erase_if_dead;
 use crate::loops::form::canonical_loops;
 use crate::{Candidate, Context, Restriction, Stats};
+use assumptions::Assumptions;
+use hints::{Defaults, Hints};
+use plan::{Plan, Request};
 
 /// Counts the loops of an `optnone` function as missed. It stands in for `loop-vectorize`, which never sees them.
 pub fn record_optnone_loops(func: &Func, stats: &mut Stats) {
@@ -46,33 +59,65 @@ fn missed(func: &Func, loops: &Loops, id: Loop, reason: Reason, restriction: Opt
 }
 
 pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
-    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    let Some((_, loops)) = canonical_loops(func, cx) else { return };
     let target = match Target::of(func) {
         Ok(target) => target,
         Err(restriction) => return miss_all(func, &loops, restriction, cx.stats),
     };
-    let (mut evolution, mut alias) = (Evolution::new(dom, loops.clone()), Alias::new());
-    let mut records: Vec<Candidate> =
-        loops.all().map(|id| missed(func, &loops, id, "the loop nest is too deep", target.restriction())).collect();
-    let mut plans = Vec::new();
-    for id in loops.all().rev().filter(|&id| loops.is_shallow(id)) {
-        let (is_free, mut costs) = (loops.nest(id).all(|inner| records[inner.index()].outcome.is_err()), None);
-        let plan = require(is_free, "a loop inside it is vectorized instead").and_then(|()| {
-            plan::plan(func, &mut evolution, &mut alias, target, hints::Defaults::of(cx), id, &mut costs)
-        });
-        let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
-        for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {
-            let record = &mut records[covered.index()];
-            (record.outcome, record.costs) = (outcome, costs);
+    let (mut evolution, defaults) = (Evolution::new(cx.dom(func), loops.clone()), Defaults::of(cx));
+    let wanted = loops.all().filter(|&id| Hints::of(func, &loops, id, defaults).is_ok());
+    let calls: Vec<Inst> = wanted.filter_map(|id| calls::small_calls(func, &mut evolution, &loops, id)).flatten().collect();
+    let with_calls = calls::with_calls_inlined(func, cx, calls, |func, cx, inlined| {
+        let (dom, loops) = canonical_loops(func, cx)?;
+        let planned = Planned::new(func, Evolution::new(dom, loops), target, defaults);
+        let mut vectorized = planned.plans.iter().flat_map(|plan| &plan.shape.insts);
+        vectorized.any(|inst| inlined.contains(&inst.index())).then_some(planned)
+    });
+    with_calls.unwrap_or_else(|| Planned::new(func, evolution, target, defaults)).carry_out(func, cx);
+}
+
+/// What is to become of a function's loops.
+struct Planned {
+    loops: Rc<Loops>,
+    records: Vec<Candidate>,
+    /// Later loops come first: their plans name results of earlier ones, which are about to get phis.
+    plans: Vec<Plan>,
+    /// What planning put into preheaders, and may not need in the end.
+    early_loads: Vec<Inst>,
+}
+
+impl Planned {
+    fn new(func: &mut Func, mut evolution: Evolution, target: Target, defaults: Defaults) -> Self {
+        let (loops, mut alias) = (evolution.loops().clone(), Alias::new());
+        let mut records: Vec<Candidate> =
+            loops.all().map(|id| missed(func, &loops, id, "the loop nest is too deep", target.restriction())).collect();
+        let (mut plans, mut early_loads) = (Vec::new(), Vec::new());
+        for id in loops.all().rev().filter(|&id| loops.is_shallow(id)) {
+            let is_free = loops.nest(id).all(|inner| records[inner.index()].outcome.is_err());
+            let (mut assumptions, mut costs) = (Assumptions::default(), None);
+            let plan = require(is_free, "a loop inside it is vectorized instead")
+                .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
+.and_then(|request| plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs));
+            let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
+            for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {
+                let record = &mut records[covered.index()];
+                (record.outcome, record.costs) = (outcome, costs);
+            }
+            plans.extend(plan);
+            early_loads.extend(assumptions.copies);
         }
-        plans.extend(plan);
+        Self { loops, records, plans, early_loads }
     }
-    records.into_iter().for_each(|record| cx.stats.loops.record(record));
-    // Later loops come first: their plans name results of earlier ones, which are about to get phis.
-    for plan in plans {
-        cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });
-        cx.count_many("overlap checks", plan.stages[0].check_count);
-        cx.count_many("vector remainders", plan.stages.len() - 1);
-        skeleton::build(func, &loops, plan);
+
+    fn carry_out(self, func: &mut Func, cx: &mut Context) {
+        self.records.into_iter().for_each(|record| cx.stats.loops.record(record));
+        for plan in self.plans {
+            cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });
+            cx.count_many("run-time checks", plan.stages[0].check_count);
+            cx.count_many("vector remainders", plan.stages.len() - 1);
+            cx.count_many("exits tested", plan.shape.tested_exits.len());
+            skeleton::build(func, &self.loops, plan);
+        }
+        self.early_loads.into_iter().for_each(|load| erase_if_dead(func, load.into()));
     }
 }

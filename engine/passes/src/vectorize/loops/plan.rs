@@ -3,13 +3,16 @@
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{AttrKind, Flags, Func, Opcode, Predicate, Value};
+use irmill_ir::{AttrKind, Flags, Func, Inst, Opcode, Predicate, Value};
 
 use super::accesses::Accesses;
+use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT};
+use super::best::Best;
 use super::carried::{Carried, Role};
-use super::dependences::{self, Checks};
+use super::dependences;
 use super::hints::Hints;
-use super::shape::Shape;
+use super::hoisting::hoist_loads;
+use super::shape::{Shape, TANGLED};
 use super::widen::{Widened, widen};
 use crate::Costs;
 use crate::edit::Builder;
@@ -25,11 +28,20 @@ const ASSUMED_TRIPS: u64 = 128;
 /// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
 const MAX_COST_PERCENT: Cost = 85;
 const CHECK_COST: Cost = 4;
+/// What could have been done while one iteration waits for the product and sum of the one before.
+const MULTIPLY_AND_ADD: Cost = 12;
 /// A vector loop is unrolled while its body costs no more than this.
-const SMALL_BODY: Cost = 24;
-const MAX_UNROLLED_LANES: u32 = 64;
+const SMALL_BODY: Cost = 40;
+const MAX_UNROLLED_LANES: u32 = 128;
 /// The lanes of the vector loop that takes over a long remainder, at most.
 const REMAINDER_LANES: u32 = 8;
+
+/// A loop, and what it may and should become.
+pub struct Request {
+    pub id: Loop,
+    pub target: Target,
+    pub hints: Hints,
+}
 
 /// The vector loops that are to stand in front of a scalar one.
 pub struct Plan {
@@ -38,8 +50,10 @@ pub struct Plan {
     pub stages: Vec<Stage>,
     /// The width of the registers that the main loop fills.
     pub bits: u32,
-    /// How often the scalar loop's back edge is taken.
+    /// See [`Shape::count`].
     pub count: Value,
+    /// The preheader's last instruction that is not there for the checks or the vector loops alone.
+    pub last_needed: Option<Inst>,
 }
 
 /// A vector loop that is ready to be made.
@@ -58,7 +72,10 @@ struct Variant {
     widened: Widened,
     lanes: u32,
     checks: Checks,
+    has_groups: bool,
     needs_remainder: bool,
+    /// What one iteration of it costs.
+    round: Cost,
     /// The cost of the whole loop, checks and remainder included.
     cost: Cost,
 }
@@ -71,6 +88,8 @@ struct Planner<'p, 'a> {
     carried: Carried,
     accesses: Accesses,
     hints: Hints,
+    /// What has to be checked for any number of lanes.
+    assumed: Checks,
     /// The cost of one scalar iteration.
     scalar_cost: Cost,
     /// The number of iterations, if it is a constant.
@@ -83,42 +102,54 @@ pub fn plan(
     func: &mut Func,
     evolution: &mut Evolution,
     alias: &mut Alias,
-    target: Target,
-    defaults: super::hints::Defaults,
-    id: Loop,
+    assumptions: &mut Assumptions,
+    Request { id, target, hints }: Request,
     costs: &mut Option<Costs>,
 ) -> Result<Plan, Reason> {
     let loops = evolution.loops().clone();
-    let hints = Hints::of(func, &loops, id, defaults)?;
-    let shape = Shape::of(func, evolution, id)?;
+    let mut shape = Shape::of(func, evolution, assumptions, id)?;
     let carried = Carried::of(func, evolution, &shape)?;
-    let accesses = Accesses::of(func, evolution, alias, &shape, target.has_avx2)?;
+    shape.exit.take_if(|_| carried.needs_remainder);
+    let mut accesses = Accesses::of(func, evolution, alias, assumptions, &shape)?;
+    hoist_loads(func, evolution, assumptions, &mut shape, &carried, &mut accesses)?;
+    let walks = accesses.all.iter().any(|access| access.stride != Some(0));
+    require(walks || shape.tested_exits.is_empty(), "the trip count is unknown")?;
+    let mut assumed: Checks = assumptions.all_checks(shape.count).collect();
+    if carried.has(|role| matches!(role, Role::Latest(_) | Role::Best(_))) {
+        // Lanes note in 32 bits when they were set.
+        assumed.push(Check::at_most(evolution, shape.count, MAX_COUNT));
+    }
     let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
-    let scalar_cost = scalar_cost(func, &loops, &shape);
-    let variants =
-        Planner { func, evolution, target, shape: &shape, carried, accesses, hints, scalar_cost, exact_trips }
-            .choose(costs)?;
-    prepare(func, evolution, target, shape, variants).ok_or("the loop's control flow is tangled")
+    let exact_trips = exact_trips.filter(|_| shape.tested_exits.is_empty());
+    let scalar_cost = scalar_cost(func, &loops, &shape, &carried);
+    let planner =
+        Planner { func, evolution, target, shape: &shape, carried, accesses, hints, assumed, scalar_cost, exact_trips };
+    let variants = planner.choose(costs)?;
+    prepare(func, evolution, target, shape, variants).ok_or(TANGLED)
 }
 
 /// A block under a condition is taken to run every other time.
-fn scalar_cost(func: &Func, loops: &Loops, shape: &Shape) -> Cost {
+fn scalar_cost(func: &Func, loops: &Loops, shape: &Shape, carried: &Carried) -> Cost {
     let doubled = loops.blocks(shape.id).iter().map(|&block| {
         let cost: Cost = func.insts(block).map(|inst| cost::of_inst(func, inst)).sum();
         cost * frequency(loops, shape, Place::Body(block)) * if shape.is_masked(block) { 1 } else { 2 }
     });
-    (doubled.sum::<Cost>() + 1) / 2
+    let waits = carried.has(|role| matches!(role, Role::Polynomial(_) | Role::Geometric(_)));
+    ((doubled.sum::<Cost>() + 1) / 2).max(if waits { MULTIPLY_AND_ADD } else { 0 })
 }
 
 /// How often a place is reached in one iteration.
 fn frequency(loops: &Loops, shape: &Shape, place: Place) -> Cost {
-    let Place::Body(block) = place else { return 0 };
+    let Place::Body(block) = place else { return 1 };
     cost::frequency(loops.innermost(block).map_or(0, |inner| loops.depth(inner) - loops.depth(shape.id)))
 }
 
 impl Planner<'_, '_> {
     fn trips(&self) -> u64 {
-        self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1)
+        let most =
+            self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1);
+        // A search is taken to end halfway.
+        if self.shape.tested_exits.is_empty() { most } else { most.min(ASSUMED_TRIPS) / 2 }
     }
 
     fn choose(mut self, costs: &mut Option<Costs>) -> Result<Vec<Variant>, Reason> {
@@ -148,7 +179,7 @@ impl Planner<'_, '_> {
         let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
         let lanes = best.lanes;
         let main = if copies > 1 { self.best_variant(lanes * copies).unwrap_or(best) } else { best };
-        let fewer = lanes.min(REMAINDER_LANES);
+        let fewer = (lanes / 2).clamp(REMAINDER_LANES / 2, REMAINDER_LANES).min(lanes);
         let left = self.exact_trips.map_or(main.lanes - 1, |trips| (trips % u64::from(main.lanes)) as u32);
         let wants_more = main.lanes > REMAINDER_LANES && left >= fewer && !is_for_size && !self.shape.is_nest;
         let second = wants_more.then(|| self.best_variant(fewer).ok()).flatten().filter(|second| self.pays(second));
@@ -179,23 +210,30 @@ impl Planner<'_, '_> {
     /// small loop.
     fn copies(&self, variant: &Variant) -> u32 {
         let is_slow = |(_, role): &(_, Role)| {
-            matches!(role, Role::Reduction(Combiner::Binary(Opcode::FAdd | Opcode::FMul | Opcode::Mul)))
+            matches!(
+                role,
+                Role::Reduction(Combiner::Binary(Opcode::FAdd | Opcode::FMul | Opcode::Mul))
+                    | Role::Best(Best { is_ordered: false, .. })
+            )
         };
-        let body = variant.cost / (self.trips().min(1 << 20) / u64::from(variant.lanes)).max(1) as Cost;
-        let budget = if self.carried.phis.iter().any(is_slow) { 4 * SMALL_BODY } else { SMALL_BODY };
+        let budget = if self.carried.phis.iter().any(is_slow) { 2 * SMALL_BODY } else { SMALL_BODY };
         let suits = |&copies: &u32| {
             let lanes = variant.lanes * copies;
             let has_room = self.divides(lanes) && !variant.needs_remainder || self.trips() >= ASSUMED_TRIPS;
-            has_room && lanes <= MAX_UNROLLED_LANES && body * Cost::from(copies) <= budget
+            has_room && lanes <= MAX_UNROLLED_LANES && variant.round * Cost::from(copies) <= budget
         };
-        [4, 2].into_iter().find(suits).filter(|_| !self.shape.is_nest && self.hints.lanes.is_none()).unwrap_or(1)
+        let is_serial = self.carried.has(|role| matches!(role, Role::RunningSum));
+        [4, 2]
+            .into_iter()
+            .find(suits)
+            .filter(|_| !self.shape.is_nest && !is_serial && self.hints.lanes.is_none())
+            .unwrap_or(1)
     }
 
     /// With strided accesses in groups or lane by lane, whichever is legal and cheaper.
     fn best_variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
         self.accesses.form_groups(self.func, self.shape);
-        let has_groups = self.accesses.all.iter().any(|access| !access.group.is_empty());
-        let grouped = has_groups.then(|| self.variant(lanes).ok()).flatten();
+        let grouped = self.accesses.has_groups().then(|| self.variant(lanes).ok()).flatten();
         self.accesses.dissolve_groups();
         match (grouped, self.variant(lanes)) {
             (Some(grouped), Ok(single)) if single.cost < grouped.cost => Ok(single),
@@ -205,17 +243,23 @@ impl Planner<'_, '_> {
 
     fn variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
         let (func, shape, loops) = (self.func, self.shape, self.evolution.loops().clone());
-        let checks = dependences::checks(self.evolution, shape, &self.accesses, lanes)?;
-        let mut widened = widen(func, self.evolution, shape, &self.carried, &self.accesses, lanes)?;
+        let checks = dependences::checks(func, self.evolution, shape, &self.accesses, self.assumed.clone(), lanes)?;
+        let mut widened = widen(func, self.evolution, self.target, shape, &self.carried, &self.accesses, lanes)?;
         let needs_remainder = shape.exit.is_none() || self.accesses.reads_ahead();
         let trips = self.trips().min(1 << 20);
         let rounds = ((trips - u64::from(needs_remainder && self.trips() < ASSUMED_TRIPS)) / u64::from(lanes)) as Cost;
-        let weight = |place| if matches!(place, Place::Body(_)) { rounds * frequency(&loops, shape, place) } else { 1 };
+        let weight = |place| {
+            if matches!(place, Place::Setup | Place::Finish) { 1 } else { rounds * frequency(&loops, shape, place) }
+        };
         let vector = narrow::cheapest(func, &mut widened.graph, self.target, &weight) + rounds;
         require(widened.graph.widest() >= 64 || self.hints.is_forced, "the lanes fill less than 64 bits")?;
         let entry = CHECK_COST * (checks.len() + usize::from(self.exact_trips.is_none())) as Cost;
-        let remainder = (trips as Cost - rounds * Cost::from(lanes)) * self.scalar_cost;
-        Ok(Variant { widened, lanes, checks, needs_remainder, cost: entry + vector + remainder })
+        // The scalar loop does again about half of the round in which an exit is found.
+        let redone = if shape.tested_exits.is_empty() { 0 } else { lanes / 2 + 1 };
+        let remainder = (trips as Cost - rounds * Cost::from(lanes)).max(redone.into()) * self.scalar_cost;
+        let round = vector / rounds.max(1);
+        let has_groups = self.accesses.has_groups();
+        Ok(Variant { widened, lanes, checks, has_groups, needs_remainder, round, cost: entry + vector + remainder })
     }
 }
 
@@ -229,14 +273,18 @@ fn prepare(
 ) -> Option<Plan> {
     let mut expander = Expander::in_preheader(func, evolution, shape.id)?;
     let (count, end) = (expander.expand(func, evolution, shape.count)?, func.terminator(shape.preheader));
-    let (bits, mut stages) = (variants[0].widened.graph.widest().min(target.bits), Vec::new());
-    for Variant { mut widened, lanes, checks, needs_remainder, .. } in variants {
+    let last_needed = func.previous(end);
+    let (bits, mut stages) = (variants[0].widened.graph.widest().min(target.bits), Vec::<Stage>::new());
+    let main_has_groups = variants[0].has_groups;
+    for Variant { mut widened, lanes, checks, has_groups, needs_remainder, .. } in variants {
         let live = widened.graph.live();
         for &(expr, node) in widened.invariants.iter().filter(|(_, node)| live.contains(node)) {
             widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
         }
-        let mut is_safe = Value::TRUE;
-        for check in &checks {
+        // What is safe for more lanes is safe for fewer, if the accesses are done in the same order.
+        let inherited = stages.first().filter(|_| has_groups == main_has_groups).map(|main| main.is_safe);
+        let mut is_safe = inherited.unwrap_or(Value::TRUE);
+        for check in checks.iter().filter(|_| inherited.is_none()) {
             let distance = expander.expand(func, evolution, check.distance)?;
             let limit = expander.expand(func, evolution, check.limit)?;
             let mut builder = Builder::new(func, end);
@@ -247,5 +295,5 @@ fn prepare(
         let is_safe = Builder::new(func, end).freeze(is_safe);
         stages.push(Stage { widened, lanes, needs_remainder, is_safe, check_count: checks.len() });
     }
-    Some(Plan { shape, stages, bits, count })
+    Some(Plan { shape, stages, bits, count, last_needed })
 }

@@ -3,10 +3,12 @@
 use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::is_swift_error;
-use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, Value};
+use irmill_ir::{AttrKind, Block, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::assumptions::Assumptions;
+use super::exits::Exits;
 use crate::loops::form::is_dedicated_exit;
 use crate::vectorize::graph::Op;
 use crate::vectorize::target::{lane_bits, lane_bytes};
@@ -17,15 +19,22 @@ const MAX_INSTS: usize = 400;
 /// The most cases in a switch that becomes masks.
 const MAX_CASES: usize = 16;
 
-const CALL: Reason = "the loop has a call";
+pub const CALL: Reason = "the loop has a call";
+pub const TANGLED: Reason = "the loop's control flow is tangled";
 
 pub struct Shape {
     pub id: Loop,
     pub preheader: Block,
     pub header: Block,
     pub latch: Block,
-    /// Where the loop goes on to, if the latch is the only way out.
+    /// Where the vector loop goes on to if it leaves nothing undone. Without it, the scalar loop always ends the work.
     pub exit: Option<Block>,
+    /// Whether the iteration after the vector loop's last is sure to run to its end.
+    pub runs_whole: bool,
+    /// See [`Exits::tested`].
+    pub tested_exits: SmallVec<[Block; 2]>,
+    /// Calls of `sqrt`, which set `errno` for a negative number. The scalar loop takes over if a lane has one.
+    pub square_roots: SmallVec<[Inst; 2]>,
     /// Whether it holds other loops. Its branches then stay branches.
     pub is_nest: bool,
     /// All but the terminators and hints, each after its operands unless it is a phi.
@@ -34,36 +43,53 @@ pub struct Shape {
     masked: SmallVec<[Block; 4]>,
     /// The instructions whose results may differ from one iteration to the next.
     varying: FxHashSet<Inst>,
-    /// How often the back edge is taken, in 64 bits.
+    /// See [`Exits::count`].
     pub count: Expr,
     pub max_count: Option<u64>,
 }
 
 impl Shape {
-    pub fn of(func: &Func, evolution: &mut Evolution, id: Loop) -> Result<Self, Reason> {
+    pub fn of(
+        func: &mut Func,
+        evolution: &mut Evolution,
+        assumptions: &mut Assumptions,
+        id: Loop,
+    ) -> Result<Self, Reason> {
         let (dom, loops) = (evolution.dom().clone(), evolution.loops().clone());
         let insts = computations(func, &loops, id)?;
-        const TANGLED: Reason = "the loop's control flow is tangled";
         let (preheader, latch) = loops.preheader(func, id).zip(loops.latch(func, id)).ok_or(TANGLED)?;
         require(!loops.holds_irreducible_cycle(func, &dom, id), TANGLED)?;
-        let counts = evolution.counts(func, id);
-        let unknown = if counts.exits.len() > 1 { "the loop can end early" } else { "the trip count is unknown" };
-        let count = counts.exact.ok_or(unknown)?;
-        let exit = match loops.exits(func, id).collect::<SmallVec<[_; 4]>>()[..] {
-            [(from, to)] if from == latch && is_dedicated_exit(func, &loops, id, to) => Some(to),
+        let (is_nest, counts) = (!loops.is_innermost(id), evolution.counts(func, id));
+        require(!counts.exits.is_empty(), "the loop never ends")?;
+        let square_roots: SmallVec<_> = insts.iter().copied().filter(|&inst| is_square_root(func, inst)).collect();
+        require(!is_nest || square_roots.is_empty(), CALL)?;
+        require(!is_nest || counts.exact.is_some(), "the outer loop's trip count is unknown")?;
+        let Exits { count, is_exact, tested } = Exits::of(func, evolution, assumptions, id);
+        let only_exit = match loops.exits(func, id).collect::<SmallVec<[_; 4]>>()[..] {
+            [(from, to)] if from == latch && tested.is_empty() => Some(to),
             _ => None,
         };
-        let is_nest = !loops.is_innermost(id);
+        let exit =
+            only_exit.filter(|&to| is_exact && square_roots.is_empty() && is_dedicated_exit(func, &loops, id, to));
         let masked =
             loops.blocks(id).iter().copied().filter(|&block| !is_nest && !dom.dominates(block, latch)).collect();
-        let (header, guards) = (loops.header(id), evolution.guards(func, id));
-        let (count, varying) = (evolution.resize(count, false, 64, &guards), FxHashSet::default());
-        let mut shape =
-            Self { id, preheader, header, latch, exit, is_nest, insts, masked, varying, count, max_count: counts.max };
+        let mut shape = Self {
+            id,
+            preheader,
+            header: loops.header(id),
+            latch,
+            exit,
+            runs_whole: only_exit.is_some(),
+            tested_exits: tested,
+            square_roots,
+            is_nest,
+            insts,
+            masked,
+            varying: FxHashSet::default(),
+            count,
+            max_count: counts.max,
+        };
         shape.find_varying(func, &loops);
-        let traps = |&inst: &Inst| func.op(inst).is_int_division() && !func.is_speculatable(inst);
-        let is_masked = |inst: &Inst| shape.is_masked(func.block_of(*inst));
-        require(!shape.insts.iter().any(|inst| traps(inst) && is_masked(inst)), "a division runs under a condition")?;
         if is_nest {
             let conditions =
                 loops.blocks(id).iter().filter(|&&block| block != latch).filter_map(|&block| func.branch(block));
@@ -89,6 +115,11 @@ impl Shape {
     /// Whether lanes may hold different values, given that no store of the loop changes what they all load.
     pub fn varies(&self, value: Value) -> bool {
         value.as_inst().is_some_and(|inst| self.varying.contains(&inst))
+    }
+
+    /// Whether each vector iteration starts with a test that may hand over to the scalar loop.
+    pub fn has_test(&self) -> bool {
+        !self.tested_exits.is_empty() || !self.square_roots.is_empty()
     }
 
     pub fn is_masked(&self, block: Block) -> bool {
@@ -143,11 +174,27 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
-            _ => return Err(CALL),
+            _ => require(is_square_root(func, inst), CALL)?,
         },
         op if op.is_call() => return Err(CALL),
         op if op.is_pure() && op != Opcode::FRem => return Err(ODD_TYPE),
         _ => return Err("an operation has no vector form"),
     }
     Ok(true)
+}
+
+/// Whether an instruction calls the C library's `sqrt` or `sqrtf`.
+fn is_square_root(func: &Func, inst: Inst) -> bool {
+    let ty = func.ty(inst);
+    if func.op(inst) != Opcode::Call || !matches!(ty, TypeId::FLOAT | TypeId::DOUBLE) {
+        return false;
+    }
+    let (call, module, name) = (func.call(inst), &*func.module, if ty == TypeId::FLOAT { "sqrtf" } else { "sqrt" });
+    let is_named = |id| !module.has_body(id) && module.strings.get(module.global(id).name) == name.as_bytes();
+    call.function.is_some_and(is_named)
+        && matches!(*call.args, [arg] if func.ty(arg) == ty)
+        && !(call.has_bundles() || call.has(AttrKind::NoBuiltin) || call.has(AttrKind::StrictFp))
+        && ["no-builtins", &format!("no-builtin-{name}")]
+            .iter()
+            .all(|key| module.string_attr(module.attrs.of_function(func.global().attrs), key).is_none())
 }

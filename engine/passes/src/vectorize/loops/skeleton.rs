@@ -8,17 +8,47 @@ use super::hints::mark_vectorized;
 use super::plan::{Plan, Stage};
 use super::shape::{Shape, is_used_after};
 use crate::edit::Builder;
-use crate::edit::cfg::copy_incoming;
-use crate::vectorize::emit::emit;
+use crate::edit::cfg::{copy_incoming, move_tail};
+use crate::vectorize::emit::{emit, expand_store};
 use crate::vectorize::graph::{Op, Place};
 
-pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, stages, count, .. }: Plan) {
+pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count, last_needed, .. }: Plan) {
     let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
+    // A loop that is too short for any vector goes past the checks, straight to the scalar loop.
+    if !count.is_const() && (stages.len() > 1 || stages[0].check_count > 0) {
+        let too_few = stages.last().map_or(0, |stage| stage.lanes - 1 - u32::from(!stage.needs_remainder));
+        let after = last_needed.and_then(|last| func.next(last)).unwrap_or(func.first_non_phi(shape.preheader));
+        let first_moved = std::iter::successors(Some(after), |&inst| func.next(inst))
+            .find(|&inst| !matches!(func.op(inst), Opcode::Phi | Opcode::Alloca))
+            .expect("a block ends in a terminator");
+        let bypass = new_block(func, &shape);
+        end_with(func, bypass, None, &[shape.header]);
+        copy_incoming(func, shape.header, shape.preheader, bypass, |start| start);
+        let too_few = func.module.int(TypeId::I64, too_few.into());
+        let is_long = Builder::new(func, first_moved).compare(Predicate::Ugt, count, too_few);
+        guard(func, &mut shape, first_moved, is_long, bypass);
+        let is_safe = stages[0].is_safe;
+        if !is_safe.is_const() && stages.iter().all(|stage| stage.is_safe == is_safe) {
+            let end = func.terminator(shape.preheader);
+            guard(func, &mut shape, end, is_safe, bypass);
+            stages.iter_mut().for_each(|stage| stage.is_safe = Value::TRUE);
+        }
+    }
     let mut begun = func.module.int(TypeId::I64, 0);
     for stage in stages {
         (shape.preheader, begun) = add_stage(func, loops, &shape, stage, [begun, count], hints);
     }
     mark_vectorized(func, shape.latch, hints);
+}
+
+/// Splits the preheader, and goes on to `first` only if a condition holds.
+fn guard(func: &mut Func, shape: &mut Shape, first: Inst, condition: Value, otherwise: Block) {
+    let (top, rest) = (shape.preheader, func.add_block_after(shape.preheader));
+    move_tail(func, first, rest);
+    let jump = func.append_jump(top, rest);
+    func.notes_mut(jump).location = func.notes(func.terminator(rest)).location;
+    end_with(func, top, Some(condition), &[rest, otherwise]);
+    shape.preheader = rest;
 }
 
 /// Adds one vector loop, given how many iterations are done and the count of back edges. Returns the scalar loop's
@@ -59,28 +89,42 @@ fn add_stage(
     let originals = if shape.is_nest { loops.blocks(shape.id) } else { std::slice::from_ref(&shape.header) };
     let setup = new_block(func, shape);
     let copies: SmallVec<[Block; 4]> = originals.iter().map(|_| new_block(func, shape)).collect();
+    let tested = shape.has_test().then(|| [new_block(func, shape), new_block(func, shape)]);
     let (finish, resume) = (new_block(func, shape), new_block(func, shape));
     let copy_of = |block| copies[originals.iter().position(|&original| original == block).unwrap_or(0)];
-    let block_at = |place| match place {
-        Place::Body(block) => copy_of(block),
-        Place::Setup => setup,
+    let block_at = |place| match (place, tested) {
+        (Place::Body(block), _) => copy_of(block),
+        (Place::Setup, _) => setup,
+        (Place::Test, Some([block, _])) | (Place::Passed, Some([_, block])) => block,
         _ => finish,
     };
-    let ends: SmallVec<[(Block, Inst); 8]> =
-        [setup, finish].iter().chain(&copies).map(|&block| (block, func.terminator(block))).collect();
+    let ends: SmallVec<[(Block, Inst); 8]> = [setup, finish]
+        .iter()
+        .chain(&copies)
+        .chain(tested.iter().flatten())
+        .map(|&block| (block, func.terminator(block)))
+        .collect();
     let values = emit(func, &widened.graph, &|place| {
         ends.iter().find(|(block, _)| *block == block_at(place)).expect("every place has a block").1
     });
 
-    let condition =
-        |block| widened.conditions.iter().find(|(other, _)| *other == block).map(|(_, node)| values[node.index()]);
+    let condition = |block| {
+        widened.conditions.iter().find(|&&(place, _)| block_at(place) == block).map(|(_, node)| values[node.index()])
+    };
     for &block in originals.iter().filter(|&&block| shape.is_nest && block != shape.latch) {
         let targets: SmallVec<[Block; 2]> = func.successors(block).map(copy_of).collect();
-        end_with(func, copy_of(block), condition(block), &targets);
+        end_with(func, copy_of(block), condition(copy_of(block)), &targets);
     }
     end_with(func, shape.preheader, Some(enters), &[setup, resume]);
     end_with(func, setup, None, &[copies[0]]);
-    end_with(func, copy_of(shape.latch), condition(shape.latch), &[finish, copies[0]]);
+    let latch = tested.map_or(copy_of(shape.latch), |[_, passed]| passed);
+    if let Some([test, passed]) = tested {
+        end_with(func, copies[0], condition(copies[0]), &[finish, test]);
+        end_with(func, test, condition(test), &[finish, passed]);
+        end_with(func, passed, None, &[copies[0]]);
+    } else {
+        end_with(func, latch, condition(latch), &[finish, copies[0]]);
+    }
     end_with(func, resume, None, &[shape.header]);
     func.rename_incoming(shape.header, shape.preheader, resume);
     for &(phi, node) in &widened.resumed {
@@ -101,12 +145,18 @@ fn add_stage(
         None => end_with(func, finish, None, &[resume]),
     }
 
-    mark_vectorized(func, copy_of(shape.latch), hints);
+    mark_vectorized(func, latch, hints);
     for latch in loops.nest(shape.id).skip(1).filter_map(|inner| loops.latch(func, inner)).collect::<Vec<_>>() {
         mark_vectorized(func, copy_of(latch), None);
     }
-    let always_enters = enters == Value::TRUE;
-    (resume, if always_enters { done } else { merge(func, resume, [(begun, shape.preheader), (done, finish)]) })
+    for id in widened.graph.ids() {
+        if let Some(each) = expand_store(func, &widened.graph, id, &values) {
+            mark_vectorized(func, each, None);
+        }
+    }
+    let (reached, is_sure) =
+        if tested.is_some() { (values[widened.reached.index()], false) } else { (done, enters == Value::TRUE) };
+    (resume, if is_sure { done } else { merge(func, resume, [(begun, shape.preheader), (reached, finish)]) })
 }
 
 /// A block before the scalar loop, with a stand-in for its terminator.

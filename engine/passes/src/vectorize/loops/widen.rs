@@ -1,7 +1,7 @@
 //! Builds the graph of a vector loop, from its stores and results back to their operands. See [`widen`].
 
-use irmill_analysis::evolution::{Evolution, Expr, Recurrence};
-use irmill_ir::{Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_analysis::evolution::{Evolution, Expr};
+use irmill_ir::{AttrKind, Block, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -9,9 +9,9 @@ use super::accesses::Accesses;
 use super::carried::{Carried, NO_PATTERN, Role};
 use super::shape::{Shape, is_used_after};
 use crate::edit::cfg::distinct_predecessors;
-use crate::vectorize::Reason;
-use crate::vectorize::combiner::Combiner;
 use crate::vectorize::graph::{Graph, Inputs, NodeId, Op, Place};
+use crate::vectorize::target::{Target, lane_bits};
+use crate::vectorize::{Reason, require};
 
 pub type Built = Result<NodeId, Reason>;
 
@@ -23,10 +23,12 @@ pub struct Widened {
     /// The pending numbers of the scalar iterations that are done before the vector loop, and after it.
     pub begun: NodeId,
     pub done: NodeId,
+    /// How many are in fact done, which is fewer if a test ends the vector loop.
+    pub reached: NodeId,
     /// The pending value that each header phi has when the vector loop begins.
     pub starts: SmallVec<[(Inst, NodeId); 4]>,
-    /// The condition on which a block's copy branches. The latch's is true at the end.
-    pub conditions: SmallVec<[(Block, NodeId); 2]>,
+    /// The condition on which the block of a place branches. One that can end the vector loop is true then.
+    pub conditions: SmallVec<[(Place, NodeId); 2]>,
     /// What each header phi starts with after the vector loop.
     pub resumed: SmallVec<[(Inst, NodeId); 4]>,
     /// What the values that are used after the loop are, if no iteration is left.
@@ -40,37 +42,51 @@ pub enum Key {
     Wide(Value),
     /// A value in one lane, as a scalar.
     Lane(Value, u32),
+    /// The scalar load for one lane.
+    Loaded(Inst, u32),
     /// The lanes that run a block.
     Mask(Block),
     Invariant(Expr),
     /// A recurrence's start and step, for its value in the first lane.
     Progress(Expr, Expr),
+    /// An instruction of a phi's cycle, with the phi taken out.
+    Without(Inst, Inst),
+    /// What a phi's result is read from after the loop.
+    Last(Inst),
+    /// The lanes' iteration numbers.
+    Stamp(TypeId),
+    /// Memory that lanes read when they must not read their own.
+    Spare,
 }
 
 pub struct Widener<'w, 'a> {
     pub func: &'w Func<'a>,
     pub evolution: &'w mut Evolution,
+    pub target: Target,
     pub shape: &'w Shape,
     pub accesses: &'w Accesses,
-    carried: &'w Carried,
+    pub carried: &'w Carried,
     pub lanes: u32,
+    /// Where the code of an inner loop goes for now.
+    pub phase: Place,
     pub graph: Graph,
     invariants: Vec<(Expr, NodeId)>,
     /// `None` while the node is being made.
     pub made: FxHashMap<Key, Option<NodeId>>,
     /// The number of the first lane's iteration.
     counter: NodeId,
-    begun: NodeId,
-    starts: SmallVec<[(Inst, NodeId); 4]>,
+    pub begun: NodeId,
+    pub starts: SmallVec<[(Inst, NodeId); 4]>,
     /// Phis of a nest's inner blocks that have no inputs yet, with the lane if the node is a scalar.
     open_phis: Vec<(Inst, NodeId, Option<u32>)>,
     /// For each header phi that has a vector phi, that one.
-    cycles: SmallVec<[(Inst, NodeId); 4]>,
+    pub cycles: SmallVec<[(Inst, NodeId); 4]>,
 }
 
 pub fn widen(
     func: &Func,
     evolution: &mut Evolution,
+    target: Target,
     shape: &Shape,
     carried: &Carried,
     accesses: &Accesses,
@@ -86,10 +102,12 @@ pub fn widen(
     Widener {
         func,
         evolution,
+        target,
         shape,
         accesses,
         carried,
         lanes,
+        phase: Place::Body(shape.header),
         graph,
         invariants,
         made,
@@ -105,11 +123,16 @@ pub fn widen(
 impl Widener<'_, '_> {
     fn run(mut self) -> Result<Widened, Reason> {
         let (func, shape, loops) = (self.func, self.shape, self.evolution.loops().clone());
+        let (mut resumed, mut results, mut conditions) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        if shape.has_test() {
+            conditions.push((Place::Test, self.test()?));
+        }
         self.access_memory()?;
         let done = self.graph.add(Op::Pending, TypeId::I64, 1, &[], Place::Setup);
-        let (mut resumed, mut results, mut conditions) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        let reached = if shape.has_test() { self.counter } else { done };
         for &(phi, role) in &self.carried.phis {
-            let node = self.resume(phi, role, done)?;
+            let node = self.resume(phi, role, reached)?;
+            self.store_finally(phi, node)?;
             resumed.push((phi, self.graph.keep(node)));
         }
         for &inst in
@@ -122,25 +145,47 @@ impl Widener<'_, '_> {
         for &block in loops.blocks(shape.id).iter().filter(|&&block| shape.is_nest && block != shape.latch) {
             if let Some((condition, _)) = func.branch(block) {
                 let node = self.lane(condition, 0)?;
-                conditions.push((block, self.graph.keep(node)));
+                conditions.push((Place::Body(block), self.graph.keep(node)));
             }
         }
         self.close_cycles()?;
-        conditions.push((shape.latch, self.count_up(done)));
+        conditions.push(self.count_up(done));
         let Self { graph, invariants, begun, starts, .. } = self;
-        Ok(Widened { graph, invariants, begun, starts, done, conditions, resumed, results })
+        Ok(Widened { graph, invariants, begun, starts, done, reached, conditions, resumed, results })
     }
 
-    /// Advances the counter, and returns the test for the end.
-    fn count_up(&mut self, done: NodeId) -> NodeId {
-        let (end, graph) = (self.place(self.shape.latch), &mut self.graph);
+    /// Whether any lane would do what only the scalar loop can. Nothing has been stored by then.
+    fn test(&mut self) -> Built {
+        let (func, shape, loops) = (self.func, self.shape, self.evolution.loops().clone());
+        self.phase = Place::Test;
+        let mut causes = Inputs::new();
+        for (from, to) in loops.exits(func, shape.id).filter(|(from, _)| shape.tested_exits.contains(from)) {
+            causes.push(self.edge_mask(from, to)?.map_or_else(|| self.wide(Value::TRUE), Ok)?);
+        }
+        for &call in &shape.square_roots {
+            let (square, zero) = (self.wide(func.operand(call, 1))?, self.all_lanes(func.ty(call), 0));
+            let is_negative = self.graph.compare(Predicate::Olt, square, zero, Place::Test);
+            causes.push(self.where_reached(func.block_of(call), is_negative)?);
+        }
+        // What follows an exit may be poison, and must not hide that exit.
+        let frozen: Inputs = causes.into_iter().map(|cause| self.graph.freeze(cause, Place::Test)).collect();
+        let either = frozen.into_iter().reduce(|left, right| self.graph.binary(Opcode::Or, left, right, Place::Test));
+        let any = self.graph.any(either.expect("a loop with a test has a cause for it"), Place::Test);
+        self.phase = Place::Passed;
+        Ok(self.graph.keep(any))
+    }
+
+    /// Advances the counter, and returns the condition for the end.
+    fn count_up(&mut self, done: NodeId) -> (Place, NodeId) {
+        let (end, graph) = (self.end(), &mut self.graph);
         let step = graph.constant(TypeId::I64, self.lanes.into(), Place::Setup);
         let add = Head::new(Opcode::Add, TypeId::I64).with_flags(Flags::NUW);
         let next = graph.add_like(step, Op::Apply(add), &[self.counter, step], end);
         graph.add_incoming(self.counter, self.begun, Place::Setup);
-        graph.add_incoming(self.counter, next, end);
-        let test = graph.add(Op::Apply(Head::compare(Predicate::Eq, TypeId::I1)), TypeId::I1, 1, &[next, done], end);
-        graph.keep(test)
+        let last = self.close_cycle(self.counter, next);
+        let place = self.graph[last].place;
+        let is_done = self.graph.compare(Predicate::Eq, last, done, place);
+        (place, self.graph.keep(is_done))
     }
 
     /// Gives the phis their inputs, which may bring up more phis.
@@ -155,7 +200,7 @@ impl Widener<'_, '_> {
             } else if let Some(&(phi, node)) = self.cycles.get(closed) {
                 closed += 1;
                 let next = self.wide(self.shape.entry_and_next(func, phi)[1])?;
-                self.graph.add_incoming(node, next, self.place(self.shape.latch));
+                self.close_cycle(node, next);
             } else {
                 return Ok(());
             }
@@ -164,15 +209,19 @@ impl Widener<'_, '_> {
 
     /// Where the code of a block goes. An inner loop's blocks all become one.
     pub fn place(&self, block: Block) -> Place {
-        Place::Body(if self.shape.is_nest { block } else { self.shape.header })
+        if self.shape.is_nest { Place::Body(block) } else { self.phase }
     }
 
-    fn inside(&self, value: Value) -> Option<Inst> {
+    pub fn end(&self) -> Place {
+        self.place(self.shape.latch)
+    }
+
+    pub fn inside(&self, value: Value) -> Option<Inst> {
         value.as_inst().filter(|_| !self.evolution.loops().is_invariant(self.func, self.shape.id, value))
     }
 
     /// Makes a node once. To come upon it while it is being made is to find a cycle that vectors cannot run.
-    fn once(&mut self, key: Key, make: impl FnOnce(&mut Self) -> Built) -> Built {
+    pub fn once(&mut self, key: Key, make: impl FnOnce(&mut Self) -> Built) -> Built {
         if let Some(&known) = self.made.get(&key) {
             return known.ok_or(NO_PATTERN);
         }
@@ -200,7 +249,9 @@ impl Widener<'_, '_> {
                 (Opcode::Load, _) => this.load_out_of_turn(inst, Key::Wide(value)),
                 (_, Some(role)) => this.carry(inst, role),
                 (Opcode::Phi, _) if this.shape.is_nest => Ok(this.open_phi(inst, None)),
-                (Opcode::Phi, _) => this.blend(this.func.block_of(inst), this.func.incoming(inst).collect()),
+                (Opcode::Phi, _) => {
+                    this.blend(this.func.block_of(inst), this.func.incoming(inst).collect(), Self::wide)
+                }
                 _ => this.copy(inst, None),
             }
         })
@@ -221,6 +272,7 @@ impl Widener<'_, '_> {
             }
             let is_inner = this.shape.is_nest && this.carried.role(inst).is_none() && op != Opcode::Load;
             match op {
+                Opcode::Load if varies && let Some(node) = this.reload(inst, lane)? => Ok(node),
                 _ if varies && !is_inner && !matches!(op, Opcode::Gep | Opcode::ZExt | Opcode::SExt) => {
                     let vector = this.wide(value)?;
                     Ok(this.graph.extract(vector, lane, place))
@@ -234,7 +286,9 @@ impl Widener<'_, '_> {
 
     /// A pure instruction in all lanes, or in one.
     fn copy(&mut self, inst: Inst, lane: Option<u32>) -> Built {
-        let (op, operands) = Op::lanewise(self.func, inst).expect("the loop's shape was checked");
+        let (func, block) = (self.func, self.func.block_of(inst));
+        let square_root = || (Op::Call(Intrinsic::Sqrt, func.flags(inst)), func.call(inst).args);
+        let (op, operands) = Op::lanewise(func, inst).unwrap_or_else(square_root);
         let mut inputs = Inputs::new();
         for (index, &operand) in operands.iter().enumerate() {
             let stays_scalar = match op.opcode() {
@@ -248,8 +302,17 @@ impl Widener<'_, '_> {
             });
         }
         let op = if self.carried.partial.contains(&inst) { op.without(Flags::POISON) } else { op };
-        let (lanes, place) = (if lane.is_some() { 1 } else { self.lanes }, self.place(self.func.block_of(inst)));
-        let node = self.graph.add(op, self.func.ty(inst), lanes, &inputs, place);
+        let (lanes, place) = (if lane.is_some() { 1 } else { self.lanes }, self.place(block));
+        let may_trap = op.opcode().is_int_division() && !func.is_speculatable(inst);
+        let fits_double =
+            lanes > 1 && (8..=32).contains(&lane_bits(func.ty(inst))) && !func.has_attr(AttrKind::StrictFp);
+        let node = if may_trap && fits_double {
+            self.graph.divide_in_doubles(op.opcode(), [inputs[0], inputs[1]], place)
+        } else {
+            let is_sure = !self.shape.is_masked(block) && (place != Place::Test || self.shape.tested_exits.is_empty());
+            require(!may_trap || is_sure, "a division runs under a condition")?;
+            self.graph.add(op, func.ty(inst), lanes, &inputs, place)
+        };
         self.graph[node].location = self.func.notes(inst).location;
         Ok(node)
     }
@@ -262,11 +325,16 @@ impl Widener<'_, '_> {
     }
 
     /// The value that each lane brings into a block along its edge, as selects.
-    pub fn blend(&mut self, block: Block, mut edges: SmallVec<[(Value, Block); 4]>) -> Built {
+    pub fn blend(
+        &mut self,
+        block: Block,
+        mut edges: SmallVec<[(Value, Block); 4]>,
+        node_of: impl Fn(&mut Self, Value) -> Built,
+    ) -> Built {
         let (last, _) = edges.pop().expect("a block of a loop has a predecessor");
-        let mut blended = self.wide(last)?;
+        let mut blended = node_of(self, last)?;
         for (value, from) in edges.into_iter().filter(|&(value, _)| value != last) {
-            let chosen = self.wide(value)?;
+            let chosen = node_of(self, value)?;
             blended = match self.edge_mask(from, block)? {
                 Some(mask) => self.graph.select(mask, [chosen, blended], self.place(block)),
                 None => chosen,
@@ -289,14 +357,19 @@ impl Widener<'_, '_> {
     }
 
     fn edge_mask(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Reason> {
-        let (reached, place) = (self.mask(from)?, self.place(from));
-        let Some(taken) = self.edge_condition(from, to)? else { return Ok(reached) };
-        // A select, since the condition may be poison in lanes that do not reach it.
-        let none = self.wide(Value::FALSE)?;
-        Ok(Some(reached.map_or(taken, |reached| self.graph.select(reached, [taken, none], place))))
+        match self.edge_condition(from, to)? {
+            Some(taken) => self.where_reached(from, taken).map(Some),
+            None => self.mask(from),
+        }
     }
 
-    /// The lanes that would take an edge. The vector loop stops before any lane leaves, so exits are not tested.
+    /// A condition that is false in the lanes that do not run a block. It is a select, since there it may be poison.
+    fn where_reached(&mut self, block: Block, condition: NodeId) -> Built {
+        let (reached, none) = (self.mask(block)?, self.wide(Value::FALSE)?);
+        Ok(reached.map_or(condition, |reached| self.graph.select(reached, [condition, none], self.place(block))))
+    }
+
+    /// The lanes that would take an edge. No lane leaves the loop, or else the test ends the vector loop.
     fn edge_condition(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Reason> {
         let (func, place, jump) = (self.func, self.place(from), self.func.terminator(from));
         if func.successors(from).all(|other| other == to || !self.evolution.loops().contains(self.shape.id, other)) {
@@ -308,8 +381,8 @@ impl Widener<'_, '_> {
         let mut taken = None;
         if func.op(jump) == Opcode::Switch {
             for (case, _) in func.cases(jump).filter(|&(_, target)| (target == to) != is_inverted) {
-                let (inputs, equal) = ([tested, self.wide(case)?], Op::Apply(Head::compare(Predicate::Eq, TypeId::I1)));
-                let hit = self.graph.add(equal, TypeId::I1, self.lanes, &inputs, place);
+                let case = self.wide(case)?;
+                let hit = self.graph.compare(Predicate::Eq, tested, case, place);
                 taken = Some(taken.map_or(hit, |others| self.graph.binary(Opcode::Or, others, hit, place)));
             }
         }
@@ -337,7 +410,7 @@ impl Widener<'_, '_> {
     }
 
     /// `start + step * iteration`
-    fn at_iteration(&mut self, start: Expr, step: Expr, iteration: NodeId, place: Place) -> Built {
+    pub fn at_iteration(&mut self, start: Expr, step: Expr, iteration: NodeId, place: Place) -> Built {
         let (start, step) = (self.invariant(start)?, self.invariant(step)?);
         let iteration = self.graph.cast(Opcode::Trunc, iteration, self.graph[step].lane, place);
         let moved = match self.graph.as_constant(step) {
@@ -352,87 +425,5 @@ impl Widener<'_, '_> {
     pub fn progress(&mut self, start: Expr, step: Expr) -> Built {
         let top = Place::Body(self.shape.header);
         self.once(Key::Progress(start, step), |this| this.at_iteration(start, step, this.counter, top))
-    }
-
-    fn induction(&mut self, Recurrence { start, step, .. }: Recurrence, ty: TypeId) -> Built {
-        let leap = self.evolution.mul_int(step, self.lanes.into());
-        let scalars =
-            [self.at_iteration(start, step, self.begun, Place::Setup)?, self.invariant(step)?, self.invariant(leap)?];
-        let [start, step, leap] = scalars.map(|scalar| self.graph.splat(scalar, self.lanes, Place::Setup));
-        let end = self.place(self.shape.latch);
-        let graph = &mut self.graph;
-        let numbers = graph.add_like(step, Op::LaneNumbers, &[], Place::Setup);
-        let offsets = graph.binary(Opcode::Mul, numbers, step, Place::Setup);
-        let first = graph.advance(start, offsets, Place::Setup);
-        let phi = graph.phi(ty, self.lanes, Place::Body(self.shape.header));
-        let next = graph.advance(phi, leap, end);
-        graph.add_incoming(phi, first, Place::Setup);
-        graph.add_incoming(phi, next, end);
-        Ok(phi)
-    }
-
-    fn start(&self, phi: Inst) -> NodeId {
-        self.starts.iter().find(|(other, _)| *other == phi).expect("a header phi").1
-    }
-
-    /// A header phi that is no induction.
-    fn carry(&mut self, phi: Inst, role: Role) -> Built {
-        let ([_, next], ty) = (self.shape.entry_and_next(self.func, phi), self.func.ty(phi));
-        let first = match role {
-            Role::Reduction(combiner) => combiner.identity(ty),
-            Role::Flag(raised) => self.func.as_int(raised).map(|raised| !raised.unsigned() as u64),
-            _ => None,
-        };
-        let first = match first {
-            Some(bits) => self.graph.constant(ty, bits, Place::Setup),
-            None => self.start(phi),
-        };
-        let (first, top) = (self.graph.splat(first, self.lanes, Place::Setup), Place::Body(self.shape.header));
-        let node = self.graph.phi(ty, self.lanes, top);
-        self.graph.add_incoming(node, first, Place::Setup);
-        self.cycles.push((phi, node));
-        if !matches!(role, Role::Previous) {
-            return Ok(node);
-        }
-        let next = self.wide(next)?;
-        Ok(self.graph.shuffle(&[node, next], self.lanes - 1..2 * self.lanes - 1, top))
-    }
-
-    /// A header phi's value in the first iteration that the vector loop leaves undone.
-    fn resume(&mut self, phi: Inst, role: Role, done: NodeId) -> Built {
-        let ([_, next], ty, place) = (self.shape.entry_and_next(self.func, phi), self.func.ty(phi), Place::Finish);
-        match role {
-            Role::Induction(Recurrence { start, step, .. }) => self.at_iteration(start, step, done, place),
-            Role::Previous => self.last_value(next, done),
-            Role::Reduction(combiner) => {
-                let (start, shares) = (self.start(phi), self.wide(next)?);
-                let total = combiner.reduce(&mut self.graph, shares, place);
-                Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
-            }
-            Role::Flag(raised) => {
-                let (start, set, shares) = (self.start(phi), self.lane(raised, 0)?, self.wide(next)?);
-                let inputs = [shares, self.wide(raised)?];
-                let graph = &mut self.graph;
-                let is_set =
-                    graph.add(Op::Apply(Head::compare(Predicate::Eq, ty)), TypeId::I1, self.lanes, &inputs, place);
-                // One lane's poison must not outlast a later iteration that sets the flag.
-                let is_set = graph.add_like(is_set, Op::Apply(Head::new(Opcode::Freeze, ty)), &[is_set], place);
-                let any = Combiner::Binary(Opcode::Or).reduce(graph, is_set, place);
-                Ok(graph.select(any, [set, start], place))
-            }
-        }
-    }
-
-    /// A value in the last iteration that the vector loop does.
-    fn last_value(&mut self, value: Value, done: NodeId) -> Built {
-        if !self.shape.varies(value) {
-            return self.lane(value, 0);
-        }
-        if let Some(Recurrence { start, step, .. }) = self.evolution.affine(self.func, value, self.shape.id) {
-            let before = self.evolution.sub(start, step);
-            return self.at_iteration(before, step, done, Place::Finish);
-        }
-        let vector = self.wide(value)?;
-        Ok(self.graph.extract(vector, self.lanes - 1, Place::Finish))
     }
 }

@@ -8,7 +8,7 @@ target triple = "x86_64-pc-linux-gnu"
 ; CHECK-LABEL: @may_overlap(
 ; CHECK: icmp uge i64
 ; CHECK: mul <{{[0-9]+}} x i32>
-; CHECK: mul <8 x i32>
+; CHECK: mul <4 x i32>
 ; CHECK: mul i32
 define i64 @may_overlap(ptr %a, ptr %b, i64 %n) #0 {
 entry:
@@ -188,7 +188,7 @@ exit:
 }
 
 ; CHECK-LABEL: @running_sum(
-; CHECK-NOT: x {{i[0-9]+|float|double}}>
+; CHECK: shufflevector
 define i64 @running_sum(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   br label %loop
@@ -208,7 +208,7 @@ exit:
 }
 
 ; CHECK-LABEL: @sum_before_last(
-; CHECK-NOT: x {{i[0-9]+|float|double}}>
+; CHECK: reduce.add
 define i64 @sum_before_last(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   br label %loop
@@ -227,7 +227,7 @@ exit:
 }
 
 ; CHECK-LABEL: @alternating(
-; CHECK-NOT: x {{i[0-9]+|float|double}}>
+; CHECK: reduce.add
 define i64 @alternating(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   br label %loop
@@ -391,7 +391,8 @@ exit:
 }
 
 ; CHECK-LABEL: @masked_byte_store(
-; CHECK-NOT: x {{i[0-9]+|float|double}}>
+; CHECK-NOT: store <
+; CHECK: llvm.cttz
 define i64 @masked_byte_store(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   br label %loop
@@ -441,7 +442,8 @@ exit:
 }
 
 ; CHECK-LABEL: @guarded_division(
-; CHECK-NOT: x {{i[0-9]+|float|double}}>
+; CHECK-NOT: udiv <
+; CHECK: fdiv <
 define i64 @guarded_division(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   br label %loop

@@ -1,0 +1,319 @@
+//! The nodes for a vector loop's header phis, and for what they hand to the scalar loop.
+
+use irmill_analysis::evolution::Recurrence;
+use irmill_ir::{Inst, Int, Opcode, Predicate, TypeId, Value};
+
+use super::best::Best;
+use super::carried::{NO_PATTERN, Role};
+use super::widen::{Built, Key, Widener};
+use crate::vectorize::combiner::Combiner;
+use crate::vectorize::graph::{Inputs, NodeId, Op, Place};
+use crate::vectorize::target::lane_bits;
+use crate::vectorize::{Reason, require};
+
+/// How many levels of operations are done again after the loop, to spare it a vector.
+const MAX_RECOMPUTED: u32 = 2;
+
+impl Widener<'_, '_> {
+    pub fn induction(&mut self, Recurrence { start, step, .. }: Recurrence, ty: TypeId) -> Built {
+        let leap = self.evolution.mul_int(step, self.lanes.into());
+        let scalars =
+            [self.at_iteration(start, step, self.begun, Place::Setup)?, self.invariant(step)?, self.invariant(leap)?];
+        let [start, step, leap] = scalars.map(|scalar| self.graph.splat(scalar, self.lanes, Place::Setup));
+        let numbers = self.constants(self.graph[step].lane, 0..self.lanes.into());
+        let offsets = self.graph.binary(Opcode::Mul, numbers, step, Place::Setup);
+        let first = self.graph.advance(start, offsets, Place::Setup);
+        let phi = self.open_cycle(first, ty);
+        let next = self.graph.advance(phi, leap, self.end());
+        self.close_cycle(phi, next);
+        Ok(phi)
+    }
+
+    fn constants(&mut self, ty: TypeId, values: impl Iterator<Item = u64>) -> NodeId {
+        let scalars: Inputs = values.map(|bits| self.graph.constant(ty, bits, Place::Setup)).collect();
+        self.graph.build(&scalars, Place::Setup)
+    }
+
+    pub fn all_lanes(&mut self, ty: TypeId, bits: u64) -> NodeId {
+        let scalar = self.graph.constant(ty, bits, Place::Setup);
+        self.graph.splat(scalar, self.lanes, Place::Setup)
+    }
+
+    fn start(&self, phi: Inst) -> NodeId {
+        self.starts.iter().find(|(other, _)| *other == phi).expect("a header phi").1
+    }
+
+    fn next_of(&self, phi: Inst) -> Value {
+        self.shape.entry_and_next(self.func, phi)[1]
+    }
+
+    fn open_cycle(&mut self, first: NodeId, ty: TypeId) -> NodeId {
+        let phi = self.graph.phi(ty, self.lanes, Place::Body(self.shape.header));
+        self.graph.add_incoming(phi, first, Place::Setup);
+        phi
+    }
+
+    /// Returns what the cycle holds when the vector loop ends. A loop with a test ends at its top.
+    pub fn close_cycle(&mut self, phi: NodeId, next: NodeId) -> NodeId {
+        let (latch, last) = if self.shape.has_test() { (Place::Passed, phi) } else { (self.end(), next) };
+        self.graph.add_incoming(phi, next, latch);
+        last
+    }
+
+    /// A header phi that is no induction.
+    pub fn carry(&mut self, phi: Inst, role: Role) -> Built {
+        let (ty, lanes) = (self.func.ty(phi), self.lanes);
+        let first = match role {
+            Role::Reduction(combiner) => combiner.identity(ty),
+            Role::Flag(raised) => self.func.as_int(raised).map(|raised| !raised.unsigned() as u64),
+            _ => None,
+        };
+        let first = match first {
+            Some(bits) => self.all_lanes(ty, bits),
+            None => self.graph.splat(self.start(phi), lanes, Place::Setup),
+        };
+        match role {
+            Role::RunningSum => return self.running_sum(phi, first),
+            Role::Geometric(factor) => return self.geometric(phi, first, factor),
+            _ => {}
+        }
+        let node = self.open_cycle(first, ty);
+        self.cycles.push((phi, node));
+        if !matches!(role, Role::Previous) {
+            return Ok(node);
+        }
+        let next = self.wide(self.next_of(phi))?;
+        Ok(self.graph.shuffle(&[node, next], lanes - 1..2 * lanes - 1, self.place(self.shape.header)))
+    }
+
+    /// What the vector phi that [`carry`](Self::carry) made holds when the vector loop ends.
+    fn last_lanes(&mut self, phi: Inst) -> Built {
+        if !self.shape.has_test() {
+            return self.wide(self.next_of(phi));
+        }
+        self.wide(phi.into())?;
+        Ok(self.cycles.iter().find(|(other, _)| *other == phi).expect("the cycle was opened").1)
+    }
+
+    /// A value of a phi's cycle with the phi taken out. For a `Latest` that is whether it has been set, and otherwise
+    /// what it would be if the phi were zero.
+    fn without_phi(&mut self, phi: Inst, value: Value) -> Built {
+        let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_)));
+        let Some(inst) = value.as_inst().filter(|_| self.carried.is_computed_from(phi, value)) else {
+            return self.wide(if is_latest { Value::TRUE } else { value });
+        };
+        self.once(Key::Without(phi, inst), |this| {
+            let (func, op) = (this.func, this.func.op(inst));
+            if inst == phi {
+                return Ok(this.all_lanes(if is_latest { TypeId::I1 } else { func.ty(phi) }, 0));
+            } else if op == Opcode::Phi {
+                return this
+                    .blend(func.block_of(inst), func.incoming(inst).collect(), |this, arm| this.without_phi(phi, arm));
+            }
+            let mut operand = |index| this.without_phi(phi, func.operand(inst, index));
+            if op == Opcode::Select {
+                let (arms, condition) = ([operand(1)?, operand(2)?], this.wide(func.operand(inst, 0))?);
+                return Ok(this.graph.select(condition, arms, this.end()));
+            }
+            let (left, right) = (operand(0)?, operand(1)?);
+            Ok(match (op, this.graph.as_constant(left), this.graph.as_constant(right)) {
+                (Opcode::Mul | Opcode::Shl, Some(0), _) | (Opcode::Add | Opcode::Or | Opcode::Sub, _, Some(0)) => left,
+                (Opcode::Add | Opcode::Or, Some(0), _) => right,
+                _ => this.arithmetic(if op == Opcode::Or { Opcode::Add } else { op }, left, right),
+            })
+        })
+    }
+
+    /// An operation that is done ahead of the loop if its inputs are.
+    fn arithmetic(&mut self, op: Opcode, left: NodeId, right: NodeId) -> NodeId {
+        let is_early = [left, right].iter().all(|&input| self.graph[input].place == Place::Setup);
+        self.graph.binary(op, left, right, if is_early { Place::Setup } else { self.end() })
+    }
+
+    /// The terms are summed in as many steps as it takes to double up to all lanes. Shifts stay within 128 bits.
+    fn running_sum(&mut self, phi: Inst, first: NodeId) -> Built {
+        let (terms, place) = (self.without_phi(phi, self.next_of(phi))?, self.end());
+        let (ty, lanes, terms) = (self.func.ty(phi), self.lanes, self.graph.freeze(terms, place));
+        let (zero, within, mut sums) = (self.all_lanes(ty, 0), 128 / lane_bits(ty), terms);
+        for reach in (0..lanes.ilog2()).map(|log| 1 << log) {
+            let source = |lane: u32| match reach < within {
+                true => (lane % within >= reach).then(|| lane - reach),
+                false => (lane & reach != 0).then(|| lane / reach * reach - 1),
+            };
+            let earlier =
+                self.graph.shuffle(&[sums, zero], (0..lanes).map(|lane| source(lane).unwrap_or(lanes + lane)), place);
+            sums = self.graph.binary(Opcode::Add, sums, earlier, place);
+        }
+        let (total, all) =
+            (self.open_cycle(first, ty), self.graph.shuffle(&[sums], (0..lanes).map(|_| lanes - 1), place));
+        let next = self.graph.binary(Opcode::Add, total, all, place);
+        let last = self.close_cycle(total, next);
+        self.made.insert(Key::Last(phi), Some(last));
+        let after = self.graph.binary(Opcode::Add, total, sums, place);
+        Ok(self.graph.binary(Opcode::Sub, after, terms, place))
+    }
+
+    fn geometric(&mut self, phi: Inst, start: NodeId, factor: u64) -> Built {
+        let (ty, term) = (self.func.ty(phi), self.without_phi(phi, self.next_of(phi))?);
+        // A term that is loaded in the loop is not at hand for the first lanes.
+        require(self.graph[term].place == Place::Setup, NO_PATTERN)?;
+        let term = self.graph.freeze(term, Place::Setup);
+        // After some steps, the phi is one multiple of its start plus another of the term.
+        let multiples = |steps: u32| {
+            [factor.wrapping_pow(steps), (0..steps).fold(0u64, |sum, step| sum.wrapping_add(factor.wrapping_pow(step)))]
+        };
+        let stepped = |this: &mut Self, from, steps: &dyn Fn(u32) -> u32| {
+            let [scaled, added] = [(0, from), (1, term)].map(|(index, vector)| {
+                let by = this.constants(ty, (0..this.lanes).map(|lane| multiples(steps(lane))[index]));
+                this.arithmetic(Opcode::Mul, vector, by)
+            });
+            this.arithmetic(Opcode::Add, scaled, added)
+        };
+        let (first, lanes) = (stepped(self, start, &|lane| lane), self.lanes);
+        let node = self.open_cycle(first, ty);
+        let next = stepped(self, node, &|_| lanes);
+        let last = self.close_cycle(node, next);
+        self.made.insert(Key::Last(phi), Some(last));
+        Ok(node)
+    }
+
+    /// Each lane applies Horner's rule to its share of the terms.
+    fn polynomial(&mut self, phi: Inst, factor: u64) -> Built {
+        let (ty, lanes, terms) = (self.func.ty(phi), self.lanes, self.without_phi(phi, self.next_of(phi))?);
+        let mut first = Inputs::from_elem(self.graph.constant(ty, 0, Place::Setup), lanes as usize - 1);
+        first.push(self.start(phi));
+        let first = self.graph.build(&first, Place::Setup);
+        let (node, leap) = (self.open_cycle(first, ty), self.all_lanes(ty, factor.wrapping_pow(lanes)));
+        let scaled = self.arithmetic(Opcode::Mul, node, leap);
+        let next = self.arithmetic(Opcode::Add, scaled, terms);
+        let powers = self.constants(ty, (0..lanes).rev().map(|power| factor.wrapping_pow(power)));
+        let shares = self.close_cycle(node, next);
+        let shares = self.graph.binary(Opcode::Mul, shares, powers, Place::Finish);
+        Ok(Combiner::Binary(Opcode::Add).reduce(&mut self.graph, shares, Place::Finish))
+    }
+
+    /// For each lane, the latest iteration in which a condition had an outcome, or else zero. The number of lanes is
+    /// added to an iteration's number, so the lowest bits still tell the lane.
+    fn stamps(&mut self, phi: Inst, condition: NodeId, outcome: bool) -> Built {
+        let ty = if lane_bits(self.func.ty(phi)) == 64 { TypeId::I64 } else { TypeId::I32 };
+        let [start, step] = [self.lanes, 1].map(|value| self.evolution.constant(Int::new(lane_bits(ty), value.into())));
+        let now =
+            self.once(Key::Stamp(ty), |this| this.induction(Recurrence { of: this.shape.id, start, step }, ty))?;
+        let never = self.all_lanes(ty, 0);
+        let node = self.open_cycle(never, ty);
+        let next = self.graph.select(condition, if outcome { [now, node] } else { [node, now] }, self.end());
+        Ok(self.close_cycle(node, next))
+    }
+
+    /// The best of all lanes, in every lane.
+    fn best_lanes(&mut self, phi: Inst, best: Best) -> Built {
+        let (mut kept, lanes, place) = (self.last_lanes(phi)?, self.lanes, Place::Finish);
+        for reach in (0..lanes.ilog2()).rev().map(|log| 1 << log) {
+            let other = self.graph.shuffle(&[kept], (0..lanes).map(|lane| lane ^ reach), place);
+            let wins = self.graph.compare(best.beats, other, kept, place);
+            kept = self.graph.select(wins, [other, kept], place);
+        }
+        Ok(kept)
+    }
+
+    /// The stamp of the iteration that set a `Latest` or `Best` for good.
+    fn winner(&mut self, phi: Inst) -> Built {
+        self.once(Key::Last(phi), |this| {
+            let Some(Role::Best(best)) = this.carried.role(phi) else {
+                // One lane's poison must not outlast a later iteration that sets the phi.
+                let is_set = this.without_phi(phi, this.next_of(phi))?;
+                let is_set = this.graph.freeze(is_set, this.end());
+                let stamps = this.stamps(phi, is_set, true)?;
+                return Ok(Combiner::LATEST.reduce(&mut this.graph, stamps, Place::Finish));
+            };
+            let (condition, own, overall) =
+                (this.wide(best.test.0)?, this.last_lanes(phi)?, this.best_lanes(phi, best)?);
+            let stamps = this.stamps(phi, condition, best.test.1)?;
+            let (combiner, loser) =
+                if best.takes_ties { (Combiner::LATEST, 0) } else { (Combiner::EARLIEST, u64::MAX) };
+            let loser = this.all_lanes(this.graph[stamps].lane, loser);
+            let loses = this.graph.compare(best.beats, overall, own, Place::Finish);
+            let stamps = this.graph.select(loses, [loser, stamps], Place::Finish);
+            Ok(combiner.reduce(&mut this.graph, stamps, Place::Finish))
+        })
+    }
+
+    /// What a phi was given in the iteration that `leader` was last set in. If that is `value`, it may have a closed form.
+    fn value_of_winner(&mut self, phi: Inst, leader: Inst, value: Option<Value>) -> Built {
+        let (stamp, place) = (self.winner(leader)?, Place::Finish);
+        let [zero, lanes, low_bits] =
+            [0, self.lanes, self.lanes - 1].map(|bits| self.graph.constant(self.graph[stamp].lane, bits.into(), place));
+        let Some(Recurrence { start, step, .. }) =
+            value.and_then(|value| self.evolution.affine(self.func, value, self.shape.id))
+        else {
+            let (lane, vector) = (self.graph.binary(Opcode::And, stamp, low_bits, place), self.last_lanes(phi)?);
+            return Ok(self.graph.extract_at(vector, lane, place));
+        };
+        let iteration = self.graph.binary(Opcode::Sub, stamp, lanes, place);
+        let iteration = self.graph.cast(Opcode::ZExt, iteration, TypeId::I64, place);
+        let (set, is_unset) =
+            (self.at_iteration(start, step, iteration, place)?, self.graph.compare(Predicate::Eq, stamp, zero, place));
+        Ok(self.graph.select(is_unset, [self.start(phi), set], place))
+    }
+
+    /// A header phi's value in the first iteration that the vector loop leaves undone.
+    pub fn resume(&mut self, phi: Inst, role: Role, done: NodeId) -> Built {
+        let (ty, start, place) = (self.func.ty(phi), self.start(phi), Place::Finish);
+        match role {
+            Role::Induction(Recurrence { start, step, .. }) => self.at_iteration(start, step, done, place),
+            Role::Previous if !self.shape.has_test() => self.last_value(self.next_of(phi), done),
+            Role::Previous => match self.recomputed(self.next_of(phi), done, MAX_RECOMPUTED)? {
+                Some(last) => {
+                    let is_untouched = self.graph.compare(Predicate::Eq, done, self.begun, place);
+                    Ok(self.graph.select(is_untouched, [start, last], place))
+                }
+                None => self.last_lanes(phi).map(|vector| self.graph.extract(vector, self.lanes - 1, place)),
+            },
+            Role::Reduction(combiner) => {
+                let shares = self.last_lanes(phi)?;
+                let total = combiner.reduce(&mut self.graph, shares, place);
+                Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
+            }
+            Role::Flag(raised) => {
+                let (set, shares, raised) = (self.lane(raised, 0)?, self.last_lanes(phi)?, self.wide(raised)?);
+                let is_set = self.graph.compare(Predicate::Eq, shares, raised, place);
+                let any = self.graph.any(is_set, place);
+                Ok(self.graph.select(any, [set, start], place))
+            }
+            Role::Latest(only) => self.value_of_winner(phi, phi, only),
+            Role::Follower(leader, value) => self.value_of_winner(phi, leader, Some(value)),
+            Role::Best(best) if best.is_ordered => self.value_of_winner(phi, phi, None),
+            Role::Best(best) => self.best_lanes(phi, best).map(|vector| self.graph.extract(vector, 0, place)),
+            Role::Polynomial(factor) => self.polynomial(phi, factor),
+            Role::RunningSum | Role::Geometric(_) => {
+                self.wide(phi.into())?;
+                Ok(self.graph.extract(self.made[&Key::Last(phi)].expect("the cycle was closed"), 0, place))
+            }
+        }
+    }
+
+    /// A value in the last iteration that the vector loop does.
+    pub fn last_value(&mut self, value: Value, done: NodeId) -> Built {
+        match self.recomputed(value, done, MAX_RECOMPUTED)? {
+            Some(scalar) => Ok(scalar),
+            None if !self.shape.varies(value) => self.lane(value, 0),
+            None => self.wide(value).map(|vector| self.graph.extract(vector, self.lanes - 1, Place::Finish)),
+        }
+    }
+
+    /// The same with no help from the vector loop, for a few harmless operations on inductions and invariants.
+    fn recomputed(&mut self, value: Value, done: NodeId, depth: u32) -> Result<Option<NodeId>, Reason> {
+        let Some(inst) = self.inside(value) else { return self.lane(value, 0).map(Some) };
+        if let Some(Recurrence { start, step, .. }) = self.evolution.affine(self.func, value, self.shape.id) {
+            let before = self.evolution.sub(start, step);
+            return self.at_iteration(before, step, done, Place::Finish).map(Some);
+        }
+        let func = self.func;
+        let Some((op, operands)) = Op::lanewise(func, inst).filter(|_| depth > 0 && func.is_speculatable(inst)) else {
+            return Ok(None);
+        };
+        let inputs: Option<Inputs> =
+            operands.iter().map(|&operand| self.recomputed(operand, done, depth - 1)).collect::<Result<_, _>>()?;
+        Ok(inputs.map(|inputs| self.graph.add(op, func.ty(inst), 1, &inputs, Place::Finish)))
+    }
+}

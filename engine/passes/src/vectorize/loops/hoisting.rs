@@ -1,0 +1,86 @@
+//! The loads that a vector loop needs before it stores anything, and how far it may read ahead. See [`hoist_loads`].
+
+use irmill_analysis::evolution::{Evolution, Node};
+use irmill_analysis::pointers::{base_and_offset, is_sanitized, is_speculatable_load, readable_bytes};
+use irmill_ir::{Func, Inst, Intrinsic, Opcode, Value};
+use rustc_hash::FxHashSet;
+
+use super::accesses::{Access, Accesses, Stream};
+use super::assumptions::{Assumptions, Check, runs_in_first_iteration};
+use super::carried::{Carried, Role};
+use super::shape::Shape;
+use crate::vectorize::Reason;
+
+/// Marks the loads that feed the test, or a phi whose lanes are made from the lanes before. Those that feed the test of
+/// an exit also run in lanes beyond it, so the count is cut to where their objects end.
+pub fn hoist_loads(
+    func: &Func,
+    evolution: &mut Evolution,
+    assumptions: &mut Assumptions,
+    shape: &mut Shape,
+    carried: &Carried,
+    accesses: &mut Accesses,
+) -> Result<(), Reason> {
+    let exits = shape.tested_exits.iter().map(|&block| func.terminator(block));
+    let tested = sources(func, evolution, shape, exits.chain(shape.square_roots.iter().copied()).collect());
+    let chained = carried.phis.iter().filter(|(_, role)| matches!(role, Role::Previous | Role::RunningSum));
+    let chained = sources(func, evolution, shape, chained.map(|&(phi, _)| phi).collect());
+    for load in accesses.all.iter_mut().filter(|access| !access.is_store) {
+        load.is_hoisted = tested.contains(&load.inst) || chained.contains(&load.inst);
+        if tested.contains(&load.inst) && !shape.tested_exits.is_empty() {
+            let readable = keep_in_bounds(func, evolution, assumptions, shape, &accesses.streams, load);
+            readable.ok_or("the loop can end early, and reading past that may fault")?;
+            load.is_masked = false;
+        }
+    }
+    Ok(())
+}
+
+/// What these instructions depend on in the loop. Any branch may have a say in what is done under a condition.
+fn sources(func: &Func, evolution: &Evolution, shape: &Shape, mut work: Vec<Inst>) -> FxHashSet<Inst> {
+    let (loops, mut found) = (evolution.loops(), FxHashSet::default());
+    let is_inside = |block| loops.contains(shape.id, block);
+    let forks =
+        loops.blocks(shape.id).iter().filter(|&&block| func.successors(block).filter(|&to| is_inside(to)).count() > 1);
+    let mut forks = forks.map(|&block| func.terminator(block));
+    while let Some(inst) = work.pop() {
+        let block = func.block_of(inst);
+        if is_inside(block) && found.insert(inst) {
+            work.extend(func.operands(inst).iter().copied().filter_map(Value::as_inst));
+            if shape.is_masked(block) || func.op(inst) == Opcode::Phi && block != shape.header {
+                work.extend(&mut forks);
+            }
+        }
+    }
+    found
+}
+
+fn keep_in_bounds(
+    func: &Func,
+    evolution: &mut Evolution,
+    assumptions: &mut Assumptions,
+    shape: &mut Shape,
+    streams: &[Stream],
+    load: &Access,
+) -> Option<()> {
+    let (stream, offset) = load.stream.filter(|_| !is_sanitized(func))?;
+    let Stream { start, stride } = streams[stream];
+    if stride == 0 {
+        let is_sure = runs_in_first_iteration(func, evolution, shape.id, func.block_of(load.inst));
+        return (is_sure || is_speculatable_load(func, load.inst)).then_some(());
+    }
+    let base = evolution.base(start)?;
+    let (object, skipped) = base_and_offset(func, base);
+    let last =
+        i128::from(readable_bytes(func, object)?.checked_sub(load.size as u64).filter(|&bytes| bytes < 1 << 47)?);
+    let origin = evolution.of(func, base).filter(|&origin| matches!(evolution.node(origin), Node::Value(_)))?;
+    let first = evolution.sub(start, origin);
+    let (first, end) = (evolution.add_int(first, i128::from(offset) + i128::from(skipped)), evolution.int(first, last));
+    assumptions.checks.push(Check::at_most(evolution, first, last));
+    let room = if stride < 0 { first } else { evolution.sub(end, first) };
+    let steps = evolution.udiv_int(room, stride.abs().into());
+    let iterations = evolution.add_int(steps, 1);
+    shape.count = evolution.extreme(Intrinsic::UMin, shape.count, iterations, &[]);
+    shape.max_count = Some(shape.max_count.unwrap_or(u64::MAX).min(last as u64 / stride.unsigned_abs()));
+    Some(())
+}

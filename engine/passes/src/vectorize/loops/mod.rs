@@ -66,7 +66,8 @@ pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
     };
     let (mut evolution, defaults) = (Evolution::new(cx.dom(func), loops.clone()), Defaults::of(cx));
     let wanted = loops.all().filter(|&id| Hints::of(func, &loops, id, defaults).is_ok());
-    let calls: Vec<Inst> = wanted.filter_map(|id| calls::small_calls(func, &mut evolution, &loops, id)).flatten().collect();
+    let calls: Vec<Inst> =
+        wanted.filter_map(|id| calls::small_calls(func, &mut evolution, &loops, id)).flatten().collect();
     let with_calls = calls::with_calls_inlined(func, cx, calls, |func, cx, inlined| {
         let (dom, loops) = canonical_loops(func, cx)?;
         let planned = Planned::new(func, Evolution::new(dom, loops), target, defaults);
@@ -97,7 +98,9 @@ impl Planned {
             let (mut assumptions, mut costs) = (Assumptions::default(), None);
             let plan = require(is_free, "a loop inside it is vectorized instead")
                 .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
-.and_then(|request| plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs));
+                .and_then(|request| {
+                    plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs)
+                });
             let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
             for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {
                 let record = &mut records[covered.index()];

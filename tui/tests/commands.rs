@@ -295,3 +295,30 @@ fn a_configuration_chooses_the_passes() {
     scratch.write("a.toml", "pases = \"licm\"");
     scratch.run("run in --config a.toml", 2).tells("a.toml:1:1").tells("expected one of `passes`, `disable`");
 }
+
+#[test]
+fn check_pairs_modules_and_replays_a_refutation() {
+    let scratch = Scratch::new();
+    scratch.run("pack in -o same.irm", 0);
+    let report = scratch.run("check in same.irm --json", 0).json();
+    assert_eq!((&report["modules"], &report["refuted"]), (&json!(4), &json!([])));
+
+    scratch.write("wrong/idle.ll", IDLE.replace("ret i32 %a", "ret i32 %next"));
+    let report = scratch.run("check in/idle.ll wrong/idle.ll --json", 1).json();
+    let refuted = &report["refuted"][0];
+    assert_eq!((&refuted["module"], &refuted["function"]), (&json!("idle"), &json!("idle")));
+    let replay = scratch.run("check in wrong --module idle --replay @idle", 1);
+    let input = format!("input  {}\n  before returns ", refuted["input"].as_str().unwrap());
+    assert!(replay.text().contains(&input) && replay.text().contains("after  returns 10"), "{}", replay.text());
+
+    scratch.run("check in wrong", 1).tells("no module of that name");
+    scratch.run("check in wrong --module idle --replay busy", 2).tells("no function `busy`");
+    scratch.run("check in/deep wrong", 2).tells("no module name in common");
+}
+
+#[test]
+fn run_counts_what_it_checked() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run("run in/idle.ll --json", 0).json()["checked"], Value::Null);
+    assert_eq!(scratch.run("run in/idle.ll --check --json", 0).json()["checked"], json!({"agreed": 1, "skipped": 0}));
+}

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::address::{self, Class};
 use crate::code::Code;
 use crate::facts::Contract;
-use crate::lower;
+use crate::lower::{self, Reader};
 use crate::machine::{Builtin, is_known_to_optimizers};
 use crate::memory::Fill;
 use crate::value::Shape;
@@ -20,12 +20,15 @@ pub enum Side {
     After,
 }
 
+/// `None` for a type that is not supported.
+type Shapes = FxHashMap<(Side, TypeId), Option<Rc<Shape>>>;
+
 pub struct Program<'m> {
     modules: [&'m Module; 2],
     symbols: Vec<Symbol>,
     /// By side and global.
     symbol_of: [Vec<u32>; 2],
-    pub shapes: RefCell<FxHashMap<(Side, TypeId), Option<Rc<Shape>>>>,
+    pub shapes: RefCell<Shapes>,
     sites: Counter<u32>,
     /// Whether constructors were run at compile time, so that the initializers of the two sides are of different times.
     pub has_lost_constructors: bool,
@@ -42,7 +45,8 @@ pub struct Symbol {
 pub enum Callee {
     /// The body of this side is run.
     Defined(Side),
-    Builtin(Builtin),
+    /// With the digest of its declared type.
+    Builtin(Builtin, Option<u64>),
     External(External),
     NotAFunction,
 }
@@ -172,17 +176,19 @@ impl<'m> Program<'m> {
         if global.kind == GlobalKind::Variable {
             return Callee::NotAFunction;
         }
+        let params = module.types.signature(global.value_type).map_or(&[][..], |(_, params, _)| params);
         if !global.linkage.is_local()
             && let Some(builtin) = Builtin::of(module, id)
             && (defined.is_none() || builtin.manages_memory())
         {
-            return Callee::Builtin(builtin);
+            let prototype = Reader { program: self, side: owner, module }.prototype(global.value_type, params, 0);
+            return Callee::Builtin(builtin, prototype.map(|prototype| prototype.digest));
         }
         if let Some(side) = defined {
             return Callee::Defined(side);
         }
-        let params = module.types.signature(global.value_type).map_or(0, |(_, params, _)| params.len());
-        let mut contract = Contract::new(module, global.attrs, params);
+
+        let mut contract = Contract::new(module, global.attrs, params.len());
         for side in [Side::Before, Side::After] {
             self.global(side, symbol).inspect(|global| contract.add(self.module(side), global.attrs));
         }

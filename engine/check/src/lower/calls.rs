@@ -5,25 +5,27 @@ use std::hash::BuildHasher;
 use irmill_ir::{AttachmentKind, Block, Call, Const, Flags, Inst, Intrinsic, MemoryEffects, Opcode, TailKind, TypeId};
 use rustc_hash::FxBuildHasher;
 
-use super::Lowering;
 use super::slots::intrinsic;
+use super::{Lowering, Reader};
 use crate::code::{CallSite, Kind, Prototype, Slot};
 use crate::facts::{Contract, Facts};
 
 const ALIASING: [AttachmentKind; 4] =
     [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT, AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS];
 
-impl Lowering<'_> {
+impl Reader<'_> {
     /// `args` are the types of the parameters, and of the arguments that a call gives for `...`.
-    pub(super) fn prototype(&self, function_type: TypeId, args: &[TypeId], convention: u16) -> Option<Prototype> {
-        let (result, declared, is_variadic) = self.reader.module.types.signature(function_type)?;
-        let result = self.reader.shape(result)?;
-        let params = args.iter().map(|&ty| self.reader.shape(ty)).collect::<Option<Vec<_>>>()?;
+    pub fn prototype(self, function_type: TypeId, args: &[TypeId], convention: u16) -> Option<Prototype> {
+        let (result, declared, is_variadic) = self.module.types.signature(function_type)?;
+        let result = self.shape(result)?;
+        let params = args.iter().map(|&ty| self.shape(ty)).collect::<Option<Vec<_>>>()?;
         let shapes: Vec<_> = params.iter().take(declared.len()).chain([&result]).map(|shape| &shape.lanes).collect();
         let digest = FxBuildHasher.hash_one((shapes, is_variadic));
         Some(Prototype { params, result, fixed: is_variadic.then_some(declared.len()), convention, digest })
     }
+}
 
+impl Lowering<'_> {
     pub(super) fn call(&mut self, inst: Inst, to: Slot, lanes: u32) -> Option<()> {
         let (body, module) = (self.body, self.reader.module);
         let (head, call) = (body.head(inst), body.call_in(module, inst));
@@ -58,7 +60,11 @@ impl Lowering<'_> {
                 .iter()
                 .map(|&arg| if arg.as_meta().is_some() { Some(Slot(0)) } else { self.slot(arg) })
                 .collect::<Option<_>>()?,
-            prototype: self.prototype(call.signature.function_type, &types, call.signature.calling_convention)?,
+            prototype: self.reader.prototype(
+                call.signature.function_type,
+                &types,
+                call.signature.calling_convention,
+            )?,
             contract,
             is_tail: head.op == Opcode::Call && matches!(head.tail(), TailKind::Tail | TailKind::MustTail),
             aliasing: ALIASING

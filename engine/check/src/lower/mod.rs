@@ -48,7 +48,7 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
     let mut lowering = Lowering { reader, body: &body, slots, locals, constants, constant_slots, ops };
 
     let params: Vec<TypeId> = body.args().map(|arg| body.type_in(module, arg)).collect();
-    let prototype = lowering.prototype(global.value_type, &params, global.calling_convention);
+    let prototype = reader.prototype(global.value_type, &params, global.calling_convention);
     let mut starts = Vec::new();
     for block in body.blocks().take_while(|_| prototype.is_some()) {
         starts.push(lowering.ops.len() as u32);

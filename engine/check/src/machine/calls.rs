@@ -16,6 +16,8 @@ use crate::value::{Lane, Lanes, Origin, Shape, Step, Stop};
 /// Each interpreted call is a few frames of the checker's own stack.
 const DEEPEST: usize = 280;
 
+const MISTYPED: Stop = Stop::Unknown("a call of a function with another type");
+
 /// A parameter whose attributes bind the function for as long as it runs.
 struct Guard<'p> {
     handle: usize,
@@ -77,7 +79,8 @@ impl<'p> Machine<'p> {
             (Some(&Callee::Defined(side)), Some(symbol)) => {
                 self.call_defined(program.code(side, program.nearest(side, symbol).1), site, &mut args)
             }
-            (Some(Callee::Builtin(builtin)), _) => self.call_builtin(builtin, address, site, &args),
+            (Some(&Callee::Builtin(_, digest)), _) if digest != Some(site.prototype.digest) => Err(MISTYPED),
+            (Some(Callee::Builtin(builtin, _)), _) => self.call_builtin(builtin, address, site, &args),
             (Some(Callee::External(external)), _) => self.call_unknown(address, Some(external), site, &mut args),
             (None, _) if matches!(Class::of(address), Some(Class::Shared | Class::Assembly)) => {
                 self.call_unknown(address, None, site, &mut args)
@@ -93,7 +96,7 @@ impl<'p> Machine<'p> {
 
     fn call_defined(&mut self, code: &'p Code, site: &'p CallSite, args: &mut [Lane]) -> Step<Lanes> {
         if code.prototype.digest != site.prototype.digest {
-            return Err(Stop::Unknown("a call of a function with another type"));
+            return Err(MISTYPED);
         }
         if code.prototype.convention != site.prototype.convention {
             return Err(Stop::Undefined("a call with the wrong calling convention"));

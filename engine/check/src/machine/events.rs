@@ -42,6 +42,9 @@ pub struct Event {
     pub is_rewritable: bool,
 }
 
+/// By number, in order.
+type WrittenPages = Vec<(i64, [Cell; PAGE])>;
+
 /// An object as the source had it at an event.
 pub struct View {
     pub base: u64,
@@ -49,7 +52,7 @@ pub struct View {
     pub is_private: bool,
     pub is_alive: bool,
     /// Without them, the contents are not seen.
-    pub contents: Option<(Fill, Vec<(i64, [Cell; PAGE])>)>,
+    pub contents: Option<(Fill, WrittenPages)>,
     /// The key of the contents that the call leaves in it.
     pub clobber: Option<u64>,
 }

@@ -351,3 +351,26 @@ define internal i64 @first(...) {
 define i64 @f(i64 %x) {
   ret i64 %x
 }
+
+;; before a library function that is called with another type
+define i64 @f() {
+  %r = call i64 @memcmp()
+  ret i64 %r
+}
+;; skipped: another type
+define i64 @f() {
+  ret i64 0
+}
+
+;; before a store may not sink past a call that unwinds
+define void @f(ptr noalias %p) {
+  store i8 1, ptr %p
+  call void @act(i32 0)
+  ret void
+}
+;; wrong: unwinds with
+define void @f(ptr noalias %p) {
+  call void @act(i32 0)
+  store i8 1, ptr %p
+  ret void
+}

@@ -13,10 +13,10 @@ use crate::pipeline::Pipeline;
 use crate::{Context, Run, Stats};
 
 /// The most instructions that are inlined into one loop. Its callees may not have been optimized yet.
-const MAX_INLINED: usize = 800;
+const MAX_INLINED: usize = 400;
 const MAX_DEPTH: u32 = 4;
 /// The most instructions that a function may have had, since all of it is tidied up again.
-const MAX_ROWS: usize = 2000;
+const MAX_ROWS: usize = 1000;
 const TIDY_UP: &str = "sroa,early-cse,simplifycfg,instcombine,simplifycfg,licm";
 
 /// The calls of an innermost, counted loop, if all of them are small enough to be inlined.

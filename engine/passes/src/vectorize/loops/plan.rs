@@ -31,7 +31,7 @@ const CHECK_COST: Cost = 4;
 /// What could have been done while one iteration waits for the product and sum of the one before.
 const MULTIPLY_AND_ADD: Cost = 12;
 /// A vector loop is unrolled while its body costs no more than this.
-const SMALL_BODY: Cost = 40;
+const SMALL_BODY: Cost = 32;
 const MAX_UNROLLED_LANES: u32 = 128;
 /// The lanes of the vector loop that takes over a long remainder, at most.
 const REMAINDER_LANES: u32 = 8;
@@ -177,11 +177,13 @@ impl Planner<'_, '_> {
         let is_for_size = self.func.has_attr(AttrKind::OptSize) || self.func.has_attr(AttrKind::MinSize);
         require(!(is_for_size && grows) || self.hints.is_forced, "the function is optimized for size")?;
         let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
-        let lanes = best.lanes;
+        // A large body is not made twice for the sake of a short remainder.
+        let (lanes, most_left) =
+            (best.lanes, if best.round > SMALL_BODY { 2 * REMAINDER_LANES } else { REMAINDER_LANES });
         let main = if copies > 1 { self.best_variant(lanes * copies).unwrap_or(best) } else { best };
         let fewer = (lanes / 2).clamp(REMAINDER_LANES / 2, REMAINDER_LANES).min(lanes);
         let left = self.exact_trips.map_or(main.lanes - 1, |trips| (trips % u64::from(main.lanes)) as u32);
-        let wants_more = main.lanes > REMAINDER_LANES && left >= fewer && !is_for_size && !self.shape.is_nest;
+        let wants_more = main.lanes > most_left && left >= fewer && !is_for_size && !self.shape.is_nest;
         let second = wants_more.then(|| self.best_variant(fewer).ok()).flatten().filter(|second| self.pays(second));
         Ok([main].into_iter().chain(second).collect())
     }

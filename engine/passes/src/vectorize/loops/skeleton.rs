@@ -12,6 +12,9 @@ use crate::edit::cfg::{copy_incoming, move_tail};
 use crate::vectorize::emit::{emit, expand_store};
 use crate::vectorize::graph::{Op, Place};
 
+/// With no more back edges than this, finding the way through the checks and vector loops takes longer than they save.
+const SHORT_COUNT: u32 = 4;
+
 pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count, last_needed, .. }: Plan) {
     let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
     // A loop that is too short for any vector goes past the checks, straight to the scalar loop.
@@ -24,7 +27,7 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count
         let bypass = new_block(func, &shape);
         end_with(func, bypass, None, &[shape.header]);
         copy_incoming(func, shape.header, shape.preheader, bypass, |start| start);
-        let too_few = func.module.int(TypeId::I64, too_few.into());
+        let too_few = func.module.int(TypeId::I64, too_few.max(SHORT_COUNT).into());
         let is_long = Builder::new(func, first_moved).compare(Predicate::Ugt, count, too_few);
         guard(func, &mut shape, first_moved, is_long, bypass);
         let is_safe = stages[0].is_safe;

@@ -1,7 +1,8 @@
 //! Puts a planned vector loop into the function. See [`build`].
 
 use irmill_analysis::loops::Loops;
-use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, MdId, Opcode, Predicate, TypeId, Use, Value};
+use irmill_ir::metadata::Draft;
+use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, Md, MdId, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::SmallVec;
 
 use super::hints::mark_vectorized;
@@ -29,7 +30,9 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count
         copy_incoming(func, shape.header, shape.preheader, bypass, |start| start);
         let too_few = func.module.int(TypeId::I64, too_few.max(SHORT_COUNT).into());
         let is_long = Builder::new(func, first_moved).compare(Predicate::Ugt, count, too_few);
+        let top = shape.preheader;
         guard(func, &mut shape, first_moved, is_long, bypass);
+        favor_second_edge(func, func.terminator(top));
         let is_safe = stages[0].is_safe;
         if !is_safe.is_const() && stages.iter().all(|stage| stage.is_safe == is_safe) {
             let end = func.terminator(shape.preheader);
@@ -42,6 +45,15 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count
         (shape.preheader, begun) = add_stage(func, loops, &shape, stage, [begun, count], hints);
     }
     mark_vectorized(func, shape.latch, hints);
+}
+
+/// Keeps the way to the scalar loop free of jumps. A long loop can afford them, and a short one cannot.
+fn favor_second_edge(func: &mut Func, branch: Inst) {
+    let metadata = &mut func.module.metadata;
+    let parts = [Draft::string(b"branch_weights"), Draft::value(Value::index(1)), Draft::value(Value::index(2))];
+    let parts = parts.map(|part| metadata.add(part));
+    let weights = metadata.add(Md::tuple(&parts));
+    func.attach(branch, AttachmentKind::PROF, weights);
 }
 
 /// Splits the preheader, and goes on to `first` only if a condition holds.

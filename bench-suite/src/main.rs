@@ -1,5 +1,6 @@
 //! irmill's benchmarks. They drive the `irmill` binary as users do; `docs/benchmarks.md` has the method and results.
 
+mod campaign;
 mod corpus;
 mod kernels;
 mod peer;
@@ -24,6 +25,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Test random programs and orders of passes against clang-22 -O0, the verifiers and `irmill check`
+    Campaign(campaign::Options),
     /// Build a corpus of unoptimized IR from a manifest
     Corpus(corpus::Options),
     /// Check and time small loops built by irmill, opt-22 and gcc
@@ -39,6 +42,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     let Cli { irmill, command } = Cli::parse();
     match command {
+        Task::Campaign(options) => campaign::run(&irmill, &options),
         Task::Corpus(options) => corpus::build(&options),
         Task::Kernels(options) => kernels::compare(&irmill, &options),
         Task::Peer(options) => peer::compare(&irmill, &options),

@@ -23,6 +23,8 @@ struct Uses {
     /// For each parameter, the constants that calls pass; `None` once a call passes anything else.
     args: Vec<Option<Vec<Value>>>,
     returns_nothing_defined: bool,
+    /// Whether it was called before and is not now, so that its calls no longer show what it may rely on.
+    lost_its_calls: bool,
 }
 
 /// Whether a module need not keep a definition that it does not use.
@@ -48,6 +50,13 @@ impl Callers {
                 mentioned.extend(after.constant_parts(value));
             }
         }
+        let before = program.module(Side::Before);
+        for id in before.definitions().flat_map(|id| before.references(id)).filter_map(Value::as_global) {
+            if let Some(id) = program.symbol(Side::Before, id).ids[Side::After as usize] {
+                let has_params = after.types.parts(after.global(id).value_type).len() > 1;
+                uses[id.index()].lost_its_calls = has_params && uses[id.index()].args.is_empty();
+            }
+        }
         let is_interprocedural = program.module(Side::Before).definitions().any(|id| has_new_interface(program, id));
         Self { uses, is_interprocedural }
     }
@@ -59,7 +68,7 @@ impl Callers {
 
     /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
     pub fn may_be_specialized(&self, program: &Program, id: GlobalId) -> bool {
-        self.of_hidden(program, id).is_some_and(|uses| self.is_interprocedural || uses.returns_nothing_defined)
+        self.of_hidden(program, id).is_some_and(|uses| self.is_interprocedural || uses.returns_nothing_defined || uses.lost_its_calls)
     }
 
     /// The values of a parameter, if all calls are known and pass constants.

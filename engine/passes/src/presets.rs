@@ -18,7 +18,7 @@ const LOOPS: &str = "loop-rotate,licm";
 const INDUCTION: &str = "indvars,loop-idiom,loop-deletion";
 const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,memcpyopt,dse,sroa,instcombine,jump-threading,\
                       simplifycfg<hoist-common-insts;sink-common-insts>";
-const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce";
+const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce";
 
 #[rustfmt::skip]
 pub static PRESETS: &[(&str, &[&str])] = &[

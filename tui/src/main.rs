@@ -2,6 +2,7 @@
 
 mod commands;
 mod dashboard;
+mod examples;
 mod export;
 mod interrupt;
 mod job_table;
@@ -12,7 +13,7 @@ mod units;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use commands::{cache, daemon, ls, opt, pack, queue, run, top, unpack};
 
@@ -30,7 +31,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
-    Opt(opt::Args),
+    Opt(Box<opt::Args>),
     Check(commands::check::Args),
     Pack(pack::Args),
     Unpack(unpack::Args),
@@ -43,6 +44,12 @@ enum Command {
     Child,
     Top(top::Args),
     Export(commands::export::Args),
+    #[command(flatten)]
+    Extras(commands::extras::Command),
+}
+
+fn definition() -> clap::Command {
+    examples::add_to(Cli::command())
 }
 
 fn main() -> ExitCode {
@@ -53,7 +60,7 @@ fn main() -> ExitCode {
     }
     // LLVM's `opt` has one status for every error.
     let nothing_done = ExitCode::from(if is_opt { 1 } else { 2 });
-    let command = match Cli::try_parse_from(words) {
+    let command = match definition().try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.command,
         Err(error) => {
             _ = error.print();
@@ -72,6 +79,7 @@ fn main() -> ExitCode {
         Command::Daemon(args) => daemon::run(&args),
         Command::Queue(command) => queue::run(&command),
         Command::Child => irmill_daemon::server::serve_child().map(|()| ExitCode::SUCCESS),
+        Command::Extras(command) => commands::extras::run(&command, definition()),
         Command::Top(args) => top::run(&args),
         Command::Export(args) => commands::export::run(&args),
     };

@@ -68,7 +68,8 @@ impl Callers {
 
     /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
     pub fn may_be_specialized(&self, program: &Program, id: GlobalId) -> bool {
-        self.of_hidden(program, id).is_some_and(|uses| self.is_interprocedural || uses.returns_nothing_defined || uses.lost_its_calls)
+        self.of_hidden(program, id)
+            .is_some_and(|uses| self.is_interprocedural || uses.returns_nothing_defined || uses.lost_its_calls)
     }
 
     /// The values of a parameter, if all calls are known and pass constants.

@@ -68,12 +68,13 @@ impl Optimizer {
     ) -> Result<FunctionTimes, PassFailure> {
         let Some(first) = pipeline.steps.first() else { return Ok(Vec::new()) };
         let defined: Vec<GlobalId> = module.definitions().collect();
+        self.stats.make_room_for(pipeline.own);
         let mut driver = Driver {
             cx: Context::new(&mut self.stats, first),
             observer,
             verify_each: self.verify_each,
             first_step: 0,
-            left_at: vec![None; PASSES.len()],
+            left_at: vec![None; PASSES.len() + pipeline.own.len()],
             times: vec![Duration::ZERO; module.global_count()],
         };
         let takes_functions = |step: &Step| !matches!(step.pass().run, Run::Module(_));

@@ -35,14 +35,22 @@ fn find(what: &str, name: &str, known: impl Iterator<Item = &'static str> + Clon
 pub(crate) struct Step {
     /// The pass's row in the table.
     pub row: usize,
+    pass: &'static Pass,
     /// Each with its number, if it takes one.
     pub parameters: Vec<(&'static str, Option<i32>)>,
     pub disabled: Vec<&'static str>,
 }
 
 impl Step {
+    /// `own` are the rows that follow the table's.
+    fn new(name: &str, own: &'static [Pass]) -> Result<Self, PipelineError> {
+        let mut passes = PASSES.iter().chain(own);
+        let row = find("pass", name, passes.clone().map(|pass| pass.name))?;
+        Ok(Self { row, pass: passes.nth(row).expect("a row"), parameters: Vec::new(), disabled: Vec::new() })
+    }
+
     pub fn pass(&self) -> &'static Pass {
-        &PASSES[self.row]
+        self.pass
     }
 
     /// Takes `NAME`, `NAME=NUMBER` or `no-RULE`.
@@ -73,18 +81,24 @@ impl Step {
 
 /// The row of the pass table that has this name.
 pub fn find_pass(name: &str) -> Result<usize, PipelineError> {
-    find("pass", name, PASSES.iter().map(|pass| pass.name))
+    Step::new(name, &[]).map(|step| step.row)
 }
 
 /// The default pipeline runs no pass.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pipeline {
     pub(crate) steps: Vec<Step>,
+    pub(crate) own: &'static [Pass],
 }
 
 impl Pipeline {
     pub fn parse(text: &str) -> Result<Self, PipelineError> {
-        let mut pipeline = Self::default();
+        Self::parse_with(text, &[])
+    }
+
+    /// The text may also name passes of the caller's own.
+    pub fn parse_with(text: &str, own: &'static [Pass]) -> Result<Self, PipelineError> {
+        let mut pipeline = Self { steps: Vec::new(), own };
         pipeline.add_list(text)?;
         Ok(pipeline)
     }
@@ -99,7 +113,7 @@ impl Pipeline {
         if let Some((pass, part)) = name.split_once('.') {
             return self.tune(&format!("{pass}.no-{part}"));
         }
-        let row = find_pass(name)?;
+        let row = Step::new(name, self.own)?.row;
         self.steps.retain(|step| step.row != row);
         Ok(())
     }
@@ -107,22 +121,22 @@ impl Pipeline {
     /// Gives every step of a pass a parameter, named as `PASS.PARAMETER` or `PASS.PARAMETER=NUMBER`.
     pub fn tune(&mut self, setting: &str) -> Result<(), PipelineError> {
         let (pass, parameter) = setting.split_once('.').unwrap_or((setting, ""));
-        let row = find_pass(pass)?;
         // A mistake is one even if the pipeline lacks the pass.
-        Step { row, parameters: Vec::new(), disabled: Vec::new() }.set(parameter)?;
-        self.steps.iter_mut().filter(|step| step.row == row).try_for_each(|step| step.set(parameter))
+        let mut trial = Step::new(pass, self.own)?;
+        trial.set(parameter)?;
+        self.steps.iter_mut().filter(|step| step.row == trial.row).try_for_each(|step| step.set(parameter))
     }
 
     /// Starts by letting functions use a level of x86-64, such as `x86-64-v3`.
     pub fn retarget(&mut self, level: &str) -> Result<(), PipelineError> {
-        let mut first = Self::parse("retarget")?;
-        first.tune(&format!("retarget.{level}"))?;
-        self.prepend(first);
-        Ok(())
+        self.start_with("retarget")?;
+        self.steps[0].set(level)
     }
 
-    pub fn prepend(&mut self, first: Self) {
-        self.steps.splice(0..0, first.steps);
+    /// Puts a pass before all others.
+    pub fn start_with(&mut self, name: &str) -> Result<(), PipelineError> {
+        self.steps.insert(0, Step::new(name, self.own)?);
+        Ok(())
     }
 
     fn add_list(&mut self, text: &str) -> Result<(), PipelineError> {
@@ -157,15 +171,15 @@ impl Pipeline {
     }
 
     fn add_word(&mut self, word: &str) -> Result<(), PipelineError> {
-        let names = PASSES.iter().map(|pass| pass.name).chain(PRESETS.iter().map(|&(name, _)| name));
-        let takes_parameters = |&(name, _): &(&str, &str)| PASSES.iter().any(|pass| pass.name == name);
+        let passes = PASSES.iter().chain(self.own).map(|pass| pass.name);
+        let takes_parameters = |&(name, _): &(&str, &str)| passes.clone().any(|pass| pass == name);
         let split = word.strip_suffix('>').and_then(|word| word.split_once('<')).filter(takes_parameters);
         let (name, parameters) = split.unwrap_or((word, ""));
-        let row = find("pass", name, names)?;
-        if let Some(preset) = row.checked_sub(PASSES.len()) {
-            return PRESETS[preset].1.iter().try_for_each(|list| self.add_list(list));
+        if let Some((_, lists)) = PRESETS.get(find("pass", name, PRESETS.iter().map(|&(name, _)| name).chain(passes))?)
+        {
+            return lists.iter().try_for_each(|list| self.add_list(list));
         }
-        let mut step = Step { row, parameters: Vec::new(), disabled: Vec::new() };
+        let mut step = Step::new(name, self.own)?;
         parameters.split_terminator(';').try_for_each(|given| step.set(given))?;
         self.steps.push(step);
         Ok(())
@@ -179,7 +193,7 @@ impl fmt::Display for Pipeline {
             return out.write_str("no-op-module");
         }
         for (index, step) in self.steps.iter().enumerate() {
-            write!(out, "{}{}", if index == 0 { "" } else { "," }, PASSES[step.row].name)?;
+            write!(out, "{}{}", if index == 0 { "" } else { "," }, step.pass.name)?;
             let given = step
                 .parameters
                 .iter()

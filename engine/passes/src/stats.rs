@@ -161,6 +161,8 @@ impl HitRate {
 pub struct Stats {
     /// By row of the pass table.
     pub(crate) passes: Vec<PassStats>,
+    /// The passes whose rows follow the table's.
+    own: &'static [Pass],
     pub loops: HitRate,
     pub seeds: HitRate,
     /// What the `print<…>` passes wrote.
@@ -170,17 +172,27 @@ pub struct Stats {
 impl Default for Stats {
     fn default() -> Self {
         let passes = vec![PassStats::default(); PASSES.len()];
-        Self { passes, loops: HitRate::default(), seeds: HitRate::default(), printed: String::new() }
+        Self { passes, own: &[], loops: HitRate::default(), seeds: HitRate::default(), printed: String::new() }
     }
 }
 
 impl Stats {
     /// The passes that ran, in the table's order.
     pub fn passes(&self) -> impl Iterator<Item = (&'static Pass, &PassStats)> {
-        PASSES.iter().zip(&self.passes).filter(|(_, stats)| stats.runs > 0)
+        PASSES.iter().chain(self.own).zip(&self.passes).filter(|(_, stats)| stats.runs > 0)
+    }
+
+    /// What was counted for another list of a caller's own passes is dropped.
+    pub(crate) fn make_room_for(&mut self, own: &'static [Pass]) {
+        if !own.is_empty() && own != self.own {
+            self.passes.truncate(PASSES.len());
+            self.passes.resize(PASSES.len() + own.len(), PassStats::default());
+            self.own = own;
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
+        self.make_room_for(other.own);
         for (ours, theirs) in self.passes.iter_mut().zip(&other.passes) {
             ours.time += theirs.time;
             theirs.times.0.iter().enumerate().for_each(|(bucket, &count)| ours.times.add(bucket, count));

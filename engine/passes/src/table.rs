@@ -1,5 +1,7 @@
 //! The table of passes. A row gives a pass its name in pipeline text, its timing and its counters.
 
+use std::fmt;
+
 use irmill_ir::{Func, Module};
 
 use crate::{Context, ipo};
@@ -24,16 +26,31 @@ pub enum Run {
     Module(fn(&mut Module, &mut Context)),
 }
 
-const fn row(name: &'static str, run: Run, summary: &'static str) -> Pass {
-    Pass { name, summary, parameters: &[], switches: &[], run, if_optnone: None }
+/// A pass is known by its name.
+impl PartialEq for Pass {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Pass {}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name)
+    }
 }
 
 const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'static str) -> Pass {
-    row(name, Run::Function(run), summary)
+    Pass::new(name, Run::Function(run), summary)
 }
 
 impl Pass {
-    const fn taking(self, parameters: &'static [&'static str]) -> Self {
+    pub const fn new(name: &'static str, run: Run, summary: &'static str) -> Self {
+        Self { name, summary, parameters: &[], switches: &[], run, if_optnone: None }
+    }
+
+    pub const fn taking(self, parameters: &'static [&'static str]) -> Self {
         Self { parameters, ..self }
     }
 
@@ -75,18 +92,18 @@ pub static PASSES: &[Pass] = &[
     pass("sccp", crate::sccp::propagate_constants, "Finds constants through loops and dead branches"),
     pass("lower-expect", crate::lowering::lower_expectations, "Turns expectations into branch weights"),
     pass("lower-constant-intrinsics", crate::lowering::lower_questions, "Answers is.constant and objectsize"),
-    row("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive", "threshold="]).or_if_optnone(ipo::inline::inline_forced_calls),
-    row("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be").or_if_optnone(ipo::inline::inline_forced_calls),
-    row("function-attrs", Run::BottomUp(ipo::attributes::infer_attributes), "States what each function does to memory and control"),
-    row("deadargelim", Run::BottomUp(ipo::arguments::drop_dead_arguments), "Stops computing arguments that are ignored"),
-    row("forceattrs", Run::Module(ipo::attributes::force_attributes), "Marks each function as one to be kept small").taking(&["optsize", "minsize"]),
-    row("retarget", Run::Module(crate::retarget::retarget), "Lets functions use a later level of x86-64").taking(&["x86-64-v2", "x86-64-v3"]),
-    row("strip-debug", Run::Module(crate::strip::strip_debug_information), "Removes debug information"),
-    row("inferattrs", Run::Module(crate::library::describe_declarations), "States what the C library's functions do"),
-    row("ipsccp", Run::Module(ipo::constants::propagate_across_calls), "Carries constants into and out of calls"),
-    row("globalopt", Run::Module(ipo::variables::optimize_globals), "Makes unchanged variables constant, and sees through aliases"),
-    row("globaldce", Run::Module(ipo::dead::remove_dead_globals), "Removes the functions and variables that nothing needs"),
-    row("elim-avail-extern", Run::Module(ipo::dead::drop_borrowed_definitions), "Drops definitions that were only lent for inlining"),
+    Pass::new("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive", "threshold="]).or_if_optnone(ipo::inline::inline_forced_calls),
+    Pass::new("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be").or_if_optnone(ipo::inline::inline_forced_calls),
+    Pass::new("function-attrs", Run::BottomUp(ipo::attributes::infer_attributes), "States what each function does to memory and control"),
+    Pass::new("deadargelim", Run::BottomUp(ipo::arguments::drop_dead_arguments), "Stops computing arguments that are ignored"),
+    Pass::new("forceattrs", Run::Module(ipo::attributes::force_attributes), "Marks each function as one to be kept small").taking(&["optsize", "minsize"]),
+    Pass::new("retarget", Run::Module(crate::retarget::retarget), "Lets functions use a later level of x86-64").taking(&["x86-64-v2", "x86-64-v3"]),
+    Pass::new("strip-debug", Run::Module(crate::strip::strip_debug_information), "Removes debug information"),
+    Pass::new("inferattrs", Run::Module(crate::library::describe_declarations), "States what the C library's functions do"),
+    Pass::new("ipsccp", Run::Module(ipo::constants::propagate_across_calls), "Carries constants into and out of calls"),
+    Pass::new("globalopt", Run::Module(ipo::variables::optimize_globals), "Makes unchanged variables constant, and sees through aliases"),
+    Pass::new("globaldce", Run::Module(ipo::dead::remove_dead_globals), "Removes the functions and variables that nothing needs"),
+    Pass::new("elim-avail-extern", Run::Module(ipo::dead::drop_borrowed_definitions), "Drops definitions that were only lent for inlining"),
     pass("print<scalar-evolution>", crate::induction::print_evolution, "Prints each value's evolution and each loop's counts"),
     pass("no-op-function", |_, _| {}, "Does nothing"),
 ];

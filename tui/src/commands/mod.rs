@@ -5,6 +5,7 @@ pub mod cache;
 pub mod check;
 pub mod daemon;
 pub mod export;
+pub mod extras;
 mod job_args;
 pub mod ls;
 pub mod opt;

@@ -199,3 +199,19 @@ define void @f() {
   call void @take(ptr @a)
   ret void
 }
+
+;; before an internal function whose only calls were folded
+define internal i8 @f(i8 %x) {
+  ret i8 %x
+}
+define i8 @caller() {
+  %same = call i8 @f(i8 7)
+  ret i8 %same
+}
+;; skipped: callers
+define internal i8 @f(i8 %x) {
+  ret i8 7
+}
+define i8 @caller() {
+  ret i8 7
+}

@@ -55,7 +55,7 @@ impl Args {
         let mut pipeline = text.map(Pipeline::parse).transpose()?.unwrap_or_default();
         self.target_cpu.iter().try_for_each(|level| pipeline.retarget(level))?;
         if self.strip_debug {
-            pipeline.prepend(Pipeline::parse("strip-debug")?);
+            pipeline.start_with("strip-debug")?;
         }
         let no_slp = (self.vectorize_slp == Some(false)).then_some("slp-vectorizer");
         self.opt_disable.iter().map(String::as_str).chain(no_slp).try_for_each(|name| pipeline.disable(name))?;

@@ -1,0 +1,59 @@
+//! The examples at the end of each command's help.
+
+/// A command, or none for the program itself; then its examples, each a line and what it does.
+#[rustfmt::skip]
+const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
+    ("", &[
+        ("sample ir", "Write the sample corpus"),
+        ("run ir -o out", "Optimize it at -O2, on all cores"),
+        ("run ir --tui", "Watch that on the dashboard"),
+    ]),
+    ("run", &[
+        ("run ir -o out.irm", "A folder at -O2, into an archive"),
+        ("run ir --passes five --json", "The five families alone, and only a report"),
+        ("run ir --target-cpu x86-64-v3 -o out", "With AVX2, though it was compiled without"),
+    ]),
+    ("opt", &[
+        ("opt -O2 ir/image.bc -o image.opt.bc", "One module, for llc"),
+        ("opt -S -passes=sroa,instcombine -print-changed ir/scanner.ll", "Follow two passes"),
+    ]),
+    ("check", &[("check ir out", "Test that each function of out does what that of ir did")]),
+    ("pack", &[("pack ir -o corpus.irm", "Make an archive, which is read in place")]),
+    ("unpack", &[("unpack out.irm -o text -S", "Write each module as text")]),
+    ("ls", &[("ls corpus.irm", "List the modules")]),
+    ("daemon", &[("daemon --detach", "Start it in the background"), ("daemon stop", "Stop it")]),
+    ("submit", &[("submit corpus.irm -o later.irm", "Queue a job, and print its id")]),
+    ("top", &[("top", "Watch the daemon"), ("top report.json", "Browse a saved report")]),
+    ("export", &[("export trace report.json -o trace.json", "A timeline for Perfetto")]),
+    ("completions", &[("completions bash > ~/.local/share/bash-completion/completions/irmill", "For bash")]),
+    ("man", &[("man ~/.local/share/man/man1", "Then `man irmill-run`")]),
+];
+
+pub fn add_to(mut program: clap::Command) -> clap::Command {
+    for &(name, examples) in EXAMPLES {
+        let lines = examples.iter().flat_map(|&(line, meaning)| ["\n  # ", meaning, "\n  irmill ", line]);
+        let text: String = ["Examples:"].into_iter().chain(lines).collect();
+        program = match name {
+            "" => program.after_help(text),
+            _ => program.mut_subcommand(name, |command| command.after_help(text)),
+        };
+    }
+    program
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsString;
+
+    #[test]
+    fn every_example_is_a_valid_command() {
+        for (line, _) in super::EXAMPLES.iter().flat_map(|(_, examples)| *examples) {
+            let words = ["irmill"].into_iter().chain(line.split(' ').take_while(|&word| word != ">"));
+            let mut words: Vec<OsString> = words.map(OsString::from).collect();
+            if line.starts_with("opt") {
+                crate::opt::settle_dashes(&mut words[2..]);
+            }
+            crate::definition().try_get_matches_from(words).unwrap_or_else(|error| panic!("{line}: {error}"));
+        }
+    }
+}

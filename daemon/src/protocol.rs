@@ -6,10 +6,11 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
+use irmill_ir::printable;
 use serde::{Deserialize, Serialize};
 
-use crate::JobSpec;
 use crate::snapshot::{JobId, Scope};
+use crate::{Failure, JobSpec};
 
 pub const VERSION: u32 = 1;
 
@@ -50,6 +51,24 @@ pub struct Hello {
     pub irmill: String,
     pub pid: u32,
     pub workers: usize,
+}
+
+/// Reads one line of a client's.
+pub fn parse(line: &[u8]) -> Result<Request, Failure> {
+    #[derive(Deserialize)]
+    struct Head {
+        version: u32,
+    }
+    let malformed = |error: serde_json::Error| {
+        let message: String = printable(error.to_string().as_bytes()).chars().take(300).collect();
+        Failure::new(format!("malformed request: {message}"))
+    };
+    match serde_json::from_slice::<Head>(line).map_err(malformed)?.version {
+        VERSION => serde_json::from_slice(line).map_err(malformed),
+        other => Err(Failure::new(format!(
+            "the client speaks protocol version {other}, and the daemon version {VERSION}; use one irmill for both"
+        ))),
+    }
 }
 
 /// Calls `bind` or `connect` on a socket. An address holds about 100 bytes, so a longer path goes through a

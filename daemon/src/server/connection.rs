@@ -6,12 +6,11 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
-use irmill_ir::printable;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::queue::Queue;
 use super::spawn;
-use crate::protocol::{Hello, Reply, Request, VERSION};
+use crate::protocol::{Hello, Reply, Request, VERSION, parse};
 use crate::snapshot::{Action, JobId, JobStatus};
 use crate::{Failure, contain};
 
@@ -61,23 +60,6 @@ fn converse(mut stream: &UnixStream, queue: &Arc<Queue>, stop: &Sender<()>) -> i
             _ = stop.send(());
         }
         written?;
-    }
-}
-
-fn parse(line: &[u8]) -> Result<Request, Failure> {
-    #[derive(Deserialize)]
-    struct Head {
-        version: u32,
-    }
-    let malformed = |error: serde_json::Error| {
-        let message: String = printable(error.to_string().as_bytes()).chars().take(300).collect();
-        Failure::new(format!("malformed request: {message}"))
-    };
-    match serde_json::from_slice::<Head>(line).map_err(malformed)?.version {
-        VERSION => serde_json::from_slice(line).map_err(malformed),
-        other => Err(Failure::new(format!(
-            "the client speaks protocol version {other}, and the daemon version {VERSION}; use one irmill for both"
-        ))),
     }
 }
 

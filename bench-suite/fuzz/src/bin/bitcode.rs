@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| irmill_bitcode::read(bytes).iter().for_each(irmill_fuzz::write_if_valid));

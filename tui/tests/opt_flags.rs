@@ -62,7 +62,7 @@ fn tuning_flags_change_the_code_and_replay_from_the_printed_pipeline() {
     let folder = Folder::new();
     let usual = folder.out("a.bc -O2");
     let cases = [
-        ("-vectorize-loops=false", "<8 x i32>", false),
+        ("-vectorize-loops=false", " x i32>", false),
         ("-vectorize-slp=0", "<2 x i64>", false),
         ("-slp-threshold=100", "<2 x i64>", false),
         ("-force-vector-width=2 -force-vector-interleave=1", "<2 x i32>", true),

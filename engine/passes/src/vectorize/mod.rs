@@ -10,12 +10,10 @@ mod emit;
 mod graph;
 mod loops;
 mod narrow;
-mod retarget;
 mod slp;
 mod target;
 
 pub use loops::{record_optnone_loops, vectorize_loops};
-pub use retarget::{Retargeted, TargetCpu, retarget};
 pub use slp::vectorize_seeds;
 
 /// Why a loop or seed stays scalar, as the hit rates report it.

@@ -1,6 +1,6 @@
 //! The vector registers that a function may use.
 
-use irmill_ir::{AttrKind, Func, GlobalId, Module, TypeId};
+use irmill_ir::{AttrKind, Func, TypeId};
 
 use crate::Restriction;
 use crate::features::processor_has_avx2;
@@ -15,21 +15,16 @@ pub struct Target {
 
 impl Target {
     pub fn of(func: &Func) -> Result<Self, Restriction> {
-        let target = Self::of_global(func.module, func.id())?;
-        if func.has_attr(AttrKind::NoImplicitFloat) { Err(Restriction::NoVectorRegisters) } else { Ok(target) }
-    }
-
-    /// What a function's processor and features allow.
-    pub fn of_global(module: &Module, id: GlobalId) -> Result<Self, Restriction> {
+        let module = &*func.module;
         let triple = module.strings.get(module.triple);
         let is_x86_64 = triple.starts_with(b"x86_64") || triple.starts_with(b"amd64");
         if !is_x86_64 || module.types.index_bits(TypeId::PTR) != 64 {
             return Err(Restriction::OtherTarget);
         }
-        let attrs = module.attrs.of_function(module.global(id).attrs);
+        let attrs = module.attrs.of_function(func.global().attrs);
         let attr = |key| module.string_attr(attrs, key).unwrap_or_default();
         let mut has_avx2 = str::from_utf8(attr("target-cpu")).is_ok_and(processor_has_avx2);
-        let mut has_vectors = attr("use-soft-float") != b"true";
+        let mut has_vectors = attr("use-soft-float") != b"true" && !func.has_attr(AttrKind::NoImplicitFloat);
         for feature in attr("target-features").split(|&byte| byte == b',') {
             match feature {
                 b"+avx2" | b"+avx512f" => has_avx2 = true,

@@ -1,6 +1,6 @@
 //! Attribute groups, and the lists that are made of them.
 
-use irmill_ir::{Attr, AttrForm, AttrKind, AttrSet, Const, MemoryEffects, StrId, Type, TypeId, Value};
+use irmill_ir::{Attr, AttrForm, AttrKind, AttrSet, Const, MemoryEffects, StrId, Type, TypeId, Value, upgrade};
 use smallvec::SmallVec;
 
 use super::{Reader, keyword};
@@ -17,8 +17,21 @@ impl Reader<'_> {
         // The function's own group has the index before the result's, which is zero.
         let (id, position) = (fields.next()?, fields.word()?.wrapping_add(1));
         let mut attrs = SmallVec::<[Attr; 24]>::new();
+        let mut old_effects = MemoryEffects::ANY;
         while !fields.is_empty() {
-            attrs.push(self.attribute(&mut fields)?);
+            if position == 0
+                && let [form, code, ..] = *fields.rest()
+                && form == u64::from(attribute::FLAG)
+                && let Some(effects) = upgrade::memory_attribute(|old| old.code == code)
+            {
+                old_effects = old_effects.and(effects);
+                fields.take(2)?;
+            } else {
+                attrs.push(self.attribute(&mut fields)?);
+            }
+        }
+        if old_effects != MemoryEffects::ANY {
+            attrs.push(Attr::with_int(AttrKind::Memory, old_effects.0.into()));
         }
         let set = self.module.attrs.add_set(&attrs);
         self.attribute_groups.insert(id, (position as usize, set));
@@ -39,6 +52,8 @@ impl Reader<'_> {
         let kind = keyword(AttrKind::from_code, code, "attribute")?;
         Ok(match (form, kind.form()) {
             (attribute::FLAG, AttrForm::Flag) => Attr::flag(kind),
+            // Until LLVM 15, all unwind tables were asynchronous.
+            (attribute::FLAG, AttrForm::Int) if kind == AttrKind::UwTable => Attr::with_int(kind, 2),
             (attribute::INT, AttrForm::Int) => Attr::with_int(kind, int_payload(kind, fields.next()?)?),
             (attribute::TYPE, AttrForm::Type) => Attr::with_type(kind, self.ty(fields)?),
             (attribute::RANGE, AttrForm::Range) => {

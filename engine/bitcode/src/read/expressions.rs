@@ -181,6 +181,7 @@ impl Reader<'_> {
                 parts.resize(5, module.zero(TypeId::PTR));
                 module.add_constant(ty, Const::PtrAuth(&parts))
             }
+            Recipe::Expr(head, None) if upgrade::is_pointer_cast(module, head, &parts) => return Ok(parts[0]),
             Recipe::Expr(head, in_range) => {
                 self.compounds.saw_retired |= upgrade::is_retired(head.op);
                 module.add_constant(ty, Const::Expr(ConstExpr { head, operands: &parts, in_range }))

@@ -7,9 +7,9 @@ use crate::format::codes::{block, entry, identification};
 use crate::stream::{Entry, Input};
 
 /// Files for Apple's targets start with this, a version, and the offset and size of the bitcode.
-const WRAPPER_MAGIC: [u8; 4] = 0x0b17_c0de_u32.to_le_bytes();
+pub const WRAPPER_MAGIC: [u8; 4] = 0x0b17_c0de_u32.to_le_bytes();
 
-const OLDEST_VERSION: u32 = 17;
+const OLDEST_VERSION: u32 = 14;
 const NEWEST_VERSION: u32 = 22;
 
 /// Whether the bytes start as bitcode does, with or without a wrapper.
@@ -54,7 +54,7 @@ pub fn survey<'a>(input: &mut Input<'a>) -> Result<Contents<'a>> {
                 modules += u32::from(id == block::MODULE);
                 ensure!(
                     modules < 2,
-                    "the file, written by {}, holds several modules; split it with `llvm-modextract`",
+                    "the file, written by {}, holds several modules, where one is expected",
                     contents.producer()
                 );
                 input.skip();

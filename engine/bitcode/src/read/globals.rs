@@ -43,7 +43,7 @@ impl Reader<'_> {
             match slot {
                 Slot::ValueType => global.value_type = numbered(&self.types, field, "type")?,
                 Slot::ConstantAndSpace if field & EXPLICIT_TYPE == 0 => {
-                    return Err(self.file.too_old("typed pointers"));
+                    return Err(self.file.too_old("implicit types"));
                 }
                 Slot::ConstantAndSpace => (global.is_constant, global.ty) = (field & 1 != 0, self.pointer(field >> 2)?),
                 Slot::Space => global.ty = self.pointer(field)?,

@@ -220,7 +220,7 @@ impl FunctionReader<'_, '_> {
         let (element, _) = (self.value_type(fields)?, fields.next()?);
         let (count, word) = (self.value_at(fields.word()?)?, fields.next()?);
         if word & alloca::EXPLICIT_TYPE == 0 {
-            return Err(self.reader.file.too_old("typed pointers"));
+            return Err(self.reader.file.too_old("implicit types"));
         }
         self.scratch.operands.push(count);
         let types = &self.reader.module.types;
@@ -302,7 +302,7 @@ impl FunctionReader<'_, '_> {
         let head = self.call_site(op, attrs, convention, fields)?;
         self.push_blocks(first)?;
         self.push_blocks(others)?;
-        Ok(head)
+        Ok(upgrade::asm_labels(&mut self.reader.module, head, &mut self.scratch.operands))
     }
 
     /// Reads the function type, callee and arguments, and takes the bundles that came before.

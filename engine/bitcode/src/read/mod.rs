@@ -17,7 +17,7 @@ mod types;
 use irmill_ir::{AttachmentKind, AttrList, AttrSet, Bump, GlobalId, Module, StrId, TypeId, Value, upgrade};
 use rustc_hash::FxHashMap;
 
-pub use file::is_bitcode;
+pub use file::{WRAPPER_MAGIC, is_bitcode};
 
 use crate::ReadError;
 use crate::error::Result;
@@ -25,7 +25,7 @@ use crate::format::codes::{block, entry, module};
 use crate::format::{MODULE_VERSION, globals::LAYOUTS};
 use crate::stream::{Entry, Fields, INFO_BLOCK, Input};
 
-/// Reads one module, and brings the spellings of LLVM 17 to 21 up to date. It is not verified.
+/// Reads one module, and brings the spellings of LLVM 14 to 21 up to date. It is not verified.
 pub fn read(bytes: &[u8]) -> std::result::Result<Module, ReadError> {
     let (start, stream) = file::stream(bytes)?;
     let mut input = Input::new(stream);

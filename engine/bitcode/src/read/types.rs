@@ -10,25 +10,65 @@ use crate::stream::{Fields, Input};
 
 const MAX_INT_WIDTH: u32 = 1 << 23;
 
+/// Stands in the table for a type that is still to be made.
+const WAITING: TypeId = TypeId(u32::MAX);
+
+/// A type that holds one which comes later. With typed pointers, a cycle may be entered at any of its types.
+struct Waiting {
+    number: usize,
+    code: u32,
+    fields: Vec<u64>,
+    name: StrId,
+}
+
+/// The fields of a record that number the types which it holds.
+fn part_numbers(code: u32, fields: &[u64]) -> &[u64] {
+    let parts = match code {
+        types::ARRAY => fields.get(1..2),
+        types::STRUCT | types::NAMED_STRUCT | types::FUNCTION => fields.get(1..),
+        _ => None,
+    };
+    parts.unwrap_or_default()
+}
+
 impl Reader<'_> {
     pub(super) fn type_block(&mut self, input: &mut Input) -> Result {
-        let mut name = StrId::EMPTY;
+        let (mut name, mut waiting) = (StrId::EMPTY, Vec::new());
         input.records(|code, fields| {
             match code {
                 types::COUNT => {}
                 types::NAME => name = self.string(fields.rest()),
-                _ => {
+                _ if part_numbers(code, fields.rest()).iter().all(|&part| self.is_made(part)) => {
                     let ty = self.type_record(code, fields, &mut name)?;
-                    ensure!(
-                        self.module.types.depth(ty) <= Types::MAX_DEPTH,
-                        "types nest over {} deep",
-                        Types::MAX_DEPTH
-                    );
                     self.types.push(ty);
+                }
+                _ => {
+                    self.spend(size_of::<Waiting>() as u64 + size_of_val(fields.rest()) as u64)?;
+                    let (number, name) = (self.types.len(), std::mem::take(&mut name));
+                    waiting.push(Waiting { number, code, fields: fields.rest().to_vec(), name });
+                    self.types.push(WAITING);
                 }
             }
             Ok(())
-        })
+        })?;
+        waiting.iter().try_for_each(|one| self.make_waiting(one.number as u64, &waiting, 0))
+    }
+
+    fn is_made(&self, number: u64) -> bool {
+        usize::try_from(number).ok().and_then(|index| self.types.get(index)).is_some_and(|&ty| ty != WAITING)
+    }
+
+    fn make_waiting(&mut self, number: u64, waiting: &[Waiting], depth: u32) -> Result {
+        if numbered(&self.types, number, "type")? != WAITING {
+            return Ok(());
+        }
+        ensure!(depth < Types::MAX_DEPTH, "a type contains itself, or types nest over {} deep", Types::MAX_DEPTH);
+        let one = &waiting[waiting.partition_point(|one| (one.number as u64) < number)];
+        for &part in part_numbers(one.code, &one.fields) {
+            self.make_waiting(part, waiting, depth + 1)?;
+        }
+        self.types[one.number] = self.type_record(one.code, Fields::new(&one.fields), &mut { one.name })?;
+        Ok(())
     }
 
     fn type_record(&mut self, code: u32, mut fields: Fields, name: &mut StrId) -> Result<TypeId> {
@@ -40,11 +80,11 @@ impl Reader<'_> {
                 Type::Int(bits)
             }
             types::POINTER => return self.pointer(fields.next()?),
-            types::TYPED_POINTER => return Err(self.file.too_old("typed pointers")),
+            types::TYPED_POINTER => return self.pointer(fields.rest().get(1).copied().unwrap_or(0)),
             types::X86_MMX => Type::Vector { lane: TypeId::I64, lanes: 1, scalable: false },
             types::ARRAY => Type::Array { len: fields.next()?, element: self.members(fields.take(1)?)?[0] },
             types::VECTOR => {
-                let (lanes, lane) = (fields.word()?, self.ty(&mut fields)?);
+                let (lanes, lane) = (fields.word()?, self.parts(fields.take(1)?, &[])?[0]);
                 let kind = self.module.types.kind(lane);
                 let scalar = kind.is_float() || matches!(kind, TypeKind::Int | TypeKind::Ptr | TypeKind::Target);
                 ensure!(scalar && lanes > 0, "a vector cannot have {lanes} lanes of {} type", kind.name());
@@ -74,7 +114,9 @@ impl Reader<'_> {
                 return simple.map(|simple| simple.1).ok_or_else(|| fault!("unknown type record {code}"));
             }
         };
-        Ok(self.module.types.add(ty))
+        let ty = self.module.types.add(ty);
+        ensure!(self.module.types.depth(ty) <= Types::MAX_DEPTH, "types nest over {} deep", Types::MAX_DEPTH);
+        Ok(ty)
     }
 
     pub(super) fn pointer(&mut self, space: u64) -> Result<TypeId> {
@@ -90,6 +132,7 @@ impl Reader<'_> {
         let mut parts = SmallVec::new();
         for &number in numbers {
             let part = numbered(&self.types, number, "type")?;
+            ensure!(part != WAITING, "type {number} is used before it is whole");
             let kind = self.module.types.kind(part);
             ensure!(!barred.contains(&kind), "`{}` cannot be part of this type", kind.name());
             parts.push(part);

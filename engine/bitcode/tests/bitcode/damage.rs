@@ -29,9 +29,23 @@ fn every_cut_is_noticed() {
 }
 
 #[test]
-fn an_old_producer_is_named() {
-    let refusal = refusal(include_bytes!("too_old/llvm14.bc"));
-    assert!(refusal.contains("written by `LLVM14.0.6`") && refusal.contains("opt-22"), "{refusal}");
+fn an_unsupported_producer_is_named() {
+    // The name is near the start, six bits to a letter. These changes turn a `4` into a `0`, and a `2` into a `3`.
+    for (bitcode, change, words) in [
+        (
+            include_bytes!("old/llvm14.bc").to_vec(),
+            0b1100_u128,
+            "`LLVM10.0.6` with an older format; bitcode of LLVM 14 to 22",
+        ),
+        (assemble(""), 1, "`LLVM23."),
+    ] {
+        let is_named = |bit: u32| {
+            let start = u128::from_le_bytes(*bitcode[12..].first_chunk().unwrap()) ^ change << bit;
+            let changed = [&bitcode[..12], &start.to_le_bytes(), &bitcode[28..]].concat();
+            read(&changed).is_err_and(|error| error.cause.contains(words))
+        };
+        assert!((0..124).any(is_named), "{words}");
+    }
 }
 
 #[test]

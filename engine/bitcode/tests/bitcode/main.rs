@@ -3,3 +3,4 @@
 mod damage;
 mod llvm;
 mod round_trip;
+mod versions;

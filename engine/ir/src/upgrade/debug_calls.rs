@@ -3,8 +3,12 @@
 //! A reader passes a `DIArgList` as a null node, with the list's values after the call's last argument.
 
 use super::{UpgradeError, links};
+use crate::metadata::Draft;
 use crate::{Body, Bump, DebugRecord, GlobalId, GlobalKind, Inst, Intrinsic, MdId, Module, Opcode, RecordKind};
-use crate::{TypeId, Value};
+use crate::{MdKind, TypeId, Value};
+
+/// Until LLVM 17, this was `llvm.dbg.value` with a load at the end of its expression.
+const ADDRESS: &[u8] = b"llvm.dbg.addr";
 
 /// The kind of record that calls of this function stand for.
 pub fn debug_intrinsic(module: &Module, id: GlobalId) -> Option<RecordKind> {
@@ -13,7 +17,7 @@ pub fn debug_intrinsic(module: &Module, id: GlobalId) -> Option<RecordKind> {
         return None;
     }
     let kind = match module.strings.get(global.name) {
-        b"llvm.dbg.value" => RecordKind::Value,
+        b"llvm.dbg.value" | ADDRESS => RecordKind::Value,
         b"llvm.dbg.declare" => RecordKind::Declare,
         b"llvm.dbg.assign" => RecordKind::Assign,
         b"llvm.dbg.label" => RecordKind::Label,
@@ -56,7 +60,12 @@ pub fn upgrade(module: &mut Module) -> Result<(), UpgradeError> {
                 return Err(misuse());
             }
             if let Some(kind) = kind {
-                let record = record_for(module, &mut body, inst, kind).ok_or_else(misuse)?;
+                let name = operands[0].as_global().map(|callee| module.strings.get(module.global(callee).name));
+                let is_address = name == Some(ADDRESS);
+                let mut record = record_for(module, &mut body, inst, kind).ok_or_else(misuse)?;
+                if is_address {
+                    record.expression = with_load(module, record.expression).ok_or_else(misuse)?;
+                }
                 body.add_record(inst, record);
                 body.erase(inst);
             }
@@ -92,6 +101,17 @@ fn record_for(module: &Module, body: &mut Body, inst: Inst, kind: RecordKind) ->
         (record.value, record.list) = (Value::NONE, Some(body.add_record_list(&listed)));
     }
     Some(record)
+}
+
+/// The expression with `DW_OP_deref` after its operations, but before a fragment.
+fn with_load(module: &mut Module, expression: MdId) -> Option<MdId> {
+    const DEREF: u64 = 0x06;
+    const FRAGMENT: u64 = 0x1000;
+    let node = Some(module.metadata.get(expression)).filter(|node| node.kind == MdKind::Expression)?;
+    let mut operations: Vec<u64> = node.operations().collect();
+    let fragment = if matches!(operations[..], [.., FRAGMENT, _, _]) { 3 } else { 0 };
+    operations.insert(operations.len() - fragment, DEREF);
+    Some(module.metadata.add(Draft::expression(operations)))
 }
 
 /// Every value that a global, constant or metadata node names.

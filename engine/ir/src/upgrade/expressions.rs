@@ -11,6 +11,14 @@ pub fn is_retired(op: Opcode) -> bool {
     !op.is_constant_expression()
 }
 
+/// Whether an expression only gave a typed pointer another type, so that it is now its first operand.
+pub fn is_pointer_cast(module: &Module, head: Head, operands: &[Value]) -> bool {
+    matches!(head.op, Opcode::BitCast | Opcode::Gep)
+        && module.types.is_ptr(head.ty)
+        && module.constant_type(operands[0]) == head.ty
+        && operands[1..].iter().all(|&index| module.types.is_int(module.constant_type(index)) && module.is_zero(index))
+}
+
 /// Turns retired expressions into instructions; in debug information they become poison. A reader calls this if it made
 /// any, before [`module`](super::module). It recurses on constants, whose depth readers limit.
 pub fn retired_expressions(module: &mut Module) -> Result<(), UpgradeError> {

@@ -9,7 +9,9 @@ use crate::{
 use crate::{Opcode, Signature, TypeId, Value};
 
 /// Names that lost `experimental.`.
-const PROMOTED: [&str; 6] = [
+const PROMOTED: [&str; 8] = [
+    "vector.extract.",
+    "vector.insert.",
     "vector.reverse.",
     "vector.splice.",
     "vector.interleave2.",
@@ -33,8 +35,9 @@ pub fn upgrade(module: &mut Module, source: Source) {
     let declared: Vec<GlobalId> = module.globals_of(GlobalKind::Function).filter(is_intrinsic).collect();
     let mut changed = FxHashMap::default();
     for id in declared {
+        let is_respelled = without_pointees(module, id).is_some_and(|name| rename(module, id, &name));
         let old = drop_parameter(module, id);
-        if old.is_some() || new_name(module, id).is_some_and(|name| rename(module, id, &name)) {
+        if old.is_some() || new_name(module, id).is_some_and(|name| rename(module, id, &name)) || is_respelled {
             changed.insert(id, old);
         }
     }
@@ -111,14 +114,37 @@ fn rename(module: &mut Module, id: GlobalId, name: &str) -> bool {
     module.intrinsic_ids.remove(module.strings.get(module.globals[id.index()].name));
     module.intrinsic_ids.insert(name.into(), id);
     module.intrinsics[id.index()] = Intrinsic::of(name);
+    module.declared_intrinsics |= 1 << module.intrinsic(id) as u8;
     module.global_mut(id).name = module.strings.add(name);
     true
+}
+
+/// With typed pointers, a name spelled what they point to: `p0i8` or `v4p0f32`, where it now has `p0` or `v4p0`.
+/// A name that spells a struct or a function cannot be taken apart, and is left to LLVM.
+fn without_pointees(module: &Module, id: GlobalId) -> Option<String> {
+    fn after_number<'a>(part: &'a str, prefix: &str) -> Option<&'a str> {
+        let number = part.strip_prefix(prefix)?;
+        Some(number.trim_start_matches(|letter: char| letter.is_ascii_digit())).filter(|rest| rest.len() < number.len())
+    }
+    fn pointee(part: &str) -> &str {
+        let lane = after_number(part, "v").or_else(|| after_number(part, "nxv")).unwrap_or(part);
+        after_number(lane, "p").unwrap_or_default()
+    }
+    let parts = str::from_utf8(module.strings.get(module.global(id).name)).ok()?.split('.');
+    let pointees = || parts.clone().map(pointee);
+    if pointees().all(str::is_empty) || pointees().any(|pointee| pointee.contains('_')) {
+        return None;
+    }
+    Some(parts.map(|part| &part[..part.len() - pointee(part).len()]).collect::<Vec<_>>().join("."))
 }
 
 fn new_name(module: &Module, id: GlobalId) -> Option<String> {
     let name = str::from_utf8(module.strings.get(module.global(id).name)).ok()?.strip_prefix("llvm.")?;
     if let Some(rest) = name.strip_prefix("experimental.") {
         return PROMOTED.iter().any(|stem| rest.starts_with(stem)).then(|| format!("llvm.{rest}"));
+    }
+    if name == "flt.rounds" {
+        return Some("llvm.get.rounding".into());
     }
     // These now spell out the address space of their pointer.
     let (ret, params, _) = module.types.signature(module.global(id).value_type)?;

@@ -1,6 +1,6 @@
 //! Attributes, attribute groups and calling conventions.
 
-use irmill_ir::{Attr, AttrForm, AttrKind, AttrSet, Const, MemoryEffects, StrId, Type, TypeId, Value};
+use irmill_ir::{Attr, AttrForm, AttrKind, AttrSet, Const, MemoryEffects, StrId, Type, TypeId, Value, upgrade};
 use smallvec::SmallVec;
 
 use super::lexer::Kind;
@@ -54,7 +54,7 @@ impl Parser<'_> {
                     attrs.push(Attr::with_strings(key, if self.eat("=") { self.string()? } else { StrId::EMPTY }));
                 }
                 _ if owner == Owner::Function
-                    && let Some(effects) = self.keyword(old_memory_attr) =>
+                    && let Some(effects) = self.keyword(|word| upgrade::memory_attribute(|old| old.name == word)) =>
                 {
                     old_effects = old_effects.and(effects);
                 }
@@ -203,17 +203,4 @@ impl Parser<'_> {
         };
         number.filter(|&number| number < 1024).ok_or_else(|| Fault::at(start, "there is no such calling convention"))
     }
-}
-
-/// The function attributes that `memory` has replaced.
-fn old_memory_attr(word: &str) -> Option<MemoryEffects> {
-    Some(match word {
-        "readnone" => MemoryEffects::NONE,
-        "readonly" => MemoryEffects::READ,
-        "writeonly" => MemoryEffects::WRITE,
-        "argmemonly" => MemoryEffects::ARGUMENTS,
-        "inaccessiblememonly" => MemoryEffects::INACCESSIBLE,
-        "inaccessiblemem_or_argmemonly" => MemoryEffects::ARGUMENTS.or(MemoryEffects::INACCESSIBLE),
-        _ => return None,
-    })
 }

@@ -1,7 +1,7 @@
 //! `call`, `invoke` and `callbr`, with inline assembly and operand bundles.
 
 use irmill_ir::{AttrSet, Bundle, Const, Global, GlobalKind, Head, InlineAsm, Opcode, Signature};
-use irmill_ir::{MdId, Type, TypeId, Value};
+use irmill_ir::{MdId, Type, TypeId, Value, upgrade};
 use smallvec::{SmallVec, smallvec};
 
 use super::attrs::Owner;
@@ -63,7 +63,8 @@ impl FunctionParser<'_, '_, '_> {
         }
         let attrs = self.module.attrs.add_list(&sets);
         let signature = Signature { function_type, calling_convention, attrs, bundles: &bundles };
-        Ok(head.with_type(ret).with_signature(self.module.add_signature(signature)))
+        let head = head.with_type(ret).with_signature(self.module.add_signature(signature));
+        Ok(upgrade::asm_labels(&mut self.parser.module, head, &mut self.operands))
     }
 
     fn callee(&mut self, pointer: TypeId) -> Result<Option<Pending>> {

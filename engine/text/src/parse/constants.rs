@@ -1,7 +1,9 @@
 //! Constants. The type always comes first in text, so each is read knowing what it must be.
 
 use irmill_ir::spelling::flags_of;
-use irmill_ir::{Const, ConstExpr, Flags, GlobalId, Head, Int, Opcode, Type, TypeId, TypeKind, Value};
+use irmill_ir::{
+    Const, ConstExpr, Flags, GlobalId, Head, Int, Opcode, Predicate, Type, TypeId, TypeKind, Value, upgrade,
+};
 use num_bigint::{BigInt, Sign};
 use smallvec::SmallVec;
 
@@ -210,9 +212,13 @@ impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<Value> {
         let token = self.token;
         let op = self.expect_keyword("a constant", Opcode::from_name)?;
-        if !op.is_constant_expression() {
-            return Err(Fault::at(token.start, format!("{} is not a constant expression in LLVM 22", shown(token))));
+        if matches!(op, Opcode::Freeze | Opcode::ExtractValue | Opcode::InsertValue) {
+            return Err(Fault::at(token.start, format!("{} is not a constant expression", shown(token))));
         }
+        if upgrade::is_retired(op) {
+            self.first_retired.get_or_insert(token.start);
+        }
+        let predicate = matches!(op, Opcode::ICmp | Opcode::FCmp).then(|| self.predicate(op)).transpose()?;
         let mut head = Head::new(op, TypeId::VOID).with_flags(self.flags(op));
         let bounds = if op == Opcode::Gep && self.eat("inrange") { Some(self.bounds()?) } else { None };
         self.expect("(")?;
@@ -223,23 +229,42 @@ impl Parser<'_> {
         let mut operands = Values::new();
         let (least, most) = match op {
             Opcode::Gep => (1, usize::MAX),
-            Opcode::InsertElement | Opcode::ShuffleVector => (3, 3),
-            _ if op.is_cast() => (1, 1),
+            Opcode::InsertElement | Opcode::ShuffleVector | Opcode::Select => (3, 3),
+            _ if op.is_cast() || op == Opcode::FNeg => (1, 1),
             _ => (2, 2),
         };
         operands.push(self.typed_constant()?);
         while operands.len() < least || operands.len() < most && self.is(",") {
             self.expect(",")?;
+            // Until LLVM 19, this marked an index. It says nothing that LLVM 22 can spell.
+            _ = op == Opcode::Gep && self.eat("inrange");
             operands.push(self.typed_constant()?);
         }
         let types: SmallVec<[_; 8]> = operands.iter().map(|&operand| self.module.constant_type(operand)).collect();
         head.ty = if op.is_cast() { self.expect("to").and_then(|()| self.ty())? } else { self.result_type(op, &types) };
         self.expect(")")?;
+        if let Some(predicate) = predicate {
+            head = Head::compare(predicate, self.module.types.shaped_like(head.ty, TypeId::I1));
+        }
+        if bounds.is_none() && upgrade::is_pointer_cast(&self.module, head, &operands) {
+            return Ok(operands[0]);
+        }
         let index = self.module.types.int(self.module.types.index_bits(head.ty));
         let in_range = bounds.map(|bounds| bounds.map(|bound| self.big_constant(index, &bound)));
         let value = self.module.add_constant(head.ty, Const::Expr(ConstExpr { head, operands: &operands, in_range }));
         self.expression_offsets.push((value, token.start));
         Ok(value)
+    }
+
+    pub(super) fn predicate(&mut self, op: Opcode) -> Result<Predicate> {
+        let is_float = op == Opcode::FCmp;
+        self.expect_keyword("a predicate", |word| match word {
+            "ugt" if is_float => Some(Predicate::FUgt),
+            "uge" if is_float => Some(Predicate::FUge),
+            "ult" if is_float => Some(Predicate::FUlt),
+            "ule" if is_float => Some(Predicate::FUle),
+            _ => Predicate::from_name(word).filter(|found| found.is_float() == is_float && !word.contains('.')),
+        })
     }
 
     /// Two integers in parentheses.

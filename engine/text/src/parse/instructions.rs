@@ -1,6 +1,6 @@
 //! Every instruction but calls. Each reader leaves the operands in `operands`, and the verifier judges their types.
 
-use irmill_ir::{Align, Atomic, Flags, Head, Opcode, Ordering, Predicate, RmwOp, TailKind, TypeId};
+use irmill_ir::{Align, Atomic, Flags, Head, Opcode, Ordering, RmwOp, TailKind, TypeId};
 use smallvec::SmallVec;
 
 use super::function::FunctionParser;
@@ -189,14 +189,7 @@ impl FunctionParser<'_, '_, '_> {
     }
 
     fn compare(&mut self, head: Head) -> Result<Head> {
-        let is_float = head.op == Opcode::FCmp;
-        let predicate = self.expect_keyword("a predicate", |word| match word {
-            "ugt" if is_float => Some(Predicate::FUgt),
-            "uge" if is_float => Some(Predicate::FUge),
-            "ult" if is_float => Some(Predicate::FUlt),
-            "ule" if is_float => Some(Predicate::FUle),
-            _ => Predicate::from_name(word).filter(|found| found.is_float() == is_float && !word.contains('.')),
-        })?;
+        let predicate = self.predicate(head.op)?;
         let ty = self.operand_pair()?;
         Ok(Head::compare(predicate, self.module.types.shaped_like(ty, TypeId::I1)).with_flags(head.flags))
     }

@@ -54,6 +54,10 @@ struct Parser<'s> {
     module: Module,
     /// How many types, constants and nodes enclose the token.
     depth: u32,
+    /// Whether the type definition being read has typed pointers.
+    skips_pointees: bool,
+    /// Where the first constant expression is that LLVM 22 has only as an instruction.
+    first_retired: Option<usize>,
     types: Names<types::NamedType>,
     comdats: Names<ComdatId>,
     groups: Names<AttrSet>,
@@ -82,6 +86,8 @@ impl<'s> Parser<'s> {
             items,
             module: Module::default(),
             depth: 0,
+            skips_pointees: false,
+            first_retired: None,
             types: Names::default(),
             comdats: Names::default(),
             groups: Names::default(),
@@ -116,6 +122,9 @@ impl<'s> Parser<'s> {
             _ => parser.function(&mut arena),
         })?;
         self.resolve_block_addresses(&mut arena)?;
+        if let Some(offset) = self.first_retired {
+            upgrade::retired_expressions(&mut self.module).map_err(|error| Fault::at(offset, error.to_string()))?;
+        }
         upgrade::module(&mut self.module, upgrade::Source::Text)
             .map_err(|error| Fault::at(self.items[0].start, error.to_string()))?;
         match irmill_ir::verify(&self.module) {

@@ -3,7 +3,7 @@
 use irmill_ir::{StrId, Type, TypeId, TypeKind, Types};
 use smallvec::SmallVec;
 
-use super::lexer::{Kind, decimal};
+use super::lexer::{Kind, Token, decimal};
 use super::{Fault, Parser, Result, shown, undefined};
 
 #[derive(Clone, Copy)]
@@ -29,13 +29,14 @@ impl Parser<'_> {
         let name = self.name()?;
         let item = match self.types.get(name).ok_or_else(|| undefined(token))? {
             NamedType::Read(ty, end) => return Ok((ty, end)),
-            NamedType::Unread(item) => self.items[item as usize],
+            NamedType::Unread(item) => item,
             NamedType::BeingRead => {
-                self.refuse_typed_pointer()?;
                 return Err(Fault::at(token.start, format!("the type {} contains itself", shown(token))));
             }
         };
-        self.refuse_typed_pointer()?;
+        let end = self.items.get(item as usize + 1).map_or(self.source.len(), |next| next.start);
+        let item = self.items[item as usize];
+        let outer = std::mem::replace(&mut self.skips_pointees, self.source[item.start..end].contains(&b'*'));
         self.types.set(name, NamedType::BeingRead);
         let resume = self.token;
         self.seek(item.start);
@@ -43,6 +44,7 @@ impl Parser<'_> {
         self.expect("=")?;
         self.expect("type")?;
         let ty = self.nested(|parser| parser.type_body(name.text()))?;
+        self.skips_pointees = outer;
         let end = std::mem::replace(&mut self.token, resume).start;
         self.types.set(name, NamedType::Read(ty, end));
         Ok((ty, end))
@@ -96,16 +98,24 @@ impl Parser<'_> {
         if self.is("(") {
             ty = self.nested(|parser| parser.function_type(ty))?;
         }
-        self.refuse_typed_pointer()?;
-        Ok(ty)
+        if self.is("*") || self.is("addrspace") { self.old_suffixes(ty) } else { Ok(ty) }
     }
 
-    #[inline]
-    fn refuse_typed_pointer(&self) -> Result<()> {
-        if self.is("*") || self.is("addrspace") {
-            return Err(self.fault("typed pointers (LLVM 16 and older) are not supported: write `ptr`"));
+    /// Until LLVM 17, a pointer could be written as the type that it points to and a `*`.
+    #[cold]
+    fn old_suffixes(&mut self, mut ty: TypeId) -> Result<TypeId> {
+        while self.is("*") || self.is("addrspace") {
+            if matches!(ty, TypeId::VOID | TypeId::LABEL | TypeId::METADATA) {
+                return Err(self.misplaced(self.token.start, ty, "what a pointer points to"));
+            }
+            let space = self.address_space(0)?;
+            self.expect("*")?;
+            ty = self.module.types.ptr(space);
+            if self.is("(") {
+                ty = self.nested(|parser| parser.function_type(ty))?;
+            }
         }
-        Ok(())
+        Ok(ty)
     }
 
     fn rarer_type(&mut self) -> Result<TypeId> {
@@ -147,12 +157,41 @@ impl Parser<'_> {
         Fault::at(offset, format!("`{}` cannot be {role}", self.module.type_name(ty)))
     }
 
+    /// A member or a lane.
+    fn part_type(&mut self) -> Result<TypeId> {
+        if self.skips_pointees
+            && let Some(star) = self.last_pointer_suffix()
+        {
+            self.seek(star);
+            return self.old_suffixes(TypeId::I8);
+        }
+        self.ty()
+    }
+
     fn member_type(&mut self) -> Result<TypeId> {
         let start = self.token.start;
-        match self.ty()? {
+        match self.part_type()? {
             ty @ (TypeId::LABEL | TypeId::METADATA | TypeId::TOKEN) => Err(self.misplaced(start, ty, "a member")),
             ty => Ok(ty),
         }
+    }
+
+    /// Where the member that starts here has its last `*` or `addrspace(N)*`, if it ends in one.
+    /// What it points to is then not read, since that may be the type being defined.
+    fn last_pointer_suffix(&self) -> Option<usize> {
+        let (mut token, mut depth, mut space, mut suffix) = (self.token, 0usize, None, None);
+        while token.kind != Kind::End {
+            match token.text {
+                b"," | b")" | b"]" | b"}" | b">" if depth == 0 => break,
+                b"(" | b"[" | b"{" | b"<" => (depth, suffix) = (depth + 1, None),
+                b")" | b"]" | b"}" | b">" => depth -= 1,
+                b"addrspace" if depth == 0 => space = Some(token.start),
+                b"*" if depth == 0 => suffix = space.take().or(Some(token.start)),
+                _ => {}
+            }
+            token = Token::at(self.source, token.end());
+        }
+        suffix
     }
 
     fn struct_type(&mut self, name: Option<StrId>) -> Result<TypeId> {
@@ -184,7 +223,7 @@ impl Parser<'_> {
         let lanes @ 1.. = self.number()? else { return Err(Fault::at(count_start, "a vector has at least one lane")) };
         self.expect("x")?;
         let start = self.token.start;
-        let lane = self.ty()?;
+        let lane = self.part_type()?;
         let kind = self.module.types.kind(lane);
         if !(kind.is_float() || matches!(kind, TypeKind::Int | TypeKind::Ptr | TypeKind::Target)) {
             return Err(self.misplaced(start, lane, "the lane of a vector"));

@@ -46,7 +46,7 @@ impl Job {
     pub fn start(self, pool: &Pool, on_done: impl Fn(&Input) + Send + Sync + 'static) -> Result<Running, Failure> {
         let (Self { mut inputs, recipe, status }, started) = (self, Instant::now());
         sort_for_work(&mut inputs);
-        let output = Output::open(&recipe.destination, &inputs, "")?;
+        let output = Output::open(&recipe.destination, &inputs, &recipe.file_tag)?;
         let report = recipe.empty_report(pool.workers());
         let mut progress =
             Progress { status: JobStatus { id: 1, state: JobState::Running, ..status }, ..Progress::default() };

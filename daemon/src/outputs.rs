@@ -62,6 +62,18 @@ impl Destination {
         Ok(Self::Folder(path.to_owned(), format))
     }
 
+    /// Fails if writing these modules would replace the file of one of them.
+    pub fn spare(&self, inputs: &[Input]) -> Result<(), Failure> {
+        let files = inputs.iter().filter_map(|input| input.file).collect();
+        match self {
+            Self::Nowhere => Ok(()),
+            Self::Archive(path) => spare_inputs(path, &files),
+            Self::Folder(folder, format) => {
+                inputs.iter().try_for_each(|input| spare_inputs(&file_in(folder, input, *format), &files))
+            }
+        }
+    }
+
     /// Removes the temporary files that a killed process left of an [`Output`] with this tag.
     pub(crate) fn sweep(&self, inputs: &[Input], tag: &str) {
         match self {
@@ -101,18 +113,18 @@ impl Output {
                     return Err(Failure::new("an archive is not written to a terminal"));
                 }
                 path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
-                spare_inputs(path, &input_files)?;
+                destination.spare(inputs)?;
                 let file = StagedFile::create_tagged(path, tag).map_err(|error| Failure::at(path, error))?;
                 Some(OrderedWriter::new(BufWriter::new(file), WAITING_BYTES))
             }
-            Destination::Folder(folder, format) => {
+            Destination::Folder(folder, _) => {
                 if fs::metadata(folder).is_ok_and(|found| !found.is_dir()) {
                     return Err(Failure::at(folder, "this is not a folder (an archive's name ends in .irm)"));
                 }
                 fs::create_dir_all(folder)
                     .and_then(|()| check_writable(folder))
                     .map_err(|error| Failure::at(folder, error))?;
-                inputs.iter().try_for_each(|input| spare_inputs(&file_in(folder, input, *format), &input_files))?;
+                destination.spare(inputs)?;
                 None
             }
         };
@@ -125,14 +137,12 @@ impl Output {
     pub fn write(&self, position: usize, input: &Input, outcome: &mut Outcome, bytes: Vec<u8>) {
         let Outcome { effect, effort } = outcome;
         timed(&mut effort.writing, || match &self.destination {
-            Destination::Archive(path) => {
+            Destination::Archive(_) => {
                 let segment = effect.as_ref().ok().map(|effect| {
                     let name = input.name.as_os_str().as_bytes();
                     Segment::of_encoded(name, bytes, effect.functions_out, effect.counts.instructions_out)
                 });
-                if let Some(Err(error)) = lock(&self.archive).as_mut().map(|writer| writer.put(position, segment)) {
-                    self.fail(Failure::at(path, error));
-                }
+                self.put(position, segment);
             }
             Destination::Folder(folder, format) if effect.is_ok() => {
                 let path = file_in(folder, input, *format);
@@ -156,6 +166,14 @@ impl Output {
             }
             _ => {}
         });
+    }
+
+    /// Gives an archive its segment for a position, or says that there is none.
+    pub fn put(&self, position: usize, segment: Option<Segment>) {
+        let written = lock(&self.archive).as_mut().map(|writer| writer.put(position, segment));
+        if let (Some(Err(error)), Destination::Archive(path)) = (written, &self.destination) {
+            self.fail(Failure::at(path, error));
+        }
     }
 
     fn write_file(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -25,6 +25,8 @@ pub struct Recipe {
     pub cache: Option<Cache>,
     /// Whether the report lists every candidate for vectorization.
     pub all_candidates: bool,
+    /// Part of the names of its temporary files, by which another process can clear them away.
+    pub file_tag: String,
 }
 
 /// A module's outcome, and the bytes that stand for it in the destination.

@@ -220,6 +220,14 @@ impl Report {
         self.settle(Duration::from_secs_f64(self.seconds.wall + other.seconds.wall));
     }
 
+    /// Adds the work of a shard, which ran beside the others on workers of its own.
+    pub(crate) fn merge_shard(&mut self, mut shard: Self) {
+        shard.spans.iter_mut().for_each(|span| span.worker += self.workers);
+        self.workers += shard.workers;
+        self.merge(&shard);
+        self.printed.append(&mut shard.printed);
+    }
+
     /// Works out the values that follow from the others.
     pub(crate) fn settle(&mut self, wall: Duration) {
         let mut all = self.fresh;

@@ -86,6 +86,7 @@ impl JobSpec {
             pipeline,
             destination,
             all_candidates: self.all_candidates,
+            file_tag: String::new(),
             verify: self.verify,
             check: self.check,
             cache: if self.no_cache { None } else { cache()? },

@@ -12,6 +12,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ("run ir -o out.irm", "A folder at -O2, into an archive"),
         ("run ir --passes five --json", "The five families alone, and only a report"),
         ("run ir --target-cpu x86-64-v3 -o out", "With AVX2, though it was compiled without"),
+        ("run corpus.irm --slurm 32 -j 8 -o out.irm", "On a cluster, in 32 tasks of 8 CPUs"),
     ]),
     ("opt", &[
         ("opt -O2 ir/image.bc -o image.opt.bc", "One module, for llc"),

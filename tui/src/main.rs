@@ -42,6 +42,10 @@ enum Command {
     Queue(queue::Command),
     #[command(name = irmill_daemon::server::CHILD_COMMAND, hide = true)]
     Child,
+    #[command(name = irmill_daemon::slurm::TASK_COMMAND, hide = true)]
+    SlurmTask {
+        folder: std::path::PathBuf,
+    },
     Top(top::Args),
     Export(commands::export::Args),
     #[command(flatten)]
@@ -80,6 +84,7 @@ fn main() -> ExitCode {
         Command::Queue(command) => queue::run(&command),
         Command::Child => irmill_daemon::server::serve_child().map(|()| ExitCode::SUCCESS),
         Command::Extras(command) => commands::extras::run(&command, definition()),
+        Command::SlurmTask { folder } => run::run_task(&folder),
         Command::Top(args) => top::run(&args),
         Command::Export(args) => commands::export::run(&args),
     };

@@ -70,6 +70,11 @@ impl Archive {
         copy(&self.file, "the module", entry.extent)
     }
 
+    /// Like [`Self::copy`], for an entry that was read from this file earlier. The index is not read again.
+    pub fn copy_from(path: &Path, entry: &Entry) -> Result<Bytes, ArchiveError> {
+        copy(&File::open(path)?, "the module", entry.extent)
+    }
+
     /// The module in the bytes that [`Self::map`] or [`Self::copy`] gave. `offset` is for messages.
     pub fn decode(bytes: &Bytes, offset: u64) -> Result<Module, ArchiveError> {
         segment::decode(bytes).map_err(|cause| damaged("the module", offset, cause))

@@ -1,11 +1,15 @@
 //! `irmill run`: optimizes a corpus in this process, and reports on it.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-use irmill_daemon::{Cache, Job, Place, find_inputs, spare_input};
+use irmill_daemon::slurm::{Cluster, Task};
+use irmill_daemon::{Cache, Failure, Job, JobSpec, Place, Shard, find_inputs, spare_input};
 
 use super::Outcome;
-use super::batch::{Workers, status, tell_printed};
+use super::batch::{Workers, status, tell_failures, tell_printed};
 use super::job_args::JobArgs;
 use crate::export::Format;
 use crate::{summary, terminal};
@@ -26,19 +30,52 @@ pub struct Args {
     /// Write what became of each loop and seed, as LLVM's remark YAML
     #[arg(long, value_name = "FILE")]
     pass_remarks_output: Option<PathBuf>,
+    /// Take only share K of N, from 1/N to N/N. The shares are of like size, and together hold each module once
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Run N shards as a Slurm job array, and merge what they make; -j is then the CPUs of each
+    #[arg(long, value_name = "N", conflicts_with_all = ["shard", "tui"])]
+    slurm: Option<NonZero<usize>>,
+    /// An option for sbatch, such as --sbatch=--partition=long; may be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<OsString>,
+}
+
+fn whole_job(spec: &JobSpec) -> Result<Job, Failure> {
+    let recipe = spec.recipe(Cache::from_environment)?;
+    Ok(Job { inputs: find_inputs(&spec.input_paths(), &recipe.destination)?, recipe, status: spec.status() })
+}
+
+/// One task of `--slurm`. A module that fails is news for the report, and no reason to run the task again.
+pub fn run_task(folder: &Path) -> Outcome {
+    let (task, job) = Task::open(folder, whole_job)?;
+    let report = Workers { jobs: task.workers, memory_budget: task.memory_budget }.run("Optimizing", job)?;
+    task.finish(&report).map(|()| ExitCode::SUCCESS)
 }
 
 pub fn run(args: &Args) -> Outcome {
     let (mut spec, output) = (args.job.spec()?, args.job.output.as_deref());
     spec.all_candidates |= args.pass_remarks_output.is_some();
-    let recipe = spec.recipe(Cache::from_environment)?;
     let files = output.into_iter().chain(args.pass_remarks_output.as_deref());
     let to_stdout = files.map(Place::of).any(|place| place == Place::StandardOutput);
-    let job = Job { inputs: find_inputs(&spec.input_paths(), &recipe.destination)?, recipe, status: spec.status() };
+    let mut job = whole_job(&spec)?;
     if let Some(path) = &args.pass_remarks_output {
         job.inputs.iter().try_for_each(|input| spare_input(path, &input.path))?;
     }
-    let report = if args.tui { super::top::watch(&args.workers, job)? } else { args.workers.run("Optimizing", job)? };
+    if let Some(shard) = args.shard {
+        job.recipe.destination.spare(&job.inputs)?;
+        job.inputs = shard.select(job.inputs);
+    }
+    let report = match args.slurm {
+        Some(shards) => {
+            crate::interrupt::clean_up_on_signal();
+            let Workers { jobs: cpus_per_task, memory_budget } = args.workers;
+            let cluster = Cluster { shards, cpus_per_task, memory_budget, options: args.sbatch.clone() };
+            cluster.run(spec, job, |news| terminal::tell(&format!("{news}\n"))).inspect(tell_failures)?
+        }
+        None if args.tui => super::top::watch(&args.workers, job)?,
+        None => args.workers.run("Optimizing", job)?,
+    };
     tell_printed(&report);
     let lists_failures = !to_stdout && !terminal::is_one_screen();
     let text = if args.json { terminal::json(&report) } else { summary::render(&report, output, lists_failures) };

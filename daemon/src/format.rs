@@ -5,6 +5,7 @@ use std::path::Path;
 use irmill_ir::{Module, StrId};
 
 use crate::Failure;
+use crate::inputs::{has_extension, unwrapped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -32,15 +33,13 @@ impl Format {
     }
 }
 
-/// Reads and verifies a module. The content decides the format.
+/// Reads and verifies a module. The content decides the format; it may be compressed, or lie in an object.
 pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
     // An empty text is a valid module, but an empty `.bc` is what a failed write leaves.
-    if bytes.is_empty() && path.extension() == Some(Format::Bitcode.extension().as_ref()) {
+    if bytes.is_empty() && has_extension(path, &[Format::Bitcode.extension()]) {
         return Err(Failure::at(path, "the file is empty"));
     }
-    if irmill_archive::is_archive(bytes) {
-        return Err(Failure::at(path, "this is an archive, not one module; name it as an input of `irmill run`"));
-    }
+    let bytes = &*unwrapped(bytes).map_err(|error| Failure::at(path, error))?;
     if !irmill_bitcode::is_bitcode(bytes) {
         let mut module = irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error))?;
         // As in LLVM, text that names no source file is its own.

@@ -97,6 +97,7 @@ impl Progress {
         (status.modules, status.bytes) = (inputs.len() as u64, inputs.iter().map(|input| input.size).sum());
         (status.modules_done, status.modules_cached, status.modules_failed) = (0, 0, 0);
         (status.bytes_done, status.instructions, self.report) = (0, 0, report);
+        self.report.skipped.clone_from(&status.skipped);
     }
 
     /// A function of fewer nanoseconds is not among the slowest.

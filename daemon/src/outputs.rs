@@ -103,18 +103,25 @@ fn is_lack_of_room(error: &io::Error) -> bool {
     matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem)
 }
 
+/// The file that an archive is written to. `-` is standard output.
+pub(crate) fn begin_archive(path: &Path, input_files: &HashSet<FileId>, tag: &str) -> Result<StagedFile, Failure> {
+    let is_stdout = Place::of(path) == Place::StandardOutput;
+    if is_stdout && io::stdout().is_terminal() {
+        return Err(Failure::new("an archive is not written to a terminal"));
+    }
+    let path = if is_stdout { Path::new(STANDARD_OUTPUT) } else { path };
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
+    spare_inputs(path, input_files)?;
+    StagedFile::create_tagged(path, tag).map_err(|error| Failure::at(path, error))
+}
+
 impl Output {
     pub fn open(destination: &Destination, inputs: &[Input], tag: &str) -> Result<Self, Failure> {
         let input_files = inputs.iter().filter_map(|input| input.file).collect();
         let archive = match destination {
             Destination::Nowhere => None,
             Destination::Archive(path) => {
-                if Place::of(path) == Place::StandardOutput && io::stdout().is_terminal() {
-                    return Err(Failure::new("an archive is not written to a terminal"));
-                }
-                path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Failure::at(path, error))?;
-                destination.spare(inputs)?;
-                let file = StagedFile::create_tagged(path, tag).map_err(|error| Failure::at(path, error))?;
+                let file = begin_archive(path, &input_files, tag)?;
                 Some(OrderedWriter::new(BufWriter::new(file), WAITING_BYTES))
             }
             Destination::Folder(folder, _) => {

@@ -103,7 +103,7 @@ impl Recipe {
             Destination::Folder(_, format) => format.extension(),
         };
         let settings = format!("{form} {} {} {:?}", self.verify, self.check, self.pipeline);
-        cache.key(&[settings.as_bytes(), input.context(content), content.bytes()])
+        cache.key(&[settings.as_bytes(), &input.context(content), content.bytes()])
     }
 
     fn optimize(

@@ -44,6 +44,8 @@ pub struct Report {
     pub checked: Option<Checked>,
     /// Sorted by module.
     pub failed: Vec<FailedModule>,
+    /// What the inputs hold besides the modules, and the modules that a filter left out.
+    pub skipped: crate::Skipped,
     /// Fresh input instructions over wall time.
     pub instructions_per_second: u64,
     pub seconds: Seconds,
@@ -201,6 +203,7 @@ impl Report {
         self.isolated += other.isolated;
         other.checked.inspect(|checked| checked.add_to(&mut self.checked));
         self.failed.extend_from_slice(&other.failed);
+        self.skipped.merge(&other.skipped);
         self.seconds.reading += other.seconds.reading;
         self.seconds.optimizing += other.seconds.optimizing;
         self.seconds.writing += other.seconds.writing;

@@ -67,6 +67,8 @@ pub struct JobStatus {
     pub modules_done: u64,
     pub modules_cached: u64,
     pub modules_failed: u64,
+    /// What the search for modules passed over.
+    pub skipped: crate::Skipped,
     /// The size of the input, which is the better measure of progress.
     pub bytes: u64,
     pub bytes_done: u64,

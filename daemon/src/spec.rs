@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use irmill_passes::Pipeline;
 use serde::{Deserialize, Serialize};
 
+use crate::inputs::{Filter, Found, Input, find};
 use crate::snapshot::JobStatus;
 use crate::{Cache, Destination, Failure, Format, Place, Recipe, shown};
 
@@ -19,6 +20,9 @@ pub struct JobSpec {
     /// What relative paths start from. They stay as typed, since a text module may take its name from its path.
     pub folder: WirePath,
     pub inputs: Vec<WirePath>,
+    /// Globs over the names of modules; see [`Filter`].
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
     pub passes: Option<String>,
     pub disable: Vec<String>,
     /// Each as `PASS.PARAMETER`, or `PASS.PARAMETER=NUMBER`.
@@ -77,6 +81,14 @@ impl JobSpec {
 
     pub fn input_paths(&self) -> Vec<PathBuf> {
         self.inputs.iter().map(|path| path.0.clone()).collect()
+    }
+
+    /// The job's modules, and its status before any work on them.
+    pub fn find_inputs(&self, destination: &Destination) -> Result<(Vec<Input>, JobStatus), Failure> {
+        let filter = Filter::new(&self.include, &self.exclude)?;
+        let Found { inputs, skipped } = find(&self.folder.0, &self.input_paths(), destination, &filter)?;
+        let status = JobStatus { modules: inputs.len() as u64, skipped, ..self.status() };
+        Ok((inputs, status))
     }
 
     /// `cache` is not called if the job wants none.

@@ -36,6 +36,8 @@ enum Command {
     Pack(pack::Args),
     Unpack(unpack::Args),
     Ls(ls::Args),
+    Merge(commands::merge::Args),
+    Verify(commands::verify::Args),
     Cache(cache::Args),
     Daemon(daemon::Args),
     #[command(flatten)]
@@ -79,6 +81,8 @@ fn main() -> ExitCode {
         Command::Pack(args) => pack::run(&args),
         Command::Unpack(args) => unpack::run(&args),
         Command::Ls(args) => ls::run(&args),
+        Command::Merge(args) => commands::merge::run(&args),
+        Command::Verify(args) => commands::verify::run(&args),
         Command::Cache(args) => cache::run(&args),
         Command::Daemon(args) => daemon::run(&args),
         Command::Queue(command) => queue::run(&command),

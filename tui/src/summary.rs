@@ -90,6 +90,7 @@ fn totals(report: &Report) -> Vec<String> {
         let fresh = if report.fresh.modules > 0 { format!("; optimized afresh: {fresh}") } else { String::new() };
         lines.push(line("cached", cached + &fresh));
     }
+    lines.extend(report.skipped.lines().map(|skipped| line("skipped", skipped)));
     if let Some(slowest) = report.slowest.first() {
         let times = report.function_microseconds;
         let [p50, p99, max] = [times.p50, times.p99, times.max].map(|microseconds| time(microseconds / 1e6));

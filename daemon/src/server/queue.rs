@@ -14,7 +14,7 @@ use super::run::Run;
 use super::store::{Record, Store};
 use super::totals::Totals;
 use crate::cache::build_id;
-use crate::inputs::{find_inputs_below, pin, sort_for_work};
+use crate::inputs::{pin, sort_for_work};
 use crate::place::{Place, resolved};
 use crate::pool::lock;
 use crate::report::FORMAT;
@@ -101,13 +101,13 @@ impl Queue {
         check_places(&spec)?;
         spec.pipeline()?;
         let destination = spec.destination()?;
-        let mut inputs = find_inputs_below(&spec.folder.0, &spec.input_paths(), &destination)?;
+        let (mut inputs, status) = spec.find_inputs(&destination)?;
         sort_for_work(&mut inputs);
         pin(&mut inputs, &spec.folder.0)?;
         let _admitting = lock(&self.admitting);
         self.check_archive_is_free(&destination)?;
         let state = if spec.paused { JobState::Paused } else { JobState::Queued };
-        let status = JobStatus { state, modules: inputs.len() as u64, ..spec.status() };
+        let status = JobStatus { state, ..status };
         let tag = format!("{:08x}-", fastrand::u32(..));
         let mut record = Record { spec, status, tag, build: self.build.clone(), is_settled: false };
         // The record comes before any file, so that a restarted daemon knows of all that it must clear away.

@@ -225,6 +225,10 @@ impl Task {
             return Err(Failure::new("the inputs are not those that were submitted"));
         }
         job.inputs = Shard { number, count: plan.shards }.select(job.inputs);
+        // Every task skips the same, which the merged report counts once.
+        if number > 1 {
+            job.status.skipped = Default::default();
+        }
         job.recipe.file_tag = meeting.tag();
         if let Destination::Archive(path) = &mut job.recipe.destination {
             *path = meeting.file(number, "irm");

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use irmill_daemon::report::FailedModule;
+use irmill_daemon::report::{Counts, FailedModule};
+use irmill_daemon::snapshot::JobStatus;
 use irmill_daemon::{
-    Destination, Failure, Input, Job, Pool, Recipe, Report, default_memory_budget, find_inputs, parse_size, shown,
+    Failure, Filter, Found, Input, Job, Pool, Recipe, Report, Skipped, default_memory_budget, find, parse_size, shown,
 };
 
 use super::Outcome;
@@ -48,27 +49,49 @@ impl Workers {
     }
 
     /// Moves modules without optimizing them.
-    pub fn convert(
-        &self,
-        [doing, done]: [&'static str; 2],
-        paths: &[PathBuf],
-        to: &Path,
-        destination: Destination,
-    ) -> Outcome {
-        let recipe = Recipe { destination, ..Recipe::default() };
-        let job = Job { inputs: find_inputs(paths, &recipe.destination)?, recipe, status: Default::default() };
+    pub fn convert(&self, [doing, done]: [&'static str; 2], job: Job, to: &Path) -> Outcome {
         let report = self.run(doing, job)?;
         if report.has_only_failures() {
             terminal::tell(&format!("Nothing written to {}: every module failed\n", shown(to)));
-            return Ok(status(&report));
+        } else {
+            let failed =
+                if report.failed.is_empty() { String::new() } else { format!("; {} failed", report.failed.len()) };
+            terminal::tell(&format!("{done} {} into {}{failed}\n", contents(report.fresh), shown(to)));
         }
-        let modules = counted(report.modules - report.failed.len() as u64, "module");
-        let contents =
-            [counted(report.functions, "function"), counted(report.instructions_in, "instruction")].join(", ");
-        let failed = if report.failed.is_empty() { String::new() } else { format!("; {} failed", report.failed.len()) };
-        terminal::tell(&format!("{done} {modules} ({contents}) into {}{failed}\n", shown(to)));
+        tell_skipped(&report.skipped);
         Ok(status(&report))
     }
+}
+
+/// The flags that pick modules by name.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Take only the modules whose name, or whose folder, matches; `*` matches `/` too. May be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub include: Vec<String>,
+    /// Leave out the modules that match, even if they are included. May be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+}
+
+impl Selection {
+    pub fn filter(&self) -> Result<Filter, Failure> {
+        Filter::new(&self.include, &self.exclude)
+    }
+
+    pub fn job(&self, paths: &[PathBuf], recipe: Recipe) -> Result<Job, Failure> {
+        let Found { inputs, skipped } = find(Path::new(""), paths, &recipe.destination, &self.filter()?)?;
+        Ok(Job { inputs, recipe, status: JobStatus { skipped, ..JobStatus::default() } })
+    }
+}
+
+pub fn contents(Counts { modules, functions, instructions_in, .. }: Counts) -> String {
+    let (functions, instructions) = (counted(functions, "function"), counted(instructions_in, "instruction"));
+    format!("{} ({functions}, {instructions})", counted(modules, "module"))
+}
+
+pub fn tell_skipped(skipped: &Skipped) {
+    skipped.lines().for_each(|line| terminal::tell(&format!("Skipped {line}\n")));
 }
 
 /// A bar on a terminal's standard error, until it is dropped.

@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use irmill_daemon::{Failure, JobSpec, WirePath, read_config};
 
+use super::batch::Selection;
 use super::level_pipeline;
 
 #[derive(clap::Args)]
 pub struct JobArgs {
-    /// Archives, module files, or folders to search for .bc and .ll files
+    /// Archives, modules, objects, libraries, tarballs, Parquet files, or folders to search for them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
     /// The passes to run, in LLVM's pipeline syntax [default: -O2]
     #[arg(long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
@@ -49,6 +52,8 @@ impl JobArgs {
         let configuration = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
         Ok(JobSpec {
             inputs: self.inputs.iter().cloned().map(WirePath).collect(),
+            include: self.selection.include.clone(),
+            exclude: self.selection.exclude.clone(),
             output: self.output.clone().map(WirePath),
             target_cpu: self.target_cpu.clone().or(configuration.target_cpu),
             text: self.text,

@@ -1,6 +1,8 @@
 //! `irmill ls`
 
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +10,7 @@ use irmill_archive::Archive;
 use irmill_daemon::Failure;
 
 use super::Outcome;
+use super::batch::Selection;
 use crate::terminal::{self, HEADING};
 use crate::units::{counted, grouped};
 
@@ -20,6 +23,8 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 #[derive(serde::Serialize)]
@@ -32,7 +37,9 @@ struct Row {
 
 pub fn run(args: &Args) -> Outcome {
     let archive = Archive::open(&args.archive).map_err(|error| Failure::at(&args.archive, error))?;
-    let rows: Vec<Row> = Vec::from_iter(archive.entries().iter().map(|entry| Row {
+    let filter = args.selection.filter()?;
+    let entries = archive.entries().iter().filter(|entry| filter.takes(OsStr::from_bytes(&entry.name).as_ref()));
+    let rows: Vec<Row> = Vec::from_iter(entries.map(|entry| Row {
         module: irmill_ir::printable(&entry.name),
         functions: entry.functions,
         instructions: entry.instructions,

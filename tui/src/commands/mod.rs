@@ -8,12 +8,14 @@ pub mod export;
 pub mod extras;
 mod job_args;
 pub mod ls;
+pub mod merge;
 pub mod opt;
 pub mod pack;
 pub mod queue;
 pub mod run;
 pub mod top;
 pub mod unpack;
+pub mod verify;
 
 use std::path::Path;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use irmill_daemon::slurm::{Cluster, Task};
-use irmill_daemon::{Cache, Failure, Job, JobSpec, Place, Shard, find_inputs, spare_input};
+use irmill_daemon::{Cache, Failure, Job, JobSpec, Place, Shard, spare_input};
 
 use super::Outcome;
 use super::batch::{Workers, status, tell_failures, tell_printed};
@@ -43,7 +43,7 @@ pub struct Args {
 
 fn whole_job(spec: &JobSpec) -> Result<Job, Failure> {
     let recipe = spec.recipe(Cache::from_environment)?;
-    Ok(Job { inputs: find_inputs(&spec.input_paths(), &recipe.destination)?, recipe, status: spec.status() })
+    spec.find_inputs(&recipe.destination).map(|(inputs, status)| Job { inputs, recipe, status })
 }
 
 /// One task of `--slurm`. A module that fails is news for the report, and no reason to run the task again.

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use irmill_daemon::{Destination, Format};
+use irmill_daemon::{Destination, Format, Recipe};
 
 use super::Outcome;
-use super::batch::Workers;
+use super::batch::{Selection, Workers};
 
 /// Write an archive's modules as files
 #[derive(clap::Args)]
@@ -20,10 +20,13 @@ pub struct Args {
     #[arg(short = 'S')]
     text: bool,
     #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
     workers: Workers,
 }
 
 pub fn run(args: &Args) -> Outcome {
     let destination = Destination::folder(&args.output, Format::text_if(args.text))?;
-    args.workers.convert(["Unpacking", "Unpacked"], std::slice::from_ref(&args.archive), &args.output, destination)
+    let job = args.selection.job(std::slice::from_ref(&args.archive), Recipe { destination, ..Recipe::default() })?;
+    args.workers.convert(["Unpacking", "Unpacked"], job, &args.output)
 }

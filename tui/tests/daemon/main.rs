@@ -1,9 +1,11 @@
 //! Drives real daemons, through their commands and over their sockets.
 
+mod archives;
 mod cache;
 mod crashes;
 mod faults;
 mod harness;
+mod inputs;
 mod outputs;
 mod queue;
 mod socket;

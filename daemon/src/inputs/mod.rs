@@ -1,21 +1,45 @@
-//! Finds the modules in archives, files and folders, gives each its name, and reads them.
+//! Modules that are yet to be read. [`find`] lists them, and an [`Input`] reads one.
+//!
+//! `find` walks folders and `survey` looks into each file. An input then is a whole file, a segment of an archive, or
+//! some ranges of bytes in a file or in what a packed file expands to. `stream` serves the last kind.
 
+mod filter;
+mod find;
+mod kind;
+mod packing;
+mod parquet;
+mod skipped;
+mod stream;
+mod survey;
+mod window;
+
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
+use std::io;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use irmill_archive::{Archive, is_archive, is_safe_name};
+use irmill_archive::Archive;
 use irmill_ir::Module;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
-use crate::{Destination, Failure, Format, load, shown};
+pub use filter::Filter;
+pub(crate) use find::twins;
+pub use find::{Found, find, find_inputs};
+pub(crate) use kind::has_extension;
+pub use skipped::{Skipped, Skips};
+pub(crate) use survey::unwrapped;
+
+use crate::{Failure, Format, load};
+use packing::Packing;
+use stream::{Claim, Stream};
 
 /// Tells a file from all others, whatever path leads to it.
 pub type FileId = (u64, u64);
@@ -44,9 +68,9 @@ pub struct Input {
     /// A relative path without an extension.
     #[serde(with = "as_bytes")]
     pub name: PathBuf,
-    /// Of its file or segment, in bytes.
+    /// Of its file, member or segment, in bytes.
     pub size: u64,
-    /// The module file or archive, as the user would write it.
+    /// The module file, container or archive, as the user would write it.
     #[serde(with = "as_bytes")]
     pub path: PathBuf,
     stamp: Stamp,
@@ -65,6 +89,37 @@ enum Source {
     Archive(#[serde(skip)] Option<Arc<Archive>>, usize),
     /// It fails alone, when its turn comes.
     Unusable(String),
+    Part(Box<Part>),
+}
+
+/// A module within a container, or in a file that holds several.
+#[derive(Serialize, Deserialize)]
+struct Part {
+    /// Either the module's bytes, or the two ranges of a [`Piece`](irmill_bitcode::Piece).
+    ranges: Vec<Range<u64>>,
+    /// If the file is packed, the ranges are of its content.
+    packing: Option<Packing>,
+    is_text: bool,
+    /// In a packed file, one for each range.
+    #[serde(skip)]
+    claims: Vec<Claim>,
+}
+
+impl Part {
+    fn read(&self, location: &Path) -> io::Result<Vec<u8>> {
+        let mut bytes = if self.ranges.len() > 1 { irmill_bitcode::MAGIC.to_vec() } else { Vec::new() };
+        if self.packing.is_some() {
+            assert!(!self.claims.is_empty(), "the stream is open");
+            return self.claims.iter().try_for_each(|claim| claim.read(&mut bytes)).map(|()| bytes);
+        }
+        let file = File::open(location)?;
+        for range in &self.ranges {
+            let start = bytes.len();
+            bytes.resize(start + (range.end - range.start) as usize, 0);
+            file.read_exact_at(&mut bytes[start..], range.start)?;
+        }
+        Ok(bytes)
+    }
 }
 
 mod as_bytes {
@@ -107,12 +162,6 @@ impl Input {
         Self { name, size: stamp.len, path: path.to_owned(), stamp, source, file: metadata.map(file_id), base: None }
     }
 
-    fn of_file(path: &Path, name: PathBuf, metadata: &Metadata) -> Self {
-        let is_safe = is_safe_name(name.as_os_str().as_bytes());
-        let source = if is_safe { Source::File } else { Source::Unusable("a module cannot have this name".into()) };
-        Self::new(path, name, Some(metadata), source)
-    }
-
     pub(crate) fn is_pinned(&self) -> bool {
         self.base.is_some()
     }
@@ -126,11 +175,21 @@ impl Input {
         self.base.as_ref().map_or_else(|| self.path.clone(), |base| base.join(&self.path))
     }
 
+    /// How messages name it: a member follows its container in parentheses.
+    fn label(&self) -> Cow<'_, Path> {
+        if !matches!(self.source, Source::Part(_)) || kind::claims_module(&self.path) {
+            return Cow::from(&self.path);
+        }
+        let parts = [self.path.as_os_str(), "(".as_ref(), self.name.as_os_str(), ")".as_ref()];
+        PathBuf::from(std::ffi::OsString::from_iter(parts)).into()
+    }
+
     /// About the most bytes that the work on this module takes.
     pub(crate) fn memory(&self) -> u64 {
-        let factor = match self.source {
+        let factor = match &self.source {
             Source::Archive(..) => 8,
-            _ if self.path.extension() == Some(Format::Text.extension().as_ref()) => 4,
+            Source::Part(part) if part.is_text => 4,
+            _ if has_extension(&self.path, &[Format::Text.extension()]) => 4,
             _ => 20,
         };
         self.size.saturating_mul(factor).clamp(1, 1 << 48)
@@ -143,6 +202,10 @@ impl Input {
                 // What has taken the file's place may be a pipe, which would block.
                 self.check_unchanged().map_err(FetchError::Changed)?;
                 fs::read(self.location()).map(Content::File).map_err(|error| unreadable(&error))
+            }
+            Source::Part(part) => {
+                self.check_unchanged().map_err(FetchError::Changed)?;
+                part.read(&self.location()).map(Content::File).map_err(|error| unreadable(&error))
             }
             Source::Archive(archive, index) => {
                 let archive = archive.as_ref().expect("the archive is open");
@@ -159,7 +222,7 @@ impl Input {
 
     pub(crate) fn decode(&self, content: Content) -> Result<Module, Failure> {
         match content {
-            Content::File(bytes) => load(&self.path, &bytes),
+            Content::File(bytes) => load(&self.label(), &bytes),
             Content::Segment(bytes, offset) => {
                 Archive::decode(&bytes, offset).map_err(|error| Failure::at(&self.path, error))
             }
@@ -167,7 +230,7 @@ impl Input {
     }
 
     /// What the module depends on besides its content: text that names no source file takes its path as one.
-    pub(crate) fn context(&self, content: &Content) -> &[u8] {
+    pub(crate) fn context(&self, content: &Content) -> Vec<u8> {
         let names_its_source = |text: &[u8]| {
             let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
             let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();
@@ -176,9 +239,9 @@ impl Input {
                 && memchr::memmem::find_iter(text, b"source_filename").nth(1).is_none()
         };
         match content {
-            Content::File(bytes) if irmill_bitcode::is_bitcode(bytes) || names_its_source(bytes) => b"",
-            Content::File(_) => self.path.as_os_str().as_bytes(),
-            Content::Segment(..) => b"\0segment",
+            Content::File(bytes) if irmill_bitcode::is_bitcode(bytes) || names_its_source(bytes) => Vec::new(),
+            Content::File(_) => self.label().as_os_str().as_bytes().into(),
+            Content::Segment(..) => b"\0segment".into(),
         }
     }
 
@@ -201,14 +264,37 @@ impl Input {
     }
 }
 
-/// Largest first. This is also the order of an archive's segments.
+/// Largest first, but the members of a packed file go together, in its order and by its size.
+/// This is also the order of an archive's segments.
 pub(crate) fn sort_for_work(inputs: &mut [Input]) {
-    inputs.sort_by_key(|input| Reverse(input.size));
+    fn rank(input: &Input) -> (Reverse<u64>, Option<(&OsStr, u64)>) {
+        match &input.source {
+            Source::Part(part) if part.packing.is_some() => {
+                (Reverse(input.stamp.len), Some((input.path.as_os_str(), part.ranges[0].start)))
+            }
+            _ => (Reverse(input.size), None),
+        }
+    }
+    inputs.sort_by(|first, second| rank(first).cmp(&rank(second)));
+}
+
+/// Gives the members of each packed file one stream to share.
+fn claim_parts<'a>(inputs: impl IntoIterator<Item = &'a mut Input>, base: &Path) {
+    let mut streams = HashMap::new();
+    for Input { path, source, .. } in inputs {
+        if let Source::Part(part) = source
+            && let Some(packing) = part.packing.filter(|_| part.claims.is_empty())
+        {
+            let stream = streams.entry(&*path).or_insert_with(|| Stream::new(base.join(&*path), packing));
+            part.claims = part.ranges.iter().map(|range| stream.claim(range)).collect();
+        }
+    }
 }
 
 /// Ties inputs to their files below `base` as they were found, and fails if one is no longer so.
 pub(crate) fn pin<'a>(inputs: impl IntoIterator<Item = &'a mut Input>, base: &Path) -> Result<(), Failure> {
-    let (base, mut archives) = (Arc::<Path>::from(base), std::collections::HashMap::new());
+    let (base, mut archives, mut inputs) = (Arc::<Path>::from(base), HashMap::new(), Vec::from_iter(inputs));
+    claim_parts(inputs.iter_mut().map(|input| &mut **input), &base);
     for input in inputs {
         input.base = Some(Arc::clone(&base));
         if matches!(input.source, Source::Unusable(_)) {
@@ -222,106 +308,6 @@ pub(crate) fn pin<'a>(inputs: impl IntoIterator<Item = &'a mut Input>, base: &Pa
             }
             let found = archives.get(&input.path).filter(|archive| *index < archive.entries().len());
             *archive = Some(Arc::clone(found.ok_or_else(|| Failure::at(&input.path, "this archive was changed"))?));
-        }
-    }
-    Ok(())
-}
-
-/// The modules that the paths hold, sorted by name. Of an archive, only the index is read.
-/// The search of a folder leaves out the destination, if that lies below it.
-pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<Input>, Failure> {
-    find_inputs_below(Path::new(""), paths, destination)
-}
-
-/// Relative paths start from `base`. Unless that is empty, the inputs must be [`pin`]ned to it.
-pub(crate) fn find_inputs_below(
-    base: &Path,
-    paths: &[PathBuf],
-    destination: &Destination,
-) -> Result<Vec<Input>, Failure> {
-    let output = match destination {
-        Destination::Folder(folder, _) => fs::metadata(folder).ok().filter(Metadata::is_dir).as_ref().map(file_id),
-        _ => None,
-    };
-    let mut inputs = Vec::new();
-    for path in paths {
-        let location = base.join(path);
-        let metadata = fs::metadata(&location).map_err(|error| Failure::at(path, error))?;
-        if metadata.is_dir() {
-            add_folder(path, &location, output, &mut inputs)?;
-        } else if holds_archive(&location, &metadata).map_err(|error| Failure::at(path, error))? {
-            add_archive(path, &location, &metadata, &mut inputs)?;
-        } else {
-            inputs.push(Input::of_file(path, path.file_stem().unwrap_or_default().into(), &metadata));
-        }
-    }
-    inputs.sort_by(|first, second| first.name.as_os_str().cmp(second.name.as_os_str()));
-    // As paths, `a` and `a/.` would be equal.
-    let twins = inputs.array_windows().find(|[first, second]| first.name.as_os_str() == second.name.as_os_str());
-    if let Some([first, second]) = twins {
-        let (name, first, second) = (shown(&first.name), shown(&first.path), shown(&second.path));
-        return Err(Failure::new(format!("two modules are named `{name}`: one from {first} and one from {second}")));
-    }
-    match paths {
-        [path] if inputs.is_empty() => {
-            Err(Failure::at(path, "no modules found (a folder is searched for .bc and .ll)"))
-        }
-        _ if inputs.is_empty() => Err(Failure::new("no modules found (a folder is searched for .bc and .ll)")),
-        _ => Ok(inputs),
-    }
-}
-
-fn holds_archive(path: &Path, metadata: &Metadata) -> io::Result<bool> {
-    let mut start = Vec::new();
-    // Looking into a pipe would take bytes from it.
-    if metadata.is_file() {
-        File::open(path)?.take(8).read_to_end(&mut start)?;
-    }
-    Ok(is_archive(&start) || path.extension().is_some_and(|extension| extension == "irm"))
-}
-
-fn add_archive(path: &Path, location: &Path, metadata: &Metadata, inputs: &mut Vec<Input>) -> Result<(), Failure> {
-    if !metadata.is_file() {
-        return Err(Failure::at(path, "an archive is read only from a regular file"));
-    }
-    let archive = Arc::new(Archive::open(location).map_err(|error| Failure::at(path, error))?);
-    inputs.extend(archive.entries().iter().enumerate().map(|(index, entry)| {
-        let (name, source) = (OsStr::from_bytes(&entry.name), Source::Archive(Some(Arc::clone(&archive)), index));
-        Input { size: entry.extent.len, ..Input::new(path, name.into(), Some(metadata), source) }
-    }));
-    Ok(())
-}
-
-fn add_folder(folder: &Path, location: &Path, output: Option<FileId>, inputs: &mut Vec<Input>) -> Result<(), Failure> {
-    let is_module = |path: &Path| {
-        [Format::Bitcode, Format::Text].iter().any(|format| path.extension() == Some(format.extension().as_ref()))
-    };
-    let path_and_name = |found: &Path| {
-        let below = found.strip_prefix(location).unwrap_or(found);
-        (folder.join(below), below.with_file_name(below.file_stem().unwrap_or_default()))
-    };
-    let is_output = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0
-            && entry.file_type().is_dir()
-            && entry.metadata().is_ok_and(|found| Some(file_id(&found)) == output)
-    };
-    for entry in WalkDir::new(location).follow_links(true).into_iter().filter_entry(|entry| !is_output(entry)) {
-        let is_wanted = |entry: &walkdir::DirEntry| entry.file_type().is_file() && is_module(entry.path());
-        match entry.and_then(|entry| is_wanted(&entry).then(|| Ok((entry.metadata()?, entry))).transpose()) {
-            Ok(Some((metadata, entry))) => {
-                let (path, name) = path_and_name(entry.path());
-                inputs.push(Input::of_file(&path, name, &metadata));
-            }
-            Ok(None) => {}
-            // A link back to a folder that is being searched has no cause, and adds nothing.
-            Err(error) => match (error.path().unwrap_or(location), error.io_error()) {
-                (found, Some(cause)) if found == location => return Err(Failure::at(folder, cause)),
-                (found, Some(cause)) if is_module(found) || found.is_dir() => {
-                    let (path, name) = path_and_name(found);
-                    inputs.push(Input::new(&path, name, None, Source::Unusable(cause.to_string())));
-                }
-                _ => {}
-            },
         }
     }
     Ok(())

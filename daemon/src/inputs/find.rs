@@ -1,0 +1,246 @@
+//! Searches archives, files and folders for modules, and gives each its name. See [`find`].
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::num::NonZero;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use irmill_archive::{Archive, is_archive, is_safe_name};
+use walkdir::{DirEntry, WalkDir};
+
+use super::kind::{claims_module, has_extension, name_of};
+use super::survey::{Candidate, Survey};
+use super::{FileId, Filter, Input, Skipped, Source, claim_parts, file_id};
+use crate::{Destination, Failure, shown};
+
+/// ml-compiler-opt lists the modules of a folder in this file.
+const DESCRIPTION: &str = "corpus_description.json";
+/// Each may hold a module, or a page of a Parquet file, in memory.
+const MOST_SURVEYORS: usize = 8;
+
+#[derive(Default)]
+pub struct Found {
+    /// Sorted by name.
+    pub inputs: Vec<Input>,
+    pub skipped: Skipped,
+}
+
+#[derive(Default)]
+struct Search {
+    found: Found,
+    candidates: Vec<Candidate>,
+}
+
+/// All modules that the paths hold.
+pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<Input>, Failure> {
+    find(Path::new(""), paths, destination, &Filter::default()).map(|found| found.inputs)
+}
+
+/// The modules that the paths hold and the filter takes; at least one. Of an archive, only the index is read.
+/// The search of a folder leaves out the destination, if that lies below it.
+///
+/// Relative paths start from `base`. Unless that is empty, the inputs must be pinned to it.
+pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &Filter) -> Result<Found, Failure> {
+    let output = match destination {
+        Destination::Folder(path, _) | Destination::Archive(path) => fs::metadata(path).ok().as_ref().map(file_id),
+        Destination::Nowhere => None,
+    };
+    let mut search = Search::default();
+    for path in paths {
+        search.add(path, &base.join(path), output).map_err(|error| Failure::at(path, error))?;
+    }
+    let Search { mut found, candidates } = search;
+    for (inputs, skipped) in survey_all(&candidates, base) {
+        found.inputs.extend(inputs);
+        found.skipped.merge(&skipped);
+    }
+    found.settle_names(filter)?;
+    if found.inputs.is_empty() {
+        let skipped: String = found.skipped.lines().map(|line| format!("; skipped {line}")).collect();
+        let cause = format!("no modules found{skipped}");
+        return Err(if let [path] = paths { Failure::at(path, cause) } else { Failure::new(cause) });
+    }
+    claim_parts(&mut found.inputs, base);
+    Ok(found)
+}
+
+/// In the order of the candidates. Compressed files must be read through, so several are surveyed at once.
+fn survey_all(candidates: &[Candidate], base: &Path) -> impl Iterator<Item = (Vec<Input>, Skipped)> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(indices.map_while(|index| Some((index, Survey::of(candidates.get(index)?, base)))))
+    };
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_SURVEYORS).min(candidates.len());
+    let mut surveys = thread::scope(|scope| {
+        let helpers =
+            Vec::from_iter((1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()));
+        let mut surveys = work();
+        for helper in helpers {
+            surveys.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        surveys
+    });
+    surveys.sort_unstable_by_key(|&(index, _)| index);
+    surveys.into_iter().map(|(_, survey)| survey)
+}
+
+impl Found {
+    fn settle_names(&mut self, filter: &Filter) -> Result<(), Failure> {
+        for input in self.inputs.iter_mut().filter(|input| !is_safe_name(input.name.as_os_str().as_bytes())) {
+            // Not even the name of a module that fails may lead outside a folder.
+            input.name = format!("{:?}", input.name).replace('/', "%2F").into();
+            input.source = Source::Unusable("a module cannot have this name".into());
+        }
+        self.inputs.sort_by(|first, second| first.name.as_os_str().cmp(second.name.as_os_str()));
+        self.inputs.retain(|input| {
+            // A container that cannot be read may hold what is included.
+            let is_unusable = matches!(input.source, Source::Unusable(_));
+            let is_taken = if is_unusable { !filter.excludes(&input.name) } else { filter.takes(&input.name) };
+            if !is_taken {
+                self.skipped.add("left out by --include or --exclude", shown(&input.name));
+            }
+            is_taken
+        });
+        let mut pairs = self.inputs.array_windows();
+        match pairs.find(|[first, second]| first.name.as_os_str() == second.name.as_os_str()) {
+            Some([first, second]) => Err(twins(&first.name, &first.path, &second.path)),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn twins(name: &Path, first: &Path, second: &Path) -> Failure {
+    let [name, first, second] = [name, first, second].map(shown);
+    Failure::new(format!("two modules are named `{name}`: one from {first} and one from {second}"))
+}
+
+/// A folder with a description, while it is searched.
+struct Described {
+    depth: usize,
+    /// The files that it lists and that were not met yet, by their paths below the searched folder.
+    missing: BTreeSet<PathBuf>,
+}
+
+impl Search {
+    fn add(&mut self, path: &Path, location: &Path, output: Option<FileId>) -> io::Result<()> {
+        let metadata = fs::metadata(location)?;
+        if metadata.is_dir() {
+            return self.add_folder(path, location, output);
+        }
+        let (name, mut start) = (name_of(path.file_name().unwrap_or_default().as_ref()), Vec::new());
+        // Looking into a pipe would take bytes from it.
+        if metadata.is_file() {
+            File::open(location)?.take(8).read_to_end(&mut start)?;
+        }
+        match (is_archive(&start) || has_extension(path, &["irm"]), metadata.is_file()) {
+            (true, true) => self.add_archive(path, Archive::open(location).map_err(io::Error::other)?, &metadata),
+            (true, false) => return Err(io::Error::other("an archive is read only from a regular file")),
+            (false, true) => self.candidates.push(Candidate { path: path.to_owned(), name, metadata, is_named: true }),
+            (false, false) => self.found.inputs.push(Input::new(path, name, Some(&metadata), Source::File)),
+        }
+        Ok(())
+    }
+
+    fn add_archive(&mut self, path: &Path, archive: Archive, metadata: &Metadata) {
+        let archive = Arc::new(archive);
+        self.found.inputs.extend(archive.entries().iter().enumerate().map(|(index, entry)| {
+            let (name, source) = (OsStr::from_bytes(&entry.name), Source::Archive(Some(Arc::clone(&archive)), index));
+            Input { size: entry.extent.len, ..Input::new(path, name.into(), Some(metadata), source) }
+        }));
+    }
+
+    fn add_folder(&mut self, folder: &Path, location: &Path, output: Option<FileId>) -> io::Result<()> {
+        let below = |found: &Path| found.strip_prefix(location).unwrap_or(found).to_owned();
+        let is_output = |entry: &DirEntry| {
+            // Any other file that the output would replace is an input, and must be known as one.
+            let may_be = entry.file_type().is_dir() || has_extension(entry.path(), &["irm"]);
+            entry.depth() > 0 && may_be && entry.metadata().is_ok_and(|found| Some(file_id(&found)) == output)
+        };
+        let mut described: Option<Described> = None;
+        let walk = WalkDir::new(location).follow_links(true).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(|entry| !is_output(entry)) {
+            let depth = entry.as_ref().map_or_else(walkdir::Error::depth, DirEntry::depth);
+            self.miss(folder, described.take_if(|described| depth <= described.depth));
+            match entry.and_then(|entry| Ok((entry.metadata()?, below(entry.path()), entry))) {
+                Ok((metadata, path, entry)) if metadata.is_dir() => {
+                    if described.is_none() {
+                        described = listed_files(entry.path(), &path)?.map(|missing| Described { depth, missing });
+                    }
+                }
+                Ok((metadata, path, _)) => self.add_file(folder, &path, metadata, described.as_mut()),
+                Err(error) => match (error.path().unwrap_or(location), error.io_error()) {
+                    (found, Some(cause)) if found == location => return Err(io::Error::other(cause.to_string())),
+                    (found, Some(cause)) if claims_module(found) || found.is_dir() => {
+                        if described.as_ref().is_none_or(|described| !described.missing.contains(&below(found))) {
+                            self.fail(folder, &below(found), cause.to_string());
+                        }
+                    }
+                    (found, Some(_)) => self.skip(folder, &below(found), "a link that leads nowhere"),
+                    // A link back to a folder that is being searched has no cause, and adds nothing.
+                    (_, None) => {}
+                },
+            }
+        }
+        self.miss(folder, described);
+        Ok(())
+    }
+
+    fn add_file(&mut self, folder: &Path, below: &Path, metadata: Metadata, described: Option<&mut Described>) {
+        let file_name = below.file_name().unwrap_or_default().as_bytes();
+        let is_listed = described.map(|described| described.missing.remove(below));
+        let reason = match is_listed {
+            _ if !metadata.is_file() => "not a regular file",
+            Some(false) if file_name == DESCRIPTION.as_bytes() => return,
+            Some(false) => "not listed in corpus_description.json",
+            None if file_name.ends_with(b".thinlto.bc") => "a ThinLTO index",
+            None if file_name.ends_with(b"~") || file_name.starts_with(b".irmill-") => "a backup or temporary file",
+            _ => {
+                let (path, name) = (folder.join(below), name_of(below));
+                return self.candidates.push(Candidate { path, name, metadata, is_named: false });
+            }
+        };
+        self.skip(folder, below, reason);
+    }
+
+    fn miss(&mut self, folder: &Path, described: Option<Described>) {
+        for below in described.into_iter().flat_map(|described| described.missing) {
+            self.fail(folder, &below, format!("{DESCRIPTION} lists this file, but its folder does not hold it"));
+        }
+    }
+
+    fn fail(&mut self, folder: &Path, below: &Path, cause: String) {
+        self.found.inputs.push(Input::new(&folder.join(below), name_of(below), None, Source::Unusable(cause)));
+    }
+
+    fn skip(&mut self, folder: &Path, below: &Path, reason: &str) {
+        self.found.skipped.add(reason, shown(&folder.join(below)));
+    }
+}
+
+/// The files that a folder's description lists, if it has one. Their paths start with `below`.
+fn listed_files(folder: &Path, below: &Path) -> io::Result<Option<BTreeSet<PathBuf>>> {
+    #[derive(serde::Deserialize)]
+    struct Description {
+        modules: Vec<String>,
+    }
+    let path = folder.join(DESCRIPTION);
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let read = || -> io::Result<Description> {
+        let json = fs::read(&path)?;
+        Ok(serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))?)
+    };
+    let Description { modules } = read().map_err(|error| {
+        let cause = irmill_ir::printable(error.to_string().as_bytes());
+        io::Error::other(format!("{}: {cause}", shown(&below.join(DESCRIPTION))))
+    })?;
+    Ok(Some(modules.iter().map(|module| below.join(format!("{}.bc", module.trim_start_matches("./")))).collect()))
+}

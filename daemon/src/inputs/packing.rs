@@ -1,0 +1,90 @@
+//! Files whose content can be read only from front to back. [`Packing::open`] gives it, up to a limit.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+
+use serde::{Deserialize, Serialize};
+
+use super::parquet::Rows;
+
+/// Of a module, and of anything else that is taken from a stream as a whole.
+pub const MOST_MEMBER_BYTES: u64 = 2 << 30;
+/// A file may expand to this much, and so many times its own size on top. Real IR expands 4 to 30 times.
+const FREE_BYTES: u64 = 256 << 20;
+const MOST_RATIO: u64 = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Packing {
+    Gzip,
+    Zstd,
+    /// The content is the values of the `content` column, end to end.
+    Parquet,
+}
+
+/// What is left of the bytes that a file may expand to.
+pub struct Allowance(u64);
+
+impl Allowance {
+    pub fn of(file_len: u64) -> Self {
+        Self(file_len.saturating_mul(MOST_RATIO).saturating_add(FREE_BYTES))
+    }
+
+    pub fn spend(&mut self, bytes: u64) -> io::Result<()> {
+        self.0 = self.0.checked_sub(bytes).ok_or_else(|| {
+            io::Error::other(format!(
+                "this expands to over {} MiB and {MOST_RATIO} times its size; if that is right, decompress it first",
+                FREE_BYTES >> 20
+            ))
+        })?;
+        Ok(())
+    }
+}
+
+pub struct Limited<R> {
+    inner: R,
+    allowance: Allowance,
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.allowance.spend(count as u64).map(|()| count)
+    }
+}
+
+impl Packing {
+    pub fn open(self, file: File) -> io::Result<Box<dyn Read + Send>> {
+        let len = file.metadata()?.len();
+        Ok(match self {
+            Self::Parquet => Box::new(Rows::open(file)?.into_reader()),
+            _ => Box::new(self.decompress(BufReader::with_capacity(1 << 16, file), len)?),
+        })
+    }
+
+    /// For gzip and zstd. `len` is the length of `source`.
+    pub fn decompress<'a>(
+        self,
+        source: impl BufRead + Send + 'a,
+        len: u64,
+    ) -> io::Result<Limited<Box<dyn Read + Send + 'a>>> {
+        let inner: Box<dyn Read + Send> = match self {
+            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
+            Self::Zstd => Box::new(zstd::Decoder::with_buffer(source)?),
+            Self::Parquet => return Err(io::Error::other("Parquet is read only from a regular file of its own")),
+        };
+        Ok(Limited { inner, allowance: Allowance::of(len) })
+    }
+}
+
+pub fn read_whole(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(MOST_MEMBER_BYTES + 1).read_to_end(&mut bytes)?;
+    check_size(bytes.len() as u64).map(|()| bytes)
+}
+
+pub fn check_size(len: u64) -> io::Result<()> {
+    if len > MOST_MEMBER_BYTES {
+        return Err(io::Error::other(format!("a member is over the limit of {} GiB", MOST_MEMBER_BYTES >> 30)));
+    }
+    Ok(())
+}

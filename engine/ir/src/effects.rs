@@ -1,6 +1,6 @@
 //! What instructions may do besides yielding a value. Whatever is not known is assumed to do anything.
 
-use crate::{AttrKind, Call, Const, Flags, Func, Inst, Intrinsic, Opcode, TailKind};
+use crate::{AttrKind, Call, Const, Flags, Func, Inst, Intrinsic, Opcode, TailKind, Type, Value};
 
 /// The `memory` attribute: a read bit and a write bit for each of argument, inaccessible, `errno`, other and two kinds
 /// of target memory.
@@ -119,6 +119,32 @@ impl Func<'_> {
     #[inline]
     pub fn may_write(&self, inst: Inst) -> bool {
         self.effects(inst).writes()
+    }
+
+    /// Whether control may come back to a call such as `setjmp`, along an edge that the blocks do not show.
+    pub fn calls_returns_twice(&self) -> bool {
+        self.insts_by_row().any(|inst| self.op(inst).is_call() && self.call(inst).has(AttrKind::ReturnsTwice))
+    }
+
+    /// Whether a call may unwind to the caller without reaching a landing pad here, as when no clause matches.
+    pub fn may_unwind_past(&self, inst: Inst) -> bool {
+        let has_cleanup = || self.landing_pad(inst).is_some_and(|landing| self.flags(landing).contains(Flags::CLEANUP));
+        self.op(inst).is_call() && self.call(inst).may_unwind() && !has_cleanup() && !self.catches_all(inst)
+    }
+
+    /// Whether the search for a handler never goes past this call's frame.
+    pub fn catches_all(&self, call: Inst) -> bool {
+        let takes_all = |&clause: &Value| match self.module.types.get(self.ty(clause)) {
+            Type::Array { len, .. } => len == 0,
+            _ => self.module.is_zero(clause),
+        };
+        self.landing_pad(call).is_some_and(|landing| self.operands(landing).iter().any(takes_all))
+    }
+
+    fn landing_pad(&self, call: Inst) -> Option<Inst> {
+        (self.op(call) == Opcode::Invoke).then_some(())?;
+        let pad = self.successors(self.block_of(call)).next_back()?;
+        Some(self.first_non_phi(pad)).filter(|&landing| self.op(landing) == Opcode::LandingPad)
     }
 
     /// Whether, barring undefined behaviour, the next instruction or a successor block is sure to run after this one.

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::pointers::base_and_offset;
 use irmill_ir::{
-    AttachmentKind, AttrKind, Block, DomTree, Flags, Func, Inst, Intrinsic, MemoryEffects, Opcode, TypeId, Value,
+    AttachmentKind, AttrKind, Block, DomTree, Flags, Func, Inst, Intrinsic, MdId, MemoryEffects, Opcode, TypeId, Value,
 };
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -300,13 +300,22 @@ impl<'a> Numbering<'a> {
 /// Without `noundef`, what an earlier load claims may make it poison where the load that it will stand for is not.
 #[inline]
 pub(crate) fn weaken_for_reuse(func: &mut Func, earlier: Inst, load: Inst) {
-    let claims = [AttachmentKind::RANGE, AttachmentKind::NONNULL, AttachmentKind::ALIGN];
     if func.attached(earlier, AttachmentKind::NOUNDEF).is_none()
-        && claims.iter().any(|&kind| func.attached(earlier, kind).is_some())
+        && POISONING_CLAIMS.iter().any(|&kind| func.attached(earlier, kind).is_some())
     {
         func.merge_facts(earlier, load);
     }
 }
+
+/// Before a load is replaced by values that other loads may come to reuse, without their knowing of its claims.
+pub(crate) fn drop_poisoning_claims(func: &mut Func, load: Inst) {
+    if func.attached(load, AttachmentKind::NOUNDEF).is_none() {
+        POISONING_CLAIMS.into_iter().for_each(|kind| func.attach(load, kind, MdId::NULL));
+    }
+}
+
+/// What makes a load yield poison when it is untrue, unless the load has `!noundef`.
+const POISONING_CLAIMS: [AttachmentKind; 3] = [AttachmentKind::RANGE, AttachmentKind::NONNULL, AttachmentKind::ALIGN];
 
 /// What a load yields or a store writes.
 fn moved_value(func: &Func, access: Inst) -> Value {

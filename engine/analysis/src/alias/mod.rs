@@ -55,6 +55,7 @@ pub struct Alias {
     escapes: FxHashMap<Value, bool>,
     /// For two type tags, whether they exclude each other.
     types: FxHashMap<[MdId; 2], bool>,
+    calls_returns_twice: Option<bool>,
 }
 
 impl Alias {

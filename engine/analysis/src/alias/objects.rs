@@ -102,7 +102,12 @@ impl Alias {
     }
 
     fn escapes(&mut self, func: &Func, object: Value) -> bool {
-        *self.escapes.entry(object).or_insert_with(|| may_escape(func, object))
+        *self.escapes.entry(object).or_insert_with(|| {
+            // Any call may `longjmp` back to code that reads a heap block, which keeps its contents as slots need not.
+            may_escape(func, object)
+                || func.op_of(object) != Opcode::Alloca
+                    && *self.calls_returns_twice.get_or_insert_with(|| func.calls_returns_twice())
+        })
     }
 }
 

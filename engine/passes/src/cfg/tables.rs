@@ -84,7 +84,9 @@ pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
 fn is_storable(func: &Func, value: Value) -> bool {
     match func.module.constant(value) {
         Some(Const::Int(_) | Const::Float(_)) => true,
-        Some(Const::Zero | Const::Undef | Const::Poison) => func.module.types.scalar_bits(func.ty(value)) != 0,
+        Some(Const::Zero | Const::Undef | Const::Poison) => {
+            func.module.types.scalar_bits(func.ty(value)) != 0 && !func.module.types.is_vector(func.ty(value))
+        }
         Some(Const::Global(id)) => {
             let global = func.module.global(id);
             global.thread_local == ThreadLocal::No && global.dll_storage != DllStorage::Import

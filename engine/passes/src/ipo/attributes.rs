@@ -1,10 +1,9 @@
 //! `function-attrs`: states what a function's body shows, so that its callers need not assume the worst.
 
 use irmill_analysis::alias::{Alias, argument_effects, is_identified, objects_behind};
+use irmill_analysis::pointers::null_is_invalid;
 use irmill_analysis::solver::Solver;
-use irmill_ir::{
-    Attr, AttrKind, AttrList, Captures, Func, Inst, MemoryEffects, Opcode, Predicate, Type, TypeKind, Value,
-};
+use irmill_ir::{Attr, AttrKind, AttrList, Captures, Func, Inst, MemoryEffects, Opcode, Predicate, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
@@ -96,7 +95,7 @@ impl Behaviour {
                 }
                 op if op.is_call() => {
                     let call = func.call(inst);
-                    this.may_unwind |= call.may_unwind() && !catches_all(func, inst);
+                    this.may_unwind |= call.may_unwind() && !func.catches_all(inst);
                     this.may_stop |= !call.will_return() || call.is_volatile();
                     this.add_call(func, inst, call.effects());
                 }
@@ -148,19 +147,6 @@ impl Behaviour {
     }
 }
 
-/// Whether the search for a handler never goes past this call's frame.
-fn catches_all(func: &Func, call: Inst) -> bool {
-    let Some(pad) = func.successors(func.block_of(call)).next_back().filter(|_| func.op(call) == Opcode::Invoke) else {
-        return false;
-    };
-    let landing = func.first_non_phi(pad);
-    let takes_all = |&clause: &Value| match func.module.types.get(func.ty(clause)) {
-        Type::Array { len, .. } => len == 0,
-        _ => func.module.is_zero(clause),
-    };
-    func.op(landing) == Opcode::LandingPad && func.operands(landing).iter().any(takes_all)
-}
-
 fn describe_result(func: &mut Func, results: &[Value]) -> SmallVec<[Attr; 2]> {
     let Some(ty) = results.first().and_then(|first| first.get()).map(|first| func.ty(first)) else {
         return smallvec![];
@@ -171,10 +157,9 @@ fn describe_result(func: &mut Func, results: &[Value]) -> SmallVec<[Attr; 2]> {
     let (null, mut alias) = (func.module.zero(ty), Alias::new());
     let is_non_null =
         results.iter().all(|&result| Solver::new(func).compare(Predicate::Ne, result, null) == Some(true));
-    let is_fresh = results
-        .iter()
-        .flat_map(|&result| objects_behind(func, result))
-        .all(|object| object == null || func.op_of(object).is_call() && alias.is_private(func, object));
+    let is_fresh = results.iter().flat_map(|&result| objects_behind(func, result)).all(|object| {
+        object == null && null_is_invalid(func, null) || func.op_of(object).is_call() && alias.is_private(func, object)
+    });
     let facts = [(AttrKind::NonNull, is_non_null), (AttrKind::NoAlias, is_fresh)];
     facts.into_iter().filter(|&(_, holds)| holds).map(|(kind, _)| Attr::flag(kind)).collect()
 }

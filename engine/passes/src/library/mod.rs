@@ -87,11 +87,12 @@ fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
     let name = module.strings.get(global.name);
     let (letters, does) = describe(name).filter(|_| !module.has_body(id) && global.calling_convention == 0)?;
     let (ret, params, is_variadic) = types.signature(global.value_type)?;
+    let is_single = name.ends_with(b"f") && !matches!(name, b"modf" | b"atof");
     let suits = |(letter, &ty): (char, &TypeId)| match letter {
         'v' => ty == TypeId::VOID,
         'i' => ty == TypeId::I32,
         'z' => types.int_width(ty) == Some(types.index_bits(TypeId::PTR)),
-        'f' => matches!(ty, TypeId::FLOAT | TypeId::DOUBLE),
+        'f' => ty == if is_single { TypeId::FLOAT } else { TypeId::DOUBLE },
         _ => ty == TypeId::PTR,
     };
     let fixed = letters.trim_end_matches('.');

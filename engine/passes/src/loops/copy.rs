@@ -55,7 +55,8 @@ impl<'a> Frame<'a> {
         (!is_bound && !self.loops.holds_irreducible_cycle(func, dom, self.id)).then_some(size)
     }
 
-    /// Scopes that are declared in a loop hold within one iteration, so they go before iterations are put in a row.
+    /// Scopes that are declared in a loop hold within one iteration, so its accesses leave them before iterations are
+    /// put in a row. The declarations stay, for accesses after the loop.
     pub fn forget_scopes(self, func: &mut Func) {
         let declares = |func: &Func, inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl;
         if !self.loops.insts(func, self.id).any(|inst| declares(func, inst)) {
@@ -64,9 +65,6 @@ impl<'a> Frame<'a> {
         for inst in self.loops.insts(func, self.id).collect::<Vec<_>>() {
             func.attach(inst, AttachmentKind::ALIAS_SCOPE, MdId::NULL);
             func.attach(inst, AttachmentKind::NOALIAS, MdId::NULL);
-            if declares(func, inst) {
-                func.erase(inst);
-            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `simple-loop-unswitch`: tests an invariant condition once, before its loop. An exit that is tested before the loop
 //! has any effect just moves there. With `nontrivial`, any other such branch chooses between two copies of the loop.
 
-use irmill_ir::{AttachmentKind, AttrKind, Block, Func, Inst, Opcode, Use, Value};
+use irmill_ir::{AttachmentKind, AttrKind, Block, Func, Inst, Intrinsic, Opcode, Use, Value};
 use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, add_entries, add_header_phis, pick_disjoint};
@@ -90,17 +90,18 @@ impl Exit {
             Some([fixed, rest]) | Some([rest, fixed]) if is_fixed(fixed) => (fixed, Some(rest)),
             _ => return None,
         };
-        let is_idle =
-            |inst: Inst| func.op(inst).is_terminator() || !func.has_effects(inst) || func.intrinsic(inst).is_hint();
+        // A lifetime or an alias scope that starts here may be in use at the exit.
+        let is_idle = |inst: Inst| {
+            func.op(inst).is_terminator()
+                || func.intrinsic(inst) == Intrinsic::Assume
+                || !func.has_effects(inst) && !func.intrinsic(inst).is_hint()
+        };
         let is_known = |phi| {
             let value = func.incoming_from(phi, block).expect("an entry for the edge");
             is_fixed(value) || func.def(value, Opcode::Phi).is_some_and(|phi| func.block_of(phi) == header)
         };
-        // A lifetime that starts here may be in use at the exit.
         let mut skipped = top.flat_map(|block| func.insts(block));
-        let can_move = !condition.is_const()
-            && skipped.all(|inst| is_idle(inst) && !func.intrinsic(inst).is_lifetime())
-            && func.phis(target).all(is_known);
+        let can_move = !condition.is_const() && skipped.all(is_idle) && func.phis(target).all(is_known);
         can_move.then_some(Self { block, target, condition, truth, rest })
     }
 

@@ -102,7 +102,7 @@ impl Access {
         plain.or_else(|| {
             let effects = func.effects(inst);
             let kind = if effects.and(MemoryEffects::VISIBLE).writes() { Kind::Writer } else { Kind::Observer };
-            let matters = effects != MemoryEffects::NONE || head.op == Opcode::Call && func.call(inst).may_unwind();
+            let matters = effects != MemoryEffects::NONE || func.may_unwind_past(inst);
             with(kind, matters.then(Bytes::default))
         })
     }

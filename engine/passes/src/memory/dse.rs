@@ -190,9 +190,7 @@ impl Search<'_> {
                 [read, if is_related { write.mask(bytes, true) } else { 0 }]
             }
             _ if freed_pointer(func, later) == Some(write.object) => [0, Mask::MAX],
-            _ if !write.ends.on_unwind && func.op(inst) == Opcode::Call && func.call(inst).may_unwind() => {
-                [Mask::MAX, 0]
-            }
+            _ if !write.ends.on_unwind && func.may_unwind_past(inst) => [Mask::MAX, 0],
             _ => [asks_alias(), 0],
         }
     }

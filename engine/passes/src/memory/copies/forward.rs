@@ -4,7 +4,7 @@ use irmill_analysis::alias::{Alias, Location, is_constant_memory};
 use irmill_ir::{Align, Const, Flags, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
-use crate::edit::{Builder, erase_with_operands, set_pointer_aligns};
+use crate::edit::{Builder, erase_with_operands, may_call, set_pointer_aligns};
 use crate::memory::accesses::Bytes;
 
 /// How many instructions above a copy are searched.
@@ -37,6 +37,7 @@ pub(super) fn read_origin(func: &mut Func, alias: &mut Alias, copy: Inst) -> Opt
         global
             .definitive_init()
             .filter(|&init| global.is_constant && func.module.constant(init) == Some(Const::Zero))?;
+        may_call(func, Intrinsic::Memset).then_some(())?;
         let zero = func.module.zero(irmill_ir::TypeId::I8);
         redefine(func, copy, Intrinsic::Memset, zero, [align; 2]);
         return Some("copies made fills");
@@ -73,7 +74,7 @@ pub(super) fn read_origin(func: &mut Func, alias: &mut Alias, copy: Inst) -> Opt
     let may_overlap =
         !is_constant_memory(func, origin.base) && alias.may_overlap(func, Location::new(destination, size), whole);
     // A `memmove` is the slower of the two, and pays only if the slot between goes.
-    (!may_overlap || func.op_of(source.base) == Opcode::Alloca).then_some(())?;
+    (!may_overlap || func.op_of(source.base) == Opcode::Alloca && may_call(func, Intrinsic::Memmove)).then_some(())?;
     let aligns = [align, func.call(writer).arg_align(1).at_offset(inner as u64)];
     let original = Builder::new(func, copy).offset_by(whole.pointer, inner, Flags::INBOUNDS | Flags::NO_WRAP);
     redefine(func, copy, if may_overlap { Intrinsic::Memmove } else { Intrinsic::Memcpy }, original, aligns);

@@ -36,6 +36,10 @@ fn shorten_chains(func: &mut Func, cx: &mut Context) {
             cx.count(counter);
         }
     }
+    // Slots are merged by what the blocks show to come after, which a `longjmp` does not keep to.
+    if func.calls_returns_twice() {
+        return;
+    }
     // Backwards, so that a chain of slots collapses into its last.
     for &copy in copies.iter().rev() {
         if !func.is_placed(copy) || func.intrinsic(copy) != Intrinsic::Memcpy {

@@ -22,7 +22,8 @@ pub(super) fn propagate(func: &mut Func, dom: &DomTree, block: Block) -> usize {
     let (mut next, mut replaced) = (0, 0);
     while let Some(&(value, constant)) = known.get(next).filter(|_| next < MAX_PARTS) {
         next += 1;
-        if func.use_count(value) > 1 {
+        // Lifetime markers must name their slot.
+        if func.use_count(value) > 1 && func.op_of(value) != Opcode::Alloca {
             let is_below = |&slot: &Use| dom.dominates(block, func.use_block(slot));
             let slots: SmallVec<[Use; 8]> = func.uses(value).take(MAX_USES).filter(is_below).collect();
             replaced += slots.len();

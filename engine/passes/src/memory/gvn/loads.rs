@@ -11,7 +11,7 @@ use crate::Context;
 use crate::edit::cfg::{distinct_predecessors, split_predecessors};
 use crate::edit::{Builder, SsaBuilder, erase_if_dead, erase_with_operands};
 use crate::memory::accesses::{Access, Accesses, Census, Kind};
-use crate::numbering::weaken_for_reuse;
+use crate::numbering::{drop_poisoning_claims, weaken_for_reuse};
 use crate::simplify::simplify_phi;
 use crate::sroa::convert::{extract, repeat_byte};
 
@@ -85,7 +85,10 @@ impl<'a> Loads<'a> {
         self.search.start(func.head(load).ty);
         loop {
             match self.search.scan(func, block, range, &mut place) {
-                Scan::Found(source) => return Some((materialize(func, source, load, load), "loads forwarded")),
+                Scan::Found(source) => {
+                    drop_poisoning_claims(func, load);
+                    return Some((materialize(func, source, load, load), "loads forwarded"));
+                }
                 Scan::Clobbered => return None,
                 Scan::Untouched => {}
             }
@@ -113,6 +116,7 @@ impl<'a> Loads<'a> {
                 Place { location: Location { tags: unscoped, ..wanted.location }, ..wanted },
             );
         }
+        drop_poisoning_claims(func, load);
         let moved = match lacking {
             Some(from) => Some((from, self.load_on_edge(func, load, [from, block])?)),
             None => None,

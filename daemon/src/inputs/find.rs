@@ -14,7 +14,7 @@ use std::thread;
 use irmill_archive::{Archive, is_archive, is_safe_name};
 use walkdir::{DirEntry, WalkDir};
 
-use super::kind::{claims_module, has_extension, name_of};
+use super::kind::{claims_module, has_extension, name_of, unwanted_name};
 use super::survey::{Candidate, Survey};
 use super::{FileId, Filter, Input, Skipped, Source, claim_parts, file_id};
 use crate::{Destination, Failure, shown};
@@ -199,8 +199,7 @@ impl Search {
             _ if !metadata.is_file() => "not a regular file",
             Some(false) if file_name == DESCRIPTION.as_bytes() => return,
             Some(false) => "not listed in corpus_description.json",
-            None if file_name.ends_with(b".thinlto.bc") => "a ThinLTO index",
-            None if file_name.ends_with(b"~") || file_name.starts_with(b".irmill-") => "a backup or temporary file",
+            None if let Some(reason) = unwanted_name(below) => reason,
             _ => {
                 let (path, name) = (folder.join(below), name_of(below));
                 return self.candidates.push(Candidate { path, name, metadata, is_named: false });

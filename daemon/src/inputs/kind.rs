@@ -81,6 +81,15 @@ pub fn claims_module(path: &Path) -> bool {
     has_extension(&uncompressed(path), &["bc", "ll"])
 }
 
+/// The reason to pass over a file that looks like a module, and is none of the corpus.
+pub fn unwanted_name(path: &Path) -> Option<&'static str> {
+    match path.file_name()?.as_encoded_bytes() {
+        name if name.ends_with(b".thinlto.bc") => Some("a ThinLTO index"),
+        name if name.ends_with(b"~") || name.starts_with(b".irmill-") => Some("a backup or temporary file"),
+        _ => None,
+    }
+}
+
 /// The path without its extension, and without the one that compression added to that.
 pub fn name_of(path: &Path) -> PathBuf {
     let path = uncompressed(path);

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ReadCache};
 
-use super::kind::{HEAD_LEN, Kind, claims_module, name_of};
+use super::kind::{HEAD_LEN, Kind, claims_module, name_of, unwanted_name};
 use super::packing::{Packing, check_size, read_whole};
 use super::parquet::Rows;
 use super::window::Window;
@@ -115,7 +115,7 @@ impl<'a> Survey<'a> {
         match self.kind(head) {
             Kind::Text => {
                 let len = io::copy(&mut head.chain(rest), &mut io::sink())?;
-                self.module(name, vec![offset..offset + len], true)
+                self.module(name, std::iter::once(offset..offset + len).collect(), true)
             }
             kind @ (Kind::Archive | Kind::Unwanted(_) | Kind::Unknown) => {
                 self.content(kind, Window::of_bytes(head, 0), name)
@@ -173,8 +173,12 @@ impl<'a> Survey<'a> {
     ) -> io::Result<()> {
         let (path, kind) = (relative(&entry.path_bytes()), entry.header().entry_type());
         let name = folder.join(name_of(&path));
+        let reason = unwanted_name(&path);
         self.within(path, |survey| match kind {
-            tar::EntryType::Regular | tar::EntryType::Continuous => look(survey, entry, &name),
+            tar::EntryType::Regular | tar::EntryType::Continuous => match reason {
+                Some(reason) => survey.skip(reason),
+                None => look(survey, entry, &name),
+            },
             tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Ok(()),
             _ => survey.skip("a link, device or sparse file in a tarball"),
         })

@@ -81,11 +81,11 @@ fn failed(report: &Report) -> Vec<&str> {
 fn tarballs_stand_for_folders() {
     let scratch = Scratch::with_bitcode(3);
     scratch
-        .shell("cp -r bc t; gzip t/m1.bc; echo hi >t/notes; ln -s m0.bc t/link.bc; tar cf a.tar -C t .; gzip -k a.tar");
+        .shell("cp -r bc t; gzip t/m1.bc; cp t/m0.bc t/m0.thinlto.bc; echo hi >t/notes; ln -s m0.bc t/link.bc; tar cf a.tar -C t .; gzip -k a.tar");
     scratch.compress("a.tar", "more/a.TAR.ZST");
     for input in ["a.tar", "a.tar.gz", "more/a.TAR.ZST"] {
         let report = scratch.assert_holds(input, &[("m0", "m0"), ("m1", "m1"), ("deep/m2", "deep/m2")]);
-        assert_eq!(skipped(&report), [("a link", 1), ("not LLVM IR", 1)]);
+        assert_eq!(skipped(&report), [("a ThinLTO index", 1), ("a link", 1), ("not LLVM IR", 1)]);
     }
     scratch.assert_holds("more --exclude */deep", &[("a/m0", "m0"), ("a/m1", "m1")]);
 }

@@ -74,6 +74,15 @@ fn passes_see_no_trace_of_typed_pointers() {
 }
 
 #[test]
+fn exclusive_accesses_keep_their_width() {
+    let source = b"int add(short *p) { return __builtin_arm_strex(__builtin_arm_ldrex(p) + 1, p); }";
+    for target in ["--target=aarch64-linux", "--target=armv7-linux-gnueabi"] {
+        let bitcode = run(&["clang-14", target, "-O2", "-xc", "-emit-llvm", "-c", "-", "-o", "-"], source);
+        assert_same(target, &write(&read(&bitcode).unwrap()), &bitcode);
+    }
+}
+
+#[test]
 fn a_summary_is_not_written_back() {
     let path = format!("{SOURCES}/scanner.c");
     let has_summary = |bitcode: &[u8]| str::from_utf8(&run(&["llvm-dis-22"], bitcode)).unwrap().contains("\n^0 = ");

@@ -33,19 +33,20 @@ struct Old {
 pub fn upgrade(module: &mut Module, source: Source) {
     let is_intrinsic = |&id: &GlobalId| module.intrinsic(id) != Intrinsic::None && !module.has_body(id);
     let declared: Vec<GlobalId> = module.globals_of(GlobalKind::Function).filter(is_intrinsic).collect();
-    let mut changed = FxHashMap::default();
+    let (mut changed, mut exclusive) = (FxHashMap::default(), FxHashMap::default());
     for id in declared {
+        exclusive.extend(exclusive_access(module, id).map(|access| (id, access)));
         let is_respelled = without_pointees(module, id).is_some_and(|name| rename(module, id, &name));
         let old = drop_parameter(module, id);
         if old.is_some() || new_name(module, id).is_some_and(|name| rename(module, id, &name)) || is_respelled {
             changed.insert(id, old);
         }
     }
-    if changed.is_empty() {
+    if changed.is_empty() && exclusive.is_empty() {
         return;
     }
     module.order.sort_by_key(|id| changed.contains_key(id));
-    if changed.values().all(Option::is_none) {
+    if exclusive.is_empty() && changed.values().all(Option::is_none) {
         return;
     }
     let (mut arena, global_count) = (Bump::new(), module.order.len());
@@ -55,6 +56,17 @@ pub fn upgrade(module: &mut Module, source: Source) {
         let epoch = body.epoch();
         for inst in (body.args().len()..body.rows()).map(Inst::new) {
             let callee = (body.op(inst) == Opcode::Call).then(|| body.operand(inst, 0).as_global()).flatten();
+            if let Some(&(position, ty)) = callee.and_then(|callee| exclusive.get(&callee)) {
+                let attrs = body.call_in(module, inst).signature.attrs;
+                let attrs =
+                    module.attrs.edit_set(attrs, position, |set| set.push(Attr::with_type(AttrKind::ElementType, ty)));
+                let (head, operands) = (body.head(inst), body.operands(inst).to_vec());
+                body.redefine(
+                    inst,
+                    head.with_signature(module.signature_with_attrs(head.signature(), attrs)),
+                    &operands,
+                );
+            }
             let Some(old) = callee.and_then(|callee| *changed.get(&callee)?) else { continue };
             let call = body.call_in(module, inst);
             if call.signature.function_type != old.function_type || call.args.len() != old.param_count {
@@ -105,6 +117,19 @@ fn drop_parameter(module: &mut Module, id: GlobalId) -> Option<Old> {
     Some(Old { intrinsic, function_type, dropped, param_count })
 }
 
+/// Arm's exclusive loads and stores took their width from the type of their pointer, and now need it as an attribute.
+/// Gives the position of the pointer's attributes, and what it points to.
+fn exclusive_access(module: &mut Module, id: GlobalId) -> Option<(usize, TypeId)> {
+    let (name, bits) = str::from_utf8(module.strings.get(module.global(id).name)).ok()?.rsplit_once(".p0i")?;
+    let pointer = match name {
+        "llvm.aarch64.ldxr" | "llvm.aarch64.ldaxr" | "llvm.arm.ldrex" | "llvm.arm.ldaex" => 0,
+        "llvm.aarch64.stxr" | "llvm.aarch64.stlxr" | "llvm.arm.strex" | "llvm.arm.stlex" => 1,
+        _ => return None,
+    };
+    let bits = bits.parse().ok().filter(|bits| (1..=64).contains(bits))?;
+    Some((AttrList::FIRST_PARAM + pointer, module.types.int(bits)))
+}
+
 /// Fails if the name is taken.
 fn rename(module: &mut Module, id: GlobalId, name: &str) -> bool {
     let name = name.as_bytes();
@@ -148,9 +173,11 @@ fn new_name(module: &Module, id: GlobalId) -> Option<String> {
     }
     // These now spell out the address space of their pointer.
     let (ret, params, _) = module.types.signature(module.global(id).value_type)?;
-    let pointer = match name {
-        "stacksave" | "thread.pointer" => ret,
-        "stackrestore" | "va_start" | "va_end" | "va_copy" | "eh.typeid.for" => *params.first()?,
+    let (name, pointer) = match name {
+        "var.annotation" => ("var.annotation.p0", *params.get(1)?),
+        "ptr.annotation.p0" | "annotation.i32" | "annotation.i64" => (name, *params.get(1)?),
+        "stacksave" | "thread.pointer" => (name, ret),
+        "stackrestore" | "va_start" | "va_end" | "va_copy" | "eh.typeid.for" => (name, *params.first()?),
         _ => return None,
     };
     module.types.is_ptr(pointer).then(|| format!("llvm.{name}.p{}", module.types.space(pointer)))

@@ -25,6 +25,8 @@ declare void (i8*)* @handler(...) readnone
 declare void @llvm.memcpy.p0i8.p0i8.i64(i8*, i8*, i64, i1)
 declare void @llvm.lifetime.start.p0i8(i64, i8*)
 declare <2 x i32> @llvm.masked.gather.v2i32.v2p0i32(<2 x i32*>, i32, <2 x i1>, <2 x i32>)
+declare void @llvm.var.annotation(i8*, i8*, i8*, i32, i8*)
+declare i8* @llvm.ptr.annotation.p0i8(i8*, i8*, i8*, i32, i8*)
 declare i32 @llvm.flt.rounds()
 declare void @llvm.dbg.addr(metadata, metadata, metadata)
 

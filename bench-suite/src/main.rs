@@ -1,6 +1,7 @@
 //! irmill's benchmarks. They drive the `irmill` binary as users do; `docs/benchmarks.md` has the method and results.
 
 mod campaign;
+mod blame;
 mod corpus;
 mod kernels;
 mod peer;
@@ -27,6 +28,8 @@ struct Cli {
 enum Task {
     /// Test random programs and orders of passes against clang-22 -O0, the verifiers and `irmill check`
     Campaign(campaign::Options),
+    /// Check that `compare` finds and blames each family and rule that is switched off
+    Blame(blame::Options),
     /// Build a corpus of unoptimized IR from a manifest
     Corpus(corpus::Options),
     /// Check and time small loops built by irmill, opt-22 and gcc
@@ -43,6 +46,7 @@ fn main() -> anyhow::Result<()> {
     let Cli { irmill, command } = Cli::parse();
     match command {
         Task::Campaign(options) => campaign::run(&irmill, &options),
+        Task::Blame(options) => blame::sweep(&irmill, &options),
         Task::Corpus(options) => corpus::build(&options),
         Task::Kernels(options) => kernels::compare(&irmill, &options),
         Task::Peer(options) => peer::compare(&irmill, &options),

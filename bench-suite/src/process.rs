@@ -18,18 +18,28 @@ macro_rules! command {
 
 /// The standard output of a command that must succeed.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    output_to_status(command, 0)
+}
+
+fn output_to_status(command: &mut Command, highest: i32) -> Result<Vec<u8>> {
     let done = command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    ensure!(done.status.success(), "{command:?}: {}\n{}", done.status, String::from_utf8_lossy(&done.stderr));
+    let is_well = done.status.code().is_some_and(|code| code <= highest);
+    ensure!(is_well, "{command:?}: {}\n{}", done.status, String::from_utf8_lossy(&done.stderr));
     Ok(done.stdout)
 }
 
 /// User plus system seconds. No other child may end meanwhile.
 pub fn cpu_seconds(command: &mut Command) -> Result<f64> {
+    cpu_seconds_to_status(command, 0)
+}
+
+/// The same, of a command that may exit with a status up to `highest`.
+pub fn cpu_seconds_to_status(command: &mut Command, highest: i32) -> Result<f64> {
     let spent = || {
         getrusage(UsageWho::RUSAGE_CHILDREN).map(|usage| (usage.user_time() + usage.system_time()).num_microseconds())
     };
     let before = spent()?;
-    output(command)?;
+    output_to_status(command, highest)?;
     Ok((spent()? - before) as f64 / 1e6)
 }
 

@@ -1,4 +1,4 @@
-//! Configuration files: a pipeline, what to leave out of it, and how to tune it.
+//! Configuration files: a pipeline, what to leave out of it, and how to tune it; or an outside optimizer.
 
 use std::path::Path;
 
@@ -6,7 +6,8 @@ use irmill_text::ParseError;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{Failure, JobSpec, shown};
+use crate::outside::{DEFAULT_TIMEOUT_SECONDS, find_program};
+use crate::{Failure, JobSpec, Outside, WirePath, shown};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -17,6 +18,8 @@ struct Config {
     #[serde(default)]
     tune: Vec<Spanned<String>>,
     target_cpu: Option<Spanned<String>>,
+    command: Option<Spanned<Vec<String>>>,
+    timeout: Option<Spanned<f64>>,
 }
 
 /// The part of a job that a file describes.
@@ -45,6 +48,26 @@ pub fn read_config(path: &Path) -> Result<JobSpec, Failure> {
     if let Some(level) = config.target_cpu {
         pipeline.retarget(level.get_ref()).map_err(|error| fail(level.span(), &error))?;
         spec.target_cpu = Some(level.into_inner());
+    }
+    if let Some(timeout) = &config.timeout {
+        if config.command.is_none() {
+            return Err(fail(timeout.span(), &"`timeout` limits an outside `command`, and there is none"));
+        }
+        if !(timeout.get_ref().is_normal() && timeout.get_ref().is_sign_positive()) {
+            return Err(fail(timeout.span(), &"`timeout` takes a number of seconds above zero"));
+        }
+    }
+    if let Some(command) = config.command {
+        let fail = |message: &dyn std::fmt::Display| fail(command.span(), message);
+        let (name, arguments) = command.get_ref().split_first().ok_or_else(|| fail(&"`command` names no program"))?;
+        let folder = std::path::absolute(path).map_err(|error| Failure::at(path, error))?.with_file_name("");
+        spec.outside = Some(Outside {
+            program: WirePath(find_program(name, &folder).map_err(|error| fail(&error))?),
+            arguments: arguments.to_vec(),
+            folder: WirePath(folder),
+            timeout: config.timeout.map_or(DEFAULT_TIMEOUT_SECONDS, Spanned::into_inner),
+        });
+        spec.pipeline().map_err(|error| fail(&error))?;
     }
     Ok(spec)
 }

@@ -7,6 +7,7 @@ use irmill_ir::{AttrKind, Module};
 use irmill_passes::Stats;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::ModuleComparison;
 use crate::hits::{Hits, ModuleRate};
 use crate::report::{
     Checked, Counters, Counts, FailedModule, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, SlowFunction, Span, counters,
@@ -33,6 +34,7 @@ pub(crate) struct Effect {
     pub printed: String,
     #[serde(default)]
     pub checked: Option<Checked>,
+    pub compared: Option<ModuleComparison>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -153,6 +155,9 @@ fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effo
         }
     }
     effect.checked.inspect(|checked| checked.add_to(&mut report.checked));
+    if let Some((comparison, compared)) = report.comparison.as_mut().zip(effect.compared.as_ref()) {
+        comparison.add(module, compared);
+    }
     report.loops.merge(&effect.loops);
     report.seeds.merge(&effect.seeds);
     report.hit_rates.add(module, &effect.rate);

@@ -7,16 +7,21 @@ use irmill_archive::Segment;
 use irmill_ir::{Module, printable};
 use irmill_passes::{Optimizer, Pipeline};
 
+use crate::compare::{Comparer, record_loops_of_output};
 use crate::guilt::check_result;
 use crate::inputs::{Content, FetchError};
 use crate::outcome::{Effect, Effort, Outcome};
 use crate::pool::Worker;
-use crate::report::{Counts, MOST_SLOW_FUNCTIONS};
-use crate::{Cache, Destination, Failure, Input, Report, contain};
+use crate::report::{Counts, MOST_SLOW_FUNCTIONS, UNKNOWN_OF_OUTSIDE};
+use crate::{Cache, Destination, Failure, Input, Outside, Report, contain};
 
 #[derive(Default)]
 pub struct Recipe {
     pub pipeline: Pipeline,
+    /// Runs in place of the pipeline, which is then empty.
+    pub outside: Option<Outside>,
+    /// Takes the place of all else.
+    pub comparer: Option<Comparer>,
     pub destination: Destination,
     /// Whether each module is verified before it is written. Debug builds always do so.
     pub verify: bool,
@@ -45,6 +50,11 @@ impl Recipe {
     pub(crate) fn empty_report(&self, workers: usize) -> Report {
         let mut report = Report::new(self.pipeline.to_string(), workers);
         report.hit_rates.lists_all = self.all_candidates;
+        report.comparison = self.comparer.as_ref().map(|comparer| Box::new(comparer.empty()));
+        if let Some(outside) = &self.outside {
+            report.pipeline = outside.command_line();
+            report.unknown = UNKNOWN_OF_OUTSIDE.map(String::from).into();
+        }
         report
     }
 
@@ -82,6 +92,10 @@ impl Recipe {
             return Ok(found);
         }
         let mut module = timed(&mut effort.reading, || input.decode(content))?;
+        if let Some(comparer) = &self.comparer {
+            let effect = compare(comparer, input, module, &mut worker.optimizer, effort);
+            return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
+        }
         let effect = self.optimize(&mut module, &mut worker.optimizer, effort, slow_threshold);
         let effect = effect.map_err(|cause| Failure::at(&input.path, cause))?;
         let bytes = timed(&mut effort.writing, || match self.destination {
@@ -113,11 +127,16 @@ impl Recipe {
         effort: &mut Effort,
         slow_threshold: u64,
     ) -> Result<Effect, String> {
-        let size = |module: &Module| (module.definitions().count() as u64, module.instruction_count() as u64);
         let (functions, instructions_in) = size(module);
         let original = self.check.then(|| module.clone());
-        let outcome = timed(&mut effort.optimizing, || optimizer.run(&self.pipeline, module));
-        let times = outcome.map_err(|error| error.to_string())?;
+        let times = timed(&mut effort.optimizing, || match &self.outside {
+            None => optimizer.run(&self.pipeline, module).map_err(|error| error.to_string()),
+            Some(outside) => outside.optimize(module).map(|(output, _)| {
+                *module = output;
+                record_loops_of_output(module, &mut optimizer.stats);
+                Vec::new()
+            }),
+        })?;
         let mut slowest: Vec<_> = times.into_iter().map(|(id, time)| (time.as_nanos() as u64, id)).collect();
         effort.function_times.extend(slowest.iter().map(|&(time, _)| time));
         slowest.retain(|&(time, _)| time >= slow_threshold);
@@ -136,4 +155,26 @@ impl Recipe {
         effect.take_stats(std::mem::take(&mut optimizer.stats), module, effort);
         Ok(effect)
     }
+}
+
+/// In functions and instructions.
+fn size(module: &Module) -> (u64, u64) {
+    (module.definitions().count() as u64, module.instruction_count() as u64)
+}
+
+/// Besides the comparison, the effect holds the figures of the new side.
+fn compare(
+    comparer: &Comparer,
+    input: &Input,
+    module: Module,
+    optimizer: &mut Optimizer,
+    effort: &mut Effort,
+) -> Result<Effect, String> {
+    let (functions, instructions_in) = size(&module);
+    let (compared, new, stats) = timed(&mut effort.optimizing, || comparer.compare(input, module, optimizer))?;
+    let (functions_out, instructions_out) = size(&new);
+    let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
+    let mut effect = Effect { counts, functions_out, compared: Some(compared), ..Effect::default() };
+    effect.take_stats(stats, &new, effort);
+    Ok(effect)
 }

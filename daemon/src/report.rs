@@ -10,6 +10,7 @@ use std::time::Duration;
 use irmill_passes::Restriction;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::Comparison;
 use crate::hits::{HitRates, Hits};
 use crate::{Failure, Times};
 
@@ -17,6 +18,8 @@ use crate::{Failure, Times};
 pub const FORMAT: u32 = 1;
 pub const MOST_SLOW_FUNCTIONS: usize = 100;
 pub const MOST_SPANS: usize = 10_000;
+pub(crate) const UNKNOWN_OF_OUTSIDE: [&str; 5] =
+    ["passes", "seeds", "function_microseconds", "function_times", "slowest"];
 
 /// Of a pass, a counter or a reason.
 pub type Name = Cow<'static, str>;
@@ -67,6 +70,12 @@ pub struct Report {
     /// What the `print<…>` passes wrote, by module.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub printed: BTreeMap<String, String>,
+    /// The keys that are empty or zero only because an outside optimizer does not tell.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<String>,
+    /// Of a job that is one. [`Report::take_comparison`] settles it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Box<Comparison>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -188,6 +197,13 @@ impl Report {
     /// Whether some module has failed, and none has succeeded.
     pub fn has_only_failures(&self) -> bool {
         !self.failed.is_empty() && self.failed.len() as u64 == self.modules
+    }
+
+    pub fn take_comparison(&mut self) -> Option<Comparison> {
+        let mut comparison = *self.comparison.take()?;
+        comparison.failed.clone_from(&self.failed);
+        comparison.settle();
+        Some(comparison)
     }
 
     /// Adds another job's work. Wall times add up.

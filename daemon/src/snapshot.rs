@@ -19,6 +19,8 @@ pub struct Scope {
     pub sites: bool,
     /// Whether the report has its `spans`.
     pub spans: bool,
+    /// Whether the report has its `comparison`.
+    pub comparison: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -185,11 +187,14 @@ impl Scope {
     /// A copy of `report` that holds what is asked for. `report` is as it was afterwards.
     pub(crate) fn copy(self, report: &mut Report) -> Report {
         use std::mem::take;
-        let lists = (take(&mut report.hit_rates.modules), take(&mut report.spans));
+        let lists = (take(&mut report.hit_rates.modules), take(&mut report.spans), take(&mut report.comparison));
         let mut copy = report.clone();
-        (report.hit_rates.modules, report.spans) = lists;
+        (report.hit_rates.modules, report.spans, report.comparison) = lists;
         if self.sites {
             copy.hit_rates.modules.clone_from(&report.hit_rates.modules);
+        }
+        if self.comparison {
+            copy.comparison.clone_from(&report.comparison);
         }
         if self.spans {
             copy.spans.clone_from(&report.spans);

@@ -8,8 +8,9 @@ use irmill_passes::Pipeline;
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{Filter, Found, Input, find};
+use crate::compare::{CompareSpec, Comparer};
 use crate::snapshot::JobStatus;
-use crate::{Cache, Destination, Failure, Format, Place, Recipe, shown};
+use crate::{Cache, Destination, Failure, Format, Outside, Place, Recipe, shown};
 
 /// The pipeline of a job that names none.
 pub const DEFAULT_PIPELINE: &str = "default<O2>";
@@ -28,6 +29,10 @@ pub struct JobSpec {
     /// Each as `PASS.PARAMETER`, or `PASS.PARAMETER=NUMBER`.
     pub tune: Vec<String>,
     pub target_cpu: Option<String>,
+    /// An optimizer to run in place of a pipeline.
+    pub outside: Option<Outside>,
+    /// Makes the job a comparison, which has configurations of its own and no output.
+    pub compare: Option<CompareSpec>,
     /// How the configuration is shown, if not by `passes`.
     pub label: Option<String>,
     pub output: Option<WirePath>,
@@ -72,6 +77,12 @@ impl From<WirePath> for Spelling {
 
 impl JobSpec {
     pub fn pipeline(&self) -> Result<Pipeline, Failure> {
+        if self.outside.is_some() {
+            let is_tuned =
+                self.passes.is_some() || self.target_cpu.is_some() || self.disable.len() + self.tune.len() > 0;
+            let refusal = "an outside `command` goes with no `passes`, `disable`, `tune` or `target-cpu`";
+            return if is_tuned { Err(Failure::new(refusal)) } else { Ok(Pipeline::default()) };
+        }
         let mut pipeline = Pipeline::parse(self.passes.as_deref().unwrap_or(DEFAULT_PIPELINE)).map_err(Failure::new)?;
         self.disable.iter().try_for_each(|name| pipeline.disable(name)).map_err(Failure::new)?;
         self.tune.iter().try_for_each(|setting| pipeline.tune(setting)).map_err(Failure::new)?;
@@ -94,14 +105,21 @@ impl JobSpec {
     /// `cache` is not called if the job wants none.
     pub fn recipe(&self, cache: impl FnOnce() -> Result<Option<Cache>, Failure>) -> Result<Recipe, Failure> {
         let (pipeline, destination) = (self.pipeline()?, self.destination()?);
+        if self.compare.is_some() && self.output.is_some() {
+            return Err(Failure::new("a comparison has no output"));
+        }
+        // What an outside program does depends on libraries, plugins and files that no key can cover.
+        let is_cached = !self.no_cache && self.outside.is_none() && self.compare.is_none();
         Ok(Recipe {
+            outside: self.outside.clone(),
+            comparer: self.compare.as_ref().map(|spec| Comparer::new(self, spec)).transpose()?,
             pipeline,
             destination,
             all_candidates: self.all_candidates,
             file_tag: String::new(),
             verify: self.verify,
             check: self.check,
-            cache: if self.no_cache { None } else { cache()? },
+            cache: if is_cached { cache()? } else { None },
         })
     }
 
@@ -116,13 +134,17 @@ impl JobSpec {
         }
     }
 
+    /// The configuration, as it is shown.
+    pub fn configuration(&self) -> String {
+        irmill_ir::printable(self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE).as_bytes())
+    }
+
     /// The parts of a status that are known before the inputs are.
     pub fn status(&self) -> JobStatus {
-        let configuration = self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE);
         JobStatus {
             priority: self.priority,
             inputs: self.inputs.iter().map(|path| shown(&path.0)).collect(),
-            configuration: irmill_ir::printable(configuration.as_bytes()),
+            configuration: self.configuration(),
             output: self.output.as_ref().map(|path| shown(&path.0)),
             submitted: std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             ..JobStatus::default()

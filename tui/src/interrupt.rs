@@ -24,6 +24,7 @@ pub fn on_signal(signals: &[i32], end: fn(i32) -> io::Result<()>) -> io::Result<
 }
 
 pub fn end_by(signal: i32) -> io::Result<()> {
+    irmill_daemon::end_outside_programs();
     irmill_daemon::discard_staged_files();
     irmill_daemon::slurm::cancel_array();
     signal_hook::low_level::emulate_default_handler(signal)

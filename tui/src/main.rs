@@ -1,6 +1,7 @@
 //! The `irmill` command.
 
 mod commands;
+mod comparison;
 mod dashboard;
 mod examples;
 mod export;
@@ -32,6 +33,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Opt(Box<opt::Args>),
+    Compare(Box<commands::compare::Args>),
     Check(commands::check::Args),
     Pack(pack::Args),
     Unpack(unpack::Args),
@@ -77,6 +79,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(args) => run::run(&args),
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
+        Command::Compare(args) => commands::compare::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Pack(args) => pack::run(&args),
         Command::Unpack(args) => unpack::run(&args),

@@ -20,15 +20,18 @@ const LISTED_RATES: usize = 3;
 /// `lists_failures` is false where the reader has just seen them.
 pub fn render(report: &Report, output: Option<&Path>, lists_failures: bool) -> String {
     let mut sections = vec![vec![headline(report, output)], totals(report)];
+    let is_outside = !report.unknown.is_empty();
     if !report.passes.is_empty() && report.fresh.modules > 0 {
         sections.push(passes(&report.passes));
     }
-    if report.passes.iter().any(|pass| pass.name.contains("vectoriz")) {
+    if report.passes.iter().any(|pass| pass.name.contains("vectoriz")) || is_outside {
         let header = format!(
             "{:14}{:>10}{:>12}{:>9}{:>10}  missed",
             "vectorizer", "candidates", "vectorized", "AVX2", "hit rate"
         );
-        sections.push(vec![heading(&header), hits("loops", &report.loops), hits("seeds", &report.seeds)]);
+        let seeds =
+            if is_outside { format!("  {:14}{:>10}", "seeds", "unknown") } else { hits("seeds", &report.seeds) };
+        sections.push(vec![heading(&header), hits("loops", &report.loops), seeds]);
         sections.extend(hit_rates(report));
     }
     if !report.advice.is_empty() {
@@ -78,6 +81,9 @@ fn totals(report: &Report) -> Vec<String> {
     ];
     if report.fresh.modules > 0 {
         lines.insert(1, line("throughput", format!("{} instructions/s", rounded(report.instructions_per_second))));
+    }
+    if !report.unknown.is_empty() {
+        lines.push(line("unknown", "passes and times per function; loops are counted in the output".into()));
     }
     if let Some(checked) = report.checked {
         let [agreed, skipped] = [checked.agreed, checked.skipped].map(grouped);

@@ -22,7 +22,7 @@ use crate::snapshot::{Action, JobId, JobState, JobStatus, Scope, Snapshot};
 use crate::system::Monitor;
 use crate::{Cache, Destination, Failure, Home, JobSpec, Pool, Report, create_private_folder};
 
-const WHOLE: Scope = Scope { job: None, sites: true, spans: true };
+const WHOLE: Scope = Scope { job: None, sites: true, spans: true, comparison: true };
 
 pub struct Queue {
     pub pool: Pool,
@@ -91,6 +91,7 @@ impl Queue {
         self.recorder.flush();
         self.flights.clear();
         self.store.close();
+        crate::end_outside_programs();
     }
 
     pub fn spool_path(&self, id: JobId) -> PathBuf {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::loops::Loops;
 
 /// How many times a loop is taken to go round.
-const ITERATIONS: f32 = 16.0;
+pub const ITERATIONS: f32 = 16.0;
 /// The weights of a way that ends the program or unwinds, and of one that makes a cold call. An ordinary way has 1.
 const DOOMED: f32 = 1e-6;
 const COLD: f32 = 1.0 / 16.0;

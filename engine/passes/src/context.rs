@@ -84,6 +84,11 @@ impl<'a> Context<'a> {
         self.counts.values().map(|&(_, count)| count).sum()
     }
 
+    /// How often any pass has counted this so far. It is slow, and meant for observers.
+    pub fn counter(&self, name: &str) -> u64 {
+        self.counts.values().filter(|&&(other, _)| other == name).map(|&(_, count)| count).sum()
+    }
+
     /// Adds one to a counter of the running pass.
     #[inline]
     pub fn count(&mut self, name: &'static str) {

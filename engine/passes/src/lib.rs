@@ -38,3 +38,4 @@ pub use optimizer::{FunctionTimes, Observer, Optimizer, PassFailure};
 pub use pipeline::{Pipeline, PipelineError, find_pass};
 pub use stats::{Candidate, Costs, HitRate, PassStats, Restriction, RunTimes, Stats};
 pub use table::{PASSES, Pass, Run};
+pub use vectorize::instruction_cost;

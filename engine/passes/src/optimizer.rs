@@ -29,8 +29,11 @@ pub trait Observer {
         true
     }
 
+    /// A function has come to a step, which may yet be skipped.
+    fn reaches(&mut self, _step: usize, _func: &Func, _cx: &Context) {}
+
     /// A step has run on a function. The module still holds the body that the function began the stage with.
-    fn ran_on_function(&mut self, _step: usize, _func: &mut Func, _changed: bool) {}
+    fn ran_on_function(&mut self, _step: usize, _func: &mut Func, _changed: bool, _cx: &Context) {}
 
     fn ran_on_module(&mut self, _step: usize, _module: &Module) {}
 }
@@ -159,6 +162,7 @@ impl<'a> Driver<'a> {
         self.left_at.fill(None);
         let (thawed_at, mut clock) = (func.epoch(), Instant::now());
         for (number, step) in (self.first_step..).zip(steps) {
+            self.observer.reaches(number, func, &self.cx);
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if is_optimized { Some(run) } else { step.pass().if_optnone.filter(|_| is_optnone) };
             let (Some(run), before) = (run, func.epoch()) else { continue };
@@ -175,7 +179,7 @@ impl<'a> Driver<'a> {
                 irmill_ir::verify_body(func.module, func)?;
                 clock = Instant::now();
             }
-            self.observer.ran_on_function(number, func, changed);
+            self.observer.ran_on_function(number, func, changed, &self.cx);
             self.left_at[step.row] = (!changed).then_some((before, step));
         }
         if func.epoch() != thawed_at {

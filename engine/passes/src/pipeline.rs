@@ -108,6 +108,15 @@ impl Pipeline {
         self.steps.iter().map(Step::pass)
     }
 
+    /// Each step as it is written.
+    pub fn step_texts(&self) -> impl Iterator<Item = String> {
+        self.steps.iter().map(|step| Self { steps: vec![step.clone()] }.to_string())
+    }
+
+    pub fn disabled_rules(&self, step: usize) -> &[&'static str] {
+        &self.steps[step].disabled
+    }
+
     /// Takes out a pass, named as `PASS`, or switches off a part of one, named as `PASS.PART`.
     pub fn disable(&mut self, name: &str) -> Result<(), PipelineError> {
         if let Some((pass, part)) = name.split_once('.') {

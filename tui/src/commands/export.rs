@@ -23,7 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let snapshot = args.subject.source()?.snapshot(Scope { job: args.subject.job, sites: true, spans: true })?;
+    let snapshot =
+        args.subject.source()?.snapshot(Scope { job: args.subject.job, sites: true, spans: true, comparison: true })?;
     let content = args.format.render(&snapshot.report)?;
     match args.output.as_deref().filter(|path| Place::of(path) != Place::StandardOutput) {
         None => terminal::write_out(&content)?,

@@ -20,7 +20,7 @@ pub struct JobArgs {
     /// 0, 1, 2, 3, s or z; -O2 is --passes 'default<O2>'
     #[arg(short = 'O', value_name = "LEVEL", group = "pipeline", value_parser = level_pipeline)]
     level: Option<String>,
-    /// A TOML file with `passes`, `disable`, `tune` and `target-cpu`
+    /// A TOML file with `passes`, `disable`, `tune` and `target-cpu`, or with an outside `command`
     #[arg(long, value_name = "FILE", group = "pipeline")]
     config: Option<PathBuf>,
     /// Let functions use this level of x86-64, without changing how any call passes its arguments

@@ -3,6 +3,7 @@
 mod batch;
 pub mod cache;
 pub mod check;
+pub mod compare;
 pub mod daemon;
 pub mod export;
 pub mod extras;

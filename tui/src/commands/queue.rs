@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use irmill_daemon::compare::Comparison;
 use irmill_daemon::snapshot::{Action, JobId, JobState, JobStatus};
 use irmill_daemon::{Client, ClientError, Failure, Home, JobSpec, Report, WirePath};
 
@@ -133,12 +134,24 @@ fn control(client: &mut Client, ids: &[JobId], action: Action) -> Outcome {
 }
 
 fn wait(client: &mut Client, args: &Shown) -> Outcome {
+    let (job, mut report) = finished_report(client, args.id)?;
+    if let Some(comparison) = report.take_comparison() {
+        let status = super::compare::status(&comparison)?;
+        return show_comparison(&comparison, args.json).map(|()| status);
+    }
+    tell_printed(&report);
+    show_report(&job, &report, args.json, !terminal::is_one_screen())?;
+    Ok(status(&report))
+}
+
+/// Waits for a job, and tells of the modules that failed.
+pub fn finished_report(client: &mut Client, id: JobId) -> Result<(JobStatus, Report), Failure> {
     let job = std::thread::scope(|scope| {
         let (waiting, ended) = mpsc::channel::<()>();
         if io::stderr().is_terminal() {
-            scope.spawn(move || draw_progress(args.id, &ended));
+            scope.spawn(move || draw_progress(id, &ended));
         }
-        let job = client.wait(args.id);
+        let job = client.wait(id);
         drop(waiting);
         job
     })?;
@@ -147,9 +160,7 @@ fn wait(client: &mut Client, args: &Shown) -> Outcome {
     }
     let report = client.report(job.id)?;
     tell_failures(&report);
-    tell_printed(&report);
-    show_report(&job, &report, args.json, !terminal::is_one_screen())?;
-    Ok(status(&report))
+    Ok((job, report))
 }
 
 /// Asks over a connection of its own, until the sender of `ended` is dropped.
@@ -171,11 +182,18 @@ fn draw_progress(id: JobId, ended: &mpsc::Receiver<()>) {
 fn report(client: &mut Client, args: &Shown) -> Result<(), Failure> {
     // The status is read first, so that the report of a job that is called done is whole.
     let job = client.jobs()?.into_iter().find(|job| job.id == args.id).unwrap_or_default();
-    let report = client.report(args.id)?;
+    let mut report = client.report(args.id)?;
     if job.state != JobState::Done {
         terminal::tell(&format!("note: {}\n", unfinished(&job)));
     }
-    show_report(&job, &report, args.json, true)
+    match report.take_comparison() {
+        Some(comparison) => show_comparison(&comparison, args.json),
+        None => show_report(&job, &report, args.json, true),
+    }
+}
+
+fn show_comparison(comparison: &Comparison, json: bool) -> Result<(), Failure> {
+    terminal::show(&if json { terminal::json(comparison) } else { crate::comparison::plain(comparison, false) })
 }
 
 fn unfinished(job: &JobStatus) -> String {

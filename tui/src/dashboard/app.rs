@@ -91,6 +91,7 @@ impl App {
         let needs_all = self.is_frozen || self.export.is_some();
         let needs_timeline = self.timeline.is_none() && self.shows_one_ended_job();
         Scope {
+            comparison: false,
             job: self.job,
             sites: needs_all || matches!(self.view, View::Missed | View::Rates),
             spans: needs_all || needs_timeline,

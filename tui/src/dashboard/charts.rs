@@ -82,11 +82,16 @@ fn step_of(nanoseconds: u64) -> usize {
 
 /// On a logarithmic axis, with a label at each power of ten.
 pub fn histogram(frame: &mut Frame, area: Rect, times: &Times) {
+    histogram_within(frame, area, times, times);
+}
+
+/// The axis is the one that `all` needs.
+pub fn histogram_within(frame: &mut Frame, area: Rect, times: &Times, all: &Times) {
     let [plot, axis] = Layout::vertical([Fill(1), Length(1)]).areas(area);
     if times.histogram().is_empty() || plot.is_empty() {
         return;
     }
-    let [first, last] = [0.0, 1.0].map(|share| step_of(times.quantile(share)));
+    let [first, last] = [0.0, 1.0].map(|share| step_of(all.quantile(share)));
     let (first, width) = (first.saturating_sub(2), usize::from(plot.width));
     let mut densities = vec![0.0; last + 3 - first];
     for (nanoseconds, count) in times.buckets() {

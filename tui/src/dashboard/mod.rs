@@ -1,6 +1,7 @@
 //! The dashboard. [`show`] passes keys and snapshots to an [`App`], and draws it when either has changed it.
 
 mod app;
+mod browser;
 mod charts;
 mod chrome;
 mod details;
@@ -15,7 +16,7 @@ mod screen;
 mod table;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 mod theme;
 mod views;
 mod workers;
@@ -24,6 +25,7 @@ use std::io;
 use std::time::Duration;
 
 use irmill_daemon::Failure;
+use irmill_daemon::compare::Comparison;
 use irmill_daemon::snapshot::JobId;
 use ratatui::crossterm::event::{self, Event};
 
@@ -36,7 +38,30 @@ pub use screen::require_terminal;
 /// Starts on the figures of `job`, or else of all jobs. Returns when the user closes it.
 pub fn show(source: Source, job: Option<JobId>) -> Result<(), Failure> {
     let app = App::new(source.name(), job, theme::wants_colour());
-    serve(app, source).map_err(|error| Failure::new(format!("the dashboard cannot use the terminal: {error}")))
+    serve(app, source).map_err(unusable)
+}
+
+fn unusable(error: io::Error) -> Failure {
+    Failure::new(format!("the dashboard cannot use the terminal: {error}"))
+}
+
+/// Shows a comparison until the user closes it.
+pub fn browse(comparison: &Comparison) -> Result<(), Failure> {
+    let mut browser = browser::Browser::new(comparison, theme::wants_colour());
+    let mut serve = |mut screen: Screen| loop {
+        if !event::poll(Duration::ZERO)? {
+            screen.draw(|frame| browser.draw(frame))?;
+        }
+        let Event::Key(key) = event::read()? else { continue };
+        match browser.press(key) {
+            Some(Effect::Quit) => return Ok(()),
+            Some(Effect::Interrupt) => return screen.interrupt(),
+            Some(Effect::Suspend) => screen.suspend()?,
+            Some(Effect::Repaint) => screen.forget()?,
+            Some(Effect::Control(..)) | None => {}
+        }
+    };
+    Screen::open().and_then(&mut serve).map_err(unusable)
 }
 
 fn serve(mut app: App, source: Source) -> io::Result<()> {

@@ -120,7 +120,11 @@ fn hit_rates(frame: &mut Frame, area: Rect, report: &Report) {
     for (kind, hits) in [("loops", &report.loops), ("seeds", &report.seeds)] {
         let Hits { candidates, vectorized, avx2, missed, .. } = hits;
         let rate = percent(*avx2 as f64, *candidates as f64);
-        let figure = if *candidates == 0 { "–".into() } else { format!("{rate:.1}%") };
+        let figure = match candidates {
+            0 if report.unknown.iter().any(|key| key == kind) => "unknown".into(),
+            0 => "–".into(),
+            _ => format!("{rate:.1}%"),
+        };
         lines.push(theme::gauge(kind, rate / 100.0, GOOD, &format!("{figure:>6}"), inner.width));
         let [all, narrower, avx2] = [*candidates, vectorized.saturating_sub(*avx2), *avx2].map(grouped);
         let counts = [format!("      {avx2} of {all}"), format!("{narrower} more below 256 bits")];

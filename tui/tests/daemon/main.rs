@@ -2,6 +2,7 @@
 
 mod archives;
 mod cache;
+mod compare;
 mod crashes;
 mod faults;
 mod harness;

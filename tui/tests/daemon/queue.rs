@@ -121,7 +121,8 @@ fn a_snapshot_places_missed_loops_at_their_source_lines() {
     for is_cached in [false, true] {
         let id = scratch.submit("walk.bc");
         daemon.client.wait(id).unwrap();
-        let report = daemon.client.snapshot(Scope { job: Some(id), sites: true, spans: true }).unwrap().report;
+        let report =
+            daemon.client.snapshot(Scope { job: Some(id), sites: true, spans: true, comparison: true }).unwrap().report;
         let sites = report.hit_rates.modules["walk"].candidates();
         let sites: Vec<_> = sites.map(|(function, site)| (&function.function, &site.file, site.line)).collect();
         assert_eq!(json!(sites), json!([["walk", "walk.c", 3]]));

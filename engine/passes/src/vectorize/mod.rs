@@ -13,6 +13,7 @@ mod narrow;
 mod slp;
 mod target;
 
+pub use cost::of_inst as instruction_cost;
 pub use loops::{record_optnone_loops, vectorize_loops};
 pub use slp::vectorize_seeds;
 

@@ -83,6 +83,7 @@ impl Printer<'_> {
     #[inline]
     pub(super) fn group(&mut self, set: AttrSet) -> &mut Self {
         match self.group_number(set) {
+            _ if self.plain_names.is_some() => self.attrs(set),
             Some(number) => self.put(" #").number(number),
             None => self,
         }

@@ -14,6 +14,11 @@ use crate::floats;
 impl Printer<'_> {
     #[inline]
     pub(super) fn global_name(&mut self, id: GlobalId) -> &mut Self {
+        if let Some(name) = self.plain_names.as_ref().and_then(|names| names.get(&id)) {
+            self.out.push(b'@');
+            irmill_ir::spelling::write_name(&mut self.out, name);
+            return self;
+        }
         match self.module.global(id).name {
             StrId::EMPTY => {
                 let number = self.unnamed_globals.meet(id.0);

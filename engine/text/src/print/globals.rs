@@ -114,7 +114,7 @@ impl Printer<'_> {
         self.put("\n");
     }
 
-    fn function_header(&mut self, id: GlobalId, locals: Option<&Locals>) {
+    pub(super) fn function_header(&mut self, id: GlobalId, locals: Option<&Locals>) {
         let (module, global) = (self.module, self.module.global(id));
         let (ret, params, variadic) = module.types.signature(global.value_type).expect("a function");
         self.linkage_and_visibility(global);

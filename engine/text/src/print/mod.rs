@@ -7,12 +7,14 @@ mod function;
 mod globals;
 mod instructions;
 mod metadata;
+mod plain;
 mod speller;
 
 use std::ops::Range;
 
 use irmill_ir::spelling::{write_name, write_quoted};
 use irmill_ir::{Bump, GlobalId, GlobalKind, Module, StrId, Type, TypeId};
+pub use plain::PlainPrinter;
 use rustc_hash::FxHashMap;
 pub use speller::Speller;
 
@@ -89,6 +91,8 @@ struct Printer<'m> {
     nodes: Numbering,
     /// The spelling of the block behind each `blockaddress` slot of a function.
     taken_labels: FxHashMap<GlobalId, Vec<Vec<u8>>>,
+    /// Only in a [`PlainPrinter`]: the globals that go by another name.
+    plain_names: Option<FxHashMap<GlobalId, Vec<u8>>>,
 }
 
 /// The identified structs that have been met.
@@ -127,6 +131,7 @@ impl<'m> Printer<'m> {
             groups: Numbering::new(sets),
             nodes: Numbering::new(module.metadata.count()),
             taken_labels: FxHashMap::default(),
+            plain_names: None,
         };
         for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc, GlobalKind::Function] {
             for id in module.globals_of(kind) {

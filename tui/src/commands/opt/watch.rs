@@ -160,7 +160,7 @@ impl Observer for Watcher<'_> {
         is_allowed
     }
 
-    fn ran_on_function(&mut self, step: usize, func: &mut Func, changed: bool) {
+    fn ran_on_function(&mut self, step: usize, func: &mut Func, changed: bool, _: &irmill_passes::Context) {
         self.trace(step, func.module, Some(func.id()));
         if (self.args.print_changed.is_some() || self.is_printed_after(step)) && self.is_shown(func.module, func.id()) {
             func.freeze();

@@ -1,0 +1,180 @@
+//! What is read from one optimized function, whoever optimized it: [`Measure::of`] gives its size, its estimated cost,
+//! its vectorized loops and its calls.
+
+use irmill_analysis::frequency::{ITERATIONS, frequencies};
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{Bump, DomTree, Func, GlobalId, Inst, Intrinsic, MdId, Module, Opcode, TailKind};
+use irmill_passes::{Candidate, Stats, instruction_cost};
+
+/// What a call costs besides its arguments and its callee.
+const CALL: f64 = 4.0;
+/// What an instruction costs by being there, however seldom it runs.
+const SPACE: f64 = 1.0 / 32.0;
+/// A constant trip count above this is treated as unknown, since only one side may show it.
+const MOST_KNOWN_TRIPS: f64 = 64.0;
+/// How often the loop that finishes a vectorized loop's work goes round.
+const REMAINDER_TRIPS: f64 = 1.0;
+
+#[derive(Clone, Default)]
+pub struct Measure {
+    pub instructions: u64,
+    /// For one call, without its callees, in about the time of one simple instruction.
+    pub cost: f64,
+    pub vector_instructions: u64,
+    pub vector_loops: u64,
+    /// Those that finish a vectorized loop's work are not among them.
+    pub scalar_loops: u64,
+    /// Each direct call of anything but an intrinsic, with how often it runs.
+    pub calls: Vec<(GlobalId, f64)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum LoopKind {
+    Scalar,
+    /// With the width of its widest vector.
+    Vector(u32),
+    Remainder,
+}
+
+impl Measure {
+    pub fn of(module: &mut Module, id: GlobalId, arena: &mut Bump) -> Self {
+        arena.reset();
+        let func = &Func::thaw(module, id, arena);
+        let mut measure = Self::default();
+        let weights = if func.block_rows() == 1 { vec![1.0] } else { measure.weigh_blocks(func) };
+        for block in func.blocks() {
+            let weight = weights[block.index()];
+            for inst in func.insts(block) {
+                let bits = vector_bits(func, inst);
+                let mut cost = instruction_cost(func, inst) as f64 * f64::from(bits.div_ceil(256).max(1));
+                if func.op(inst).is_call() && func.intrinsic(inst) == Intrinsic::None {
+                    let call = func.call(inst);
+                    cost = CALL + call.args.len() as f64 - f64::from(is_jump(func, inst));
+                    measure.calls.extend(call.function.map(|callee| (callee, weight)));
+                }
+                measure.cost += cost * weight + SPACE;
+                measure.instructions += 1;
+                measure.vector_instructions += u64::from(bits > 0);
+            }
+        }
+        measure
+    }
+
+    /// How often each block runs. Also counts the loops.
+    fn weigh_blocks(&mut self, func: &Func) -> Vec<f64> {
+        let dom = DomTree::new(func);
+        let loops = Loops::new(func, &dom);
+        let mut scales = vec![1.0; loops.len()];
+        for (id, kind) in loops.all().zip(loop_kinds(func, &loops)) {
+            self.vector_loops += u64::from(matches!(kind, LoopKind::Vector(_)));
+            self.scalar_loops += u64::from(kind == LoopKind::Scalar);
+            scales[id.index()] = trips(func, &loops, id, kind) / f64::from(ITERATIONS);
+        }
+        let mut weights: Vec<f64> = frequencies(func, &dom, &loops).into_iter().map(f64::from).collect();
+        for block in func.blocks() {
+            let scaled = loops.around(block).fold(weights[block.index()], |weight, id| weight * scales[id.index()]);
+            weights[block.index()] = if scaled.is_finite() { scaled.min(1e12) } else { 1e12 };
+        }
+        weights
+    }
+}
+
+/// For an outside optimizer, whose vectorizer kept no records: each loop of the output, as a candidate.
+pub fn record_loops_of_output(module: &mut Module, stats: &mut Stats) {
+    let mut arena = Bump::new();
+    for id in module.definitions().filter(|&id| module.frozen(id).block_count() > 1).collect::<Vec<_>>() {
+        arena.reset();
+        let func = &Func::thaw(module, id, &arena);
+        let loops = Loops::new(func, &DomTree::new(func));
+        for (id, kind) in loops.all().zip(loop_kinds(func, &loops)) {
+            let outcome = match kind {
+                LoopKind::Vector(bits) => Ok(bits),
+                LoopKind::Scalar => Err("unknown"),
+                LoopKind::Remainder => continue,
+            };
+            let location: MdId = Candidate::locate(func, loops.insts(func, id));
+            stats.loops.record(Candidate {
+                function: func.global().name,
+                location,
+                outcome,
+                costs: None,
+                restriction: None,
+            });
+        }
+    }
+}
+
+/// Zero for an instruction that neither yields nor stores a vector.
+fn vector_bits(func: &Func, inst: Inst) -> u32 {
+    let (types, ty) = (&func.module.types, func.access(inst).map_or(func.head(inst).ty, |(_, ty)| ty));
+    if types.is_vector(ty) { types.bits(ty).clamp(1, 1 << 16) as u32 } else { 0 }
+}
+
+/// Whether the code generator may make a jump of this call.
+fn is_jump(func: &Func, call: Inst) -> bool {
+    let is_marked =
+        func.op(call) == Opcode::Call && matches!(func.head(call).tail(), TailKind::Tail | TailKind::MustTail);
+    let after = |next: Inst| match func.op(next) {
+        Opcode::Br => func.first_non_phi(func.target(next, 0)),
+        _ => next,
+    };
+    is_marked && func.next(call).is_some_and(|next| func.op(after(next)) == Opcode::Ret)
+}
+
+/// LLVM's vectorizer and irmill's both mark the loop that they make, and the one that they leave.
+fn loop_kinds(func: &Func, loops: &Loops) -> Vec<LoopKind> {
+    let mut kinds: Vec<LoopKind> = Vec::with_capacity(loops.len());
+    let has_vectors = std::cell::LazyCell::new(|| func.insts_by_row().any(|inst| vector_bits(func, inst) > 0));
+    for id in loops.all() {
+        let is_marked = loops.property(func, id, "llvm.loop.isvectorized").is_some();
+        let widest = is_marked.then(|| loops.insts(func, id).map(|inst| vector_bits(func, inst)).max()).flatten();
+        kinds.push(match widest {
+            Some(bits @ 1..) => LoopKind::Vector(bits),
+            Some(0) if *has_vectors => LoopKind::Remainder,
+            _ => LoopKind::Scalar,
+        });
+    }
+    kinds
+}
+
+/// How often a loop goes round. One that was vectorized or unrolled does several of the source's iterations each time.
+fn trips(func: &Func, loops: &Loops, id: Loop, kind: LoopKind) -> f64 {
+    if kind == LoopKind::Remainder {
+        return REMAINDER_TRIPS;
+    }
+    let counters: Vec<Counter> =
+        func.phis(loops.header(id)).filter_map(|phi| Counter::of(func, loops, id, phi)).collect();
+    let is_widened = kind != LoopKind::Scalar || loops.property(func, id, "llvm.loop.unroll.disable").is_some();
+    let stride = counters.iter().map(|counter| counter.step).reduce(f64::min).filter(|_| is_widened).unwrap_or(1.0);
+    let known = counters.iter().find_map(|counter| counter.trips).filter(|trips| trips * stride <= MOST_KNOWN_TRIPS);
+    known.map_or(f64::from(ITERATIONS) / stride, |trips| trips.max(1.0))
+}
+
+/// An integer that a loop moves by a constant.
+struct Counter {
+    step: f64,
+    /// If it also starts at a constant, and the loop ends at one.
+    trips: Option<f64>,
+}
+
+impl Counter {
+    fn of(func: &Func, loops: &Loops, id: Loop, phi: Inst) -> Option<Self> {
+        let number = |value| func.as_int(value).map(|int| int.signed() as f64);
+        let (next, _) = func.incoming(phi).find(|&(_, from)| loops.contains(id, from))?;
+        let (start, _) = func.incoming(phi).find(|&(_, from)| !loops.contains(id, from))?;
+        // An unrolled loop may add its step in parts.
+        let (mut value, mut step) = (next, 0.0);
+        for _ in 0..64 {
+            let Some(add) = func.def(value, Opcode::Add) else { break };
+            (value, step) = (func.operand(add, 0), step + number(func.operand(add, 1))?);
+        }
+        let bound = |block| {
+            let [tested, bound] = func.leading(func.def(func.branch(block)?.0, Opcode::ICmp)?);
+            number(bound).filter(|_| tested == next || tested == phi.into())
+        };
+        let exiting = loops.latches(func, id).chain([loops.header(id)]);
+        let end = exiting.filter(|&block| loops.is_exiting(func, id, block)).find_map(bound);
+        let trips = number(start).zip(end).map(|(start, end)| ((end - start) / step).abs().ceil());
+        (value == phi.into() && step != 0.0).then_some(Self { step: step.abs(), trips })
+    }
+}

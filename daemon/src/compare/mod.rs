@@ -1,0 +1,218 @@
+//! Which functions two configurations optimize differently, whether that is for the worse, and which pass did it.
+//!
+//! A comparison is a job like any other, whose [`JobSpec`] has a [`CompareSpec`]. A worker takes one module through both
+//! sides in [`Comparer::compare`], and the job's report gathers a [`Comparison`].
+
+mod blame;
+mod diff;
+mod edits;
+mod fingerprint;
+mod functions;
+mod measure;
+mod price;
+mod reproducer;
+mod results;
+mod side;
+mod symbols;
+mod timing;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use irmill_ir::Module;
+use irmill_passes::{Optimizer, Stats};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use measure::record_loops_of_output;
+pub(crate) use results::ModuleComparison;
+pub use results::{Change, Comparison, FunctionChange, Group, Limits, Totals, Verdict};
+pub use timing::{Speed, Timing};
+
+use crate::inputs::{FetchError, find_inputs_below, pin};
+use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
+use blame::Blame;
+use edits::Edits;
+use side::{Optimized, Side};
+use timing::ModuleTimes;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompareSpec {
+    pub sides: Sides,
+    #[serde(default)]
+    pub limits: Limits,
+    /// How often each side optimizes each module. Once by default.
+    pub repeats: Option<NonZero<u32>>,
+    /// Whether each changed function gets its diff.
+    #[serde(default)]
+    pub diffs: bool,
+    pub focus: Option<Focus>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sides {
+    /// Base and new. Of these jobs, only the configuration counts.
+    Configurations(Box<[JobSpec; 2]>),
+    /// The new result. The job's inputs are the base.
+    Saved(WirePath),
+}
+
+/// Narrows a comparison to one function, whose diff is then whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Focus {
+    /// Mangled.
+    pub function: String,
+    pub module: Option<String>,
+    pub reproducer: bool,
+}
+
+pub struct Comparer {
+    spec: CompareSpec,
+    subject: Subject,
+    /// The comparison before any module is done.
+    empty: Comparison,
+}
+
+enum Subject {
+    Configurations(Box<Rivals>),
+    /// The new modules, by the name of their base.
+    Saved(BTreeMap<PathBuf, Input>),
+}
+
+struct Rivals {
+    sides: [Side; 2],
+    /// Empty unless both are pipelines.
+    edits: Edits,
+}
+
+/// One module as both sides left it.
+struct Outputs {
+    modules: [Module; 2],
+    blame: Option<Blame>,
+    /// Of the new side.
+    stats: Stats,
+}
+
+impl Comparer {
+    pub(crate) fn new(job: &JobSpec, spec: &CompareSpec) -> Result<Self, Failure> {
+        let mut empty = Comparison { limits: spec.limits, ..Comparison::default() };
+        let subject = match &spec.sides {
+            Sides::Configurations(specs) => {
+                let sides = [Side::new(&specs[0])?, Side::new(&specs[1])?];
+                let edits = match &sides {
+                    [Side::Pipeline(base), Side::Pipeline(new)] => Edits::between(base, new),
+                    _ => Edits::default(),
+                };
+                [empty.base, empty.new] = specs.each_ref().map(JobSpec::configuration);
+                empty.differences = edits.describe();
+                empty.is_same_configuration = sides[0].text() == sides[1].text();
+                Subject::Configurations(Box::new(Rivals { sides, edits }))
+            }
+            Sides::Saved(new) => {
+                [empty.base, empty.new] = [job.status().inputs.join(" "), shown(&new.0)];
+                Subject::Saved(pair_saved(job, new, &mut empty.only_in_new)?)
+            }
+        };
+        Ok(Self { spec: spec.clone(), subject, empty })
+    }
+
+    pub(crate) fn empty(&self) -> Comparison {
+        self.empty.clone()
+    }
+
+    /// Also gives the new side's output and statistics.
+    pub(crate) fn compare(
+        &self,
+        input: &Input,
+        module: Module,
+        optimizer: &mut Optimizer,
+    ) -> Result<(ModuleComparison, Module, Stats), String> {
+        let (mut result, focus) = (ModuleComparison::default(), self.spec.focus.as_ref());
+        let is_saved = matches!(self.subject, Subject::Saved(_));
+        let is_elsewhere = |focus: &Focus| {
+            focus.module.as_ref().map_or_else(
+                || !is_saved && symbols::find_definition(&module, &focus.function).is_none(),
+                |name| *name != shown(&input.name),
+            )
+        };
+        if focus.is_some_and(is_elsewhere) {
+            return Ok((result, module, Stats::default()));
+        }
+        let original = focus.filter(|focus| focus.reproducer).map(|_| module.clone());
+        let mut outputs = match &self.subject {
+            Subject::Configurations(rivals) => {
+                let plan = timing::Plan::new(input, &module, self.spec.repeats);
+                rivals.run(module, optimizer, plan, &mut result)?
+            }
+            Subject::Saved(inputs) => {
+                let new = read(inputs.get(&input.name).ok_or("the new result has no module of this name")?)?;
+                Outputs { modules: [module, new], blame: None, stats: Stats::default() }
+            }
+        };
+        functions::compare(&mut outputs, focus.map(|focus| &*focus.function), self.spec.diffs, &mut result);
+        if let (Some(original), Subject::Configurations(rivals)) = (original, &self.subject) {
+            for change in &mut result.functions {
+                change.reproducer = reproducer::make(&original, change, rivals, optimizer);
+            }
+        }
+        let Outputs { modules: [_, new], stats, .. } = outputs;
+        Ok((result, new, stats))
+    }
+}
+
+impl Rivals {
+    /// Fills in what compiling took.
+    fn run(
+        &self,
+        module: Module,
+        optimizer: &mut Optimizer,
+        plan: timing::Plan,
+        result: &mut ModuleComparison,
+    ) -> Result<Outputs, String> {
+        let mut run = |side: usize, module: Module, is_traced: bool| {
+            let checkpoints = if is_traced { self.edits.checkpoints(side) } else { &[] };
+            let outcome = self.sides[side].optimize(module, optimizer, checkpoints);
+            outcome.map_err(|cause| format!("{}: {cause}", results::SIDES[side]))
+        };
+        let (mut kept, mut times) = ([None, None], ModuleTimes::default());
+        let (mut module, order) = (Some(module), plan.order());
+        for (turn, &side) in order.iter().enumerate() {
+            let copy = if turn + 1 == order.len() { module.take() } else { module.clone() };
+            let optimized: Optimized = run(side, copy.expect("taken last"), kept[side].is_none())?;
+            times.seconds[side].push(optimized.time.as_secs_f64());
+            kept[side].get_or_insert(optimized);
+        }
+        let [base, new] = kept.map(|side| side.expect("each side has a turn"));
+        result.times = Some(times);
+        result.add_effort([&base, &new]);
+        let blame = base.trace.zip(new.trace).map(|(base, new)| Blame::new(self.edits.clone(), [base, new]));
+        Ok(Outputs { modules: [base.module, new.module], blame, stats: new.stats })
+    }
+}
+
+/// Modules are paired by name, but two module files are a pair whatever their names.
+fn pair_saved(job: &JobSpec, new: &WirePath, unpaired: &mut Vec<String>) -> Result<BTreeMap<PathBuf, Input>, Failure> {
+    let (folder, new) = (&job.folder.0, std::slice::from_ref(&new.0));
+    let find = |paths: &[PathBuf]| find_inputs_below(folder, paths, &Destination::Nowhere);
+    let (bases, mut news) = (find(&job.input_paths())?, find(new)?);
+    if folder.is_absolute() {
+        pin(&mut news, folder)?;
+    }
+    if let ([base], [only]) = (&bases[..], &mut news[..])
+        && !folder.join(&new[0]).is_dir()
+    {
+        only.name.clone_from(&base.name);
+    }
+    let mut news: BTreeMap<_, _> = news.into_iter().map(|input| (input.name.clone(), input)).collect();
+    let paired: BTreeMap<_, _> = bases.iter().filter_map(|base| news.remove_entry(&base.name)).collect();
+    unpaired.extend(news.keys().map(|name| shown(name)));
+    if paired.is_empty() { Err(Failure::new("the two results have no module name in common")) } else { Ok(paired) }
+}
+
+fn read(input: &Input) -> Result<Module, String> {
+    let content = input.fetch().map_err(|(FetchError::Unreadable(failure) | FetchError::Changed(failure))| failure);
+    content.and_then(|content| input.decode(content)).map_err(|failure| format!("new: {failure}"))
+}

@@ -1,0 +1,120 @@
+//! Makes two versions of a function comparable. Where one side has inlined a callee and the other calls it,
+//! [`Pricer::price`] charges the caller for the callee too. So inlining gains only the call, and what it let fold.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use irmill_analysis::frequency::ITERATIONS;
+use irmill_ir::{Bump, GlobalId, Module};
+use rustc_hash::FxHashMap;
+
+use super::fingerprint::Fingerprints;
+use super::measure::Measure;
+
+/// How many callees are charged to one function.
+const MOST_CALLEES: usize = 256;
+
+pub struct Pricer<'m> {
+    pub modules: &'m mut [Module; 2],
+    pub fingerprints: [Fingerprints; 2],
+    measures: [FxHashMap<GlobalId, Rc<Measure>>; 2],
+    arena: Bump,
+}
+
+/// Each figure is for base and new.
+#[derive(Default)]
+pub struct Price {
+    pub cost: [f64; 2],
+    vector_loops: [u64; 2],
+    scalar_loops: [u64; 2],
+    /// The side that calls itself where the other has a loop.
+    pub recursive: Option<usize>,
+    /// Whether one side calls a function that it does not define, and the other may have inlined that.
+    pub is_incomplete: bool,
+}
+
+/// One side's calls of one function.
+#[derive(Clone, Copy, Default)]
+struct Calls {
+    callee: Option<GlobalId>,
+    sites: u64,
+    frequency: f64,
+    is_charged: bool,
+}
+
+impl Price {
+    /// The vectorized loops that one side has and the other has left scalar. A loop that is gone altogether, unrolled
+    /// or turned into a call, is not lost.
+    pub fn vectorized_only_in(&self, side: usize) -> u64 {
+        let (vector, scalar) = (self.vector_loops, self.scalar_loops);
+        vector[side].saturating_sub(vector[1 - side]).min(scalar[1 - side].saturating_sub(scalar[side]))
+    }
+}
+
+impl<'m> Pricer<'m> {
+    pub fn new(modules: &'m mut [Module; 2], fingerprints: [Fingerprints; 2]) -> Self {
+        Self { modules, fingerprints, measures: Default::default(), arena: Bump::new() }
+    }
+
+    pub fn measure(&mut self, side: usize, id: GlobalId) -> Rc<Measure> {
+        let measure = || Rc::new(Measure::of(&mut self.modules[side], id, &mut self.arena));
+        Rc::clone(self.measures[side].entry(id).or_insert_with(measure))
+    }
+
+    pub fn price(&mut self, ids: [GlobalId; 2]) -> Price {
+        let (mut price, mut calls) = (Price::default(), BTreeMap::<u64, [Calls; 2]>::new());
+        let sizes = [0, 1].map(|side| self.measure(side, ids[side]).instructions);
+        for side in [0, 1] {
+            self.charge(side, ids[side], (1, 1.0), &mut price, &mut calls);
+        }
+        let itself = self.fingerprints[0].reference(&self.modules[0], ids[0]);
+        // More calls on the larger side are copies, made by unrolling or threading.
+        let is_inlined = |both: &[Calls; 2], side: usize| {
+            let (ours, theirs) = (both[side], both[1 - side]);
+            !ours.is_charged && ours.sites > theirs.sites && (theirs.sites == 0 || sizes[1 - side] > sizes[side])
+        };
+        for _ in 0..MOST_CALLEES {
+            let mut others = calls.iter_mut().filter(|(key, _)| **key != itself).map(|(_, both)| both);
+            let has_body = |side: usize, calls: Calls| calls.callee.is_some_and(|id| self.modules[side].has_body(id));
+            let due = |both: &[Calls; 2]| (0..2).find(|&side| is_inlined(both, side) && has_body(side, both[side]));
+            let Some((side, both)) = others.find_map(|both| Some((due(both)?, both))) else { break };
+            let Calls { callee, sites, frequency, .. } = both[side];
+            let surplus = sites - both[1 - side].sites;
+            let share = frequency * surplus as f64 / sites as f64;
+            both[side] = Calls { callee, sites: sites - surplus, frequency: frequency - share, is_charged: true };
+            self.charge(side, callee.expect("it has a body"), (surplus, share), &mut price, &mut calls);
+        }
+        let loops = [0, 1].map(|side| price.vector_loops[side].saturating_add(price.scalar_loops[side]));
+        let own = calls.remove(&itself).unwrap_or_default();
+        price.recursive = (0..2).find(|&side| own[side].sites > own[1 - side].sites && loops[1 - side] > loops[side]);
+        if let Some(side) = price.recursive {
+            price.cost[side] *= f64::from(ITERATIONS);
+        }
+        let dearer = usize::from(price.cost[1] > price.cost[0]);
+        price.is_incomplete = sizes[dearer] > sizes[1 - dearer]
+            && calls.values().any(|both| both[1 - dearer].sites > 0 && both[dearer].callee.is_none());
+        price
+    }
+
+    /// Adds a function that is called from so many sites, so often in all.
+    fn charge(
+        &mut self,
+        side: usize,
+        id: GlobalId,
+        (sites, frequency): (u64, f64),
+        price: &mut Price,
+        calls: &mut BTreeMap<u64, [Calls; 2]>,
+    ) {
+        let measure = self.measure(side, id);
+        price.cost[side] += measure.cost * frequency;
+        price.vector_loops[side] += measure.vector_loops * sites;
+        price.scalar_loops[side] += measure.scalar_loops * sites;
+        for &(callee, weight) in &measure.calls {
+            let key = self.fingerprints[side].reference(&self.modules[side], callee);
+            let calls = &mut calls.entry(key).or_default()[side];
+            calls.callee = Some(callee);
+            calls.sites = (calls.sites + sites).min(u32::MAX.into());
+            calls.frequency = (calls.frequency + weight * frequency).min(1e12);
+        }
+    }
+}

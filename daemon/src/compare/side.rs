@@ -1,0 +1,75 @@
+//! One side of a comparison: [`Side::optimize`] runs it on a module, and notes what that took.
+
+use std::time::Duration;
+
+use irmill_ir::Module;
+use irmill_passes::{Optimizer, Pipeline, Stats};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::blame::{Trace, Tracer};
+use super::edits::Checkpoint;
+use crate::{Failure, JobSpec, Outside};
+
+pub enum Side {
+    Pipeline(Pipeline),
+    Outside(Outside),
+}
+
+pub struct Optimized {
+    pub module: Module,
+    /// Of the processor.
+    pub time: Duration,
+    /// The rest is empty for an outside optimizer.
+    pub stats: Stats,
+    pub trace: Option<Trace>,
+    /// In nanoseconds.
+    pub function_times: Vec<u64>,
+}
+
+impl Side {
+    pub fn new(spec: &JobSpec) -> Result<Self, Failure> {
+        spec.outside.clone().map_or_else(|| spec.pipeline().map(Self::Pipeline), |outside| Ok(Self::Outside(outside)))
+    }
+
+    /// Equal for two sides that do the same.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Pipeline(pipeline) => pipeline.to_string(),
+            Self::Outside(outside) => outside.command_line(),
+        }
+    }
+
+    pub fn optimize(
+        &self,
+        mut module: Module,
+        optimizer: &mut Optimizer,
+        checkpoints: &[Checkpoint],
+    ) -> Result<Optimized, String> {
+        let pipeline = match self {
+            Self::Pipeline(pipeline) => pipeline,
+            Self::Outside(outside) => {
+                let (module, time) = outside.optimize(&module)?;
+                return Ok(Optimized {
+                    module,
+                    time,
+                    stats: Stats::default(),
+                    trace: None,
+                    function_times: Vec::new(),
+                });
+            }
+        };
+        let (mut tracer, start) = (Tracer::new(&module, checkpoints), thread_time());
+        let times = optimizer.run_observed(pipeline, &mut module, &mut tracer).map_err(|error| error.to_string())?;
+        let whole = thread_time().saturating_sub(start);
+        // The tracer's share is wall time, which a thread that was set aside overstates.
+        let time = whole - tracer.time().min(whole / 2);
+        let function_times =
+            times.iter().map(|&(id, time)| time.saturating_sub(tracer.time_on(id)).as_nanos() as u64).collect();
+        let trace = Some(tracer.finish(&module, pipeline.passes().len()));
+        Ok(Optimized { module, time, stats: std::mem::take(&mut optimizer.stats), trace, function_times })
+    }
+}
+
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}

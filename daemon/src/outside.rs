@@ -1,0 +1,157 @@
+//! Outside optimizers: [`Outside::optimize`] gives a program a module on standard input, and reads one from its
+//! standard output.
+//!
+//! The three streams are nameless files, so nothing blocks on a pipe. The program leads a process group of its own,
+//! which is killed however the work ends.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use irmill_ir::{Module, printable};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use serde::{Deserialize, Serialize};
+use wait4::Wait4;
+
+use crate::pool::lock;
+use crate::{Failure, WirePath, load, shown};
+
+pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
+/// A program that writes more than this to a stream is taken to have run away.
+const MOST_OUTPUT: u64 = 2 << 30;
+/// Of standard error, so many bytes are kept from the start, and as many from the end.
+const KEPT_ERRORS: u64 = 2048;
+
+/// The leaders of the groups that are running.
+static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Outside {
+    /// An absolute path, so that a daemon runs what its client would have.
+    pub program: WirePath,
+    pub arguments: Vec<String>,
+    /// Where it runs.
+    pub folder: WirePath,
+    /// For one module, in seconds.
+    pub timeout: f64,
+}
+
+/// Kills the programs that are running, and lets no other start. For a process that is about to end.
+pub fn end_outside_programs() {
+    let groups = lock(&GROUPS);
+    groups.iter().for_each(|&group| _ = kill_process_group(group, Signal::KILL));
+    std::mem::forget(groups);
+}
+
+/// A name with a slash starts from `folder`; any other is looked up in `PATH`.
+pub(crate) fn find_program(name: &str, folder: &Path) -> Result<PathBuf, String> {
+    let is_program =
+        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let (found, lack) = if name.contains('/') {
+        (Some(folder.join(name)).filter(is_program), "is not an executable file")
+    } else {
+        let paths = std::env::var_os("PATH").unwrap_or_default();
+        (std::env::split_paths(&paths).map(|folder| folder.join(name)).find(is_program), "is not in PATH")
+    };
+    let hint = if name.contains(' ') { "; no shell is involved, so give each word a string of its own" } else { "" };
+    std::path::absolute(found.ok_or_else(|| format!("`{name}` {lack}{hint}"))?).map_err(|error| error.to_string())
+}
+
+impl Outside {
+    pub fn command_line(&self) -> String {
+        let arguments = self.arguments.iter().map(|argument| printable(argument.as_bytes()));
+        [shown(&self.program.0)].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The result, and the processor time that the program took.
+    pub(crate) fn optimize(&self, module: &Module) -> Result<(Module, Duration), String> {
+        let name = shown(self.program.0.file_name().unwrap_or_default().as_ref());
+        let ran = self.run(&irmill_bitcode::write(module)).map_err(|error| format!("cannot run {name}: {error}"))?;
+        let output = ran.output.and_then(|bytes| match bytes.is_empty() {
+            true => Err("wrote nothing to standard output".into()),
+            false => load("its output".as_ref(), &bytes)
+                .map_err(|failure: Failure| format!("wrote no valid module: {failure}")),
+        });
+        let errors = if ran.errors.is_empty() { String::new() } else { format!("; standard error:{}", ran.errors) };
+        output.map(|module| (module, ran.time)).map_err(|cause| format!("{name} {cause}{errors}"))
+    }
+
+    fn run(&self, module: &[u8]) -> io::Result<Ran> {
+        let (mut input, mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        input.write_all(module)?;
+        input.rewind()?;
+        let mut command = Command::new(&self.program.0);
+        command.args(&self.arguments).current_dir(&self.folder.0).process_group(0);
+        command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+        die_with_this_thread(&mut command);
+
+        let mut groups = lock(&GROUPS);
+        let child = command.spawn()?;
+        let group = Pid::from_child(&child);
+        groups.push(group);
+        drop(groups);
+        let stopped = self.watch(&child, [&output, &errors]);
+        // The leader is not yet reaped, so its number still names this group.
+        _ = kill_process_group(group, Signal::KILL);
+        _ = rustix::process::kill_process(group, Signal::KILL);
+        lock(&GROUPS).retain(|&other| other != group);
+        let end = child.wait4()?;
+
+        let mut bytes = Vec::new();
+        let fault = stopped?.or_else(|| (!end.status.success()).then(|| format!("failed ({})", end.status)));
+        if fault.is_none() {
+            output.rewind()?;
+            output.read_to_end(&mut bytes)?;
+        }
+        let (output, time) = (fault.map_or(Ok(bytes), Err), end.rusage.utime + end.rusage.stime);
+        Ok(Ran { output, errors: both_ends(&mut errors)?, time })
+    }
+
+    /// Returns when the program has ended, or with the reason why it must.
+    fn watch(&self, child: &Child, streams: [&File; 2]) -> io::Result<Option<String>> {
+        let (start, options) = (Instant::now(), WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT);
+        while waitid(WaitId::Pid(Pid::from_child(child)), options)?.is_none() {
+            if start.elapsed().as_secs_f64() > self.timeout {
+                return Ok(Some(format!("timed out after {} s", self.timeout)));
+            }
+            if streams.iter().any(|file| file.metadata().is_ok_and(|file| file.len() > MOST_OUTPUT)) {
+                return Ok(Some(format!("wrote more than {} GiB", MOST_OUTPUT >> 30)));
+            }
+            std::thread::sleep((start.elapsed() / 32).clamp(Duration::from_micros(500), Duration::from_millis(20)));
+        }
+        Ok(None)
+    }
+}
+
+struct Ran {
+    output: Result<Vec<u8>, String>,
+    errors: String,
+    time: Duration,
+}
+
+/// This covers the end that no handler sees: irmill being killed.
+#[allow(unsafe_code)]
+fn die_with_this_thread(command: &mut Command) {
+    // SAFETY: between `fork` and `exec`, the closure makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)) };
+}
+
+/// The lines of a file, or those at its start and its end, each indented on a new line.
+fn both_ends(file: &mut File) -> io::Result<String> {
+    let (len, mut bytes) = (file.metadata()?.len(), Vec::new());
+    file.rewind()?;
+    Read::take(&*file, KEPT_ERRORS).read_to_end(&mut bytes)?;
+    if len > 2 * KEPT_ERRORS {
+        bytes.extend("\n…\n".as_bytes());
+        file.seek(SeekFrom::Start(len - KEPT_ERRORS))?;
+    }
+    Read::take(&*file, KEPT_ERRORS).read_to_end(&mut bytes)?;
+    let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    Ok(lines.map(|line| format!("\n    {}", printable(line).replace("\\t", " "))).collect())
+}

@@ -53,7 +53,7 @@ impl Client {
 
     /// Returns once the job is durable.
     pub fn submit(&mut self, job: JobSpec) -> Result<JobStatus, ClientError> {
-        self.ask(Request::Submit { job })
+        self.ask(Request::Submit { job: Box::new(job) })
     }
 
     pub fn jobs(&mut self) -> Result<Vec<JobStatus>, ClientError> {

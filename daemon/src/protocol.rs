@@ -25,7 +25,7 @@ pub struct Envelope {
 #[serde(tag = "request", rename_all = "lowercase")]
 pub enum Request {
     Hello,
-    Submit { job: JobSpec },
+    Submit { job: Box<JobSpec> },
     Jobs,
     Snapshot(Scope),
     Report { id: JobId },

@@ -136,13 +136,15 @@ fn a_lost_loop_regresses_and_growth_from_vectorizing_or_inlining_does_not() {
 #[test]
 fn blame_follows_callees_and_passes_over_what_closes_again() {
     let scratch = Scratch::new();
-    let found =
-        scratch.compare("calls.ll --base instcombine,globaldce,inline --new globaldce,inline,reassociate");
+    let found = scratch.compare("calls.ll --base instcombine,globaldce,inline --new globaldce,inline,reassociate");
     assert_eq!(function(&found, "caller")["blame"], "instcombine");
     assert_eq!(function(&found, "caller")["through"], "callee");
     // `early-cse` erases `%sum`, but so does `adce`; what lasts is `tailcallelim`'s mark.
     scratch.write("both.ll", &CALLS.replace("  ret i32 %x\n", "  %y = call i32 @caller(i32 %x)\n  ret i32 %y\n"));
     let found = scratch.compare("both.ll --base early-cse,adce,tailcallelim --new adce");
+    assert_eq!(function(&found, "dead")["blame"], "tailcallelim");
+    // Here the mark is made while `%sum` still differs.
+    let found = scratch.compare("both.ll --base early-cse,tailcallelim,adce --new adce");
     assert_eq!(function(&found, "dead")["blame"], "tailcallelim");
     assert_eq!(
         function(&scratch.compare("both.ll --base early-cse,tailcallelim --new no-op-module"), "dead")["blame"],

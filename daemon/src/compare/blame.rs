@@ -3,12 +3,14 @@
 //!
 //! A function that is equal before an edit, and never again, was parted by that edit. One that parts between edits went
 //! through the same steps on both sides, so the cause came from elsewhere: from a callee, from a change that no
-//! fingerprint sees, or from a caller.
+//! fingerprint sees, or from a caller. Where a later edit could hide that a difference closes, [`Blame::retry`] looks.
 
 use std::time::{Duration, Instant};
 
 use irmill_ir::{Body, Bump, Func, GlobalId, Module};
-use irmill_passes::{Context, Observer};
+use irmill_passes::{Context, Observer, Optimizer, Run};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edits::{Checkpoint, Edits};
 use super::fingerprint::Fingerprints;
@@ -100,10 +102,15 @@ impl<'c> Tracer<'c> {
     }
 
     fn mark(&mut self, module: &Module, id: GlobalId, due: std::ops::Range<usize>, code: u64) {
-        let fingerprint = (code ^ self.fingerprints.header(module, id)) | 1;
+        let fingerprint = whole(&mut self.fingerprints, module, id, code);
         let marks = self.trace.marks.get_mut(id.index()).and_then(|marks| marks.get_mut(due));
         marks.into_iter().flatten().for_each(|mark| mark.fingerprint = fingerprint);
     }
+}
+
+/// The fingerprint of a function with this code. It is never zero.
+fn whole(fingerprints: &mut Fingerprints, module: &Module, id: GlobalId, code: u64) -> u64 {
+    (code ^ fingerprints.header(module, id)) | 1
 }
 
 impl Observer for Tracer<'_> {
@@ -151,6 +158,20 @@ pub struct Blame {
     traces: [Trace; 2],
     /// By global.
     callers: Vec<Vec<GlobalId>>,
+    /// The functions whose first edit has no lasting effect, with the edit that is blamed instead.
+    corrected: FxHashMap<GlobalId, usize>,
+}
+
+/// From a step on, lets passes run on only some functions.
+struct Only {
+    from: usize,
+    functions: FxHashSet<GlobalId>,
+}
+
+impl Observer for Only {
+    fn allows(&mut self, step: usize, _: &Module, function: Option<GlobalId>) -> bool {
+        step < self.from || function.is_none_or(|id| self.functions.contains(&id))
+    }
 }
 
 pub struct Cause {
@@ -166,26 +187,71 @@ impl Blame {
         for (caller, callees) in traces[0].callees.iter().enumerate() {
             callees.iter().for_each(|callee| callers[callee.index()].push(GlobalId::new(caller)));
         }
-        Self { edits, traces, callers }
+        Self { edits, traces, callers, corrected: FxHashMap::default() }
+    }
+
+    /// Takes the pass whose blame is contested most, and runs the base on `input` with its edits alone. A function that
+    /// then ends as the base left it was not changed for good by that pass.
+    pub fn retry(&mut self, mut input: Module) {
+        let pass_of = |edit: usize| self.edits.list[edit].pass.name;
+        let mut contested = std::collections::BTreeMap::<&str, Vec<(GlobalId, usize)>>::new();
+        for id in input.definitions().filter(|&id| !self.is_equal(id, 2 * self.edits.list.len())) {
+            let Some(first) = self.parting(id).filter(|parted| parted % 2 == 1).map(|parted| parted / 2) else {
+                continue;
+            };
+            let rival = (first..self.edits.list.len())
+                .find(|&edit| pass_of(edit) != pass_of(first) && self.was_edited(id, edit));
+            rival.inspect(|&rival| contested.entry(pass_of(first)).or_default().push((id, rival)));
+        }
+        let Some((pass, contested)) = contested.into_iter().max_by_key(|(_, functions)| functions.len()) else {
+            return;
+        };
+        let Some(pipeline) = self.edits.base_with_only(pass) else { return };
+        // Callers need their callees only until the last bottom-up stage has ended.
+        let runs: Vec<Run> = pipeline.passes().map(|pass| pass.run).collect();
+        let from = runs
+            .iter()
+            .rposition(|run| matches!(run, Run::BottomUp(_)))
+            .map_or(0, |last| last + runs[last..].iter().take_while(|run| !matches!(run, Run::Module(_))).count());
+        let mut only = Only { from, functions: contested.iter().map(|&(id, _)| id).collect() };
+        if Optimizer::default().run_observed(&pipeline, &mut input, &mut only).is_err() {
+            return;
+        }
+        let (mut fingerprints, mut arena) = (Fingerprints::default(), Bump::new());
+        for (id, rival) in contested.into_iter().filter(|&(id, _)| input.has_body(id)) {
+            arena.reset();
+            let code = fingerprints.code(&input, &Body::thaw(&input, id, &arena));
+            if whole(&mut fingerprints, &input, id, code) == self.marks(id, 2 * self.edits.list.len())[0].fingerprint {
+                self.corrected.insert(id, rival);
+            }
+        }
+    }
+
+    /// The checkpoint from which on a function differs.
+    fn parting(&self, id: GlobalId) -> Option<usize> {
+        let count = self.traces[0].marks.get(id.index()).map(Vec::len).filter(|&count| count > 0)?;
+        Some((0..count).rposition(|at| self.is_equal(id, at)).map_or(0, |equal| (equal + 1).min(count - 1)))
+    }
+
+    fn was_edited(&self, id: GlobalId, edit: usize) -> bool {
+        self.marks(id, 2 * edit).iter().any(|mark| mark.is_edited)
     }
 
     /// For a function whose outputs differ. `None` if the pipelines do not, or the input lacks the function.
     pub fn of(&self, id: GlobalId) -> Option<Cause> {
-        let count = self.traces[0].marks.get(id.index()).map(Vec::len).filter(|&count| count > 0)?;
-        let parted = (0..count).rposition(|at| self.is_equal(id, at)).map_or(0, |equal| (equal + 1).min(count - 1));
+        let parted = self.parting(id)?;
         if parted % 2 == 1 {
-            return Some(self.cause(id, id, parted / 2));
+            return Some(self.cause(id, id, self.corrected.get(&id).copied().unwrap_or(parted / 2)));
         }
         // The edits before this number come before the parting.
         let next = parted / 2;
         let horizon = self.edits.list.get(next).map_or(next, |edit| edit.horizon);
-        let was_edited = |id, edit: usize| self.marks(id, 2 * edit).iter().any(|mark| mark.is_edited);
         let visible = |other| self.standing_edit(other, parted, horizon);
-        let unseen = |other| (0..horizon).rfind(|&edit| was_edited(other, edit));
-        let is_on_module = |&edit: &usize| matches!(self.edits.list[edit].pass.run, irmill_passes::Run::Module(_));
+        let unseen = |other| (0..horizon).rfind(|&edit| self.was_edited(other, edit));
+        let is_on_module = |&edit: &usize| matches!(self.edits.list[edit].pass.run, Run::Module(_));
         let (callees, callers) = (&self.traces[0].callees, &self.callers);
         let (culprit, edit) = nearest(id, &[callees], visible)
-            .or_else(|| Some((id, (0..next).rfind(|&edit| was_edited(id, edit))?)))
+            .or_else(|| Some((id, (0..next).rfind(|&edit| self.was_edited(id, edit))?)))
             .or_else(|| Some((id, (0..next).rfind(is_on_module)?)))
             .or_else(|| nearest(id, &[callers, callees], visible))
             .or_else(|| nearest(id, &[callees, callers], unseen))
@@ -225,7 +291,7 @@ fn nearest(
     edges: &[&Vec<Vec<GlobalId>>],
     edit_of: impl Fn(GlobalId) -> Option<usize>,
 ) -> Option<(GlobalId, usize)> {
-    let (mut seen, mut level) = (rustc_hash::FxHashSet::from_iter([id]), vec![id]);
+    let (mut seen, mut level) = (FxHashSet::from_iter([id]), vec![id]);
     while !level.is_empty() && seen.len() < MOST_RELATIVES {
         let next = level.iter().flat_map(|one| edges.iter().flat_map(|edges| &edges[one.index()]));
         level = next.copied().filter(|&other| seen.insert(other)).take(MOST_RELATIVES).collect();

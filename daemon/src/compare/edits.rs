@@ -31,6 +31,8 @@ pub struct Edits {
     checkpoints: [Vec<Checkpoint>; 2],
     /// For each edit, its step's text on each side.
     texts: Vec<[Option<String>; 2]>,
+    /// The text of each common step, and `None` in the place of each edit.
+    outline: Vec<Option<String>>,
 }
 
 impl Edits {
@@ -42,6 +44,7 @@ impl Edits {
         for (is_equal, steps) in align(&passes, &texts) {
             let side = usize::from(steps[0].is_empty());
             let pass = passes[side][steps[side].start];
+            edits.outline.push(is_equal.then(|| texts[side][steps[side].start].clone()));
             if is_equal {
                 if matches!(pass.run, Run::Module(_)) {
                     stage_start = edits.list.len();
@@ -73,6 +76,19 @@ impl Edits {
     /// The last one is the end of the pipeline.
     pub fn checkpoints(&self, side: usize) -> &[Checkpoint] {
         &self.checkpoints[side]
+    }
+
+    /// The base with only the edits of one pass. `None` if that has no step.
+    pub fn base_with_only(&self, pass: &str) -> Option<Pipeline> {
+        let mut edited =
+            self.list.iter().zip(&self.texts).map(|(edit, texts)| &texts[usize::from(edit.pass.name == pass)]);
+        let steps = self.outline.iter().filter_map(|common| common.as_deref().or_else(|| edited.next()?.as_deref()));
+        Pipeline::parse(&steps.collect::<Vec<_>>().join(",")).ok()
+    }
+
+    /// Whether the edits are of more than one pass.
+    pub fn are_several(&self) -> bool {
+        self.list.windows(2).any(|pair| pair[0].pass.name != pair[1].pass.name)
     }
 
     /// Such as `-licm`, `+gvn` and `inline → inline<threshold=9>`, each once.

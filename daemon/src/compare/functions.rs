@@ -73,7 +73,7 @@ fn describe(pricer: &mut Pricer, pair: Pair, is_same_code: bool) -> FunctionChan
     let mut change = FunctionChange {
         blame: "unknown".into(),
         instructions: measures.each_ref().map(|measure| measure.instructions),
-        cost: measures.each_ref().map(|measure| measure.cost),
+        cost: measures.each_ref().map(|measure| measure.cost.0[0]),
         vector_instructions: measures.each_ref().map(|measure| measure.vector_instructions),
         ..FunctionChange::default()
     };
@@ -87,7 +87,7 @@ fn describe(pricer: &mut Pricer, pair: Pair, is_same_code: bool) -> FunctionChan
         return change;
     }
     let price = pricer.price([base, new]);
-    (change.cost, change.is_cost_known) = (price.cost, !price.is_incomplete);
+    (change.cost, change.is_cost_known) = price.cost();
     [change.loops_lost, change.loops_won] = [0, 1].map(|side| price.vectorized_only_in(side));
     change.edit = match price.recursive {
         _ if change.loops_lost > 0 => "vectorized loop lost".into(),

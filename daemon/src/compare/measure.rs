@@ -14,18 +14,43 @@ const SPACE: f64 = 1.0 / 32.0;
 const MOST_KNOWN_TRIPS: f64 = 64.0;
 /// How often the loop that finishes a vectorized loop's work goes round.
 const REMAINDER_TRIPS: f64 = 1.0;
+/// Keeps products finite.
+const MOST: f64 = 1e15;
+
+/// Two guesses at a figure that depends on how often blocks run: by the odds of branches, and by loop depth alone. The
+/// first is upset by a change in the shape of the control flow, and the second by code that was copied.
+#[derive(Clone, Copy, Default)]
+pub struct Guesses(pub [f64; 2]);
+
+impl Guesses {
+    pub const ONE: Self = Self([1.0; 2]);
+
+    pub fn times(self, other: Self) -> Self {
+        Self([0, 1].map(|way| (self.0[way] * other.0[way]).min(MOST)))
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        self.times(Self([factor; 2]))
+    }
+}
+
+impl std::ops::AddAssign for Guesses {
+    fn add_assign(&mut self, other: Self) {
+        self.0 = [0, 1].map(|way| self.0[way] + other.0[way]);
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Measure {
     pub instructions: u64,
     /// For one call, without its callees, in about the time of one simple instruction.
-    pub cost: f64,
+    pub cost: Guesses,
     pub vector_instructions: u64,
     pub vector_loops: u64,
     /// Those that finish a vectorized loop's work are not among them.
     pub scalar_loops: u64,
     /// Each direct call of anything but an intrinsic, with how often it runs.
-    pub calls: Vec<(GlobalId, f64)>,
+    pub calls: Vec<(GlobalId, Guesses)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +66,7 @@ impl Measure {
         arena.reset();
         let func = &Func::thaw(module, id, arena);
         let mut measure = Self::default();
-        let weights = if func.block_rows() == 1 { vec![1.0] } else { measure.weigh_blocks(func) };
+        let weights = if func.block_rows() == 1 { vec![Guesses::ONE] } else { measure.weigh_blocks(func) };
         for block in func.blocks() {
             let weight = weights[block.index()];
             for inst in func.insts(block) {
@@ -52,7 +77,8 @@ impl Measure {
                     cost = CALL + call.args.len() as f64 - f64::from(is_jump(func, inst));
                     measure.calls.extend(call.function.map(|callee| (callee, weight)));
                 }
-                measure.cost += cost * weight + SPACE;
+                measure.cost += weight.scaled(cost);
+                measure.cost += Guesses([SPACE; 2]);
                 measure.instructions += 1;
                 measure.vector_instructions += u64::from(bits > 0);
             }
@@ -61,7 +87,7 @@ impl Measure {
     }
 
     /// How often each block runs. Also counts the loops.
-    fn weigh_blocks(&mut self, func: &Func) -> Vec<f64> {
+    fn weigh_blocks(&mut self, func: &Func) -> Vec<Guesses> {
         let dom = DomTree::new(func);
         let loops = Loops::new(func, &dom);
         let mut scales = vec![1.0; loops.len()];
@@ -70,10 +96,11 @@ impl Measure {
             self.scalar_loops += u64::from(kind == LoopKind::Scalar);
             scales[id.index()] = trips(func, &loops, id, kind) / f64::from(ITERATIONS);
         }
-        let mut weights: Vec<f64> = frequencies(func, &dom, &loops).into_iter().map(f64::from).collect();
+        let (odds, mut weights) = (frequencies(func, &dom, &loops), vec![Guesses::default(); func.block_rows()]);
         for block in func.blocks() {
-            let scaled = loops.around(block).fold(weights[block.index()], |weight, id| weight * scales[id.index()]);
-            weights[block.index()] = if scaled.is_finite() { scaled.min(1e12) } else { 1e12 };
+            let by_loop = |id: Loop| Guesses([1.0, ITERATIONS.into()]).scaled(scales[id.index()]);
+            let own = Guesses([odds[block.index()].into(), 1.0]);
+            weights[block.index()] = loops.around(block).map(by_loop).fold(own, Guesses::times);
         }
         weights
     }

@@ -33,6 +33,7 @@ use crate::inputs::{FetchError, find_inputs_below, pin};
 use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
 use blame::Blame;
 use edits::Edits;
+use results::NEW_SIDE;
 use side::{Optimized, Side};
 use timing::ModuleTimes;
 
@@ -148,7 +149,8 @@ impl Comparer {
                 rivals.run(module, optimizer, plan, &mut result)?
             }
             Subject::Saved(inputs) => {
-                let new = read(inputs.get(&input.name).ok_or("the new result has no module of this name")?)?;
+                let partner = inputs.get(&input.name).ok_or_else(|| Failure::new("it has no module of this name"));
+                let new = partner.and_then(read).map_err(|failure| format!("{NEW_SIDE}: {failure}"))?;
                 Outputs { modules: [module, new], blame: None, stats: Stats::default() }
             }
         };
@@ -175,20 +177,31 @@ impl Rivals {
         let mut run = |side: usize, module: Module, is_traced: bool| {
             let checkpoints = if is_traced { self.edits.checkpoints(side) } else { &[] };
             let outcome = self.sides[side].optimize(module, optimizer, checkpoints);
-            outcome.map_err(|cause| format!("{}: {cause}", results::SIDES[side]))
+            outcome.map_err(|cause| format!("{}: {cause}", ["the base side", NEW_SIDE][side]))
         };
+        let input = self.edits.are_several().then(|| module.clone());
         let (mut kept, mut times) = ([None, None], ModuleTimes::default());
         let (mut module, order) = (Some(module), plan.order());
         for (turn, &side) in order.iter().enumerate() {
             let copy = if turn + 1 == order.len() { module.take() } else { module.clone() };
-            let optimized: Optimized = run(side, copy.expect("taken last"), kept[side].is_none())?;
+            let optimized: Optimized = match run(side, copy.expect("taken last"), kept[side].is_none()) {
+                Ok(optimized) => optimized,
+                // The new side is only at fault if the base gets through.
+                Err(cause) if side == 1 && kept[0].is_none() => {
+                    return run(0, module.expect("the base has a turn left"), false).and(Err(cause));
+                }
+                Err(cause) => return Err(cause),
+            };
             times.seconds[side].push(optimized.time.as_secs_f64());
             kept[side].get_or_insert(optimized);
         }
         let [base, new] = kept.map(|side| side.expect("each side has a turn"));
         result.times = Some(times);
         result.add_effort([&base, &new]);
-        let blame = base.trace.zip(new.trace).map(|(base, new)| Blame::new(self.edits.clone(), [base, new]));
+        let mut blame = base.trace.zip(new.trace).map(|(base, new)| Blame::new(self.edits.clone(), [base, new]));
+        if let Some((blame, input)) = blame.as_mut().zip(input) {
+            blame.retry(input);
+        }
         Ok(Outputs { modules: [base.module, new.module], blame, stats: new.stats })
     }
 }
@@ -212,7 +225,7 @@ fn pair_saved(job: &JobSpec, new: &WirePath, unpaired: &mut Vec<String>) -> Resu
     if paired.is_empty() { Err(Failure::new("the two results have no module name in common")) } else { Ok(paired) }
 }
 
-fn read(input: &Input) -> Result<Module, String> {
+fn read(input: &Input) -> Result<Module, Failure> {
     let content = input.fetch().map_err(|(FetchError::Unreadable(failure) | FetchError::Changed(failure))| failure);
-    content.and_then(|content| input.decode(content)).map_err(|failure| format!("new: {failure}"))
+    content.and_then(|content| input.decode(content))
 }

@@ -9,7 +9,7 @@ use irmill_ir::{Bump, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Fingerprints;
-use super::measure::Measure;
+use super::measure::{Guesses, Measure};
 
 /// How many callees are charged to one function.
 const MOST_CALLEES: usize = 256;
@@ -24,13 +24,14 @@ pub struct Pricer<'m> {
 /// Each figure is for base and new.
 #[derive(Default)]
 pub struct Price {
-    pub cost: [f64; 2],
+    guesses: [Guesses; 2],
+    sizes: [u64; 2],
     vector_loops: [u64; 2],
     scalar_loops: [u64; 2],
     /// The side that calls itself where the other has a loop.
     pub recursive: Option<usize>,
-    /// Whether one side calls a function that it does not define, and the other may have inlined that.
-    pub is_incomplete: bool,
+    /// Whether the side calls a function that it does not define, and that the other may have inlined.
+    lacks_callee: [bool; 2],
 }
 
 /// One side's calls of one function.
@@ -38,11 +39,21 @@ pub struct Price {
 struct Calls {
     callee: Option<GlobalId>,
     sites: u64,
-    frequency: f64,
+    frequency: Guesses,
     is_charged: bool,
 }
 
 impl Price {
+    /// By the guess that sees the smaller change, and whether that change can be trusted.
+    pub fn cost(&self) -> ([f64; 2], bool) {
+        let [first, second] = [0, 1].map(|way| self.guesses.map(|guesses| guesses.0[way]));
+        let [one, other] = [first, second].map(|[base, new]| (new / base).ln());
+        let cost = if one.abs() <= other.abs() { first } else { second };
+        let dearer = usize::from(cost[1] > cost[0]);
+        let is_incomplete = self.lacks_callee[1 - dearer] && self.sizes[dearer] > self.sizes[1 - dearer];
+        (cost, one * other >= 0.0 && !is_incomplete)
+    }
+
     /// The vectorized loops that one side has and the other has left scalar. A loop that is gone altogether, unrolled
     /// or turned into a call, is not lost.
     pub fn vectorized_only_in(&self, side: usize) -> u64 {
@@ -62,10 +73,10 @@ impl<'m> Pricer<'m> {
     }
 
     pub fn price(&mut self, ids: [GlobalId; 2]) -> Price {
-        let (mut price, mut calls) = (Price::default(), BTreeMap::<u64, [Calls; 2]>::new());
         let sizes = [0, 1].map(|side| self.measure(side, ids[side]).instructions);
+        let (mut price, mut calls) = (Price { sizes, ..Price::default() }, BTreeMap::<u64, [Calls; 2]>::new());
         for side in [0, 1] {
-            self.charge(side, ids[side], (1, 1.0), &mut price, &mut calls);
+            self.charge(side, ids[side], (1, Guesses::ONE), &mut price, &mut calls);
         }
         let itself = self.fingerprints[0].reference(&self.modules[0], ids[0]);
         // More calls on the larger side are copies, made by unrolling or threading.
@@ -80,19 +91,18 @@ impl<'m> Pricer<'m> {
             let Some((side, both)) = others.find_map(|both| Some((due(both)?, both))) else { break };
             let Calls { callee, sites, frequency, .. } = both[side];
             let surplus = sites - both[1 - side].sites;
-            let share = frequency * surplus as f64 / sites as f64;
-            both[side] = Calls { callee, sites: sites - surplus, frequency: frequency - share, is_charged: true };
+            let [share, rest] = [surplus, sites - surplus].map(|part| frequency.scaled(part as f64 / sites as f64));
+            both[side] = Calls { callee, sites: sites - surplus, frequency: rest, is_charged: true };
             self.charge(side, callee.expect("it has a body"), (surplus, share), &mut price, &mut calls);
         }
         let loops = [0, 1].map(|side| price.vector_loops[side].saturating_add(price.scalar_loops[side]));
         let own = calls.remove(&itself).unwrap_or_default();
         price.recursive = (0..2).find(|&side| own[side].sites > own[1 - side].sites && loops[1 - side] > loops[side]);
         if let Some(side) = price.recursive {
-            price.cost[side] *= f64::from(ITERATIONS);
+            price.guesses[side] = price.guesses[side].scaled(ITERATIONS.into());
         }
-        let dearer = usize::from(price.cost[1] > price.cost[0]);
-        price.is_incomplete = sizes[dearer] > sizes[1 - dearer]
-            && calls.values().any(|both| both[1 - dearer].sites > 0 && both[dearer].callee.is_none());
+        price.lacks_callee =
+            [0, 1].map(|side| calls.values().any(|both| both[side].sites > 0 && both[1 - side].callee.is_none()));
         price
     }
 
@@ -101,12 +111,12 @@ impl<'m> Pricer<'m> {
         &mut self,
         side: usize,
         id: GlobalId,
-        (sites, frequency): (u64, f64),
+        (sites, frequency): (u64, Guesses),
         price: &mut Price,
         calls: &mut BTreeMap<u64, [Calls; 2]>,
     ) {
         let measure = self.measure(side, id);
-        price.cost[side] += measure.cost * frequency;
+        price.guesses[side] += measure.cost.times(frequency);
         price.vector_loops[side] += measure.vector_loops * sites;
         price.scalar_loops[side] += measure.scalar_loops * sites;
         for &(callee, weight) in &measure.calls {
@@ -114,7 +124,7 @@ impl<'m> Pricer<'m> {
             let calls = &mut calls.entry(key).or_default()[side];
             calls.callee = Some(callee);
             calls.sites = (calls.sites + sites).min(u32::MAX.into());
-            calls.frequency = (calls.frequency + weight * frequency).min(1e12);
+            calls.frequency += weight.times(frequency);
         }
     }
 }

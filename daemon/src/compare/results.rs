@@ -11,7 +11,8 @@ use super::timing::{ModuleTimes, Speed, TimeSums, Timing};
 use crate::report::FailedModule;
 use crate::{Failure, Times};
 
-pub const SIDES: [&str; 2] = ["base", "new"];
+/// Marks the reason of a module that only the new side failed on.
+pub const NEW_SIDE: &str = "the new side";
 /// In percent: how much more work may be done for output that is no better, unless a limit is set.
 const UNPAID_WORK: f64 = 25.0;
 
@@ -306,7 +307,7 @@ impl Comparison {
 
     fn passed_limits(&self, is_better: bool) -> Vec<String> {
         let (limits, regressed, mut reasons) = (self.limits, self.count(Change::Regressed), Vec::new());
-        let only_new = self.failed.iter().filter(|failed| failed.reason.to_string().contains(": new: ")).count() as u64;
+        let only_new = self.failed.iter().filter(|failed| failed.reason.to_string().contains(NEW_SIDE)).count() as u64;
         let counts = [
             ("modules that the new side failed on", only_new, (!self.is_same_configuration).then_some(0)),
             ("vectorized loops lost", self.loops_lost, Some(limits.lost_loops)),

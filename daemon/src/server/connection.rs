@@ -70,7 +70,7 @@ fn answer(request: Request, queue: &Arc<Queue>, stream: &UnixStream) -> Result<V
             let (irmill, pid) = (env!("CARGO_PKG_VERSION").into(), std::process::id());
             Ok(success(Hello { version: VERSION, irmill, pid, workers: queue.pool.workers() }))
         }
-        Request::Submit { job } => queue.submit(job).map(success),
+        Request::Submit { job } => queue.submit(*job).map(success),
         Request::Jobs => Ok(success(queue.jobs())),
         Request::Snapshot(scope) => queue.snapshot(scope).map(success),
         Request::Report { id } => queue.report(id).map(success),

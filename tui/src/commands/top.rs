@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 
+use irmill_daemon::compare::Comparison;
 use irmill_daemon::snapshot::{Action, JobId, Scope};
 use irmill_daemon::{Client, Failure, Home, Job, Report};
 
@@ -41,13 +42,25 @@ impl Subject {
 }
 
 pub fn run(Args { subject }: &Args) -> Outcome {
-    let mut source = subject.source()?;
+    let mut source = match subject.source() {
+        Ok(source) => source,
+        Err(failure) => return browse_comparison(subject).ok_or(failure)?,
+    };
     if subject.job.is_some() {
         source.snapshot(Scope { job: subject.job, ..Scope::default() })?;
     }
     dashboard::require_terminal("`irmill jobs` and `irmill export` print the figures")?;
     dashboard::show(source, subject.job)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// `None` unless the file is a saved comparison.
+fn browse_comparison(subject: &Subject) -> Option<Outcome> {
+    let mut comparison = Comparison::from_json(&std::fs::read(subject.report.as_ref()?).ok()?).ok()?;
+    comparison.settle();
+    let shown =
+        dashboard::require_terminal("`irmill compare --from` prints it").and_then(|()| dashboard::browse(&comparison));
+    Some(shown.map(|()| ExitCode::SUCCESS))
 }
 
 /// Runs a job under the dashboard, and on to its end if that is closed early.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use irmill_daemon::compare::{Change, Comparison, FunctionChange, Speed, Timing};
 
 use crate::dashboard::text::{Demangler, head, safe, tail};
-use crate::units::{counted, grouped, time};
+use crate::units::{counted, grouped, rounded, time};
 
 const UNKNOWN: &str = "unknown";
 const LISTED_DIFFERENCES: usize = 6;
@@ -108,7 +108,7 @@ pub fn cost(function: &FunctionChange) -> String {
     match function.change {
         Change::Appeared | Change::Vanished => function.change.name().into(),
         _ if function.cost[0] == function.cost[1] => signed(0.0),
-        _ => function.cost_change_percent().map_or(UNKNOWN.into(), signed),
+        _ => function.cost_change_percent().map_or("unclear".into(), signed),
     }
 }
 
@@ -170,10 +170,19 @@ pub fn tables(comparison: &Comparison, most: usize, width: usize) -> Vec<Table> 
 
     let mut row = |(position, function): (usize, &FunctionChange)| {
         let [name, module] = place(function);
-        let lost = if function.loops_lost > 0 {
-            format!("{} lost", counted(function.loops_lost, "loop"))
-        } else {
-            cost(function)
+        let added = function.cost[1] - function.cost[0];
+        let lost = match (function.loops_lost, function.loops_won) {
+            (0, 0) if function.is_cost_known && added.abs() >= 0.5 => {
+                format!(
+                    "{}{} ({})",
+                    if added < 0.0 { '-' } else { '+' },
+                    rounded(added.abs().round() as u64),
+                    cost(function)
+                )
+            }
+            (0, 0) => cost(function),
+            (0, won) => format!("{} won", counted(won, "loop")),
+            (lost, _) => format!("{} lost", counted(lost, "loop")),
         };
         let size = arrow(function.instructions.map(Some));
         (Some(function.change), vec![(position + 1).to_string(), lost, size, safe(&function.blame), name, module])

@@ -64,8 +64,11 @@ fn table(Table { title, columns, rows, left_out }: &Table) -> String {
     text += &row(columns.iter().map(|column| column.trim_start_matches('>').to_owned()).collect());
     text += &row(columns.iter().map(|column| if column.starts_with('>') { "--:" } else { "---" }.to_owned()).collect());
     // A backslash of the text must not undo the one that guards a bar.
-    let cell = |cell: &String| literal(&head(cell, 300)).replace("\\|", "\\ |").replace('|', "\\|");
-    text.extend(rows.iter().map(|(_, cells)| row(cells.iter().map(cell).collect())));
+    let cell = |(cell, column): (&String, &&str)| {
+        let is_figure = column.is_empty() || column.starts_with('>');
+        if is_figure { literal(cell) } else { code(&head(cell, 300)) }.replace("\\|", "\\ |").replace('|', "\\|")
+    };
+    text.extend(rows.iter().map(|(_, cells)| row(cells.iter().zip(*columns).map(cell).collect())));
     if *left_out > 0 {
         text += &format!("\nand {left_out} more\n");
     }

@@ -1,7 +1,7 @@
 //! irmill's benchmarks. They drive the `irmill` binary as users do; `docs/benchmarks.md` has the method and results.
 
-mod campaign;
 mod blame;
+mod campaign;
 mod corpus;
 mod kernels;
 mod peer;

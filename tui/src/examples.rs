@@ -18,6 +18,11 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ("opt -O2 ir/image.bc -o image.opt.bc", "One module, for llc"),
         ("opt -S -passes=sroa,instcombine -print-changed ir/scanner.ll", "Follow two passes"),
     ]),
+    ("compare", &[
+        ("compare ir --base five --new scalar", "What is lost without the vectorizer, worst first"),
+        ("compare ir --base five --new scalar --show 1", "The diff of the worst function"),
+        ("compare before.irm after.irm --markdown", "Two saved results, for a pull request"),
+    ]),
     ("check", &[("check ir out", "Test that each function of out does what that of ir did")]),
     ("pack", &[("pack ir -o corpus.irm", "Make an archive, which is read in place")]),
     ("unpack", &[("unpack out.irm -o text -S", "Write each module as text")]),

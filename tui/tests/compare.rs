@@ -72,7 +72,7 @@ impl Scratch {
     #[track_caller]
     fn compare(&self, arguments: &str) -> Value {
         let done = self.command(&format!("compare {arguments} --json")).output().unwrap();
-        let found: Value = serde_json::from_slice(&done.stdout).expect(str::from_utf8(&done.stderr).unwrap());
+        let found: Value = serde_json::from_slice(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
         assert_eq!(done.status.code(), Some((found["verdict"] == "regressed").into()), "{arguments}");
         found
     }

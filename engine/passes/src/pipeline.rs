@@ -110,7 +110,7 @@ impl Pipeline {
 
     /// Each step as it is written.
     pub fn step_texts(&self) -> impl Iterator<Item = String> {
-        self.steps.iter().map(|step| Self { steps: vec![step.clone()] }.to_string())
+        self.steps.iter().map(|step| Self { steps: vec![step.clone()], ..Self::default() }.to_string())
     }
 
     pub fn disabled_rules(&self, step: usize) -> &[&'static str] {

@@ -210,8 +210,10 @@ impl Report {
     pub fn merge(&mut self, other: &Self) {
         if self.modules == 0 {
             self.pipeline.clone_from(&other.pipeline);
+            self.unknown.clone_from(&other.unknown);
         } else if other.modules > 0 && self.pipeline != other.pipeline {
             self.pipeline.clear();
+            self.unknown.clear();
         }
         self.modules += other.modules;
         self.fresh.add(other.fresh);

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use irmill_passes::Pipeline;
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::{Filter, Found, Input, find};
 use crate::compare::{CompareSpec, Comparer};
+use crate::inputs::{Filter, Found, Input, find};
 use crate::snapshot::JobStatus;
 use crate::{Cache, Destination, Failure, Format, Outside, Place, Recipe, shown};
 

@@ -134,6 +134,18 @@ fn a_lost_loop_regresses_and_growth_from_vectorizing_or_inlining_does_not() {
 }
 
 #[test]
+fn a_copied_call_is_not_taken_for_one_that_the_other_side_inlined() {
+    let scratch = Scratch::new();
+    let (callee, call) = ("  store volatile i32 0, ptr null\n".repeat(40), "  call void @large()\n");
+    let module = |code: String| {
+        format!("define void @large() {{\n{callee}  ret void\n}}\ndefine void @f(i1 %c) {{\n{code}  ret void\n}}\n")
+    };
+    scratch.write("a.ll", &module(format!("  br i1 %c, label %x, label %y\nx:\n{call}  ret void\ny:\n{call}")));
+    scratch.write("b.ll", &module("  store volatile i1 %c, ptr null\n".repeat(5) + call));
+    assert!(function(&scratch.compare("a.ll b.ll"), "f")["cost"][0].as_f64() < Some(20.0));
+}
+
+#[test]
 fn blame_follows_callees_and_passes_over_what_closes_again() {
     let scratch = Scratch::new();
     let found = scratch.compare("calls.ll --base instcombine,globaldce,inline --new globaldce,inline,reassociate");

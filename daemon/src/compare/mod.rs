@@ -29,7 +29,7 @@ pub(crate) use results::ModuleComparison;
 pub use results::{Change, Comparison, FunctionChange, Group, Limits, Totals, Verdict};
 pub use timing::{Speed, Timing};
 
-use crate::inputs::{FetchError, find_inputs_below, pin};
+use crate::inputs::{FetchError, pin};
 use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
 use blame::Blame;
 use edits::Edits;
@@ -208,14 +208,13 @@ impl Rivals {
 
 /// Modules are paired by name, but two module files are a pair whatever their names.
 fn pair_saved(job: &JobSpec, new: &WirePath, unpaired: &mut Vec<String>) -> Result<BTreeMap<PathBuf, Input>, Failure> {
-    let (folder, new) = (&job.folder.0, std::slice::from_ref(&new.0));
-    let find = |paths: &[PathBuf]| find_inputs_below(folder, paths, &Destination::Nowhere);
-    let (bases, mut news) = (find(&job.input_paths())?, find(new)?);
+    let (folder, theirs) = (&job.folder.0, JobSpec { inputs: vec![new.clone()], ..job.clone() });
+    let (bases, mut news) = (job.find_inputs(&Destination::Nowhere)?.0, theirs.find_inputs(&Destination::Nowhere)?.0);
     if folder.is_absolute() {
         pin(&mut news, folder)?;
     }
     if let ([base], [only]) = (&bases[..], &mut news[..])
-        && !folder.join(&new[0]).is_dir()
+        && !folder.join(&new.0).is_dir()
     {
         only.name.clone_from(&base.name);
     }

@@ -79,15 +79,17 @@ impl<'m> Pricer<'m> {
             self.charge(side, ids[side], (1, Guesses::ONE), &mut price, &mut calls);
         }
         let itself = self.fingerprints[0].reference(&self.modules[0], ids[0]);
-        // More calls on the larger side are copies, made by unrolling or threading.
-        let is_inlined = |both: &[Calls; 2], side: usize| {
+        // Where both sides call it, the extra calls may be copies made by unrolling or threading, unless the other side
+        // has grown by a good part of the callee.
+        let is_inlined = |module: &Module, both: &[Calls; 2], side: usize| {
             let (ours, theirs) = (both[side], both[1 - side]);
-            !ours.is_charged && ours.sites > theirs.sites && (theirs.sites == 0 || sizes[1 - side] > sizes[side])
+            let size = ours.callee.map_or(0, |callee| module.frozen(callee).instruction_count() as u64);
+            let is_plausible = theirs.sites == 0 || sizes[1 - side] > sizes[side] + size / 2;
+            size > 0 && !ours.is_charged && ours.sites > theirs.sites && is_plausible
         };
         for _ in 0..MOST_CALLEES {
             let mut others = calls.iter_mut().filter(|(key, _)| **key != itself).map(|(_, both)| both);
-            let has_body = |side: usize, calls: Calls| calls.callee.is_some_and(|id| self.modules[side].has_body(id));
-            let due = |both: &[Calls; 2]| (0..2).find(|&side| is_inlined(both, side) && has_body(side, both[side]));
+            let due = |both: &[Calls; 2]| (0..2).find(|&side| is_inlined(&self.modules[side], both, side));
             let Some((side, both)) = others.find_map(|both| Some((due(both)?, both))) else { break };
             let Calls { callee, sites, frequency, .. } = both[side];
             let surplus = sites - both[1 - side].sites;

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use irmill_daemon::compare::{CompareSpec, Comparison, Focus, FunctionChange, Limits, Sides, Verdict};
 use irmill_daemon::snapshot::JobId;
-use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, find_inputs, read_config, shown, spare_input};
+use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, read_config, shown, spare_input};
 
-use super::batch::Workers;
+use super::batch::{Selection, Workers};
 use super::{Outcome, level_pipeline, queue};
 use crate::dashboard::text::{Demangler, head, safe};
 use crate::{comparison, dashboard, terminal};
@@ -43,6 +43,8 @@ pub struct Args {
     /// Show a comparison that was saved with --json
     #[arg(long, value_name = "FILE", group = "earlier", conflicts_with_all = FOR_A_NEW_ONE)]
     from: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
     #[command(flatten)]
     workers: Workers,
     #[command(flatten)]
@@ -188,6 +190,8 @@ impl Args {
         let diffs = self.output.diffs || self.output.tui || self.output.markdown;
         Ok(JobSpec {
             inputs: inputs.iter().cloned().map(WirePath).collect(),
+            include: self.selection.include.clone(),
+            exclude: self.selection.exclude.clone(),
             label: Some(label.map(|side| shown(side)).join(" → ")),
             compare: Some(CompareSpec { sides, limits, repeats, diffs, focus }),
             ..JobSpec::default()
@@ -197,11 +201,11 @@ impl Args {
     fn compare(&self, focus: Option<Focus>) -> Result<Comparison, Failure> {
         let spec = self.spec(focus)?;
         let recipe = spec.recipe(|| Ok(None))?;
-        let inputs = find_inputs(&spec.input_paths(), &recipe.destination)?;
+        let (inputs, status) = spec.find_inputs(&recipe.destination)?;
         if let Some(path) = &self.output.reproducer {
             inputs.iter().try_for_each(|input| spare_input(path, &input.path))?;
         }
-        let mut report = self.workers.run("Comparing", Job { inputs, recipe, status: spec.status() })?;
+        let mut report = self.workers.run("Comparing", Job { inputs, recipe, status })?;
         Ok(report.take_comparison().expect("the job is a comparison"))
     }
 
@@ -255,7 +259,10 @@ fn show_function(args: &Args, wanted: &str) -> Outcome {
     if let Some(path) = &args.output.reproducer {
         write_reproducer(&mut comparison, path)?;
         if Place::of(path) == Place::StandardOutput {
-            show = |text| Ok(text).map(terminal::tell);
+            show = |text| {
+                terminal::tell(text);
+                Ok(())
+            };
         }
     }
     show(&match &comparison.functions[..] {

@@ -61,6 +61,7 @@ pub fn figures(comparison: &Comparison) -> Vec<(&'static str, String)> {
     lines.push((
         "functions",
         match comparison.functions.len() as u64 {
+            0 if totals.modules == 0 => "none compared".into(),
             0 => format!("none of {all} changed"),
             changed => format!("{} of {all} changed: {}", grouped(changed), Vec::from_iter(counts).join(", ")),
         },
@@ -204,7 +205,7 @@ pub fn tables(comparison: &Comparison, most: usize, width: usize) -> Vec<Table> 
     let mut rows = comparison.failed.iter().map(|failed| {
         (
             Some(Change::Regressed),
-            vec![safe(&failed.module), safe(failed.reason.to_string().lines().next().unwrap_or_default())],
+            vec![safe(&failed.module), head(&safe(&failed.reason.cause.replace("\n    ", " ")), 3 * width)],
         )
     });
     let failed = table("Failed modules", &["module", "reason"], comparison.failed.len(), &mut rows);

@@ -295,9 +295,8 @@ mod tests {
             diff: Some(format!("@@ -1,1 +1,1 @@\n-before {function}\n+after \x1b[2J\n")),
             ..FunctionChange::default()
         };
-        let mut comparison = Comparison::default();
-        comparison.functions =
-            vec![change("one", "licm", 12.0), change("_Z3twov", "licm", 30.0), change("three", "gvn", 5.0)];
+        let functions = vec![change("one", "licm", 12.0), change("_Z3twov", "licm", 30.0), change("three", "gvn", 5.0)];
+        let mut comparison = Comparison { functions, ..Comparison::default() };
         comparison.function_times[0].record(5000, 3);
         comparison.settle();
         comparison

@@ -140,14 +140,18 @@ impl Sweep<'_> {
             let combiner = report["passes"].as_array().into_iter().flatten().find(|pass| pass["name"] == "instcombine");
             let counters =
                 combiner.and_then(|pass| pass["counters"].as_object()).into_iter().flat_map(|all| all.keys());
-            // The other counters are those of hand-written folds.
-            for rule in counters.filter(|name| !name.contains([' ', '-']) && *name != "simplified") {
+            for rule in counters {
                 modules
                     .entry(format!("instcombine.{rule}"))
                     .or_default()
                     .insert((path.metadata()?.len(), path.clone()));
             }
         }
+        // The other counters are those of hand-written folds, which cannot be switched off.
+        modules.retain(|name, _| {
+            let passes = format!("-passes={}>", name.replacen('.', "<no-", 1));
+            output(command!(self.irmill, "opt", passes, "-disable-output")).is_ok()
+        });
         let mut redundant = Vec::new();
         'rules: for (rule, modules) in &modules {
             for (_, module) in modules.iter().take(self.options.modules_per_rule) {

@@ -42,6 +42,8 @@ pub(super) fn count_back_edges(func: &mut Func, frame: Frame, exiting: Block) ->
                 let operands: Values = func.operands(inst).iter().map(|&operand| read(&values, operand)).collect();
                 match head.op {
                     Opcode::Load => load_constant(func, operands[0], head.ty)?,
+                    // The copies may come to choose another value.
+                    Opcode::Freeze if func.module.is_undef_or_poison(operands[0]) => return None,
                     _ => fold(func.module, head, &operands)?,
                 }
             };

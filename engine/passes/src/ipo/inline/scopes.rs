@@ -69,7 +69,8 @@ impl Restrictions {
             _ => return None,
         };
         let mut is_open = is_call && func.effects(inst).and(MemoryEffects::GLOBAL) != MemoryEffects::NONE;
-        let (mut through, mut is_mixed) = (0, is_open);
+        let mut is_mixed = is_call && func.effects(inst).without(MemoryEffects::ARGUMENTS) != MemoryEffects::NONE;
+        let mut through = 0;
         for object in pointers.into_iter().flat_map(|pointer| objects_behind(func, pointer)) {
             let own = self.mask(|param| param == object);
             (through, is_mixed) = (through | own, is_mixed || own == 0);

@@ -16,6 +16,8 @@ use crate::vectorize::{Reason, require};
 const MAX_ACCESSES: usize = 96;
 /// The most elements from one iteration's access to the next's, if vectors are to be shuffled apart or together.
 const MAX_INTERLEAVED: i64 = 8;
+/// Bytes between two accesses that are no further apart than this share a page with one of them.
+const PAGE_BYTES: i64 = 4096;
 /// Strides and offsets stay below this, so that sums and small multiples of them cannot overflow.
 const MAX_BYTES: i64 = 1 << 28;
 
@@ -175,7 +177,10 @@ impl Accesses {
         let encloses = |other: &Access| {
             let fits = |(ahead, stride)| ahead >= 0 && ahead + load.size <= stride + other.size;
             !shape.is_masked(func.block_of(other.inst))
-                && load.distance_from(other).zip(load.stride.filter(|&stride| stride > 0)).is_some_and(fits)
+                && load
+                    .distance_from(other)
+                    .zip(load.stride.filter(|stride| (1..=PAGE_BYTES).contains(stride)))
+                    .is_some_and(fits)
         };
         !load.is_store && shape.runs_whole && !is_sanitized(func) && self.all.iter().any(encloses)
     }

@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(long, default_value = "default<O2>")]
     passes: String,
     /// How often each build of a kernel is timed; with 0, irmill's builds are only checked
-    #[arg(long, default_value_t = 40)]
+    #[arg(long, default_value_t = 400)]
     rounds: u32,
     /// The folder that holds `kernels` and `drivers`
     #[arg(long, default_value = "corpora")]

@@ -17,6 +17,8 @@ enum Pipeline {
     None,
     Scalar,
     Five,
+    #[value(name = "O2")]
+    O2,
 }
 
 impl Pipeline {
@@ -26,6 +28,7 @@ impl Pipeline {
             Self::None => "no-op-module".to_owned(),
             Self::Scalar => format!("function({START},{END})"),
             Self::Five => format!("function({START},loop-vectorize,slp-vectorizer,{END})"),
+            Self::O2 => "default<O2>".to_owned(),
         }
     }
 }

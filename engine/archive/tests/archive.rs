@@ -101,6 +101,14 @@ fn forged_segments_never_panic() {
 }
 
 #[test]
+fn a_node_that_was_never_defined_is_refused() {
+    let [mut module, ..] = modules();
+    module.metadata.reserve();
+    let error = unpacked(tempfile::tempdir().unwrap().path(), &packed(&[module])).err().expect("a refusal");
+    assert!(error.to_string().contains("metadata nodes"), "{error}");
+}
+
+#[test]
 fn names_stay_below_the_folder() {
     let (module, folder) = (Module::default(), tempfile::tempdir().unwrap());
     let named = |name: &str| Segment::new(name.as_bytes(), &module).unwrap();

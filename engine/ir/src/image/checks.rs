@@ -134,7 +134,7 @@ pub fn check_ids(module: &Module) -> Check {
     require(records(&module.constants).all(|record| bounds.is_constant(record)), "constants")?;
     require(sets.parts().1.iter().all(|&attr| bounds.is_attr(attr)), "attributes")?;
     require(records(&module.signatures).all(|record| bounds.is_signature(record)), "signatures")?;
-    require(records(nodes).all(|record| bounds.is_node(record)), "metadata nodes")?;
+    require(records(nodes).skip(1).all(|record| bounds.is_node(record)), "metadata nodes")?;
     require(
         module.named_metadata.iter().all(|named| all_below(cast_slice(&named.nodes), bounds.nodes)),
         "metadata nodes",
@@ -222,6 +222,8 @@ impl Bounds<'_> {
         let Some(node) = Md::try_from_record(record) else { return false };
         all_below(cast_slice(node.refs), self.nodes)
             && match node.kind {
+                // Only the first node is null.
+                MdKind::Null => false,
                 MdKind::String => holds_bytes(node.words),
                 MdKind::Value => matches!(*node.words, [value] if self.constants.has(value)),
                 MdKind::Enumerator | MdKind::FixedPointType => node.fields().all(|(field, content)| {

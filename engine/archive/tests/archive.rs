@@ -104,7 +104,7 @@ fn forged_segments_never_panic() {
 fn a_node_that_was_never_defined_is_refused() {
     let [mut module, ..] = modules();
     module.metadata.reserve();
-    let error = unpacked(tempfile::tempdir().unwrap().path(), &packed(&[module])).err().expect("a refusal");
+    let error = unpacked(tempfile::tempdir().unwrap().path(), &packed(&[module])).unwrap_err();
     assert!(error.to_string().contains("metadata nodes"), "{error}");
 }
 

@@ -140,7 +140,10 @@ pub fn check_ids(module: &Module) -> Check {
         "metadata nodes",
     )?;
     let mut pairs = attachments.parts().1.iter();
-    require(pairs.all(|pair| pair.kind.index() < kind_names.len() && pair.node.0 < bounds.nodes), "attachments")?;
+    require(
+        pairs.all(|pair| pair.kind.index() < kind_names.len() && (1..bounds.nodes).contains(&pair.node.0)),
+        "attachments",
+    )?;
     require(
         all_below(cast_slice(&module.order), globals) && module.globals.iter().all(|global| bounds.is_global(global)),
         "globals",
@@ -224,6 +227,7 @@ impl Bounds<'_> {
             && match node.kind {
                 // Only the first node is null.
                 MdKind::Null => false,
+                MdKind::Location => node.refs.first() != Some(&crate::MdId::NULL),
                 MdKind::String => holds_bytes(node.words),
                 MdKind::Value => matches!(*node.words, [value] if self.constants.has(value)),
                 MdKind::Enumerator | MdKind::FixedPointType => node.fields().all(|(field, content)| {

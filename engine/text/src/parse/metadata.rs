@@ -170,6 +170,9 @@ impl Parser<'_> {
                 if field.ty == FieldType::SubprogramFlags { old_flags } else { field.default.ok_or_else(missing)? };
         }
         let draft = Draft::with_fields(kind, distinct, &contents);
+        if kind == MdKind::Location && contents[0] == 0 {
+            return Err(Fault::at(node.start, format!("the scope of {} cannot be null", shown(node))));
+        }
         let is_definition = || kind == MdKind::Subprogram && draft.view().field("spFlags") & SUBPROGRAM_DEFINITION != 0;
         if !distinct && (matches!(kind, MdKind::AssignId | MdKind::CompileUnit) || is_definition()) {
             return Err(Fault::at(node.start, format!("this {} must be `distinct`", shown(node))));

@@ -109,6 +109,14 @@ fn a_node_that_was_never_defined_is_refused() {
 }
 
 #[test]
+fn the_two_fixed_synchronization_scopes_are_needed() {
+    let [.., mut module] = modules();
+    module.sync_scopes.clear();
+    let error = unpacked(tempfile::tempdir().unwrap().path(), &packed(&[module])).unwrap_err();
+    assert!(error.to_string().contains("synchronization scopes"), "{error}");
+}
+
+#[test]
 fn names_stay_below_the_folder() {
     let (module, folder) = (Module::default(), tempfile::tempdir().unwrap());
     let named = |name: &str| Segment::new(name.as_bytes(), &module).unwrap();

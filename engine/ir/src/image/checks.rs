@@ -126,6 +126,7 @@ pub fn check_ids(module: &Module) -> Check {
         records(attachments).next().map(<[_]>::len),
     ];
     require(starts_empty == [Some(0); 4] && records(nodes).next() == Some(&[MdKind::Null as u32]), "tables")?;
+    require(module.sync_scopes.len() >= 2, "synchronization scopes")?;
     let settings =
         [module.source_filename, module.triple, module.asm].into_iter().chain(module.sync_scopes.iter().copied());
     let names =
@@ -227,7 +228,7 @@ impl Bounds<'_> {
             && match node.kind {
                 // Only the first node is null.
                 MdKind::Null => false,
-                MdKind::Location => node.refs.first() != Some(&crate::MdId::NULL),
+                MdKind::Location => node.refs.first().is_some_and(|&scope| scope != crate::MdId::NULL),
                 MdKind::String => holds_bytes(node.words),
                 MdKind::Value => matches!(*node.words, [value] if self.constants.has(value)),
                 MdKind::Enumerator | MdKind::FixedPointType => node.fields().all(|(field, content)| {

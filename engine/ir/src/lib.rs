@@ -21,6 +21,7 @@ mod inst;
 mod int;
 mod intrinsics;
 mod layout;
+mod memo;
 pub mod metadata;
 mod module;
 mod references;
@@ -32,7 +33,7 @@ mod value;
 mod verify;
 
 pub use attrs::{Attr, AttrForm, AttrKind, AttrList, AttrSet, Attributes};
-pub use body::{Body, DebugRecord, Frozen, Notes, RecordId, RecordKind, Use};
+pub use body::{Body, BodyBuilder, Columns, DebugRecord, Frozen, Notes, RecordId, RecordKind, Shape, Use};
 pub use call::{Bundle, Call, Captures, Signature, SignatureId};
 pub use constants::{Const, ConstExpr, InlineAsm};
 pub use dom::DomTree;
@@ -46,6 +47,7 @@ pub use inst::{Align, Atomic, Flags, Head, Opcode, Ordering, Predicate, RmwOp, T
 pub use int::Int;
 pub use intrinsics::Intrinsic;
 pub use layout::{DataLayout, LayoutError};
+pub use memo::Memo;
 pub use metadata::{Attachment, AttachmentKind, Attachments, Md, MdId, MdKind, Metadata};
 pub use module::{Module, NamedMetadata, StrId, Strings};
 pub use references::ConstantWalk;

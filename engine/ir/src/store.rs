@@ -114,9 +114,16 @@ impl<T: Pod> Pool<T> {
     /// Adds a record, even if an equal one exists.
     #[inline]
     pub fn push(&mut self, record: &[T]) -> u32 {
-        let span = self.append(record);
-        let spans = self.spans.to_mut();
-        spans.push(span);
+        self.push_with(|items| items.extend_from_slice(record))
+    }
+
+    /// Adds the record that `fill` appends to the items.
+    #[inline]
+    pub(crate) fn push_with(&mut self, fill: impl FnOnce(&mut Vec<T>)) -> u32 {
+        let (spans, items) = (self.spans.to_mut(), self.items.to_mut());
+        let start = items.len() as u32;
+        fill(items);
+        spans.push([start, u32::try_from(items.len()).expect("a module table holds under 2^32 items")]);
         spans.len() as u32 - 1
     }
 

@@ -104,7 +104,7 @@ impl Reader<'_> {
     /// Gives the next number to a node. LLVM writes no node twice, so it is not looked for.
     #[inline]
     pub(super) fn define(&mut self, draft: Draft) {
-        self.metadata.items.push(Item::Node(self.module.metadata.push(draft)));
+        self.metadata.items.push(Item::Node(self.module.metadata.push(draft.view())));
     }
 
     /// Like `define`, for the kinds of node whose identity passes rely on, whoever wrote the file.
@@ -114,7 +114,7 @@ impl Reader<'_> {
         self.metadata.items.push(Item::Node(self.module.metadata.add(draft)));
         if let Some(spare) = spare.filter(|_| self.module.metadata.count() == count) {
             // It keeps the ids in step with the numbers.
-            self.module.metadata.push(spare);
+            self.module.metadata.push(spare.view());
         }
     }
 

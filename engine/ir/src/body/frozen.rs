@@ -8,14 +8,16 @@
 //! | operands | operands | values, with rows and blocks renumbered in order |
 //! | locations | instructions, or none | |
 //! | names | arguments, instructions and blocks, or none | |
-//! | records | the rest | see `freeze_record` |
+//! | records | the rest | see `columns::push_record` |
 
 use bumpalo::Bump;
+use smallvec::SmallVec;
 
-use super::{BlockData, Body, DebugRecord, END, Notes, Place, RecordKind, Span};
-use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Store, StrId, Value, ValueKind};
+use super::columns::{Columns, push_record};
+use super::{BlockData, Body, DebugRecord, END, Notes, Place, Span};
+use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Store, Value, ValueKind};
 
-const HEADER: usize = 6;
+pub(super) const HEADER: usize = 6;
 
 #[derive(Clone, Debug, Default)]
 pub struct Frozen {
@@ -80,7 +82,7 @@ impl Module {
     }
 
     #[inline]
-    fn shape(&self, id: u32) -> (Head, u32, Attachments) {
+    pub(super) fn shape(&self, id: u32) -> (Head, u32, Attachments) {
         let &[first, ty, extra, len, attachments] = self.shapes.get(id) else { panic!("a shape has five words") };
         (Head::from_words([first, ty, extra]), len, Attachments(attachments))
     }
@@ -90,23 +92,19 @@ impl<'a> Body<'a> {
     /// A copy of a function's body, without use lists. Its rows and blocks are numbered in order, with no gaps.
     pub fn thaw(module: &Module, id: GlobalId, arena: &'a Bump) -> Self {
         let frozen = module.frozen(id);
-        let (header, mut rest) = frozen.words.split_first_chunk::<HEADER>().expect("a function with a body");
-        let [blocks, insts, operands, records, has_locations, has_names] = header.map(|word| word as usize);
-        let mut column = |len: usize| rest.split_off(..len).expect("a whole column");
-        let (block_ends, shapes, operands) = (column(blocks), column(insts), column(operands));
-
+        let insts = frozen.instruction_count();
         let mut body = Self::new(module, id, insts + insts / 2, arena);
         let args = body.rows();
-        let (locations, names) = (column(has_locations * insts), column(has_names * (args + insts + blocks)));
-        body.operands.extend_from_slice_copy(bytemuck::cast_slice(operands));
+        let columns @ Columns { block_ends, shapes, operands, locations, names, .. } = frozen.columns(args);
+        body.operands.extend_from_slice_copy(operands);
         body.thaw_instructions(module, shapes);
         body.thaw_blocks(block_ends);
         for (notes, &location) in body.notes[args..].iter_mut().zip(locations) {
-            notes.location = MdId(location);
+            notes.location = location;
         }
         let slots = body.notes.iter_mut().map(|notes| &mut notes.name);
         for (slot, &name) in slots.chain(body.blocks.iter_mut().map(|block| &mut block.name)).zip(names) {
-            *slot = StrId(name);
+            *slot = name;
         }
         for &position in &frozen.taken_blocks {
             body.blocks[position as usize].address_taken = true;
@@ -118,9 +116,10 @@ impl<'a> Body<'a> {
             rows.iter().for_each(|&row| body.dirty[row as usize] = true);
         }
         body.thawed_shapes.extend_from_slice_copy(shapes);
-        body.records.reserve(records.min(rest.len()));
-        while !rest.is_empty() {
-            body.thaw_record(&mut rest);
+        body.records.reserve((frozen.words[3] as usize).min(frozen.words.len()));
+        for (before, record) in columns.records() {
+            let list = record.list.map(|list| body.add_record_list(columns.record_list(list)));
+            body.add_record(before, DebugRecord { list, ..record });
         }
         body
     }
@@ -153,22 +152,6 @@ impl<'a> Body<'a> {
             self.blocks.push(BlockData { first, last, previous, next, placed: true, ..BlockData::unplaced() });
         }
         (self.first_block, self.last_block) = (0, count - 1);
-    }
-
-    fn thaw_record(&mut self, words: &mut &[u32]) {
-        let mut take = |len: usize| words.split_off(..len).expect("a whole record");
-        let &[before, form, variable, expression, location, value] = take(6) else { unreachable!() };
-        let kind = RecordKind::from_code((form & 255).into()).expect("a known kind of record");
-        let mut record = DebugRecord::new(kind, Value(value), MdId(variable), MdId(expression), MdId(location));
-        if let Some(len) = (form >> 8).checked_sub(1) {
-            record.list = Some(self.add_record_list(bytemuck::cast_slice(take(len as usize))));
-        }
-        if kind == RecordKind::Assign {
-            let &[id, address, expression] = take(3) else { unreachable!() };
-            (record.assign_id, record.address, record.address_expression) =
-                (MdId(id), Value(address), MdId(expression));
-        }
-        self.add_record(Inst(before), record);
     }
 
     /// Stores this as its function's body. Every block must hold an instruction, and every operand must be placed.
@@ -228,16 +211,11 @@ impl<'a> Body<'a> {
         words: &mut Vec<u32>,
     ) {
         self.salvage(module, &mut record);
-        let form = record.kind as u32 | record.list.map_or(0, |[_, len]| len + 1) << 8;
-        words.extend([order.rows[before.index()], form, record.variable.0, record.expression.0, record.location.0]);
-        words.push(order.value(record.value).0);
-        let mut frozen = |value: Value| order.value(self.surviving(module, value)).0;
-        if let Some(list) = record.list {
-            words.extend(self.record_list(list).iter().map(|&value| frozen(value)));
-        }
-        if record.kind == RecordKind::Assign {
-            words.extend([record.assign_id.0, frozen(record.address), record.address_expression.0]);
-        }
+        let mut frozen = |value: Value| order.value(self.surviving(module, value));
+        let listed = record.list.map_or(&[][..], |list| self.record_list(list));
+        let listed: SmallVec<[Value; 4]> = listed.iter().map(|&value| frozen(value)).collect();
+        (record.value, record.address) = (order.value(record.value), frozen(record.address));
+        push_record(words, Inst(order.rows[before.index()]), &record, &listed);
     }
 }
 

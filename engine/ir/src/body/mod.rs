@@ -3,7 +3,9 @@
 //! Rows and blocks are never reused or renumbered while a body is thawed, so side tables stay valid across edits.
 //! Use lists, and with them predecessors, exist only after [`Body::track_uses`].
 
+mod builder;
 mod cfg;
+mod columns;
 mod edit;
 mod frozen;
 mod records;
@@ -15,6 +17,8 @@ use std::iter::successors;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Column;
 
+pub use builder::BodyBuilder;
+pub use columns::{Columns, Shape};
 pub use frozen::Frozen;
 pub use records::{DebugRecord, RecordId, RecordKind};
 pub use uses::Use;

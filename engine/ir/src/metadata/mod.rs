@@ -90,6 +90,12 @@ impl<'a> Md<'a> {
     }
 
     #[inline]
+    fn header(self) -> u32 {
+        assert!(self.refs.len() <= Self::MAX_REFS, "too many metadata operands");
+        self.kind as u32 | u32::from(self.distinct) << 7 | (self.refs.len() as u32) << 8
+    }
+
+    #[inline]
     fn from_record(record: &'a [u32]) -> Self {
         Self::try_from_record(record).expect("a whole node")
     }
@@ -140,15 +146,17 @@ impl<'a> Md<'a> {
     }
 }
 
+/// Every debug-information node fits in this many.
+const DRAFT_WORDS: usize = 32;
+
 /// A node that is being put together.
 #[derive(Clone, Debug)]
-pub struct Draft(SmallVec<[u32; 32]>);
+pub struct Draft(SmallVec<[u32; DRAFT_WORDS]>);
 
 impl Draft {
     #[inline]
-    fn headed(kind: MdKind, distinct: bool, refs: usize) -> Self {
-        assert!(refs <= Md::MAX_REFS, "too many metadata operands");
-        Self(smallvec::smallvec![kind as u32 | u32::from(distinct) << 7 | (refs as u32) << 8])
+    fn of_kind(kind: MdKind) -> Self {
+        Self(smallvec::smallvec![Md { kind, ..Md::tuple(&[]) }.header()])
     }
 
     #[inline]
@@ -157,7 +165,7 @@ impl Draft {
     }
 
     pub fn string(bytes: &[u8]) -> Self {
-        let mut draft = Self::headed(MdKind::String, false, 0);
+        let mut draft = Self::of_kind(MdKind::String);
         push_bytes(&mut draft.0, bytes);
         draft
     }
@@ -167,36 +175,39 @@ impl Draft {
     }
 
     pub fn expression(operations: impl IntoIterator<Item = u64>) -> Self {
-        let mut draft = Self::headed(MdKind::Expression, false, 0);
+        let mut draft = Self::of_kind(MdKind::Expression);
         draft.0.extend(operations.into_iter().flat_map(split));
         draft
     }
 
     /// A debug-information node from the content of each of its fields, in the schema's order.
-    #[inline]
+    #[inline(always)]
     pub fn with_fields(kind: MdKind, distinct: bool, contents: &[u64]) -> Self {
         let fields = || schema::fields(kind).iter().map(|field| field.ty.width()).zip(contents);
-        let mut draft = Self::headed(kind, distinct, 0);
-        draft.0.extend(fields().filter(|(width, _)| *width == Width::Ref).map(|(_, &id)| id as u32));
-        let words_start = draft.0.len();
-        draft.0[0] |= (words_start as u32 - 1) << 8;
-        for (width, &content) in fields() {
-            draft.0.extend_from_slice(&split(content)[..width as usize]);
+        let (mut record, mut len) = ([0; DRAFT_WORDS], 1);
+        for (_, &id) in fields().filter(|&(width, _)| width == Width::Ref) {
+            (record[len], len) = (id as u32, len + 1);
         }
-        while draft.0.len() > words_start && draft.0.last() == Some(&0) {
-            draft.0.pop();
+        record[0] = Md { kind, distinct, refs: bytemuck::cast_slice(&record[1..len]), words: &[] }.header();
+        let mut used = len;
+        for (width, &content) in fields().filter(|&(width, _)| width != Width::Ref) {
+            for word in split(content).into_iter().take(width as usize) {
+                (record[len], len) = (word, len + 1);
+                used = if word == 0 { used } else { len };
+            }
         }
-        draft
+        Self(SmallVec::from_buf_and_len(record, used))
     }
 }
 
 impl From<Md<'_>> for Draft {
     #[inline]
     fn from(node: Md) -> Self {
-        let mut draft = Self::headed(node.kind, node.distinct, node.refs.len());
-        draft.0.extend_from_slice(bytemuck::cast_slice(node.refs));
-        draft.0.extend_from_slice(node.words);
-        draft
+        let mut record = smallvec::smallvec![node.header(); 1 + node.refs.len() + node.words.len()];
+        let (refs, words) = SmallVec::as_mut_slice(&mut record)[1..].split_at_mut(node.refs.len());
+        refs.copy_from_slice(bytemuck::cast_slice(node.refs));
+        words.copy_from_slice(node.words);
+        Self(record)
     }
 }
 
@@ -307,8 +318,12 @@ impl Metadata {
 
     /// Adds a node that is known to be new, without looking for an equal one.
     #[inline]
-    pub fn push(&mut self, draft: impl Into<Draft>) -> MdId {
-        MdId(self.nodes.push(&draft.into().0))
+    pub fn push(&mut self, node: Md) -> MdId {
+        MdId(self.nodes.push_with(|record| {
+            record.push(node.header());
+            record.extend_from_slice(bytemuck::cast_slice(node.refs));
+            record.extend_from_slice(node.words);
+        }))
     }
 
     /// A distinct tuple that lists itself and then `rest`, as a loop's hints and an alias scope do.

@@ -47,7 +47,7 @@ impl Locations {
         for link in chain.into_iter().rev() {
             let node = metadata.get(link);
             let draft = Draft::from(Md { refs: &[node.refs.first().copied().unwrap_or_default(), outer], ..node });
-            outer = metadata.push(draft);
+            outer = metadata.push(draft.view());
             self.copies.insert(link, outer);
         }
         outer
@@ -89,5 +89,5 @@ impl Locations {
 
 fn distinct_copy(metadata: &mut Metadata, id: MdId) -> MdId {
     let draft = Draft::from(Md { distinct: true, ..metadata.get(id) });
-    metadata.push(draft)
+    metadata.push(draft.view())
 }

@@ -1,0 +1,101 @@
+//! A frozen body as it lies, for code that only walks it from start to end. See [`Frozen::columns`].
+
+use bytemuck::cast_slice;
+
+use super::frozen::HEADER;
+use super::{DebugRecord, Frozen, RecordKind};
+use crate::{Attachments, Head, Inst, MdId, Module, StrId, Value};
+
+/// All that a frozen instruction is, but for its operands, location and name.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub head: Head,
+    pub operand_count: u32,
+    pub attachments: Attachments,
+}
+
+impl Shape {
+    #[inline]
+    pub(super) fn to_words(self) -> [u32; 5] {
+        let [first, ty, extra] = self.head.to_words();
+        [first, ty, extra, self.operand_count, self.attachments.0]
+    }
+}
+
+impl Module {
+    /// What each id in [`Columns::shapes`] stands for.
+    pub fn shapes(&self) -> Vec<Shape> {
+        let shape = |(head, operand_count, attachments)| Shape { head, operand_count, attachments };
+        (0..self.shapes.len() as u32).map(|id| shape(self.shape(id))).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Columns<'a> {
+    /// How many instructions lie in and before each block.
+    pub block_ends: &'a [u32],
+    pub shapes: &'a [u32],
+    pub operands: &'a [Value],
+    /// By instruction, or empty.
+    pub locations: &'a [MdId],
+    /// By row and then by block, or empty.
+    pub names: &'a [StrId],
+    records: &'a [u32],
+}
+
+impl Frozen {
+    /// The body must exist, and its function has `args` arguments.
+    #[inline]
+    pub fn columns(&self, args: usize) -> Columns<'_> {
+        let (header, mut rest) = self.words.split_first_chunk::<HEADER>().expect("a function with a body");
+        let [blocks, insts, operands, _, has_locations, has_names] = header.map(|word| word as usize);
+        let mut column = |len: usize| rest.split_off(..len).expect("a whole column");
+        Columns {
+            block_ends: column(blocks),
+            shapes: column(insts),
+            operands: cast_slice(column(operands)),
+            locations: cast_slice(column(has_locations * insts)),
+            names: cast_slice(column(has_names * (args + insts + blocks))),
+            records: rest,
+        }
+    }
+}
+
+impl<'a> Columns<'a> {
+    /// Each debug record in order, with the instruction that it stands before.
+    #[inline]
+    pub fn records(&self) -> impl Iterator<Item = (Inst, DebugRecord)> + use<'a> {
+        let (len, mut rest) = (self.records.len(), self.records);
+        std::iter::from_fn(move || {
+            let &[before, form, variable, expression, location, value] = rest.split_off(..6)? else { return None };
+            let kind = RecordKind::from_code((form & 255).into()).expect("a known kind of record");
+            let mut record = DebugRecord::new(kind, Value(value), MdId(variable), MdId(expression), MdId(location));
+            if let Some(listed) = (form >> 8).checked_sub(1) {
+                record.list = Some([(len - rest.len()) as u32, listed]);
+                rest = &rest[listed as usize..];
+            }
+            if kind == RecordKind::Assign {
+                let Some(&[id, address, expression]) = rest.split_off(..3) else { panic!("a whole record") };
+                (record.assign_id, record.address, record.address_expression) =
+                    (MdId(id), Value(address), MdId(expression));
+            }
+            Some((Inst(before), record))
+        })
+    }
+
+    #[inline]
+    pub fn record_list(&self, [start, len]: [u32; 2]) -> &'a [Value] {
+        cast_slice(&self.records[start as usize..][..len as usize])
+    }
+}
+
+/// Appends what [`Columns::records`] reads back.
+#[inline]
+pub(super) fn push_record(words: &mut Vec<u32>, before: Inst, record: &DebugRecord, listed: &[Value]) {
+    let form = record.kind as u32 | record.list.map_or(0, |[_, len]| len + 1) << 8;
+    words.extend([before.0, form, record.variable.0, record.expression.0, record.location.0, record.value.0]);
+    words.extend(listed.iter().map(|value| value.0));
+    if record.kind == RecordKind::Assign {
+        words.extend([record.assign_id.0, record.address.0, record.address_expression.0]);
+    }
+}

@@ -1,0 +1,26 @@
+//! A small cache in front of a table, for readers that ask the same few questions over and over.
+
+const PLACES: usize = 1024;
+
+/// Remembers the latest answer for each hash of a key.
+pub struct Memo<const N: usize, T> {
+    entries: Box<[Option<([u32; N], T)>; PLACES]>,
+}
+
+impl<const N: usize, T: Copy> Default for Memo<N, T> {
+    fn default() -> Self {
+        Self { entries: Box::new([None; PLACES]) }
+    }
+}
+
+impl<const N: usize, T: Copy> Memo<N, T> {
+    /// `answer` must give the same for equal keys.
+    #[inline(always)]
+    pub fn get(&mut self, key: [u32; N], answer: impl FnOnce() -> T) -> T {
+        let hash = key.iter().fold(0u32, |hash, &word| hash.wrapping_add(word).wrapping_mul(0x9e37_79b1));
+        match &mut self.entries[(hash >> (32 - PLACES.ilog2())) as usize] {
+            Some((known, found)) if *known == key => *found,
+            entry => entry.insert((key, answer())).1,
+        }
+    }
+}

@@ -4,12 +4,22 @@ use std::io;
 use std::sync::Arc;
 
 use irmill_daemon::is_signal_ignored;
+use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 /// From now on, these signals remove the temporary files before they end the process as usual.
 pub fn clean_up_on_signal() {
     _ = on_signal(&[SIGHUP, SIGINT, SIGTERM], end_by);
+}
+
+/// Holds those signals back until a short piece of work is done. That costs far less than a thread to await them.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let ending = SigSet::from_iter([Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM]);
+    let before = ending.thread_swap_mask(SigmaskHow::SIG_BLOCK);
+    let result = work();
+    _ = before.and_then(|mask| mask.thread_set_mask());
+    result
 }
 
 /// From now on, a write past the limit on file sizes fails like one to a full disk.

@@ -12,6 +12,7 @@ mod summary;
 mod terminal;
 mod units;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -60,6 +61,14 @@ fn definition() -> clap::Command {
     examples::add_to(Cli::command())
 }
 
+fn parse(words: &[OsString], is_opt: bool) -> Result<Command, clap::Error> {
+    // Defining every command takes longer than optimizing a small module. Only help and errors need them all.
+    if is_opt && let Ok(args) = opt::Args::try_parse_from(&words[1..]) {
+        return Ok(Command::Opt(Box::new(args)));
+    }
+    Ok(Cli::from_arg_matches(&definition().try_get_matches_from(words)?)?.command)
+}
+
 fn main() -> ExitCode {
     let mut words: Vec<_> = std::env::args_os().collect();
     let is_opt = words.get(1).is_some_and(|word| word == "opt");
@@ -68,8 +77,8 @@ fn main() -> ExitCode {
     }
     // LLVM's `opt` has one status for every error.
     let nothing_done = ExitCode::from(if is_opt { 1 } else { 2 });
-    let command = match definition().try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
-        Ok(cli) => cli.command,
+    let command = match parse(&words, is_opt) {
+        Ok(command) => command,
         Err(error) => {
             _ = error.print();
             return if error.use_stderr() { nothing_done } else { ExitCode::SUCCESS };
@@ -95,6 +104,10 @@ fn main() -> ExitCode {
         Command::Top(args) => top::run(&args),
         Command::Export(args) => commands::export::run(&args),
     };
+    if is_opt && outcome.is_ok() {
+        // All is written. The allocator's handler at exit would give its pages back one by one.
+        signal_hook::low_level::exit(0);
+    }
     outcome.unwrap_or_else(|failure| {
         terminal::draw_failure(&failure);
         nothing_done

@@ -34,9 +34,11 @@ fn level_pipeline(level: &str) -> Result<String, &'static str> {
 
 /// Writes a file whole or not at all. `-` is standard output.
 fn write_output(path: &Path, content: &[u8]) -> Result<(), Failure> {
-    if Place::of(path) == Place::StandardOutput {
-        return crate::terminal::write_out(content);
+    let write = || StagedFile::write_whole(path, content).map_err(|error| Failure::at(path, error));
+    match Place::of(path) {
+        Place::StandardOutput => crate::terminal::write_out(content),
+        // It may block for good, and has no temporary file.
+        place if place.is_stream() => write(),
+        _ => crate::interrupt::uninterrupted(write),
     }
-    crate::interrupt::clean_up_on_signal();
-    StagedFile::write_whole(path, content).map_err(|error| Failure::at(path, error))
 }

@@ -18,7 +18,7 @@ use super::{Outcome, write_output};
 use crate::terminal;
 
 /// Optimize one module, with the flags of LLVM's opt (one dash or two)
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 #[command(args_override_self = true)]
 pub struct Args {
     /// Text or bitcode; `-` is standard input

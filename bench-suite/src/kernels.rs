@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::command;
-use crate::process::{entries, output};
+use crate::process::{entries, geometric_mean, output};
 
 const COMMON_FLAGS: [&str; 4] = ["-march=x86-64-v3", "-fPIC", "-fno-semantic-interposition", "-w"];
 /// The first line of a source may give flags of its own after this.
@@ -134,7 +134,7 @@ fn print_table(sources: &[Source], printed: &str) -> Result<()> {
         rows.push(speeds);
     }
     let column = |index: usize| rows.iter().map(move |row| row[index]);
-    let [scalar, opt, gcc] = [0, 1, 2].map(|index| (column(index).map(f64::ln).sum::<f64>() / rows.len() as f64).exp());
+    let [scalar, opt, gcc] = [0, 1, 2].map(|index| geometric_mean(column(index)));
     println!("| | **Geometric mean** | | **{scalar:.2}** | **{opt:.2}** | **{gcc:.2}** |");
     let [scalar, opt, gcc] = [0, 1, 2].map(|index| column(index).fold(f64::INFINITY, f64::min));
     println!("| | Least | | {scalar:.2} | {opt:.2} | {gcc:.2} |\n");

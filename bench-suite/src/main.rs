@@ -3,12 +3,17 @@
 mod blame;
 mod campaign;
 mod corpus;
+mod daemon;
+mod interfaces;
 mod kernels;
+mod llvm;
 mod peer;
+mod plot;
 mod process;
 mod programs;
 mod service;
 mod threading;
+mod tiny;
 
 use std::path::PathBuf;
 
@@ -32,10 +37,14 @@ enum Task {
     Blame(blame::Options),
     /// Build a corpus of unoptimized IR from a manifest
     Corpus(corpus::Options),
+    /// Time every interface of irmill beside its counterpart in LLVM
+    Interfaces(interfaces::Options),
     /// Check and time small loops built by irmill, opt-22 and gcc
     Kernels(kernels::Options),
     /// Time irmill beside opt-22 on a corpus, and compare their output
     Peer(peer::Options),
+    /// Draw the tables of `peer` that a Markdown page holds
+    Plot(plot::Options),
     /// Measure the pool, the daemon and the cache
     Service(service::Options),
     /// Compare the threader's two solvers on a corpus
@@ -48,8 +57,10 @@ fn main() -> anyhow::Result<()> {
         Task::Campaign(options) => campaign::run(&irmill, &options),
         Task::Blame(options) => blame::sweep(&irmill, &options),
         Task::Corpus(options) => corpus::build(&options),
+        Task::Interfaces(options) => interfaces::measure(&irmill, &options),
         Task::Kernels(options) => kernels::compare(&irmill, &options),
         Task::Peer(options) => peer::compare(&irmill, &options),
+        Task::Plot(options) => plot::draw(&options),
         Task::Threading(options) => threading::compare(&irmill, &options),
         Task::Service(options) => service::measure(&irmill, &options),
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
@@ -43,11 +44,25 @@ pub fn cpu_seconds_to_status(command: &mut Command, highest: i32) -> Result<f64>
     Ok((spent()? - before) as f64 / 1e6)
 }
 
+pub fn wall_seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|_| start.elapsed().as_secs_f64())
+}
+
 /// The middle one of three measurements.
-pub fn median(mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut three = [measure()?, measure()?, measure()?];
-    three.sort_by(f64::total_cmp);
-    Ok(three[1])
+pub fn median(measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    median_of(3, measure)
+}
+
+pub fn median_of(count: usize, measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    let mut all = std::iter::repeat_with(measure).take(count).collect::<Result<Vec<_>>>()?;
+    all.sort_by(f64::total_cmp);
+    Ok(all[count / 2])
+}
+
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 /// What a folder holds, by name.
@@ -56,4 +71,10 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
+}
+
+/// The `.bc` files below a folder, by name.
+pub fn bitcode_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let pattern = format!("{}/**/*.bc", glob::Pattern::escape(&folder.to_string_lossy()));
+    Ok(glob::glob(&pattern)?.collect::<Result<_, _>>()?)
 }

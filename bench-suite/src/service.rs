@@ -2,22 +2,20 @@
 //!
 //! Most of these are wall times, and need a quiet machine.
 
-mod daemon;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use crate::process::{median, output};
-use daemon::{Irmill, resident_memory, thread_seconds};
+use crate::daemon::{Irmill, resident_memory, thread_seconds};
+use crate::process::{median, output, wall_seconds};
+use crate::tiny::{MANY_MODULES, tiny_module, write_many_modules};
 
 /// How often the dashboard asks for a snapshot.
 const REFRESH: Duration = Duration::from_millis(500);
-const MANY_MODULES: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
@@ -52,11 +50,6 @@ pub fn measure(binary: &Path, options: &Options) -> Result<()> {
         }?;
     }
     Ok(())
-}
-
-fn wall_seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
-    let start = Instant::now();
-    work().map(|_| start.elapsed().as_secs_f64())
 }
 
 fn scaling(irmill: &Irmill, corpus: &Path) -> Result<()> {
@@ -108,16 +101,9 @@ fn watching(irmill: &Irmill, corpus: &Path) -> Result<()> {
     Ok(())
 }
 
-fn small_module(number: usize) -> String {
-    format!(
-        "define i32 @scale{number}(i32 %x) {{\n  %slot = alloca i32\n  store i32 %x, ptr %slot\n  \
-         %read = load i32, ptr %slot\n  %scaled = mul i32 %read, {number}\n  ret i32 %scaled\n}}\n"
-    )
-}
-
 fn latency(irmill: &Irmill) -> Result<()> {
     let (_daemon, input) = (irmill.daemon(2)?, irmill.scratch("small.ll"));
-    fs::write(&input, small_module(3))?;
+    fs::write(&input, tiny_module(3))?;
     let times = (0..101).map(|_| wall_seconds(|| irmill.submit_and_wait(&input)));
     let mut times = times.collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
@@ -128,11 +114,7 @@ fn latency(irmill: &Irmill) -> Result<()> {
 
 fn memory(irmill: &Irmill) -> Result<()> {
     let input = irmill.scratch("many");
-    for number in 0..MANY_MODULES {
-        let folder = input.join((number / 1000).to_string());
-        fs::create_dir_all(&folder)?;
-        fs::write(folder.join(format!("{number}.ll")), small_module(number))?;
-    }
+    write_many_modules(&input)?;
     let (daemon, mut client) = (irmill.daemon(2)?, irmill.connect()?);
     // The most that was seen in each fifth of the job.
     let mut fifths = [0.0f64; 5];

@@ -42,10 +42,12 @@ macro_rules! keywords {
                 }
             }
 
-            pub fn from_name(name: &str) -> Option<Self> {
+            #[allow(non_upper_case_globals)]
+            pub fn from_name(name: &[u8]) -> Option<Self> {
+                $(const $variant: &[u8] = $text.as_bytes();)*
                 match name {
-                    $($text => Some(Self::$variant),)*
-                    _ => None,
+                    $($variant => Option::Some(Self::$variant),)*
+                    _ => Option::None,
                 }
             }
 

@@ -104,7 +104,7 @@ impl Intrinsic {
         {
             name = stem;
         }
-        Self::from_name(name).filter(|&known| known != Self::None).unwrap_or(Self::Other)
+        Self::from_name(name.as_bytes()).filter(|&known| known != Self::None).unwrap_or(Self::Other)
     }
 
     /// Whether it only computes on its arguments, and can be run anywhere.

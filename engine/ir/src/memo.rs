@@ -18,8 +18,10 @@ impl<const N: usize, T: Copy> Memo<N, T> {
     #[inline(always)]
     pub fn get(&mut self, key: [u32; N], answer: impl FnOnce() -> T) -> T {
         let hash = key.iter().fold(0u32, |hash, &word| hash.wrapping_add(word).wrapping_mul(0x9e37_79b1));
+        // Word by word, since the key has mostly just been put together that way.
+        let is_same = |known: &[u32; N]| known.iter().zip(key).all(|(&known, word)| known == word);
         match &mut self.entries[(hash >> (32 - PLACES.ilog2())) as usize] {
-            Some((known, found)) if *known == key => *found,
+            Some((known, found)) if is_same(known) => *found,
             entry => entry.insert((key, answer())).1,
         }
     }

@@ -1,6 +1,6 @@
 //! Keywords that the parser and the printer share, and that the IR holds only as numbers.
 
-use irmill_ir::{Global, Linkage, Opcode, Visibility};
+use irmill_ir::Opcode;
 
 /// Names for numbers.
 pub struct Spellings {
@@ -64,11 +64,6 @@ spellings! {
     FLOAT_CLASSES ""
     all=0x3ff nan=3 snan=1 qnan=2 inf=0x204 ninf=4 pinf=0x200 zero=0x60 nzero=0x20 pzero=0x40 sub=0x90 nsub=0x10
     psub=0x80 norm=0x108 nnorm=8 pnorm=0x100
-}
-
-/// Whether `dso_local` goes without saying.
-pub fn is_implicitly_dso_local(global: &Global) -> bool {
-    global.linkage.is_local() || global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak
 }
 
 /// Whether an alias's target that is an expression with this opcode is written without its type.

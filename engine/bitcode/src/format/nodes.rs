@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use irmill_ir::MdKind;
-use irmill_ir::metadata::schema::{self, FieldType, Width};
+use irmill_ir::metadata::schema::{self, Field, FieldType, Width};
 
-/// No node has more fields.
-pub const MAX_FIELDS: usize = 32;
+/// No node has more references, or more plain words.
+pub const MAX_PLACES: usize = 20;
 
 /// The first field of a `DIExpression` record, but for the bit that makes it distinct.
 pub const EXPRESSION_VERSION: u64 = 3 << 1;
@@ -17,13 +17,14 @@ pub const LANGUAGE_NAME: u64 = 1 << 63;
 /// The shift and width of each part of `Slot::PtrAuth`.
 pub const PTR_AUTH_PARTS: [(u32, u32); 5] = [(0, 4), (4, 1), (5, 16), (21, 1), (22, 1)];
 
-/// What one field of a record holds. Each names a field of the node by its place in the schema.
+/// What one field of a record holds. Each names a place among the node's references, or among its plain words.
 #[derive(Clone, Copy, Debug)]
 pub enum Slot {
     /// Cut to 32 bits.
     Word(usize),
     /// Sign-extended from 32 bits.
     Signed(usize),
+    /// This word and the next.
     Long(usize),
     /// One more than the number of a node, or zero.
     Ref(usize),
@@ -35,12 +36,12 @@ pub enum Slot {
     Size(usize),
     /// A number, or `none` for none.
     Optional {
-        field: usize,
+        place: usize,
         none: u64,
     },
-    /// This field, or the next one if `LANGUAGE_NAME` is set.
+    /// This word, or the next one if `LANGUAGE_NAME` is set.
     Language(usize),
-    /// This field and the next four, packed.
+    /// This word and the next four, packed.
     PtrAuth(usize),
     /// The width of an integer whose words end the record.
     BitWidth(usize),
@@ -57,11 +58,12 @@ pub struct Layout {
     pub version: u64,
     /// The one of those that says that sizes are nodes, if there are sizes.
     pub size_bit: u64,
-    /// A field of the node that the first field holds in its second bit.
+    /// A word of the node that the first field holds in its second bit.
     pub flag: Option<usize>,
     pub slots: Vec<Slot>,
-    /// The content of each field that a short record leaves out.
-    pub defaults: [u64; MAX_FIELDS],
+    pub ref_count: usize,
+    /// The words that a short record leaves out.
+    pub defaults: [u32; MAX_PLACES],
 }
 
 /// The kind, the code, the version bits, and the slots after the first. A slot is the name of a field, with a colon and
@@ -112,44 +114,57 @@ const RECORDS: &[(MdKind, u32, u64, &str)] = &[
 impl Layout {
     fn new(&(kind, code, version, slots): &(MdKind, u32, u64, &str)) -> Self {
         let fields = schema::fields(kind);
-        let defaults = std::array::from_fn(|place| fields.get(place).and_then(|field| field.default).unwrap_or(0));
-        let mut layout = Self { kind, code, version, size_bit: 0, flag: None, slots: Vec::new(), defaults };
+        let (ref_count, mut defaults) = (place_after(fields, Width::Ref), [0; MAX_PLACES]);
+        for (index, field) in fields.iter().enumerate().filter(|(_, field)| field.ty.width() != Width::Ref) {
+            defaults[place_after(&fields[..index], Width::Word)] = field.default.unwrap_or(0) as u32;
+        }
+        let mut layout = Self { kind, code, version, size_bit: 0, flag: None, slots: Vec::new(), ref_count, defaults };
         for slot in slots.split_whitespace() {
             let (name, form) = slot.split_once(':').unwrap_or((slot, ""));
             if name == "-" {
                 layout.slots.push(Slot::Unused);
                 continue;
             }
-            let field = fields.iter().position(|field| field.name == name).expect("a field of the schema");
-            let slot = match (form, fields[field].ty) {
+            let index = fields.iter().position(|one| one.name == name).expect("a name in the schema");
+            let place = place_after(&fields[..index], fields[index].ty.width());
+            let slot = match (form, fields[index].ty) {
                 ("flag", _) => {
-                    layout.flag = Some(field);
+                    layout.flag = Some(place);
                     continue;
                 }
-                ("followed", _) => Slot::FollowedRef(field),
-                ("required", _) => Slot::RequiredRef(field),
-                ("optional32", _) => Slot::Optional { field, none: u32::MAX.into() },
-                ("optional64", _) => Slot::Optional { field, none: u64::MAX },
-                ("either", _) => Slot::Language(field),
-                ("packed", _) => Slot::PtrAuth(field),
-                ("width", _) => Slot::BitWidth(field),
-                ("trailing", _) => Slot::TrailingWords(field),
-                (_, FieldType::BigInt) => Slot::CountedWords(field),
-                (_, FieldType::I32) => Slot::Signed(field),
+                ("followed", _) => Slot::FollowedRef(place),
+                ("required", _) => Slot::RequiredRef(place),
+                ("optional32", _) => Slot::Optional { place, none: u32::MAX.into() },
+                ("optional64", _) => Slot::Optional { place, none: u64::MAX },
+                ("either", _) => Slot::Language(place),
+                ("packed", _) => Slot::PtrAuth(place),
+                ("width", _) => Slot::BitWidth(place),
+                ("trailing", _) => Slot::TrailingWords(place),
+                (_, FieldType::BigInt) => Slot::CountedWords(place),
+                (_, FieldType::I32) => Slot::Signed(place),
                 (_, FieldType::Size) => {
                     // It is the latest of the version bits.
                     layout.size_bit = 1 << version.ilog2();
-                    Slot::Size(field)
+                    Slot::Size(place)
                 }
                 (_, ty) => match ty.width() {
-                    Width::Ref => Slot::Ref(field),
-                    Width::Word => Slot::Word(field),
-                    Width::TwoWords => Slot::Long(field),
+                    Width::Ref => Slot::Ref(place),
+                    Width::Word => Slot::Word(place),
+                    Width::TwoWords => Slot::Long(place),
                 },
             };
             layout.slots.push(slot);
         }
         layout
+    }
+}
+
+/// Where a node keeps a field of this width that comes after the `earlier` ones.
+fn place_after(earlier: &[Field], width: Width) -> usize {
+    let widths = earlier.iter().map(|field| field.ty.width());
+    match width {
+        Width::Ref => widths.filter(|&width| width == Width::Ref).count(),
+        _ => widths.map(|width| width as usize).sum(),
     }
 }
 
@@ -184,20 +199,23 @@ impl Layouts {
 fn every_field_of_the_schema_has_a_slot() {
     for &kind in MdKind::ALL.iter().filter(|&&kind| !schema::fields(kind).is_empty()) {
         let layout = LAYOUTS.of_kind(kind).expect("a layout for every kind with fields");
-        let covered = layout.slots.iter().flat_map(|&slot| match slot {
-            Slot::Word(field) | Slot::Signed(field) | Slot::Long(field) | Slot::Optional { field, .. } => {
-                field..field + 1
+        let (mut refs, mut words) = (Vec::new(), Vec::from_iter(layout.flag));
+        for &slot in &layout.slots {
+            match slot {
+                Slot::Ref(place) | Slot::FollowedRef(place) | Slot::RequiredRef(place) | Slot::Size(place) => {
+                    refs.push(place)
+                }
+                Slot::Word(place) | Slot::Signed(place) | Slot::Optional { place, .. } => words.push(place),
+                Slot::TrailingWords(place) | Slot::CountedWords(place) => words.push(place),
+                Slot::Long(place) | Slot::Language(place) => words.extend(place..place + 2),
+                Slot::PtrAuth(place) => words.extend(place..place + PTR_AUTH_PARTS.len()),
+                Slot::BitWidth(_) | Slot::Unused => {}
             }
-            Slot::Ref(field) | Slot::FollowedRef(field) | Slot::RequiredRef(field) | Slot::Size(field) => {
-                field..field + 1
-            }
-            Slot::TrailingWords(field) | Slot::CountedWords(field) => field..field + 1,
-            Slot::Language(field) => field..field + 2,
-            Slot::PtrAuth(field) => field..field + PTR_AUTH_PARTS.len(),
-            Slot::BitWidth(_) | Slot::Unused => 0..0,
-        });
-        let mut covered: Vec<_> = covered.chain(layout.flag).collect();
-        covered.sort_unstable();
-        assert_eq!(covered, (0..schema::fields(kind).len()).collect::<Vec<_>>(), "{kind:?}");
+        }
+        for (mut covered, width) in [(refs, Width::Ref), (words, Width::Word)] {
+            covered.sort_unstable();
+            assert_eq!(covered, Vec::from_iter(0..place_after(schema::fields(kind), width)), "{kind:?}");
+            assert!(covered.len() <= MAX_PLACES, "{kind:?}");
+        }
     }
 }

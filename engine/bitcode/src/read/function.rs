@@ -1,8 +1,8 @@
 //! Function blocks: everything in them but the instructions themselves.
 
 use irmill_ir::metadata::Draft;
-use irmill_ir::{Block, Body, Bump, Bundle, DebugRecord, GlobalId, Inst, MdId, MdKind, RecordId, RecordKind};
-use irmill_ir::{TypeId, Value};
+use irmill_ir::{BodyBuilder, Bundle, DebugRecord, GlobalId, Head, Inst, MdId, MdKind, Memo, RecordKind};
+use irmill_ir::{SignatureId, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::metadata::Item;
@@ -14,44 +14,37 @@ use crate::stream::{Entry, Fields, Input};
 /// Until the end of the function, a value that is still to come is an instruction with this bit and its number.
 const AHEAD: u32 = 1 << 28;
 
-/// Buffers that serve one function after another.
+/// What serves one function after another.
 #[derive(Default)]
 pub struct Scratch {
-    pub operands: Vec<Value>,
+    pub body: BodyBuilder,
     /// The bundles of the next call, and their operands.
     pub bundles: Vec<Bundle>,
     pub bundle_operands: Vec<Value>,
-    /// What mentions values ahead of their definition.
-    unfinished: Vec<Inst>,
-    unfinished_records: Vec<RecordId>,
+    /// Those without bundles.
+    pub signatures: Memo<3, SignatureId>,
 }
 
 pub struct FunctionReader<'a, 'file> {
     pub reader: &'a mut Reader<'file>,
     pub scratch: &'a mut Scratch,
-    pub body: Body<'a>,
-    /// The block that instructions go to.
-    block: u32,
-    record_count: usize,
-    /// Whether a value ahead was mentioned since this was last cleared.
-    looked_ahead: bool,
+    /// As declared.
+    pub block_count: usize,
     /// The highest number that was mentioned ahead.
     farthest: Option<u32>,
     location: MdId,
 }
 
 impl Reader<'_> {
-    pub(super) fn function_block(&mut self, input: &mut Input, arena: &Bump, scratch: &mut Scratch) -> Result {
+    pub(super) fn function_block(&mut self, input: &mut Input, scratch: &mut Scratch) -> Result {
         let id = self.awaited.pop_front().ok_or_else(|| fault!("there are more bodies than defined functions"))?;
         let (values, metadata) = (self.values.len(), self.metadata.items.len());
-        // An instruction and what goes with it seldom take under 40 bits.
-        let body = Body::new(&self.module, id, (input.remaining() / 40).min(1 << 16), arena);
-        self.spend(body.args().len() as u64)?;
-        self.values.extend(body.args().map(|value| Typed { value, ty: body.type_in(&self.module, value) }));
-        let (block, record_count, looked_ahead, farthest, location) = (0, 0, false, None, MdId::NULL);
-        let function =
-            FunctionReader { reader: self, scratch, body, block, record_count, looked_ahead, farthest, location };
-        function.read(input, id)?;
+        let (_, params, _) = self.module.types.signature(self.module.global(id).value_type).expect("a function");
+        scratch.body.start(params.len());
+        self.values.extend(params.iter().enumerate().map(|(index, &ty)| Typed { value: Value::arg(index), ty }));
+        self.spend(params.len() as u64)?;
+        FunctionReader { reader: self, scratch, block_count: 0, farthest: None, location: MdId::NULL }
+            .read(input, id)?;
         self.values.truncate(values);
         self.metadata.items.truncate(metadata);
         self.metadata.lists.clear();
@@ -60,6 +53,7 @@ impl Reader<'_> {
 }
 
 impl FunctionReader<'_, '_> {
+    #[inline(never)]
     fn read(mut self, input: &mut Input, id: GlobalId) -> Result {
         while let Some(entry) = input.next()? {
             match entry {
@@ -67,41 +61,38 @@ impl FunctionReader<'_, '_> {
                     self.declare_blocks(input.fields().next()?, input.remaining())?
                 }
                 Entry::Record(code) => self.record(code, input.fields())?,
-                Entry::Block(block::CONSTANTS) => self.reader.constant_block(input)?,
-                Entry::Block(block::METADATA) => self.reader.metadata_block(input, true)?,
-                Entry::Block(block::NAMES) => input.records(|code, fields| self.name(code, fields))?,
-                Entry::Block(block::ATTACHMENTS) => self.reader.attachment_block(input, |reader, position, list| {
-                    match position.map(|position| position.saturating_add(self.body.args().len() as u64)) {
-                        None => reader.module.global_mut(id).attachments = list,
-                        Some(row) if row < self.body.rows() as u64 => {
-                            self.body.notes_mut(Inst(row as u32)).attachments = list
-                        }
-                        Some(_) => bail!("metadata is attached to an instruction that does not exist"),
-                    }
-                    Ok(())
-                })?,
-                Entry::Block(_) => input.skip(),
+                Entry::Block(block) => self.inner_block(block, input, id)?,
             }
         }
-        let complete = self.block > 0 && self.block as usize == self.body.block_rows();
+        let complete = self.block_count > 0 && self.scratch.body.complete_blocks() == self.block_count;
         ensure!(complete && self.scratch.bundles.is_empty(), "a function ends before its last block does");
         self.resolve_values_ahead()?;
-        self.body.freeze(&mut self.reader.module);
+        self.scratch.body.finish(&mut self.reader.module, id);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn inner_block(&mut self, id: u32, input: &mut Input, function: GlobalId) -> Result {
+        match id {
+            block::CONSTANTS => self.reader.constant_block(input),
+            block::METADATA => self.reader.metadata_block(input, true),
+            block::NAMES => input.records(|code, fields| self.name(code, fields)),
+            block::ATTACHMENTS => self.reader.attachment_block(input, function, &mut self.scratch.body),
+            _ => {
+                input.skip();
+                Ok(())
+            }
+        }
     }
 
     fn declare_blocks(&mut self, count: u64, bits_left: usize) -> Result {
-        ensure!(self.body.block_rows() == 0, "a function declares its blocks twice");
+        ensure!(self.block_count == 0, "a function declares its blocks twice");
         ensure!(count <= (bits_left as u64 / 2).min(AHEAD.into()), "a function has no room for {count} blocks");
-        self.reader.spend(count * 16)?;
-        for _ in 0..count {
-            let block = self.body.create_block();
-            self.body.append_block(block);
-        }
-        Ok(())
+        self.block_count = count as usize;
+        self.reader.spend(count * 16)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, code: u32, fields: Fields) -> Result {
         let takes_bundles = || matches!(code, function::BUNDLE | function::CALL | function::INVOKE | function::CALL_BR);
         ensure!(self.scratch.bundles.is_empty() || takes_bundles(), "an operand bundle belongs to no call");
@@ -110,65 +101,63 @@ impl FunctionReader<'_, '_> {
                 if code == function::LOCATION {
                     self.location = self.location(fields)?;
                 }
-                self.body.notes_mut(self.last_inst()?).location = self.location;
+                self.scratch.body.set_location(self.last_inst()?, self.location);
             }
             function::BUNDLE => self.bundle(fields)?,
             function::BLOCK_ADDRESS_USERS => {}
             function::DEBUG_VALUE..=function::DEBUG_DECLARE_VALUE => self.debug_record(code, fields)?,
-            _ => {
-                self.scratch.operands.clear();
-                let head = self.instruction(code, fields)?;
-                ensure!((self.block as usize) < self.body.block_rows(), "an instruction lies outside every block");
-                ensure!(self.body.rows() < AHEAD as usize, "a function has over {AHEAD} instructions");
-                let inst = self.body.append(Block(self.block), head, &self.scratch.operands);
-                self.block += u32::from(head.op.is_terminator());
-                if head.ty != TypeId::VOID {
-                    self.reader.values.push(Typed { value: inst.into(), ty: head.ty });
-                }
-                if std::mem::take(&mut self.looked_ahead) {
-                    self.scratch.unfinished.push(inst);
-                }
-            }
+            _ => self.instruction(code, fields)?,
+        }
+        Ok(())
+    }
+
+    /// Ends an instruction whose operands are with the builder.
+    #[inline(always)]
+    pub fn append(&mut self, head: Head) -> Result {
+        let body = &mut self.scratch.body;
+        ensure!(body.complete_blocks() < self.block_count, "an instruction lies outside every block");
+        let inst = body.append(head);
+        ensure!(inst.0 < AHEAD, "a function has over {AHEAD} instructions");
+        if head.ty != TypeId::VOID {
+            self.reader.values.push(Typed { value: inst.into(), ty: head.ty });
         }
         Ok(())
     }
 
     #[inline]
     fn last_inst(&self) -> Result<Inst> {
-        ensure!(self.body.rows() > self.body.args().len(), "debug information comes before every instruction");
-        Ok(Inst::new(self.body.rows() - 1))
+        self.scratch.body.last_inst().ok_or_else(|| fault!("debug information comes before every instruction"))
     }
 
     /// The value with this number, or a stand-in if it is still to come.
-    #[inline]
+    #[inline(always)]
     pub fn value_at(&mut self, number: u32) -> Result<Value> {
         match self.reader.values.get(number as usize) {
             Some(typed) => Ok(typed.value),
-            None if number < AHEAD => {
-                (self.looked_ahead, self.farthest) = (true, self.farthest.max(Some(number)));
-                Ok(Inst(AHEAD | number).into())
-            }
-            None => Err(undefined("value", number.into())),
+            None => self.value_ahead(number),
         }
+    }
+
+    #[inline(never)]
+    pub fn value_ahead(&mut self, number: u32) -> Result<Value> {
+        if number >= AHEAD {
+            return Err(undefined("value", number.into()));
+        }
+        self.farthest = self.farthest.max(Some(number));
+        Ok(Inst(AHEAD | number).into())
     }
 
     fn resolve_values_ahead(&mut self) -> Result {
-        if let Some(number) = self.farthest.filter(|&number| number as usize >= self.reader.values.len()) {
-            return Err(undefined("value", number.into()));
-        }
-        let resolved = |value: Value| match value.as_inst() {
+        let Some(farthest) = self.farthest else { return Ok(()) };
+        numbered(&self.reader.values, farthest.into(), "value")?;
+        self.scratch.body.map_values(|value| match value.as_inst() {
             Some(Inst(row)) if row & AHEAD != 0 => self.reader.values[(row ^ AHEAD) as usize].value,
             _ => value,
-        };
-        for inst in self.scratch.unfinished.drain(..) {
-            for index in 0..self.body.operands(inst).len() {
-                self.body.set_operand(inst, index, resolved(self.body.operand(inst, index)));
-            }
-        }
-        self.scratch.unfinished_records.drain(..).for_each(|id| self.body.map_record(id, resolved));
+        });
         Ok(())
     }
 
+    #[inline(never)]
     fn location(&mut self, mut fields: Fields) -> Result<MdId> {
         let [line, column] = [fields.word()?, fields.word()?].map(u64::from);
         let mut node = || match fields.next()?.checked_sub(1) {
@@ -182,6 +171,7 @@ impl FunctionReader<'_, '_> {
         Ok(self.reader.module.metadata.add(Draft::with_fields(MdKind::Location, false, &contents)))
     }
 
+    #[inline(never)]
     fn debug_record(&mut self, code: u32, mut fields: Fields) -> Result {
         let kind = match code {
             function::DEBUG_DECLARE => RecordKind::Declare,
@@ -200,7 +190,7 @@ impl FunctionReader<'_, '_> {
                 match self.reader.item(fields.next()?)? {
                     Item::List(start, end) => {
                         let values = self.list_values(start, end)?;
-                        record.list = Some(self.body.add_record_list(&values));
+                        record.list = Some(self.scratch.body.add_record_list(&values));
                     }
                     item => record.value = self.unwrapped(item)?,
                 }
@@ -212,11 +202,7 @@ impl FunctionReader<'_, '_> {
             record.address = self.unwrapped(self.reader.item(fields.next()?)?)?;
         }
         // A record is written after the instruction that it stands before.
-        self.body.add_record(self.last_inst()?, record);
-        if std::mem::take(&mut self.looked_ahead) {
-            self.scratch.unfinished_records.push(RecordId::new(self.record_count));
-        }
-        self.record_count += 1;
+        self.scratch.body.add_record(self.last_inst()?, record);
         Ok(())
     }
 
@@ -248,7 +234,7 @@ impl FunctionReader<'_, '_> {
             _ => return Ok(()),
         };
         ensure!(!value.is_const(), "a function gives a name to a constant");
-        self.body.set_name(value, self.reader.string(fields.rest()));
+        self.scratch.body.set_name(value, self.reader.string(fields.rest()));
         Ok(())
     }
 }

@@ -1,9 +1,9 @@
-//! The records of instructions. Each gives a head, and leaves its operands in `Scratch::operands`.
+//! The records of instructions. Each pushes its operands to the builder, and then appends its head.
 
 use irmill_ir::{Align, Atomic, Block, Bundle, Flags, Head, MdId, Opcode, Ordering, Predicate, RmwOp, Signature};
 use irmill_ir::{TailKind, Type, TypeId, TypeKind, Value, upgrade};
 
-use super::function::FunctionReader;
+use super::function::{FunctionReader, Scratch};
 use super::globals::alignment;
 use super::metadata::Item;
 use super::{Typed, keyword, numbered, optionally_numbered, undefined};
@@ -13,8 +13,8 @@ use crate::format::{METADATA_MARKER, alloca, call, operations, to_signed};
 use crate::stream::Fields;
 
 impl FunctionReader<'_, '_> {
-    #[inline]
-    pub fn instruction(&mut self, code: u32, mut fields: Fields) -> Result<Head> {
+    #[inline(always)]
+    pub fn instruction(&mut self, code: u32, mut fields: Fields) -> Result {
         let fields = &mut fields;
         let void = |op| Head::new(op, TypeId::VOID);
         let head = match code {
@@ -25,7 +25,7 @@ impl FunctionReader<'_, '_> {
             }
             function::STORE | function::ATOMIC_STORE => {
                 let (pointer, stored) = (self.typed(fields)?, self.typed(fields)?);
-                self.scratch.operands.extend([stored.value, pointer.value]);
+                self.scratch.body.operands.extend([stored.value, pointer.value]);
                 return self.access(void(Opcode::Store), stored.ty, code == function::ATOMIC_STORE, fields);
             }
             function::ALLOCA => return self.alloca(fields),
@@ -35,7 +35,7 @@ impl FunctionReader<'_, '_> {
             function::CMPXCHG | function::ATOMIC_RMW | function::FENCE => return self.atomic(code, fields),
             function::BR if fields.len() == 1 => {
                 self.push_blocks(fields.rest())?;
-                return Ok(void(Opcode::Br));
+                return self.append(void(Opcode::Br));
             }
             function::BR => {
                 let targets = fields.take(2)?;
@@ -72,7 +72,7 @@ impl FunctionReader<'_, '_> {
             function::FREEZE => Head::new(Opcode::Freeze, self.push_typed(fields)?),
             function::SELECT => {
                 let (if_true, if_false, condition) = (self.typed(fields)?, self.value(fields)?, self.typed(fields)?);
-                self.scratch.operands.extend([condition.value, if_true.value, if_false]);
+                self.scratch.body.operands.extend([condition.value, if_true.value, if_false]);
                 Head::new(Opcode::Select, if_true.ty)
             }
             function::PHI => {
@@ -80,7 +80,7 @@ impl FunctionReader<'_, '_> {
                 while fields.len() >= 2 {
                     let value = self.value_at(self.absolute(to_signed(fields.next()?) as u64))?;
                     let block = self.block_operand(fields.next()?)?;
-                    self.scratch.operands.extend([value, block]);
+                    self.scratch.body.operands.extend([value, block]);
                 }
                 Head::new(Opcode::Phi, ty)
             }
@@ -89,7 +89,7 @@ impl FunctionReader<'_, '_> {
                 self.push_value(fields)?;
                 self.push_blocks(fields.take(1)?)?;
                 while !fields.is_empty() {
-                    self.scratch.operands.push(self.reader.constant(fields.next()?)?.value);
+                    self.scratch.body.operands.push(self.reader.constant(fields.next()?)?.value);
                     self.push_blocks(fields.take(1)?)?;
                 }
                 void(Opcode::Switch)
@@ -106,38 +106,38 @@ impl FunctionReader<'_, '_> {
                 self.push_value(fields)?;
                 Head::new(Opcode::VaArg, self.value_type(fields)?)
             }
-            function::EXTRACT_VALUE | function::INSERT_VALUE => self.member_access(code, fields)?,
+            function::EXTRACT_VALUE | function::INSERT_VALUE => return self.member_access(code, fields),
             function::EXTRACT_ELEMENT | function::INSERT_ELEMENT | function::SHUFFLE => {
-                self.lane_access(code, fields)?
+                return self.lane_access(code, fields);
             }
             _ => return self.exception_handling(code, fields),
         };
-        Ok(head.with_flags(operations::flags(head.op, fields.optional().unwrap_or(0))))
+        self.append(head.with_flags(operations::flags(head.op, fields.optional().unwrap_or(0))))
     }
 
     /// Operands count back from the next value, and wrap around to reach those ahead.
-    #[inline]
+    #[inline(always)]
     fn absolute(&self, field: u64) -> u32 {
         (self.reader.values.len() as u32).wrapping_sub(field as u32)
     }
 
     /// An operand whose type follows from the rest of the record.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, fields: &mut Fields) -> Result<Value> {
         self.value_at(self.absolute(fields.next()?))
     }
 
     /// An operand that is followed by its type if it lies ahead.
-    #[inline]
+    #[inline(always)]
     fn typed(&mut self, fields: &mut Fields) -> Result<Typed> {
         let number = self.absolute(fields.next()?);
         match self.reader.values.get(number as usize) {
             Some(&typed) => Ok(typed),
-            None => Ok(Typed { value: self.value_at(number)?, ty: self.value_type(fields)? }),
+            None => Ok(Typed { value: self.value_ahead(number)?, ty: self.value_type(fields)? }),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value_type(&self, fields: &mut Fields) -> Result<TypeId> {
         let ty = self.reader.ty(fields)?;
         let kind = self.reader.module.types.kind(ty);
@@ -145,42 +145,38 @@ impl FunctionReader<'_, '_> {
         Ok(ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn block_operand(&self, number: u64) -> Result<Value> {
-        if number < self.body.block_rows() as u64 {
-            Ok(Block(number as u32).into())
-        } else {
-            Err(undefined("block", number))
-        }
+        if number < self.block_count as u64 { Ok(Block(number as u32).into()) } else { Err(undefined("block", number)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_value(&mut self, fields: &mut Fields) -> Result {
         let value = self.value(fields)?;
-        self.scratch.operands.push(value);
+        self.scratch.body.operands.push(value);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_typed(&mut self, fields: &mut Fields) -> Result<TypeId> {
         let Typed { value, ty } = self.typed(fields)?;
-        self.scratch.operands.push(value);
+        self.scratch.body.operands.push(value);
         Ok(ty)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_blocks(&mut self, numbers: &[u64]) -> Result {
         for &number in numbers {
-            self.scratch.operands.push(self.block_operand(number)?);
+            self.scratch.body.operands.push(self.block_operand(number)?);
         }
         Ok(())
     }
 
-    #[inline]
-    fn access(&mut self, head: Head, moved: TypeId, is_atomic: bool, fields: &mut Fields) -> Result<Head> {
+    #[inline(always)]
+    fn access(&mut self, head: Head, moved: TypeId, is_atomic: bool, fields: &mut Fields) -> Result {
         let align = alignment(fields.next()?)?.unwrap_or_else(|| self.reader.module.types.align(moved));
         let head = head.with_align(align).with_flags(flag_if(fields.flag()?, Flags::VOLATILE));
-        Ok(if is_atomic { head.with_atomic(self.synchronization(fields)?) } else { head })
+        self.append(if is_atomic { head.with_atomic(self.synchronization(fields)?) } else { head })
     }
 
     /// An ordering and a scope.
@@ -194,9 +190,10 @@ impl FunctionReader<'_, '_> {
         Ok(Atomic { ordering, scope, ..Atomic::NONE })
     }
 
-    fn atomic(&mut self, code: u32, fields: &mut Fields) -> Result<Head> {
+    #[inline(never)]
+    fn atomic(&mut self, code: u32, fields: &mut Fields) -> Result {
         if code == function::FENCE {
-            return Ok(Head::new(Opcode::Fence, TypeId::VOID).with_atomic(self.synchronization(fields)?));
+            return self.append(Head::new(Opcode::Fence, TypeId::VOID).with_atomic(self.synchronization(fields)?));
         }
         self.push_typed(fields)?;
         let ty = self.push_typed(fields)?;
@@ -213,26 +210,27 @@ impl FunctionReader<'_, '_> {
             head.with_atomic(Atomic { operation, ..self.synchronization(fields)? })
         };
         let natural = Align::of_offset(self.reader.module.types.store_size(ty).unwrap_or(1));
-        Ok(head.with_align(alignment(fields.optional().unwrap_or(0))?.unwrap_or(natural)))
+        self.append(head.with_align(alignment(fields.optional().unwrap_or(0))?.unwrap_or(natural)))
     }
 
-    fn alloca(&mut self, fields: &mut Fields) -> Result<Head> {
+    #[inline(always)]
+    fn alloca(&mut self, fields: &mut Fields) -> Result {
         let (element, _) = (self.value_type(fields)?, fields.next()?);
         let (count, word) = (self.value_at(fields.word()?)?, fields.next()?);
         if word & alloca::EXPLICIT_TYPE == 0 {
             return Err(self.reader.file.too_old("implicit types"));
         }
-        self.scratch.operands.push(count);
+        self.scratch.body.operands.push(count);
         let types = &self.reader.module.types;
         let align = alignment(alloca::gather_align(word))?.unwrap_or_else(|| types.preferred_align(element));
         let ty = self.reader.pointer(fields.optional().unwrap_or(types.layout().alloca_space.into()))?;
         let flags = flag_if(word & alloca::IN_ALLOCA != 0, Flags::IN_ALLOCA)
             | flag_if(word & alloca::SWIFT_ERROR != 0, Flags::SWIFT_ERROR);
-        Ok(Head::new(Opcode::Alloca, ty).with_element(element).with_align(align).with_flags(flags))
+        self.append(Head::new(Opcode::Alloca, ty).with_element(element).with_align(align).with_flags(flags))
     }
 
-    #[inline]
-    fn gep(&mut self, fields: &mut Fields) -> Result<Head> {
+    #[inline(always)]
+    fn gep(&mut self, fields: &mut Fields) -> Result {
         let (flags, element) = (operations::flags(Opcode::Gep, fields.next()?), self.reader.ty(fields)?);
         let mut ty = self.push_typed(fields)?;
         while !fields.is_empty() {
@@ -242,10 +240,10 @@ impl FunctionReader<'_, '_> {
                 ty = types.shaped_like(index, ty);
             }
         }
-        Ok(Head::new(Opcode::Gep, ty).with_flags(flags).with_element(element))
+        self.append(Head::new(Opcode::Gep, ty).with_flags(flags).with_element(element))
     }
 
-    fn member_access(&mut self, code: u32, fields: &mut Fields) -> Result<Head> {
+    fn member_access(&mut self, code: u32, fields: &mut Fields) -> Result {
         let aggregate = self.push_typed(fields)?;
         if code == function::INSERT_VALUE {
             self.push_typed(fields)?;
@@ -255,33 +253,35 @@ impl FunctionReader<'_, '_> {
             let index = u64::from(fields.word()?);
             let exists = module.types.is_aggregate(member) && Some(index) < module.types.member_count(member);
             member = module.types.member(member, index).filter(|_| exists).ok_or_else(|| undefined("member", index))?;
-            self.scratch.operands.push(module.int(TypeId::I32, index.into()));
+            self.scratch.body.operands.push(module.int(TypeId::I32, index.into()));
             if fields.is_empty() {
                 break;
             }
         }
-        Ok(match code {
+        self.append(match code {
             function::INSERT_VALUE => Head::new(Opcode::InsertValue, aggregate),
             _ => Head::new(Opcode::ExtractValue, member),
         })
     }
 
-    fn lane_access(&mut self, code: u32, fields: &mut Fields) -> Result<Head> {
+    #[inline(never)]
+    fn lane_access(&mut self, code: u32, fields: &mut Fields) -> Result {
         let vector = self.push_typed(fields)?;
         if code != function::EXTRACT_ELEMENT {
             self.push_value(fields)?;
         }
         let (last, types) = (self.push_typed(fields)?, &mut self.reader.module.types);
         ensure!(types.is_vector(vector), "a vector instruction is given no vector");
-        Ok(match code {
+        let head = match code {
             function::EXTRACT_ELEMENT => Head::new(Opcode::ExtractElement, types.scalar(vector)),
             function::INSERT_ELEMENT => Head::new(Opcode::InsertElement, vector),
             _ => Head::new(Opcode::ShuffleVector, types.shaped_like(last, types.scalar(vector))),
-        })
+        };
+        self.append(head)
     }
 
-    #[inline]
-    fn call(&mut self, fields: &mut Fields) -> Result<Head> {
+    #[inline(never)]
+    fn call(&mut self, fields: &mut Fields) -> Result {
         let (attrs, word) = (fields.next()?, fields.next()?);
         let flags = operations::flags(Opcode::Call, if word & call::FAST_MATH != 0 { fields.next()? } else { 0 });
         let tail = match word {
@@ -290,10 +290,12 @@ impl FunctionReader<'_, '_> {
             _ if word & call::TAIL != 0 => TailKind::Tail,
             _ => TailKind::None,
         };
-        Ok(self.call_site(Opcode::Call, attrs, word >> 1, fields)?.with_flags(flags).with_tail(tail))
+        let head = self.call_site(Opcode::Call, attrs, word >> 1, fields)?.with_flags(flags).with_tail(tail);
+        self.append(head)
     }
 
-    fn branching_call(&mut self, code: u32, fields: &mut Fields) -> Result<Head> {
+    #[inline(never)]
+    fn branching_call(&mut self, code: u32, fields: &mut Fields) -> Result {
         let (attrs, word, first) = (fields.next()?, fields.next()?, fields.take(1)?);
         let (op, convention, others) = match code {
             function::INVOKE => (Opcode::Invoke, word, fields.take(1)?),
@@ -302,10 +304,12 @@ impl FunctionReader<'_, '_> {
         let head = self.call_site(op, attrs, convention, fields)?;
         self.push_blocks(first)?;
         self.push_blocks(others)?;
-        Ok(upgrade::asm_labels(&mut self.reader.module, head, &mut self.scratch.operands))
+        let head = upgrade::asm_labels(&mut self.reader.module, head, &mut self.scratch.body);
+        self.append(head)
     }
 
     /// Reads the function type, callee and arguments, and takes the bundles that came before.
+    #[inline(always)]
     fn call_site(&mut self, op: Opcode, attrs: u64, convention: u64, fields: &mut Fields) -> Result<Head> {
         let attrs = optionally_numbered(&self.reader.attribute_lists, attrs, "attribute list")?;
         let function_type = self.reader.ty(fields)?;
@@ -323,15 +327,22 @@ impl FunctionReader<'_, '_> {
         while !fields.is_empty() {
             self.push_typed(fields)?;
         }
-        self.scratch.operands.append(&mut self.scratch.bundle_operands);
+        let (module, Scratch { body, bundles, bundle_operands, signatures }) =
+            (&mut self.reader.module, &mut *self.scratch);
         let calling_convention = (convention & call::CONVENTION_MASK) as u16;
-        let signature = Signature { function_type, calling_convention, attrs, bundles: &self.scratch.bundles };
-        let signature = self.reader.module.add_signature(signature);
-        self.scratch.bundles.clear();
+        let mut add = || module.add_signature(Signature { function_type, calling_convention, attrs, bundles });
+        let signature = if bundles.is_empty() {
+            signatures.get([function_type.0, calling_convention.into(), attrs.0], add)
+        } else {
+            body.operands.append(bundle_operands);
+            add()
+        };
+        bundles.clear();
         Ok(Head::new(op, ret).with_signature(signature))
     }
 
     /// Arguments among which are metadata or labels.
+    #[inline(never)]
     fn special_arguments(
         &mut self,
         op: Opcode,
@@ -352,15 +363,17 @@ impl FunctionReader<'_, '_> {
                 },
                 _ => self.value(fields)?,
             };
-            self.scratch.operands.push(value);
+            self.scratch.body.operands.push(value);
         }
-        self.scratch.operands.extend(listed);
+        self.scratch.body.operands.extend(listed);
         Ok(())
     }
 
     fn is_debug_call(&self, function_type: TypeId) -> bool {
         let module = &self.reader.module;
-        let callee = self.scratch.operands[0].as_global().filter(|&id| module.global(id).value_type == function_type);
+        let callee = self.scratch.body.pending_operands()[0]
+            .as_global()
+            .filter(|&id| module.global(id).value_type == function_type);
         callee.is_some_and(|id| upgrade::debug_intrinsic(module, id).is_some())
     }
 
@@ -378,8 +391,9 @@ impl FunctionReader<'_, '_> {
         Ok(())
     }
 
-    fn exception_handling(&mut self, code: u32, fields: &mut Fields) -> Result<Head> {
-        Ok(match code {
+    #[inline(never)]
+    fn exception_handling(&mut self, code: u32, fields: &mut Fields) -> Result {
+        let head = match code {
             function::RESUME => {
                 self.push_typed(fields)?;
                 Head::new(Opcode::Resume, TypeId::VOID)
@@ -419,7 +433,8 @@ impl FunctionReader<'_, '_> {
                 )
             }
             _ => bail!("unknown instruction record {code}"),
-        })
+        };
+        self.append(head)
     }
 }
 

@@ -3,7 +3,7 @@
 //! Nodes get consecutive ids as they are read, so the id of one that is still to come is known beforehand.
 
 use irmill_ir::metadata::Draft;
-use irmill_ir::{Attachment, Attachments, Md, MdId, MdKind, NamedMetadata, TypeId};
+use irmill_ir::{Attachment, BodyBuilder, GlobalId, Md, MdId, MdKind, NamedMetadata, TypeId};
 use smallvec::SmallVec;
 
 use super::{Reader, numbered, undefined};
@@ -53,13 +53,13 @@ impl Reader<'_> {
                     if fields.next()? & !1 != EXPRESSION_VERSION {
                         return Err(self.file.too_old("an old form of DIExpression"));
                     }
-                    self.define(Draft::expression(fields.rest().iter().copied()));
+                    self.define(Draft::expression(fields.rest().iter().copied()).view());
                 }
                 metadata::GENERIC_NODE => {
                     let (distinct, tag, _version) = (fields.flag()?, fields.word()?, fields.next()?);
                     let refs = self.refs(fields.rest())?;
                     ensure!(!refs.is_empty(), "a GenericDINode has no header");
-                    self.define(Md { kind: MdKind::GenericNode, distinct, refs: &refs, words: &[tag] }.into());
+                    self.define(Md { kind: MdKind::GenericNode, distinct, refs: &refs, words: &[tag] });
                 }
                 metadata::NAME => name = Some(self.string(fields.rest())),
                 metadata::NAMED_NODES => {
@@ -70,7 +70,9 @@ impl Reader<'_> {
                 metadata::GLOBAL_ATTACHMENTS => {
                     let global = self.constant(fields.next()?)?.value.as_global();
                     let global = global.ok_or_else(|| fault!("metadata is attached to a constant"))?;
-                    self.module.global_mut(global).attachments = self.attachments(fields.rest())?;
+                    let mut attachments = Vec::new();
+                    self.attachments(fields.rest(), &mut attachments)?;
+                    self.module.global_mut(global).attachments = self.module.metadata.add_attachments(&attachments);
                 }
                 entry::ATTACHMENT_KIND => self.attachment_kind(fields.next()?, fields.rest()),
                 metadata::INDEX | metadata::INDEX_OFFSET => {}
@@ -103,17 +105,18 @@ impl Reader<'_> {
 
     /// Gives the next number to a node. LLVM writes no node twice, so it is not looked for.
     #[inline]
-    pub(super) fn define(&mut self, draft: Draft) {
-        self.metadata.items.push(Item::Node(self.module.metadata.push(draft.view())));
+    pub(super) fn define(&mut self, node: Md) {
+        self.metadata.items.push(Item::Node(self.module.metadata.push(node)));
     }
 
     /// Like `define`, for the kinds of node whose identity passes rely on, whoever wrote the file.
     fn define_unique(&mut self, draft: Draft) {
         let count = self.module.metadata.count();
-        let spare = self.has_promises().then(|| draft.clone());
-        self.metadata.items.push(Item::Node(self.module.metadata.add(draft)));
-        if let Some(spare) = spare.filter(|_| self.module.metadata.count() == count) {
-            // It keeps the ids in step with the numbers.
+        let node = self.module.metadata.add(draft);
+        self.metadata.items.push(Item::Node(node));
+        if self.module.metadata.count() == count && self.has_promises() {
+            // A spare copy keeps the ids in step with the numbers.
+            let spare = Draft::from(self.module.metadata.get(node));
             self.module.metadata.push(spare.view());
         }
     }
@@ -200,29 +203,33 @@ impl Reader<'_> {
         self.attachment_kinds.insert(number, kind);
     }
 
-    /// Pairs of a kind and a node.
-    pub(super) fn attachments(&mut self, fields: &[u64]) -> Result<Attachments> {
+    /// Reads pairs of a kind and a node.
+    #[inline(always)]
+    fn attachments(&mut self, fields: &[u64], found: &mut Vec<Attachment>) -> Result {
         let (pairs, []) = fields.as_chunks() else { bail!("an attachment has no node") };
-        let mut attachments = SmallVec::<[Attachment; 8]>::new();
+        found.clear();
         for &[kind, node] in pairs {
             let &kind = self.attachment_kinds.get(&kind).ok_or_else(|| undefined("attachment kind", kind))?;
-            attachments.push(Attachment { kind, node: self.node_ahead(node)? });
+            found.push(Attachment { kind, node: self.node_ahead(node)? });
         }
-        Ok(self.module.metadata.add_attachments(&attachments))
+        Ok(())
     }
 
-    /// Reads the block of a function's attachments. `attach` is given the position of an instruction, if any.
-    pub(super) fn attachment_block(
-        &mut self,
-        input: &mut Input,
-        mut attach: impl FnMut(&mut Self, Option<u64>, Attachments) -> Result,
-    ) -> Result {
+    /// Reads the attachments of a function and its instructions.
+    pub(super) fn attachment_block(&mut self, input: &mut Input, function: GlobalId, body: &mut BodyBuilder) -> Result {
+        let mut attachments = Vec::new();
         input.records(|code, mut fields| {
             ensure!(code == entry::ATTACHMENT, "unknown attachment record {code}");
             let position = if fields.len() % 2 == 1 { fields.optional() } else { None };
-            let attachments = self.attachments(fields.rest())?;
+            self.attachments(fields.rest(), &mut attachments)?;
             self.check_promises()?;
-            attach(self, position, attachments)
+            let module = &mut self.module;
+            match position.map(|position| body.inst_at(position.try_into().ok()?)) {
+                None => module.global_mut(function).attachments = module.metadata.add_attachments(&attachments),
+                Some(Some(inst)) => body.attach(&mut module.metadata, inst, &attachments),
+                Some(None) => bail!("metadata is attached to an instruction that does not exist"),
+            }
+            Ok(())
         })
     }
 }

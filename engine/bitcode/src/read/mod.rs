@@ -14,7 +14,7 @@ mod metadata;
 mod nodes;
 mod types;
 
-use irmill_ir::{AttachmentKind, AttrList, AttrSet, Bump, GlobalId, Module, StrId, TypeId, Value, upgrade};
+use irmill_ir::{AttachmentKind, AttrList, AttrSet, GlobalId, Module, StrId, TypeId, Value, upgrade};
 use rustc_hash::FxHashMap;
 
 pub use file::{WRAPPER_MAGIC, is_bitcode};
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
     }
 
     fn module(mut self, input: &mut Input) -> Result<Module> {
-        let (mut arena, mut scratch) = (Bump::new(), function::Scratch::default());
+        let mut scratch = function::Scratch::default();
         while let Some(entry) = input.next()? {
             match entry {
                 Entry::Record(code) => self.module_record(code, input.fields())?,
@@ -138,10 +138,7 @@ impl<'a> Reader<'a> {
                 Entry::Block(block::TYPES) => self.type_block(input)?,
                 Entry::Block(block::CONSTANTS) => self.constant_block(input)?,
                 Entry::Block(block::METADATA) => self.metadata_block(input, false)?,
-                Entry::Block(block::FUNCTION) => {
-                    arena.reset();
-                    self.function_block(input, &arena, &mut scratch)?;
-                }
+                Entry::Block(block::FUNCTION) => self.function_block(input, &mut scratch)?,
                 Entry::Block(
                     id @ (block::ATTRIBUTE_GROUPS
                     | block::ATTRIBUTE_LISTS

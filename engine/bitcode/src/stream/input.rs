@@ -1,5 +1,8 @@
-//! Reading blocks and records. Bits past the end read as zeros, and each entry is checked once it has been read.
+//! Reading blocks and records. Each entry is checked once it has been read.
 
+use smallvec::SmallVec;
+
+use super::bits::{Bits, Scalar};
 use super::*;
 use crate::error::Result;
 
@@ -15,71 +18,48 @@ pub enum Entry {
     Record(u32),
 }
 
-#[derive(Clone, Copy)]
-struct Bits<'a> {
-    bytes: &'a [u8],
-    position: usize,
+struct Abbreviation {
+    /// The first gives the record's code.
+    scalars: Vec<Scalar>,
+    /// Which of them are `Char6`.
+    letters: Vec<usize>,
+    /// The encoding of an array's elements, or `Blob`.
+    tail: Option<Encoding>,
 }
 
-impl Bits<'_> {
-    /// At least the next 57 bits.
-    #[inline(always)]
-    fn peek(&self) -> u64 {
-        let start = self.position / 8;
-        let word = match self.bytes.get(start..start + 8) {
-            Some(word) => u64::from_le_bytes(word.try_into().expect("eight bytes")),
-            None => last_word(self.bytes, start),
+impl Abbreviation {
+    fn new(encodings: &[Encoding]) -> Result<Self> {
+        let (scalars, tail) = match *encodings {
+            [ref scalars @ .., Encoding::Array, tail @ (Encoding::Fixed(_) | Encoding::Vbr(_) | Encoding::Char6)]
+            | [ref scalars @ .., tail @ Encoding::Blob] => (scalars, Some(tail)),
+            _ => (encodings, None),
         };
-        word >> (self.position % 8)
-    }
-
-    #[inline(always)]
-    fn fixed(&mut self, width: u32) -> u64 {
-        let value = self.peek() & ((1 << width) - 1);
-        self.position += width as usize;
-        value
-    }
-
-    /// Bits past the 64th are dropped.
-    #[inline(always)]
-    fn vbr(&mut self, width: u32) -> u64 {
-        let more = 1 << (width - 1);
-        let (mut value, mut shift) = (0, 0);
-        loop {
-            let chunk = self.peek();
-            self.position += width as usize;
-            value |= (chunk & (more - 1)) << shift;
-            shift += width - 1;
-            if chunk & more == 0 || shift >= 64 {
-                return value;
-            }
+        let scalar = |&encoding| match encoding {
+            Encoding::Literal(value) => Some(Scalar::literal(value)),
+            Encoding::Fixed(width) => Some(Scalar::fixed(width)),
+            Encoding::Vbr(width) => Some(Scalar::vbr(width)),
+            Encoding::Char6 => Some(Scalar::fixed(6)),
+            Encoding::Array | Encoding::Blob => None,
+        };
+        let letters = (0..scalars.len()).filter(|&place| scalars[place] == Encoding::Char6).collect();
+        match scalars.iter().map(scalar).collect::<Option<Vec<_>>>() {
+            Some(scalars) if !scalars.is_empty() => Ok(Self { scalars, letters, tail }),
+            _ => bail!("an abbreviation has a misplaced array or blob"),
         }
     }
-
-    fn align(&mut self) {
-        self.position = self.position.next_multiple_of(32);
-    }
-
-    /// A count of things that take at least `width` bits each before `end`.
-    #[inline(always)]
-    fn count(&mut self, width: u32, end: usize) -> Result<usize> {
-        let count = self.vbr(6);
-        let fits = count.saturating_mul(width.into()) <= end.saturating_sub(self.position) as u64;
-        ensure!(fits, "a record runs past the end of its block");
-        Ok(count as usize)
-    }
 }
 
-#[cold]
-fn last_word(bytes: &[u8], start: usize) -> u64 {
-    bytes.iter().skip(start).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+fn letter(code: u64) -> u64 {
+    CHAR6[code as usize % CHAR6.len()].into()
 }
 
-/// A range of `Input::encodings`. The first of them gives the record's code.
-#[derive(Clone, Copy)]
-struct Abbreviation {
-    start: usize,
-    end: usize,
+/// `len` places from `start` on, in a buffer that only grows.
+#[inline(always)]
+fn room(buffer: &mut Vec<u64>, start: usize, len: usize) -> &mut [u64] {
+    if buffer.len() < start + len {
+        buffer.resize(start + len, 0);
+    }
+    &mut buffer[start..start + len]
 }
 
 #[derive(Clone, Copy)]
@@ -96,14 +76,16 @@ pub struct Input<'a> {
     entry_start: usize,
     scope: Scope,
     outer: Vec<Scope>,
-    encodings: Vec<Encoding>,
-    active: Vec<Abbreviation>,
+    abbreviations: Vec<Abbreviation>,
+    /// Places in `abbreviations`, by tag.
+    active: Vec<usize>,
     /// Abbreviations that every block with the given id starts with.
-    shared: Vec<(u32, Abbreviation)>,
+    shared: Vec<(u32, usize)>,
     /// Within the information block, the block being described.
     described: Option<u32>,
-    /// The latest record: its code, and then its fields.
+    /// The latest record: its code, and then its fields up to `record_len`.
     record: Vec<u64>,
+    record_len: usize,
     blob: &'a [u8],
 }
 
@@ -114,11 +96,12 @@ impl<'a> Input<'a> {
             entry_start: 0,
             scope: Scope { tag_width: OUTER_TAG_WIDTH, end: bytes.len() * 8, first_abbreviation: 0 },
             outer: Vec::new(),
-            encodings: Vec::new(),
+            abbreviations: Vec::new(),
             active: Vec::new(),
             shared: Vec::new(),
             described: None,
-            record: Vec::with_capacity(256),
+            record: vec![0; MAX_ENCODINGS as usize],
+            record_len: 1,
             blob: &[],
         }
     }
@@ -139,23 +122,25 @@ impl<'a> Input<'a> {
     }
 
     /// The next entry of the present block, or `None` on leaving it.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Option<Entry>> {
         loop {
             self.entry_start = self.bits.position;
             let tag = self.bits.fixed(self.scope.tag_width);
+            if tag >= PLAIN_RECORD {
+                return self.read_record(tag).map(|code| Some(Entry::Record(code)));
+            }
             match tag {
                 END_BLOCK => return self.leave().map(|()| None),
                 ENTER_BLOCK => return self.enter().map(|id| Some(Entry::Block(id))),
-                DEFINE_ABBREVIATION => self.define()?,
-                _ => return self.read_record(tag).map(|code| Some(Entry::Record(code))),
+                _ => self.define()?,
             }
         }
     }
 
     #[inline]
     pub fn fields(&self) -> Fields<'_> {
-        Fields { rest: &self.record[1..] }
+        Fields { rest: &self.record[1..self.record_len] }
     }
 
     /// The bytes of the latest record, if it was abbreviated with a blob.
@@ -164,7 +149,7 @@ impl<'a> Input<'a> {
     }
 
     /// The code of the present block's next record, passing over inner blocks.
-    #[inline]
+    #[inline(always)]
     pub fn next_record(&mut self) -> Result<Option<u32>> {
         loop {
             match self.next()? {
@@ -202,6 +187,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn enter(&mut self) -> Result<u32> {
         let (id, tag_width) = (self.bits.vbr(8), self.bits.vbr(4));
         self.bits.align();
@@ -221,6 +207,7 @@ impl<'a> Input<'a> {
         Ok(id)
     }
 
+    #[inline(never)]
     fn leave(&mut self) -> Result {
         ensure!(!self.outer.is_empty(), "expected a block");
         self.bits.align();
@@ -229,23 +216,14 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
+    #[cold]
     fn define(&mut self) -> Result {
-        let (count, start) = (self.bits.vbr(5), self.encodings.len());
+        let count = self.bits.vbr(5);
         ensure!((1..=MAX_ENCODINGS).contains(&count), "an abbreviation has {count} fields");
-        for _ in 0..count {
-            let encoding = self.read_encoding()?;
-            self.encodings.push(encoding);
-        }
-        let scalars = match &self.encodings[start..] {
-            [scalars @ .., Encoding::Array, Encoding::Fixed(_) | Encoding::Vbr(_) | Encoding::Char6]
-            | [scalars @ .., Encoding::Blob]
-            | scalars => scalars,
-        };
-        let well_formed =
-            !scalars.is_empty() && !scalars.contains(&Encoding::Array) && !scalars.contains(&Encoding::Blob);
-        ensure!(well_formed, "an abbreviation has a misplaced array or blob");
+        let encodings = (0..count).map(|_| self.read_encoding()).collect::<Result<SmallVec<[_; 16]>>>()?;
+        let abbreviation = self.abbreviations.len();
+        self.abbreviations.push(Abbreviation::new(&encodings)?);
         ensure!(self.bits.position <= self.scope.end, "an abbreviation runs past the end of its block");
-        let abbreviation = Abbreviation { start, end: self.encodings.len() };
         match self.described {
             Some(block) => self.shared.push((block, abbreviation)),
             None => self.active.push(abbreviation),
@@ -272,47 +250,66 @@ impl<'a> Input<'a> {
         })
     }
 
+    #[inline(always)]
     fn read_record(&mut self, tag: u64) -> Result<u32> {
-        // A local copy stays in registers.
-        let (mut bits, end, record) = (self.bits, self.scope.end, &mut self.record);
-        record.clear();
         self.blob = &[];
-        if tag == PLAIN_RECORD {
-            record.push(bits.vbr(6));
-            let count = bits.count(6, end)?;
-            record.extend((0..count).map(|_| bits.vbr(6)));
-        } else {
-            let index = self.scope.first_abbreviation + (tag - FIRST_ABBREVIATION) as usize;
-            let Some(abbreviation) = self.active.get(index) else { bail!("undefined abbreviation {tag}") };
-            let mut encodings = self.encodings[abbreviation.start..abbreviation.end].iter();
-            while let Some(&encoding) = encodings.next() {
-                match encoding {
-                    Encoding::Literal(value) => record.push(value),
-                    Encoding::Fixed(width) => record.push(bits.fixed(width)),
-                    Encoding::Vbr(width) => record.push(bits.vbr(width)),
-                    Encoding::Char6 => record.push(CHAR6[bits.fixed(6) as usize].into()),
-                    Encoding::Array => match encodings.next() {
-                        Some(&Encoding::Fixed(width)) => {
-                            record.extend((0..bits.count(width, end)?).map(|_| bits.fixed(width)));
-                        }
-                        Some(&Encoding::Vbr(width)) => {
-                            record.extend((0..bits.count(width, end)?).map(|_| bits.vbr(width)));
-                        }
-                        _ => record.extend((0..bits.count(6, end)?).map(|_| u64::from(CHAR6[bits.fixed(6) as usize]))),
-                    },
-                    Encoding::Blob => {
-                        let len = bits.count(8, end)?;
-                        bits.align();
-                        self.blob = bits.bytes.get(bits.position / 8..bits.position / 8 + len).unwrap_or_default();
-                        bits.position += len * 8;
-                        bits.align();
-                    }
-                }
-            }
+        if tag == PLAIN_RECORD { self.read_plain() } else { self.read_abbreviated(tag) }?;
+        ensure!(self.bits.position <= self.scope.end, "a record runs past the end of its block");
+        Ok(u32::try_from(self.record[0]).unwrap_or(u32::MAX))
+    }
+
+    #[inline(never)]
+    fn read_plain(&mut self) -> Result {
+        // A local copy stays in registers.
+        let mut bits = self.bits;
+        self.record[0] = bits.vbr(6);
+        let count = bits.count(6, self.scope.end)?;
+        room(&mut self.record, 1, count).fill_with(|| bits.vbr(6));
+        (self.bits.position, self.record_len) = (bits.position, 1 + count);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn read_abbreviated(&mut self, tag: u64) -> Result {
+        let index = self.scope.first_abbreviation + (tag - FIRST_ABBREVIATION) as usize;
+        let Some(&place) = self.active.get(index) else { bail!("undefined abbreviation {tag}") };
+        let (mut bits, Abbreviation { scalars, letters, tail }) = (self.bits, &self.abbreviations[place]);
+        for (field, scalar) in self.record.iter_mut().zip(scalars) {
+            *field = bits.scalar(scalar);
         }
-        ensure!(bits.position <= end, "a record runs past the end of its block");
+        letters.iter().for_each(|&place| self.record[place] = letter(self.record[place]));
+        (self.bits.position, self.record_len) = (bits.position, scalars.len());
+        tail.map_or(Ok(()), |tail| self.read_tail(tail))
+    }
+
+    #[inline(never)]
+    fn read_tail(&mut self, tail: Encoding) -> Result {
+        let mut bits = self.bits;
+        let width = match tail {
+            Encoding::Fixed(width) | Encoding::Vbr(width) => width,
+            Encoding::Char6 => 6,
+            _ => return self.read_blob(),
+        };
+        let elements = room(&mut self.record, self.record_len, bits.count(width, self.scope.end)?);
+        match tail {
+            Encoding::Vbr(6) => elements.fill_with(|| bits.vbr(6)),
+            Encoding::Vbr(_) => elements.fill_with(|| bits.vbr(width)),
+            Encoding::Char6 => bits.fixed_run(6, elements, letter),
+            _ => bits.fixed_run(width, elements, |number| number),
+        }
         self.bits.position = bits.position;
-        Ok(u32::try_from(record[0]).unwrap_or(u32::MAX))
+        self.record_len += elements.len();
+        Ok(())
+    }
+
+    #[cold]
+    fn read_blob(&mut self) -> Result {
+        let (len, bits) = (self.bits.count(8, self.scope.end)?, &mut self.bits);
+        bits.align();
+        self.blob = bits.bytes.get(bits.position / 8..bits.position / 8 + len).unwrap_or_default();
+        bits.position += len * 8;
+        bits.align();
+        Ok(())
     }
 
     /// The numbers in a blob that holds nothing but `Vbr(6)` fields, followed by endless zeros.

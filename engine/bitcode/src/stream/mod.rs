@@ -1,16 +1,18 @@
 //! The bitstream container: nested blocks of records, each a code and a run of numbers.
 
+mod bits;
 mod input;
 mod output;
 
 pub use input::{Entry, Fields, Input};
+pub(crate) use output::abbreviations;
 pub use output::{Abbreviations, Output};
 
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
 const PLAIN_RECORD: u64 = 3;
-const FIRST_ABBREVIATION: u64 = 4;
+pub const FIRST_ABBREVIATION: u64 = 4;
 
 /// The width of an entry's tag outside all blocks.
 const OUTER_TAG_WIDTH: u32 = 2;
@@ -36,7 +38,7 @@ pub enum Encoding {
 
 #[cfg(test)]
 mod tests {
-    use super::Encoding::{Array, Char6, Fixed, Literal, Vbr};
+    use super::Encoding::{Char6, Fixed, Literal, Vbr};
     use super::*;
 
     fn records(bytes: &[u8]) -> crate::error::Result<Vec<(u32, Vec<u64>)>> {
@@ -54,8 +56,11 @@ mod tests {
     }
 
     fn written(wanted: &[(u32, Vec<u64>)]) -> Vec<u8> {
-        let abbreviations =
-            Abbreviations::new(9, &[(1, &[Fixed(3), Vbr(4), Literal(7)]), (2, &[Fixed(32), Array, Char6])]);
+        let abbreviations = abbreviations! { 9;
+            1 => [Fixed(3), Vbr(4), Literal(7)],
+            2 => [Fixed(32)] + Char6,
+            4 => [Char6, Vbr(20)] + Vbr(3),
+        };
         let mut out = Output::default();
         out.info(&[&abbreviations]);
         out.enter_abbreviated(&abbreviations);
@@ -75,6 +80,7 @@ mod tests {
             (2, vec![u32::MAX.into(), b'a'.into(), b'_'.into(), b'9'.into()]),
             (2, vec![1, b' '.into()]),
             (2, vec![1]),
+            (4, vec![b'Z'.into(), 1 << 40, 0, 255, 256, u64::MAX]),
             (3, (0..64).map(|bit| 1 << bit).collect()),
         ]
     }

@@ -2,46 +2,44 @@
 
 use super::*;
 
-/// The abbreviations of one kind of block. A record takes the first one for its code that its fields fit.
+/// The abbreviations of one kind of block, as [`abbreviations!`] makes them.
 pub struct Abbreviations {
-    block: u32,
-    tag_width: u32,
-    /// Sorted by code.
-    all: Vec<Abbreviation>,
-    /// For each code, its first place in `all`.
-    by_code: [u8; 128],
+    pub block: u32,
+    /// Each with the code of its records.
+    pub all: &'static [(u32, &'static [Encoding])],
+    pub write: fn(&mut Output, u32, &[u64]),
 }
 
-struct Abbreviation {
-    code: u32,
-    scalars: &'static [Encoding],
-    element: Option<Encoding>,
+/// Takes a block's id and then lines of `CODE => [SCALAR, …] + ELEMENT`, where the array at the end is optional.
+/// A record takes the first line for its code that its fields fit. Each line gets code of its own, in which all widths
+/// are constants.
+macro_rules! abbreviations {
+    ($block:expr; $($code:expr => [$($scalar:expr),*] $(+ $element:expr)?,)*) => {
+        $crate::stream::Abbreviations {
+            block: $block,
+            all: &[$(($code, &[$($scalar,)* $($crate::stream::Encoding::Array, $element)?])),*],
+            write: |out, code, fields| {
+                let mut tag = $crate::stream::FIRST_ABBREVIATION - 1;
+                $(
+                    tag += 1;
+                    let (unchecked, _unwritten) = (&mut fields.iter(), &mut fields.iter());
+                    if code == $code
+                        $(&& unchecked.next().is_some_and(|&field| $scalar.holds(field)))*
+                        $(&& unchecked.all(|&field| $element.holds(field)))?
+                        && unchecked.next().is_none()
+                    {
+                        out.start_entry(tag);
+                        $(out.field($scalar, *_unwritten.next().expect("a checked field"));)*
+                        $(out.array($element, _unwritten.as_slice());)?
+                        return;
+                    }
+                )*
+                out.record(code, fields)
+            },
+        }
+    };
 }
-
-impl Abbreviations {
-    pub fn new(block: u32, list: &[(u32, &'static [Encoding])]) -> Self {
-        let abbreviation = |&(code, encodings): &(u32, &'static [Encoding])| match encodings {
-            [scalars @ .., Encoding::Array, element] => Abbreviation { code, scalars, element: Some(*element) },
-            scalars => Abbreviation { code, scalars, element: None },
-        };
-        let mut all: Vec<_> = list.iter().map(abbreviation).collect();
-        all.sort_by_key(|abbreviation| abbreviation.code);
-        let by_code = std::array::from_fn(|code| all.partition_point(|other| other.code < code as u32) as u8);
-        Self { block, tag_width: (FIRST_ABBREVIATION as usize + all.len() - 1).ilog2() + 1, all, by_code }
-    }
-}
-
-impl Abbreviation {
-    #[inline]
-    fn fits(&self, fields: &[u64]) -> bool {
-        let Some((scalars, elements)) = fields.split_at_checked(self.scalars.len()) else { return false };
-        let elements_fit = match self.element {
-            None => elements.is_empty(),
-            Some(element) => elements.iter().all(|&field| element.holds(field)),
-        };
-        elements_fit && self.scalars.iter().zip(scalars).all(|(encoding, &field)| encoding.holds(field))
-    }
-}
+pub(crate) use abbreviations;
 
 /// For each byte its place in `CHAR6`, or a number past the end.
 const CHAR6_CODES: [u8; 256] = {
@@ -54,8 +52,8 @@ const CHAR6_CODES: [u8; 256] = {
 };
 
 impl Encoding {
-    #[inline]
-    fn holds(self, field: u64) -> bool {
+    #[inline(always)]
+    pub fn holds(self, field: u64) -> bool {
         match self {
             Self::Literal(value) => field == value,
             Self::Fixed(width) => field >> width == 0,
@@ -66,49 +64,64 @@ impl Encoding {
 }
 
 pub struct Output {
-    words: Vec<[u8; 4]>,
-    /// The low `filled` bits wait for a word to be complete.
+    bytes: Vec<u8>,
+    /// The low `filled` bits come after `bytes`.
     pending: u64,
     filled: u32,
     tag_width: u32,
-    /// For each open block, the tag width outside it and the word that will hold its length.
+    /// For each open block, the tag width outside it and where its content starts.
     open: Vec<(u32, usize)>,
 }
 
 impl Default for Output {
     fn default() -> Self {
-        Self { words: Vec::new(), pending: 0, filled: 0, tag_width: OUTER_TAG_WIDTH, open: Vec::new() }
+        Self { bytes: Vec::new(), pending: 0, filled: 0, tag_width: OUTER_TAG_WIDTH, open: Vec::new() }
     }
 }
 
 impl Output {
     pub fn into_bytes(mut self) -> Vec<u8> {
         self.align();
-        self.words.into_flattened()
+        self.bytes
     }
 
     /// An output for entries that will be appended to the present block.
     pub fn continuation(&self, expected_bytes: usize) -> Self {
-        Self { tag_width: self.tag_width, words: Vec::with_capacity(expected_bytes / 4), ..Self::default() }
+        Self { tag_width: self.tag_width, bytes: Vec::with_capacity(expected_bytes), ..Self::default() }
     }
 
     /// Continues with `rest`, whose buffer is kept. Both must stand at the end of a block.
     pub fn append(&mut self, mut rest: Self) {
         assert!(self.filled == 0 && rest.filled == 0 && rest.open.is_empty(), "outputs join between blocks");
-        rest.words.splice(..0, self.words.drain(..));
-        self.words = rest.words;
+        rest.bytes.splice(..0, self.bytes.drain(..));
+        self.bytes = rest.bytes;
+    }
+
+    /// Moves the whole bytes out of `pending`, without a branch.
+    #[inline(always)]
+    fn drain(&mut self) {
+        let len = self.bytes.len() + self.filled as usize / 8;
+        self.bytes.extend_from_slice(&self.pending.to_le_bytes());
+        self.bytes.truncate(len);
+        self.pending >>= self.filled & !7;
+        self.filled &= 7;
+    }
+
+    /// Most records then fit in `pending`.
+    #[inline(always)]
+    pub fn start_entry(&mut self, tag: u64) {
+        self.drain();
+        self.fixed(tag, self.tag_width);
     }
 
     #[inline(always)]
     pub fn fixed(&mut self, value: u64, width: u32) {
         debug_assert!(width <= 32 && value >> width == 0);
+        if self.filled >= 64 - width {
+            self.drain();
+        }
         self.pending |= value << self.filled;
         self.filled += width;
-        if self.filled >= 32 {
-            self.words.push((self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.filled -= 32;
-        }
     }
 
     #[inline(always)]
@@ -122,7 +135,9 @@ impl Output {
     }
 
     fn align(&mut self) {
-        self.fixed(0, (32 - self.filled) % 32);
+        self.fixed(0, self.filled.wrapping_neg() % 8);
+        self.drain();
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
     }
 
     /// Starts a block whose tags leave room for one blob.
@@ -132,25 +147,26 @@ impl Output {
 
     /// Starts a block whose abbreviations were given to `info`.
     pub fn enter_abbreviated(&mut self, abbreviations: &Abbreviations) {
-        self.enter_with_width(abbreviations.block, abbreviations.tag_width);
+        let last_tag = FIRST_ABBREVIATION as usize + abbreviations.all.len() - 1;
+        self.enter_with_width(abbreviations.block, last_tag.ilog2() + 1);
     }
 
     fn enter_with_width(&mut self, block: u32, tag_width: u32) {
-        self.fixed(ENTER_BLOCK, self.tag_width);
+        self.start_entry(ENTER_BLOCK);
         self.vbr(block.into(), 8);
         self.vbr(tag_width.into(), 4);
         self.align();
-        self.open.push((self.tag_width, self.words.len()));
-        self.words.push([0; 4]);
+        self.bytes.extend_from_slice(&[0; 4]);
+        self.open.push((self.tag_width, self.bytes.len()));
         self.tag_width = tag_width;
     }
 
     pub fn leave(&mut self) {
-        self.fixed(END_BLOCK, self.tag_width);
+        self.start_entry(END_BLOCK);
         self.align();
-        let (tag_width, header) = self.open.pop().expect("an open block");
-        let len = u32::try_from(self.words.len() - header - 1).expect("a block of under 16 GiB");
-        self.words[header] = len.to_le_bytes();
+        let (tag_width, start) = self.open.pop().expect("an open block");
+        let words = u32::try_from((self.bytes.len() - start) / 4).expect("a block of under 16 GiB");
+        self.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
         self.tag_width = tag_width;
     }
 
@@ -159,16 +175,13 @@ impl Output {
         self.enter(INFO_BLOCK);
         for abbreviations in blocks {
             self.record(SET_BLOCK, &[abbreviations.block.into()]);
-            for &Abbreviation { code, scalars, element } in &abbreviations.all {
-                let array = element.map(|element| [Encoding::Array, element]);
-                self.define(code, &[scalars, array.as_slice().as_flattened()].concat());
-            }
+            abbreviations.all.iter().for_each(|&(code, encodings)| self.define(code, encodings));
         }
         self.leave();
     }
 
     fn define(&mut self, code: u32, encodings: &[Encoding]) {
-        self.fixed(DEFINE_ABBREVIATION, self.tag_width);
+        self.start_entry(DEFINE_ABBREVIATION);
         self.vbr(encodings.len() as u64 + 1, 5);
         for &encoding in [Encoding::Literal(code.into())].iter().chain(encodings) {
             let (kind, width) = match encoding {
@@ -190,40 +203,24 @@ impl Output {
         }
     }
 
+    #[inline(never)]
     pub fn record(&mut self, code: u32, fields: &[u64]) {
-        self.fixed(PLAIN_RECORD, self.tag_width);
+        self.start_entry(PLAIN_RECORD);
         self.vbr(code.into(), 6);
-        self.vbr(fields.len() as u64, 6);
-        for &field in fields {
-            self.vbr(field, 6);
-        }
+        self.array(Encoding::Vbr(6), fields);
     }
 
     pub fn text_record(&mut self, code: u32, text: &[u8]) {
         self.record(code, &text.iter().map(|&byte| byte.into()).collect::<Vec<_>>());
     }
 
+    #[inline]
     pub fn abbreviated(&mut self, abbreviations: &Abbreviations, code: u32, fields: &[u64]) {
-        let first = usize::from(abbreviations.by_code[code as usize]);
-        let mut candidates = (first..).zip(&abbreviations.all[first..]).take_while(|(_, other)| other.code == code);
-        let Some((index, abbreviation)) = candidates.find(|(_, abbreviation)| abbreviation.fits(fields)) else {
-            return self.record(code, fields);
-        };
-        self.fixed(FIRST_ABBREVIATION + index as u64, self.tag_width);
-        for (&encoding, &field) in abbreviation.scalars.iter().zip(fields) {
-            self.field(encoding, field);
-        }
-        if let Some(encoding) = abbreviation.element {
-            let elements = &fields[abbreviation.scalars.len()..];
-            self.vbr(elements.len() as u64, 6);
-            for &field in elements {
-                self.field(encoding, field);
-            }
-        }
+        (abbreviations.write)(self, code, fields);
     }
 
     #[inline(always)]
-    fn field(&mut self, encoding: Encoding, field: u64) {
+    pub fn field(&mut self, encoding: Encoding, field: u64) {
         match encoding {
             Encoding::Vbr(width) => self.vbr(field, width),
             Encoding::Fixed(width) => self.fixed(field, width),
@@ -232,21 +229,25 @@ impl Output {
         }
     }
 
-    /// A record that ends in bytes. A block holds at most one, which takes the tag after its `abbreviations`.
-    pub fn blob(&mut self, abbreviations: Option<&Abbreviations>, code: u32, fields: &[u64], bytes: &[u8]) {
+    #[inline(always)]
+    pub fn array(&mut self, encoding: Encoding, elements: &[u64]) {
+        self.vbr(elements.len() as u64, 6);
+        for &element in elements {
+            self.field(encoding, element);
+        }
+    }
+
+    /// A record that ends in the bytes of `parts`. A block holds at most one, which takes the tag after its `abbreviations`.
+    pub fn blob(&mut self, abbreviations: Option<&Abbreviations>, code: u32, fields: &[u64], parts: &[&[u8]]) {
         let tag = FIRST_ABBREVIATION + abbreviations.map_or(0, |shared| shared.all.len() as u64);
         assert!(tag >> self.tag_width == 0, "a tag is left for the blob");
         self.define(code, &[vec![Encoding::Vbr(6); fields.len()], vec![Encoding::Blob]].concat());
-        self.fixed(tag, self.tag_width);
-        for &field in fields.iter().chain(&[bytes.len() as u64]) {
+        self.start_entry(tag);
+        for &field in fields.iter().chain(&[parts.iter().map(|part| part.len() as u64).sum()]) {
             self.vbr(field, 6);
         }
         self.align();
-        let (whole, rest) = bytes.as_chunks();
-        self.words.extend_from_slice(whole);
-        for &byte in rest {
-            self.fixed(byte.into(), 8);
-        }
+        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
         self.align();
     }
 }

@@ -4,17 +4,25 @@ use irmill_ir::{Const, ConstExpr, GlobalId, Module, Opcode, TypeId, TypeKind, Va
 use rustc_hash::FxHashMap;
 
 use super::Writer;
+use super::abbreviations::CONSTANTS;
 use crate::format::codes::constant;
 use crate::format::{FP80_LOW_BITS, from_signed, operations};
 
 const UNNUMBERED: u32 = u32::MAX;
+/// A constant that has been noted has this number at first.
+const NOTED: u32 = u32::MAX - 1;
+/// Integers from minus half of this up to half of it have places in a table.
+const TINY_RANGE: usize = 512;
 
 pub struct Table {
     /// By global.
     globals: Vec<u32>,
-    constants: FxHashMap<Value, u32>,
-    /// The constants of the block being put together: the module's, or later a function's.
-    noted: Vec<Value>,
+    /// The pooled constants by id, and then the tiny integers by type and value.
+    listed: Vec<u32>,
+    pooled_count: usize,
+    other_ints: FxHashMap<Value, u32>,
+    /// The constants of the block being put together: the module's, or later a function's. Each has its type's number.
+    noted: Vec<(Value, u32)>,
     /// The next number.
     pub count: u32,
 }
@@ -23,9 +31,27 @@ impl Table {
     pub fn new(module: &Module) -> Self {
         Self {
             globals: vec![UNNUMBERED; module.global_count()],
-            constants: FxHashMap::default(),
+            listed: vec![UNNUMBERED; module.constant_count() + TINY_RANGE * (TypeId::I128.index() + 1)],
+            pooled_count: module.constant_count(),
+            other_ints: FxHashMap::default(),
             noted: Vec::new(),
             count: 0,
+        }
+    }
+
+    /// In `listed`. The constant is not a global.
+    #[inline(always)]
+    fn place(&self, constant: Value) -> Option<usize> {
+        let Some((ty, signed)) = constant.as_small() else { return constant.as_pooled().map(|id| id as usize) };
+        let offset = (signed as usize).wrapping_add(TINY_RANGE / 2);
+        (offset < TINY_RANGE).then(|| self.pooled_count + ty.index() * TINY_RANGE + offset)
+    }
+
+    #[inline(always)]
+    fn number_mut(&mut self, constant: Value) -> &mut u32 {
+        match self.place(constant) {
+            Some(place) => &mut self.listed[place],
+            None => self.other_ints.entry(constant).or_insert(UNNUMBERED),
         }
     }
 
@@ -37,19 +63,23 @@ impl Table {
     }
 
     /// Sees to it that a value has a number after `number_constants`, if it is a constant.
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, value: Value) {
-        if value.is_const() && value.as_global().is_none() {
-            self.constants.entry(value).or_insert_with(|| {
-                self.noted.push(value);
-                UNNUMBERED
-            });
+        if value.is_const()
+            && value.as_global().is_none()
+            && let number @ &mut UNNUMBERED = self.number_mut(value)
+        {
+            *number = NOTED;
+            self.noted.push((value, 0));
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn number(&self, constant: Value) -> u32 {
-        let number = constant.as_global().map_or_else(|| self.constants[&constant], |id| self.globals[id.index()]);
+        let number = match constant.as_global() {
+            Some(id) => self.globals[id.index()],
+            None => self.place(constant).map_or_else(|| self.other_ints[&constant], |place| self.listed[place]),
+        };
         assert!(number != UNNUMBERED, "a global that is in use belongs to the module");
         number
     }
@@ -61,8 +91,8 @@ impl Table {
 
     /// Ends a function, before which `count` values had numbers.
     pub fn forget_constants(&mut self, count: u32) {
-        for constant in self.noted.drain(..) {
-            self.constants.remove(&constant);
+        while let Some((constant, _)) = self.noted.pop() {
+            *self.number_mut(constant) = UNNUMBERED;
         }
         self.count = count;
     }
@@ -72,17 +102,17 @@ impl Writer<'_> {
     /// Numbers the noted constants and their parts.
     pub(super) fn number_constants(&mut self) {
         let (module, values, mut next) = (self.module, &mut self.values, 0);
-        while let Some(&constant) = values.noted.get(next) {
-            self.types.number(module, module.constant_type(constant));
+        while let Some(&(constant, _)) = values.noted.get(next) {
+            values.noted[next].1 = self.types.number(module, module.constant_type(constant));
             if constant.as_pooled().is_some() {
                 module.constant_parts(constant).iter().for_each(|&part| values.note(part));
             }
             next += 1;
         }
         // A type is then stated only once.
-        values.noted.sort_by_key(|&constant| self.types.number(module, module.constant_type(constant)));
-        for &constant in &values.noted {
-            values.constants.insert(constant, values.count);
+        values.noted.sort_by_key(|&(_, ty)| ty);
+        for index in 0..values.noted.len() {
+            *values.number_mut(values.noted[index].0) = values.count;
             values.count += 1;
         }
     }
@@ -91,16 +121,15 @@ impl Writer<'_> {
         if self.values.noted.is_empty() {
             return;
         }
-        let (block, mut stated) = (&self.blocks.constants, None);
+        let (block, mut stated) = (&CONSTANTS, None);
         self.out.enter_abbreviated(block);
         for index in 0..self.values.noted.len() {
-            let value = self.values.noted[index];
-            let ty = self.module.constant_type(value);
+            let (value, ty) = self.values.noted[index];
             if stated.replace(ty) != Some(ty) {
-                self.push_type(ty);
+                self.push(ty);
                 self.emit(block, constant::SET_TYPE);
             }
-            let code = self.constant_record(value, ty);
+            let code = self.constant_record(value);
             self.emit(block, code);
         }
         self.out.leave();
@@ -116,8 +145,12 @@ impl Writer<'_> {
         self.push_constant(constant);
     }
 
-    fn constant_record(&mut self, value: Value, ty: TypeId) -> u32 {
-        let module = self.module;
+    fn constant_record(&mut self, value: Value) -> u32 {
+        if let Some((_, signed)) = value.as_small().filter(|&(_, signed)| signed != 0) {
+            self.push(from_signed(signed));
+            return constant::INT;
+        }
+        let (module, ty) = (self.module, self.module.constant_type(value));
         match module.constant(value).expect("a constant") {
             Const::Global(_) => unreachable!("globals are not noted"),
             _ if module.is_zero(value) => constant::ZERO,

@@ -1,48 +1,73 @@
 //! Function blocks: everything in them but the instructions themselves.
 
-use irmill_ir::{Attachments, Body, Bump, Const, DebugRecord, GlobalId, Inst, MdId, Module, Opcode, RecordKind};
-use irmill_ir::{StrId, TypeId, Value};
+use irmill_ir::{Attachments, Columns, Const, DebugRecord, GlobalId, Inst, Md, MdId, MdKind, Module};
+use irmill_ir::{RecordKind, Shape, SignatureId, StrId, TypeId, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Writer;
+use super::abbreviations::{ATTACHMENTS, FUNCTION, METADATA, NAMES};
 use super::numbering::Numbering;
 use crate::format::codes::{entry, function, metadata, names};
+use crate::format::operations;
 
 /// Tables that serve one function after another.
-pub struct Locals {
+pub struct Locals<'module> {
     /// By row. An instruction without a result has the number of the next value.
     numbers: Vec<u32>,
     /// The values and lists of values that stand as metadata. They are numbered after the module's, in this order.
     wrapped: Numbering<Value>,
     lists: Numbering<[u32; 2]>,
+    /// By shape, the field that holds its flags.
+    flags: Vec<u8>,
+    /// By signature, the types of the parameters.
+    pub params: Vec<&'module [TypeId]>,
+    /// Whether any of those is `metadata`.
+    passes_metadata: bool,
     /// For each function whose blocks have addresses, the other functions that take them. LLVM loads those with it.
     address_users: FxHashMap<GlobalId, Vec<GlobalId>>,
 }
 
-impl Locals {
-    pub fn new(module: &Module, arena: &mut Bump) -> Self {
-        let address_users = block_address_users(module, arena);
-        Self { numbers: Vec::new(), wrapped: Numbering::default(), lists: Numbering::default(), address_users }
+impl<'module> Locals<'module> {
+    pub fn new(module: &'module Module, shapes: &[Shape]) -> Self {
+        let function_types =
+            (0..module.signature_count()).map(|id| module.signature(SignatureId::new(id)).function_type);
+        let params: Vec<_> = function_types.map(|ty| params_in(module, ty)).collect();
+        Self {
+            numbers: Vec::new(),
+            flags: shapes.iter().map(|shape| operations::flags_field(shape.head.op, shape.head.flags) as u8).collect(),
+            wrapped: Numbering::default(),
+            lists: Numbering::default(),
+            passes_metadata: params.iter().any(|params| params.contains(&TypeId::METADATA)),
+            params,
+            address_users: block_address_users(module),
+        }
     }
 }
 
-fn block_address_users(module: &Module, arena: &mut Bump) -> FxHashMap<GlobalId, Vec<GlobalId>> {
+fn params_in(module: &Module, function_type: TypeId) -> &[TypeId] {
+    module.types.signature(function_type).map_or(&[], |(_, params, _)| params)
+}
+
+pub fn params_of(module: &Module, function: GlobalId) -> &[TypeId] {
+    params_in(module, module.global(function).value_type)
+}
+
+fn block_address_users(module: &Module) -> FxHashMap<GlobalId, Vec<GlobalId>> {
     let mut users = FxHashMap::<_, Vec<_>>::default();
     if module.definitions().all(|id| module.frozen(id).taken_blocks().is_empty()) {
         return users;
     }
     for user in module.definitions() {
-        arena.reset();
-        let body = Body::thaw(module, user, arena);
-        let (mut work, mut seen): (Vec<Value>, FxHashSet<Value>) = Default::default();
-        work.extend(body.all_insts().flat_map(|inst| body.operands(inst)));
+        let is_pooled = |value: &&Value| value.as_pooled().is_some();
+        let mut work: Vec<Value> = module.frozen(user).operands().iter().filter(is_pooled).copied().collect();
+        let mut seen = FxHashSet::default();
         while let Some(value) = work.pop() {
             match module.constant(value) {
                 Some(Const::BlockAddress { function, .. }) if function != user => {
                     let known = users.entry(function).or_default();
                     known.extend((known.last() != Some(&user)).then_some(user));
                 }
-                _ if value.as_pooled().is_some() && seen.insert(value) => work.extend(module.constant_parts(value)),
+                _ if seen.insert(value) => work.extend(module.constant_parts(value).iter().filter(is_pooled)),
                 _ => {}
             }
         }
@@ -52,93 +77,130 @@ fn block_address_users(module: &Module, arena: &mut Bump) -> FxHashMap<GlobalId,
 
 pub struct FunctionWriter<'a, 'module> {
     pub writer: &'a mut Writer<'module>,
-    pub body: &'a Body<'a>,
-    locals: &'a mut Locals,
+    pub locals: &'a mut Locals<'module>,
+    id: GlobalId,
+    args: &'module [TypeId],
+    body: Columns<'module>,
     /// The number that the instruction being written has, or would have.
     pub position: u32,
 }
 
-impl Writer<'_> {
-    pub(super) fn function_block(&mut self, id: GlobalId, arena: &Bump, locals: &mut Locals) {
-        let (body, count) = (Body::thaw(self.module, id, arena), self.values.count);
-        FunctionWriter { writer: self, body: &body, locals, position: 0 }.write();
+impl<'module> Writer<'module> {
+    pub(super) fn function_block(&mut self, id: GlobalId, locals: &mut Locals<'module>) {
+        let (args, count) = (params_of(self.module, id), self.values.count);
+        let body = self.module.frozen(id).columns(args.len());
+        FunctionWriter { writer: self, locals, id, args, body, position: 0 }.write();
         self.values.forget_constants(count);
         locals.wrapped.clear();
         locals.lists.clear();
     }
 }
 
-impl FunctionWriter<'_, '_> {
-    /// A thawed body has its instructions in the order of their rows.
-    fn insts(&self) -> impl Iterator<Item = Inst> + Clone + use<> {
-        (self.body.args().len()..self.body.rows()).map(Inst::new)
+impl<'module> FunctionWriter<'_, 'module> {
+    #[inline(always)]
+    fn shapes(&self) -> impl Iterator<Item = &'module Shape> + use<'module> {
+        let shapes = self.writer.shapes;
+        self.body.shapes.iter().map(|&id| &shapes[id as usize])
+    }
+
+    #[inline(always)]
+    fn insts(&self) -> impl Iterator<Item = (&'module Shape, &'module [Value])> + use<'module> {
+        let mut rest = self.body.operands;
+        self.shapes().map(move |shape| (shape, rest.split_off(..shape.operand_count as usize).expect("a whole column")))
     }
 
     fn write(&mut self) {
-        let (block, body) = (&self.writer.blocks.function, self.body);
-        self.writer.out.enter_abbreviated(block);
-        self.writer.out.abbreviated(block, function::BLOCK_COUNT, &[body.block_rows() as u64]);
+        self.writer.out.enter_abbreviated(&FUNCTION);
+        self.writer.out.abbreviated(&FUNCTION, function::BLOCK_COUNT, &[self.body.block_ends.len() as u64]);
         self.number_values();
         self.writer.constant_block();
         self.local_metadata();
-        let mut last_location = MdId::NULL;
-        for inst in self.insts() {
-            self.position = self.locals.numbers[inst.index()];
-            let code = self.instruction(inst);
-            self.writer.emit(block, code);
-            match body.notes(inst).location {
-                MdId::NULL => {}
-                location if location == last_location => self.writer.emit(block, function::SAME_LOCATION),
-                location => {
-                    self.location(location);
-                    last_location = location;
-                }
-            }
-            if body.has_records() {
-                self.position = self.locals.numbers[inst.index() + 1];
-                body.records(inst).for_each(|(_, record)| self.debug_record(inst, record));
-            }
-        }
-        if let Some(users) = self.locals.address_users.get(&body.id()) {
+        self.instructions();
+        if let Some(users) = self.locals.address_users.get(&self.id) {
             users.iter().for_each(|user| self.writer.push_constant(user.value()));
-            self.writer.emit(block, function::BLOCK_ADDRESS_USERS);
+            self.writer.emit(&FUNCTION, function::BLOCK_ADDRESS_USERS);
         }
         self.names();
         self.attachments();
         self.writer.out.leave();
     }
 
-    /// Arguments come first, then constants, and then instructions.
-    fn number_values(&mut self) {
-        let (body, insts, values) = (self.body, self.insts(), &mut self.writer.values);
-        self.locals.numbers.clear();
-        self.locals.numbers.extend(values.count..values.count + body.args().len() as u32);
-        values.count += body.args().len() as u32;
-        for inst in insts.clone() {
-            // The indices of these two are written as plain numbers.
-            let operands = match (body.op(inst), body.operands(inst)) {
-                (Opcode::ExtractValue, operands) => &operands[..1],
-                (Opcode::InsertValue, operands) => &operands[..2],
-                (_, operands) => operands,
-            };
-            operands.iter().for_each(|&operand| values.note(operand));
+    #[inline(never)]
+    fn instructions(&mut self) {
+        let (mut last_location, mut records) = (MdId::NULL, self.body.records());
+        let mut next_record = records.next();
+        for (index, (shape, operands)) in self.insts().enumerate() {
+            let row = self.args.len() + index;
+            self.position = self.locals.numbers[row];
+            let flags = self.locals.flags[self.body.shapes[index] as usize];
+            let code = self.instruction(shape.head, flags.into(), operands);
+            self.writer.emit(&FUNCTION, code);
+            match self.body.locations.get(index) {
+                None | Some(&MdId::NULL) => {}
+                Some(&location) if location == last_location => self.writer.emit(&FUNCTION, function::SAME_LOCATION),
+                Some(&location) => {
+                    self.location(location);
+                    last_location = location;
+                }
+            }
+            while let Some((before, record)) = next_record.as_ref().filter(|(before, _)| before.index() == row) {
+                self.position = self.locals.numbers[row + 1];
+                self.debug_record(*before, record);
+                next_record = records.next();
+            }
         }
-        for (_, record) in body.all_records() {
-            body.record_values(record).for_each(|value| values.note(value));
+    }
+
+    /// A record's listed values, value and address. Those that it lacks are `Value::NONE`.
+    fn record_values(&self, record: &DebugRecord) -> impl Iterator<Item = Value> + use<'module> {
+        self.body.record_list(record.list.unwrap_or_default()).iter().copied().chain([record.value, record.address])
+    }
+
+    /// Arguments come first, then constants, and then instructions.
+    #[inline(never)]
+    fn number_values(&mut self) {
+        let values = &mut self.writer.values;
+        self.locals.numbers.clear();
+        self.locals.numbers.extend(values.count..values.count + self.args.len() as u32);
+        values.count += self.args.len() as u32;
+        // Branches on single operands would be hard to predict. The indices of members are noted too, though unused.
+        for operands in self.body.operands.chunks(64) {
+            let (mut constants, mut count) = ([Value::NONE; 64], 0);
+            for &operand in operands {
+                constants[count % 64] = operand;
+                count += usize::from(operand.is_const() & operand.as_global().is_none());
+            }
+            constants[..count].iter().for_each(|&constant| values.note(constant));
+        }
+        for (_, record) in self.body.records() {
+            self.record_values(&record).for_each(|value| self.writer.values.note(value));
         }
         self.writer.number_constants();
-        let mut next = self.writer.values.count;
-        self.locals.numbers.extend(insts.map(|inst| {
+        let (mut next, shapes) = (self.writer.values.count, self.shapes());
+        self.locals.numbers.extend(shapes.map(|shape| {
             let number = next;
-            next += u32::from(body.head(inst).ty != TypeId::VOID);
+            next += u32::from(shape.head.ty != TypeId::VOID);
             number
         }));
         self.locals.numbers.push(next);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, value: Value) -> u32 {
-        value.row().map_or_else(|| self.writer.values.number(value), |row| self.locals.numbers[row])
+        match value.row() {
+            Some(row) => self.locals.numbers[row],
+            None => self.writer.values.number(value),
+        }
+    }
+
+    pub fn type_of(&self, value: Value) -> TypeId {
+        match value.kind() {
+            ValueKind::Arg(index) => self.args[index],
+            ValueKind::Inst(inst) => {
+                self.writer.shapes[self.body.shapes[inst.index() - self.args.len()] as usize].head.ty
+            }
+            _ => self.writer.module.constant_type(value),
+        }
     }
 
     /// Whether a record can name its value directly, and not through metadata.
@@ -148,39 +210,37 @@ impl FunctionWriter<'_, '_> {
         record.kind == RecordKind::Value && is_known
     }
 
+    fn wrap(&mut self, value: Value) {
+        if value.is_const() || value.row().is_some() {
+            self.locals.wrapped.number(value);
+        }
+    }
+
+    #[inline(never)]
     fn local_metadata(&mut self) {
-        let (module, body, insts) = (self.writer.module, self.body, self.insts());
-        let Locals { wrapped, lists, .. } = self.locals;
-        let mut wrap = |value: Value| {
-            if value.is_const() || value.row().is_some() {
-                wrapped.number(value);
-            }
-        };
-        for inst in insts {
-            if body.op(inst).is_call() {
-                let params = module.types.parts(module.signature(body.head(inst).signature()).function_type);
-                // The result's type lines up with the callee.
-                let pairs = params.iter().zip(body.operands(inst)).filter(|&(&ty, _)| ty == TypeId::METADATA);
-                pairs.for_each(|(_, &value)| wrap(value));
-            }
-            for (_, record) in body.records(inst).filter(|(_, record)| !Self::is_plain(inst, record)) {
-                body.record_values(record).for_each(&mut wrap);
-                record.list.into_iter().for_each(|list| _ = lists.number(list));
+        if self.locals.passes_metadata {
+            for (shape, operands) in self.insts().filter(|(shape, _)| shape.head.op.is_call()) {
+                let pairs = self.locals.params[shape.head.signature().index()].iter().zip(&operands[1..]);
+                pairs.filter(|&(&ty, _)| ty == TypeId::METADATA).for_each(|(_, &value)| self.wrap(value));
             }
         }
-        if wrapped.keys().is_empty() && lists.keys().is_empty() {
+        for (_, record) in self.body.records().filter(|(inst, record)| !Self::is_plain(*inst, record)) {
+            self.record_values(&record).for_each(|value| self.wrap(value));
+            record.list.into_iter().for_each(|list| _ = self.locals.lists.number(list));
+        }
+        if self.locals.wrapped.keys().is_empty() && self.locals.lists.keys().is_empty() {
             return;
         }
-        let block = &self.writer.blocks.metadata;
-        self.writer.out.enter_abbreviated(block);
+        self.writer.out.enter_abbreviated(&METADATA);
         for &value in self.locals.wrapped.keys() {
-            self.writer.push_type(body.type_in(module, value));
+            self.writer.push_type(self.type_of(value));
             self.writer.push(self.number(value));
-            self.writer.emit(block, metadata::VALUE);
+            self.writer.emit(&METADATA, metadata::VALUE);
         }
         for index in 0..self.locals.lists.keys().len() {
-            body.record_list(self.locals.lists.keys()[index]).iter().for_each(|&value| self.push_as_metadata(value));
-            self.writer.emit(block, metadata::ARG_LIST);
+            let values = self.body.record_list(self.locals.lists.keys()[index]);
+            values.iter().for_each(|&value| self.push_as_metadata(value));
+            self.writer.emit(&METADATA, metadata::ARG_LIST);
         }
         self.writer.out.leave();
     }
@@ -202,17 +262,21 @@ impl FunctionWriter<'_, '_> {
         nodes.iter().for_each(|&node| self.writer.push(self.writer.nodes.number(node)));
     }
 
+    #[inline(never)]
     fn location(&mut self, location: MdId) {
         let writer = &mut *self.writer;
-        let mut contents = writer.module.metadata.get(location).fields().map(|(_, content)| content);
-        let [scope, inlined_at, line, column, implicit, atom_group, atom_rank] =
-            std::array::from_fn(|_| contents.next().expect("the fields of a location"));
+        // With its kind as a constant, the places of the fields are known here.
+        let node = Md { kind: MdKind::Location, ..writer.module.metadata.get(location) };
+        let mut contents = [0; 7];
+        contents.iter_mut().zip(node.fields()).for_each(|(content, (_, field))| *content = field);
+        let [scope, inlined_at, line, column, implicit, atom_group, atom_rank] = contents;
         let [scope, inlined_at] = [scope, inlined_at].map(|node| writer.nodes.reference(MdId(node as u32)));
         let fields = [line, column, scope, inlined_at, implicit, atom_group, atom_rank];
         let used = if atom_group | atom_rank == 0 { 5 } else { 7 };
-        writer.out.abbreviated(&writer.blocks.function, function::LOCATION, &fields[..used]);
+        writer.out.abbreviated(&FUNCTION, function::LOCATION, &fields[..used]);
     }
 
+    #[inline(never)]
     fn debug_record(&mut self, inst: Inst, record: &DebugRecord) {
         self.push_nodes(&[record.location, record.variable]);
         let is_plain = Self::is_plain(inst, record);
@@ -239,42 +303,44 @@ impl FunctionWriter<'_, '_> {
                 function::DEBUG_ASSIGN
             }
         };
-        self.writer.emit(&self.writer.blocks.function, code);
+        self.writer.emit(&FUNCTION, code);
     }
 
+    #[inline(never)]
     fn names(&mut self) {
-        let (body, block) = (self.body, &self.writer.blocks.names);
-        let locals = body.args().chain(self.insts().map(Value::from)).chain(body.blocks().map(Value::from));
-        let mut is_open = false;
-        locals.filter(|&value| body.name(value) != StrId::EMPTY).for_each(|value| {
-            if !std::mem::replace(&mut is_open, true) {
-                self.writer.out.enter_abbreviated(block);
-            }
-            let (code, number) =
-                value.as_block().map_or_else(|| (names::VALUE, self.number(value)), |block| (names::BLOCK, block.0));
-            self.writer.push(number);
-            self.writer.push_text(self.writer.module.strings.get(body.name(value)));
-            self.writer.emit(block, code);
-        });
-        if is_open {
-            self.writer.out.leave();
-        }
-    }
-
-    fn attachments(&mut self) {
-        let (body, block) = (self.body, &self.writer.blocks.attachments);
-        let own = (None, self.writer.module.global(body.id()).attachments);
-        let of_insts = (0..).zip(self.insts()).map(|(position, inst)| (Some(position), body.notes(inst).attachments));
-        let mut lists = [own].into_iter().chain(of_insts).filter(|&(_, list)| list != Attachments::NONE).peekable();
-        if lists.peek().is_none() {
+        if self.body.names.iter().all(|&name| name == StrId::EMPTY) {
             return;
         }
-        self.writer.out.enter_abbreviated(block);
-        lists.for_each(|(position, list): (Option<u64>, _)| {
-            self.writer.fields.extend(position);
-            self.writer.push_attachments(list);
-            self.writer.emit(block, entry::ATTACHMENT);
-        });
+        let rows = self.args.len() + self.body.shapes.len();
+        self.writer.out.enter_abbreviated(&NAMES);
+        for (index, &name) in self.body.names.iter().enumerate().filter(|&(_, &name)| name != StrId::EMPTY) {
+            let (code, number) = match index.checked_sub(rows) {
+                None => (names::VALUE, self.locals.numbers[index]),
+                Some(block) => (names::BLOCK, block as u32),
+            };
+            self.writer.push(number);
+            self.writer.push_text(self.writer.module.strings.get(name));
+            self.writer.emit(&NAMES, code);
+        }
+        self.writer.out.leave();
+    }
+
+    #[inline(never)]
+    fn attachments(&mut self) {
+        let own = self.writer.module.global(self.id).attachments;
+        if own == Attachments::NONE && self.shapes().all(|shape| shape.attachments == Attachments::NONE) {
+            return;
+        }
+        self.writer.out.enter_abbreviated(&ATTACHMENTS);
+        if own != Attachments::NONE {
+            self.writer.push_attachments(own);
+            self.writer.emit(&ATTACHMENTS, entry::ATTACHMENT);
+        }
+        for (position, shape) in self.shapes().enumerate().filter(|(_, shape)| shape.attachments != Attachments::NONE) {
+            self.writer.push(position as u64);
+            self.writer.push_attachments(shape.attachments);
+            self.writer.emit(&ATTACHMENTS, entry::ATTACHMENT);
+        }
         self.writer.out.leave();
     }
 }

@@ -16,6 +16,13 @@ struct Tables {
     offsets: rustc_hash::FxHashMap<StrId, u64>,
 }
 
+/// The names of globals, end to end.
+#[derive(Default)]
+pub struct StringTable<'a> {
+    pub parts: Vec<&'a [u8]>,
+    len: u64,
+}
+
 impl Writer<'_> {
     /// Returns the globals in the order of their numbers.
     pub(super) fn number_globals(&mut self) -> Vec<GlobalId> {
@@ -49,7 +56,7 @@ impl Writer<'_> {
             names.keys().iter().for_each(|&name| self.out.text_record(code, module.strings.get(name)));
         }
         for comdat in tables.comdats.keys().iter().map(|id| module.comdats[id.index() - 1]) {
-            tables.offsets.insert(comdat.name, self.string_table.len() as u64);
+            tables.offsets.insert(comdat.name, self.string_table.len);
             self.push_new_name(comdat.name);
             self.push(comdat.kind as u8);
             self.emit_plain(record::COMDAT);
@@ -61,8 +68,9 @@ impl Writer<'_> {
 
     fn push_new_name(&mut self, name: StrId) {
         let text = self.module.strings.get(name);
-        self.fields.extend([if text.is_empty() { 0 } else { self.string_table.len() as u64 }, text.len() as u64]);
-        self.string_table.extend_from_slice(text);
+        self.fields.extend([if text.is_empty() { 0 } else { self.string_table.len }, text.len() as u64]);
+        self.string_table.parts.push(text);
+        self.string_table.len += text.len() as u64;
     }
 
     fn global(&mut self, id: GlobalId, tables: &mut Tables) {

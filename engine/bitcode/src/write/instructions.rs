@@ -1,6 +1,6 @@
 //! The records of instructions.
 
-use irmill_ir::{Atomic, Flags, Head, Inst, Opcode, Ordering, TailKind, TypeId, TypeKind, Value};
+use irmill_ir::{Atomic, Flags, Head, Opcode, Ordering, TailKind, TypeId, TypeKind, Value};
 
 use super::function::FunctionWriter;
 use crate::format::codes::function;
@@ -8,10 +8,8 @@ use crate::format::{METADATA_MARKER, alloca, call, from_signed, operations};
 
 impl FunctionWriter<'_, '_> {
     /// Pushes the fields of an instruction's record, and returns its code.
-    #[inline]
-    pub fn instruction(&mut self, inst: Inst) -> u32 {
-        let (head, operands) = (self.body.head(inst), self.body.operands(inst));
-        let flags = operations::flags_field(head.op, head.flags);
+    #[inline(always)]
+    pub fn instruction(&mut self, head: Head, flags: u64, operands: &[Value]) -> u32 {
         let code = match (head.op, operands) {
             (Opcode::Load, &[pointer]) => {
                 self.push_typed(pointer);
@@ -29,7 +27,7 @@ impl FunctionWriter<'_, '_> {
                 self.push_all_typed(operands);
                 return function::GEP;
             }
-            (Opcode::Call | Opcode::Invoke | Opcode::CallBr, _) => return self.call(inst, flags),
+            (Opcode::Call | Opcode::Invoke | Opcode::CallBr, _) => return self.call(head, operands, flags),
             (Opcode::Br, _) => {
                 self.push_blocks(operands);
                 function::BR
@@ -113,19 +111,19 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Operands count back from the instruction, and wrap around to reach those ahead.
-    #[inline]
+    #[inline(always)]
     fn push_relative(&mut self, number: u32) {
         self.writer.push(self.position.wrapping_sub(number));
     }
 
     /// An operand whose type follows from the rest of the record.
-    #[inline]
+    #[inline(always)]
     pub fn push_value(&mut self, value: Value) {
         self.push_relative(self.number(value));
     }
 
     /// An operand that is followed by its type if it lies ahead.
-    #[inline]
+    #[inline(always)]
     fn push_typed(&mut self, value: Value) {
         let number = self.number(value);
         self.push_relative(number);
@@ -134,8 +132,9 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn push_type_of(&mut self, value: Value) {
-        self.writer.push_type(self.body.type_in(self.writer.module, value));
+        self.writer.push_type(self.type_of(value));
     }
 
     fn push_type_and_value(&mut self, value: Value) {
@@ -143,12 +142,12 @@ impl FunctionWriter<'_, '_> {
         self.push_value(value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_all_typed(&mut self, values: &[Value]) {
         values.iter().for_each(|&value| self.push_typed(value));
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_blocks(&mut self, blocks: &[Value]) {
         blocks.iter().for_each(|block| self.writer.push(block.as_block().expect("a block").0));
     }
@@ -174,7 +173,7 @@ impl FunctionWriter<'_, '_> {
         code
     }
 
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, head: Head, [plain, atomic]: [u32; 2]) -> u32 {
         self.writer.push(head.align().0 + 1);
         self.writer.push(head.flags.contains(Flags::VOLATILE));
@@ -190,6 +189,7 @@ impl FunctionWriter<'_, '_> {
         self.writer.fields.extend([atomic.ordering as u64, scope.into()]);
     }
 
+    #[inline(never)]
     fn atomic(&mut self, head: Head, operands: &[Value]) -> u32 {
         let (atomic, volatile) = (head.atomic(), head.flags.contains(Flags::VOLATILE));
         let code = match *operands {
@@ -231,16 +231,16 @@ impl FunctionWriter<'_, '_> {
         function::ALLOCA
     }
 
-    fn call(&mut self, inst: Inst, fast_math: u64) -> u32 {
-        let (module, body) = (self.writer.module, self.body);
-        let (head, site) = (body.head(inst), body.call_in(module, inst));
+    #[inline(never)]
+    fn call(&mut self, head: Head, operands: &[Value], fast_math: u64) -> u32 {
+        let site = self.writer.module.call(head, operands);
         let mut bundled = site.bundle_operands;
         for bundle in site.signature.bundles {
             self.bundle(bundle.tag, bundled.split_off(..bundle.len as usize).expect("a bundle's operands"));
         }
         self.writer.push_attributes(site.signature.attrs);
         let convention = u64::from(site.signature.calling_convention);
-        let targets = &body.operands(inst)[1 + site.args.len() + site.bundle_operands.len()..];
+        let targets = &operands[1 + site.args.len() + site.bundle_operands.len()..];
         let code = match head.op {
             Opcode::Invoke => {
                 self.writer.push(convention | call::INVOKE_EXPLICIT_TYPE);
@@ -271,7 +271,7 @@ impl FunctionWriter<'_, '_> {
         };
         self.writer.push_type(site.signature.function_type);
         self.push_typed(site.callee);
-        let (_, params, _) = module.types.signature(site.signature.function_type).expect("a function type");
+        let params = self.locals.params[head.signature().index()];
         for (&param, &arg) in params.iter().zip(site.args) {
             match param {
                 TypeId::LABEL => self.push_blocks(&[arg]),
@@ -289,6 +289,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// A record of its own, which comes before the call's.
+    #[inline(never)]
     fn bundle(&mut self, tag: irmill_ir::StrId, operands: &[Value]) {
         let tag = self.writer.bundle_tags.number(tag);
         self.writer.push(tag);
@@ -303,13 +304,14 @@ impl FunctionWriter<'_, '_> {
         self.writer.emit_plain(function::BUNDLE);
     }
 
+    #[inline(never)]
     fn exception_handling(&mut self, head: Head, operands: &[Value]) -> u32 {
         let module = self.writer.module;
         if head.op == Opcode::LandingPad {
             self.writer.push_type(head.ty);
             self.writer.fields.extend([head.flags.contains(Flags::CLEANUP).into(), operands.len() as u64]);
             for &clause in operands {
-                self.writer.push(module.types.kind(self.body.type_in(module, clause)) == TypeKind::Array);
+                self.writer.push(module.types.kind(self.type_of(clause)) == TypeKind::Array);
                 self.push_typed(clause);
             }
             return function::LANDING_PAD;

@@ -1,102 +1,99 @@
 //! The module's metadata block. It holds every node, so a function's own block has only what wraps local values.
 
-use irmill_ir::{Attachments, Body, Bump, GlobalId, Inst, Md, MdId, MdKind, Module, Value};
+use irmill_ir::{Attachments, Columns, GlobalId, Md, MdId, MdKind, Module, Shape, Value};
 
 use super::Writer;
+use super::abbreviations::METADATA;
+use super::function::params_of;
 use crate::format::codes::metadata;
-use crate::format::nodes::{EXPRESSION_VERSION, LANGUAGE_NAME, LAYOUTS, Layout, MAX_FIELDS, PTR_AUTH_PARTS, Slot};
+use crate::format::nodes::{EXPRESSION_VERSION, LANGUAGE_NAME, LAYOUTS, Layout, PTR_AUTH_PARTS, Slot};
 use crate::stream::Output;
 
-pub struct Table {
+pub struct Table<'a> {
+    module: &'a Module,
     /// By id, one more than the number; zero for null. While searching, any other value marks a node as found.
     numbers: Vec<u32>,
     strings: Vec<MdId>,
     /// A node comes after the nodes that it names, unless it is distinct or they form a cycle. LLVM reads that fastest.
     nodes: Vec<MdId>,
-    /// Nodes being searched, each with how many of its references are done.
-    path: Vec<(MdId, usize)>,
-    /// Distinct nodes whose references are still to be searched.
-    postponed: Vec<MdId>,
+    /// The constants that the nodes wrap.
+    constants: Vec<Value>,
+    /// Nodes being searched, each with its references that are left. A distinct one has its number, and is null here.
+    path: Vec<(MdId, &'a [MdId])>,
+    /// The references of distinct nodes that are still to be searched.
+    postponed: Vec<&'a [MdId]>,
 }
 
-impl Table {
-    pub fn new(module: &Module) -> Self {
-        let numbers = vec![0; module.metadata.count()];
-        Self { numbers, strings: Vec::new(), nodes: Vec::new(), path: Vec::new(), postponed: Vec::new() }
+impl<'a> Table<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        let (numbers, (strings, nodes, constants, path, postponed)) =
+            (vec![0; module.metadata.count()], Default::default());
+        Self { module, numbers, strings, nodes, constants, path, postponed }
     }
 
     #[inline]
-    fn find(&mut self, module: &Module, root: MdId) {
-        if root != MdId::NULL && self.numbers[root.index()] == 0 {
-            self.search(module, root);
+    fn is_new(&self, id: MdId) -> bool {
+        id != MdId::NULL && self.numbers[id.index()] == 0
+    }
+
+    #[inline(always)]
+    fn find(&mut self, root: MdId) {
+        if self.is_new(root) {
+            self.search(root);
         }
     }
 
-    fn search(&mut self, module: &Module, root: MdId) {
-        self.visit(module, root);
-        loop {
-            if self.path.is_empty() {
-                self.path.extend(self.postponed.pop().map(|id| (id, 0)));
-            }
-            let Some((id, done)) = self.path.last_mut() else { return };
-            let node = module.metadata.get(*id);
-            let is_new = |&id: &MdId| id != MdId::NULL && self.numbers[id.index()] == 0;
-            if let Some(skipped) = node.refs[*done..].iter().position(is_new) {
-                *done += skipped + 1;
-                let next = node.refs[*done - 1];
-                self.visit(module, next);
-            } else {
-                self.nodes.extend((!node.distinct).then_some(*id));
-                self.path.pop();
-            }
-        }
-    }
-
-    fn visit(&mut self, module: &Module, id: MdId) {
-        self.numbers[id.index()] = 1;
-        match module.metadata.get(id) {
-            Md { kind: MdKind::String, .. } => self.strings.push(id),
-            Md { distinct: true, .. } => {
+    #[inline(never)]
+    fn search(&mut self, root: MdId) {
+        self.visit(root);
+        while let Some((id, refs)) = self.path.pop().or_else(|| Some((MdId::NULL, self.postponed.pop()?))) {
+            if let Some(next) = refs.iter().position(|&id| self.is_new(id)) {
+                self.path.push((id, &refs[next + 1..]));
+                self.visit(refs[next]);
+            } else if id != MdId::NULL {
                 self.nodes.push(id);
-                self.postponed.push(id);
             }
-            _ => self.path.push((id, 0)),
         }
     }
 
-    #[inline]
-    fn find_attached(&mut self, module: &Module, list: Attachments) {
-        if list != Attachments::NONE {
-            module.metadata.attachments(list).iter().for_each(|attachment| self.find(module, attachment.node));
+    #[inline(always)]
+    fn visit(&mut self, id: MdId) {
+        self.numbers[id.index()] = 1;
+        let node = self.module.metadata.get(id);
+        if node.kind == MdKind::String {
+            self.strings.push(id);
+        } else if node.distinct {
+            self.nodes.push(id);
+            self.postponed.push(node.refs);
+        } else {
+            self.path.push((id, node.refs));
         }
+        self.constants.extend(node.as_value());
     }
 
-    fn find_in_body(&mut self, module: &Module, body: &Body) {
-        let mut location = MdId::NULL;
-        for inst in (body.args().len()..body.rows()).map(Inst::new) {
-            let notes = body.notes(inst);
-            self.find_attached(module, notes.attachments);
-            // An instruction spells out its location, which so needs no number of its own.
-            if notes.location != std::mem::replace(&mut location, notes.location) {
-                module.metadata.get(location).refs.iter().for_each(|&node| self.find(module, node));
-            }
-            if body.op(inst).is_call() {
-                body.operands(inst).iter().filter_map(|value| value.as_meta()).for_each(|node| self.find(module, node));
+    fn find_attached(&mut self, list: Attachments) {
+        self.module.metadata.attachments(list).iter().for_each(|attachment| self.find(attachment.node));
+    }
+
+    /// `unsearched` holds the attachments of each shape until it is first met.
+    fn find_in_body(&mut self, body: Columns, unsearched: &mut [Attachments]) {
+        for &shape in body.shapes {
+            if unsearched[shape as usize] != Attachments::NONE {
+                self.find_attached(std::mem::take(&mut unsearched[shape as usize]));
             }
         }
-        for (_, record) in body.all_records() {
+        // An instruction spells out its location, which so needs no number of its own.
+        for run in body.locations.chunk_by(PartialEq::eq) {
+            self.module.metadata.get(run[0]).refs.iter().for_each(|&node| self.find(node));
+        }
+        body.operands.iter().filter_map(|value| value.as_meta()).for_each(|node| self.find(node));
+        for (_, record) in body.records() {
             let [value, address] = [record.value, record.address].map(|value| value.as_meta().unwrap_or_default());
-            for node in [
-                record.variable,
-                record.expression,
-                record.location,
-                record.assign_id,
-                record.address_expression,
-                value,
-                address,
-            ] {
-                self.find(module, node);
+            let assignment = [record.assign_id, record.address_expression, address];
+            for nodes in [[record.variable, record.expression, record.location], assignment] {
+                nodes.into_iter().for_each(|node| self.find(node));
             }
+            self.find(value);
         }
     }
 
@@ -118,28 +115,24 @@ impl Table {
 
 impl Writer<'_> {
     /// Numbers all the metadata that is in use, and notes the constants in it.
-    pub(super) fn find_metadata(&mut self, globals: &[GlobalId], arena: &mut Bump) {
+    pub(super) fn find_metadata(&mut self, globals: &[GlobalId]) {
         let (module, table) = (self.module, &mut self.nodes);
-        module.named_metadata.iter().flat_map(|named| &named.nodes).for_each(|&node| table.find(module, node));
+        let mut unsearched: Vec<_> = self.shapes.iter().map(|&Shape { attachments, .. }| attachments).collect();
+        module.named_metadata.iter().flat_map(|named| &named.nodes).for_each(|&node| table.find(node));
         for &id in globals {
-            table.find_attached(module, module.global(id).attachments);
+            table.find_attached(module.global(id).attachments);
             if module.has_body(id) {
-                arena.reset();
-                table.find_in_body(module, &Body::thaw(module, id, arena));
+                table.find_in_body(module.frozen(id).columns(params_of(module, id).len()), &mut unsearched);
             }
         }
         for (reference, id) in (1..).zip(table.strings.iter().chain(&table.nodes)) {
             table.numbers[id.index()] = reference;
         }
-        table
-            .nodes
-            .iter()
-            .filter_map(|&id| module.metadata.get(id).as_value())
-            .for_each(|value| self.values.note(value));
+        table.constants.iter().for_each(|&constant| self.values.note(constant));
     }
 
     pub(super) fn metadata_block(&mut self, globals: &[GlobalId]) {
-        let (module, block, layouts) = (self.module, &self.blocks.metadata, &*LAYOUTS);
+        let (module, block, layouts) = (self.module, &METADATA, &*LAYOUTS);
         self.out.enter_abbreviated(block);
         self.strings();
         for index in 0..self.nodes.nodes.len() {
@@ -177,13 +170,14 @@ impl Writer<'_> {
         if self.nodes.strings.is_empty() {
             return;
         }
-        let texts = self.nodes.strings.iter().filter_map(|&id| self.module.metadata.get(id).as_string());
+        let mut parts = vec![&[][..]];
+        parts.extend(self.nodes.strings.iter().filter_map(|&id| self.module.metadata.get(id).as_string()));
         let mut lengths = Output::default();
-        texts.clone().for_each(|text| lengths.vbr(text.len() as u64, 6));
-        let mut blob = lengths.into_bytes();
-        let fields = [self.nodes.strings.len() as u64, blob.len() as u64];
-        texts.for_each(|text| blob.extend_from_slice(text));
-        self.out.blob(Some(&self.blocks.metadata), metadata::STRINGS, &fields, &blob);
+        parts[1..].iter().for_each(|text| lengths.vbr(text.len() as u64, 6));
+        let lengths = lengths.into_bytes();
+        parts[0] = &lengths;
+        let fields = [self.nodes.strings.len() as u64, lengths.len() as u64];
+        self.out.blob(Some(&METADATA), metadata::STRINGS, &fields, &parts);
     }
 
     fn plain_node(&mut self, node: Md) -> u32 {
@@ -210,35 +204,33 @@ impl Writer<'_> {
     }
 
     fn debug_node(&mut self, layout: &Layout, node: Md) -> u32 {
-        let mut contents = [0; MAX_FIELDS];
-        for (content, (_, field)) in contents.iter_mut().zip(node.fields()) {
-            *content = field;
-        }
-        self.push(u64::from(node.distinct) | layout.version | layout.flag.map_or(0, |field| contents[field] << 1));
-        let id = |field: usize| MdId(contents[field] as u32);
+        let word = |place: usize| u64::from(node.words.get(place).copied().unwrap_or(0));
+        let id = |place: usize| node.refs.get(place).copied().unwrap_or_default();
         // LLVM's own default for an integer that is left out is a zero of one bit.
-        let int = |field: usize| Value(contents[field] as u32).get().unwrap_or(Value::FALSE);
+        let int = |place: usize| Value(word(place) as u32).get().unwrap_or(Value::FALSE);
+        self.push(u64::from(node.distinct) | layout.version | layout.flag.map_or(0, |place| word(place) << 1));
         for &slot in &layout.slots {
             match slot {
-                Slot::Word(field) | Slot::Long(field) => self.push(contents[field]),
-                Slot::Signed(field) => self.push(i64::from(contents[field] as i32) as u64),
-                Slot::Ref(field) | Slot::FollowedRef(field) | Slot::Size(field) => {
-                    self.push(self.nodes.reference(id(field)))
+                Slot::Word(place) => self.push(word(place)),
+                Slot::Long(place) => self.push(word(place) | word(place + 1) << 32),
+                Slot::Signed(place) => self.push(i64::from(word(place) as i32) as u64),
+                Slot::Ref(place) | Slot::FollowedRef(place) | Slot::Size(place) => {
+                    self.push(self.nodes.reference(id(place)))
                 }
-                Slot::RequiredRef(field) => self.push(self.nodes.number(id(field))),
-                Slot::Optional { field, none } => self.push(contents[field].checked_sub(1).unwrap_or(none)),
-                Slot::Language(field) if contents[field + 1] == 0 => self.push(contents[field]),
-                Slot::Language(field) => self.push(contents[field + 1] | LANGUAGE_NAME),
-                Slot::PtrAuth(field) => {
-                    let parts = contents[field..].iter().zip(PTR_AUTH_PARTS);
+                Slot::RequiredRef(place) => self.push(self.nodes.number(id(place))),
+                Slot::Optional { place, none } => self.push(word(place).checked_sub(1).unwrap_or(none)),
+                Slot::Language(place) if word(place + 1) == 0 => self.push(word(place)),
+                Slot::Language(place) => self.push(word(place + 1) | LANGUAGE_NAME),
+                Slot::PtrAuth(place) => {
+                    let parts = (place..).map(word).zip(PTR_AUTH_PARTS);
                     self.push(parts.fold(0, |packed, (part, (shift, _))| packed | part << shift));
                 }
-                Slot::BitWidth(field) => self.push(self.int_width(int(field))),
-                Slot::TrailingWords(field) => _ = self.push_wide_int(int(field)),
-                Slot::CountedWords(field) => {
+                Slot::BitWidth(place) => self.push(self.int_width(int(place))),
+                Slot::TrailingWords(place) => _ = self.push_wide_int(int(place)),
+                Slot::CountedWords(place) => {
                     let header = self.fields.len();
                     self.push(0u8);
-                    self.fields[header] = self.push_wide_int(int(field)) << 32 | self.int_width(int(field));
+                    self.fields[header] = self.push_wide_int(int(place)) << 32 | self.int_width(int(place));
                 }
                 Slot::Unused => self.push(0u8),
             }

@@ -14,12 +14,11 @@ mod metadata;
 mod numbering;
 mod types;
 
-use irmill_ir::{AttachmentKind, AttrList, Bump, Module, StrId};
+use irmill_ir::{AttachmentKind, AttrList, Module, Shape, StrId};
 
 use crate::format::codes::{block, entry, identification, module as record};
 use crate::format::{MAGIC, MODULE_VERSION};
 use crate::stream::{Abbreviations, Output};
-use abbreviations::{ABBREVIATIONS, Blocks};
 use numbering::Numbering;
 
 const PRODUCER: &str = concat!("irmill ", env!("CARGO_PKG_VERSION"));
@@ -34,9 +33,10 @@ pub fn write(module: &Module) -> Vec<u8> {
     head.leave();
     head.enter(block::MODULE);
     head.record(record::VERSION, &[MODULE_VERSION]);
-    head.info(&ABBREVIATIONS.all());
+    head.info(&abbreviations::ALL);
 
-    let mut writer = Writer::new(module, head.continuation(4096 + 10 * module.instruction_count()));
+    let shapes = module.shapes();
+    let mut writer = Writer::new(module, &shapes, head.continuation(expected_size(module)));
     writer.contents();
     let contents = std::mem::replace(&mut writer.out, head);
     writer.tables();
@@ -45,22 +45,27 @@ pub fn write(module: &Module) -> Vec<u8> {
     out.leave();
 
     out.enter(block::STRING_TABLE);
-    out.blob(None, entry::STRING_TABLE, &[], &string_table);
+    out.blob(None, entry::STRING_TABLE, &[], &string_table.parts);
     out.leave();
     out.into_bytes()
+}
+
+/// Seldom too low, so that the output is not moved as it grows.
+fn expected_size(module: &Module) -> usize {
+    4096 + 16 * module.instruction_count() + 48 * module.metadata.count() + 160 * module.order.len()
 }
 
 struct Writer<'a> {
     module: &'a Module,
     out: Output,
-    blocks: &'static Blocks,
+    shapes: &'a [Shape],
     /// The record being put together.
     fields: Vec<u64>,
-    string_table: Vec<u8>,
+    string_table: globals::StringTable<'a>,
 
     types: types::Table,
     values: constants::Table,
-    nodes: metadata::Table,
+    nodes: metadata::Table<'a>,
     attribute_lists: Numbering<AttrList>,
     attachment_kinds: Numbering<AttachmentKind>,
     bundle_tags: Numbering<StrId>,
@@ -68,13 +73,13 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(module: &'a Module, out: Output) -> Self {
+    fn new(module: &'a Module, shapes: &'a [Shape], out: Output) -> Self {
         Self {
             module,
             out,
-            blocks: &ABBREVIATIONS,
+            shapes,
             fields: Vec::with_capacity(256),
-            string_table: Vec::new(),
+            string_table: Default::default(),
             types: types::Table::new(module),
             values: constants::Table::new(module),
             nodes: metadata::Table::new(module),
@@ -88,19 +93,15 @@ impl<'a> Writer<'a> {
 
     /// Everything after the tables. It ends with a block.
     fn contents(&mut self) {
-        let (module, mut arena) = (self.module, Bump::new());
         let globals = self.number_globals();
-        self.find_metadata(&globals, &mut arena);
+        self.find_metadata(&globals);
         self.number_constants();
         self.globals(&globals);
         self.constant_block();
         self.metadata_block(&globals);
         self.values.keep_constants();
-        let mut locals = function::Locals::new(module, &mut arena);
-        for id in module.definitions() {
-            arena.reset();
-            self.function_block(id, &arena, &mut locals);
-        }
+        let mut locals = function::Locals::new(self.module, self.shapes);
+        self.module.definitions().for_each(|id| self.function_block(id, &mut locals));
     }
 
     /// The tables that `contents` has numbered. They end with a block.

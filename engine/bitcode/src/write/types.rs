@@ -3,6 +3,7 @@
 use irmill_ir::{Module, StrId, Type, TypeId};
 
 use super::Writer;
+use super::abbreviations::TYPES;
 use crate::format::codes::{SIMPLE_TYPES, types};
 
 const UNUSED: u32 = u32::MAX;
@@ -51,11 +52,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn type_block(&mut self) {
-        self.out.enter_abbreviated(&self.blocks.types);
+        self.out.enter_abbreviated(&TYPES);
         self.out.record(types::COUNT, &[self.types.used.len() as u64]);
         for ty in std::mem::take(&mut self.types.used) {
             let code = self.type_record(ty);
-            self.emit(&self.blocks.types, code);
+            self.emit(&TYPES, code);
         }
         self.out.leave();
     }
@@ -111,7 +112,7 @@ impl Writer<'_> {
     fn type_name(&mut self, name: StrId) {
         if name != StrId::EMPTY {
             self.push_text(self.module.strings.get(name));
-            self.emit(&self.blocks.types, types::NAME);
+            self.emit(&TYPES, types::NAME);
         }
     }
 }

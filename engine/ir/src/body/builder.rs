@@ -3,16 +3,17 @@
 use bytemuck::cast_slice;
 
 use super::DebugRecord;
-use super::columns::{Shape, push_record};
+use super::columns::push_record;
 use super::frozen::HEADER;
-use crate::{Attachments, GlobalId, Head, Inst, MdId, Memo, Module, StrId, Value};
+use crate::{Attachment, Attachments, GlobalId, Head, Inst, MdId, Memo, Metadata, Module, StrId, Value};
 
 /// It serves the functions of one module, one after another. Rows and blocks are numbered in order, and a terminator
 /// ends its block.
 #[derive(Default)]
 pub struct BodyBuilder {
     args: usize,
-    shapes: Vec<Shape>,
+    /// As the module's table holds them.
+    shapes: Vec<[u32; 5]>,
     block_ends: Vec<u32>,
     /// Those of the next instruction are pushed here, before [`Self::append`] is given its head.
     pub operands: Vec<Value>,
@@ -25,6 +26,7 @@ pub struct BodyBuilder {
     records: Vec<(Inst, DebugRecord)>,
     record_lists: Vec<Value>,
     shape_ids: Memo<5, u32>,
+    attachment_lists: Memo<5, Attachments>,
 }
 
 #[inline]
@@ -92,11 +94,12 @@ impl BodyBuilder {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, head: Head) -> Inst {
         let (inst, operand_count) = (self.next_inst(), (self.operands.len() - self.claimed) as u32);
         self.claimed = self.operands.len();
-        self.shapes.push(Shape { head, operand_count, attachments: Attachments::NONE });
+        let [first, ty, extra] = head.to_words();
+        self.shapes.push([first, ty, extra, operand_count, Attachments::NONE.0]);
         if head.op.is_terminator() {
             self.block_ends.push(self.shapes.len() as u32);
         }
@@ -108,9 +111,17 @@ impl BodyBuilder {
         set(&mut self.locations, inst.index() - self.args, location);
     }
 
-    #[inline]
-    pub fn set_attachments(&mut self, inst: Inst, attachments: Attachments) {
-        self.shapes[inst.index() - self.args].attachments = attachments;
+    /// Gives an instruction all its attachments.
+    #[inline(always)]
+    pub fn attach(&mut self, metadata: &mut Metadata, inst: Inst, all: &[Attachment]) {
+        let mut add = || metadata.add_attachments(all);
+        let list = match *all {
+            [one] => self.attachment_lists.get([1, one.kind.0, one.node.0, 0, 0], add),
+            [one, two] => self.attachment_lists.get([2, one.kind.0, one.node.0, two.kind.0, two.node.0], add),
+            _ => add(),
+        };
+        let [.., attachments] = &mut self.shapes[inst.index() - self.args];
+        *attachments = list.0;
     }
 
     /// Names an argument, instruction or block.
@@ -155,10 +166,7 @@ impl BodyBuilder {
         let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional);
         words.extend([blocks, insts, operands, self.records.len(), has_locations, has_names].map(|count| count as u32));
         words.extend_from_slice(&self.block_ends);
-        words.extend(self.shapes.iter().map(|shape| {
-            let shape = shape.to_words();
-            self.shape_ids.get(shape, || module.shapes.intern(&shape))
-        }));
+        words.extend(self.shapes.iter().map(|shape| self.shape_ids.get(*shape, || module.shapes.intern(shape))));
         words.extend_from_slice(cast_slice(&self.operands));
         if has_locations != 0 {
             push_padded(&mut words, cast_slice(&self.locations), insts);

@@ -14,14 +14,6 @@ pub struct Shape {
     pub attachments: Attachments,
 }
 
-impl Shape {
-    #[inline]
-    pub(super) fn to_words(self) -> [u32; 5] {
-        let [first, ty, extra] = self.head.to_words();
-        [first, ty, extra, self.operand_count, self.attachments.0]
-    }
-}
-
 impl Module {
     /// What each id in [`Columns::shapes`] stands for.
     pub fn shapes(&self) -> Vec<Shape> {

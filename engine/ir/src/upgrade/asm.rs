@@ -1,12 +1,15 @@
 //! `asm goto` before LLVM 15, which passed the address of each label as an argument.
 
-use crate::{Const, Head, InlineAsm, Module, Opcode, Signature, Value};
+use crate::{BodyBuilder, Const, Head, InlineAsm, Module, Opcode, Signature, Value};
 
 /// Takes the labels out of the arguments of an old `callbr`, and marks their constraints with `!`. Any other call
-/// stays as it is. `operands` are the callee, the arguments, and the blocks.
+/// stays as it is. The pending operands of `body` are the callee, the arguments, and the blocks.
 #[inline]
-pub fn asm_labels(module: &mut Module, head: Head, operands: &mut Vec<Value>) -> Head {
-    if head.op == Opcode::CallBr { without_labels(module, head, operands).unwrap_or(head) } else { head }
+pub fn asm_labels(module: &mut Module, head: Head, body: &mut BodyBuilder) -> Head {
+    match head.op {
+        Opcode::CallBr => body.edit_pending_operands(|operands| without_labels(module, head, operands)).unwrap_or(head),
+        _ => head,
+    }
 }
 
 fn without_labels(module: &mut Module, head: Head, operands: &mut Vec<Value>) -> Option<Head> {

@@ -3,7 +3,7 @@
 use irmill_ir::{Attr, AttrForm, AttrKind, AttrSet, Const, MemoryEffects, StrId, Type, TypeId, Value, upgrade};
 use smallvec::SmallVec;
 
-use super::lexer::Kind;
+use super::lexer::{Kind, parsed};
 use super::{Fault, Parser, Result};
 use crate::spellings::{self, Spellings};
 
@@ -17,55 +17,64 @@ pub enum Owner {
 impl Parser<'_> {
     pub(super) fn attr_group(&mut self) -> Result<()> {
         self.advance();
-        let name = self.name_of_kind(Kind::Hash, "a group number such as `#0`")?;
+        let name = self.expect_name(self.first() == b'#', "a group number such as `#0`")?;
         self.expect("=")?;
         self.expect("{")?;
         let set = self.attrs(Owner::Function)?;
         if !self.eat("}") {
             return Err(self.expected("an attribute or `}`"));
         }
-        self.groups.set(name, set);
+        self.groups.replace(name, set);
         Ok(())
     }
 
     #[inline]
     pub(super) fn attrs(&mut self, owner: Owner) -> Result<AttrSet> {
-        if matches!(self.token.kind, Kind::Word | Kind::Hash | Kind::String) {
-            self.some_attrs(owner)
-        } else {
-            Ok(AttrSet::EMPTY)
+        match (self.first(), owner) {
+            (b'a'..=b'z' | b'"', Owner::Value) => self.value_attrs(),
+            (b'a'..=b'z' | b'"' | b'#', _) => self.some_attrs(owner),
+            _ => Ok(AttrSet::EMPTY),
         }
+    }
+
+    #[inline(never)]
+    fn value_attrs(&mut self) -> Result<AttrSet> {
+        self.phrase(|parser| &mut parser.known_attrs, |parser| parser.some_attrs(Owner::Value))
     }
 
     fn some_attrs(&mut self, owner: Owner) -> Result<AttrSet> {
         let (mut attrs, mut group) = (SmallVec::<[Attr; 16]>::new(), AttrSet::EMPTY);
         let mut old_effects = MemoryEffects::ANY;
         loop {
-            let token = self.token;
-            match token.text {
+            match self.rest {
                 [b'#', b'0'..=b'9', ..] if owner == Owner::Function => {
-                    attrs.extend_from_slice(self.module.attrs.set(group));
+                    if group != AttrSet::EMPTY {
+                        attrs.extend_from_slice(self.module.attrs.set(group));
+                    }
                     // As in LLVM, a group that is not defined is empty.
                     let name = self.name()?;
                     group = self.groups.get(name).unwrap_or_default();
                 }
-                _ if self.token.kind == Kind::String => {
+                [b'"', ..] if self.token().kind == Kind::String => {
                     let key = self.string()?;
                     attrs.push(Attr::with_strings(key, if self.eat("=") { self.string()? } else { StrId::EMPTY }));
                 }
-                _ if owner == Owner::Function
-                    && let Some(effects) = self.keyword(|word| upgrade::memory_attribute(|old| old.name == word)) =>
-                {
-                    old_effects = old_effects.and(effects);
+                [b'a'..=b'z', ..] => {
+                    let word = self.word();
+                    let old = || upgrade::memory_attribute(|old| old.name.as_bytes() == word);
+                    if let Some(effects) = (owner == Owner::Function).then(old).flatten() {
+                        self.skip(word.len());
+                        old_effects = old_effects.and(effects);
+                    } else if let Some(kind) = AttrKind::from_name(word).filter(|_| !word.is_empty()) {
+                        self.skip(word.len());
+                        attrs.push(self.attr(kind)?);
+                    } else if self.eat("nocapture") {
+                        attrs.push(Attr::with_int(AttrKind::Captures, 0));
+                    } else {
+                        break;
+                    }
                 }
-                b"nocapture" => {
-                    self.advance();
-                    attrs.push(Attr::with_int(AttrKind::Captures, 0));
-                }
-                _ => match self.keyword(AttrKind::from_name) {
-                    Some(kind) => attrs.push(self.attr(kind)?),
-                    None => break,
-                },
+                _ => break,
             }
         }
         if old_effects != MemoryEffects::ANY {
@@ -112,11 +121,11 @@ impl Parser<'_> {
     }
 
     pub(super) fn spelled(&mut self, what: &str, names: &Spellings) -> Result<u64> {
-        self.expect_keyword(what, |word| names.number(word.as_bytes())).map(u64::from)
+        self.expect_keyword(what, |word| names.number(word)).map(u64::from)
     }
 
     fn alloc_kinds(&mut self) -> Result<u64> {
-        let start = self.token.start;
+        let start = self.offset();
         let text = self.bytes()?;
         let mut kinds = text.split(|&byte| byte == b',').map(|name| spellings::ALLOC_KINDS.number(name));
         let bits = kinds.try_fold(0, |bits, kind| Some(bits | u64::from(kind?)));
@@ -127,7 +136,7 @@ impl Parser<'_> {
         let mut effects = 0;
         loop {
             let mut mask = u64::from(MemoryEffects::ANY.0);
-            if let Some(position) = spellings::MEMORY_LOCATIONS.number(self.token.bare()) {
+            if let Some(position) = spellings::MEMORY_LOCATIONS.number(self.token().bare()) {
                 mask = 3 << position;
                 if self.advance().kind != Kind::Label {
                     self.expect(":")?;
@@ -155,7 +164,7 @@ impl Parser<'_> {
     }
 
     fn float_classes(&mut self) -> Result<u64> {
-        if self.token.text.first().is_some_and(u8::is_ascii_digit) {
+        if self.first().is_ascii_digit() {
             return self.number();
         }
         let mut classes = 0;
@@ -166,7 +175,7 @@ impl Parser<'_> {
     }
 
     fn range(&mut self) -> Result<[Value; 2]> {
-        let start = self.token.start;
+        let start = self.offset();
         let ty = self.ty()?;
         if !self.module.types.is_int(ty) {
             return Err(self.misplaced(start, ty, "the type of a range"));
@@ -186,20 +195,20 @@ impl Parser<'_> {
     }
 
     pub(super) fn calling_convention(&mut self) -> Result<u16> {
-        let start = self.token.start;
-        let number = match self.token.text {
+        let start = self.offset();
+        let number = match self.word() {
             b"void" | b"noundef" | b"ptr" | [b'i', b'0'..=b'9', ..] => Some(0),
             b"cc" => {
                 self.advance();
-                Some(self.number()?)
+                self.number::<u32>()?.try_into().ok()
             }
-            [b'c', b'c', b'0'..=b'9', ..] => self.keyword(|word| word[2..].parse().ok()),
+            [b'c', b'c', b'0'..=b'9', ..] => self.keyword(|word| parsed(&word[2..])),
             b"riscv_vls_cc" => {
                 self.advance();
                 let bits: u32 = if self.is("(") { self.in_parentheses(Self::number)? } else { 128 };
                 spellings::RISCV_VLS.zip(5..).find(|&(_, log)| bits == 1 << log).map(|(number, _)| number)
             }
-            _ => Some(self.keyword(|word| spellings::CALLING_CONVENTIONS.number(word.as_bytes())).unwrap_or(0) as u16),
+            _ => Some(self.keyword(|word| spellings::CALLING_CONVENTIONS.number(word)).unwrap_or(0) as u16),
         };
         number.filter(|&number| number < 1024).ok_or_else(|| Fault::at(start, "there is no such calling convention"))
     }

@@ -7,8 +7,8 @@ use irmill_ir::{
 use num_bigint::{BigInt, Sign};
 use smallvec::SmallVec;
 
-use super::lexer::{Kind, Token, decimal};
-use super::{Fault, Parser, Result, shown, undefined};
+use super::lexer::decimal;
+use super::{Fault, Parser, Result};
 use crate::floats;
 
 /// A `splat` is stored lane by lane, so a few bytes of text could ask for gigabytes.
@@ -23,7 +23,7 @@ impl Parser<'_> {
     }
 
     fn constant_of(&mut self, wanted: TypeId) -> Result<Value> {
-        let start = self.token.start;
+        let start = self.offset();
         match self.ty()? {
             ty if ty == wanted => self.constant(ty),
             ty => {
@@ -34,12 +34,20 @@ impl Parser<'_> {
     }
 
     pub(super) fn constant(&mut self, ty: TypeId) -> Result<Value> {
-        let (token, kind) = (self.token, self.module.types.kind(ty));
+        let kind = self.module.types.kind(ty);
+        match self.first() {
+            b'@' if self.is_global() => Ok(self.global(ty)?.into()),
+            b'0'..=b'9' | b'-' if kind == TypeKind::Int => self.integer(ty),
+            _ => self.other_constant(ty, kind),
+        }
+    }
+
+    fn other_constant(&mut self, ty: TypeId, kind: TypeKind) -> Result<Value> {
+        let token = self.token();
         let constant = match token.text {
-            [b'@', _, ..] => return Ok(self.global(ty)?.into()),
             [b'0'..=b'9' | b'-' | b'+', ..] | [b'u' | b's', b'0', b'x', ..] => match kind {
                 TypeKind::Int => return self.integer(ty),
-                _ => float_bits(token, kind).map(Const::Float),
+                _ => float_bits(token.word(), kind).map(Const::Float),
             },
             b"true" | b"false" => (ty == TypeId::I1).then(|| Const::Int(Int::new(1, token.is("true").into()))),
             b"null" => (kind == TypeKind::Ptr).then_some(Const::Zero),
@@ -51,7 +59,7 @@ impl Parser<'_> {
             _ => return self.nested(|parser| parser.compound(ty)),
         };
         let constant = constant.ok_or_else(|| self.not_of_type(ty))?;
-        self.advance();
+        self.skip(token.text.len());
         Ok(self.module.add_constant(ty, constant))
     }
 
@@ -62,13 +70,13 @@ impl Parser<'_> {
 
     /// A global that is used as `ty`.
     pub(super) fn global(&mut self, ty: TypeId) -> Result<GlobalId> {
-        let token = self.token;
-        let name = self.name_of_kind(Kind::Global, "the name of a global")?;
-        let id = self.globals.get(name).ok_or_else(|| undefined(token))?;
+        let start = self.offset();
+        let name = self.expect_name(self.is_global(), "the name of a global")?;
+        let id = self.globals.get(name).ok_or_else(|| self.undefined(start))?;
         if !self.module.types.is_ptr(ty) {
-            return Err(self.wrong_type(token, TypeId::PTR, ty));
+            return Err(self.wrong_type(start, TypeId::PTR, ty));
         }
-        self.settle_type(id, ty).map_err(|actual| self.wrong_type(token, actual, ty))?;
+        self.settle_type(id, ty).map_err(|actual| self.wrong_type(start, actual, ty))?;
         Ok(id)
     }
 
@@ -83,17 +91,19 @@ impl Parser<'_> {
 
     /// A literal of the integer type `ty`. As in LLVM, bits that do not fit are dropped.
     pub(super) fn integer(&mut self, ty: TypeId) -> Result<Value> {
-        let digits = self.token.text.strip_prefix(b"-");
-        if let Some(size) = decimal(digits.unwrap_or(self.token.text)).map(i128::from) {
-            self.advance();
-            return Ok(self.module.int(ty, if digits.is_some() { -size } else { size }));
+        let long = |word: &[u8]| match word {
+            [b'-', digits @ ..] => decimal(digits).map(|size| -i128::from(size)),
+            digits => decimal(digits).map(i128::from),
+        };
+        if let Some(number) = self.short_number().map(i128::from).or_else(|| self.keyword(long)) {
+            return Ok(self.module.int(ty, number));
         }
         let number = self.big_integer()?;
         Ok(self.big_constant(ty, &number))
     }
 
     pub(super) fn big_integer(&mut self) -> Result<BigInt> {
-        self.expect_keyword("an integer", |word| match word.as_bytes() {
+        self.expect_keyword("an integer", |word| match word {
             [b'u', b'0', b'x', digits @ ..] => BigInt::parse_bytes(digits, 16),
             // The highest bit that is set is the sign.
             [b's', b'0', b'x', digits @ ..] => BigInt::parse_bytes(digits, 16)
@@ -115,7 +125,7 @@ impl Parser<'_> {
 
     fn compound(&mut self, ty: TypeId) -> Result<Value> {
         let is_ptr = self.module.types.is_ptr(ty);
-        match (self.token.text, self.module.types.get(ty)) {
+        match (self.token().text, self.module.types.get(ty)) {
             (b"c", Type::Array { element: TypeId::I8, len }) => {
                 let start = self.advance().start;
                 let bytes = self.bytes()?;
@@ -151,9 +161,9 @@ impl Parser<'_> {
             }
             (b"ptrauth", _) if is_ptr => self.ptr_auth(ty),
             _ if self.starts_expression() => {
-                let token = self.token;
+                let start = self.offset();
                 let value = self.expression()?;
-                self.check_type(token, self.module.constant_type(value), ty).map(|()| value)
+                self.check_type(start, self.module.constant_type(value), ty).map(|()| value)
             }
             _ => Err(self.not_of_type(ty)),
         }
@@ -177,8 +187,8 @@ impl Parser<'_> {
     fn block_address(&mut self, ty: TypeId) -> Result<Value> {
         let function = self.global(ty)?;
         self.expect(",")?;
-        let start = self.token.start;
-        let label = self.name_of_kind(Kind::Local, "a label")?;
+        let start = self.offset();
+        let label = self.expect_name(self.is_local(), "a label")?;
         let labels = self.taken_labels.entry(function).or_default();
         let slot = labels.iter().position(|&(other, _)| other == label).unwrap_or_else(|| {
             labels.push((label, start));
@@ -205,18 +215,18 @@ impl Parser<'_> {
     }
 
     pub(super) fn starts_expression(&self) -> bool {
-        Opcode::from_name(self.token.word()).is_some_and(Opcode::is_pure)
+        Opcode::from_name(self.word()).is_some_and(Opcode::is_pure)
     }
 
     /// Whether the operands suit the operation is left to the verifier.
     pub(super) fn expression(&mut self) -> Result<Value> {
-        let token = self.token;
+        let start = self.offset();
         let op = self.expect_keyword("a constant", Opcode::from_name)?;
         if matches!(op, Opcode::Freeze | Opcode::ExtractValue | Opcode::InsertValue) {
-            return Err(Fault::at(token.start, format!("{} is not a constant expression", shown(token))));
+            return Err(self.blame(start, "is not a constant expression"));
         }
         if upgrade::is_retired(op) {
-            self.first_retired.get_or_insert(token.start);
+            self.first_retired.get_or_insert(start);
         }
         let predicate = matches!(op, Opcode::ICmp | Opcode::FCmp).then(|| self.predicate(op)).transpose()?;
         let mut head = Head::new(op, TypeId::VOID).with_flags(self.flags(op));
@@ -252,18 +262,18 @@ impl Parser<'_> {
         let index = self.module.types.int(self.module.types.index_bits(head.ty));
         let in_range = bounds.map(|bounds| bounds.map(|bound| self.big_constant(index, &bound)));
         let value = self.module.add_constant(head.ty, Const::Expr(ConstExpr { head, operands: &operands, in_range }));
-        self.expression_offsets.push((value, token.start));
+        self.expression_offsets.push((value, start));
         Ok(value)
     }
 
     pub(super) fn predicate(&mut self, op: Opcode) -> Result<Predicate> {
         let is_float = op == Opcode::FCmp;
         self.expect_keyword("a predicate", |word| match word {
-            "ugt" if is_float => Some(Predicate::FUgt),
-            "uge" if is_float => Some(Predicate::FUge),
-            "ult" if is_float => Some(Predicate::FUlt),
-            "ule" if is_float => Some(Predicate::FUle),
-            _ => Predicate::from_name(word).filter(|found| found.is_float() == is_float && !word.contains('.')),
+            b"ugt" if is_float => Some(Predicate::FUgt),
+            b"uge" if is_float => Some(Predicate::FUge),
+            b"ult" if is_float => Some(Predicate::FUlt),
+            b"ule" if is_float => Some(Predicate::FUle),
+            _ => Predicate::from_name(word).filter(|found| found.is_float() == is_float && !word.contains(&b'.')),
         })
     }
 
@@ -290,23 +300,22 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self, op: Opcode) -> Flags {
         let mut flags = Flags::NONE;
         // The first letters spare most comparisons.
         while let Some(&(_, flag)) =
-            flags_of(op).iter().find(|(name, _)| name.as_bytes().first() == self.token.text.first() && self.is(name))
+            flags_of(op).iter().find(|(name, _)| name.as_bytes()[0] == self.first() && self.eat(name))
         {
             flags |= flag;
-            self.advance();
         }
         flags
     }
 }
 
 /// `None` unless the literal is exactly a float of this kind.
-fn float_bits(token: Token, kind: TypeKind) -> Option<u128> {
-    let word = token.word();
+fn float_bits(word: &[u8], kind: TypeKind) -> Option<u128> {
+    let word = str::from_utf8(word).ok()?;
     let Some(digits) = word.strip_prefix("0x") else {
         let double: f64 = word.parse().ok().filter(|_| word.contains('.'))?;
         return floats::narrow(double.to_bits(), kind).map(u128::from);

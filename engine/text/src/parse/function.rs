@@ -1,33 +1,48 @@
 //! A function's body: blocks, local names, attachments and debug records.
 //!
-//! A value that is used before its definition gets its row at once, and the definition fills that row in.
+//! A value or block that is used before its definition has a stand-in, which is replaced at the end of the body.
 
 use std::ops::{Deref, DerefMut};
 
 use irmill_ir::metadata::Draft;
-use irmill_ir::{Attachment, AttachmentKind, Block, Body, Bump, DebugRecord, GlobalId, Head, Inst, MdId, Opcode};
+use irmill_ir::{Attachment, AttachmentKind, Block, BodyBuilder, DebugRecord, GlobalId, Inst, MdId, Opcode};
 use irmill_ir::{RecordKind, TypeId, Value, upgrade};
 use smallvec::SmallVec;
 
 use super::constants::Values;
-use super::lexer::{Kind, Token};
+use super::lexer::Kind;
 use super::names::Name;
-use super::{Fault, Parser, Result, shown, undefined};
+use super::{Fault, Parser, Result};
 
-/// A parameter's name, if it has one, and the token at its place.
-pub type ParamName<'s> = (Option<Name>, Token<'s>);
+/// A stand-in is an instruction or block with this bit, and its place in `early_uses`.
+const AHEAD: u32 = 1 << 28;
 
-pub(super) struct FunctionParser<'p, 's, 'a> {
+/// A parameter's name, if it has one, and its place in the text.
+pub type ParamName = (Option<Name>, usize);
+
+/// What a local name stands for.
+#[derive(Clone, Copy)]
+pub struct Local {
+    pub value: Value,
+    ty: TypeId,
+}
+
+#[inline(always)]
+fn place_of_stand_in(value: Value) -> Option<usize> {
+    let place = |first: Value| value.0.wrapping_sub(first.0);
+    let place = place(Inst(AHEAD).into()).min(place(Block(AHEAD).into()));
+    (place < AHEAD).then_some(place as usize)
+}
+
+pub(super) struct FunctionParser<'p, 's> {
     pub(super) parser: &'p mut Parser<'s>,
-    pub body: Body<'a>,
-    /// Those of the instruction that is being read.
-    pub operands: Vec<Value>,
-    /// Each value or block that was used before its definition, with the offset of that use.
+    pub body: &'p mut BodyBuilder,
+    /// For each stand-in, its definition once that is read, and the offset of its first use.
     early_uses: Vec<(Value, usize)>,
     next_number: u32,
 }
 
-impl<'s> Deref for FunctionParser<'_, 's, '_> {
+impl<'s> Deref for FunctionParser<'_, 's> {
     type Target = Parser<'s>;
 
     #[inline]
@@ -36,22 +51,27 @@ impl<'s> Deref for FunctionParser<'_, 's, '_> {
     }
 }
 
-impl DerefMut for FunctionParser<'_, '_, '_> {
+impl DerefMut for FunctionParser<'_, '_> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
         self.parser
     }
 }
 
-impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
-    pub(super) fn read(parser: &'p mut Parser<'s>, id: GlobalId, params: &[ParamName], arena: &'a Bump) -> Result<()> {
+impl<'p, 's> FunctionParser<'p, 's> {
+    pub(super) fn read(
+        parser: &'p mut Parser<'s>,
+        id: GlobalId,
+        params: &[ParamName],
+        types: &[TypeId],
+        body: &'p mut BodyBuilder,
+    ) -> Result<()> {
         parser.locals.clear();
+        body.start(params.len());
         let first_inst = parser.inst_offsets.len();
-        let body = Body::new(&parser.module, id, 64, arena);
-        let mut reader = Self { parser, body, operands: Vec::new(), early_uses: Vec::new(), next_number: 0 };
-        for (index, &(name, token)) in params.iter().enumerate() {
-            let (name, _) = reader.claim(name, token)?;
-            reader.bind(name, Value::arg(index));
+        let mut reader = Self { parser, body, early_uses: Vec::new(), next_number: 0 };
+        for (index, (&(name, start), &ty)) in params.iter().zip(types).enumerate() {
+            reader.define(name, start, Local { value: Value::arg(index), ty })?;
         }
         reader.expect("{")?;
         loop {
@@ -59,94 +79,84 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
             reader.skip_use_list_orders()?;
             if reader.eat("}") {
                 reader.parser.global_states[id.index()].insts = first_inst..reader.inst_offsets.len();
-                return reader.finish();
+                return reader.finish(id);
             }
         }
     }
 
-    fn finish(self) -> Result<()> {
-        if let Some(&(_, start)) = self.early_uses.iter().find(|&&(value, _)| !self.is_defined(value)) {
-            return Err(undefined(Token::at(self.source, start)));
+    fn finish(self, id: GlobalId) -> Result<()> {
+        if let Some(&(_, start)) = self.early_uses.iter().find(|(definition, _)| definition.is_none()) {
+            return Err(self.undefined(start));
         }
-        let positions = &mut self.parser.block_positions;
-        positions.resize(self.body.block_rows(), 0);
-        for (position, block) in (0..).zip(self.body.blocks()) {
-            positions[block.index()] = position;
+        if self.body.next_inst().0 >= AHEAD {
+            return Err(self.fault(format!("the function before this has over {AHEAD} instructions")));
         }
-        self.body.freeze(&mut self.parser.module);
+        if !self.early_uses.is_empty() {
+            self.body.map_values(|value| place_of_stand_in(value).map_or(value, |place| self.early_uses[place].0));
+        }
+        self.body.finish(&mut self.parser.module, id);
         Ok(())
     }
 
-    fn is_defined(&self, value: Value) -> bool {
-        match (value.as_inst(), value.as_block()) {
-            (Some(inst), _) => self.body.is_placed(inst),
-            (_, Some(block)) => self.body.has_block(block),
-            _ => true,
-        }
-    }
-
-    /// The name of a new definition, which is the next number if it has none, and what earlier uses made for it.
-    #[inline]
-    fn claim(&mut self, name: Option<Name>, token: Token) -> Result<(Name, Option<Value>)> {
+    /// Gives a new value or block its name, which is the next number if it has none.
+    #[inline(always)]
+    fn define(&mut self, name: Option<Name>, start: usize, local: Local) -> Result<()> {
         let name = name.unwrap_or(Name::Number(self.next_number));
-        let earlier = self.locals.get(name);
-        if earlier.is_some_and(|value| self.is_defined(value)) {
-            return Err(Fault::at(token.start, format!("{} is defined twice", shown(token))));
+        let earlier = self.locals.replace(name, local);
+        let place = earlier.map(|earlier| place_of_stand_in(earlier.value).ok_or_else(|| self.defined_twice(start)));
+        let place = place.transpose()?;
+        match name {
+            Name::Number(number) if number < self.next_number => return Err(self.number_too_low(start)),
+            Name::Number(number) => self.next_number = number.saturating_add(1),
+            Name::Text(text) => self.body.set_name(local.value, text),
         }
-        if let Name::Number(number) = name {
-            if number < self.next_number {
-                let least = self.next_number;
-                return Err(Fault::at(token.start, format!("numbers must rise, so this one must be at least {least}")));
+        if let Some((earlier, place)) = earlier.zip(place) {
+            if earlier.ty != local.ty || earlier.value.as_block().is_some() != local.value.as_block().is_some() {
+                return Err(self.wrong_type(start, local.ty, earlier.ty));
             }
-            self.next_number = number.saturating_add(1);
+            self.early_uses[place].0 = local.value;
         }
-        Ok((name, earlier))
+        Ok(())
     }
 
-    #[inline]
-    fn bind(&mut self, name: Name, value: Value) {
-        self.locals.set(name, value);
-        self.body.set_name(value, name.text());
+    #[cold]
+    fn number_too_low(&self, start: usize) -> Fault {
+        Fault::at(start, format!("numbers must rise, so this one must be at least {}", self.next_number))
     }
 
     fn block(&mut self) -> Result<()> {
-        let token = self.token;
-        let label = if token.kind == Kind::Label { Some(self.name()?) } else { None };
-        let (name, earlier) = self.claim(label, token)?;
-        let block = match earlier {
-            None => self.body.create_block(),
-            Some(value) => {
-                value.as_block().ok_or_else(|| self.wrong_type(token, TypeId::LABEL, self.type_of(value)))?
-            }
-        };
-        self.body.append_block(block);
-        self.bind(name, block.into());
-        while !self.statement(block)?.is_terminator() {}
+        let (token, mut label) = (self.token(), None);
+        if token.kind == Kind::Label {
+            self.skip(token.text.len());
+            label = Some(self.name_in(token)?);
+        }
+        let value = Block::new(self.body.complete_blocks()).into();
+        self.define(label, token.start, Local { value, ty: TypeId::LABEL })?;
+        while !self.statement()?.is_terminator() {}
         Ok(())
     }
 
     /// Reads an instruction or debug record.
-    fn statement(&mut self, block: Block) -> Result<Opcode> {
-        let token = self.token;
-        let name = match token.kind {
-            Kind::Hash => return self.record(block).map(|()| Opcode::None),
-            Kind::Local => {
-                let name = self.name()?;
-                self.expect("=")?;
-                Some(name)
-            }
-            Kind::Label => return Err(self.fault("the block before this label does not end in a terminator")),
-            _ if self.is("}") => return Err(self.expected("a terminator such as `ret` or `br`")),
-            _ => None,
-        };
-        self.operands.clear();
-        let head = self.instruction()?;
-        let inst = self.define(name, token, head)?;
-        self.body.place_at_end(inst, block);
-        let callee = self.operands.first().and_then(|callee| callee.as_global()).filter(|_| head.op == Opcode::Call);
+    #[inline]
+    fn statement(&mut self) -> Result<Opcode> {
+        let (start, mut name) = (self.offset(), None);
+        if self.is_local() {
+            name = Some(self.name()?);
+            self.expect("=")?;
+        } else if self.first() == b'#' {
+            return self.record().map(|()| Opcode::None);
+        }
+        let head = self.instruction().map_err(|fault| self.instead_of_statement(start).unwrap_or(fault))?;
         // A call that is about to become a debug record is no instruction to the verifier.
-        if callee.is_none_or(|id| upgrade::debug_intrinsic(&self.module, id).is_none()) {
-            self.inst_offsets.push(token.start);
+        let callee = || self.body.pending_operands()[0].as_global();
+        if head.op != Opcode::Call || callee().is_none_or(|id| upgrade::debug_intrinsic(&self.module, id).is_none()) {
+            self.inst_offsets.push(start);
+        }
+        let inst = self.body.append(head);
+        if head.ty != TypeId::VOID {
+            self.define(name, start, Local { value: inst.into(), ty: head.ty })?;
+        } else if name.is_some() {
+            return Err(Fault::at(start, "an instruction that yields no value cannot have a name"));
         }
         if self.is(",") {
             self.attachments(inst)?;
@@ -154,27 +164,14 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
         Ok(head.op)
     }
 
-    #[inline]
-    fn define(&mut self, name: Option<Name>, token: Token, head: Head) -> Result<Inst> {
-        if head.ty == TypeId::VOID {
-            return match name {
-                Some(_) => Err(Fault::at(token.start, "an instruction that yields no value cannot have a name")),
-                None => Ok(self.body.create(head, &self.operands)),
-            };
+    /// A better message, if what stands at `start` shows that a block lacks its terminator.
+    #[cold]
+    fn instead_of_statement(&mut self, start: usize) -> Option<Fault> {
+        self.seek(start);
+        match self.token().kind {
+            Kind::Label => Some(self.fault("the block before this label does not end in a terminator")),
+            _ => self.is("}").then(|| self.expected("a terminator such as `ret` or `br`")),
         }
-        let (name, earlier) = self.claim(name, token)?;
-        let inst = match earlier {
-            None => self.body.create(head, &self.operands),
-            Some(value) => {
-                let used = self.type_of(value);
-                let inst = value.as_inst().filter(|_| used == head.ty);
-                let inst = inst.ok_or_else(|| self.wrong_type(token, head.ty, used))?;
-                self.body.redefine(inst, head, &self.operands);
-                inst
-            }
-        };
-        self.bind(name, inst.into());
-        Ok(inst)
     }
 
     fn attachments(&mut self, inst: Inst) -> Result<()> {
@@ -182,40 +179,36 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
         while self.eat(",") {
             let attachment = self.attachment()?;
             if attachment.kind == AttachmentKind::DBG {
-                self.body.notes_mut(inst).location = attachment.node;
+                self.body.set_location(inst, attachment.node);
             } else {
-                others.retain(|other| other.kind != attachment.kind);
-                others.push(attachment);
+                match others.iter_mut().find(|other| other.kind == attachment.kind) {
+                    Some(earlier) => *earlier = attachment,
+                    None => others.push(attachment),
+                }
             }
         }
         if !others.is_empty() {
-            self.body.notes_mut(inst).attachments = self.parser.module.metadata.add_attachments(&others);
+            self.body.attach(&mut self.parser.module.metadata, inst, &others);
         }
         Ok(())
     }
 
     #[inline]
-    pub fn type_of(&self, value: Value) -> TypeId {
-        self.body.type_in(&self.module, value)
-    }
-
-    #[inline]
     pub fn value(&mut self, ty: TypeId) -> Result<Value> {
-        if self.token.kind == Kind::Local { self.local(ty) } else { self.constant(ty) }
+        if self.is_local() { self.local(ty) } else { self.constant(ty) }
     }
 
+    #[inline(never)]
     fn local(&mut self, ty: TypeId) -> Result<Value> {
-        let token = self.token;
+        let start = self.offset();
         let name = self.name()?;
-        if let Some(value) = self.locals.get(name) {
-            return self.check_type(token, self.type_of(value), ty).map(|()| value);
+        if let Some(local) = self.locals.get(name) {
+            return self.check_type(start, local.ty, ty).map(|()| local.value);
         }
-        let value = match ty {
-            TypeId::LABEL => self.body.create_block().into(),
-            _ => self.body.create(Head::new(Opcode::None, ty), &[]).into(),
-        };
-        self.locals.set(name, value);
-        self.early_uses.push((value, token.start));
+        let number = AHEAD | self.early_uses.len() as u32;
+        let value = if ty == TypeId::LABEL { Block(number).into() } else { Inst(number).into() };
+        self.locals.replace(name, Local { value, ty });
+        self.early_uses.push((Value::NONE, start));
         Ok(value)
     }
 
@@ -231,13 +224,15 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
     }
 
     fn value_or_metadata(&mut self) -> Result<Value> {
-        if self.token.text.starts_with(b"!") { Ok(self.metadata()?.into()) } else { self.typed_value() }
+        if self.rest.starts_with(b"!") { Ok(self.metadata()?.into()) } else { self.typed_value() }
     }
 
-    fn record(&mut self, block: Block) -> Result<()> {
-        let kind = str::from_utf8(self.token.bare()).ok().and_then(RecordKind::from_name);
-        let kind = kind.ok_or_else(|| self.expected("an instruction or debug record"))?;
-        self.advance();
+    #[inline(never)]
+    fn record(&mut self) -> Result<()> {
+        let token = self.token();
+        let kind =
+            RecordKind::from_name(token.bare()).ok_or_else(|| self.expected("an instruction or debug record"))?;
+        self.skip(token.text.len());
         self.expect("(")?;
         let mut record = DebugRecord::new(kind, Value::NONE, MdId::NULL, MdId::NULL, MdId::NULL);
         if kind == RecordKind::Label {
@@ -257,7 +252,7 @@ impl<'p, 's, 'a> FunctionParser<'p, 's, 'a> {
             record.address_expression = self.next_node()?;
         }
         record.location = self.next_node()?;
-        self.body.append_record(block, record);
+        self.body.add_record(self.body.next_inst(), record);
         self.expect(")")
     }
 

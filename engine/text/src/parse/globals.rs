@@ -1,19 +1,21 @@
 //! Module settings, comdats, variables, aliases, ifuncs and the headers of functions.
 
-use irmill_ir::{Attachment, AttrKind, AttrSet, Bump, Comdat, ComdatId, ComdatKind, DllStorage, Global, GlobalId};
+use irmill_ir::{
+    Attachment, AttrKind, AttrSet, BodyBuilder, Comdat, ComdatId, ComdatKind, DllStorage, Global, GlobalId,
+};
 use irmill_ir::{GlobalKind, Linkage, Sanitizers, StrId, ThreadLocal, Type, TypeId, UnnamedAddr, Visibility};
 use smallvec::{SmallVec, smallvec};
 
 use super::attrs::Owner;
 use super::function::{FunctionParser, ParamName};
-use super::lexer::{Kind, Token};
+use super::lexer::Kind;
 use super::names::Name;
-use super::{Fault, Parser, Result, shown, undefined};
+use super::{Fault, Parser, Result};
 use crate::spellings;
 
-impl<'s> Parser<'s> {
+impl Parser<'_> {
     pub(super) fn setting(&mut self) -> Result<()> {
-        if self.token.kind == Kind::Comdat {
+        if self.token().kind == Kind::Comdat {
             return self.comdat_definition();
         }
         let first = self.advance();
@@ -29,7 +31,7 @@ impl<'s> Parser<'s> {
             self.module.triple = self.string()?;
         } else if self.eat("datalayout") {
             self.expect("=")?;
-            let start = self.token.start;
+            let start = self.offset();
             let text = self.bytes()?;
             let outcome = self.module.set_data_layout(&irmill_ir::printable(&text));
             outcome.map_err(|error| Fault::at(start, error.to_string()))?;
@@ -49,7 +51,7 @@ impl<'s> Parser<'s> {
     }
 
     fn comdat_name(&mut self) -> Result<StrId> {
-        if self.token.kind != Kind::Comdat {
+        if self.token().kind != Kind::Comdat {
             return Err(self.expected("the name of a comdat"));
         }
         let text = self.advance().content();
@@ -57,7 +59,7 @@ impl<'s> Parser<'s> {
     }
 
     fn comdat_definition(&mut self) -> Result<()> {
-        let token = self.token;
+        let start = self.offset();
         let name = self.comdat_name()?;
         self.expect("=")?;
         self.expect("comdat")?;
@@ -66,7 +68,7 @@ impl<'s> Parser<'s> {
         if self.comdats.set_new(Name::Text(name), ComdatId::new(self.module.comdats.len())) {
             return Ok(());
         }
-        Err(Fault::at(token.start, format!("{} is defined twice", shown(token))))
+        Err(self.defined_twice(start))
     }
 
     /// The keywords that every global may start with. Also says whether a linkage was written.
@@ -77,7 +79,7 @@ impl<'s> Parser<'s> {
         global.dso_local = !self.eat("dso_preemptable") && self.eat("dso_local");
         global.visibility = self.keyword(Visibility::from_name).unwrap_or(Visibility::Default);
         global.dll_storage = self.keyword(DllStorage::from_name).unwrap_or(DllStorage::Default);
-        global.dso_local |= spellings::is_implicitly_dso_local(&global);
+        global.dso_local |= global.is_always_dso_local();
         (global, linkage.is_some())
     }
 
@@ -85,15 +87,15 @@ impl<'s> Parser<'s> {
         self.keyword(UnnamedAddr::from_name).unwrap_or(UnnamedAddr::No)
     }
 
-    /// The global that the outline found under the current name.
-    fn defined_global(&mut self) -> Result<(GlobalId, Token<'s>)> {
-        let token = self.token;
-        let name = self.name_of_kind(Kind::Global, "a name such as `@main`")?;
-        let id = self.globals.get(name).ok_or_else(|| undefined(token))?;
-        Ok((id, token))
+    /// The global that the outline found under the current name, and where that starts.
+    fn defined_global(&mut self) -> Result<(GlobalId, usize)> {
+        let start = self.offset();
+        let name = self.expect_name(self.is_global(), "a name such as `@main`")?;
+        let id = self.globals.get(name).ok_or_else(|| self.undefined(start))?;
+        Ok((id, start))
     }
 
-    fn define_global(&mut self, id: GlobalId, name: Token, global: Global) -> Result<()> {
+    fn define_global(&mut self, id: GlobalId, name: usize, global: Global) -> Result<()> {
         self.settle_type(id, global.ty).map_err(|used| self.wrong_type(name, global.ty, used))?;
         *self.module.global_mut(id) = global;
         Ok(())
@@ -130,7 +132,7 @@ impl<'s> Parser<'s> {
         }
         let mut attachments = Vec::new();
         while self.eat(",") {
-            if self.token.kind == Kind::MetaName {
+            if self.is_meta_name() {
                 attachments.push(self.attachment()?);
             } else if !self.placement(&mut global)? {
                 self.variable_property(&mut global)?;
@@ -144,7 +146,7 @@ impl<'s> Parser<'s> {
 
     /// Reads a section, partition, alignment or comdat, if one comes next.
     fn placement(&mut self, global: &mut Global) -> Result<bool> {
-        let token = self.token;
+        let start = self.offset();
         if self.eat("section") {
             global.section = self.string()?;
         } else if self.eat("partition") {
@@ -155,24 +157,24 @@ impl<'s> Parser<'s> {
             let name = if self.is("(") { self.in_parentheses(Self::comdat_name)? } else { global.name };
             let missing =
                 || format!("the comdat `${}` is not defined", irmill_ir::printable(self.module.strings.get(name)));
-            global.comdat = self.comdats.get(Name::Text(name)).ok_or_else(|| Fault::at(token.start, missing()))?;
+            global.comdat = self.comdats.get(Name::Text(name)).ok_or_else(|| Fault::at(start, missing()))?;
         }
-        Ok(self.token.start != token.start)
+        Ok(self.offset() != start)
     }
 
     fn variable_property(&mut self, global: &mut Global) -> Result<()> {
         if self.eat("code_model") {
-            let start = self.token.start;
+            let start = self.offset();
             let model = spellings::CODE_MODELS.number(&self.bytes()?);
             global.code_model = model.ok_or_else(|| Fault::at(start, "unknown code model"))? as u8;
         } else {
-            let bit = |word: &str| Sanitizers::KEYWORDS.iter().position(|&keyword| keyword == word);
+            let bit = |word| Sanitizers::KEYWORDS.iter().position(|keyword| keyword.as_bytes() == word);
             global.sanitizers.0 |= 1 << self.expect_keyword("a property such as `align` or `section`", bit)?;
         }
         Ok(())
     }
 
-    pub(super) fn function(&mut self, arena: &mut Bump) -> Result<()> {
+    pub(super) fn function(&mut self, body: &mut BodyBuilder) -> Result<()> {
         let has_body = self.advance().is("define");
         let mut attachments = Vec::new();
         self.function_attachments(!has_body, &mut attachments)?;
@@ -192,8 +194,8 @@ impl<'s> Parser<'s> {
             if !variadic {
                 params.push(parser.ty()?);
                 sets.push(parser.attrs(Owner::Value)?);
-                let token = parser.token;
-                names.push((if token.kind == Kind::Local { Some(parser.name()?) } else { None }, token));
+                let start = parser.offset();
+                names.push((if parser.is_local() { Some(parser.name()?) } else { None }, start));
             }
             Ok(())
         })?;
@@ -206,14 +208,13 @@ impl<'s> Parser<'s> {
         global.attachments = self.module.metadata.add_attachments(&attachments);
         self.define_global(id, name, global)?;
         if has_body {
-            arena.reset();
-            FunctionParser::read(self, id, &names, arena)?;
+            FunctionParser::read(self, id, &names, &params, body)?;
         }
         Ok(())
     }
 
     fn function_attachments(&mut self, belong_here: bool, attachments: &mut Vec<Attachment>) -> Result<()> {
-        while belong_here && self.token.kind == Kind::MetaName {
+        while belong_here && self.is_meta_name() {
             attachments.push(self.attachment()?);
         }
         Ok(())
@@ -241,22 +242,19 @@ impl<'s> Parser<'s> {
     }
 
     /// Reads each function whose blocks have their address taken once more, now that all such labels are known.
-    pub(super) fn resolve_block_addresses(&mut self, arena: &mut Bump) -> Result<()> {
+    pub(super) fn resolve_block_addresses(&mut self, body: &mut BodyBuilder) -> Result<()> {
         let mut functions: Vec<GlobalId> = self.taken_labels.keys().copied().collect();
         functions.sort();
         let mut positions = Vec::new();
         for &id in &functions {
             self.locals.clear();
-            self.block_positions.clear();
             if self.module.has_body(id) {
                 self.seek(self.global_states[id.index()].offset);
-                self.function(arena)?;
+                self.function(body)?;
             }
             let position = |&(label, start): &(Name, usize)| {
-                let block = self.locals.get(label).and_then(|value| value.as_block());
-                block
-                    .map(|block| self.block_positions[block.index()])
-                    .ok_or_else(|| undefined(Token::at(self.source, start)))
+                let block = self.locals.get(label).and_then(|local| local.value.as_block());
+                block.map(|block| block.0).ok_or_else(|| self.undefined(start))
             };
             positions.push(self.taken_labels[&id].iter().map(position).collect::<Result<Vec<u32>>>()?);
         }

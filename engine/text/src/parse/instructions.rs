@@ -1,39 +1,45 @@
-//! Every instruction but calls. Each reader leaves the operands in `operands`, and the verifier judges their types.
+//! Every instruction but calls. Each reader leaves the operands with the builder, and the verifier judges their types.
 
 use irmill_ir::{Align, Atomic, Flags, Head, Opcode, Ordering, RmwOp, TailKind, TypeId};
 use smallvec::SmallVec;
 
 use super::function::FunctionParser;
-use super::lexer::Kind;
 use super::{Fault, Result};
 
-impl FunctionParser<'_, '_, '_> {
+impl FunctionParser<'_, '_> {
+    #[inline]
     pub fn instruction(&mut self) -> Result<Head> {
         // These make up most of what front ends write.
-        let op = match self.token.text {
-            b"load" => Some(Opcode::Load),
-            b"store" => Some(Opcode::Store),
-            b"call" => Some(Opcode::Call),
-            b"br" => Some(Opcode::Br),
-            b"getelementptr" => Some(Opcode::Gep),
-            b"alloca" => Some(Opcode::Alloca),
-            _ => Opcode::from_name(self.token.word()),
-        };
-        let Some(op) = op else {
+        match self.first() {
+            b'l' if self.eat("load") => self.access(Opcode::Load),
+            b's' if self.eat("store") => self.access(Opcode::Store),
+            b'b' if self.eat("br") => self.branch(),
+            b'g' if self.eat("getelementptr") => self.gep(),
+            b'c' if self.eat("call") => self.call(Opcode::Call),
+            b'a' if self.eat("alloca") => self.alloca(),
+            _ => self.rarer_instruction(),
+        }
+    }
+
+    /// With the flags that come next, and no type yet.
+    #[inline(always)]
+    pub fn head(&mut self, op: Opcode) -> Head {
+        Head::new(op, TypeId::VOID).with_flags(self.flags(op))
+    }
+
+    #[inline(never)]
+    fn rarer_instruction(&mut self) -> Result<Head> {
+        let Some(op) = self.keyword(Opcode::from_name) else {
             let tail = self.expect_keyword("an instruction", TailKind::from_name)?;
             self.expect("call")?;
-            let head = Head::new(Opcode::Call, TypeId::VOID).with_flags(self.flags(Opcode::Call));
-            return self.call(head.with_tail(tail));
+            return Ok(self.call(Opcode::Call)?.with_tail(tail));
         };
-        self.advance();
-        let is_atomic = matches!(op, Opcode::Load | Opcode::Store) && self.eat("atomic");
-        let head = Head::new(op, TypeId::VOID).with_flags(self.flags(op));
+        if op.is_call() {
+            return self.call(op);
+        }
+        let head = self.head(op);
         let ty = match op {
-            Opcode::Call | Opcode::Invoke | Opcode::CallBr => return self.call(head),
-            Opcode::Load | Opcode::Store => return self.access(head, is_atomic),
             Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => return self.atomic_operation(head),
-            Opcode::Alloca => return self.alloca(head),
-            Opcode::Gep => return self.gep(head),
             Opcode::ICmp | Opcode::FCmp => return self.compare(head),
             Opcode::LandingPad | Opcode::CatchPad | Opcode::CleanupPad | Opcode::CatchSwitch => return self.pad(head),
             _ if op.is_terminator() => return self.terminator(head),
@@ -59,11 +65,13 @@ impl FunctionParser<'_, '_, '_> {
     }
 
     /// A type and a value; returns the type.
+    #[inline(always)]
     pub fn operand(&mut self) -> Result<TypeId> {
         let ty = self.ty()?;
         self.operand_of(ty).map(|()| ty)
     }
 
+    #[inline]
     fn next_operand(&mut self) -> Result<TypeId> {
         self.expect(",")?;
         self.operand()
@@ -71,7 +79,7 @@ impl FunctionParser<'_, '_, '_> {
 
     #[inline]
     pub fn operand_of(&mut self, ty: TypeId) -> Result<()> {
-        self.value(ty).map(|value| self.operands.push(value))
+        self.value(ty).map(|value| self.body.operands.push(value))
     }
 
     fn operand_pair(&mut self) -> Result<TypeId> {
@@ -101,30 +109,29 @@ impl FunctionParser<'_, '_, '_> {
     }
 
     /// Takes a comma, unless the attachments start with it.
-    #[inline]
+    #[inline(always)]
     fn goes_on(&mut self) -> bool {
-        if !self.is(",") {
-            return false;
+        let comma = self.rest;
+        let goes_on = self.eat(",") && !self.is_meta_name();
+        if !goes_on {
+            self.rest = comma;
         }
-        let comma = self.advance().start;
-        let ends = self.token.kind == Kind::MetaName;
-        if ends {
-            self.seek(comma);
+        goes_on
+    }
+
+    fn branch(&mut self) -> Result<Head> {
+        if self.is("label") {
+            return self.label().map(|()| Head::new(Opcode::Br, TypeId::VOID));
         }
-        !ends
+        self.operand()?;
+        self.next_label()?;
+        self.next_label().map(|()| Head::new(Opcode::CondBr, TypeId::VOID))
     }
 
     fn terminator(&mut self, head: Head) -> Result<Head> {
         match head.op {
             Opcode::Ret if self.eat("void") => {}
             Opcode::Ret | Opcode::Resume => drop(self.operand()?),
-            Opcode::Br if self.is("label") => self.label()?,
-            Opcode::Br => {
-                self.operand()?;
-                self.next_label()?;
-                self.next_label()?;
-                return Ok(Head::new(Opcode::CondBr, TypeId::VOID));
-            }
             Opcode::Switch => {
                 self.operand()?;
                 self.next_label()?;
@@ -216,19 +223,19 @@ impl FunctionParser<'_, '_, '_> {
         self.expect(",")?;
         let mut member = whole;
         loop {
-            let start = self.token.start;
+            let start = self.offset();
             let index: u32 = self.number()?;
             let missing = || Fault::at(start, format!("`{}` has no member {index}", self.module.type_name(member)));
             member = self.module.types.aggregate_member(member, index.into()).ok_or_else(missing)?;
-            self.operands.push(self.parser.module.int(TypeId::I32, index.into()));
+            self.body.operands.push(self.parser.module.int(TypeId::I32, index.into()));
             if !self.goes_on() {
                 return Ok(if op == Opcode::InsertValue { whole } else { member });
             }
         }
     }
 
-    fn gep(&mut self, head: Head) -> Result<Head> {
-        let element = self.ty()?;
+    fn gep(&mut self) -> Result<Head> {
+        let (head, element) = (self.head(Opcode::Gep), self.ty()?);
         let mut types = SmallVec::<[TypeId; 8]>::new();
         types.push(self.next_operand()?);
         while self.goes_on() {
@@ -237,25 +244,28 @@ impl FunctionParser<'_, '_, '_> {
         Ok(head.with_element(element).with_type(self.result_type(Opcode::Gep, &types)))
     }
 
-    fn alloca(&mut self, head: Head) -> Result<Head> {
-        let element = self.ty()?;
-        let (mut align, mut space) = (self.module.types.preferred_align(element), 0);
+    fn alloca(&mut self) -> Result<Head> {
+        let (head, element) = (self.head(Opcode::Alloca), self.ty()?);
+        let (mut align, mut space) = (None, 0);
         while self.goes_on() {
             if self.eat("align") {
-                align = self.alignment()?;
-            } else if self.is("addrspace") || !self.operands.is_empty() {
+                align = Some(self.alignment()?);
+            } else if self.is("addrspace") || !self.body.pending_operands().is_empty() {
                 space = self.address_space(space)?;
             } else {
                 self.operand()?;
             }
         }
-        if self.operands.is_empty() {
-            self.operands.push(irmill_ir::Value::index(1));
+        if self.body.pending_operands().is_empty() {
+            self.body.operands.push(irmill_ir::Value::index(1));
         }
+        let align = align.unwrap_or_else(|| self.module.types.preferred_align(element));
         Ok(head.with_element(element).with_align(align).with_type(self.module.types.ptr(space)))
     }
 
-    fn access(&mut self, mut head: Head, is_atomic: bool) -> Result<Head> {
+    #[inline(always)]
+    fn access(&mut self, op: Opcode) -> Result<Head> {
+        let (is_atomic, mut head) = (self.eat("atomic"), self.head(op));
         let moved = if head.op == Opcode::Load { self.ty()? } else { self.operand()? };
         if head.op == Opcode::Load {
             head.ty = moved;
@@ -268,7 +278,7 @@ impl FunctionParser<'_, '_, '_> {
         Ok(head.with_align(self.align_or(natural)?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn align_or(&mut self, default: Align) -> Result<Align> {
         if self.goes_on() { self.expect("align").and_then(|()| self.alignment()) } else { Ok(default) }
     }

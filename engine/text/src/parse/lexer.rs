@@ -43,73 +43,41 @@ pub struct Token<'s> {
 
 impl<'s> Token<'s> {
     /// The first token at or after `start`.
-    pub fn at(source: &'s [u8], start: usize) -> Self {
-        let mut token = Self { kind: Kind::End, start, text: &[] };
-        token.move_to(source, start);
-        token
-    }
-
-    /// Working in place spares the parser a copy of each token. The commonest ones are found without a jump table.
-    #[inline(never)]
-    pub fn move_to(&mut self, source: &'s [u8], mut start: usize) {
+    pub fn at(source: &'s [u8], mut start: usize) -> Self {
         start += usize::from(source.get(start) == Some(&b' '));
-        let (kind, end) = match source.get(start) {
-            Some(b'a'..=b'z') => match name_end(source, start + 1) {
-                end if source.get(end) == Some(&b':') => (Kind::Label, end + 1),
-                end => (Kind::Word, end),
-            },
-            Some(b',' | b'(' | b')' | b'=') => (Kind::Mark, start + 1),
-            _ => return self.move_to_any(source, start),
-        };
-        *self = Self { kind, start, text: &source[start..end] };
-    }
-
-    #[inline(never)]
-    fn move_to_any(&mut self, source: &'s [u8], mut start: usize) {
-        // A line break and the indentation after it.
-        start += if source[start..].starts_with(b"\n  ") { 3 } else { 0 };
+        if matches!(source.get(start), Some(0..=b' ' | b';' | b'/')) {
+            start += blank_len(&source[start..]);
+        }
         let byte = |at: usize| source.get(at).copied().unwrap_or(0);
-        let (kind, end) = loop {
-            let Some(&first) = source.get(start) else { break (Kind::End, start) };
-            break match first {
-                b' ' | b'\n' | b'\r' | b'\t' => {
-                    start += 1;
-                    continue;
+        let Some(&first) = source.get(start) else { return Self { kind: Kind::End, start, text: &[] } };
+        let (kind, end) = match first {
+            b'/' if byte(start + 1) == b'*' => (Kind::Unclosed, source.len()),
+            b'%' => named(source, start, Kind::Local),
+            b'@' => named(source, start, Kind::Global),
+            b'!' => match (byte(start + 1), meta_name_end(source, start + 1)) {
+                (b'0'..=b'9', end) => (Kind::MetaNumber, end),
+                (_, end) => (if end == start + 1 { Kind::Mark } else { Kind::MetaName }, end),
+            },
+            b'#' => (Kind::Hash, name_end(source, start + 1)),
+            b'^' => (Kind::Summary, name_end(source, start + 1)),
+            b'"' => match string_end(source, start) {
+                Some(end) if byte(end) == b':' => (Kind::Label, end + 1),
+                Some(end) => (Kind::String, end),
+                None => (Kind::Unclosed, source.len()),
+            },
+            _ if is_name_byte(first) || first == b'+' => {
+                let end = name_end(source, start + 1);
+                match byte(end) {
+                    b':' => (Kind::Label, end + 1),
+                    // The exponent of a float.
+                    b'+' if !first.is_ascii_alphabetic() => (Kind::Word, name_end(source, end + 1)),
+                    _ if first == b'$' => named(source, start, Kind::Comdat),
+                    _ => (Kind::Word, end),
                 }
-                b';' | b'/' => match comment_end(source, start) {
-                    Some(end) => {
-                        start = end;
-                        continue;
-                    }
-                    None if byte(start + 1) == b'*' => (Kind::Unclosed, source.len()),
-                    None => (Kind::Mark, start + 1),
-                },
-                b'%' => named(source, start, Kind::Local),
-                b'@' => named(source, start, Kind::Global),
-                b'!' => match (byte(start + 1), meta_name_end(source, start + 1)) {
-                    (b'0'..=b'9', end) => (Kind::MetaNumber, end),
-                    (_, end) => (if end == start + 1 { Kind::Mark } else { Kind::MetaName }, end),
-                },
-                b'#' => (Kind::Hash, name_end(source, start + 1)),
-                b'^' => (Kind::Summary, name_end(source, start + 1)),
-                b'"' => match string_end(source, start) {
-                    Some(end) if byte(end) == b':' => (Kind::Label, end + 1),
-                    Some(end) => (Kind::String, end),
-                    None => (Kind::Unclosed, source.len()),
-                },
-                _ if is_name_byte(first) || first == b'+' => {
-                    let end = name_end(source, start + 1);
-                    match byte(end) {
-                        b':' => (Kind::Label, end + 1),
-                        b'+' => (Kind::Word, name_end(source, end + 1)),
-                        _ if first == b'$' => named(source, start, Kind::Comdat),
-                        _ => (Kind::Word, end),
-                    }
-                }
-                _ => (Kind::Mark, start + 1),
-            };
+            }
+            _ => (Kind::Mark, start + 1),
         };
-        *self = Self { kind, start, text: &source[start..end] };
+        Self { kind, start, text: &source[start..end] }
     }
 
     #[inline]
@@ -124,8 +92,8 @@ impl<'s> Token<'s> {
 
     /// The text of a word; empty for any other token.
     #[inline]
-    pub fn word(&self) -> &'s str {
-        if self.kind == Kind::Word { str::from_utf8(self.text).unwrap_or_default() } else { "" }
+    pub fn word(&self) -> &'s [u8] {
+        if self.kind == Kind::Word { self.text } else { &[] }
     }
 
     /// The text without its sigil or colon.
@@ -149,12 +117,42 @@ impl<'s> Token<'s> {
     }
 }
 
+/// How many bytes of white space and whole comments the text starts with.
 #[inline]
-fn name_end(source: &[u8], mut at: usize) -> usize {
-    while source.get(at).is_some_and(|&byte| is_name_byte(byte)) {
-        at += 1;
+pub fn blank_len(text: &[u8]) -> usize {
+    // A line break and the indentation after it.
+    let mut len = if text.starts_with(b"\n  ") { 3 } else { 0 };
+    loop {
+        len = match text[len..] {
+            [b' ', ..] if text[len..].starts_with(&[b' '; 8]) => len + 8,
+            [b' ' | b'\n' | b'\r' | b'\t', ..] => len + 1,
+            [b';' | b'/', ..] if let Some(end) = comment_end(text, len) => end,
+            _ => return len,
+        };
     }
-    at
+}
+
+/// How many bytes at the start of the text can be part of a name.
+#[inline(always)]
+pub fn name_len(text: &[u8]) -> usize {
+    match text.first_chunk::<16>().and_then(|start| start.iter().position(|&byte| !is_name_byte(byte))) {
+        Some(len) => len,
+        None => long_name_len(text),
+    }
+}
+
+/// A mangled name is passed in vector steps.
+#[inline(never)]
+fn long_name_len(text: &[u8]) -> usize {
+    let is_common = |byte: u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 32).wrapping_sub(b'a') < 26) | (byte == b'_');
+    let is_plain = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_common(byte));
+    let len = 16 * text.as_chunks().0.iter().take_while(is_plain).count();
+    len + text[len..].iter().take_while(|&&byte| is_name_byte(byte)).count()
+}
+
+#[inline]
+fn name_end(source: &[u8], start: usize) -> usize {
+    start + name_len(&source[start..])
 }
 
 #[inline]
@@ -215,4 +213,9 @@ pub fn decimal(digits: &[u8]) -> Option<u64> {
         let digit = byte.wrapping_sub(b'0');
         number.checked_mul(10).filter(|_| digit < 10)?.checked_add(digit.into())
     })
+}
+
+/// What the standard library makes of a word.
+pub fn parsed<T: std::str::FromStr>(word: &[u8]) -> Option<T> {
+    str::from_utf8(word).ok()?.parse().ok()
 }

@@ -5,8 +5,8 @@ use irmill_ir::metadata::{Draft, dwarf};
 use irmill_ir::{Attachment, AttachmentKind, Md, MdId, MdKind, NamedMetadata, TypeId};
 use smallvec::{SmallVec, smallvec};
 
-use super::lexer::{Kind, Token, decimal};
-use super::{Fault, Parser, Result, shown, undefined};
+use super::lexer::{Kind, Token, decimal, name_len, parsed};
+use super::{Fault, Parser, Result, shown};
 use crate::dwarf_names;
 use crate::spellings::Spellings;
 
@@ -43,41 +43,48 @@ impl Parser<'_> {
     }
 
     pub(super) fn attachment(&mut self) -> Result<Attachment> {
-        if self.token.kind != Kind::MetaName {
+        if !self.is_meta_name() {
             return Err(self.expected("an attachment such as `!dbg`"));
         }
-        let kind = match self.advance() {
-            token if token.is("!dbg") => AttachmentKind::DBG,
-            token if token.is("!tbaa") => AttachmentKind::TBAA,
-            token => self.module.metadata.attachment_kind(&token.content()),
+        let kind = if self.eat("!dbg") {
+            AttachmentKind::DBG
+        } else if self.eat("!tbaa") {
+            AttachmentKind::TBAA
+        } else {
+            let name = self.advance().content();
+            self.module.metadata.attachment_kind(&name)
         };
         Ok(Attachment { kind, node: self.node()? })
     }
 
     #[inline]
     fn node_index(&mut self) -> Result<u32> {
-        let token = self.token;
+        let start = self.offset();
         let name = self.name()?;
-        self.nodes.get(name).ok_or_else(|| undefined(token))
+        self.nodes.get(name).ok_or_else(|| self.undefined(start))
     }
 
     /// A node, by number or written out.
     #[inline]
     pub(super) fn node(&mut self) -> Result<MdId> {
-        if self.token.kind == Kind::MetaNumber {
+        if self.is_meta_number() {
             return self.node_index().map(|index| self.staging.id(index));
         }
+        self.inline_node()
+    }
+
+    fn inline_node(&mut self) -> Result<MdId> {
         let draft = self.nested(|parser| parser.node_body(false))?;
         Ok(self.staging.add(draft.view(), &mut self.module.metadata))
     }
 
     /// A node, string or constant.
     pub(super) fn metadata(&mut self) -> Result<MdId> {
-        if self.is("!") && self.source.get(self.token.end()) == Some(&b'"') {
-            self.advance();
+        if self.rest.starts_with(b"!\"") {
+            self.skip(1);
             let bytes = self.bytes()?;
             Ok(self.module.metadata.add(Draft::string(&bytes)))
-        } else if self.token.text.starts_with(b"!") {
+        } else if self.rest.starts_with(b"!") {
             self.node()
         } else {
             let constant = self.typed_constant()?;
@@ -95,10 +102,10 @@ impl Parser<'_> {
             self.operand_list(&mut refs)?;
             return Ok(Md { distinct, ..Md::tuple(&refs) }.into());
         }
-        let token = self.token;
-        let kind = str::from_utf8(token.bare()).ok().filter(|_| token.kind == Kind::MetaName);
+        let token = self.token();
+        let kind = Some(token.bare()).filter(|_| token.kind == Kind::MetaName);
         let kind = kind.and_then(MdKind::from_name).ok_or_else(|| self.expected("a metadata node"))?;
-        self.advance();
+        self.skip(token.text.len());
         self.expect("(")?;
         match kind {
             MdKind::Expression => self.dwarf_expression(),
@@ -116,7 +123,7 @@ impl Parser<'_> {
     fn dwarf_expression(&mut self) -> Result<Draft> {
         let mut elements = SmallVec::<[u64; 8]>::new();
         self.list(")", |parser| {
-            let is_encoding = parser.token.text.starts_with(b"DW_ATE_");
+            let is_encoding = parser.rest.starts_with(b"DW_ATE_");
             let names = if is_encoding { &dwarf_names::ENCODINGS } else { &dwarf_names::OPERATIONS };
             parser.name_or_number::<u64>(names).map(|element| elements.push(element))
         })?;
@@ -146,12 +153,17 @@ impl Parser<'_> {
         // Fields mostly come in the schema's order, so the search starts after the last one.
         let mut next = 0;
         self.list(")", |parser| {
-            if parser.token.kind != Kind::Label {
+            let (start, len) = (parser.offset(), name_len(parser.rest));
+            let label = match parser.rest.get(..=len) {
+                Some(text @ [_, .., b':']) => Token { kind: Kind::Label, start, text },
+                _ => parser.token(),
+            };
+            if label.kind != Kind::Label {
                 return Err(parser.expected("a field such as `name:`"));
             }
-            let label = parser.advance();
-            let found =
-                (next..fields.len()).chain(0..next).find(|&index| fields[index].name.as_bytes() == label.bare());
+            parser.skip(label.text.len());
+            let position = |fields: &[Field]| fields.iter().position(|field| field.name.as_bytes() == label.bare());
+            let found = position(&fields[next..]).map(|skipped| next + skipped).or_else(|| position(fields));
             let Some(index) = found else {
                 if kind == MdKind::Subprogram && parser.old_subprogram_field(label, &mut old_flags)? {
                     return Ok(());
@@ -194,7 +206,7 @@ impl Parser<'_> {
     }
 
     fn field(&mut self, field: &Field) -> Result<u64> {
-        let is_number = matches!(self.token.text, [b'0'..=b'9' | b'-', ..]);
+        let is_number = matches!(self.first(), b'0'..=b'9' | b'-');
         let node = match field.ty {
             FieldType::String => self.string_field(field.name == "source")?,
             FieldType::Size if self.eat("0") => MdId::NULL,
@@ -203,7 +215,7 @@ impl Parser<'_> {
                 self.module.metadata.add(Draft::value(number))
             }
             FieldType::ExpressionBound if is_number => {
-                let number: i64 = self.expect_keyword("a 64-bit number", |word| word.parse().ok())?;
+                let number: i64 = self.expect_keyword("a 64-bit number", parsed)?;
                 self.staging.add(Draft::expression([dwarf::CONSTS, number as u64]).view(), &mut self.module.metadata)
             }
             FieldType::Node | FieldType::Size | FieldType::Bound | FieldType::ExpressionBound => {
@@ -218,7 +230,7 @@ impl Parser<'_> {
         let number: u32 = match (ty, dwarf_names::of_field(ty)) {
             (FieldType::Bool, _) => return self.bool_field(),
             (FieldType::U64, _) => return self.number(),
-            (FieldType::I32, _) => self.expect_keyword("a 32-bit number", |word| word.parse::<i32>().ok())? as u32,
+            (FieldType::I32, _) => self.expect_keyword("a 32-bit number", parsed::<i32>)? as u32,
             (FieldType::OptionalU32, _) => self.number::<u32>()?.wrapping_add(1),
             (FieldType::BigInt, _) => {
                 // One bit more than the size, for the sign. LLVM, too, takes the width from the value.
@@ -242,7 +254,7 @@ impl Parser<'_> {
     }
 
     fn bool_field(&mut self) -> Result<u64> {
-        self.expect_keyword("`true` or `false`", |word| word.parse::<bool>().ok()).map(u64::from)
+        self.expect_keyword("`true` or `false`", parsed::<bool>).map(u64::from)
     }
 
     fn string_field(&mut self, keeps_empty: bool) -> Result<MdId> {
@@ -251,10 +263,10 @@ impl Parser<'_> {
     }
 
     fn name_or_number<T: From<u32> + TryFrom<u64>>(&mut self, names: &Spellings) -> Result<T> {
-        if decimal(self.token.text).is_some() {
+        if self.first().is_ascii_digit() && decimal(self.word()).is_some() {
             return self.number();
         }
-        let number = self.keyword(|word| names.number(word.as_bytes())).map(T::from);
+        let number = self.keyword(|word| names.number(word)).map(T::from);
         number.ok_or_else(|| self.expected(&format!("a name such as `{}{}`", names.prefix, names.entries[1].0)))
     }
 }

@@ -3,6 +3,7 @@
 mod attrs;
 mod calls;
 mod constants;
+mod cursor;
 mod error;
 mod function;
 mod globals;
@@ -14,16 +15,16 @@ mod outline;
 mod staging;
 mod types;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use irmill_ir::{Align, AttrSet, Bump, ComdatId, Global, GlobalId, GlobalKind, Module, StrId, TypeId, Types, Value};
-use irmill_ir::{VerifyError, upgrade};
+use irmill_ir::{AttrSet, BodyBuilder, ComdatId, Global, GlobalId, GlobalKind, Memo, Module, SignatureId, StrId};
+use irmill_ir::{TypeId, Types, Value, VerifyError, upgrade};
 use rustc_hash::FxHashMap;
 
+use cursor::Phrases;
 pub use error::ParseError;
 use error::{Fault, shown};
-use lexer::{BYTE_ORDER_MARK, Kind, Token, decimal};
+use lexer::{BYTE_ORDER_MARK, Kind, blank_len, decimal};
 use names::{Name, Names};
 use outline::{Item, ItemKind};
 
@@ -49,7 +50,8 @@ struct GlobalState {
 
 struct Parser<'s> {
     source: &'s [u8],
-    token: Token<'s>,
+    /// The text from the current token on.
+    rest: &'s [u8],
     items: Vec<Item>,
     module: Module,
     /// How many types, constants and nodes enclose the token.
@@ -68,21 +70,26 @@ struct Parser<'s> {
     /// The place of each name in the module's named metadata.
     named_positions: FxHashMap<StrId, usize>,
     staging: staging::Staging,
-    locals: Names<Value>,
+    locals: Names<function::Local>,
     /// By function, the label behind each `blockaddress` slot, and where it was named.
     taken_labels: FxHashMap<GlobalId, Vec<(Name, usize)>>,
-    /// By block of the function that was read last, its position.
-    block_positions: Vec<u32>,
     inst_offsets: Vec<usize>,
     expression_offsets: Vec<(Value, usize)>,
     asm: Vec<u8>,
+
+    // These only save time.
+    short_names: Memo<4, StrId>,
+    known_types: Phrases<'s, TypeId>,
+    known_attrs: Phrases<'s, AttrSet>,
+    known_call_starts: Phrases<'s, calls::Start>,
+    known_signatures: FxHashMap<Box<[u32]>, (SignatureId, TypeId)>,
 }
 
 impl<'s> Parser<'s> {
     fn new(source: &'s [u8], start: usize, items: Vec<Item>) -> Self {
         Self {
             source,
-            token: Token::at(source, start),
+            rest: &source[start + blank_len(&source[start..])..],
             items,
             module: Module::default(),
             depth: 0,
@@ -98,10 +105,14 @@ impl<'s> Parser<'s> {
             staging: staging::Staging::default(),
             locals: Names::default(),
             taken_labels: FxHashMap::default(),
-            block_positions: Vec::new(),
             inst_offsets: Vec::new(),
             expression_offsets: Vec::new(),
             asm: Vec::new(),
+            short_names: Default::default(),
+            known_types: Default::default(),
+            known_attrs: Default::default(),
+            known_call_starts: Default::default(),
+            known_signatures: Default::default(),
         }
     }
 
@@ -116,12 +127,12 @@ impl<'s> Parser<'s> {
         self.each(&[ItemKind::Node], Self::node_definition)?;
         self.staging.finish(&mut self.module.metadata);
         self.each(&[ItemKind::NamedMetadata], Self::named_metadata)?;
-        let mut arena = Bump::new();
-        self.each(&[ItemKind::Global, ItemKind::Function], |parser| match parser.token.kind {
-            Kind::Global => parser.variable_or_alias(),
-            _ => parser.function(&mut arena),
+        let mut body = BodyBuilder::default();
+        self.each(&[ItemKind::Global, ItemKind::Function], |parser| match parser.first() {
+            b'@' => parser.variable_or_alias(),
+            _ => parser.function(&mut body),
         })?;
-        self.resolve_block_addresses(&mut arena)?;
+        self.resolve_block_addresses(&mut body)?;
         if let Some(offset) = self.first_retired {
             upgrade::retired_expressions(&mut self.module).map_err(|error| Fault::at(offset, error.to_string()))?;
         }
@@ -150,25 +161,24 @@ impl<'s> Parser<'s> {
         for index in 0..self.items.len() {
             let Item { kind, start, name } = self.items[index];
             self.seek(name);
-            let token = self.token;
-            let is_new = match (kind, token.kind) {
-                (ItemKind::Type, _) => {
+            let is_new = match kind {
+                ItemKind::Type => {
                     let name = self.name()?;
                     self.types.set_new(name, types::NamedType::Unread(index as u32))
                 }
-                (ItemKind::Global | ItemKind::Function, Kind::Global) => {
+                ItemKind::Global | ItemKind::Function if self.first() == b'@' => {
                     let name = self.name()?;
                     let id = self.add_global(Global::new(GlobalKind::Variable, name.text(), TypeId::VOID), start);
                     self.globals.set_new(name, id)
                 }
-                (ItemKind::Node, _) => {
+                ItemKind::Node => {
                     let name = self.name()?;
                     self.nodes.set_new(name, self.staging.reserve())
                 }
                 _ => true,
             };
             if !is_new {
-                return Err(Fault::at(token.start, format!("{} is defined twice", shown(token))));
+                return Err(self.defined_twice(name));
             }
         }
         Ok(())
@@ -194,16 +204,17 @@ impl<'s> Parser<'s> {
     /// Nothing but use-list orders may stand before this item.
     fn expect_item(&mut self, index: usize) -> Result<()> {
         self.skip_use_list_orders()?;
-        if self.token.start == self.items.get(index).map_or(self.source.len(), |item| item.start) {
+        if self.offset() == self.items.get(index).map_or(self.source.len(), |item| item.start) {
             return Ok(());
         }
         Err(self.expected("a top-level item such as `define`, `declare` or `@name =`"))
     }
 
+    #[inline]
     fn skip_use_list_orders(&mut self) -> Result<()> {
-        while self.eat("uselistorder") || self.eat("uselistorder_bb") {
+        while self.first() == b'u' && (self.eat("uselistorder") || self.eat("uselistorder_bb")) {
             // The indices are the only braces that open with a bare number.
-            while !(self.eat("{") && decimal(self.token.text).is_some()) {
+            while !(self.eat("{") && decimal(self.token().text).is_some()) {
                 if !self.is("{") && self.advance().kind == Kind::End {
                     return Err(self.expected("the indices of a use-list order"));
                 }
@@ -211,70 +222,6 @@ impl<'s> Parser<'s> {
             self.list("}", |parser| parser.number::<u32>().map(drop))?;
         }
         Ok(())
-    }
-
-    #[inline(always)]
-    fn seek(&mut self, offset: usize) {
-        self.token.move_to(self.source, offset);
-    }
-
-    /// Moves on, and returns the token that was current.
-    #[inline(always)]
-    fn advance(&mut self) -> Token<'s> {
-        let token = self.token;
-        self.seek(token.end());
-        token
-    }
-
-    fn peek(&self) -> Token<'s> {
-        Token::at(self.source, self.token.end())
-    }
-
-    #[inline(always)]
-    fn is(&self, text: &str) -> bool {
-        self.token.is(text)
-    }
-
-    #[inline(always)]
-    fn eat(&mut self, text: &str) -> bool {
-        let found = self.is(text);
-        if found {
-            self.advance();
-        }
-        found
-    }
-
-    #[inline(always)]
-    fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected_token(text)) }
-    }
-
-    /// Takes the current word if `lookup` knows it.
-    #[inline]
-    fn keyword<T>(&mut self, lookup: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-        let found = Some(self.token.word()).filter(|word| !word.is_empty()).and_then(lookup)?;
-        self.advance();
-        Some(found)
-    }
-
-    #[inline]
-    fn expect_keyword<T>(&mut self, what: &str, lookup: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        self.keyword(lookup).ok_or_else(|| self.expected(what))
-    }
-
-    #[cold]
-    fn expected_token(&self, text: &str) -> Fault {
-        self.expected(&format!("`{text}`"))
-    }
-
-    #[cold]
-    fn expected(&self, what: &str) -> Fault {
-        self.fault(format!("expected {what}, found {}", shown(self.token)))
-    }
-
-    #[cold]
-    fn fault(&self, message: impl Into<String>) -> Fault {
-        Fault::at(self.token.start, message)
     }
 
     /// Items with commas between them, and the closing token.
@@ -319,62 +266,35 @@ impl<'s> Parser<'s> {
         self.fault(format!("types, constants and inline metadata may nest at most {} deep", Types::MAX_DEPTH))
     }
 
+    fn expect_name(&mut self, is_there: bool, what: &str) -> Result<Name> {
+        if is_there { self.name() } else { Err(self.expected(what)) }
+    }
+
+    /// Fails unless what is named at `start` has the type that it is used with.
     #[inline]
-    fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
-        let number = decimal(self.token.text).and_then(|number| number.try_into().ok());
-        let number = number.ok_or_else(|| self.expected(&format!("an unsigned {}-bit number", size_of::<T>() * 8)))?;
-        self.advance();
-        Ok(number)
-    }
-
-    #[inline]
-    fn alignment(&mut self) -> Result<Align> {
-        let start = self.token.start;
-        Align::from_bytes(self.number()?).ok_or_else(|| Fault::at(start, "an alignment is a power of two up to 2^32"))
-    }
-
-    fn bytes(&mut self) -> Result<Cow<'s, [u8]>> {
-        if self.token.kind == Kind::String { Ok(self.advance().content()) } else { Err(self.expected("a string")) }
-    }
-
-    fn string(&mut self) -> Result<StrId> {
-        let bytes = self.bytes()?;
-        Ok(self.module.strings.add(&bytes))
-    }
-
-    /// Takes the current token, which is a name or number with a sigil, or a label.
-    #[inline]
-    fn name(&mut self) -> Result<Name> {
-        let token = self.advance();
-        let bare = token.bare();
-        if let Some(number) = decimal(bare) {
-            return number.try_into().map(Name::Number).map_err(|_| Fault::at(token.start, "this number is too large"));
-        }
-        let text = token.content();
-        if text.is_empty() || bare[0] == b'"' && text.contains(&0) {
-            return Err(Fault::at(token.start, "a name cannot be empty or hold a zero byte"));
-        }
-        Ok(Name::Text(self.module.strings.add(&text)))
-    }
-
-    fn name_of_kind(&mut self, kind: Kind, what: &str) -> Result<Name> {
-        if self.token.kind == kind { self.name() } else { Err(self.expected(what)) }
-    }
-
-    /// Fails unless what `token` names has the type that it is used with.
-    #[inline]
-    fn check_type(&self, token: Token, actual: TypeId, used: TypeId) -> Result<()> {
-        if actual == used { Ok(()) } else { Err(self.wrong_type(token, actual, used)) }
+    fn check_type(&self, start: usize, actual: TypeId, used: TypeId) -> Result<()> {
+        if actual == used { Ok(()) } else { Err(self.wrong_type(start, actual, used)) }
     }
 
     #[cold]
-    fn wrong_type(&self, token: Token, actual: TypeId, used: TypeId) -> Fault {
+    fn wrong_type(&self, start: usize, actual: TypeId, used: TypeId) -> Fault {
         let [actual, used] = [actual, used].map(|ty| self.module.type_name(ty));
-        Fault::at(token.start, format!("{} has type `{actual}`, but is used as `{used}`", shown(token)))
+        self.blame(start, &format!("has type `{actual}`, but is used as `{used}`"))
     }
-}
 
-#[cold]
-fn undefined(token: Token) -> Fault {
-    Fault::at(token.start, format!("{} is not defined", shown(token)))
+    #[cold]
+    fn undefined(&self, start: usize) -> Fault {
+        self.blame(start, "is not defined")
+    }
+
+    #[cold]
+    fn defined_twice(&self, start: usize) -> Fault {
+        self.blame(start, "is defined twice")
+    }
+
+    /// A message that opens with the token at `start`.
+    #[cold]
+    fn blame(&self, start: usize, rest: &str) -> Fault {
+        Fault::at(start, format!("{} {rest}", shown(self.token_at(start))))
+    }
 }

@@ -37,18 +37,21 @@ impl<T> Default for Names<T> {
 }
 
 impl<T: Copy> Names<T> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: Name) -> Option<T> {
         match name {
             Name::Text(text) => *self.by_text.get(text.index())?,
             Name::Number(number) => {
-                self.by_number.get(number as usize).copied().flatten().or_else(|| self.far.get(&number).copied())
+                let far = || if self.far.is_empty() { None } else { self.far.get(&number).copied() };
+                self.by_number.get(number as usize).copied().flatten().or_else(far)
             }
         }
     }
 
-    #[inline]
-    pub fn set(&mut self, name: Name, meaning: T) {
+    /// Returns what the name stood for until now.
+    #[inline(always)]
+    pub fn replace(&mut self, name: Name, meaning: T) -> Option<T> {
+        let earlier = self.get(name);
         let (table, index) = match name {
             Name::Text(text) => {
                 self.texts.push(text);
@@ -57,22 +60,18 @@ impl<T: Copy> Names<T> {
             Name::Number(number) if number as usize <= self.by_number.len() + NEAR => {
                 (&mut self.by_number, number as usize)
             }
-            Name::Number(number) => {
-                self.far.insert(number, meaning);
-                return;
-            }
+            Name::Number(number) => return self.far.insert(number, meaning),
         };
         if table.len() <= index {
             table.resize(index + 16, None);
         }
         table[index] = Some(meaning);
+        earlier
     }
 
     /// Whether the name was free.
     pub fn set_new(&mut self, name: Name, meaning: T) -> bool {
-        let is_new = self.get(name).is_none();
-        self.set(name, meaning);
-        is_new
+        self.replace(name, meaning).is_none()
     }
 
     pub fn clear(&mut self) {

@@ -3,8 +3,8 @@
 use irmill_ir::{StrId, Type, TypeId, TypeKind, Types};
 use smallvec::SmallVec;
 
-use super::lexer::{Kind, Token, decimal};
-use super::{Fault, Parser, Result, shown, undefined};
+use super::lexer::{Kind, decimal};
+use super::{Fault, Parser, Result, shown};
 
 #[derive(Clone, Copy)]
 pub enum NamedType {
@@ -25,28 +25,29 @@ impl Parser<'_> {
     }
 
     fn named_type(&mut self) -> Result<(TypeId, usize)> {
-        let token = self.token;
+        let start = self.offset();
         let name = self.name()?;
-        let item = match self.types.get(name).ok_or_else(|| undefined(token))? {
+        let item = match self.types.get(name).ok_or_else(|| self.undefined(start))? {
             NamedType::Read(ty, end) => return Ok((ty, end)),
             NamedType::Unread(item) => item,
             NamedType::BeingRead => {
-                return Err(Fault::at(token.start, format!("the type {} contains itself", shown(token))));
+                return Err(Fault::at(start, format!("the type {} contains itself", shown(self.token_at(start)))));
             }
         };
         let end = self.items.get(item as usize + 1).map_or(self.source.len(), |next| next.start);
         let item = self.items[item as usize];
         let outer = std::mem::replace(&mut self.skips_pointees, self.source[item.start..end].contains(&b'*'));
-        self.types.set(name, NamedType::BeingRead);
-        let resume = self.token;
+        self.types.replace(name, NamedType::BeingRead);
+        let resume = self.rest;
         self.seek(item.start);
         self.advance();
         self.expect("=")?;
         self.expect("type")?;
         let ty = self.nested(|parser| parser.type_body(name.text()))?;
         self.skips_pointees = outer;
-        let end = std::mem::replace(&mut self.token, resume).start;
-        self.types.set(name, NamedType::Read(ty, end));
+        let end = self.offset();
+        self.rest = resume;
+        self.types.replace(name, NamedType::Read(ty, end));
         Ok((ty, end))
     }
 
@@ -61,9 +62,9 @@ impl Parser<'_> {
     }
 
     /// Any type but `void` and function types.
-    #[inline]
+    #[inline(never)]
     pub(super) fn ty(&mut self) -> Result<TypeId> {
-        let start = self.token.start;
+        let start = self.offset();
         let ty = self.any_type()?;
         if matches!(self.module.types.kind(ty), TypeKind::Void | TypeKind::Function) {
             return Err(self.misplaced(start, ty, "the type of a value"));
@@ -71,26 +72,38 @@ impl Parser<'_> {
         Ok(ty)
     }
 
+    #[inline(always)]
     pub(super) fn any_type(&mut self) -> Result<TypeId> {
-        let simple = match self.token.text {
-            b"ptr" => TypeId::PTR,
-            b"i64" => TypeId::I64,
-            b"i32" => TypeId::I32,
-            b"i8" => TypeId::I8,
-            b"i1" => TypeId::I1,
-            b"void" => TypeId::VOID,
-            b"label" => TypeId::LABEL,
-            b"double" => TypeId::DOUBLE,
-            b"float" => TypeId::FLOAT,
-            _ => return self.rarer_type().and_then(|ty| self.type_suffix(ty)),
+        let simple = match self.first() {
+            b'p' if self.eat("ptr") => TypeId::PTR,
+            b'i' if self.eat("i64") => TypeId::I64,
+            b'i' if self.eat("i32") => TypeId::I32,
+            b'i' if self.eat("i8") => TypeId::I8,
+            b'i' if self.eat("i1") => TypeId::I1,
+            _ => return self.other_type(),
         };
-        self.advance();
-        if simple == TypeId::PTR && self.is("addrspace") {
+        if matches!(self.first(), b'(' | b'*') || self.is("addrspace") { self.suffixed(simple) } else { Ok(simple) }
+    }
+
+    #[inline(never)]
+    fn suffixed(&mut self, mut ty: TypeId) -> Result<TypeId> {
+        if ty == TypeId::PTR {
             let space = self.address_space(0)?;
-            let ty = self.module.types.ptr(space);
-            return self.type_suffix(ty);
+            ty = self.module.types.ptr(space);
         }
-        if self.token.kind == Kind::Local { Ok(simple) } else { self.type_suffix(simple) }
+        self.type_suffix(ty)
+    }
+
+    #[inline(never)]
+    fn other_type(&mut self) -> Result<TypeId> {
+        let ty = match self.first() {
+            b'v' if self.eat("void") => TypeId::VOID,
+            b'd' if self.eat("double") => TypeId::DOUBLE,
+            b'f' if self.eat("float") => TypeId::FLOAT,
+            b'{' | b'[' | b'<' if self.depth == 0 => self.phrase(|parser| &mut parser.known_types, Self::rarer_type)?,
+            _ => self.rarer_type()?,
+        };
+        self.type_suffix(ty)
     }
 
     #[inline]
@@ -106,7 +119,7 @@ impl Parser<'_> {
     fn old_suffixes(&mut self, mut ty: TypeId) -> Result<TypeId> {
         while self.is("*") || self.is("addrspace") {
             if matches!(ty, TypeId::VOID | TypeId::LABEL | TypeId::METADATA) {
-                return Err(self.misplaced(self.token.start, ty, "what a pointer points to"));
+                return Err(self.misplaced(self.offset(), ty, "what a pointer points to"));
             }
             let space = self.address_space(0)?;
             self.expect("*")?;
@@ -119,17 +132,17 @@ impl Parser<'_> {
     }
 
     fn rarer_type(&mut self) -> Result<TypeId> {
-        if self.token.kind == Kind::Local {
+        if self.is_local() {
             return Ok(self.named_type()?.0);
         }
-        if let Some(bits) = self.token.text.strip_prefix(b"i").and_then(decimal) {
+        if let Some(bits) = self.word().strip_prefix(b"i").and_then(decimal) {
             if !(1..=1 << 23).contains(&bits) {
                 return Err(self.fault("an integer type has 1 to 8388608 bits"));
             }
             self.advance();
             return Ok(self.module.types.int(bits as u32));
         }
-        match self.token.text {
+        match self.token().text {
             b"{" => self.nested(|parser| parser.struct_type(None)),
             b"<" if self.peek().is("{") => self.nested(|parser| parser.struct_type(None)),
             b"<" => self.nested(Self::vector_type),
@@ -169,7 +182,7 @@ impl Parser<'_> {
     }
 
     fn member_type(&mut self) -> Result<TypeId> {
-        let start = self.token.start;
+        let start = self.offset();
         match self.part_type()? {
             ty @ (TypeId::LABEL | TypeId::METADATA | TypeId::TOKEN) => Err(self.misplaced(start, ty, "a member")),
             ty => Ok(ty),
@@ -179,7 +192,7 @@ impl Parser<'_> {
     /// Where the member that starts here has its last `*` or `addrspace(N)*`, if it ends in one.
     /// What it points to is then not read, since that may be the type being defined.
     fn last_pointer_suffix(&self) -> Option<usize> {
-        let (mut token, mut depth, mut space, mut suffix) = (self.token, 0usize, None, None);
+        let (mut token, mut depth, mut space, mut suffix) = (self.token(), 0usize, None, None);
         while token.kind != Kind::End {
             match token.text {
                 b"," | b")" | b"]" | b"}" | b">" if depth == 0 => break,
@@ -189,7 +202,7 @@ impl Parser<'_> {
                 b"*" if depth == 0 => suffix = space.take().or(Some(token.start)),
                 _ => {}
             }
-            token = Token::at(self.source, token.end());
+            token = self.token_at(token.end());
         }
         suffix
     }
@@ -219,10 +232,10 @@ impl Parser<'_> {
         if scalable {
             self.expect("x")?;
         }
-        let count_start = self.token.start;
+        let count_start = self.offset();
         let lanes @ 1.. = self.number()? else { return Err(Fault::at(count_start, "a vector has at least one lane")) };
         self.expect("x")?;
-        let start = self.token.start;
+        let start = self.offset();
         let lane = self.part_type()?;
         let kind = self.module.types.kind(lane);
         if !(kind.is_float() || matches!(kind, TypeKind::Int | TypeKind::Ptr | TypeKind::Target)) {
@@ -254,7 +267,7 @@ impl Parser<'_> {
         self.expect("(")?;
         let (name, mut types, mut ints) = (self.string()?, Parts::new(), Vec::new());
         while self.eat(",") {
-            if ints.is_empty() && decimal(self.token.text).is_none() {
+            if ints.is_empty() && decimal(self.token().text).is_none() {
                 types.push(self.any_type()?);
             } else {
                 ints.push(self.number()?);
@@ -272,7 +285,7 @@ impl Parser<'_> {
 
     fn space_number(&mut self) -> Result<u32> {
         let layout = self.module.types.layout();
-        let space = match self.token.text {
+        let space = match self.token().text {
             b"\"A\"" => Some(layout.alloca_space),
             b"\"G\"" => Some(layout.globals_space),
             b"\"P\"" => Some(layout.program_space),

@@ -34,7 +34,7 @@ impl Printer<'_> {
         if global.linkage != Linkage::External || is_extern_variable {
             self.spaced(global.linkage.name());
         }
-        self.put_if(global.dso_local && !spellings::is_implicitly_dso_local(global), " dso_local");
+        self.put_if(global.dso_local && !global.is_always_dso_local(), " dso_local");
         if global.visibility != Visibility::Default {
             self.spaced(global.visibility.name());
         }

@@ -2,59 +2,46 @@
 //!
 //! In this process: [`find_inputs`], describe a [`Job`], start it on a [`Pool`], and wait for its [`Report`].
 //! In the daemon: send a [`JobSpec`] through a [`Client`]. Both give a [`Snapshot`] of how it is going.
+//!
+//! A module goes from `inputs` through a `job`, on a worker of the `pool`, to `outputs`, and leaves its figures in the
+//! `report`. `check` and `compare` are other work on the same path. `server` and `cluster` run jobs elsewhere.
 
-mod cache;
 pub mod check;
-mod client;
+mod cluster;
 pub mod compare;
-mod config;
-mod contain;
 mod failure;
 mod format;
-mod guilt;
-pub mod hits;
-mod home;
 mod inputs;
 mod job;
-mod merge;
-mod outcome;
 mod outputs;
-mod outside;
-mod place;
 mod pool;
 pub mod protocol;
-mod recipe;
 pub mod report;
 pub mod server;
-mod shard;
-mod size;
-pub mod slurm;
-pub mod snapshot;
-mod spec;
 mod staged;
 mod system;
-mod times;
 
-pub use cache::Cache;
-pub use client::{Client, ClientError};
-pub use config::read_config;
-pub use contain::contain;
+pub use cluster::merge::merge_archives;
+pub use cluster::shard::Shard;
+pub use cluster::slurm;
 pub use failure::{Excerpt, Failure, shown};
 pub use format::{Format, load};
-pub use home::{Home, create_private_folder};
 pub use inputs::{Filter, Found, Input, Skipped, Skips, find, find_inputs};
+pub use job::cache::Cache;
+pub use job::config::read_config;
+pub use job::outside::{Outside, end_outside_programs};
+pub use job::recipe::Recipe;
+pub use job::spec::{JobSpec, WirePath};
 pub use job::{Job, Running, Watcher};
-pub use merge::merge_archives;
 pub use outputs::Destination;
-pub use outside::{Outside, end_outside_programs};
-pub use place::{Place, spare_input};
 pub use pool::Pool;
-pub use recipe::Recipe;
+pub use protocol::client::{Client, ClientError};
 pub use report::Report;
-pub use shard::Shard;
-pub use size::parse_size;
-pub use snapshot::Snapshot;
-pub use spec::{JobSpec, WirePath};
+pub use report::snapshot::Snapshot;
+pub use report::times::Times;
 pub use staged::{StagedFile, discard_staged_files};
+pub use system::contain::contain;
+pub use system::home::{Home, create_private_folder};
+pub use system::place::{Place, spare_input};
+pub use system::size::parse_size;
 pub use system::{default_memory_budget, is_signal_ignored};
-pub use times::Times;

@@ -11,11 +11,10 @@ use std::sync::{Mutex, OnceLock};
 use irmill_archive::{ArchiveError, Entry, Segment, Writer};
 
 use crate::inputs::{FileId, file_id};
-use crate::outcome::Outcome;
-use crate::place::{Place, STANDARD_OUTPUT, check_writable, would_replace_input};
 use crate::pool::lock;
-use crate::recipe::timed;
+use crate::report::outcome::{Outcome, timed};
 use crate::staged::sweep;
+use crate::system::place::{Place, STANDARD_OUTPUT, check_writable, would_replace_input};
 use crate::{Failure, Format, Input, StagedFile};
 
 /// The most bytes of segments that wait in memory for a slower module. More wait in a temporary file.

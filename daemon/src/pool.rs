@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use crossbeam_deque::{Steal, Stealer};
 use irmill_passes::Optimizer;
 
-use crate::snapshot::{Activity, JobId, SystemStatus, WorkerStatus};
+use crate::report::snapshot::{Activity, JobId, SystemStatus, WorkerStatus};
 
 /// Room for the recursion that the limits on nesting allow. Only pages that are touched cost memory.
 pub(crate) const STACK_BYTES: usize = 32 << 20;

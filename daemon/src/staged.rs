@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, RwLock};
 
-use crate::place::{Place, check_writable, target_of};
 use crate::pool::lock;
+use crate::system::place::{Place, check_writable, target_of};
 
 /// The temporary files that exist.
 static STAGED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());

@@ -1,23 +1,19 @@
 //! The `irmill` command.
 
 mod commands;
-mod comparison;
 mod dashboard;
-mod examples;
-mod export;
 mod interrupt;
-mod job_table;
-mod remarks;
-mod summary;
+mod render;
 mod terminal;
-mod units;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use commands::{cache, daemon, ls, opt, pack, queue, run, top, unpack};
+use commands::{
+    cache, check, compare, daemon, examples, export, extras, ls, merge, opt, pack, queue, run, top, unpack, verify,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -34,13 +30,13 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Opt(Box<opt::Args>),
-    Compare(Box<commands::compare::Args>),
-    Check(commands::check::Args),
+    Compare(Box<compare::Args>),
+    Check(check::Args),
     Pack(pack::Args),
     Unpack(unpack::Args),
     Ls(ls::Args),
-    Merge(commands::merge::Args),
-    Verify(commands::verify::Args),
+    Merge(merge::Args),
+    Verify(verify::Args),
     Cache(cache::Args),
     Daemon(daemon::Args),
     #[command(flatten)]
@@ -52,9 +48,9 @@ enum Command {
         folder: std::path::PathBuf,
     },
     Top(top::Args),
-    Export(commands::export::Args),
+    Export(export::Args),
     #[command(flatten)]
-    Extras(commands::extras::Command),
+    Extras(extras::Command),
 }
 
 fn definition() -> clap::Command {
@@ -88,21 +84,21 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(args) => run::run(&args),
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
-        Command::Compare(args) => commands::compare::run(&args),
-        Command::Check(args) => commands::check::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Check(args) => check::run(&args),
         Command::Pack(args) => pack::run(&args),
         Command::Unpack(args) => unpack::run(&args),
         Command::Ls(args) => ls::run(&args),
-        Command::Merge(args) => commands::merge::run(&args),
-        Command::Verify(args) => commands::verify::run(&args),
+        Command::Merge(args) => merge::run(&args),
+        Command::Verify(args) => verify::run(&args),
         Command::Cache(args) => cache::run(&args),
         Command::Daemon(args) => daemon::run(&args),
         Command::Queue(command) => queue::run(&command),
         Command::Child => irmill_daemon::server::serve_child().map(|()| ExitCode::SUCCESS),
-        Command::Extras(command) => commands::extras::run(&command, definition()),
+        Command::Extras(command) => extras::run(&command, definition()),
         Command::SlurmTask { folder } => run::run_task(&folder),
         Command::Top(args) => top::run(&args),
-        Command::Export(args) => commands::export::run(&args),
+        Command::Export(args) => export::run(&args),
     };
     if is_opt && outcome.is_ok() {
         // All is written. The allocator's handler at exit would give its pages back one by one.

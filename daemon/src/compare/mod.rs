@@ -29,7 +29,8 @@ pub(crate) use results::ModuleComparison;
 pub use results::{Change, Comparison, FunctionChange, Group, Limits, Totals, Verdict};
 pub use timing::{Speed, Timing};
 
-use crate::inputs::{FetchError, pin};
+use crate::inputs::partners::by_name;
+use crate::inputs::pin;
 use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
 use blame::Blame;
 use edits::Edits;
@@ -150,7 +151,7 @@ impl Comparer {
             }
             Subject::Saved(inputs) => {
                 let partner = inputs.get(&input.name).ok_or_else(|| Failure::new("it has no module of this name"));
-                let new = partner.and_then(read).map_err(|failure| format!("{NEW_SIDE}: {failure}"))?;
+                let new = partner.and_then(Input::read).map_err(|failure| format!("{NEW_SIDE}: {failure}"))?;
                 Outputs { modules: [module, new], blame: None, stats: Stats::default() }
             }
         };
@@ -206,25 +207,14 @@ impl Rivals {
     }
 }
 
-/// Modules are paired by name, but two module files are a pair whatever their names.
 fn pair_saved(job: &JobSpec, new: &WirePath, unpaired: &mut Vec<String>) -> Result<BTreeMap<PathBuf, Input>, Failure> {
     let (folder, theirs) = (&job.folder.0, JobSpec { inputs: vec![new.clone()], ..job.clone() });
     let (bases, mut news) = (job.find_inputs(&Destination::Nowhere)?.0, theirs.find_inputs(&Destination::Nowhere)?.0);
     if folder.is_absolute() {
         pin(&mut news, folder)?;
     }
-    if let ([base], [only]) = (&bases[..], &mut news[..])
-        && !folder.join(&new.0).is_dir()
-    {
-        only.name.clone_from(&base.name);
-    }
-    let mut news: BTreeMap<_, _> = news.into_iter().map(|input| (input.name.clone(), input)).collect();
+    let mut news = by_name(&bases, news, job.inputs.iter().chain([new]).all(|side| folder.join(&side.0).is_dir()));
     let paired: BTreeMap<_, _> = bases.iter().filter_map(|base| news.remove_entry(&base.name)).collect();
     unpaired.extend(news.keys().map(|name| shown(name)));
     if paired.is_empty() { Err(Failure::new("the two results have no module name in common")) } else { Ok(paired) }
-}
-
-fn read(input: &Input) -> Result<Module, Failure> {
-    let content = input.fetch().map_err(|(FetchError::Unreadable(failure) | FetchError::Changed(failure))| failure);
-    content.and_then(|content| input.decode(content))
 }

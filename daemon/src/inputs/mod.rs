@@ -8,6 +8,7 @@ mod find;
 mod kind;
 mod packing;
 mod parquet;
+pub(crate) mod partners;
 mod skipped;
 mod stream;
 mod survey;

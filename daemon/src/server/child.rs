@@ -12,9 +12,9 @@ use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::CHILD_COMMAND;
 use crate::inputs::pin;
-use crate::outcome::{Effort, Outcome};
+use crate::job::recipe::Product;
 use crate::pool::{STACK_BYTES, Worker};
-use crate::recipe::Product;
+use crate::report::outcome::{Effort, Outcome};
 use crate::{Cache, Failure, Input, JobSpec};
 
 /// Like [`Recipe::apply`](crate::Recipe::apply). The module fails if the child dies.

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::queue::Queue;
 use super::spawn;
 use crate::protocol::{Hello, Reply, Request, VERSION, parse};
-use crate::snapshot::{Action, JobId, JobStatus};
+use crate::report::snapshot::{Action, JobId, JobStatus};
 use crate::{Failure, contain};
 
 const MOST_CLIENTS: usize = 512;

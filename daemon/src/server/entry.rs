@@ -4,9 +4,9 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::store::Record;
-use crate::outcome::Progress;
 use crate::pool::{Terms, Ticket, lock};
-use crate::snapshot::{JobId, JobState, JobStatus, Scope};
+use crate::report::outcome::Progress;
+use crate::report::snapshot::{JobId, JobState, JobStatus, Scope};
 use crate::{JobSpec, Report};
 
 pub struct Entry {

@@ -9,7 +9,7 @@ use std::path::Path;
 use super::open_private;
 use super::store::Store;
 use crate::Failure;
-use crate::snapshot::JobId;
+use crate::report::snapshot::JobId;
 
 /// A slot is a job and a position. No job has the id 0.
 const SLOT_BYTES: usize = 16;

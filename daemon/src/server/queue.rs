@@ -13,13 +13,13 @@ use super::recorder::Recorder;
 use super::run::Run;
 use super::store::{Record, Store};
 use super::totals::Totals;
-use crate::cache::build_id;
 use crate::inputs::{pin, sort_for_work};
-use crate::place::{Place, resolved};
+use crate::job::cache::build_id;
+use crate::job::monitor::Monitor;
 use crate::pool::lock;
 use crate::report::FORMAT;
-use crate::snapshot::{Action, JobId, JobState, JobStatus, Scope, Snapshot};
-use crate::system::Monitor;
+use crate::report::snapshot::{Action, JobId, JobState, JobStatus, Scope, Snapshot};
+use crate::system::place::{Place, resolved};
 use crate::{Cache, Destination, Failure, Home, JobSpec, Pool, Report, create_private_folder};
 
 const WHOLE: Scope = Scope { job: None, sites: true, spans: true, comparison: true };

@@ -10,10 +10,10 @@ use super::spawn;
 use super::spool::Spool;
 use super::store::Finished;
 use crate::inputs::pin;
-use crate::outcome::Outcome;
 use crate::outputs::Output;
 use crate::pool::{Work, Worker, lock};
-use crate::snapshot::{JobId, JobState};
+use crate::report::outcome::Outcome;
+use crate::report::snapshot::{JobId, JobState};
 use crate::{Destination, Failure, Input, Recipe, shown};
 
 /// A module that was in flight at this many deaths of the daemon gets a child process.

@@ -8,10 +8,10 @@ use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefi
 use serde::{Deserialize, Serialize};
 
 use super::open_private;
-use crate::outcome::Outcome;
 use crate::pool::lock;
+use crate::report::outcome::Outcome;
+use crate::report::snapshot::{JobId, JobStatus};
 use crate::server::spool::Receipt;
-use crate::snapshot::{JobId, JobStatus};
 use crate::{Failure, Input, JobSpec, Report};
 
 /// Raised when the tables, or the encoding of [`Input`], change.

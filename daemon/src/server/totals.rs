@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::store::Store;
-use crate::snapshot::{JobId, Scope};
+use crate::report::snapshot::{JobId, Scope};
 use crate::{Failure, Report};
 
 /// The sum of some jobs' reports.

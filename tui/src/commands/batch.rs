@@ -7,15 +7,15 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use irmill_daemon::report::snapshot::JobStatus;
 use irmill_daemon::report::{Counts, FailedModule};
-use irmill_daemon::snapshot::JobStatus;
 use irmill_daemon::{
     Failure, Filter, Found, Input, Job, Pool, Recipe, Report, Skipped, default_memory_budget, find, parse_size, shown,
 };
 
 use super::Outcome;
+use crate::render::units::counted;
 use crate::terminal;
-use crate::units::counted;
 
 /// Failures past this many get one line each.
 const DRAWN_FAILURES: usize = 5;

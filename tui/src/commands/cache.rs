@@ -6,8 +6,8 @@ use indicatif::HumanBytes;
 use irmill_daemon::{Cache, Home, shown};
 
 use super::Outcome;
+use crate::render::units::counted;
 use crate::terminal;
-use crate::units::counted;
 
 /// Show how full the result cache is, or empty it
 #[derive(clap::Args)]

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use irmill_daemon::compare::{CompareSpec, Comparison, Focus, FunctionChange, Limits, Sides, Verdict};
-use irmill_daemon::snapshot::JobId;
+use irmill_daemon::report::snapshot::JobId;
 use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, read_config, shown, spare_input};
 
 use super::batch::{Selection, Workers};
 use super::{Outcome, level_pipeline, queue};
-use crate::dashboard::text::{Demangler, head, safe};
-use crate::{comparison, dashboard, terminal};
+use crate::render::comparison;
+use crate::render::text::{Demangler, head, safe};
+use crate::{dashboard, terminal};
 
 /// How many of the functions that a name could mean are listed.
 const LISTED_MATCHES: usize = 8;
@@ -135,9 +136,8 @@ pub fn run(args: &Args) -> Outcome {
         dashboard::require_terminal("leave out --tui")?;
     }
     if args.submit {
-        let folder = WirePath(std::env::current_dir().map_err(|error| Failure::at(".".as_ref(), error))?);
-        let spec = JobSpec { folder, workers: args.workers.jobs, ..args.spec(None)? };
-        terminal::show(&format!("{}\n", queue::connect()?.submit(spec)?.id))?;
+        let spec = JobSpec { workers: args.workers.jobs, ..args.spec(None)? };
+        queue::submit(&mut queue::connect()?, spec)?;
         return Ok(ExitCode::SUCCESS);
     }
     if let Some(wanted) = &output.show {

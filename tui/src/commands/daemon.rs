@@ -10,8 +10,8 @@ use irmill_daemon::{Client, Failure, Home, create_private_folder, server, shown}
 use super::Outcome;
 use super::batch::Workers;
 use super::queue::connect;
+use crate::render::units::counted;
 use crate::terminal;
-use crate::units::counted;
 
 /// A log that has grown past this is started afresh.
 const MOST_LOG_BYTES: u64 = 1 << 20;

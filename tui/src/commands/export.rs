@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use irmill_daemon::snapshot::Scope;
+use irmill_daemon::report::snapshot::Scope;
 use irmill_daemon::{Place, shown, spare_input};
 
 use super::Outcome;
 use super::top::Subject;
-use crate::export::Format;
+use crate::render::export::Format;
 use crate::terminal;
 
 /// Write a report as JSON, an HdrHistogram log, a Chrome trace or LLVM remarks

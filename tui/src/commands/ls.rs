@@ -11,8 +11,8 @@ use irmill_daemon::Failure;
 
 use super::Outcome;
 use super::batch::Selection;
+use crate::render::units::{counted, grouped};
 use crate::terminal::{self, HEADING};
-use crate::units::{counted, grouped};
 
 /// List an archive's modules, each with its functions, instructions and bytes
 #[derive(clap::Args)]

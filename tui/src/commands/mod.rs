@@ -5,6 +5,7 @@ pub mod cache;
 pub mod check;
 pub mod compare;
 pub mod daemon;
+pub mod examples;
 pub mod export;
 pub mod extras;
 mod job_args;

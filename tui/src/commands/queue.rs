@@ -8,14 +8,15 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use irmill_daemon::compare::Comparison;
-use irmill_daemon::snapshot::{Action, JobId, JobState, JobStatus};
+use irmill_daemon::report::snapshot::{Action, JobId, JobState, JobStatus};
 use irmill_daemon::{Client, ClientError, Failure, Home, JobSpec, Report, WirePath};
 
 use super::Outcome;
 use super::batch::{progress_bar, status, tell_failures, tell_printed};
 use super::job_args::JobArgs;
-use crate::units::{counted, grouped};
-use crate::{job_table, summary, terminal};
+use crate::render::units::{counted, grouped};
+use crate::render::{job_table, summary};
+use crate::terminal;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -89,7 +90,9 @@ pub fn connect() -> Result<Client, Failure> {
 pub fn run(command: &Command) -> Outcome {
     let client = &mut connect()?;
     match command {
-        Command::Submit(args) => terminal::show(&format!("{}\n", client.submit(args.spec()?)?.id))?,
+        &Command::Submit(Submit { ref job, priority, paused, jobs: workers, .. }) => {
+            submit(client, JobSpec { priority, paused, workers, ..job.spec()? })?;
+        }
         Command::Jobs { json: true } => terminal::show(&terminal::json(&client.jobs()?))?,
         Command::Jobs { json: false } => terminal::show(&job_table::render(&client.jobs()?))?,
         Command::Wait(args) => return wait(client, args),
@@ -108,11 +111,10 @@ pub fn run(command: &Command) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-impl Submit {
-    fn spec(&self) -> Result<JobSpec, Failure> {
-        let folder = WirePath(std::env::current_dir().map_err(|error| Failure::at(".".as_ref(), error))?);
-        Ok(JobSpec { folder, priority: self.priority, paused: self.paused, workers: self.jobs, ..self.job.spec()? })
-    }
+/// Queues a job whose paths start from the current folder, and prints its id.
+pub fn submit(client: &mut Client, spec: JobSpec) -> Result<(), Failure> {
+    let folder = WirePath(std::env::current_dir().map_err(|error| Failure::at(".".as_ref(), error))?);
+    terminal::show(&format!("{}\n", client.submit(JobSpec { folder, ..spec })?.id))
 }
 
 /// A job that refuses does not keep the others from their turn.
@@ -193,7 +195,7 @@ fn report(client: &mut Client, args: &Shown) -> Result<(), Failure> {
 }
 
 fn show_comparison(comparison: &Comparison, json: bool) -> Result<(), Failure> {
-    terminal::show(&if json { terminal::json(comparison) } else { crate::comparison::plain(comparison, false) })
+    terminal::show(&if json { terminal::json(comparison) } else { crate::render::comparison::plain(comparison, false) })
 }
 
 fn unfinished(job: &JobStatus) -> String {

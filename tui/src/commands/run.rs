@@ -11,8 +11,9 @@ use irmill_daemon::{Cache, Failure, Job, JobSpec, Place, Shard, spare_input};
 use super::Outcome;
 use super::batch::{Workers, status, tell_failures, tell_printed};
 use super::job_args::JobArgs;
-use crate::export::Format;
-use crate::{summary, terminal};
+use crate::render::export::Format;
+use crate::render::summary;
+use crate::terminal;
 
 /// Optimize a corpus on all cores, and report on it
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use irmill_daemon::compare::Comparison;
-use irmill_daemon::snapshot::{Action, JobId, Scope};
+use irmill_daemon::report::snapshot::{Action, JobId, Scope};
 use irmill_daemon::{Client, Failure, Home, Job, Report};
 
 use super::Outcome;

@@ -7,8 +7,8 @@ use irmill_daemon::{Recipe, Skipped};
 
 use super::Outcome;
 use super::batch::{Selection, Workers, status, tell_skipped};
+use crate::render::units::{counted, grouped};
 use crate::terminal;
-use crate::units::{counted, grouped};
 
 /// Read and verify every module, and name those that are damaged
 #[derive(clap::Args)]

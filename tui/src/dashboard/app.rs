@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use irmill_daemon::snapshot::{Action as Control, JobId, JobStatus, Scope, Snapshot};
+use irmill_daemon::report::snapshot::{Action as Control, JobId, JobStatus, Scope, Snapshot};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::feed::{News, Want};
 use super::history::{History, Timeline};
 use super::keys::{self, Action};
-use super::lists::{self, List};
-use super::rates;
-use super::table::{Cursor, Table};
-use super::text::Demangler;
 use super::views::View;
-use crate::export::Format;
+use super::views::lists::{self, List};
+use super::views::rates;
+use super::widgets::table::{Cursor, Table};
+use crate::render::export::Format;
+use crate::render::text::Demangler;
 
 /// What a key asks of the world outside.
 #[derive(Debug, PartialEq, Eq)]

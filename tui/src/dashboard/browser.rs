@@ -11,11 +11,11 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Paragraph;
 
 use super::app::Effect;
-use super::charts;
-use super::text::{Demangler, head, padded, safe};
-use super::theme::{self, ACCENT, BAD, FAINT, GOOD, PLAIN, SELECTED, STRONG, TITLE, WARNING};
-use crate::comparison::content::{self, OVER_THE_LIMIT};
-use crate::units::{counted, grouped, time};
+use super::widgets::charts;
+use super::widgets::theme::{self, ACCENT, BAD, FAINT, GOOD, PLAIN, SELECTED, STRONG, TITLE, WARNING};
+use crate::render::comparison::content::{self, OVER_THE_LIMIT};
+use crate::render::text::{Demangler, head, padded, safe};
+use crate::render::units::{counted, grouped, time};
 
 const SIDEWAYS_STEP: u16 = 16;
 

@@ -1,6 +1,6 @@
 //! A whole frame: the tabs, the view, the line of hints and messages, and the help.
 
-use irmill_daemon::snapshot::Action as Control;
+use irmill_daemon::report::snapshot::Action as Control;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -9,11 +9,11 @@ use ratatui::widgets::{Clear, Paragraph, Wrap};
 
 use super::app::{App, Mode};
 use super::keys::HELP;
-use super::lists::List;
-use super::text::{head, safe};
-use super::theme::{self, ACCENT, BAD, FAINT, GOOD, PLAIN, STRONG, TITLE, WARNING};
+use super::views::lists::List;
 use super::views::{self, View};
-use crate::export::Format;
+use super::widgets::theme::{self, ACCENT, BAD, FAINT, GOOD, PLAIN, STRONG, TITLE, WARNING};
+use crate::render::export::Format;
+use crate::render::text::{head, safe};
 
 const SMALLEST: [u16; 2] = [40, 10];
 

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use irmill_daemon::snapshot::{Action, JobId, Scope, Snapshot};
+use irmill_daemon::report::snapshot::{Action, JobId, Scope, Snapshot};
 use irmill_daemon::{Client, ClientError, Home, Report, Watcher};
 
 const PERIOD: Duration = Duration::from_millis(500);

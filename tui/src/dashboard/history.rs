@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use irmill_daemon::report::Span;
-use irmill_daemon::snapshot::Snapshot;
+use irmill_daemon::report::snapshot::Snapshot;
 
 const KEPT_SECONDS: f64 = 300.0;
 /// Instructions are counted when a module ends, so a rate over less time than this is mostly noise.
@@ -107,7 +107,7 @@ impl Timeline {
 
 #[cfg(test)]
 mod tests {
-    use irmill_daemon::snapshot::{SystemStatus, WorkerStatus};
+    use irmill_daemon::report::snapshot::{SystemStatus, WorkerStatus};
 
     use super::*;
 

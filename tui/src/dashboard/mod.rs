@@ -2,31 +2,22 @@
 
 mod app;
 mod browser;
-mod charts;
 mod chrome;
-mod details;
 mod feed;
 mod history;
 mod keys;
-mod lists;
-mod overview;
-mod progress;
-mod rates;
 mod screen;
-mod table;
 #[cfg(test)]
 mod tests;
-pub mod text;
-mod theme;
 mod views;
-mod workers;
+mod widgets;
 
 use std::io;
 use std::time::Duration;
 
 use irmill_daemon::Failure;
 use irmill_daemon::compare::Comparison;
-use irmill_daemon::snapshot::JobId;
+use irmill_daemon::report::snapshot::JobId;
 use ratatui::crossterm::event::{self, Event};
 
 use app::{App, Effect};
@@ -34,6 +25,7 @@ use feed::Feed;
 pub use feed::Source;
 use screen::Screen;
 pub use screen::require_terminal;
+use widgets::theme;
 
 /// Starts on the figures of `job`, or else of all jobs. Returns when the user closes it.
 pub fn show(source: Source, job: Option<JobId>) -> Result<(), Failure> {

@@ -1,8 +1,10 @@
 //! The dashboard on a `TestBackend`, with keys and snapshots given by hand.
 
-use irmill_daemon::hits::{Candidate, FunctionRate, HitRates, Hits, Kind, ModuleRate};
+use irmill_daemon::report::hits::{Candidate, FunctionRate, HitRates, Hits, Kind, ModuleRate};
+use irmill_daemon::report::snapshot::{
+    Action, Activity, JobState, JobStatus, Scope, Snapshot, SystemStatus, WorkerStatus,
+};
 use irmill_daemon::report::{FailedModule, PassReport, Quantiles, SlowFunction, Span};
-use irmill_daemon::snapshot::{Action, Activity, JobState, JobStatus, Scope, Snapshot, SystemStatus, WorkerStatus};
 use irmill_daemon::{Failure, Report, Times};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;

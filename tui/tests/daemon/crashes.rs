@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
-use irmill_daemon::snapshot::{JobId, JobState};
+use irmill_daemon::report::snapshot::{JobId, JobState};
 use rustix::process::Signal;
 
 use crate::harness::{Daemon, Process, Scratch, eventually, module, signal};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use irmill_daemon::snapshot::{JobId, JobStatus, Scope};
+use irmill_daemon::report::snapshot::{JobId, JobStatus, Scope};
 use irmill_daemon::{Client, Home, Report, Snapshot};
 use rustix::fs::{CWD, Mode, mkfifoat};
 use rustix::process::{Pid, Signal, kill_process};

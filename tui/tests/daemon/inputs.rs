@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use irmill_daemon::Report;
-use irmill_daemon::snapshot::{Action, JobState};
+use irmill_daemon::report::snapshot::{Action, JobState};
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType};
 use parquet::file::properties::WriterProperties;

@@ -1,6 +1,6 @@
 //! Jobs from submission to removal.
 
-use irmill_daemon::snapshot::{JobState, Scope};
+use irmill_daemon::report::snapshot::{JobState, Scope};
 use serde_json::{Value, json};
 
 use crate::harness::{Scratch, eventually, module};

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use irmill_daemon::hits::{FunctionRate, ModuleRate};
+use irmill_daemon::report::hits::{FunctionRate, ModuleRate};
 use irmill_daemon::{Failure, spare_input};
 use irmill_ir::Module;
 use irmill_passes::Stats;
 use regex_lite::Regex;
 
 use crate::commands::write_output;
-use crate::remarks::{self, PASSES};
+use crate::render::remarks::{self, PASSES};
 use crate::terminal;
 
 #[derive(clap::Args)]

@@ -1,0 +1,172 @@
+//! The work on one module: [`Recipe::apply`] reads it, and optimizes and encodes it unless the cache has the result.
+
+use std::cmp::Reverse;
+use std::time::UNIX_EPOCH;
+
+use irmill_archive::Segment;
+use irmill_ir::{Module, printable};
+use irmill_passes::{Optimizer, Pipeline};
+
+use crate::check::guilt::check_result;
+use crate::compare::{Comparer, record_loops_of_output};
+use crate::inputs::{Content, FetchError};
+use crate::pool::Worker;
+use crate::report::outcome::{Effect, Effort, Outcome, timed};
+use crate::report::{Counts, MOST_SLOW_FUNCTIONS, UNKNOWN_OF_OUTSIDE};
+use crate::{Cache, Destination, Failure, Input, Outside, Report, contain};
+
+#[derive(Default)]
+pub struct Recipe {
+    pub pipeline: Pipeline,
+    /// Runs in place of the pipeline, which is then empty.
+    pub outside: Option<Outside>,
+    /// Takes the place of all else.
+    pub comparer: Option<Comparer>,
+    pub destination: Destination,
+    /// Whether each module is verified before it is written. Debug builds always do so.
+    pub verify: bool,
+    /// Whether each result is tested against its input. A refuted function fails its module.
+    pub check: bool,
+    pub cache: Option<Cache>,
+    /// Whether the report lists every candidate for vectorization.
+    pub all_candidates: bool,
+    /// Part of the names of its temporary files, by which another process can clear them away.
+    pub file_tag: String,
+}
+
+/// A module's outcome, and the bytes that stand for it in the destination.
+pub(crate) type Product = (Outcome, Vec<u8>);
+
+impl Recipe {
+    /// The report before any module is done.
+    pub(crate) fn empty_report(&self, workers: usize) -> Report {
+        let mut report = Report::new(self.pipeline.to_string(), workers);
+        report.hit_rates.lists_all = self.all_candidates;
+        report.comparison = self.comparer.as_ref().map(|comparer| Box::new(comparer.empty()));
+        if let Some(outside) = &self.outside {
+            report.pipeline = outside.command_line();
+            report.unknown = UNKNOWN_OF_OUTSIDE.map(String::from).into();
+        }
+        report
+    }
+
+    /// Names the functions that take at least `slow_threshold` nanoseconds. An error is the whole job's: a pinned
+    /// input is not what it was.
+    pub(crate) fn apply(&self, input: &Input, worker: &mut Worker, slow_threshold: u64) -> Result<Product, Failure> {
+        let mut effort =
+            Effort { worker: worker.number, start: UNIX_EPOCH.elapsed().unwrap_or_default(), ..Effort::default() };
+        let made = match timed(&mut effort.reading, || input.fetch()) {
+            Ok(content) => contain(|| self.reuse_or_make(input, content, worker, &mut effort, slow_threshold)),
+            Err(FetchError::Unreadable(failure)) => Err(failure),
+            Err(FetchError::Changed(failure)) => return Err(failure),
+        };
+        Ok(match made {
+            Ok((effect, bytes)) => (Outcome { effect: Ok(effect), effort }, bytes),
+            Err(failure) => {
+                worker.optimizer = Optimizer::default();
+                (Outcome { effect: Err(failure), effort }, Vec::new())
+            }
+        })
+    }
+
+    fn reuse_or_make(
+        &self,
+        input: &Input,
+        content: Content,
+        worker: &mut Worker,
+        effort: &mut Effort,
+        slow_threshold: u64,
+    ) -> Result<(Effect, Vec<u8>), Failure> {
+        let slot =
+            self.cache.as_ref().map(|cache| (cache, timed(&mut effort.reading, || self.key(cache, input, &content))));
+        if let Some(found) = slot.and_then(|(cache, key)| timed(&mut effort.reading, || cache.get(key))) {
+            effort.is_cached = true;
+            return Ok(found);
+        }
+        let mut module = timed(&mut effort.reading, || input.decode(content))?;
+        if let Some(comparer) = &self.comparer {
+            let effect = compare(comparer, input, module, &mut worker.optimizer, effort);
+            return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
+        }
+        let effect = self.optimize(&mut module, &mut worker.optimizer, effort, slow_threshold);
+        let effect = effect.map_err(|cause| Failure::at(&input.path, cause))?;
+        let bytes = timed(&mut effort.writing, || match self.destination {
+            Destination::Nowhere => Ok(Vec::new()),
+            Destination::Archive(ref path) => Segment::encode(&module).map_err(|error| Failure::at(path, error)),
+            Destination::Folder(_, format) => Ok(format.encode(&module)),
+        })?;
+        if let Some((cache, key)) = slot {
+            timed(&mut effort.writing, || cache.put(key, &effect, &bytes));
+        }
+        Ok((effect, bytes))
+    }
+
+    /// Covers all that the effect and the bytes depend on.
+    fn key(&self, cache: &Cache, input: &Input, content: &Content) -> blake3::Hash {
+        let form = match self.destination {
+            Destination::Nowhere => "",
+            Destination::Archive(_) => "irm",
+            Destination::Folder(_, format) => format.extension(),
+        };
+        let settings = format!("{form} {} {} {:?}", self.verify, self.check, self.pipeline);
+        cache.key(&[settings.as_bytes(), &input.context(content), content.bytes()])
+    }
+
+    fn optimize(
+        &self,
+        module: &mut Module,
+        optimizer: &mut Optimizer,
+        effort: &mut Effort,
+        slow_threshold: u64,
+    ) -> Result<Effect, String> {
+        let (functions, instructions_in) = size(module);
+        let original = self.check.then(|| module.clone());
+        let times = timed(&mut effort.optimizing, || match &self.outside {
+            None => optimizer.run(&self.pipeline, module).map_err(|error| error.to_string()),
+            Some(outside) => outside.optimize(module).map(|(output, _)| {
+                *module = output;
+                record_loops_of_output(module, &mut optimizer.stats);
+                Vec::new()
+            }),
+        })?;
+        let mut slowest: Vec<_> = times.into_iter().map(|(id, time)| (time.as_nanos() as u64, id)).collect();
+        effort.function_times.extend(slowest.iter().map(|&(time, _)| time));
+        slowest.retain(|&(time, _)| time >= slow_threshold);
+        if self.verify || self.check || cfg!(debug_assertions) {
+            irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
+        }
+
+        let checked = original.map(|original| check_result(&self.pipeline, &original, module)).transpose()?;
+
+        slowest.sort_unstable_by_key(|&(time, _)| Reverse(time));
+        let named = |(time, id)| (time, printable(module.strings.get(module.global(id).name)));
+        effort.slowest = slowest.into_iter().take(MOST_SLOW_FUNCTIONS).map(named).collect();
+        let (functions_out, instructions_out) = size(module);
+        let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
+        let mut effect = Effect { counts, functions_out, checked, ..Effect::default() };
+        effect.take_stats(std::mem::take(&mut optimizer.stats), module, effort);
+        Ok(effect)
+    }
+}
+
+/// In functions and instructions.
+fn size(module: &Module) -> (u64, u64) {
+    (module.definitions().count() as u64, module.instruction_count() as u64)
+}
+
+/// Besides the comparison, the effect holds the figures of the new side.
+fn compare(
+    comparer: &Comparer,
+    input: &Input,
+    module: Module,
+    optimizer: &mut Optimizer,
+    effort: &mut Effort,
+) -> Result<Effect, String> {
+    let (functions, instructions_in) = size(&module);
+    let (compared, new, stats) = timed(&mut effort.optimizing, || comparer.compare(input, module, optimizer))?;
+    let (functions_out, instructions_out) = size(&new);
+    let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
+    let mut effect = Effect { counts, functions_out, compared: Some(compared), ..Effect::default() };
+    effect.take_stats(stats, &new, effort);
+    Ok(effect)
+}

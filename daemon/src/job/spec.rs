@@ -1,0 +1,153 @@
+//! A job as it is asked for: what a client sends, and what the job store keeps.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use irmill_passes::Pipeline;
+use serde::{Deserialize, Serialize};
+
+use crate::compare::{CompareSpec, Comparer};
+use crate::inputs::{Filter, Found, Input, find};
+use crate::report::snapshot::JobStatus;
+use crate::{Cache, Destination, Failure, Format, Outside, Place, Recipe, shown};
+
+/// The pipeline of a job that names none.
+const DEFAULT_PIPELINE: &str = "default<O2>";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JobSpec {
+    /// What relative paths start from. They stay as typed, since a text module may take its name from its path.
+    pub folder: WirePath,
+    pub inputs: Vec<WirePath>,
+    /// Globs over the names of modules; see [`Filter`].
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub passes: Option<String>,
+    pub disable: Vec<String>,
+    /// Each as `PASS.PARAMETER`, or `PASS.PARAMETER=NUMBER`.
+    pub tune: Vec<String>,
+    pub target_cpu: Option<String>,
+    /// An optimizer to run in place of a pipeline.
+    pub outside: Option<Outside>,
+    /// Makes the job a comparison, which has configurations of its own and no output.
+    pub compare: Option<CompareSpec>,
+    /// How the configuration is shown, if not by `passes`.
+    pub label: Option<String>,
+    pub output: Option<WirePath>,
+    pub text: bool,
+    pub verify: bool,
+    pub check: bool,
+    pub no_cache: bool,
+    /// Whether the report lists every candidate for vectorization, however many there are.
+    pub all_candidates: bool,
+    pub priority: i32,
+    pub paused: bool,
+    /// The most workers that it takes at once.
+    pub workers: Option<std::num::NonZero<usize>>,
+}
+
+/// A path in JSON: a string, or its bytes if it is not UTF-8.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Spelling", into = "Spelling")]
+pub struct WirePath(pub PathBuf);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "a path is a string or a list of bytes")]
+enum Spelling {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<Spelling> for WirePath {
+    fn from(spelling: Spelling) -> Self {
+        match spelling {
+            Spelling::Text(text) => Self(text.into()),
+            Spelling::Bytes(bytes) => Self(OsString::from_vec(bytes).into()),
+        }
+    }
+}
+
+impl From<WirePath> for Spelling {
+    fn from(path: WirePath) -> Self {
+        path.0.into_os_string().into_string().map_or_else(|bytes| Self::Bytes(bytes.into_vec()), Self::Text)
+    }
+}
+
+impl JobSpec {
+    pub fn pipeline(&self) -> Result<Pipeline, Failure> {
+        if self.outside.is_some() {
+            let is_tuned =
+                self.passes.is_some() || self.target_cpu.is_some() || self.disable.len() + self.tune.len() > 0;
+            let refusal = "an outside `command` goes with no `passes`, `disable`, `tune` or `target-cpu`";
+            return if is_tuned { Err(Failure::new(refusal)) } else { Ok(Pipeline::default()) };
+        }
+        let mut pipeline = Pipeline::parse(self.passes.as_deref().unwrap_or(DEFAULT_PIPELINE)).map_err(Failure::new)?;
+        self.disable.iter().try_for_each(|name| pipeline.disable(name)).map_err(Failure::new)?;
+        self.tune.iter().try_for_each(|setting| pipeline.tune(setting)).map_err(Failure::new)?;
+        self.target_cpu.iter().try_for_each(|level| pipeline.retarget(level)).map_err(Failure::new)?;
+        Ok(pipeline)
+    }
+
+    fn input_paths(&self) -> Vec<PathBuf> {
+        self.inputs.iter().map(|path| path.0.clone()).collect()
+    }
+
+    /// The job's modules, and its status before any work on them.
+    pub fn find_inputs(&self, destination: &Destination) -> Result<(Vec<Input>, JobStatus), Failure> {
+        let filter = Filter::new(&self.include, &self.exclude)?;
+        let Found { inputs, skipped } = find(&self.folder.0, &self.input_paths(), destination, &filter)?;
+        let status = JobStatus { modules: inputs.len() as u64, skipped, ..self.status() };
+        Ok((inputs, status))
+    }
+
+    /// `cache` is not called if the job wants none.
+    pub fn recipe(&self, cache: impl FnOnce() -> Result<Option<Cache>, Failure>) -> Result<Recipe, Failure> {
+        let (pipeline, destination) = (self.pipeline()?, self.destination()?);
+        if self.compare.is_some() && self.output.is_some() {
+            return Err(Failure::new("a comparison has no output"));
+        }
+        // What an outside program does depends on libraries, plugins and files that no key can cover.
+        let is_cached = !self.no_cache && self.outside.is_none() && self.compare.is_none();
+        Ok(Recipe {
+            outside: self.outside.clone(),
+            comparer: self.compare.as_ref().map(|spec| Comparer::new(self, spec)).transpose()?,
+            pipeline,
+            destination,
+            all_candidates: self.all_candidates,
+            file_tag: String::new(),
+            verify: self.verify,
+            check: self.check,
+            cache: if is_cached { cache()? } else { None },
+        })
+    }
+
+    pub fn destination(&self) -> Result<Destination, Failure> {
+        let Some(WirePath(typed)) = &self.output else { return Ok(Destination::Nowhere) };
+        let path = if typed == Path::new("-") { typed.clone() } else { self.folder.0.join(typed) };
+        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm") || Place::of(&path).is_stream();
+        match (is_archive, self.text) {
+            (true, true) => Err(Failure::new("-S writes text into a folder, and an archive holds no text")),
+            (true, false) => Ok(Destination::archive(&path)),
+            (false, _) => Destination::folder(&path, Format::text_if(self.text)),
+        }
+    }
+
+    /// The configuration, as it is shown.
+    pub fn configuration(&self) -> String {
+        irmill_ir::printable(self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE).as_bytes())
+    }
+
+    /// The parts of a status that are known before the inputs are.
+    pub fn status(&self) -> JobStatus {
+        JobStatus {
+            priority: self.priority,
+            inputs: self.inputs.iter().map(|path| shown(&path.0)).collect(),
+            configuration: self.configuration(),
+            output: self.output.as_ref().map(|path| shown(&path.0)),
+            submitted: std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            ..JobStatus::default()
+        }
+    }
+}

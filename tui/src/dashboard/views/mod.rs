@@ -1,0 +1,102 @@
+//! The views. All but the overview are a list above, and more on its selected row below.
+
+mod details;
+pub mod lists;
+mod overview;
+mod progress;
+pub mod rates;
+mod workers;
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+
+use super::app::App;
+use super::widgets::charts;
+use lists::List;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum View {
+    #[default]
+    Overview,
+    Jobs,
+    Passes,
+    Slowest,
+    Missed,
+    Counters,
+    Failures,
+    Rates,
+}
+
+impl View {
+    pub const ALL: [Self; 8] = [
+        Self::Overview,
+        Self::Jobs,
+        Self::Passes,
+        Self::Slowest,
+        Self::Missed,
+        Self::Counters,
+        Self::Failures,
+        Self::Rates,
+    ];
+
+    pub fn list(self) -> Option<List> {
+        match self {
+            Self::Overview => None,
+            Self::Jobs => Some(List::Jobs),
+            Self::Passes => Some(List::Passes),
+            Self::Slowest => Some(List::Slowest),
+            Self::Missed => Some(List::Reasons),
+            Self::Counters => Some(List::Counters),
+            Self::Failures => Some(List::Failures),
+            Self::Rates => Some(List::Rates),
+        }
+    }
+}
+
+pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
+    let Some(list) = app.view.list() else { return overview::draw(frame, area, app) };
+    let table = app.table(list);
+    let selected = app.cursors[list as usize].selected(&table);
+    let rest = area.height.saturating_sub(table.height());
+    let height_below = match list {
+        _ if selected.is_none() || area.height < 12 => 0,
+        List::Counters => 0,
+        List::Reasons | List::Rates if app.is_below => area.height - 6,
+        List::Reasons | List::Rates => rest.max(area.height / 2),
+        List::Passes => rest.max(area.height / 3 + 1),
+        _ => (area.height / 3).min(10),
+    };
+    let [above, below] = Layout::vertical([Fill(1), Length(height_below)]).areas(area);
+    if !(app.list() != Some(list) && selected.is_some() && below.is_empty()) {
+        app.cursors[list as usize].draw(frame, above, &table, true);
+    }
+    let Some(index) = selected else { return };
+    let report = &app.snapshot.report;
+    match list {
+        List::Jobs => details::job(frame, below, &app.snapshot.jobs[index]),
+        List::Passes => charts::pass_histogram(frame, below, &report.passes[index]),
+        List::Slowest => details::function(frame, below, &report.slowest[index], &mut app.names),
+        List::Failures => details::failure(frame, below, &report.failed[index]),
+        List::Reasons if app.is_below && below.is_empty() => places(frame, area, app, index),
+        List::Reasons => places(frame, below, app, index),
+        List::Rates => {
+            let (table, area) =
+                (app.table(List::Functions), if app.is_below && below.is_empty() { area } else { below });
+            app.cursors[List::Functions as usize].draw(frame, area, &table, app.is_below);
+        }
+        List::Places | List::Functions | List::Counters => {}
+    }
+}
+
+fn places(frame: &mut Frame, area: Rect, app: &mut App, reason: usize) {
+    let table = app.table(List::Places);
+    let cursor = &mut app.cursors[List::Places as usize];
+    let selected = cursor.selected(&table).filter(|_| app.is_below && area.height >= 14);
+    let site = selected.and_then(|index| rates::sites(&app.snapshot.report, Some(reason)).nth(index));
+    let [above, below] = Layout::vertical([Fill(1), Length(if site.is_some() { 7 } else { 0 })]).areas(area);
+    cursor.draw(frame, above, &table, app.is_below);
+    if let Some(site) = site {
+        details::site(frame, below, &site, &mut app.names);
+    }
+}

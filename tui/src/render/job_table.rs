@@ -1,0 +1,63 @@
+//! The daemon's jobs as a table, for people.
+
+use anstyle::Style;
+use irmill_daemon::report::snapshot::{JobState, JobStatus};
+
+use crate::render::units::{duration, grouped};
+use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
+
+const HEADER: [&str; 10] = ["id", "state", "priority", "modules", "done", "cached", "failed", "time", "left", "job"];
+const STATE_COLUMN: usize = 1;
+
+pub fn render(jobs: &[JobStatus]) -> String {
+    if jobs.is_empty() {
+        return "No jobs; `irmill submit INPUT…` queues one\n".into();
+    }
+    let (header, rows) = (HEADER.map(String::from), jobs.iter().map(cells).collect::<Vec<_>>());
+    let widths: [usize; HEADER.len() - 1] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).fold(HEADER[column].len(), usize::max)
+    });
+    let line = |[cells @ .., last]: &[String; HEADER.len()], style: Style| {
+        let padded = cells.iter().zip(widths).enumerate().map(|(column, (cell, width))| match column {
+            STATE_COLUMN => format!("{style}{cell:width$}{style:#}  "),
+            _ => format!("{cell:>width$}  "),
+        });
+        padded.collect::<String>() + last
+    };
+    let mut text = format!("{HEADING}{}{HEADING:#}\n", line(&header, Style::new()));
+    for (job, row) in jobs.iter().zip(&rows) {
+        text += &(line(row, style_of(job)) + "\n");
+        text.extend(job.error.iter().map(|error| format!("{:1$}  {FAINT}{error}{FAINT:#}\n", "", widths[0])));
+    }
+    text
+}
+
+fn cells(job: &JobStatus) -> [String; HEADER.len()] {
+    let unless_zero = |count| if count == 0 { String::new() } else { grouped(count) };
+    let inputs = match &job.inputs[..] {
+        [first, rest @ ..] if rest.len() > 2 => format!("{first} and {} more", rest.len()),
+        all => all.join(" "),
+    };
+    let output = job.output.as_ref().map_or(String::new(), |output| format!(" → {output}"));
+    [
+        job.id.to_string(),
+        job.state.to_string(),
+        job.priority.to_string(),
+        format!("{}/{}", grouped(job.modules_done), grouped(job.modules)),
+        format!("{:.0}%", (100.0 * job.progress()).floor()),
+        unless_zero(job.modules_cached),
+        unless_zero(job.modules_failed),
+        if job.seconds > 0.0 { duration(job.seconds) } else { String::new() },
+        job.seconds_left().map(duration).unwrap_or_default(),
+        format!("{inputs}{output} {FAINT}({}){FAINT:#}", job.configuration),
+    ]
+}
+
+fn style_of(job: &JobStatus) -> Style {
+    match job.state {
+        JobState::Running => ACCENT,
+        JobState::Done if job.modules_failed == 0 => GOOD,
+        JobState::Done | JobState::Failed => BAD,
+        JobState::Queued | JobState::Paused | JobState::Cancelled => FAINT,
+    }
+}

@@ -1,0 +1,10 @@
+//! Reports as text, for people and for other tools. Commands and the dashboard call this; it calls neither.
+
+pub mod check;
+pub mod comparison;
+pub mod export;
+pub mod job_table;
+pub mod remarks;
+pub mod summary;
+pub mod text;
+pub mod units;

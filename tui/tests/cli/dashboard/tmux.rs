@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+use crate::harness::{IRMILL, Scratch, poll};
 
 /// Its first loop is vectorized with AVX2, and its second, on line 7, is not.
 const SOURCE: &str = "void step(int);
@@ -19,43 +18,29 @@ void walk(int count) {
 }
 ";
 
-pub struct Tmux(tempfile::TempDir);
-
-/// Polls until `attempt` succeeds; its last error is the test's failure.
-#[track_caller]
-pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
-    let start = Instant::now();
-    loop {
-        match attempt() {
-            Ok(value) => return value,
-            Err(why) => assert!(start.elapsed() < PATIENCE, "{why}"),
-        }
-        std::thread::sleep(Duration::from_millis(30));
-    }
-}
+pub struct Tmux(pub Scratch);
 
 impl Tmux {
     /// At 80x24. Its `in/` holds a good module, and a broken one whose name would retitle a terminal.
     pub fn new() -> Self {
-        let tmux = Self(tempfile::tempdir().unwrap());
+        let tmux = Self(Scratch::new());
         fs::create_dir(tmux.path("in")).unwrap();
         fs::write(tmux.path("loops.cpp"), SOURCE).unwrap();
         fs::write(tmux.path("in/bad\x1b]2;retitled\x07.ll"), "define i32 @f() {\n  ret i32 %gone\n}\n").unwrap();
         let flags = "--target=x86_64-linux-gnu -O2 -g -mavx2 -Xclang -disable-llvm-passes -emit-llvm -c";
         tmux.output("clang-22", &format!("{flags} loops.cpp -o in/loops.bc"), 0);
-        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_irmill"), tmux.path("irmill")).unwrap();
+        std::os::unix::fs::symlink(IRMILL, tmux.path("irmill")).unwrap();
         tmux.call(&["start-server", ";", "set", "-g", "status", "off", ";", "new", "-d", "-x80", "-y24", "sh"]);
         tmux.sees(&["ready>"]);
         tmux
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("IRMILL_HOME", self.path("home"));
+        let mut command = self.0.program(program);
         command.envs([("PS1", "ready> "), ("SHELL", "/bin/sh"), ("RUST_BACKTRACE", "0")]);
         for name in ["NO_COLOR", "TMUX", "ENV"] {
             command.env_remove(name);
@@ -104,7 +89,7 @@ impl Tmux {
     /// Waits for a screen that holds all of `texts`, but none that starts with `!`.
     #[track_caller]
     pub fn sees(&self, texts: &[&str]) -> String {
-        eventually(|| {
+        poll(30, || {
             let screen = self.call(&["capture-pane", "-p", "-J"]);
             let holds = |text: &&str| text.strip_prefix('!').map_or(screen.contains(text), |not| !screen.contains(not));
             if texts.iter().all(holds) { Ok(screen) } else { Err(format!("{texts:?}?\n{screen}")) }

@@ -6,7 +6,7 @@ use crate::harness::Scratch;
 
 #[test]
 fn a_comparison_in_the_daemon_finds_what_one_in_process_does() {
-    let scratch = Scratch::new(3);
+    let scratch = Scratch::with_modules(3);
     let _daemon = scratch.daemon("-j2");
     let found = |line: &str| {
         let comparison: Value = serde_json::from_slice(&scratch.command(line).output().unwrap().stdout).unwrap();

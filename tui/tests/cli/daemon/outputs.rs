@@ -10,7 +10,7 @@ use crate::harness::{IRMILL, Process, Scratch, eventually, module, signal};
 
 #[test]
 fn an_archive_stays_when_every_module_fails() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     scratch.write("bad.ll", "define");
     scratch.write("out/g.irm", "before");
     let (before, _daemon) = (scratch.files("out"), scratch.daemon(""));
@@ -24,7 +24,7 @@ fn an_archive_stays_when_every_module_fails() {
 
 #[test]
 fn an_output_folder_below_an_input_is_not_searched() {
-    let scratch = Scratch::new(3);
+    let scratch = Scratch::with_modules(3);
     let _daemon = scratch.daemon("");
     for line in ["run in -o in/out", "run in -o in/out", "run in -S -o in/out", "run in -S -o ./in/out/"] {
         assert_eq!(scratch.report(line, 0).modules, 3);
@@ -34,7 +34,7 @@ fn an_output_folder_below_an_input_is_not_searched() {
 
 #[test]
 fn an_export_spares_its_report() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     let report = scratch.run("run in --json", 0).stdout;
     scratch.write("r.json", &report);
     scratch.run("export trace r.json -o ./r.json", 2).tells("would replace this input");
@@ -44,7 +44,7 @@ fn an_export_spares_its_report() {
 #[test]
 fn an_output_that_comes_to_lead_to_the_inputs_fails_its_job() {
     for restarts in [false, true] {
-        let scratch = Scratch::new(3);
+        let scratch = Scratch::with_modules(3);
         let (before, mut daemon) = (scratch.files("in"), scratch.daemon(""));
         let id = scratch.submit("in -S -o out --paused");
         fs::remove_dir(scratch.path("out")).unwrap();
@@ -62,7 +62,7 @@ fn an_output_that_comes_to_lead_to_the_inputs_fails_its_job() {
 
 #[test]
 fn one_unfinished_job_at_most_names_an_archive() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     let _daemon = scratch.daemon("");
     let id = scratch.submit("in -o a.irm --paused");
     symlink("a.irm", scratch.path("link.irm")).unwrap();
@@ -76,7 +76,7 @@ fn one_unfinished_job_at_most_names_an_archive() {
 
 #[test]
 fn standard_output_gets_only_the_archive_by_any_name() {
-    let scratch = Scratch::new(2);
+    let scratch = Scratch::with_modules(2);
     scratch.run("run in -o a.irm", 0);
     symlink("/dev/stdout", scratch.path("link")).unwrap();
     for name in ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "link"] {
@@ -89,7 +89,7 @@ fn standard_output_gets_only_the_archive_by_any_name() {
 
 #[test]
 fn printing_passes_go_by_module() {
-    let scratch = Scratch::new(6);
+    let scratch = Scratch::with_modules(6);
     let [one, four] =
         [1, 4].map(|jobs| scratch.run(&format!("run in --passes print<scalar-evolution> -j {jobs}"), 0).stderr);
     let headings: Vec<_> = one.lines().filter(|line| line.starts_with("Module `")).collect();
@@ -99,7 +99,7 @@ fn printing_passes_go_by_module() {
 
 #[test]
 fn a_name_that_ends_in_a_dot_is_no_duplicate() {
-    let scratch = Scratch::new(0);
+    let scratch = Scratch::with_modules(0);
     ["n/sub.ll", "n/sub/..ll"].iter().for_each(|name| scratch.write(name, module(0, 1)));
     scratch.run("run n", 1).tells("cannot have this name");
 }
@@ -107,7 +107,7 @@ fn a_name_that_ends_in_a_dot_is_no_duplicate() {
 #[test]
 fn a_hangup_removes_the_temporary_files_unless_it_is_ignored() {
     for is_ignored in [false, true] {
-        let scratch = Scratch::new(0);
+        let scratch = Scratch::with_modules(0);
         scratch.pipe("slow.ll");
         let handling = if is_ignored { "--ignore-signal=HUP" } else { "--default-signal=HUP" };
         let mut run =
@@ -124,7 +124,7 @@ fn a_hangup_removes_the_temporary_files_unless_it_is_ignored() {
 
 #[test]
 fn a_limit_on_file_sizes_fails_the_write() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     let output =
         scratch.program("bash").args(["-c", "ulimit -f 1; exec \"$0\" run in -S -o out", IRMILL]).output().unwrap();
     assert_eq!(output.status.code(), Some(2));

@@ -14,7 +14,7 @@ use crate::harness::{Daemon, Process, Scratch, eventually, module, signal};
 #[test]
 fn fifty_kills_change_no_byte_and_redo_no_finished_module() {
     const MODULES: u64 = 120;
-    let scratch = Scratch::new(MODULES as usize);
+    let scratch = Scratch::with_modules(MODULES as usize);
     scratch.write("in/bad.ll", "define");
     scratch.run("pack in -o in.irm", 1);
     let kinds = [("in --no-cache", ""), ("in --no-cache", ".irm"), ("in.irm", ".irm"), ("in.irm --no-cache", "")];
@@ -83,7 +83,7 @@ fn after_two_deaths(scratch: &Scratch) -> Daemon {
 
 #[test]
 fn a_module_in_flight_at_two_deaths_gets_a_child() {
-    let scratch = Scratch::new(3);
+    let scratch = Scratch::with_modules(3);
     let _daemon = after_two_deaths(&scratch);
     assert_eq!(scratch.report("wait 1", 0).isolated, 1);
     scratch.run("run in -o wanted", 0);
@@ -92,7 +92,7 @@ fn a_module_in_flight_at_two_deaths_gets_a_child() {
 
 #[test]
 fn it_fails_alone_if_the_child_dies() {
-    let scratch = Scratch::new(3);
+    let scratch = Scratch::with_modules(3);
     // The child is killed long before it could be through with this.
     scratch.write("in/m0.ll", module(0, 50_000));
     let daemon = after_two_deaths(&scratch);
@@ -111,7 +111,7 @@ fn it_fails_alone_if_the_child_dies() {
 
 #[test]
 fn sigterm_finishes_the_module_in_work_and_leaves_nothing_behind() {
-    let scratch = Scratch::new(5);
+    let scratch = Scratch::with_modules(5);
     scratch.pipe("out/m0.bc");
     let mut daemon = scratch.daemon("-j 1");
     let waiting = scratch.submit("in -o archive/out.irm --paused");
@@ -132,7 +132,7 @@ fn sigterm_finishes_the_module_in_work_and_leaves_nothing_behind() {
 
 #[test]
 fn an_interrupted_run_removes_its_temporary_file() {
-    let scratch = Scratch::new(2);
+    let scratch = Scratch::with_modules(2);
     scratch.pipe("endless.ll");
     for interrupt in [Signal::INT, Signal::TERM] {
         let mut run = Process::start(&mut scratch.command("run in endless.ll -o out/all.irm"));

@@ -11,7 +11,7 @@ fn work(scratch: &Scratch, line: &str) -> (u64, u64) {
 
 #[test]
 fn only_what_has_changed_is_optimized_again() {
-    let scratch = Scratch::new(6);
+    let scratch = Scratch::with_modules(6);
     for output in ["out", "out.irm"] {
         assert_eq!(work(&scratch, &format!("run in -o first/{output}")), (6, 0));
         assert_eq!(work(&scratch, &format!("run in -o second/{output}")), (0, 6));
@@ -38,7 +38,7 @@ fn only_what_has_changed_is_optimized_again() {
 
 #[test]
 fn all_that_decides_a_result_is_in_its_key() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     scratch.write("rule.toml", format!("disable = ['instcombine.{}']", first_rule()));
     for arguments in ["", "--passes sroa", "--config rule.toml", "--verify", "-o out", "-o out -S", "-o out.irm"] {
         assert_eq!(work(&scratch, &format!("run in {arguments}")), (1, 0), "{arguments}");
@@ -58,7 +58,7 @@ fn first_rule() -> &'static str {
 
 #[test]
 fn the_cache_is_bounded_and_optional() {
-    let scratch = Scratch::new(40);
+    let scratch = Scratch::with_modules(40);
     scratch.run("run in -o out --no-cache", 0);
     assert!(!scratch.path("home").exists());
     assert!(scratch.command("run in -o out").env("IRMILL_CACHE_SIZE", "64K").output().unwrap().status.success());
@@ -72,7 +72,7 @@ fn the_cache_is_bounded_and_optional() {
 #[test]
 fn text_whose_source_name_ends_up_empty_takes_its_own_path() {
     for text in ["source_filename = \"x\"\nsource_filename = \"\"\n", "source_filename = \"\"\n"] {
-        let scratch = Scratch::new(0);
+        let scratch = Scratch::with_modules(0);
         for name in ["a.ll", "b.ll"] {
             scratch.write(name, text);
             scratch.run(&format!("run {name} -S -o out"), 0);
@@ -83,7 +83,7 @@ fn text_whose_source_name_ends_up_empty_takes_its_own_path() {
 
 #[test]
 fn an_empty_size_is_the_default() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     assert!(scratch.command("run in").env("IRMILL_CACHE_SIZE", "").output().unwrap().status.success());
     assert_eq!(scratch.report("run in", 0).cached.modules, 1);
 }

@@ -6,7 +6,7 @@ use crate::harness::{IRMILL, Scratch, module};
 
 #[test]
 fn a_changed_or_removed_input_fails_its_job() {
-    let scratch = Scratch::new(2);
+    let scratch = Scratch::with_modules(2);
     for restarts in [false, true] {
         scratch.write("changed.ll", module(1, 1));
         scratch.write("removed.ll", module(1, 1));
@@ -33,7 +33,7 @@ fn a_changed_or_removed_input_fails_its_job() {
 
 #[test]
 fn a_full_disk_fails_the_job_that_writes_to_it() {
-    let scratch = Scratch::new(4);
+    let scratch = Scratch::with_modules(4);
     let _daemon = scratch.daemon("");
     for (output, file) in [("out", "out/m1.bc"), ("out.irm", "out.irm")] {
         std::os::unix::fs::symlink("/dev/full", scratch.place(file)).unwrap();
@@ -46,7 +46,7 @@ fn a_full_disk_fails_the_job_that_writes_to_it() {
 
 #[test]
 fn a_job_store_that_cannot_grow_fails_a_job_and_recovers() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     // Its name is kept with the module's progress.
     scratch.write("long.ll", format!("define void @{}() {{\n  ret void\n}}", "f".repeat(6 << 20)));
     let mut limited = scratch.program("bash");
@@ -59,7 +59,7 @@ fn a_job_store_that_cannot_grow_fails_a_job_and_recovers() {
 
 #[test]
 fn a_damaged_job_store_is_named() {
-    let scratch = Scratch::new(0);
+    let scratch = Scratch::with_modules(0);
     scratch.write("home/jobs.redb", "not a database");
     for line in ["daemon", "daemon --detach"] {
         scratch.run(line, 2).tells("jobs.redb").tells("move the file away");

@@ -1,12 +1,8 @@
 //! irmill between a front end and `llc`, by the commands of `docs/builds.md`.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+use crate::harness::Scratch;
 
-use tempfile::TempDir;
-
-const PAGE: &str = include_str!("../../docs/builds.md");
+const PAGE: &str = include_str!("../../../docs/builds.md");
 const FRONT_END: &str = "-O2 -march=x86-64-v3 -c -emit-llvm -Xclang -disable-llvm-passes";
 
 /// The page's block of code that holds this text.
@@ -15,28 +11,16 @@ fn block_with(text: &str) -> &'static str {
     block.split_once('\n').unwrap().1
 }
 
-struct Build(TempDir);
-
-impl Build {
-    fn new() -> Self {
-        let build = Self(tempfile::tempdir().unwrap());
-        fs::write(build.0.path().join("main.cpp"), include_str!("builds/main.cpp")).unwrap();
-        fs::write(build.0.path().join("entry.rs"), include_str!("builds/entry.rs")).unwrap();
-        build
-    }
-
-    fn shell(&self, script: &str) -> String {
-        let programs = Path::new(env!("CARGO_BIN_EXE_irmill")).parent().unwrap();
-        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-        let done = Command::new("sh").args(["-ec", script]).env("PATH", path).current_dir(&self.0).output().unwrap();
-        assert!(done.status.success(), "{script}: {}", String::from_utf8_lossy(&done.stderr));
-        String::from_utf8(done.stdout).unwrap()
-    }
+fn sources() -> Scratch {
+    let build = Scratch::new();
+    build.write("main.cpp", include_str!("../sources/main.cpp"));
+    build.write("entry.rs", include_str!("../sources/entry.rs"));
+    build
 }
 
 #[test]
 fn a_cpp_program_prints_the_same_at_every_level() {
-    let build = Build::new();
+    let build = sources();
     let expected = build.shell("clang++-22 -O0 main.cpp -o plain; ./plain");
     assert!(expected.contains("one: 101"));
     for level in ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"] {
@@ -47,14 +31,14 @@ fn a_cpp_program_prints_the_same_at_every_level() {
 
 #[test]
 fn the_make_rule_builds_an_object() {
-    let build = Build::new();
-    fs::write(build.0.path().join("Makefile"), block_with("%.o")).unwrap();
+    let build = sources();
+    build.write("Makefile", block_with("%.o"));
     assert!(build.shell("make -s main.o; clang++-22 main.o -o main; ./main").contains("one: 101"));
 }
 
 #[test]
 fn a_rust_program_prints_the_same() {
-    let build = Build::new();
+    let build = sources();
     build.shell(block_with("entry.opt.bc"));
     let printed = build.shell("./entry");
     assert!(printed.ends_with("[Some(\"MILL\"), None, Some(\"THE\")]\n"), "{printed}");
@@ -63,7 +47,7 @@ fn a_rust_program_prints_the_same() {
 
 #[test]
 fn a_backtrace_shows_inlined_calls() {
-    let build = Build::new();
+    let build = sources();
     build.shell(block_with("main.opt.bc"));
     assert!(!build.shell("llvm-nm-22 -C main.o").contains("innermost"));
     build.shell("llvm-dwarfdump-22 --verify --quiet main.o");
@@ -78,7 +62,7 @@ fn a_backtrace_shows_inlined_calls() {
 
 #[test]
 fn debug_information_does_not_change_the_code() {
-    let build = Build::new();
+    let build = sources();
     let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora/sample-src");
     for source in ["main.cpp", &format!("{samples}/image.c"), &format!("{samples}/scanner.c")] {
         build.shell(&format!(
@@ -96,7 +80,7 @@ fn debug_information_does_not_change_the_code() {
 
 #[test]
 fn the_levels_for_size_make_less_code() {
-    let build = Build::new();
+    let build = sources();
     build.shell(&format!("clang-22 {FRONT_END} main.cpp -o main.bc"));
     let [for_speed, for_size] = ["-O2", "-Oz"].map(|level| {
         let sizes = build

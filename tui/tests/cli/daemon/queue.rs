@@ -7,7 +7,7 @@ use crate::harness::{Scratch, eventually, module};
 
 #[test]
 fn a_job_gives_what_run_gives() {
-    let scratch = Scratch::new(12);
+    let scratch = Scratch::with_modules(12);
     scratch.write("in/bad.ll", "define");
     scratch.write("lean.toml", "passes = 'scalar'\ndisable = ['sroa']");
     scratch.run("pack in -o in.irm", 1);
@@ -30,7 +30,7 @@ fn a_job_gives_what_run_gives() {
 
 #[test]
 fn what_run_refuses_is_refused_at_submission() {
-    let scratch = Scratch::new(2);
+    let scratch = Scratch::with_modules(2);
     scratch.pipe("pipe.ll");
     let mut daemon = scratch.daemon("");
     scratch.run("submit missing", 2).tells("missing: No such file");
@@ -45,7 +45,7 @@ fn what_run_refuses_is_refused_at_submission() {
 
 #[test]
 fn priority_decides_and_equals_take_turns() {
-    let scratch = Scratch::new(30);
+    let scratch = Scratch::with_modules(30);
     scratch.write("one.ll", module(0, 1));
     scratch.pipe("gate/one.bc");
     let mut daemon = scratch.daemon("-j 1");
@@ -65,7 +65,7 @@ fn priority_decides_and_equals_take_turns() {
 
 #[test]
 fn jobs_are_paused_resumed_cancelled_and_removed() {
-    let scratch = Scratch::new(6);
+    let scratch = Scratch::with_modules(6);
     scratch.pipe("out/m0.bc");
     let mut daemon = scratch.daemon("-j 1");
     let paused = scratch.submit("in -o out");
@@ -100,7 +100,7 @@ fn jobs_are_paused_resumed_cancelled_and_removed() {
 
 #[test]
 fn the_memory_budget_holds_a_module_back() {
-    let scratch = Scratch::new(4);
+    let scratch = Scratch::with_modules(4);
     scratch.pipe("out/m0.bc");
     let mut daemon = scratch.daemon("-j 2 --memory-budget 1K");
     let id = scratch.submit("in -o out");
@@ -113,7 +113,7 @@ fn the_memory_budget_holds_a_module_back() {
 
 #[test]
 fn a_snapshot_places_missed_loops_at_their_source_lines() {
-    let scratch = Scratch::new(0);
+    let scratch = Scratch::with_modules(0);
     scratch.write("walk.c", "void visit(int);\nvoid walk(int n) {\n  for (int i = 0; i < n; i++)\n    visit(i);\n}\n");
     let flags = "-O2 -g -Xclang -disable-llvm-passes -emit-llvm -c walk.c".split(' ');
     assert!(scratch.program("clang-22").args(flags).status().unwrap().success());

@@ -1,18 +1,11 @@
 //! Modules for other targets get the passes that need only a data layout.
 
-use std::path::Path;
-use std::process::Command;
+use crate::harness::Scratch;
 
-const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/targets");
-
-/// Runs in `folder`, and gives the standard output.
-#[track_caller]
-fn shell(folder: &Path, target: &str, script: &str) -> String {
+/// Its scripts have `$compile` for the target, and the folder `$sources`.
+fn scratch(target: &str) -> Scratch {
     let compile = format!("clang-22 --target={target} -w -O2 -Xclang -disable-llvm-passes -emit-llvm -c");
-    let variables = [("irmill", env!("CARGO_BIN_EXE_irmill")), ("sources", SOURCES), ("compile", &compile)];
-    let output = Command::new("sh").args(["-ec", script]).envs(variables).current_dir(folder).output().unwrap();
-    assert!(output.status.success(), "{target}: {script}: {}", output.stderr.escape_ascii());
-    String::from_utf8(output.stdout).unwrap()
+    Scratch::new().with("compile", compile).with("sources", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sources"))
 }
 
 /// None of this code can run here, so LLVM folds calls of it down to their results.
@@ -20,10 +13,10 @@ fn shell(folder: &Path, target: &str, script: &str) -> String {
 fn results_follow_the_byte_order_and_the_size_of_pointers() {
     let mut all = Vec::new();
     for target in ["aarch64-linux", "i686-linux", "powerpc-linux", "s390x-linux", "wasm32", "x86_64-windows-msvc"] {
-        let folder = tempfile::tempdir().unwrap();
-        let run = |script: &str| shell(folder.path(), target, script);
+        let scratch = scratch(target);
+        let run = |script: &str| scratch.shell(script);
         run(r#"$compile "$sources/layout.c" -o before.bc; $compile -DPROBES "$sources/layout.c" -o probes.bc"#);
-        let after = run(r#""$irmill" opt -O2 -verify-each before.bc -o after.bc; llvm-dis-22 <after.bc"#);
+        let after = run(r#"irmill opt -O2 -verify-each before.bc -o after.bc; llvm-dis-22 <after.bc"#);
         assert!(!after.contains("alloca") && after.contains("@llvm.memset"), "{target}: {after}");
         let [wanted, found] = ["before", "after"].map(|module| {
             let flags = "'-internalize-public-api-list=probe_*' '-passes=internalize,default<O2>,default<O2>'";
@@ -42,12 +35,11 @@ fn results_follow_the_byte_order_and_the_size_of_pointers() {
 #[test]
 fn funclets_stay_well_formed() {
     for (target, flags) in [("x86_64-windows-msvc", ""), ("i686-windows-msvc", ""), ("wasm32", "-fwasm-exceptions")] {
-        let folder = tempfile::tempdir().unwrap();
         let script = format!(
             r#"$compile {flags} "$sources/funclets.cpp" -o before.bc
-            "$irmill" opt -O2 -verify-each before.bc | opt-22 -passes=verify -S"#
+            irmill opt -O2 -verify-each before.bc | opt-22 -passes=verify -S"#
         );
-        let after = shell(folder.path(), target, &script);
+        let after = scratch(target).shell(&script);
         assert!(after.contains("catchpad") && after.contains("phi i32"), "{target}: {after}");
         // A call in a funclet that does not name it is taken to be unreachable.
         let handlers = after

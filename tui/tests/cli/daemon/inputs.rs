@@ -14,15 +14,9 @@ use parquet::file::writer::SerializedFileWriter;
 use crate::harness::{Scratch, module};
 
 impl Scratch {
-    #[track_caller]
-    fn shell(&self, script: &str) {
-        let output = self.program("sh").args(["-ec", script]).output().unwrap();
-        assert!(output.status.success(), "{script}: {}", output.stderr.escape_ascii());
-    }
-
     /// With the same modules as bitcode in `bc`.
     fn with_bitcode(modules: usize) -> Self {
-        let scratch = Self::new(modules);
+        let scratch = Self::with_modules(modules);
         scratch.run("run in -O0 --no-cache -o bc", 0);
         scratch
     }
@@ -114,7 +108,7 @@ fn files_are_known_by_content() {
 
 #[test]
 fn objects_and_libraries_give_their_bitcode() {
-    let scratch = Scratch::new(0);
+    let scratch = Scratch::with_modules(0);
     scratch.write("f.c", "int f(int x) { return x + 1; }");
     scratch.write("r.rs", "#![no_std] #[unsafe(no_mangle)] pub fn r(x: u8) -> u8 { x / 3 }");
     scratch.shell(
@@ -169,7 +163,7 @@ fn a_description_says_which_files_are_modules() {
 
 #[test]
 fn no_name_leads_outside_the_output() {
-    let scratch = Scratch::new(0);
+    let scratch = Scratch::with_modules(0);
     let (mut tar, text) = (tar::Builder::new(Vec::new()), module(1, 1));
     for name in ["../up.ll", "a/../../up.ll", "/rooted.ll", "./b//fine.ll"] {
         let mut header = tar::Header::new_gnu();
@@ -218,7 +212,7 @@ fn a_damaged_container_is_never_taken_as_whole() {
 
 #[test]
 fn a_bomb_is_refused() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     let mut frame = Vec::new();
     zstd::stream::copy_encode(io::repeat(b' ').take(16 << 20), &mut frame, 1).unwrap();
     // A gibibyte.

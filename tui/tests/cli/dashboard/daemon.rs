@@ -1,39 +1,15 @@
 //! `irmill top` on a real daemon.
 
-use std::process::{Child, Stdio};
-
+use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::IRMILL;
-use crate::tmux::{Tmux, eventually};
-
-/// Killed when it is dropped.
-struct Daemon(Child);
-
-impl Daemon {
-    fn start(tmux: &Tmux) -> Self {
-        let daemon = Self(tmux.command(IRMILL).args(["daemon", "-j2"]).stderr(Stdio::null()).spawn().unwrap());
-        let is_up = || tmux.command(IRMILL).arg("jobs").output().unwrap().status.success();
-        eventually(|| is_up().then_some(()).ok_or("the daemon does not answer".into()));
-        daemon
-    }
-
-    fn signal(&self, tmux: &Tmux, name: &str) {
-        tmux.kill(name, &self.0.id().to_string());
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
+use super::tmux::Tmux;
+use crate::harness::{IRMILL, signal};
 
 #[test]
 fn jobs_are_controlled_from_the_list() {
     let tmux = Tmux::new();
-    let _daemon = Daemon::start(&tmux);
+    let _daemon = tmux.0.daemon("-j2");
     tmux.start("./irmill top");
     tmux.sees(&["No jobs", "0 of 2 busy"]);
     for _ in 0..3 {
@@ -63,18 +39,18 @@ fn jobs_are_controlled_from_the_list() {
 #[test]
 fn a_lost_daemon_is_shown_and_reconnected_to() {
     let tmux = Tmux::new();
-    let daemon = Daemon::start(&tmux);
+    let daemon = tmux.0.daemon("-j2");
     tmux.output(IRMILL, "submit in --paused", 0);
     tmux.start("./irmill top");
     tmux.sees(&["#1 paused"]);
     drop(daemon);
     tmux.sees(&["Daemon lost", "irmill daemon --detach", "#1 paused"]);
-    let daemon = Daemon::start(&tmux);
+    let daemon = tmux.0.daemon("-j2");
     tmux.sees(&["Reconnected", "!Daemon lost"]);
     tmux.keys("r");
     tmux.sees(&["#1 done"]);
 
-    daemon.signal(&tmux, "STOP");
+    signal(daemon.pid(), Signal::STOP);
     tmux.keys("?");
     tmux.sees(&["Keys", "Daemon lost, reconnecting: it does not answer"]);
     tmux.keys("q q");

@@ -10,7 +10,7 @@ use crate::harness::Scratch;
 
 #[test]
 fn commands_say_how_to_start_a_daemon() {
-    let scratch = Scratch::new(1);
+    let scratch = Scratch::with_modules(1);
     for has_stale_socket in [false, true] {
         assert_eq!(scratch.home().socket().exists(), has_stale_socket);
         for line in ["jobs", "submit in", "wait 1", "cancel 1", "daemon stop"] {
@@ -28,7 +28,7 @@ fn commands_say_how_to_start_a_daemon() {
 
 #[test]
 fn a_detached_daemon_serves_a_long_relative_home_until_it_is_stopped() {
-    let (scratch, home) = (Scratch::new(1), "long-".repeat(30));
+    let (scratch, home) = (Scratch::with_modules(1), "long-".repeat(30));
     // Nothing may panic before the daemon is stopped.
     let lines = ["daemon --detach -j 1", "submit in", "wait 1", "daemon stop", "jobs"];
     let statuses = lines.map(|line| scratch.command(line).env("IRMILL_HOME", &home).output().unwrap().status.code());
@@ -38,7 +38,7 @@ fn a_detached_daemon_serves_a_long_relative_home_until_it_is_stopped() {
 
 #[test]
 fn the_protocol_is_lines_of_json_and_survives_garbage() {
-    let scratch = Scratch::new(2);
+    let scratch = Scratch::with_modules(2);
     let mut daemon = scratch.daemon("");
     let mut stream = BufReader::new(UnixStream::connect(scratch.home().socket()).unwrap());
     let mut ask = |request: &[u8]| -> Value {
@@ -72,7 +72,7 @@ fn the_protocol_is_lines_of_json_and_survives_garbage() {
 
 #[test]
 fn clients_that_stall_or_vanish_hold_up_nothing() {
-    let scratch = Scratch::new(10);
+    let scratch = Scratch::with_modules(10);
     let mut daemon = scratch.daemon("-j 1");
     let id = scratch.submit("in --paused");
     let send = |text: &str| {

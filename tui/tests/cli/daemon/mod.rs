@@ -5,7 +5,6 @@ mod cache;
 mod compare;
 mod crashes;
 mod faults;
-mod harness;
 mod inputs;
 mod outputs;
 mod queue;

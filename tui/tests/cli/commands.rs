@@ -1,12 +1,12 @@
-//! The binary, run as a user runs it.
+//! The commands that work on files: `opt`, `run`, `pack`, `unpack`, `ls` and `check`.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
+
+use crate::harness::Scratch;
 
 /// Its loop has no effect, so `loop-deletion` changes it.
 const IDLE: &str = "source_filename = \"idle.c\"
@@ -27,98 +27,24 @@ done:                                             ; preds = %loop
 ";
 const BROKEN: &str = "define i32 @f() {\n  ret i32 %gone\n}\n";
 
-/// A folder to run in. Its `in/` holds four modules.
-struct Scratch(tempfile::TempDir);
-
-struct Ran {
-    stdout: Vec<u8>,
-    stderr: String,
-}
-
-impl Ran {
-    fn text(&self) -> &str {
-        str::from_utf8(&self.stdout).unwrap()
-    }
-
-    fn json(&self) -> Value {
-        serde_json::from_slice(&self.stdout).unwrap()
-    }
-
-    #[track_caller]
-    fn tells(&self, words: &str) -> &Self {
-        assert!(self.stderr.contains(words), "{}", self.stderr);
-        self
-    }
-}
-
-impl Scratch {
-    fn new() -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
-        scratch.write("in/idle.ll", IDLE);
-        scratch.write("in/deep/er/debug.v2.ll", include_str!("../../engine/text/tests/syntax/debug.ll"));
-        scratch.write("in/deep/globals.ll", include_str!("../../engine/text/tests/syntax/globals.ll"));
-        scratch.write("in/with space é.ll", include_str!("../../engine/text/tests/syntax/instructions.ll"));
-        scratch.write("in/notes.txt", "not a module");
-        scratch
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    /// Every file below a folder, by its path from there.
-    fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
-        let (root, mut files) = (self.path(folder), BTreeMap::new());
-        let mut paths = vec![root.clone()];
-        while let Some(path) = paths.pop() {
-            match fs::read_dir(&path) {
-                Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
-                Err(_) => drop(
-                    files.insert(path.strip_prefix(&root).unwrap().display().to_string(), fs::read(&path).unwrap()),
-                ),
-            }
-        }
-        files
-    }
-
-    /// The words are split at spaces; `<FILE` is standard input.
-    #[track_caller]
-    fn run(&self, line: &str, status: i32) -> Ran {
-        let (line, input) = line.split_once(" <").map_or((line, None), |(line, input)| (line, Some(input)));
-        let stdin = input.map_or(Stdio::null(), |name| fs::File::open(self.path(name)).unwrap().into());
-        let mut command = Command::new(env!("CARGO_BIN_EXE_irmill"));
-        let output = command
-            .args(line.split(' '))
-            .current_dir(&self.0)
-            .env("IRMILL_HOME", self.path("home"))
-            // Two runs that are compared must both do the work.
-            .env("IRMILL_CACHE_SIZE", "0")
-            .env_remove("CLICOLOR_FORCE")
-            .stdin(stdin)
-            .output()
-            .unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(status), "{line}: {stderr}");
-        assert!(!stderr.contains('\x1b'));
-        Ran { stdout: output.stdout, stderr }
-    }
+/// Its `in/` holds four modules.
+fn scratch() -> Scratch {
+    // Two runs that are compared must both do the work.
+    let scratch = Scratch::new().with("IRMILL_CACHE_SIZE", "0");
+    scratch.write("in/idle.ll", IDLE);
+    scratch.write("in/deep/er/debug.v2.ll", include_str!("../../../engine/text/tests/syntax/debug.ll"));
+    scratch.write("in/deep/globals.ll", include_str!("../../../engine/text/tests/syntax/globals.ll"));
+    scratch.write("in/with space é.ll", include_str!("../../../engine/text/tests/syntax/instructions.ll"));
+    scratch.write("in/notes.txt", "not a module");
+    scratch
 }
 
 #[test]
 fn opt_takes_flags_with_one_dash_or_two() {
-    let scratch = Scratch::new();
-    assert_eq!(scratch.run("opt -S <in/idle.ll", 0).text(), IDLE);
+    let scratch = scratch();
+    assert_eq!(scratch.run("opt -S <in/idle.ll", 0).stdout, IDLE);
     let wanted = scratch.run("opt -S -passes=loop-deletion in/idle.ll", 0).stdout;
-    assert!(!str::from_utf8(&wanted).unwrap().contains("phi"));
+    assert!(!wanted.contains("phi"));
     for line in [
         "opt --S --passes loop-deletion - -o - <in/idle.ll",
         "opt in/idle.ll -p loop-deletion -verify-each -S -o=/dev/stdout",
@@ -126,15 +52,15 @@ fn opt_takes_flags_with_one_dash_or_two() {
         assert_eq!(scratch.run(line, 0).stdout, wanted);
     }
     let quiet = scratch.run("opt -disable-output -stats -time-passes -passes=loop-deletion in/idle.ll", 0);
-    assert!(quiet.tells("1 loop-deletion - ").tells("ms loop-deletion (1 runs, 1 changed)").stdout.is_empty());
+    assert!(quiet.tells("1 loop-deletion - ").tells("ms loop-deletion (1 runs, 1 changed)").bytes.is_empty());
 }
 
 #[test]
 fn the_content_decides_the_format() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.run("opt in/idle.ll -o bitcode.ll", 0);
     assert!(scratch.read("bitcode.ll").starts_with(b"BC"));
-    assert_eq!(scratch.run("opt -S bitcode.ll", 0).text(), IDLE);
+    assert_eq!(scratch.run("opt -S bitcode.ll", 0).stdout, IDLE);
     scratch.run("pack in -o archive.bc", 0);
     assert_eq!(scratch.run("run archive.bc --passes no-op-module --json", 0).json()["modules"], 4);
     scratch.run("opt archive.bc -S", 1).tells("this is an archive");
@@ -142,14 +68,14 @@ fn the_content_decides_the_format() {
 
 #[test]
 fn text_without_a_source_file_is_its_own() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.write("a.ll", "");
-    assert_eq!(scratch.run("opt -S a.ll", 0).text(), "source_filename = \"a.ll\"\n");
+    assert_eq!(scratch.run("opt -S a.ll", 0).stdout, "source_filename = \"a.ll\"\n");
 }
 
 #[test]
 fn opt_fails_with_status_one_and_leaves_the_output_alone() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.write("bad.ll", BROKEN);
     scratch.write("out.ll", "before");
     scratch.run("opt -S bad.ll -o out.ll", 1).tells("bad.ll:2:11").tells("`%gone` is not defined").tells("^^^^^");
@@ -165,7 +91,7 @@ fn opt_fails_with_status_one_and_leaves_the_output_alone() {
 
 #[test]
 fn outputs_keep_their_nature() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     for line in ["opt in/idle.ll -o /dev/null", "pack in -o /dev/null", "run in --passes licm -o /dev/null"] {
         scratch.run(line, 0);
         assert!(Path::new("/dev/null").metadata().unwrap().file_type().is_char_device());
@@ -177,27 +103,27 @@ fn outputs_keep_their_nature() {
     assert!(scratch.path("link.ll").is_symlink() && scratch.read("real.ll").ends_with(IDLE.as_bytes()));
     assert_eq!(scratch.path("real.ll").metadata().unwrap().permissions().mode() & 0o777, 0o640);
     scratch.run("pack in -o a.irm", 0);
-    assert_eq!(scratch.run("pack in -o -", 0).stdout, scratch.read("a.irm"));
+    assert_eq!(scratch.run("pack in -o -", 0).bytes, scratch.read("a.irm"));
 }
 
 #[test]
 fn pack_ls_and_unpack_keep_names_and_contents() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     symlink("..", scratch.path("in/deep/loop")).unwrap();
     scratch.run("pack in -o a.irm", 0).tells("Packed 4 modules");
     let listed = scratch.run("ls a.irm --json", 0).json();
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|row| row["module"].as_str().unwrap()).collect();
     assert_eq!(names, ["deep/er/debug.v2", "deep/globals", "idle", "with space é"]);
     assert_eq!((&listed[2]["functions"], &listed[2]["instructions"]), (&json!(1), &json!(6)));
-    assert_eq!(scratch.run("ls a.irm", 0).text().lines().count(), 4);
+    assert_eq!(scratch.run("ls a.irm", 0).stdout.lines().count(), 4);
     scratch.run("unpack a.irm -o out -S", 0);
-    assert!(scratch.files("out").into_keys().eq(names.iter().map(|name| format!("{name}.ll"))));
-    assert_eq!(scratch.read("out/deep/er/debug.v2.ll"), scratch.run("opt -S in/deep/er/debug.v2.ll", 0).stdout);
+    assert!(scratch.files("out").into_keys().eq(names.iter().map(|name| PathBuf::from(format!("{name}.ll")))));
+    assert_eq!(scratch.read("out/deep/er/debug.v2.ll"), scratch.run("opt -S in/deep/er/debug.v2.ll", 0).bytes);
 }
 
 #[test]
 fn the_output_depends_on_neither_workers_nor_route() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.run("run in --passes no-op-module -o bitcode", 0);
     scratch.run("pack bitcode -o in.irm", 0);
     scratch.run("run bitcode --passes scalar -j 2 --no-cache --verify -o direct", 0);
@@ -211,7 +137,7 @@ fn the_output_depends_on_neither_workers_nor_route() {
 
 #[test]
 fn the_report_adds_up() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let before = scratch.files("");
     let report = scratch.run("run in/idle.ll --passes loop-deletion --json", 0).json();
     for (key, value) in
@@ -224,22 +150,22 @@ fn the_report_adds_up() {
     assert_eq!((&report["passes"][0]["changes"], &report["slowest"][0]["function"]), (&json!(1), &json!("idle")));
     let summary = scratch.run("run in/idle.ll --passes scalar", 0);
     for words in ["Optimized 1 module ", "6 → ", "p99", "loop-deletion"] {
-        assert!(summary.text().contains(words), "{}", summary.text());
+        assert!(summary.stdout.contains(words), "{}", summary.stdout);
     }
     assert_eq!(scratch.files(""), before);
 }
 
 #[test]
 fn a_bad_module_fails_alone() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.write("in/bad.ll", BROKEN);
-    scratch.write("in/cut.bc", &scratch.run("opt in/idle.ll", 0).stdout[..100]);
+    scratch.write("in/cut.bc", &scratch.run("opt in/idle.ll", 0).bytes[..100]);
     symlink("nowhere", scratch.path("in/dangling.bc")).unwrap();
     let report = scratch.run("run in --passes licm -o out.irm --json", 1).tells("in/bad.ll:2:11").json();
     let failed: Vec<_> = report["failed"].as_array().unwrap().iter().map(|failed| &failed["module"]).collect();
     assert_eq!((&report["modules"], failed), (&json!(7), vec![&json!("bad"), &json!("cut"), &json!("dangling")]));
     assert_eq!(report["failed"][0]["reason"], "in/bad.ll:2:11: `%gone` is not defined");
-    assert_eq!(scratch.run("ls out.irm", 0).text().lines().count(), 4);
+    assert_eq!(scratch.run("ls out.irm", 0).stdout.lines().count(), 4);
 
     let mut bytes = scratch.read("out.irm");
     bytes[100] ^= 1;
@@ -250,7 +176,7 @@ fn a_bad_module_fails_alone() {
 
 #[test]
 fn nothing_is_done_on_a_usage_error() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.run("pack in -o a.irm", 0);
     scratch.write("twin/idle.bc", "");
     scratch.write("cut.irm", &scratch.read("a.irm")[..200]);
@@ -287,7 +213,7 @@ fn nothing_is_done_on_a_usage_error() {
 
 #[test]
 fn a_configuration_chooses_the_passes() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.write("a.toml", "\u{feff}passes = \"licm,loop-deletion\"\r\ndisable = [\"loop-deletion\"]");
     assert_eq!(scratch.run("run in/idle.ll --config a.toml --json", 0).json()["pipeline"], "licm");
     scratch.write("a.toml", "passes = \"licm\"\ndisable = [\"licn\"]");
@@ -298,7 +224,7 @@ fn a_configuration_chooses_the_passes() {
 
 #[test]
 fn check_pairs_modules_and_replays_a_refutation() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.run("pack in -o same.irm", 0);
     let report = scratch.run("check in same.irm --json", 0).json();
     assert_eq!((&report["modules"], &report["refuted"]), (&json!(4), &json!([])));
@@ -309,7 +235,7 @@ fn check_pairs_modules_and_replays_a_refutation() {
     assert_eq!((&refuted["module"], &refuted["function"]), (&json!("idle"), &json!("idle")));
     let replay = scratch.run("check in wrong --module idle --replay @idle", 1);
     let input = format!("input  {}\n  before returns ", refuted["input"].as_str().unwrap());
-    assert!(replay.text().contains(&input) && replay.text().contains("after  returns 10"), "{}", replay.text());
+    assert!(replay.stdout.contains(&input) && replay.stdout.contains("after  returns 10"), "{}", replay.stdout);
 
     scratch.run("check in wrong", 1).tells("no module of that name");
     scratch.run("check in wrong --module idle --replay busy", 2).tells("no function `busy`");
@@ -318,7 +244,7 @@ fn check_pairs_modules_and_replays_a_refutation() {
 
 #[test]
 fn run_counts_what_it_checked() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     assert_eq!(scratch.run("run in/idle.ll --json", 0).json()["checked"], Value::Null);
     assert_eq!(scratch.run("run in/idle.ll --check --json", 0).json()["checked"], json!({"agreed": 1, "skipped": 0}));
 }

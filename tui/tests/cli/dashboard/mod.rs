@@ -2,11 +2,8 @@
 
 mod daemon;
 mod exports;
-#[expect(dead_code, reason = "the guard needs it")]
-#[path = "../../src/interrupt.rs"]
-mod interrupt;
 #[expect(dead_code, reason = "only the guard is tried")]
-#[path = "../../src/dashboard/screen.rs"]
+#[path = "../../../src/dashboard/screen.rs"]
 mod screen;
 mod tmux;
 
@@ -14,7 +11,7 @@ use std::fs;
 
 use tmux::Tmux;
 
-const IRMILL: &str = env!("CARGO_BIN_EXE_irmill");
+use crate::harness::IRMILL;
 
 /// With `report.json`, the report on `in/`.
 fn with_report() -> Tmux {

@@ -1,8 +1,9 @@
 //! A folder with a home of its own, the commands that run in it, and daemons that end with their test.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -12,18 +13,25 @@ use rustix::fs::{CWD, Mode, mkfifoat};
 use rustix::process::{Pid, Signal, kill_process};
 
 pub const IRMILL: &str = env!("CARGO_BIN_EXE_irmill");
+pub const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora/sample");
 
-/// Asks until there is an answer. The limit only ends a test that has already failed.
+/// Tries until it succeeds. The limit only ends a test that has already failed, with the last error.
 #[track_caller]
-pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> T {
+pub fn poll<T>(milliseconds: u64, mut attempt: impl FnMut() -> Result<T, String>) -> T {
     let started = Instant::now();
     loop {
-        if let Some(answer) = ask() {
-            return answer;
+        match attempt() {
+            Ok(value) => return value,
+            Err(why) => assert!(started.elapsed() < Duration::from_secs(120), "{why}"),
         }
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(2));
+        std::thread::sleep(Duration::from_millis(milliseconds));
     }
+}
+
+/// Asks until there is an answer.
+#[track_caller]
+pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> T {
+    poll(2, || ask().ok_or_else(|| "it never happened".into()))
 }
 
 pub fn signal(pid: u32, signal: Signal) {
@@ -57,25 +65,54 @@ done:
     (0..functions).map(function).collect()
 }
 
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    variables: Vec<(&'static str, OsString)>,
+}
 
 pub struct Ran {
+    pub bytes: Vec<u8>,
+    /// Those bytes as text.
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Ran {
     #[track_caller]
+    pub fn of(command: &mut Command, status: i32) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        assert_eq!(output.status.code(), Some(status), "{command:?}: {stderr}");
+        Self { bytes: output.stdout, stdout, stderr }
+    }
+
+    #[track_caller]
     pub fn tells(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "{}", self.stderr);
         self
     }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.bytes).unwrap()
+    }
 }
 
 impl Scratch {
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() }
+    }
+
+    /// Sets a variable for all that runs here.
+    pub fn with(mut self, variable: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((variable, value.into()));
+        self
+    }
+
     /// With this many small modules in `in`; `in/m0.ll` is the largest.
-    pub fn new(modules: usize) -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
+    pub fn with_modules(modules: usize) -> Self {
+        let scratch = Self::new();
         for index in 0..modules {
             let folder = if index % 3 == 2 { "in/deep" } else { "in" };
             scratch
@@ -85,7 +122,7 @@ impl Scratch {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn home(&self) -> Home {
@@ -104,6 +141,10 @@ impl Scratch {
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
     }
 
     /// A pipe in an output folder holds up the worker that writes to it, until it is read.
@@ -127,8 +168,8 @@ impl Scratch {
 
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.0).env("IRMILL_HOME", self.path("home")).stdin(Stdio::null());
-        command.env_remove("CLICOLOR_FORCE").env_remove("IRMILL_CACHE_SIZE");
+        command.current_dir(&self.folder).env("IRMILL_HOME", self.path("home")).stdin(Stdio::null());
+        command.env_remove("CLICOLOR_FORCE").env_remove("IRMILL_CACHE_SIZE").envs(self.variables.iter().cloned());
         command
     }
 
@@ -139,12 +180,21 @@ impl Scratch {
         command
     }
 
+    /// A last word `<FILE` is standard input.
     #[track_caller]
     pub fn run(&self, line: &str, status: i32) -> Ran {
-        let output = self.command(line).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{line}: {stderr}");
-        Ran { stdout, stderr }
+        let (line, input) = line.split_once(" <").map_or((line, None), |(line, input)| (line, Some(input)));
+        let stdin = input.map_or(Stdio::null(), |name| fs::File::open(self.path(name)).unwrap().into());
+        let ran = Ran::of(self.command(line).stdin(stdin), status);
+        assert!(!ran.stderr.contains('\x1b'), "{}", ran.stderr);
+        ran
+    }
+
+    /// The standard output of a script that must succeed. It finds `irmill` by name.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let path = format!("{}:{}", Path::new(IRMILL).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        Ran::of(self.program("bash").args(["-ec", script]).env("PATH", path), 0).stdout
     }
 
     #[track_caller]

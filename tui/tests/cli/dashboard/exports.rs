@@ -7,7 +7,8 @@ use hdrhistogram::serialization::Deserializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogIterator, LogEntry};
 use serde_json::Value;
 
-use crate::{IRMILL, with_report};
+use super::with_report;
+use crate::harness::IRMILL;
 
 #[test]
 fn the_keys_and_the_command_write_the_same() {

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::process::Command;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora/sample");
+use crate::harness::{Ran, SAMPLE, Scratch, eventually};
 
 /// `@caller` changes only by what `@callee` becomes, and `@dead` only by `adce`.
 const CALLS: &str = "
@@ -34,40 +32,15 @@ done:
 }
 ";
 
-struct Scratch(tempfile::TempDir);
+/// It holds `sample` and `calls.ll`.
+fn scratch() -> Scratch {
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink(SAMPLE, scratch.path("sample")).unwrap();
+    scratch.write("calls.ll", CALLS);
+    scratch
+}
 
 impl Scratch {
-    fn new() -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
-        std::os::unix::fs::symlink(SAMPLE, scratch.0.path().join("sample")).unwrap();
-        scratch.write("calls.ll", CALLS);
-        scratch
-    }
-
-    fn write(&self, name: &str, content: &str) {
-        fs::write(self.0.path().join(name), content).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_irmill"));
-        command.args(line.split(' ')).current_dir(&self.0).env("IRMILL_HOME", self.0.path().join("home"));
-        command.env_remove("CLICOLOR_FORCE");
-        command
-    }
-
-    /// Standard output and standard error.
-    #[track_caller]
-    fn run(&self, line: &str, status: i32) -> [String; 2] {
-        let done = self.command(line).output().unwrap();
-        let streams = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(done.status.code(), Some(status), "{line}: {}{}", streams[0], streams[1]);
-        streams
-    }
-
     /// Also checks that the status follows the verdict.
     #[track_caller]
     fn compare(&self, arguments: &str) -> Value {
@@ -88,7 +61,7 @@ fn function<'v>(comparison: &'v Value, name: &str) -> &'v Value {
 
 #[test]
 fn each_family_and_a_rule_is_found_and_blamed() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let families: [&[&str]; 6] = [
         &["jump-threading", "correlated-propagation"],
         &["loop-vectorize", "slp-vectorizer"],
@@ -98,7 +71,7 @@ fn each_family_and_a_rule_is_found_and_blamed() {
         &["instcombine.logic_to_bitwise"],
     ];
     for (passes, family) in ["five", "default<O2>"].into_iter().flat_map(|passes| families.map(|one| (passes, one))) {
-        scratch.write("new.toml", &format!("passes = {passes:?}\ndisable = {family:?}"));
+        scratch.write("new.toml", format!("passes = {passes:?}\ndisable = {family:?}"));
         let found = scratch.compare(&format!("sample --base {passes} --new new.toml"));
         let blames = all(&found, "blame");
         assert!(
@@ -110,7 +83,7 @@ fn each_family_and_a_rule_is_found_and_blamed() {
 
 #[test]
 fn a_configuration_against_itself_is_unchanged() {
-    let found = Scratch::new().compare("sample --base -O2 --new default<O2> --repeats 3 --max-time-increase 0");
+    let found = scratch().compare("sample --base -O2 --new default<O2> --repeats 3 --max-time-increase 0");
     assert_eq!([&found["verdict"], &found["functions"]], [&json!("unchanged"), &json!([])]);
     assert_eq!(found["totals"]["work"][0], found["totals"]["work"][1]);
     assert!(found["time"]["verdict"] == "inconclusive" && found["time"]["interval_percent"].is_array());
@@ -118,7 +91,7 @@ fn a_configuration_against_itself_is_unchanged() {
 
 #[test]
 fn a_lost_loop_regresses_and_growth_from_vectorizing_or_inlining_does_not() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let lost = scratch.compare("sample --base five --new scalar");
     assert!(lost["verdict"] == "regressed" && lost["functions"][0]["loops_lost"].as_u64() > Some(0));
     assert_eq!(lost["functions"][0]["blame"], "loop-vectorize");
@@ -135,24 +108,24 @@ fn a_lost_loop_regresses_and_growth_from_vectorizing_or_inlining_does_not() {
 
 #[test]
 fn a_copied_call_is_not_taken_for_one_that_the_other_side_inlined() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let (callee, call) = ("  store volatile i32 0, ptr null\n".repeat(40), "  call void @large()\n");
     let module = |code: String| {
         format!("define void @large() {{\n{callee}  ret void\n}}\ndefine void @f(i1 %c) {{\n{code}  ret void\n}}\n")
     };
-    scratch.write("a.ll", &module(format!("  br i1 %c, label %x, label %y\nx:\n{call}  ret void\ny:\n{call}")));
-    scratch.write("b.ll", &module("  store volatile i1 %c, ptr null\n".repeat(5) + call));
+    scratch.write("a.ll", module(format!("  br i1 %c, label %x, label %y\nx:\n{call}  ret void\ny:\n{call}")));
+    scratch.write("b.ll", module("  store volatile i1 %c, ptr null\n".repeat(5) + call));
     assert!(function(&scratch.compare("a.ll b.ll"), "f")["cost"][0].as_f64() < Some(20.0));
 }
 
 #[test]
 fn blame_follows_callees_and_passes_over_what_closes_again() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let found = scratch.compare("calls.ll --base instcombine,globaldce,inline --new globaldce,inline,reassociate");
     assert_eq!(function(&found, "caller")["blame"], "instcombine");
     assert_eq!(function(&found, "caller")["through"], "callee");
     // `early-cse` erases `%sum`, but so does `adce`; what lasts is `tailcallelim`'s mark.
-    scratch.write("both.ll", &CALLS.replace("  ret i32 %x\n", "  %y = call i32 @caller(i32 %x)\n  ret i32 %y\n"));
+    scratch.write("both.ll", CALLS.replace("  ret i32 %x\n", "  %y = call i32 @caller(i32 %x)\n  ret i32 %y\n"));
     let found = scratch.compare("both.ll --base early-cse,adce,tailcallelim --new adce");
     assert_eq!(function(&found, "dead")["blame"], "tailcallelim");
     // Here the mark is made while `%sum` still differs.
@@ -166,7 +139,7 @@ fn blame_follows_callees_and_passes_over_what_closes_again() {
 
 #[test]
 fn blame_follows_attributes_and_module_passes() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.write(
         "pure.ll",
         "define internal i32 @pure(i32 %x) {\n  %y = mul i32 %x, %x\n  ret i32 %y\n}\n\
@@ -181,8 +154,8 @@ fn blame_follows_attributes_and_module_passes() {
 
 #[test]
 fn of_several_rules_the_one_that_fired_is_blamed() {
-    let scratch = Scratch::new();
-    let report: Value = serde_json::from_str(&scratch.run("run calls.ll --passes instcombine --json", 0)[0]).unwrap();
+    let scratch = scratch();
+    let report: Value = scratch.run("run calls.ll --passes instcombine --json", 0).json();
     let (rule, _) =
         report["passes"][0]["counters"].as_object().unwrap().iter().find(|(name, _)| name.contains('_')).unwrap();
     let found =
@@ -192,7 +165,7 @@ fn of_several_rules_the_one_that_fired_is_blamed() {
 
 #[test]
 fn names_numbers_and_debug_information_are_no_change() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let module = |constant: &str, text: &str, helper: &str, local: &str| {
         format!(
             "%{local}.ty = type {{ i32, i8 }}\n@{constant} = private constant [2 x i8] c\"{text}\"\n\
@@ -201,19 +174,19 @@ fn names_numbers_and_debug_information_are_no_change() {
              call void @{helper}(ptr %{local})\n  ret void\n}}\n"
         )
     };
-    scratch.write("a.ll", &module(".str.1", "ab", "_ZN1a1h17h0123456789abcdefE", "one"));
-    scratch.write("b.ll", &module("anon.7", "ab", "_ZN1a1h17hfedcba9876543210E.llvm.5", "two"));
-    scratch.write("c.ll", &module(".str.1", "ac", "_ZN1a1h17h0123456789abcdefE", "one"));
+    scratch.write("a.ll", module(".str.1", "ab", "_ZN1a1h17h0123456789abcdefE", "one"));
+    scratch.write("b.ll", module("anon.7", "ab", "_ZN1a1h17hfedcba9876543210E.llvm.5", "two"));
+    scratch.write("c.ll", module(".str.1", "ac", "_ZN1a1h17h0123456789abcdefE", "one"));
     assert_eq!(scratch.compare("a.ll b.ll")["verdict"], "unchanged");
     let found = scratch.compare("a.ll c.ll");
     assert_eq!([all(&found, "function"), all(&found, "blame")], [["f"].into(), ["unknown"].into()]);
-    scratch.write("debug.ll", include_str!("../../engine/text/tests/syntax/debug.ll"));
+    scratch.write("debug.ll", include_str!("../../../engine/text/tests/syntax/debug.ll"));
     assert_eq!(scratch.compare("debug.ll --base no-op-module --new strip-debug")["functions"], json!([]));
 }
 
 #[test]
 fn saved_results_give_what_their_configurations_do() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.run("run sample --passes five -o base.irm", 0);
     scratch.run("run sample --passes scalar -S -o new", 0);
     let (saved, live) = (scratch.compare("base.irm new"), scratch.compare("sample --base five --new scalar"));
@@ -223,40 +196,40 @@ fn saved_results_give_what_their_configurations_do() {
 
 #[test]
 fn limits_drive_the_status() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let lenient = "compare sample --base five --new scalar --max-lost-loops 99 --max-cost-increase 9999%";
     scratch.run(lenient, 0);
-    assert!(scratch.run(&format!("{lenient} --max-regressed 1"), 1)[0].contains("regressed functions:"));
+    assert!(scratch.run(&format!("{lenient} --max-regressed 1"), 1).stdout.contains("regressed functions:"));
     scratch.run("compare sample --base scalar --new five --max-size-increase 1", 1);
     scratch.run("compare sample --base scalar --new five --max-work-increase 1", 1);
-    assert!(scratch.run("compare sample --base five --new fivr", 2)[1].contains("did you mean `five`"));
-    scratch.write("saved.json", &scratch.run("compare sample --base five --new scalar --json", 1)[0]);
+    assert!(scratch.run("compare sample --base five --new fivr", 2).stderr.contains("did you mean `five`"));
+    scratch.write("saved.json", scratch.run("compare sample --base five --new scalar --json", 1).stdout);
     scratch.run("compare --from saved.json --max-lost-loops 99 --max-cost-increase 9999", 0);
 }
 
 #[test]
 fn one_function_as_a_diff_and_a_reproducer() {
-    let scratch = Scratch::new();
-    let [shown, _] =
+    let scratch = scratch();
+    let Ran { stdout: shown, .. } =
         scratch.run("compare calls.ll --base early-cse --new no-op-module --show dead --reproducer one.ll", 1);
     let changed: Vec<_> = shown.lines().filter(|line| line.starts_with(['+', '-'])).collect();
     assert_eq!(changed, ["+  %6 = add i32 %5, %0"], "{shown}");
-    assert!(!scratch.read("one.ll").contains("@caller"));
+    assert!(!scratch.text("one.ll").contains("@caller"));
     assert_eq!(all(&scratch.compare("one.ll --base early-cse --new no-op-module"), "function"), ["dead"].into());
     scratch
         .run("compare calls.ll --base instcombine,globaldce,inline --new inline --show caller --reproducer two.ll", 1);
     assert!(
-        scratch.read("two.ll").contains("define internal i32 @callee") && !scratch.read("two.ll").contains("@dead")
+        scratch.text("two.ll").contains("define internal i32 @callee") && !scratch.text("two.ll").contains("@dead")
     );
-    assert!(scratch.run("compare calls.ll --base early-cse --new no-op-module --show 1", 1)[0].contains("dead"));
-    assert!(scratch.run("compare calls.ll --base adce --new adce --show dead", 0)[0].contains("the same"));
+    assert!(scratch.run("compare calls.ll --base early-cse --new no-op-module --show 1", 1).stdout.contains("dead"));
+    assert!(scratch.run("compare calls.ll --base adce --new adce --show dead", 0).stdout.contains("the same"));
 }
 
 #[test]
 fn names_stay_text_in_every_format() {
-    let scratch = Scratch::new();
-    scratch.write("odd.ll", &CALLS.replace("@dead", r#"@"=1+1|`<b>\1B[2J""#));
-    let shown = |format| scratch.run(&format!("compare odd.ll --base adce --new no-op-module {format}"), 1)[0].clone();
+    let scratch = scratch();
+    scratch.write("odd.ll", CALLS.replace("@dead", r#"@"=1+1|`<b>\1B[2J""#));
+    let shown = |format| scratch.run(&format!("compare odd.ll --base adce --new no-op-module {format}"), 1).stdout;
     assert!(shown("--csv").contains(r"odd,'=1+1|`<b>\u{1b}[2J,"));
     assert!(shown("--markdown").contains(r"| `` =1+1\|`<b>\u{1b}[2J `` |"));
     assert!(shown("--all").contains(r"\u{1b}[2J"));
@@ -264,11 +237,10 @@ fn names_stay_text_in_every_format() {
 
 #[test]
 fn an_outside_optimizer_runs_and_compares() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     scratch.write("opt.toml", r#"command = ["opt-22", "-O3"]"#);
     for _ in 0..2 {
-        let report: Value =
-            serde_json::from_str(&scratch.run("run sample --config opt.toml --json -o out", 0)[0]).unwrap();
+        let report: Value = scratch.run("run sample --config opt.toml --json -o out", 0).json();
         assert!(report["loops"]["avx2"].as_u64() > Some(0) && report["cached"]["modules"] == 0);
         assert!(report["unknown"].as_array().unwrap().contains(&json!("seeds")));
     }
@@ -281,10 +253,10 @@ fn an_outside_optimizer_runs_and_compares() {
 
 #[test]
 fn a_failing_program_fails_its_module_and_leaves_nothing_running() {
-    let scratch = Scratch::new();
+    let scratch = scratch();
     let told = |config: &str, status| {
         scratch.write("c.toml", config);
-        scratch.run("run calls.ll --config c.toml", status)[1].clone()
+        scratch.run("run calls.ll --config c.toml", status).stderr
     };
     let crash = told(r#"command = ["sh", "-c", "echo boom >&2; kill -SEGV $$"]"#, 1);
     assert!(crash.contains("SIGSEGV") && crash.contains("boom"), "{crash}");
@@ -295,9 +267,6 @@ fn a_failing_program_fails_its_module_and_leaves_nothing_running() {
     assert!(
         told("command = [\"sh\", \"-c\", \"sleep 99 & echo $! >pid; wait\"]\ntimeout = 1", 1).contains("timed out")
     );
-    let (status, start) = (format!("/proc/{}/stat", scratch.read("pid").trim()), Instant::now());
-    while fs::read_to_string(&status).is_ok_and(|status| !status.contains(") Z")) {
-        assert!(start.elapsed() < Duration::from_secs(30), "the program's child lives on");
-        std::thread::yield_now();
-    }
+    let status = format!("/proc/{}/stat", scratch.text("pid").trim());
+    eventually(|| fs::read_to_string(&status).ok().is_none_or(|status| status.contains(") Z")).then_some(()));
 }

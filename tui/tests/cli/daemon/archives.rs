@@ -15,7 +15,7 @@ impl Scratch {
 
 #[test]
 fn merged_shares_have_the_bytes_of_one_run() {
-    let scratch = Scratch::new(14);
+    let scratch = Scratch::with_modules(14);
     scratch.run("run in -o whole.irm", 0);
     scratch.run("run in --include deep -o a.irm", 0);
     scratch.run("run in --exclude deep -o b.irm", 0);
@@ -34,7 +34,7 @@ fn merged_shares_have_the_bytes_of_one_run() {
 
 #[test]
 fn filters_pick_modules_by_name() {
-    let scratch = Scratch::new(6);
+    let scratch = Scratch::with_modules(6);
     scratch.run("pack in -o all.irm", 0);
     assert_eq!(scratch.listed("all.irm --include deep/"), ["deep/m2", "deep/m5"]);
     assert_eq!(scratch.listed("all.irm --include *[2-4] --include m0 --exclude m3"), ["deep/m2", "m0", "m4"]);
@@ -52,7 +52,7 @@ fn filters_pick_modules_by_name() {
 
 #[test]
 fn damaged_modules_are_named_and_the_rest_stay_readable() {
-    let scratch = Scratch::new(4);
+    let scratch = Scratch::with_modules(4);
     scratch.run("pack in -o all.irm", 0);
     assert_eq!(scratch.run("verify all.irm", 0).tells("Verified 4 modules: none damaged").stdout, "");
     // The largest module comes first.

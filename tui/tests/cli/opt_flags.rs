@@ -1,10 +1,8 @@
 //! `irmill opt` with the flags that scripts give to `opt`.
 
-use std::fs;
-use std::process::Command;
-
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::harness::{Ran, Scratch};
 
 const SOURCE: &str = "void visit(int);
 static int twice(int x) { return 2 * x; }
@@ -22,26 +20,23 @@ void three(void) {
 const BARE: &str = "define void @f() {\n  ret void\n}\n";
 
 /// A folder with `a.bc`, compiled from the source above, and `bare.ll`.
-struct Folder(TempDir);
+struct Folder(Scratch);
 
 impl Folder {
     fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::write(folder.0.path().join("a.c"), SOURCE).unwrap();
-        fs::write(folder.0.path().join("bare.ll"), BARE).unwrap();
-        let flags = "--target=x86_64-linux-gnu -O2 -g -mavx2 -c -emit-llvm -Xclang -disable-llvm-passes a.c";
-        assert!(Command::new("clang-22").args(flags.split(' ')).current_dir(&folder.0).status().unwrap().success());
-        folder
+        let scratch = Scratch::new();
+        scratch.write("a.c", SOURCE);
+        scratch.write("bare.ll", BARE);
+        scratch
+            .shell("clang-22 --target=x86_64-linux-gnu -O2 -g -mavx2 -c -emit-llvm -Xclang -disable-llvm-passes a.c");
+        Self(scratch)
     }
 
     /// Standard output and standard error.
     #[track_caller]
     fn ends_with(&self, status: i32, flags: &str) -> [String; 2] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_irmill"));
-        let done = command.args(["opt", "-S"]).args(flags.split(' ')).current_dir(&self.0).output().unwrap();
-        let [out, told] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(done.status.code(), Some(status), "{flags}: {told}");
-        [out, told]
+        let Ran { stdout, stderr, .. } = self.0.run(&format!("opt -S {flags}"), status);
+        [stdout, stderr]
     }
 
     #[track_caller]
@@ -119,7 +114,7 @@ fn counters_times_and_remarks() {
     let stats: Value = serde_json::from_str(&folder.told("a.bc -O2 -stats -stats-json")).unwrap();
     assert_eq!([&stats["inline.cheap"], &stats["loops.avx2"]], [1, 1]);
     folder.out("a.bc -passes=sroa -time-trace -o out.ll");
-    let trace: Value = serde_json::from_slice(&fs::read(folder.0.path().join("out.ll.time-trace")).unwrap()).unwrap();
+    let trace: Value = serde_json::from_slice(&folder.0.read("out.ll.time-trace")).unwrap();
     assert_eq!([&trace["traceEvents"][0]["name"], &trace["traceEvents"][0]["args"]["detail"]], ["sroa", "walk"]);
 
     let hits = folder.told("a.bc -O2 -pass-remarks=loop");

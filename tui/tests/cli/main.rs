@@ -1,0 +1,17 @@
+//! The binary, run as a user runs it.
+
+mod builds;
+mod cluster;
+mod commands;
+mod compare;
+mod daemon;
+mod dashboard;
+mod harness;
+mod hit_rates;
+#[expect(dead_code, reason = "the dashboard's guard of the terminal needs it")]
+#[path = "../../src/interrupt.rs"]
+mod interrupt;
+mod opt_flags;
+mod release;
+mod sample;
+mod targets;

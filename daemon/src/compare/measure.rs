@@ -46,11 +46,41 @@ pub struct Measure {
     /// For one call, without its callees, in about the time of one simple instruction.
     pub cost: Guesses,
     pub vector_instructions: u64,
-    pub vector_loops: u64,
     /// Those that finish a vectorized loop's work are not among them.
-    pub scalar_loops: u64,
+    pub loops: Vec<MeasuredLoop>,
     /// Each direct call of anything but an intrinsic, with how often it runs.
     pub calls: Vec<(GlobalId, Guesses)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct MeasuredLoop {
+    pub work: Work,
+    pub is_vectorized: bool,
+}
+
+/// What a loop does, which vectorizing mostly leaves alone.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Work {
+    has_calls: bool,
+    /// A set of sizes: the bit-wise or of the bytes of each element that is stored.
+    stored: u64,
+}
+
+impl Work {
+    fn of(func: &Func, inst: Inst) -> Self {
+        let (op, types) = (func.op(inst), &func.module.types);
+        let intrinsic = op.is_call().then(|| func.intrinsic(inst));
+        let stored = match intrinsic {
+            Some(Intrinsic::MaskedStore | Intrinsic::MaskedScatter) => Some(func.call(inst).args[0]),
+            _ => (op == Opcode::Store).then(|| func.operand(inst, 0)),
+        };
+        let size = stored.and_then(|value| types.store_size(types.scalar(func.ty(value))));
+        Self { has_calls: intrinsic == Some(Intrinsic::None), stored: size.unwrap_or(0) }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self { has_calls: self.has_calls || other.has_calls, stored: self.stored | other.stored }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,10 +120,15 @@ impl Measure {
     fn weigh_blocks(&mut self, func: &Func) -> Vec<Guesses> {
         let dom = DomTree::new(func);
         let loops = Loops::new(func, &dom);
-        let mut scales = vec![1.0; loops.len()];
+        let (mut scales, mut works) = (vec![1.0; loops.len()], vec![Work::default(); loops.len()]);
+        for block in func.blocks().filter(|&block| loops.innermost(block).is_some()) {
+            let work = func.insts(block).map(|inst| Work::of(func, inst)).fold(Work::default(), Work::and);
+            loops.around(block).for_each(|id| works[id.index()] = works[id.index()].and(work));
+        }
         for (id, kind) in loops.all().zip(loop_kinds(func, &loops)) {
-            self.vector_loops += u64::from(matches!(kind, LoopKind::Vector(_)));
-            self.scalar_loops += u64::from(kind == LoopKind::Scalar);
+            if kind != LoopKind::Remainder {
+                self.loops.push(MeasuredLoop { work: works[id.index()], is_vectorized: kind != LoopKind::Scalar });
+            }
             scales[id.index()] = trips(func, &loops, id, kind) / f64::from(ITERATIONS);
         }
         let (odds, mut weights) = (frequencies(func, &dom, &loops), vec![Guesses::default(); func.block_rows()]);
@@ -161,6 +196,14 @@ fn loop_kinds(func: &Func, loops: &Loops) -> Vec<LoopKind> {
             _ => LoopKind::Scalar,
         });
     }
+    // A vector loop counts from a constant. One that does not takes up what another has left.
+    let resumes = |id: Loop| {
+        let counters = counters(func, loops, id);
+        !counters.is_empty() && counters.iter().all(|counter| !counter.has_constant_start)
+    };
+    let vector_loops = loops.all().zip(&mut kinds).filter(|(_, kind)| matches!(kind, LoopKind::Vector(_)));
+    let (seconds, firsts): (Vec<_>, Vec<_>) = vector_loops.partition(|&(id, _)| resumes(id));
+    seconds.into_iter().take(firsts.len()).for_each(|(_, kind)| *kind = LoopKind::Remainder);
     kinds
 }
 
@@ -169,17 +212,21 @@ fn trips(func: &Func, loops: &Loops, id: Loop, kind: LoopKind) -> f64 {
     if kind == LoopKind::Remainder {
         return REMAINDER_TRIPS;
     }
-    let counters: Vec<Counter> =
-        func.phis(loops.header(id)).filter_map(|phi| Counter::of(func, loops, id, phi)).collect();
+    let counters = counters(func, loops, id);
     let is_widened = kind != LoopKind::Scalar || loops.property(func, id, "llvm.loop.unroll.disable").is_some();
     let stride = counters.iter().map(|counter| counter.step).reduce(f64::min).filter(|_| is_widened).unwrap_or(1.0);
     let known = counters.iter().find_map(|counter| counter.trips).filter(|trips| trips * stride <= MOST_KNOWN_TRIPS);
     known.map_or(f64::from(ITERATIONS) / stride, |trips| trips.max(1.0))
 }
 
+fn counters(func: &Func, loops: &Loops, id: Loop) -> Vec<Counter> {
+    func.phis(loops.header(id)).filter_map(|phi| Counter::of(func, loops, id, phi)).collect()
+}
+
 /// An integer that a loop moves by a constant.
 struct Counter {
     step: f64,
+    has_constant_start: bool,
     /// If it also starts at a constant, and the loop ends at one.
     trips: Option<f64>,
 }
@@ -202,6 +249,10 @@ impl Counter {
         let exiting = loops.latches(func, id).chain([loops.header(id)]);
         let end = exiting.filter(|&block| loops.is_exiting(func, id, block)).find_map(bound);
         let trips = number(start).zip(end).map(|(start, end)| ((end - start) / step).abs().ceil());
-        (value == phi.into() && step != 0.0).then_some(Self { step: step.abs(), trips })
+        (value == phi.into() && step != 0.0).then_some(Self {
+            step: step.abs(),
+            has_constant_start: number(start).is_some(),
+            trips,
+        })
     }
 }

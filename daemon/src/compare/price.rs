@@ -9,7 +9,7 @@ use irmill_ir::{Bump, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Fingerprints;
-use super::measure::{Guesses, Measure};
+use super::measure::{Guesses, Measure, MeasuredLoop, Work};
 
 /// How many callees are charged to one function.
 const MOST_CALLEES: usize = 256;
@@ -26,12 +26,23 @@ pub struct Pricer<'m> {
 pub struct Price {
     guesses: [Guesses; 2],
     sizes: [u64; 2],
-    vector_loops: [u64; 2],
-    scalar_loops: [u64; 2],
+    all_loops: [LoopCount; 2],
+    loops: BTreeMap<Work, [LoopCount; 2]>,
+    /// Whether one side alone has inlined a callee with loops.
+    has_inlined_loops: bool,
     /// The side that calls itself where the other has a loop.
     pub recursive: Option<usize>,
     /// Whether the side calls a function that it does not define, and that the other may have inlined.
     lacks_callee: [bool; 2],
+}
+
+/// One side's loops. A callee's count once for each call, as they would if it were inlined.
+#[derive(Clone, Copy, Default)]
+struct LoopCount {
+    vector: u64,
+    scalar: u64,
+    /// The vector loops again, each counted once.
+    written: u64,
 }
 
 /// One side's calls of one function.
@@ -55,10 +66,15 @@ impl Price {
     }
 
     /// The vectorized loops that one side has and the other has left scalar. A loop that is gone altogether, unrolled
-    /// or turned into a call, is not lost.
+    /// or turned into a call, is not lost, and one that was copied is lost once.
     pub fn vectorized_only_in(&self, side: usize) -> u64 {
-        let (vector, scalar) = (self.vector_loops, self.scalar_loops);
-        vector[side].saturating_sub(vector[1 - side]).min(scalar[1 - side].saturating_sub(scalar[side]))
+        let lost = |both: &[LoopCount; 2]| {
+            let (ours, theirs) = (both[side], both[1 - side]);
+            ours.vector.saturating_sub(theirs.vector).min(theirs.scalar.saturating_sub(ours.scalar)).min(ours.written)
+        };
+        // Inlining copies and drops other loops too, so then only a loop with like work can be the scalar one.
+        let alike = if self.has_inlined_loops { self.loops.values().map(lost).sum() } else { u64::MAX };
+        lost(&self.all_loops).min(alike)
     }
 }
 
@@ -95,9 +111,11 @@ impl<'m> Pricer<'m> {
             let surplus = sites - both[1 - side].sites;
             let [share, rest] = [surplus, sites - surplus].map(|part| frequency.scaled(part as f64 / sites as f64));
             both[side] = Calls { callee, sites: sites - surplus, frequency: rest, is_charged: true };
-            self.charge(side, callee.expect("it has a body"), (surplus, share), &mut price, &mut calls);
+            let callee = callee.expect("it has a body");
+            price.has_inlined_loops |= !self.measure(side, callee).loops.is_empty();
+            self.charge(side, callee, (surplus, share), &mut price, &mut calls);
         }
-        let loops = [0, 1].map(|side| price.vector_loops[side].saturating_add(price.scalar_loops[side]));
+        let loops = price.all_loops.map(|count| count.vector + count.scalar);
         let own = calls.remove(&itself).unwrap_or_default();
         price.recursive = (0..2).find(|&side| own[side].sites > own[1 - side].sites && loops[1 - side] > loops[side]);
         if let Some(side) = price.recursive {
@@ -119,8 +137,12 @@ impl<'m> Pricer<'m> {
     ) {
         let measure = self.measure(side, id);
         price.guesses[side] += measure.cost.times(frequency);
-        price.vector_loops[side] += measure.vector_loops * sites;
-        price.scalar_loops[side] += measure.scalar_loops * sites;
+        for &MeasuredLoop { work, is_vectorized } in &measure.loops {
+            for count in [&mut price.all_loops[side], &mut price.loops.entry(work).or_default()[side]] {
+                *if is_vectorized { &mut count.vector } else { &mut count.scalar } += sites;
+                count.written += u64::from(is_vectorized);
+            }
+        }
         for &(callee, weight) in &measure.calls {
             let key = self.fingerprints[side].reference(&self.modules[side], callee);
             let calls = &mut calls.entry(key).or_default()[side];

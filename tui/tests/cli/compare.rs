@@ -99,11 +99,36 @@ fn a_lost_loop_regresses_and_growth_from_vectorizing_or_inlining_does_not() {
     assert!(won["verdict"] == "improved" && won["loops_won"] == lost["loops_lost"]);
     assert!(won["totals"]["instructions"][1].as_u64() > won["totals"]["instructions"][0].as_u64());
 
+    // It has a second vector loop for the remainder, and its scalar form is unrolled into two loops as well.
+    scratch.write("plain.toml", r#"disable = ["loop-vectorize"]"#);
+    assert_eq!(function(&scratch.compare("sample --base -O2 --new plain.toml"), "brighten")["loops_lost"], 1);
+
     let inlined = scratch.compare("calls.ll --base no-op-module --new inline");
     assert_eq!(function(&inlined, "caller")["instructions"], json!([2, 3]));
     assert!(
         function(&inlined, "caller")["change"] == "improved" && function(&inlined, "callee")["change"] == "vanished"
     );
+}
+
+#[test]
+fn a_loop_is_lost_once_and_only_to_one_like_it() {
+    let scratch = scratch();
+    let turn = |name: &str, work: &str, hint: &str| {
+        format!(
+            "br label %{name}\n{name}:\n{work}\n%{name}.more = load volatile i1, ptr %p\n\
+             br i1 %{name}.more, label %{name}, label %{name}.done{hint}\n{name}.done:\n"
+        )
+    };
+    let function = |name: &str, code: &str| format!("define void @{name}(ptr %p) {{\n{code}ret void\n}}\n");
+    let fill = function("fill", &turn("wide", "store <8 x i32> zeroinitializer, ptr %p", ", !llvm.loop !0"));
+    let hint = "!0 = distinct !{!0, !1}\n!1 = !{!\"llvm.loop.isvectorized\", i32 1}\n";
+    scratch.write("base.ll", fill + &function("f", &"call void @fill(ptr %p)\n".repeat(3)) + hint);
+    for (work, lost) in
+        [("store i32 0, ptr %p", 1), ("store i8 0, ptr %p", 0), ("store i32 0, ptr %p\ncall void %p()", 0)]
+    {
+        scratch.write("new.ll", function("f", &["a", "b", "c"].map(|name| turn(name, work, "")).concat()));
+        assert_eq!(scratch.compare("base.ll new.ll")["loops_lost"], lost, "{work}");
+    }
 }
 
 #[test]

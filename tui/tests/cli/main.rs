@@ -6,6 +6,7 @@ mod commands;
 mod compare;
 mod daemon;
 mod dashboard;
+mod fixtures;
 mod harness;
 mod hit_rates;
 #[expect(dead_code, reason = "the dashboard's guard of the terminal needs it")]

@@ -12,6 +12,7 @@ mod hit_rates;
 #[expect(dead_code, reason = "the dashboard's guard of the terminal needs it")]
 #[path = "../../src/interrupt.rs"]
 mod interrupt;
+mod manual;
 mod opt_flags;
 mod release;
 mod sample;

@@ -1,21 +1,22 @@
 //! Where a pointer points: its base and offset, the object behind it, and how much of that can be read.
 
-use irmill_ir::{Align, AttachmentKind, AttrKind, Const, Flags, Func, GlobalKind, Head, Inst, Linkage, Opcode, Value};
+use irmill_ir::{Align, AttachmentKind, AttrKind, Const, Flags, Func, GlobalKind, Head, Inst, Linkage, Opcode};
+use irmill_ir::{TypeId, Value};
 
 /// How many `getelementptr`s a query looks through.
 const MAX_STEPS: usize = 8;
 
 /// The head and operands of a scalar `getelementptr`, be it an instruction or a constant.
-#[inline]
+#[inline(always)]
 pub fn as_gep<'a>(func: &'a Func, pointer: Value) -> Option<(Head, &'a [Value])> {
     let (head, operands) = match pointer.as_inst() {
-        Some(inst) => (func.head(inst), func.operands(inst)),
-        None => match func.module.constant(pointer)? {
-            Const::Expr(expr) => (expr.head, expr.operands),
+        Some(inst) if func.op(inst) == Opcode::Gep => (func.head(inst), func.operands(inst)),
+        _ => match func.module.constant(pointer.as_pooled().map(|_| pointer)?)? {
+            Const::Expr(expr) if expr.head.op == Opcode::Gep => (expr.head, expr.operands),
             _ => return None,
         },
     };
-    (head.op == Opcode::Gep && func.module.types.is_ptr(head.ty)).then_some((head, operands))
+    (head.ty == TypeId::PTR || func.module.types.is_ptr(head.ty)).then_some((head, operands))
 }
 
 /// The bytes that a `getelementptr` with constant indices adds. Offsets that could wrap the index width are refused.

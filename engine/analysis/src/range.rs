@@ -142,7 +142,7 @@ impl Range {
         let ([least, greatest], [low, high]) = (Self::full(width).bounds(signed), other.bounds(signed));
         let slack = i128::from(!predicate.holds_when_equal());
         match predicate.to_unsigned() {
-            Predicate::Ne if low == high => other.complement(),
+            Predicate::Ne if low == high => Self::wrapping(width, low + 1, low + greatest),
             Predicate::Ult | Predicate::Ule => Self::wrapping(width, least, high - slack),
             Predicate::Ugt | Predicate::Uge => Self::wrapping(width, low + slack, greatest),
             _ => Self::full(width),
@@ -231,6 +231,14 @@ impl Range {
         match () {
             () if self.is_empty() || other.is_full() || self == other => other,
             () if other.is_empty() || self.is_full() => self,
+            () if let (&[ours], &[theirs]) = (self.parts(), other.parts()) => {
+                match (ours.min(theirs), ours.max(theirs)) {
+                    (low, high) if high[0] <= low[1].saturating_add(1) => {
+                        Self::between(self.width(), low[0], low[1].max(high[1]))
+                    }
+                    (low, high) => Self { parts: [low, high, [0; 2]], len: 2, ..self },
+                }
+            }
             () => Self::covering(self.width(), self.parts().iter().chain(other.parts()).copied()),
         }
     }
@@ -241,7 +249,24 @@ impl Range {
             (&[ours], &[theirs]) => Self::between(self.width(), ours[0].max(theirs[0]), ours[1].min(theirs[1])),
             _ if self.is_full() => other,
             _ if other.is_full() => self,
-            _ => self.pairwise(other, |ours, theirs| [ours[0].max(theirs[0]), ours[1].min(theirs[1])]),
+            _ => self.intersect_parts(&other),
+        }
+    }
+
+    fn intersect_parts(&self, other: &Self) -> Self {
+        let (mut common, mut len) = ([[0; 2]; 2 * MAX_PARTS], 0);
+        for ours in self.parts() {
+            for theirs in other.parts() {
+                let [low, high] = [ours[0].max(theirs[0]), ours[1].min(theirs[1])];
+                common[len] = if low <= high { [low, high] } else { [0; 2] };
+                len += usize::from(low <= high);
+            }
+        }
+        match common {
+            [first, second, third, ..] if len <= MAX_PARTS => {
+                Self { parts: [first, second, third], len: len as u8, ..*self }
+            }
+            _ => Self::covering(self.width(), common.into_iter().take(len)),
         }
     }
 
@@ -257,16 +282,21 @@ impl Range {
 
     /// Whether `x predicate y` has one outcome for all `x` in this range and `y` in the other.
     pub fn compare(self, predicate: Predicate, other: Self) -> Option<bool> {
-        let possible = |predicate| {
-            let allowed = Self::allowed(predicate, other);
-            self.parts()
-                .iter()
-                .any(|ours| allowed.parts().iter().any(|theirs| ours[0] <= theirs[1] && theirs[0] <= ours[1]))
-        };
-        match (possible(predicate), possible(predicate.inverse())) {
-            (can_hold, can_fail) if can_hold != can_fail => Some(can_hold),
-            _ => None,
+        if self.is_empty() || other.is_empty() {
+            return None;
         }
+        if predicate.is_equality() {
+            let are_equal = self.len == 1 && self.parts[0][0] == self.parts[0][1] && self == other;
+            let meets =
+                |ours: &[u64; 2]| other.parts().iter().any(|theirs| ours[0] <= theirs[1] && theirs[0] <= ours[1]);
+            return (are_equal || !self.parts().iter().any(meets)).then_some(are_equal == (predicate == Predicate::Eq));
+        }
+        let (ours, theirs) = (self.bounds(predicate.is_signed()), other.bounds(predicate.is_signed()));
+        let is_less = matches!(predicate.to_unsigned(), Predicate::Ult | Predicate::Ule);
+        let (lesser, greater) = if is_less { (ours, theirs) } else { (theirs, ours) };
+        let gap = i128::from(!predicate.holds_when_equal());
+        let (always, never) = (lesser[1] + gap <= greater[0], lesser[0] + gap > greater[1]);
+        (always || never).then_some(always)
     }
 
     fn pairwise(self, other: Self, combine: impl Fn([i128; 2], [i128; 2]) -> [i128; 2]) -> Self {
@@ -372,6 +402,10 @@ impl Range {
     pub fn resize(self, width: u32, signed: bool) -> Self {
         if width >= self.width() && (!signed || self.is_non_negative()) {
             return Self { width: width as u8, ..self };
+        }
+        if self.is_full() || self.len == 1 && !signed {
+            let [low, high] = self.bounds(signed);
+            return Self::wrapping(width, low, high);
         }
         let (half, mut pieces) = (1i128 << (self.width() - 1), Pieces::new());
         let shift = if signed { 2 * half } else { 0 };

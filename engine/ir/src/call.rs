@@ -56,7 +56,7 @@ impl Module {
         SignatureId(self.signatures.intern(&record))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn signature(&self, id: SignatureId) -> Signature<'_> {
         let record = self.signatures.get(id.0);
         Signature {
@@ -102,13 +102,13 @@ impl Body<'_> {
 
 impl Module {
     /// The head is that of a `call`, `invoke` or `callbr`.
-    #[inline]
+    #[inline(always)]
     pub fn call<'a>(&'a self, head: Head, operands: &'a [Value]) -> Call<'a> {
         let signature = self.signature(head.signature());
         let (&callee, mut rest) = operands.split_first().expect("a call has a callee");
-        while let [values @ .., last] = rest
+        while head.op.is_terminator()
+            && let [values @ .., last] = rest
             && last.as_block().is_some()
-            && head.op.is_terminator()
         {
             rest = values;
         }

@@ -76,12 +76,21 @@ use tags::*;
 /// The widths of the builtin integer types, by id.
 const SMALL_WIDTHS: [u32; 8] = [1, 1, 8, 16, 32, 64, 128, 1];
 
+#[inline(always)]
+fn small_int(value: Value) -> Option<Int> {
+    value.as_small().map(|(ty, signed)| Int::from_signed(SMALL_WIDTHS[ty.index()], signed.into()))
+}
+
+fn from_words(words: &[u32]) -> u128 {
+    words.iter().rev().fold(0, |number, &word| number << 32 | u128::from(word))
+}
+
 impl Module {
     /// What a constant is; `None` for any other value.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<Const<'_>> {
-        if let Some((ty, signed)) = value.as_small() {
-            return Some(Const::Int(Int::from_signed(SMALL_WIDTHS[ty.index()], signed.into())));
+        if let Some(int) = small_int(value) {
+            return Some(Const::Int(int));
         }
         match value.as_pooled() {
             Some(id) => Some(self.pooled_constant(id)),
@@ -92,10 +101,9 @@ impl Module {
     fn pooled_constant(&self, id: u32) -> Const<'_> {
         let record = self.constants.get(id);
         let (ty, rest) = (TypeId(record[1]), &record[2..]);
-        let number = || rest.iter().rev().fold(0, |number, &word| number << 32 | u128::from(word));
         match record[0] {
-            INT => self.types.int_width(ty).map_or(Const::WideInt(rest), |width| Const::Int(Int::new(width, number()))),
-            FLOAT => Const::Float(number()),
+            INT => self.pooled_int(id).map_or(Const::WideInt(rest), Const::Int),
+            FLOAT => Const::Float(from_words(rest)),
             ZERO => Const::Zero,
             UNDEF => Const::Undef,
             POISON => Const::Poison,
@@ -302,24 +310,27 @@ impl Module {
     }
 
     /// A scalar integer constant of up to 128 bits.
-    #[inline]
+    #[inline(always)]
     pub fn as_int(&self, value: Value) -> Option<Int> {
-        match self.constant(value) {
-            Some(Const::Int(int)) => Some(int),
-            _ => None,
-        }
+        small_int(value).or_else(|| self.pooled_int(value.as_pooled()?))
+    }
+
+    fn pooled_int(&self, id: u32) -> Option<Int> {
+        let &[INT, ty, ref words @ ..] = self.constants.get(id) else { return None };
+        Some(Int::new(self.types.int_width(TypeId(ty))?, from_words(words)))
     }
 
     /// A scalar integer constant, or the integer that fills every lane of a fixed vector.
-    #[inline]
+    #[inline(always)]
     pub fn as_splat_int(&self, value: Value) -> Option<Int> {
-        match self.constant(value)? {
-            Const::Int(int) => Some(int),
-            Const::Zero => {
-                let ty = self.constant_type(value);
-                self.types.int_width(self.types.scalar(ty)).map(Int::zero)
-            }
-            _ => self.as_int(self.splat_lane(value)?),
+        small_int(value).or_else(|| self.pooled_splat_int(value.as_pooled()?))
+    }
+
+    fn pooled_splat_int(&self, id: u32) -> Option<Int> {
+        match *self.constants.get(id) {
+            [ZERO, ty] => self.types.int_width(self.types.scalar(TypeId(ty))).map(Int::zero),
+            [AGGREGATE, ..] => self.as_int(self.splat_lane(Value::pooled(id))?),
+            _ => self.pooled_int(id),
         }
     }
 

@@ -74,6 +74,19 @@ impl<'a> Func<'a> {
         self.body.call_in(self.module, inst)
     }
 
+    /// Every `call`, `invoke` and `callbr`, in the order of creation.
+    #[inline]
+    pub fn calls(&self) -> impl Iterator<Item = Inst> + Clone {
+        self.insts_of([Opcode::Call, Opcode::Invoke, Opcode::CallBr])
+    }
+
+    /// The calls of an intrinsic, in the order of creation.
+    #[inline]
+    pub fn calls_of(&self, intrinsic: Intrinsic) -> impl Iterator<Item = Inst> + Clone {
+        let calls = self.module.declares(intrinsic).then(|| self.insts_of([Opcode::Call]));
+        calls.into_iter().flatten().filter(move |&call| self.intrinsic(call) == intrinsic)
+    }
+
     /// The intrinsic that a plain `call` calls; `Intrinsic::None` for any other instruction.
     #[inline(always)]
     pub fn intrinsic(&self, inst: Inst) -> Intrinsic {

@@ -40,6 +40,22 @@ impl Module {
     /// The bytes that a `getelementptr` with scalar constant indices adds, unless that overflows 64 bits.
     #[inline]
     pub fn constant_offset(&self, element: TypeId, indices: &[Value]) -> Option<i64> {
+        // Most have one or two small indices, which need no walk.
+        let size = || self.types.alloc_size(element).map(|size| size as i64);
+        match *indices {
+            [.., last] if !last.is_const() => None,
+            [index] if let Some((_, count)) = index.as_small() => count.checked_mul(size()?),
+            [first, field]
+                if let (Some((_, 0)), Some((TypeId::I32, field))) = (first.as_small(), field.as_small())
+                    && let Some(offsets) = self.types.field_offsets(element) =>
+            {
+                offsets.get(field as usize).map(|&offset| offset as i64)
+            }
+            _ => self.sum_of_steps(element, indices),
+        }
+    }
+
+    fn sum_of_steps(&self, element: TypeId, indices: &[Value]) -> Option<i64> {
         self.gep_steps(element, indices).try_fold(0i64, |sum, step| match step? {
             GepStep::Field(offset) => sum.checked_add(offset as i64),
             GepStep::Scaled(index, scale) => sum.checked_add(self.as_int(index)?.to_i64()?.checked_mul(scale as i64)?),

@@ -52,7 +52,7 @@ pub use metadata::{Attachment, AttachmentKind, Attachments, Md, MdId, MdKind, Me
 pub use module::{Module, NamedMetadata, StrId, Strings};
 pub use references::ConstantWalk;
 pub use spelling::printable;
-pub use store::{Pool, Store};
+pub use store::{Pool, Store, spread};
 pub use types::{Type, TypeId, TypeKind, Types};
 pub use value::{Block, Inst, Value, ValueKind};
 pub use verify::{VerifyError, verify, verify_body};

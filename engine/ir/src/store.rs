@@ -131,6 +131,7 @@ impl<T: Pod> Pool<T> {
     #[inline]
     pub fn intern(&mut self, record: &[T]) -> u32 {
         let Self { spans, items, index } = self;
+        index.table.reserve(spans.len().saturating_sub(index.entered as usize), |&[hash, _]| spread(hash));
         index.find_or_claim(spans, items, record, |_| true).unwrap_or_else(|| self.push(record))
     }
 
@@ -190,7 +191,6 @@ impl Index {
     fn enter<'a, T: Pod>(&mut self, record: &[T], id: u32, get: impl Fn(u32) -> &'a [T]) -> Option<u32> {
         let bytes: &[u8] = bytemuck::cast_slice(record);
         let hash = FxBuildHasher.hash_one(bytes) as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
         let same = |&[other, id]: &[u32; 2]| other == hash && bytemuck::cast_slice::<T, u8>(get(id)) == bytes;
         if let Some(&[_, found]) = self.table.find(spread(hash), same) {
             return Some(found);
@@ -198,6 +198,12 @@ impl Index {
         self.table.insert_unique(spread(hash), [hash, id], |&[hash, _]| spread(hash));
         None
     }
+}
+
+/// A hash for a `HashTable`, from the 32 bits that its entries keep.
+#[inline]
+pub fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
 }
 
 /// Appends a length in bytes and then the bytes, padded to whole words.

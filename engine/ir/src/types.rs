@@ -125,8 +125,8 @@ struct Facts {
     scalar: TypeId,
     scalar_bits: u32,
     lanes: u32,
-    /// For a struct, where its fields start in `offsets`.
-    first_offset: u32,
+    /// For a struct, where its fields lie in `offsets`.
+    offsets: [u32; 2],
     /// How many types deep this one is.
     depth: u32,
     store_size: u64,
@@ -139,6 +139,7 @@ pub struct Types {
     facts: Vec<Facts>,
     offsets: Vec<u64>,
     layout: DataLayout,
+    plain_index_bits: u32,
 }
 
 impl Default for Types {
@@ -153,7 +154,8 @@ impl Default for Types {
 
 impl Types {
     pub(crate) fn from_pool(pool: Pool<u32>, layout: DataLayout) -> Self {
-        let mut types = Self { pool, facts: Vec::new(), offsets: Vec::new(), layout };
+        let (facts, plain_index_bits) = (Vec::with_capacity(pool.len() + 32), layout.pointer(0).index_bits);
+        let mut types = Self { pool, facts, offsets: Vec::new(), layout, plain_index_bits };
         types.measure_new();
         types
     }
@@ -342,7 +344,12 @@ impl Types {
     pub const MAX_DEPTH: u32 = 256;
 
     /// The address space of a pointer or a vector of pointers.
+    #[inline]
     pub fn space(&self, ty: TypeId) -> u32 {
+        if ty == TypeId::PTR { 0 } else { self.stated_space(ty) }
+    }
+
+    fn stated_space(&self, ty: TypeId) -> u32 {
         match self.get(self.scalar(ty)) {
             Type::Ptr { space } => space,
             _ => 0,
@@ -352,7 +359,7 @@ impl Types {
     /// The width in which `getelementptr` computes offsets from this pointer type.
     #[inline]
     pub fn index_bits(&self, pointer: TypeId) -> u32 {
-        self.layout.pointer(if pointer == TypeId::PTR { 0 } else { self.space(pointer) }).index_bits
+        if pointer == TypeId::PTR { self.plain_index_bits } else { self.layout.pointer(self.space(pointer)).index_bits }
     }
 
     /// Whether values of the type can lie in memory, though their size may be unknown at compile time.
@@ -413,12 +420,8 @@ impl Types {
     #[inline]
     pub fn field_offsets(&self, ty: TypeId) -> Option<&[u64]> {
         let facts = &self.facts[ty.index()];
-        match self.get(ty) {
-            Type::Struct { fields, .. } if facts.fixed => {
-                Some(&self.offsets[facts.first_offset as usize..][..fields.len()])
-            }
-            _ => None,
-        }
+        let has_fields = facts.fixed && matches!(facts.kind, TypeKind::Struct | TypeKind::NamedStruct);
+        has_fields.then(|| &self.offsets[facts.offsets[0] as usize..facts.offsets[1] as usize])
     }
 
     /// The result and parameters of a function type, and whether it is variadic.
@@ -468,7 +471,7 @@ impl Types {
             scalar: id,
             scalar_bits: 0,
             lanes: 0,
-            first_offset: offsets.len() as u32,
+            offsets: [offsets.len() as u32; 2],
             depth: self.parts(id).iter().map(|&part| of(part).depth + 1).max().unwrap_or(0),
             store_size: 0,
             alloc_size: 0,
@@ -519,6 +522,7 @@ impl Types {
                     end = start.zip(self.alloc_size(field)).and_then(|(start, size)| start.checked_add(size));
                     widest = widest.max(align);
                 }
+                facts.offsets[1] = offsets.len() as u32;
                 size = end.and_then(|end| end.checked_next_multiple_of(widest));
                 let abi = if packed { 1 } else { widest.max(self.layout.aggregate_align) };
                 [abi, widest.max(self.layout.aggregate_preferred)]

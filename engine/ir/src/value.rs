@@ -1,6 +1,7 @@
 //! Operands: one tagged word each.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 
 use crate::{GlobalId, MdId, TypeId};
 
@@ -64,6 +65,11 @@ impl Value {
     #[inline]
     const fn tag(self) -> u32 {
         self.0 >> SHIFT
+    }
+
+    #[inline]
+    pub(crate) const fn payload(self) -> u32 {
+        self.0 & PAYLOAD
     }
 
     #[inline]
@@ -166,6 +172,13 @@ impl Value {
     #[inline]
     pub const fn row(self) -> Option<usize> {
         if self.tag() >> 1 == INST >> 1 { Some((self.0 & PAYLOAD) as usize) } else { None }
+    }
+
+    /// The index in a table of a body's rows, then its blocks, and then one entry for all other values.
+    #[inline]
+    pub(crate) fn local_index(self, rows: usize, blocks: usize) -> usize {
+        let unless_row = rows + select_unpredictable(self.tag() == BLOCK, self.payload() as usize, blocks);
+        select_unpredictable(self.row().is_some(), self.payload() as usize, unless_row)
     }
 
     /// Globals count as constants.

@@ -37,6 +37,8 @@ pub struct Context<'a> {
     pub stats: &'a mut Stats,
     pub(crate) step: &'a Step,
     analyses: Analyses,
+    /// The graph's epoch at which its loops were last made canonical.
+    pub(crate) canonical_at: Option<u64>,
     /// Kept while the functions are taken bottom-up, and empty otherwise.
     pub(crate) calls: CallGraph,
     /// Keyed by pass and by the name's address, which is cheaper than its text. Summed by text when this is dropped.
@@ -45,11 +47,18 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(stats: &'a mut Stats, step: &'a Step) -> Self {
-        Self { stats, step, analyses: Analyses::default(), calls: CallGraph::default(), counts: FxHashMap::default() }
+        Self {
+            stats,
+            step,
+            analyses: Analyses::default(),
+            canonical_at: None,
+            calls: CallGraph::default(),
+            counts: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn start_function(&mut self) {
-        self.analyses = Analyses::default();
+        (self.analyses, self.canonical_at) = Default::default();
     }
 
     /// The dominator tree, rebuilt if the control-flow graph has changed.

@@ -16,7 +16,7 @@ fn calls_of(func: &Func, intrinsics: [Intrinsic; 2]) -> Vec<Inst> {
     if !intrinsics.iter().any(|&intrinsic| func.module.declares(intrinsic)) {
         return Vec::new();
     }
-    func.insts_by_row().filter(|&inst| intrinsics.contains(&func.intrinsic(inst))).collect()
+    func.calls().filter(|&inst| intrinsics.contains(&func.intrinsic(inst))).collect()
 }
 
 pub fn lower_expectations(func: &mut Func, cx: &mut Context) {

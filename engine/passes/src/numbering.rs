@@ -8,6 +8,7 @@ use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::pointers::base_and_offset;
 use irmill_ir::{
     AttachmentKind, AttrKind, Block, DomTree, Flags, Func, Inst, Intrinsic, MdId, MemoryEffects, Opcode, TypeId, Value,
+    spread,
 };
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -20,6 +21,9 @@ const MAX_MERGED: usize = 4;
 type Version = u32;
 const UNSEEN: Version = u32::MAX;
 
+/// A base and offset, as an index into `Numbering::contents`.
+type Address = u32;
+
 /// What is known to be at an address.
 #[derive(Clone, Copy)]
 struct Content {
@@ -30,7 +34,7 @@ struct Content {
 
 enum Undo {
     Truth(usize),
-    Content((Value, i64), Option<Content>),
+    Content(Address, Option<Content>),
 }
 
 /// What became of an instruction.
@@ -50,9 +54,10 @@ pub(crate) struct Numbering<'a> {
     block: Block,
     /// An entry that does not dominate the current block never will again, so this needs no scopes.
     computations: HashTable<(u32, Inst, Version)>,
-    /// By row, the truth of a condition.
+    /// By row, the truth of a condition. The last entry stands for all other values.
     truths: Vec<Option<bool>>,
-    contents: FxHashMap<(Value, i64), Content>,
+    addresses: FxHashMap<(Value, i64), Address>,
+    contents: Vec<Option<Content>>,
     undo: Vec<Undo>,
     /// The length of `undo` at each open block, outermost first.
     scopes: Vec<usize>,
@@ -72,10 +77,11 @@ impl<'a> Numbering<'a> {
             dom,
             block: func.entry(),
             computations: HashTable::with_capacity(func.rows().min(4096) / 4),
-            truths: vec![None; func.rows()],
-            contents: FxHashMap::default(),
+            truths: vec![None; func.rows() + 1],
+            addresses: FxHashMap::with_capacity_and_hasher(func.rows().min(4096) / 8, Default::default()),
+            contents: Vec::with_capacity(func.rows() / 8),
             undo: Vec::with_capacity(func.rows().min(256) / 4),
-            scopes: Vec::new(),
+            scopes: Vec::with_capacity(func.block_count().min(64)),
             writes: Vec::with_capacity(func.rows() / 4),
             version: UNSEEN,
             final_versions: vec![UNSEEN; func.block_rows()],
@@ -92,23 +98,27 @@ impl<'a> Numbering<'a> {
             for undo in self.undo.drain(kept..).rev() {
                 match undo {
                     Undo::Truth(row) => self.truths[row] = None,
-                    Undo::Content(address, Some(earlier)) => _ = self.contents.insert(address, earlier),
-                    Undo::Content(address, None) => _ = self.contents.remove(&address),
+                    Undo::Content(address, earlier) => self.contents[address as usize] = earlier,
                 }
             }
         }
         self.scopes.truncate(depth);
         self.scopes.push(self.undo.len());
 
-        let mut versions = func.predecessors(block).map(|from| self.final_versions[from.index()]);
-        let first = versions.next().filter(|&first| first != UNSEEN && func.predecessor_count(block) <= MAX_MERGED);
-        let shared = first.filter(|&first| versions.all(|other| other == first));
-        drop(versions);
-        match shared {
+        let sole = func.sole_predecessor(block);
+        let shared = match sole {
+            Some(from) => Some(self.final_versions[from.index()]),
+            None => {
+                let mut versions = func.predecessors(block).map(|from| self.final_versions[from.index()]);
+                let first = versions.next().filter(|_| func.predecessor_count(block) <= MAX_MERGED);
+                first.filter(|&first| versions.all(|other| other == first))
+            }
+        };
+        match shared.filter(|&version| version != UNSEEN) {
             Some(version) => self.version = version,
             None => self.advance(None),
         }
-        if let Some((condition, targets)) = func.sole_predecessor(block).and_then(|from| func.branch(from)) {
+        if let Some((condition, targets)) = sole.and_then(|from| func.branch(from)) {
             self.settle(condition, targets[0] == block);
         }
     }
@@ -119,7 +129,7 @@ impl<'a> Numbering<'a> {
     }
 
     fn settle(&mut self, condition: Value, truth: bool) {
-        if let Some(row) = condition.row().filter(|&row| self.truths.get(row) == Some(&None)) {
+        if let Some(row) = condition.row().filter(|&row| row + 1 < self.truths.len() && self.truths[row].is_none()) {
             self.truths[row] = Some(truth);
             self.undo.push(Undo::Truth(row));
         }
@@ -128,16 +138,12 @@ impl<'a> Numbering<'a> {
     /// Replaces the operands that are settled conditions by their truth.
     #[inline]
     pub fn apply_truths(&self, func: &mut Func, inst: Inst) {
-        let takes_conditions = match func.op(inst) {
-            Opcode::CondBr | Opcode::Select | Opcode::ZExt | Opcode::SExt | Opcode::Ret => true,
-            Opcode::Call => func.intrinsic(inst) == Intrinsic::Assume,
-            op => op.is_bitwise() && func.head(inst).ty == TypeId::I1,
-        };
-        if !takes_conditions {
-            return;
-        }
-        for index in 0..func.operands(inst).len().min(3) {
-            if let Some(truth) = func.operand(inst, index).row().and_then(|row| *self.truths.get(row)?) {
+        let operands = func.padded::<3>(inst);
+        let truth = |value: Value| self.truths[value.row().unwrap_or(usize::MAX).min(self.truths.len() - 1)];
+        if operands.into_iter().fold(false, |any, operand| any | truth(operand).is_some())
+            && takes_conditions(func, inst)
+        {
+            for (index, truth) in (0..3).filter_map(|index| Some((index, truth(operands[index])?))) {
                 func.set_operand(inst, index, Value::bool(truth));
             }
         }
@@ -198,26 +204,19 @@ impl<'a> Numbering<'a> {
     #[inline]
     fn computation(&mut self, func: &mut Func, inst: Inst, version: Version) -> Found {
         let (head, operands) = (func.head(inst).with_flags(Flags::NONE), func.operands(inst));
-        let swapped = if head.op.is_commutative() {
-            Some(head)
-        } else {
-            head.op.is_compare().then(|| irmill_ir::Head::compare(head.predicate().swapped(), head.ty))
-        };
-        let mut hasher = FxHasher::default();
-        match swapped {
-            Some(_) => (head.op, operands[0].min(operands[1]), operands[0].max(operands[1])).hash(&mut hasher),
-            None => {
-                (head.op, head.ty).hash(&mut hasher);
-                operands.iter().for_each(|operand| operand.hash(&mut hasher));
-            }
-        }
+        // Swapping the first two operands, and a predicate with them, leaves the hash as it is.
+        let ([first, second, third], mut hasher) = (func.padded(inst), FxHasher::default());
+        (head.op, head.ty, first.min(second), first.max(second), third).hash(&mut hasher);
+        operands.iter().skip(3).for_each(|operand| operand.hash(&mut hasher));
         let hash = hasher.finish() as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+        let swapped = || match head.op {
+            op if op.is_compare() => Some(irmill_ir::Head::compare(head.predicate().swapped(), head.ty)),
+            op => op.is_commutative().then_some(head),
+        };
         let is_same = |&(other_hash, other, _): &(u32, Inst, Version)| {
             other_hash == hash && {
                 let (other_head, theirs) = (func.head(other).with_flags(Flags::NONE), func.operands(other));
-                other_head == head && theirs == operands
-                    || Some(other_head) == swapped && theirs == [operands[1], operands[0]]
+                other_head == head && theirs == operands || Some(other_head) == swapped() && theirs == [second, first]
             }
         };
         let entry = self.computations.entry(spread(hash), is_same, |&(hash, ..)| spread(hash));
@@ -237,8 +236,8 @@ impl<'a> Numbering<'a> {
 
     /// The earlier access whose value is still in the bytes that `inst` accesses, as the same type.
     #[inline]
-    fn content(&mut self, func: &Func, inst: Inst, address: (Value, i64), ty: TypeId) -> Option<Inst> {
-        let &Content { access, version } = self.contents.get(&address)?;
+    fn content(&mut self, func: &Func, inst: Inst, address: Address, ty: TypeId) -> Option<Inst> {
+        let Content { access, version } = self.contents[address as usize]?;
         if !func.is_placed(access) || func.access(access)?.1 != ty {
             return None;
         }
@@ -259,19 +258,27 @@ impl<'a> Numbering<'a> {
         (!chain.take(count + 1).any(disturbs)).then_some(access)
     }
 
-    fn remember(&mut self, address: (Value, i64), access: Inst) {
-        let earlier = self.contents.insert(address, Content { access, version: self.version });
+    #[inline]
+    fn address(&mut self, func: &Func, pointer: Value) -> Address {
+        *self.addresses.entry(base_and_offset(func, pointer)).or_insert_with(|| {
+            self.contents.push(None);
+            self.contents.len() as Address - 1
+        })
+    }
+
+    fn remember(&mut self, address: Address, access: Inst) {
+        let earlier = self.contents[address as usize].replace(Content { access, version: self.version });
         self.undo.push(Undo::Content(address, earlier));
     }
 
     fn load(&mut self, func: &mut Func, load: Inst) -> Found {
-        let address = base_and_offset(func, func.operand(load, 0));
+        let address = self.address(func, func.operand(load, 0));
         let Some(access) = self.content(func, load, address, func.head(load).ty) else {
             self.unseen_store = None;
             self.remember(address, load);
             return Found::Nothing;
         };
-        if self.contents[&address].version != self.version
+        if self.contents[address as usize].is_some_and(|content| content.version != self.version)
             && func.attached(load, AttachmentKind::INVARIANT_LOAD).is_none()
         {
             self.remember(address, access);
@@ -282,8 +289,9 @@ impl<'a> Numbering<'a> {
 
     fn store(&mut self, func: &mut Func, store: Inst) -> Found {
         let [value, pointer] = func.leading(store);
-        let (address, ty) = (base_and_offset(func, pointer), func.ty(value));
-        let holds_it = self.contents.get(&address).is_some_and(|content| moved_value(func, content.access) == value);
+        let (address, ty) = (self.address(func, pointer), func.ty(value));
+        let holds_it =
+            self.contents[address as usize].is_some_and(|content| moved_value(func, content.access) == value);
         if holds_it && self.content(func, store, address, ty).is_some() {
             return Found::Redundant;
         }
@@ -294,6 +302,14 @@ impl<'a> Numbering<'a> {
         self.advance(Some(store));
         self.remember(address, store);
         overwritten.map_or(Found::Nothing, Found::Overwrites)
+    }
+}
+
+fn takes_conditions(func: &Func, inst: Inst) -> bool {
+    match func.op(inst) {
+        Opcode::CondBr | Opcode::Select | Opcode::ZExt | Opcode::SExt | Opcode::Ret => true,
+        Opcode::Call => func.intrinsic(inst) == Intrinsic::Assume,
+        op => op.is_bitwise() && func.head(inst).ty == TypeId::I1,
     }
 }
 

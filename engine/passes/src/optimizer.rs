@@ -172,8 +172,13 @@ impl<'a> Driver<'a> {
                 continue;
             }
             self.cx.step = step;
-            run(func, &mut self.cx);
-            let (started, changed) = (std::mem::replace(&mut clock, Instant::now()), func.epoch() != before);
+            // For most functions, reading the clock would be all the time that a loop pass takes.
+            let started = clock;
+            if !step.pass().needs_cycle || func.block_count() > 1 && self.cx.dom(func).has_cycle() {
+                run(func, &mut self.cx);
+                clock = Instant::now();
+            }
+            let changed = func.epoch() != before;
             self.cx.stats.passes[step.row].record(clock - started, changed);
             if self.verify_each && changed {
                 irmill_ir::verify_body(func.module, func)?;

@@ -4,7 +4,6 @@ use irmill_analysis::fold::fold;
 use irmill_analysis::poison::{is_never_poison, is_well_defined, poison_implies};
 use irmill_analysis::solver::Solver;
 use irmill_ir::{DomTree, Func, Head, Inst, Opcode, Predicate, Value};
-use smallvec::SmallVec;
 
 /// Simplifies an instruction that need not exist. A phi is left to [`simplify_phi`].
 #[inline]
@@ -19,12 +18,17 @@ pub fn simplify(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value
 /// What no declared rule does, for a pure operation.
 #[inline]
 pub(crate) fn simplify_by_hand(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value> {
-    if operands.iter().all(|operand| operand.is_const())
+    // These three are all there are of most operations, and are tested with no branch on their number.
+    let samples = [operands[0], operands[operands.len() / 2], operands[operands.len() - 1]];
+    let may_be_undefined = samples.iter().fold(operands.len() > 3, |any, sample| any | sample.as_pooled().is_some());
+    if samples.iter().fold(true, |all, sample| all & sample.is_const())
+        && operands.iter().all(|operand| operand.is_const())
         && let Some(folded) = fold(func.module, head, operands)
     {
         return Some(folded);
     }
-    if operands.iter().any(|&operand| func.module.is_undef_or_poison(operand))
+    if may_be_undefined
+        && operands.iter().any(|&operand| func.module.is_undef_or_poison(operand))
         && let Some(folded) = with_undefined_operand(func, head, operands)
     {
         return Some(folded);
@@ -51,7 +55,7 @@ pub fn simplify_inst(func: &mut Func, dom: &DomTree, inst: Inst) -> Option<Value
     match head.op {
         Opcode::Phi => simplify_phi(func, Some(dom), inst),
         op if op.is_pure() || func.intrinsic(inst).is_pure() => {
-            let operands = SmallVec::<[Value; 4]>::from_slice(func.operands(inst));
+            let operands = func.copy_operands(inst);
             simplify(func, head, &operands).filter(|&simpler| simpler != inst.value())
         }
         _ => None,
@@ -106,7 +110,7 @@ fn with_undefined_operand(func: &mut Func, head: Head, operands: &[Value]) -> Op
 }
 
 fn simplify_gep(func: &Func, head: Head, operands: &[Value]) -> Option<Value> {
-    let stays = operands[1..].iter().all(|&index| func.module.is_zero(index));
+    let stays = operands[1..].iter().rev().all(|&index| func.module.is_zero(index));
     Some(operands[0]).filter(|&base| stays && func.ty(base) == head.ty)
 }
 

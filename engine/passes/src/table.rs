@@ -14,6 +14,8 @@ pub struct Pass {
     /// The parts that can be switched off as `name.part` or `name<no-part>`.
     pub switches: &'static [&'static str],
     pub run: Run,
+    /// Whether it has nothing to do in a function without a cycle.
+    pub needs_cycle: bool,
     /// What is done in its place to a function that is `optnone`.
     pub if_optnone: Option<fn(&mut Func, &mut Context)>,
 }
@@ -45,9 +47,13 @@ const fn pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'s
     Pass::new(name, Run::Function(run), summary)
 }
 
+const fn loop_pass(name: &'static str, run: fn(&mut Func, &mut Context), summary: &'static str) -> Pass {
+    Pass { needs_cycle: true, ..pass(name, run, summary) }
+}
+
 impl Pass {
     pub const fn new(name: &'static str, run: Run, summary: &'static str) -> Self {
-        Self { name, summary, parameters: &[], switches: &[], run, if_optnone: None }
+        Self { name, summary, parameters: &[], switches: &[], run, needs_cycle: false, if_optnone: None }
     }
 
     pub const fn taking(self, parameters: &'static [&'static str]) -> Self {
@@ -77,17 +83,17 @@ pub static PASSES: &[Pass] = &[
     pass("memcpyopt", crate::memory::copies::run, "Shortens chains of copies, and merges stack slots"),
     pass("adce", crate::adce::run, "Erases all that no effect needs"),
     pass("tailcallelim", crate::recursion::eliminate_tail_calls, "Marks tail calls, and turns recursion into loops"),
-    pass("loop-simplify", crate::loops::form::loop_simplify, "Gives loops a preheader, one latch and their own exits"),
-    pass("lcssa", crate::loops::form::close_loops, "Makes values leave loops through phis"),
-    pass("loop-rotate", crate::loops::rotate::rotate_loops, "Moves a loop's test from its top to its bottom"),
-    pass("licm", crate::loops::licm::move_invariants, "Moves invariant code and memory out of loops"),
-    pass("indvars", crate::induction::simplify_induction, "Widens induction variables, and finds loops' results"),
-    pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
-    pass("loop-idiom", crate::loops::idiom::replace_idioms, "Turns loops that fill or copy into memset and memcpy"),
-    pass("simple-loop-unswitch", crate::loops::unswitch::unswitch_loops, "Tests invariant conditions before their loop").taking(&["trivial", "nontrivial"]),
-    pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3", "forced-only"]),
-    pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3", "forced-only"]),
-    pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors").taking(&["vectorize-forced-only", "width=", "interleave="]).or_if_optnone(|func, cx| crate::vectorize::record_optnone_loops(func, cx.stats)),
+    loop_pass("loop-simplify", crate::loops::form::loop_simplify, "Gives loops a preheader, one latch and their own exits"),
+    loop_pass("lcssa", crate::loops::form::close_loops, "Makes values leave loops through phis"),
+    loop_pass("loop-rotate", crate::loops::rotate::rotate_loops, "Moves a loop's test from its top to its bottom"),
+    loop_pass("licm", crate::loops::licm::move_invariants, "Moves invariant code and memory out of loops"),
+    loop_pass("indvars", crate::induction::simplify_induction, "Widens induction variables, and finds loops' results"),
+    loop_pass("loop-deletion", crate::loops::deletion::delete_loops, "Deletes loops that do nothing"),
+    loop_pass("loop-idiom", crate::loops::idiom::replace_idioms, "Turns loops that fill or copy into memset and memcpy"),
+    loop_pass("simple-loop-unswitch", crate::loops::unswitch::unswitch_loops, "Tests invariant conditions before their loop").taking(&["trivial", "nontrivial"]),
+    loop_pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3", "forced-only"]),
+    loop_pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3", "forced-only"]),
+    loop_pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors").taking(&["vectorize-forced-only", "width=", "interleave="]).or_if_optnone(|func, cx| crate::vectorize::record_optnone_loops(func, cx.stats)),
     pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too").taking(&["threshold="]),
     pass("sccp", crate::sccp::propagate_constants, "Finds constants through loops and dead branches"),
     pass("lower-expect", crate::lowering::lower_expectations, "Turns expectations into branch weights"),

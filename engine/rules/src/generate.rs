@@ -7,31 +7,33 @@ use std::collections::BTreeMap;
 use irmill_ir::{Flags, Opcode, Predicate};
 
 use crate::rule::{Kind, Literal, NodeId, Rule, TESTS, Test};
+use crate::sieve;
 use crate::typing::Class;
 
 /// Gives `NAMES`; `simplify`, which tries the rules that make no instruction and ask no analysis; and `rewrite`, which
-/// tries the others. Both go in the order written.
+/// tries those and then the others. Both go in the order written.
 pub fn generate(rules: &[Rule]) -> String {
     let mut names: Vec<&str> = rules.iter().map(|rule| rule.name.as_str()).collect();
     names.sort_unstable();
     names.dedup();
     let mut code = format!("pub(crate) const NAMES: &[&str] = &{names:?};\n");
-    for (function, simple) in [("simplify", true), ("rewrite", false)] {
+    let (simple, others): (Vec<_>, Vec<_>) = rules.iter().enumerate().partition(|(_, rule)| is_simple(rule));
+    for (function, tried) in [("simplify", simple.clone()), ("rewrite", [simple, others].concat())] {
         let mut arms = BTreeMap::<String, String>::new();
-        for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| is_simple(rule) == simple) {
-            let needs = operand_kinds(rule);
+        for (index, rule) in tried {
+            let needs = sieve::of_pattern(rule);
             *arms.entry(root_key(rule)).or_default() += &format!(
-                "if m.kinds & {needs:#x} == {needs:#x} && let Some(found) = rule_{index}(m) {{ return Some(found); }}\n"
+                "if lacking & {needs:#x} == 0 && let Some(found) = rule_{index}(m) {{ return Some(found); }}\n"
             );
         }
         let arms: String = arms.iter().map(|(key, tries)| format!("{key} => {{\n{tries}}}\n")).collect();
         code += &format!(
-            "pub(super) fn {function}(m: &mut Matcher) -> Option<Fired> {{\nmatch m.key {{\n{arms}_ => {{}}\n}}\nNone\n}}\n"
+            "pub(super) fn {function}(m: &mut Matcher) -> Option<Fired> {{\nlet lacking = !m.sieve;\nmatch m.key {{\n{arms}_ => {{}}\n}}\nNone\n}}\n"
         );
     }
     for (index, rule) in rules.iter().enumerate() {
         code += &format!(
-            "// {}\nfn rule_{index}(m: &mut Matcher) -> Option<Fired> {{\n{}None\n}}\n",
+            "// {}\n#[inline(never)]\nfn rule_{index}(m: &mut Matcher) -> Option<Fired> {{\n{}None\n}}\n",
             rule.text,
             Writer::write(rule)
         );
@@ -58,18 +60,6 @@ fn key(kind: Kind) -> String {
         Kind::Call(intrinsic) => format!("Key::Call(Intrinsic::{intrinsic:?})"),
         _ => unreachable!("{kind:?} is no operation"),
     }
-}
-
-/// A bit for the opcode of each of the root's operands, and bit zero for a constant.
-fn operand_kinds(rule: &Rule) -> u64 {
-    let bit = |&arg: &NodeId| match rule.nodes[arg].kind {
-        Kind::Value => 0,
-        Kind::Op(op) => 1 << op as u8,
-        Kind::Compare(_) => 1 << Opcode::ICmp as u8,
-        Kind::Call(_) => 1 << Opcode::Call as u8,
-        _ => 1,
-    };
-    rule.nodes[rule.pattern].args.iter().map(bit).fold(0, |kinds, bit| kinds | bit)
 }
 
 fn flags(flags: Flags) -> String {

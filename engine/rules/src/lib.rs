@@ -6,6 +6,7 @@ mod generate;
 mod parse;
 mod prove;
 mod rule;
+pub mod sieve;
 mod typing;
 
 pub use generate::generate;

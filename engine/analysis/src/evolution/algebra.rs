@@ -3,6 +3,7 @@
 use irmill_ir::{Int, Intrinsic, Predicate};
 use smallvec::{SmallVec, smallvec};
 
+use super::exprs::pair;
 use super::{Expr, Exprs, Fact, Node, Parts, Recurrence};
 use crate::loops::Loop;
 
@@ -32,8 +33,8 @@ impl Exprs {
     pub(super) fn linear(&mut self, exprs: &[Expr]) -> Linear {
         let mut linear = Linear { constant: Int::zero(self.width(exprs[0])), terms: SmallVec::new() };
         for &expr in exprs {
-            let terms = if let Node::Sum(terms) = self.node(expr) { terms.clone() } else { smallvec![expr] };
-            for term in terms {
+            let terms = if let Node::Sum(terms) = self.node(expr) { terms } else { std::slice::from_ref(&expr) };
+            for &term in &Parts::from_slice(terms) {
                 if let Some(int) = self.as_const(term) {
                     linear.constant = linear.constant + int;
                     continue;
@@ -71,8 +72,38 @@ impl Exprs {
 
     /// There is at least one term, and at most one is a pointer.
     pub fn sum(&mut self, terms: &[Expr]) -> Expr {
+        let direct = match *terms {
+            [only] => Some(only),
+            [left, right] => self.add_directly(left, right).or_else(|| self.add_directly(right, left)),
+            _ => None,
+        };
+        direct.unwrap_or_else(|| self.collect_terms(terms))
+    }
+
+    /// What [`Self::collect_terms`] would give for the most common sums.
+    #[inline]
+    fn add_directly(&mut self, expr: Expr, addend: Expr) -> Option<Expr> {
+        Some(match (self.node(expr), self.node(addend)) {
+            (_, Node::Const(int)) if int.is_zero() => expr,
+            (&Node::Const(first), &Node::Const(second)) => self.constant(first + second),
+            (Node::Value(_) | Node::Cast(..) | Node::UDiv(..) | Node::Extreme(..), Node::Const(int)) => {
+                self.intern(Node::Sum(pair(addend, expr)), int.width())
+            }
+            (&Node::Recurrence(ours), &Node::Recurrence(theirs)) if ours.of == theirs.of => {
+                let (start, step) = (self.add(ours.start, theirs.start), self.add(ours.step, theirs.step));
+                self.recurrence(ours.of, start, step)
+            }
+            (&Node::Recurrence(Recurrence { of, start, step }), _) if self.is_invariant(addend, of) => {
+                let start = self.add(start, addend);
+                self.recurrence(of, start, step)
+            }
+            _ => return None,
+        })
+    }
+
+    fn collect_terms(&mut self, terms: &[Expr]) -> Expr {
         let Linear { constant, terms } = self.linear(terms);
-        let mut terms: Parts = terms.into_iter().map(|(term, coefficient)| self.scale(term, coefficient)).collect();
+        let mut terms: Parts = terms.iter().map(|&(term, coefficient)| self.scale(term, coefficient)).collect();
         terms.sort_unstable();
         if !constant.is_zero() || terms.is_empty() {
             terms.insert(0, self.constant(constant));
@@ -106,7 +137,11 @@ impl Exprs {
     }
 
     pub fn mul(&mut self, left: Expr, right: Expr) -> Expr {
-        self.product(&[left, right])
+        match (self.as_const(left), self.as_const(right)) {
+            (Some(factor), _) if !self.is_pointer(right) => self.scale(right, factor),
+            (_, Some(factor)) if !self.is_pointer(left) => self.scale(left, factor),
+            _ => self.product(&[left, right]),
+        }
     }
 
     pub fn mul_int(&mut self, expr: Expr, factor: i128) -> Expr {
@@ -117,8 +152,23 @@ impl Exprs {
         if factor.is_one() {
             return expr;
         }
-        let factor = self.constant(factor);
-        self.mul(factor, expr)
+        let expr = self.address(expr);
+        match *self.node(expr) {
+            _ if factor.is_zero() => self.constant(factor),
+            Node::Const(int) => self.constant(int * factor),
+            Node::Recurrence(Recurrence { of, start, step }) => {
+                let (start, step) = (self.scale(start, factor), self.scale(step, factor));
+                self.recurrence(of, start, step)
+            }
+            Node::Sum(_) | Node::Product(_) => {
+                let factor = self.constant(factor);
+                self.product(&[factor, expr])
+            }
+            _ => {
+                let coefficient = self.constant(factor);
+                self.intern(Node::Product(pair(coefficient, expr)), factor.width())
+            }
+        }
     }
 
     /// There is at least one factor. Pointers stand for their addresses.
@@ -247,7 +297,8 @@ impl Exprs {
     /// built again from the rest of the sum and compared.
     pub(super) fn find_remainder(&mut self, sum: Expr) -> Option<(Expr, Expr)> {
         let Node::Sum(terms) = self.node(sum) else { return None };
-        if terms.len() > MAX_REMAINDER_TERMS || self.is_pointer(sum) {
+        let has_quotient = |&term: &Expr| matches!(self.node(term), Node::Product(factors) if factors.iter().any(|&factor| matches!(self.node(factor), Node::UDiv(..))));
+        if terms.len() > MAX_REMAINDER_TERMS || self.is_pointer(sum) || !terms.iter().any(has_quotient) {
             return None;
         }
         terms.clone().into_iter().find_map(|term| {

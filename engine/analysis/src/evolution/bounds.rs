@@ -210,7 +210,12 @@ impl Exprs {
     }
 
     /// `left - right`, if the two differ in a constant term alone.
+    #[inline]
     pub fn constant_difference(&self, left: Expr, right: Expr) -> Option<Int> {
+        (self.entry(left).stem == self.entry(right).stem).then(|| self.difference_of_like(left, right))?
+    }
+
+    fn difference_of_like(&self, left: Expr, right: Expr) -> Option<Int> {
         if self.width(left) != self.width(right) {
             return None;
         }

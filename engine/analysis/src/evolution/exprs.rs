@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hashbrown::HashTable;
 use irmill_ir::{Block, DomTree, Int, Intrinsic, Opcode, Value};
 use rustc_hash::FxBuildHasher;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Span;
 use crate::loops::{Loop, Loops};
@@ -44,14 +44,20 @@ pub enum Node {
     Recurrence(Recurrence),
 }
 
+#[inline]
+pub(super) fn pair(first: Expr, second: Expr) -> Parts {
+    Parts::from_buf_and_len([first, second, second, second], 2)
+}
+
 impl Node {
+    #[inline]
     pub fn parts(&self) -> Parts {
         match *self {
             Self::Const(_) | Self::Value(_) => Parts::new(),
-            Self::Cast(_, source) => smallvec![source],
-            Self::Sum(ref parts) | Self::Product(ref parts) => parts.clone(),
-            Self::UDiv(left, right) | Self::Extreme(_, left, right) => smallvec![left, right],
-            Self::Recurrence(Recurrence { start, step, .. }) => smallvec![start, step],
+            Self::Cast(_, source) => Parts::from_buf_and_len([source; 4], 1),
+            Self::Sum(ref parts) | Self::Product(ref parts) => Parts::from_slice(parts),
+            Self::UDiv(left, right) | Self::Extreme(_, left, right) => pair(left, right),
+            Self::Recurrence(Recurrence { start, step, .. }) => pair(start, step),
         }
     }
 }
@@ -92,6 +98,8 @@ pub(super) struct Entry {
     pub is_pointer: bool,
     /// The nodes in the expression, written out as a tree.
     size: u32,
+    /// A hash of all but its constant term.
+    pub stem: u32,
     /// The last block that defines a part of it.
     pub home: Option<Block>,
     /// For a value, what is known of it.
@@ -109,14 +117,16 @@ pub struct Exprs {
     entries: Vec<Entry>,
     /// Each with its hash.
     ids: HashTable<(u64, Expr)>,
+    /// A few constants are asked for over and over.
+    recent_constants: [Option<Expr>; 32],
     /// For each loop, the most back edges that it is known to take.
     pub(super) max_counts: Vec<Option<u64>>,
 }
 
 impl Exprs {
     pub(super) fn new(dom: Rc<DomTree>, loops: Rc<Loops>) -> Self {
-        let ids = HashTable::with_capacity(112);
-        Self { max_counts: vec![None; loops.len()], dom, loops, entries: Vec::with_capacity(112), ids }
+        let (entries, ids) = (Vec::with_capacity(112), HashTable::with_capacity(112));
+        Self { max_counts: vec![None; loops.len()], dom, loops, entries, ids, recent_constants: [None; 32] }
     }
 
     pub fn dom(&self) -> &Rc<DomTree> {
@@ -151,9 +161,22 @@ impl Exprs {
             _ => {}
         }
         let no_wrap = NoWrap::default();
-        self.entries.push(Entry { node, width, is_pointer, size, home, span: None, no_wrap, remainder: None });
+        let stem = self.stem_of(&node, next);
+        self.entries.push(Entry { node, width, is_pointer, size, stem, home, span: None, no_wrap, remainder: None });
         self.entry_mut(next).remainder = self.find_remainder(next);
         next
+    }
+
+    fn stem_of(&self, node: &Node, id: Expr) -> u32 {
+        let hash = |first: u32, terms: &[Expr]| {
+            terms.iter().fold(first, |hash, term| hash.wrapping_mul(1021).wrapping_add(term.0 + 1))
+        };
+        match *node {
+            Node::Const(_) => 0,
+            Node::Sum(ref terms) => hash(0, &terms[usize::from(self.as_const(terms[0]).is_some())..]),
+            Node::Recurrence(Recurrence { start, step, .. }) => hash(!self.entry(start).stem, &[step]),
+            _ => hash(0, &[id]),
+        }
     }
 
     #[inline]
@@ -187,7 +210,11 @@ impl Exprs {
     }
 
     pub fn constant(&mut self, int: Int) -> Expr {
-        self.intern(Node::Const(int), int.width())
+        let place = (int.unsigned() as usize).wrapping_add(int.width() as usize / 2) % self.recent_constants.len();
+        let recent = self.recent_constants[place].filter(|&expr| self.as_const(expr) == Some(int));
+        let expr = recent.unwrap_or_else(|| self.intern(Node::Const(int), int.width()));
+        self.recent_constants[place] = Some(expr);
+        expr
     }
 
     /// A constant as wide as `like`.
@@ -229,7 +256,7 @@ impl Exprs {
 
     /// Whether `test` holds for the expression or anything in it.
     pub fn any_part(&self, expr: Expr, test: &impl Fn(Expr) -> bool) -> bool {
-        test(expr) || self.node(expr).parts().into_iter().any(|part| self.any_part(part, test))
+        test(expr) || self.size(expr) > 1 && self.node(expr).parts().into_iter().any(|part| self.any_part(part, test))
     }
 
     /// The value that a pointer expression is an offset from.

@@ -17,9 +17,9 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
-use rustc_hash::FxHashMap;
 
 use crate::loops::{Loop, Loops};
+use crate::pointers::gep_offset;
 use crate::solver::value_range;
 pub use bounds::{Fact, Span};
 pub use counts::{Counts, ExitCount};
@@ -36,9 +36,10 @@ const MAX_SIZE: u32 = 128;
 /// erased or moved, or the control-flow graph changes.
 pub struct Evolution {
     exprs: Exprs,
-    known: FxHashMap<Value, Expr>,
-    /// What has entered `known` since the query began.
-    trail: Vec<Value>,
+    /// By row.
+    known: Vec<Option<Expr>>,
+    /// The rows that have entered `known` since the query began.
+    trail: Vec<usize>,
     counts: Vec<Option<Rc<Counts>>>,
     guards: Vec<Option<Rc<[Fact]>>>,
     depth: u32,
@@ -61,14 +62,7 @@ impl DerefMut for Evolution {
 impl Evolution {
     pub fn new(dom: Rc<DomTree>, loops: Rc<Loops>) -> Self {
         let (counts, guards) = (vec![None; loops.len()], vec![None; loops.len()]);
-        Self {
-            exprs: Exprs::new(dom, loops),
-            known: FxHashMap::with_capacity_and_hasher(56, Default::default()),
-            trail: Vec::new(),
-            counts,
-            guards,
-            depth: 0,
-        }
+        Self { exprs: Exprs::new(dom, loops), known: Vec::new(), trail: Vec::new(), counts, guards, depth: 0 }
     }
 
     /// The bits in a value, if it is a scalar integer or pointer that is analysed.
@@ -85,20 +79,22 @@ impl Evolution {
 
     /// A value where it is defined. Recurrences in it belong to loops around that place.
     pub fn of(&mut self, func: &Func, value: Value) -> Option<Expr> {
-        if let Some(&expr) = self.known.get(&value) {
+        if let Some(expr) = value.row().and_then(|row| *self.known.get(row)?) {
             return Some(expr);
         }
         Self::width_of(func, value)?;
+        let Some(row) = value.row() else { return Some(self.opaque(func, value)) };
+        self.known.resize(func.rows(), None);
         let inst = value.as_inst().filter(|&inst| self.depth < MAX_DEPTH && self.dom.is_reachable(func.block_of(inst)));
         self.depth += 1;
         let described = inst.and_then(|inst| self.describe(func, inst)).filter(|&expr| self.size(expr) <= MAX_SIZE);
         self.depth -= 1;
         let expr = described.unwrap_or_else(|| self.opaque(func, value));
-        self.known.insert(value, expr);
+        self.known[row] = Some(expr);
         if self.depth == 0 {
             self.trail.clear()
         } else {
-            self.trail.push(value)
+            self.trail.push(row)
         }
         Some(expr)
     }
@@ -167,24 +163,38 @@ impl Evolution {
         }
         let start = self.seen_from(func, first, header).filter(|&start| self.is_invariant(start, id))?;
         // Describing the start may have led round an outer loop and back here.
-        if let Some(&expr) = self.known.get(&phi.into()) {
+        if let Some(expr) = self.known[phi.index()] {
             return Some(expr);
         }
+        if let Some(step) = constant_step(func, phi, next) {
+            let step = self.int(start, step.into());
+            return Some(self.recurrence(id, start, step));
+        }
         let (itself, mark) = (self.opaque(func, phi.into()), self.trail.len());
-        self.known.insert(phi.into(), itself);
+        self.known[phi.index()] = Some(itself);
         let next = self.seen_from(func, next, header)?;
         if self.base(next) != self.base(itself) {
             return None;
         }
         let step = self.sub(next, itself);
         self.degree(step, id).filter(|&degree| degree < algebra::MAX_DEGREE)?;
-        for value in self.trail.split_off(mark) {
-            match self.known.get(&value) {
-                Some(&expr) if self.any_part(expr, &|part| part == itself) => _ = self.known.remove(&value),
-                _ => self.trail.push(value),
+        for row in self.trail.split_off(mark) {
+            match self.known[row] {
+                Some(expr) if self.any_part(expr, &|part| part == itself) => self.known[row] = None,
+                _ => self.trail.push(row),
             }
         }
         Some(self.recurrence(id, start, step))
+    }
+}
+
+/// What `next` adds to a phi, if it is one instruction that adds a constant.
+fn constant_step(func: &Func, phi: Inst, next: Value) -> Option<i64> {
+    let inst = next.as_inst().filter(|&inst| func.operands(inst).first() == Some(&phi.value()))?;
+    match func.op(inst) {
+        Opcode::Add => func.as_int(func.operand(inst, 1))?.to_i64(),
+        Opcode::Gep => gep_offset(func, func.head(inst), func.operands(inst)),
+        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What branches, switches and assumptions establish, and an index of where in a function it holds.
 
-use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,10 @@ fn take_apart(func: &Func, condition: Value, truth: bool, depth: u32, found: &mu
         return;
     }
     found(Fact::Truth { condition, truth });
-    for (part, truth) in implied_parts(func, condition, truth).into_iter().filter(|_| depth > 0) {
+    if depth == 0 || func.op_of(condition) == Opcode::ICmp {
+        return;
+    }
+    for (part, truth) in implied_parts(func, condition, truth) {
         take_apart(func, part, truth, depth - 1, found);
     }
 }
@@ -51,14 +54,6 @@ pub(super) fn of_edge(func: &Func, from: Block, to: Block, found: &mut impl FnMu
         }
         (Opcode::Switch, _) => found(Fact::Case { switch: last, target: to }),
         _ => {}
-    }
-}
-
-/// Gives the facts of an `llvm.assume`; nothing for any other instruction.
-#[inline]
-pub(super) fn of_assumption(func: &Func, inst: Inst, found: &mut impl FnMut(Fact)) {
-    if func.intrinsic(inst) == Intrinsic::Assume {
-        of_condition(func, func.operand(inst, 1), true, found);
     }
 }
 
@@ -106,46 +101,51 @@ const MAX_FACTS: usize = 48;
 impl<'a> Guards<'a> {
     pub fn new(func: &Func, dom: &'a DomTree) -> Self {
         let mut guards =
-            Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::with_capacity(2 * dom.preorder().len()) };
+            Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::with_capacity(3 * dom.preorder().len()) };
         for &from in dom.reverse_postorder() {
-            let mut has_open_edge = false;
-            let has_few_edges = func.operands(func.terminator(from)).len() <= 2 * super::MAX_CASES + 2;
-            for to in func.successors(from).filter(|_| has_few_edges) {
-                let is_only_way = dom.parent(to) == Some(from)
-                    && func.predecessors(to).all(|other| other == from || dom.dominates(to, other));
+            let (last, mut has_open_edge) = (func.terminator(from), false);
+            if !matches!(func.op(last), Opcode::CondBr | Opcode::Switch)
+                || func.operands(last).len() > 2 * super::MAX_CASES + 2
+            {
+                continue;
+            }
+            for to in func.successors(from) {
+                let is_only_way = func.predecessor_count(to) == 1
+                    || dom.parent(to) == Some(from)
+                        && func.predecessors(to).all(|other| other == from || dom.dominates(to, other));
                 if is_only_way || !std::mem::replace(&mut has_open_edge, true) {
                     let scope = if is_only_way { Scope::Block(to) } else { Scope::Edge };
                     of_edge(func, from, to, &mut |fact| guards.add(func, fact, from, scope));
                 }
             }
         }
-        let is_assumption = |&inst: &Inst| func.head(inst).ty == TypeId::VOID && func.op(inst) == Opcode::Call;
-        for inst in func
-            .module
-            .declares(Intrinsic::Assume)
-            .then(|| func.insts_by_row().filter(is_assumption))
-            .into_iter()
-            .flatten()
-        {
-            of_assumption(func, inst, &mut |fact| {
-                guards.add(func, fact, func.block_of(inst), Scope::After(func.block_of(inst), inst))
-            });
+        for inst in func.calls_of(Intrinsic::Assume) {
+            let block = func.block_of(inst);
+            let scope = Scope::After(block, inst);
+            of_condition(func, func.operand(inst, 1), true, &mut |fact| guards.add(func, fact, block, scope));
         }
         guards
     }
 
     fn add(&mut self, func: &Func, fact: Fact, source: Block, scope: Scope) {
-        let (subject, sides) = match fact {
-            Fact::Truth { condition, .. } => {
-                (condition, func.def(condition, Opcode::ICmp).map(|compare| func.leading::<2>(compare)))
-            }
-            Fact::Case { switch, .. } => (func.operand(switch, 0), None),
-        };
-        for value in sides.into_iter().flatten().chain([subject]) {
-            for row in [Some(value), inner(func, value)].into_iter().filter_map(|value| value?.row()) {
+        let mut list = |value: Value| {
+            if let Some(row) = value.row() {
                 let next = std::mem::replace(&mut self.first[row], self.entries.len() as u32);
                 self.entries.push(Entry { fact, source, scope, next });
             }
+        };
+        let mut list_with_inner = |value: Value| {
+            list(value);
+            list(inner(func, value).unwrap_or_default());
+        };
+        match fact {
+            Fact::Truth { condition, .. } => {
+                if let Some(compare) = func.def(condition, Opcode::ICmp) {
+                    func.leading::<2>(compare).into_iter().for_each(&mut list_with_inner);
+                }
+                list_with_inner(condition);
+            }
+            Fact::Case { switch, .. } => list_with_inner(func.operand(switch, 0)),
         }
     }
 

@@ -40,7 +40,7 @@ pub struct Solver<'a> {
     place: Option<(&'a Guards<'a>, Inst)>,
     path: &'a [Block],
     /// Each with the position on the path at which it was established.
-    facts: SmallVec<[(Fact, usize); 8]>,
+    facts: SmallVec<[(Fact, usize); 4]>,
     steps: Cell<u32>,
 }
 

@@ -1,5 +1,6 @@
 //! Blocks, edges and phis. A phi has one entry for each edge, so two edges from one block give two equal entries.
 
+use super::dirty::DISTURBED;
 use super::{BlockData, Body, END};
 use crate::{Block, Head, Inst, Opcode, TypeId, Value};
 
@@ -41,10 +42,11 @@ impl Body<'_> {
     }
 
     /// The condition and both targets of a block that ends in a conditional branch.
-    #[inline]
+    #[inline(always)]
     pub fn branch(&self, block: Block) -> Option<(Value, [Block; 2])> {
         let last = self.terminator(block);
-        (self.op(last) == Opcode::CondBr).then(|| (self.operand(last, 0), [self.target(last, 1), self.target(last, 2)]))
+        let [condition, targets @ ..] = (self.op(last) == Opcode::CondBr).then(|| self.leading::<3>(last))?;
+        Some((condition, targets.map(|target| target.as_block().expect("a block operand"))))
     }
 
     /// An operand that is a block.
@@ -144,6 +146,7 @@ impl Body<'_> {
     #[inline]
     fn splice_block(&mut self, block: Block, previous: u32, next: u32) {
         self.blocks[block.index()].placed = true;
+        self.block_count += 1;
         self.chain_blocks(previous, block.0);
         self.chain_blocks(block.0, next);
     }
@@ -165,6 +168,7 @@ impl Body<'_> {
         let data = &mut self.blocks[block.index()];
         data.placed = false;
         let (previous, next) = (data.previous, data.next);
+        self.block_count -= 1;
         self.chain_blocks(previous, next);
     }
 
@@ -205,6 +209,7 @@ impl Body<'_> {
 
     /// Records that an instruction and those after it now stand in `block`.
     fn adopt(&mut self, mut next: u32, block: Block) {
+        self.add_marks(next, DISTURBED);
         while let Some(place) = self.places.get_mut(next as usize) {
             (place.block, next) = (block.0, place.next);
         }

@@ -1,8 +1,9 @@
 //! Making, changing, moving and erasing instructions.
 
+use super::dirty::{BOTH, DISTURBED};
 use super::uses::{UseLink, UseList};
 use super::{Body, END, Notes, Place, Span, Use};
-use crate::{Block, Flags, Head, Inst, Opcode, Value};
+use crate::{Block, Flags, Head, Inst, Opcode, TailKind, Value};
 
 impl Body<'_> {
     /// A new instruction that stands nowhere yet. Its operands count as used until it is erased.
@@ -18,7 +19,7 @@ impl Body<'_> {
         self.operands.extend_from_slice_copy(operands);
         if self.tracks_uses {
             self.uses.push(UseList::EMPTY);
-            self.dirty.push(true);
+            self.marks.push(BOTH);
             self.use_links.resize(self.operands.len(), UseLink::UNUSED);
             self.link_operands(inst);
         }
@@ -113,6 +114,7 @@ impl Body<'_> {
             }
         };
         *heir = self.records.join(records, *heir);
+        self.add_marks(next, DISTURBED);
         self.epoch += 1;
         self.cfg_epoch += u64::from(self.op(inst).is_terminator());
     }
@@ -180,6 +182,13 @@ impl Body<'_> {
         }
     }
 
+    /// Marks a call. That gives no pass a reason to look at it again, so it does not become dirty.
+    #[inline]
+    pub fn set_tail(&mut self, call: Inst, tail: TailKind) {
+        self.heads[call.index()] = self.head(call).with_tail(tail);
+        self.epoch += 1;
+    }
+
     /// Makes an instruction a different one, keeping its uses, place and notes.
     #[inline]
     pub fn redefine(&mut self, inst: Inst, head: Head, operands: &[Value]) {
@@ -235,8 +244,6 @@ impl Body<'_> {
     #[inline]
     fn note_edit(&mut self, inst: Inst) {
         self.epoch += 1;
-        if let Some(dirty) = self.dirty.get_mut(inst.index()) {
-            *dirty = true;
-        }
+        self.add_marks(inst.0, BOTH);
     }
 }

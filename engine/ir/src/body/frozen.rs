@@ -10,12 +10,15 @@
 //! | names | arguments, instructions and blocks, or none | |
 //! | records | the rest | see `columns::push_record` |
 
+use std::hint::select_unpredictable;
+
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
 use super::columns::{Columns, push_record};
+use super::dirty::{BOTH, DISTURBED};
 use super::{BlockData, Body, DebugRecord, END, Notes, Place, Span};
-use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Store, Value, ValueKind};
+use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Store, Value};
 
 pub(super) const HEADER: usize = 6;
 
@@ -111,9 +114,9 @@ impl<'a> Body<'a> {
             body.taken_blocks.push(Block(position));
         }
         if let Some(rows) = &frozen.dirty {
-            body.dirty.reserve_exact(body.heads.capacity());
-            body.dirty.resize(body.rows(), false);
-            rows.iter().for_each(|&row| body.dirty[row as usize] = true);
+            body.marks.reserve_exact(body.heads.capacity());
+            body.marks.resize(body.rows(), DISTURBED);
+            rows.iter().for_each(|&row| body.marks[row as usize] = BOTH);
         }
         body.thawed_shapes.extend_from_slice_copy(shapes);
         body.records.reserve((frozen.words[3] as usize).min(frozen.words.len()));
@@ -151,7 +154,7 @@ impl<'a> Body<'a> {
             let (previous, next) = (block.wrapping_sub(1), if block + 1 == count { END } else { block + 1 });
             self.blocks.push(BlockData { first, last, previous, next, placed: true, ..BlockData::unplaced() });
         }
-        (self.first_block, self.last_block) = (0, count - 1);
+        (self.first_block, self.last_block, self.block_count) = (0, count - 1, count);
     }
 
     /// Stores this as its function's body. Every block must hold an instruction, and every operand must be placed.
@@ -159,16 +162,16 @@ impl<'a> Body<'a> {
         let order = Renumbering::of(self);
         let operands: usize = order.insts.iter().map(|inst| self.spans[inst.index()].len as usize).sum();
         let notes = || order.insts.iter().map(|inst| &self.notes[inst.index()]);
+        let has_locations = notes().any(|notes| notes.location != MdId::NULL);
         let locals =
             self.args().chain(order.insts.iter().map(|inst| inst.value())).chain(self.blocks().map(Value::from));
         let names = locals.map(|value| self.name(value).0);
-        let has_locations = notes().any(|notes| notes.location != MdId::NULL);
         let has_names = names.clone().any(|name| name != 0);
 
         let (blocks, insts) = (order.block_ends.len(), order.insts.len());
         let optional =
             usize::from(has_locations) * insts + usize::from(has_names) * (self.args().len() + insts + blocks);
-        let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional);
+        let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional + 4);
         words.extend([blocks, insts, operands, 0, has_locations.into(), has_names.into()].map(|count| count as u32));
         words.extend_from_slice(&order.block_ends);
         words.extend(order.insts.iter().map(|&inst| {
@@ -177,9 +180,8 @@ impl<'a> Body<'a> {
             let thawed = self.thawed_shapes.get(inst.index() - self.arg_count as usize).copied();
             thawed.filter(|&id| module.shapes.get(id) == shape).unwrap_or_else(|| module.shapes.intern(&shape))
         }));
-        for &inst in &order.insts {
-            words.extend(self.operands(inst).iter().map(|&operand| order.value(operand).0));
-        }
+        order.insts.iter().for_each(|&inst| self.push_raw_operands(inst, &mut words));
+        words[HEADER + blocks + insts..].iter_mut().for_each(|word| *word = order.value(Value(*word)).0);
         if has_locations {
             words.extend(notes().map(|notes| notes.location.0));
         }
@@ -195,11 +197,23 @@ impl<'a> Body<'a> {
 
         let frozen = &mut module.bodies[self.id.index()];
         frozen.words = words.into();
-        let dirty = order.insts.iter().filter(|&&inst| self.is_dirty(inst)).map(|inst| order.rows[inst.index()]);
-        frozen.dirty = (self.dirty.len() == self.rows() && 2 * self.dirty_count() < insts).then(|| dirty.collect());
+        let dirty = order.insts.iter().filter(|&&inst| self.is_dirty(inst)).map(|&inst| order.number(inst.into()));
+        frozen.dirty = (self.marks.len() == self.rows() && 2 * self.dirty_count() < insts).then(|| dirty.collect());
         for (position, block) in frozen.taken_blocks.iter_mut().zip(&self.taken_blocks) {
-            *position = order.blocks[block.index()];
+            *position = order.number(block.value());
         }
+    }
+
+    #[inline]
+    fn push_raw_operands(&self, inst: Inst, words: &mut Vec<u32>) {
+        let span = self.spans[inst.index()];
+        let (rest, end) = (&self.operands[span.start as usize..], words.len() + span.len as usize);
+        // A copy of fixed length is much the faster.
+        match rest.first_chunk::<4>() {
+            Some(chunk) if span.len <= 4 => words.extend_from_slice(bytemuck::cast_slice(chunk)),
+            _ => words.extend_from_slice(bytemuck::cast_slice(self.operands(inst))),
+        }
+        words.truncate(end);
     }
 
     fn freeze_record(
@@ -215,7 +229,7 @@ impl<'a> Body<'a> {
         let listed = record.list.map_or(&[][..], |list| self.record_list(list));
         let listed: SmallVec<[Value; 4]> = listed.iter().map(|&value| frozen(value)).collect();
         (record.value, record.address) = (order.value(record.value), frozen(record.address));
-        push_record(words, Inst(order.rows[before.index()]), &record, &listed);
+        push_record(words, Inst(order.number(before.into())), &record, &listed);
     }
 }
 
@@ -223,32 +237,40 @@ impl<'a> Body<'a> {
 struct Renumbering {
     insts: Vec<Inst>,
     block_ends: Vec<u32>,
-    rows: Vec<u32>,
-    blocks: Vec<u32>,
+    /// By [`Value::local_index`].
+    values: Vec<Value>,
+    rows: usize,
 }
 
 impl Renumbering {
     fn of(body: &Body) -> Self {
-        let (mut rows, mut blocks) = (vec![END; body.rows()], vec![END; body.block_rows()]);
-        let (mut insts, mut block_ends) = (Vec::with_capacity(body.rows()), Vec::with_capacity(body.block_rows()));
+        let rows = body.rows();
+        let mut values = vec![Value::NONE; rows + body.block_rows() + 1];
+        values.iter_mut().zip(body.args()).for_each(|(value, arg)| *value = arg);
+        let (mut insts, mut block_ends) = (Vec::with_capacity(rows), Vec::with_capacity(body.block_count()));
         for block in body.blocks() {
             for inst in body.insts(block) {
-                rows[inst.index()] = body.arg_count + insts.len() as u32;
+                values[inst.index()] = Inst(body.arg_count + insts.len() as u32).into();
                 insts.push(inst);
             }
-            blocks[block.index()] = block_ends.len() as u32;
+            values[rows + block.index()] = Block::new(block_ends.len()).into();
             block_ends.push(insts.len() as u32);
         }
-        Self { insts, block_ends, rows, blocks }
+        Self { insts, block_ends, values, rows }
     }
 
     #[inline]
     fn value(&self, value: Value) -> Value {
-        let known = |number: u32| super::linked(number).expect("an operand is part of the function");
-        match value.kind() {
-            ValueKind::Inst(inst) => Inst(known(self.rows[inst.index()])).into(),
-            ValueKind::Block(block) => Block(known(self.blocks[block.index()])).into(),
-            _ => value,
-        }
+        let last = self.values.len() - 1;
+        let index = value.local_index(self.rows, last - self.rows);
+        let frozen = self.values[index];
+        assert!((index == last) | !frozen.is_none(), "an operand is part of the function");
+        select_unpredictable(index == last, value, frozen)
+    }
+
+    /// The row or position of an instruction or block.
+    #[inline]
+    fn number(&self, value: Value) -> u32 {
+        self.value(value).payload()
     }
 }

@@ -6,16 +6,19 @@
 mod builder;
 mod cfg;
 mod columns;
+mod dirty;
 mod edit;
 mod frozen;
 mod records;
 mod uses;
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 use std::iter::successors;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Column;
+use smallvec::SmallVec;
 
 pub use builder::BodyBuilder;
 pub use columns::{Columns, Shape};
@@ -115,7 +118,7 @@ pub struct Body<'a> {
     places: Column<'a, Place>,
     notes: Column<'a, Notes>,
     uses: Column<'a, UseList>,
-    dirty: Column<'a, bool>,
+    marks: Column<'a, u8>,
 
     /// The shape that each instruction was thawed from, which it mostly still has when it is frozen.
     thawed_shapes: Column<'a, u32>,
@@ -127,6 +130,7 @@ pub struct Body<'a> {
     blocks: Column<'a, BlockData>,
     first_block: u32,
     last_block: u32,
+    block_count: u32,
     /// The block behind each of the function's `blockaddress` slots.
     taken_blocks: Column<'a, Block>,
     records: Records<'a>,
@@ -150,13 +154,14 @@ impl<'a> Body<'a> {
             places: Column::with_capacity_in(rows, arena),
             notes: Column::with_capacity_in(rows, arena),
             uses: Column::new_in(arena),
-            dirty: Column::new_in(arena),
+            marks: Column::new_in(arena),
             thawed_shapes: Column::new_in(arena),
             operands: Column::with_capacity_in(insts * 5 / 2, arena),
             use_links: Column::new_in(arena),
             blocks: Column::with_capacity_in(insts / 5 + 1, arena),
             first_block: END,
             last_block: END,
+            block_count: 0,
             taken_blocks: Column::new_in(arena),
             records: Records::new(arena),
             tracks_uses: false,
@@ -238,20 +243,40 @@ impl<'a> Body<'a> {
         value.as_inst().filter(|&inst| self.op(inst) == op)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn type_in(&self, module: &Module, value: Value) -> TypeId {
-        match (value.row(), value.kind()) {
+        match (value.row(), value.as_small()) {
             (Some(row), _) => self.heads[row].ty,
-            (_, ValueKind::Block(_)) => TypeId::LABEL,
-            (_, ValueKind::Meta(_)) => TypeId::METADATA,
-            _ => module.constant_type(value),
+            (_, Some((ty, _))) => ty,
+            _ => type_of_other(module, value),
         }
     }
 
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Value] {
         let span = self.spans[inst.index()];
-        &self.operands[span.start as usize..][..span.len as usize]
+        &self.operands[span.start as usize..span.start as usize + span.len as usize]
+    }
+
+    /// The operands, to be kept while the body is edited.
+    #[inline(always)]
+    pub fn copy_operands(&self, inst: Inst) -> SmallVec<[Value; 8]> {
+        // A copy of fixed length is much the faster.
+        let span = self.spans[inst.index()];
+        match self.operands[span.start as usize..].first_chunk() {
+            Some(&chunk) if span.len <= 8 => SmallVec::from_buf_and_len(chunk, span.len as usize),
+            _ => SmallVec::from_slice(self.operands(inst)),
+        }
+    }
+
+    /// The first `N` operands, with `Value::NONE` for those that the instruction lacks.
+    #[inline(always)]
+    pub fn padded<const N: usize>(&self, inst: Inst) -> [Value; N] {
+        let span = self.spans[inst.index()];
+        std::array::from_fn(|index| {
+            let next = self.operands.get(span.start as usize + index).copied().unwrap_or_default();
+            select_unpredictable(index < span.len as usize, next, Value::NONE)
+        })
     }
 
     #[inline]
@@ -353,7 +378,37 @@ impl<'a> Body<'a> {
     /// Every placed instruction in the order of creation. It is the fastest way to see them all.
     #[inline]
     pub fn insts_by_row(&self) -> impl Iterator<Item = Inst> + Clone {
-        self.places.iter().enumerate().filter(|(_, place)| place.block != END).map(|(row, _)| Inst::new(row))
+        self.placed_where(|_| true)
+    }
+
+    /// The placed instructions with these opcodes, in the order of creation.
+    #[inline]
+    pub fn insts_of<const N: usize>(&self, ops: [Opcode; N]) -> impl Iterator<Item = Inst> + Clone {
+        self.placed_where(move |row| self.has_one_of(row, ops))
+    }
+
+    #[inline]
+    fn has_one_of<const N: usize>(&self, row: usize, ops: [Opcode; N]) -> bool {
+        ops.iter().fold(false, |any, &op| any | (self.heads[row].op == op))
+    }
+
+    /// Tests 64 rows at a time, since a branch for each would mostly be mispredicted.
+    #[inline]
+    fn placed_where(&self, wanted: impl Fn(usize) -> bool + Clone) -> impl Iterator<Item = Inst> + Clone {
+        let (mut tested, mut found) = (0..0, 0u64);
+        std::iter::from_fn(move || {
+            while found == 0 {
+                tested = tested.end..self.places.len().min(tested.end + 64);
+                if tested.is_empty() {
+                    return None;
+                }
+                let bit = |row: usize| u64::from((self.places[row].block != END) & wanted(row));
+                found = tested.clone().rev().fold(0, |bits, row| bits << 1 | bit(row));
+            }
+            let row = tested.start + found.trailing_zeros() as usize;
+            found &= found - 1;
+            Some(Inst::new(row))
+        })
     }
 
     /// Whether `first` stands before `second` in their common block. Amortized constant time.
@@ -391,6 +446,12 @@ impl<'a> Body<'a> {
         successors(linked(self.first_block).map(Block), |&block| self.next_block(block))
     }
 
+    /// How many blocks are part of the function.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.block_count as usize
+    }
+
     /// Whether the block is part of the function. An erased one is not.
     #[inline]
     pub fn has_block(&self, block: Block) -> bool {
@@ -401,5 +462,13 @@ impl<'a> Body<'a> {
     #[inline]
     pub fn is_address_taken(&self, block: Block) -> bool {
         self.blocks[block.index()].address_taken
+    }
+}
+
+fn type_of_other(module: &Module, value: Value) -> TypeId {
+    match value.kind() {
+        ValueKind::Block(_) => TypeId::LABEL,
+        ValueKind::Meta(_) => TypeId::METADATA,
+        _ => module.constant_type(value),
     }
 }

@@ -1,7 +1,9 @@
 //! Use lists for arguments, instructions and blocks. A phi's mention of a block is not a use.
 
+use std::hint::select_unpredictable;
 use std::iter::successors;
 
+use super::dirty::{BOTH, DISTURBED};
 use super::{Body, END, linked};
 use crate::{Inst, Opcode, Value};
 
@@ -32,24 +34,38 @@ impl UseLink {
 }
 
 impl Body<'_> {
-    /// Builds the use lists, which every edit keeps right from then on. Instructions start out dirty, unless they were
-    /// frozen clean.
-    pub fn track_uses(&mut self) {
-        if std::mem::replace(&mut self.tracks_uses, true) {
-            return;
+    /// Builds the use lists of a body that has just been thawed. Every edit keeps them right from then on.
+    /// Instructions start out dirty, unless they were frozen clean.
+    pub(crate) fn track_uses(&mut self) {
+        let (rows, blocks, slots) = (self.rows(), self.block_rows(), self.operands.len());
+        self.tracks_uses = true;
+        self.marks.reserve_exact(self.heads.capacity() - self.marks.len());
+        self.marks.resize(rows, BOTH);
+        // So that nothing branches on an operand's kind, one spare list and one spare link take what is no use.
+        self.uses.reserve_exact(self.heads.capacity().max(rows + blocks + 1));
+        self.uses.resize(rows + blocks + 1, UseList::EMPTY);
+        self.use_links.reserve_exact(self.operands.capacity() + 1);
+        self.use_links.resize(slots + 1, UseLink::UNUSED);
+        let (lists, links) = (&mut self.uses[..], &mut self.use_links[..]);
+        // Until a link is made, its `user` counts the instructions whose operands start there.
+        for span in &self.spans[self.arg_count as usize..] {
+            links[span.start as usize].user.0 += 1;
         }
-        self.uses.reserve_exact(self.heads.capacity());
-        self.uses.resize(self.heads.len(), UseList::EMPTY);
-        self.dirty.reserve_exact(self.heads.capacity() - self.dirty.len());
-        self.dirty.resize(self.heads.len(), true);
-        self.use_links.reserve_exact(self.operands.capacity());
-        self.use_links.resize(self.operands.len(), UseLink::UNUSED);
+        let mut after = rows as u32 - links[slots].user.0;
         // Backwards, so that each list runs in the order of the rows.
-        for row in (0..self.rows()).rev() {
-            if self.places[row].block != END {
-                self.link_operands(Inst::new(row));
-            }
+        for (slot, &value) in self.operands.iter().enumerate().rev() {
+            let user = Inst(after - 1);
+            after -= links[slot].user.0;
+            let is_mention = value.as_block().is_some() & (self.heads[user.index()].op == Opcode::Phi);
+            let list = &mut lists[select_unpredictable(is_mention, rows + blocks, value.local_index(rows, blocks))];
+            let next = std::mem::replace(&mut list.first, slot as u32);
+            list.count += 1;
+            links[slot] = UseLink { user, previous: END, next };
+            links[slots.min(next as usize)].previous = slot as u32;
         }
+        self.blocks.iter_mut().zip(&lists[rows..]).for_each(|(block, &list)| block.uses = list);
+        self.uses.truncate(rows);
+        self.use_links.truncate(slots);
     }
 
     #[inline]
@@ -66,6 +82,13 @@ impl Body<'_> {
     #[inline]
     pub fn use_count(&self, value: Value) -> usize {
         self.use_list(value).count as usize
+    }
+
+    /// The instructions without a use, stores and terminators aside, in the order of creation.
+    #[inline]
+    pub fn unused_insts(&self) -> impl Iterator<Item = Inst> + Clone {
+        let always_stays = |op: Opcode| op.is_terminator() | (op == Opcode::Store);
+        self.placed_where(move |row| (self.uses[row].count == 0) & !always_stays(self.heads[row].op))
     }
 
     #[inline]
@@ -121,37 +144,6 @@ impl Body<'_> {
         }
     }
 
-    /// Whether the instruction is new, or it or its operands changed, since this was last asked.
-    #[inline]
-    pub fn take_dirty(&mut self, inst: Inst) -> bool {
-        std::mem::take(&mut self.dirty[inst.index()])
-    }
-
-    #[inline]
-    pub fn is_dirty(&self, inst: Inst) -> bool {
-        self.dirty.get(inst.index()) != Some(&false)
-    }
-
-    #[inline]
-    pub fn mark_dirty(&mut self, inst: Inst) {
-        self.dirty[inst.index()] = true;
-    }
-
-    #[inline]
-    pub fn mark_users_dirty(&mut self, value: Value) {
-        let mut slot = self.use_list(value).first;
-        while slot != END {
-            let link = self.use_links[slot as usize];
-            self.dirty[link.user.index()] = true;
-            slot = link.next;
-        }
-    }
-
-    #[inline]
-    pub fn dirty_count(&self) -> usize {
-        self.dirty.iter().zip(&self.places).map(|(&dirty, place)| usize::from(dirty & (place.block != END))).sum()
-    }
-
     #[inline]
     pub(super) fn link_operands(&mut self, user: Inst) {
         let span = self.spans[user.index()];
@@ -180,6 +172,7 @@ impl Body<'_> {
         }
         let block = value.as_block().filter(|_| self.op(user) != Opcode::Phi)?;
         self.cfg_epoch += 1;
+        self.add_marks(self.blocks[block.index()].last, DISTURBED);
         Some(&mut self.blocks[block.index()].uses)
     }
 
@@ -213,9 +206,9 @@ impl Body<'_> {
         if list.count <= 1
             && let Some(row) = self.operands[slot as usize].row()
         {
-            self.dirty[row] = true;
+            self.marks[row] = BOTH;
             if list.count == 1 {
-                self.dirty[self.use_links[list.first as usize].user.index()] = true;
+                self.mark_dirty(self.user(Use(list.first)));
             }
         }
     }

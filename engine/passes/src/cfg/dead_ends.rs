@@ -10,7 +10,8 @@ use crate::edit::erase_with_operands;
 
 /// Ends each block at the first instruction that control never gets to or past, and says how many it ended.
 pub(super) fn cut_after_dead_ends(func: &mut Func) -> usize {
-    let ends: Vec<Inst> = func.insts_by_row().filter_map(|inst| first_never_run(func, inst)).collect();
+    let ends: Vec<Inst> =
+        func.disturbed_insts_of([Opcode::Store, Opcode::Call]).filter_map(|inst| first_never_run(func, inst)).collect();
     // Other functions name the slots that this lists, so it stays wherever it is.
     if !ends.is_empty() && func.insts(func.entry()).any(|inst| func.intrinsic(inst) == Intrinsic::LocalEscape) {
         return 0;

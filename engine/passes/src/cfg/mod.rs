@@ -8,8 +8,7 @@ mod speculate;
 mod switches;
 mod tables;
 
-use irmill_ir::{Block, Func, Opcode, Value};
-use smallvec::SmallVec;
+use irmill_ir::{Block, Func, Opcode};
 
 use crate::Context;
 use crate::edit::cfg::{remove_block, remove_unreachable};
@@ -34,14 +33,18 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         ["switch-to-lookup", "hoist-common-insts", "sink-common-insts"].map(|name| cx.has_parameter(name));
     let options = Options { looks_up, hoists, sinks };
     cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
-    for round in 0..MAX_ROUNDS {
+    // What a run with no options has left alone, it would leave alone again.
+    let starts_afresh = looks_up || hoists || sinks;
+    let has_work = starts_afresh || func.disturbed_insts().next().is_some();
+    for round in (0..MAX_ROUNDS).take_while(|_| has_work) {
         let dom = cx.dom(func);
         let removed = remove_unreachable(func, &dom);
         cx.count_many("unreachable blocks", removed);
         if round > 0 && removed == 0 {
             break;
         }
-        let mut queue = Queue::new(func, dom.reverse_postorder());
+        let wanted = if starts_afresh { vec![true; func.block_rows()] } else { near_changes(func) };
+        let mut queue = Queue::new(dom.reverse_postorder(), wanted);
         if dom.has_cycle() {
             queue.mark_headers(func, &dom);
         }
@@ -58,6 +61,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
             break;
         }
     }
+    func.settle();
     if cx.has_parameter("strict-tests") {
         let ends: Vec<_> = func.blocks().map(|block| func.terminator(block)).collect();
         cx.count_many(
@@ -67,10 +71,27 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
 }
 
+/// By block, whether it or a neighbour has changed since the last run.
+fn near_changes(func: &Func) -> Vec<bool> {
+    let (mut is_near, mut changed) = (vec![false; func.block_rows()], 0);
+    for inst in func.disturbed_insts() {
+        changed += usize::from(!std::mem::replace(&mut is_near[func.block_of(inst).index()], true));
+        if 3 * changed > func.block_count() {
+            return vec![true; func.block_rows()];
+        }
+    }
+    let blocks: Vec<Block> = (0..is_near.len()).filter(|&block| is_near[block]).map(Block::new).collect();
+    for block in blocks {
+        let above = func.predecessors(block).flat_map(|from| [Some(from), func.sole_predecessor(from)]).flatten();
+        above.chain(func.successors(block)).for_each(|near| is_near[near.index()] = true);
+    }
+    is_near
+}
+
 /// Makes one change at or around a block, and gives the name of its counter.
 fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -> Option<&'static str> {
     let hoist = |func: &mut Func| options.hoists.then(|| common::hoist(func, block))?;
-    let mut neighbours = SmallVec::<[Value; 8]>::from_slice(func.operands(func.terminator(block)));
+    let neighbours = func.copy_operands(func.terminator(block));
     let counter = if func.predecessor_count(block) == 0 && block != func.entry() {
         remove_block(func, block).then_some("unreachable blocks")
     } else {
@@ -94,13 +115,9 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -
             _ => None,
         })
     }?;
+    neighbours.iter().filter_map(|target| target.as_block()).for_each(|next| queue.push_with_branch_above(func, next));
     if func.has_block(block) {
-        neighbours.extend(func.predecessors(block).take(MAX_NEIGHBOURS).map(Value::from));
-    }
-    for neighbour in neighbours.into_iter().filter_map(Value::as_block) {
-        queue.push_with_branch_above(func, neighbour);
-    }
-    if func.has_block(block) {
+        func.predecessors(block).take(MAX_NEIGHBOURS).for_each(|from| queue.push_with_branch_above(func, from));
         func.successors(block).take(MAX_NEIGHBOURS).for_each(|next| queue.push(next));
         queue.push(block);
     }
@@ -116,12 +133,10 @@ struct Queue {
 }
 
 impl Queue {
-    fn new(func: &Func, order: &[Block]) -> Self {
-        Self {
-            blocks: order.iter().rev().copied().collect(),
-            queued: vec![true; func.block_rows()],
-            headers: Vec::new(),
-        }
+    fn new(order: &[Block], queued: Vec<bool>) -> Self {
+        let mut blocks = Vec::with_capacity(order.len() + MAX_NEIGHBOURS);
+        blocks.extend(order.iter().rev().filter(|block| queued[block.index()]));
+        Self { blocks, queued, headers: Vec::new() }
     }
 
     fn mark_headers(&mut self, func: &Func, dom: &irmill_ir::DomTree) {

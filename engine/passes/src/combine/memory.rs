@@ -5,7 +5,7 @@ use irmill_analysis::pointers::{as_gep, gep_offset, is_sanitized};
 use irmill_ir::{AttachmentKind, Flags, Func, GepStep, Inst, Intrinsic, Md, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
-use super::{Folded, in_place, into};
+use super::{Change, Folded, in_place, into};
 use crate::edit::{Builder, erase_with_operands};
 
 /// How many uses of a stack slot are searched for one that reads it.
@@ -35,10 +35,11 @@ pub(super) fn fold_gep(func: &mut Func, gep: Inst) -> Folded {
     if flags.contains(Flags::NSW) && offset >= 0 {
         flags |= Flags::NUW;
     }
+    let is_final = offset != 0 && !base.is_const() && func.op_of(base) != Opcode::Gep;
     let index_type = func.module.types.int(index_bits);
     let offset = func.module.int(index_type, offset.into());
     func.redefine(gep, head.with_element(TypeId::I8).with_flags(flags), &[base, offset]);
-    in_place("constant offsets")
+    Some(("constant offsets", if is_final { Change::Final } else { Change::InPlace }))
 }
 
 /// The distance from a pointer to one made from it.

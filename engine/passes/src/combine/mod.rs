@@ -18,7 +18,6 @@ mod pointers;
 
 use irmill_analysis::fold::fold_expression;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
-use smallvec::SmallVec;
 
 use crate::Context;
 use crate::edit::{erase_if_dead, erase_with_operands};
@@ -37,6 +36,8 @@ enum Change {
     Into(Value),
     /// The instruction was changed where it stands, or erased.
     InPlace,
+    /// It was changed where it stands, into a form that no fold takes further.
+    Final,
 }
 
 /// The fold's counter, and what it did.
@@ -107,6 +108,7 @@ impl Sweep<'_> {
         }
     }
 
+    /// Says whether the instruction, or what has taken its place, is to be looked at again.
     fn rewrite(&self, func: &mut Func, cx: &mut Context, inst: Inst) -> bool {
         if func.is_dead(inst) {
             erase_with_operands(func, inst);
@@ -117,9 +119,8 @@ impl Sweep<'_> {
             return true;
         }
         let first_new = func.rows();
-        let operands =
-            if func.op(inst) == Opcode::Phi || func.op(inst).is_terminator() { &[] } else { func.operands(inst) };
-        let operands = SmallVec::<[Value; 6]>::from_slice(operands);
+        let may_be_long = matches!(func.op(inst), Opcode::Phi | Opcode::Switch);
+        let operands = if may_be_long { Default::default() } else { func.copy_operands(inst) };
         let Some((name, change)) = self.fold(func, cx, inst, &operands) else { return false };
         cx.count(name);
         match change {
@@ -132,13 +133,13 @@ impl Sweep<'_> {
                 func.replace_uses(inst.into(), value);
                 erase_with_operands(func, inst);
             }
-            Change::InPlace => {
+            Change::InPlace | Change::Final => {
                 func.mark_dirty(inst);
                 func.mark_users_dirty(inst.into());
-                operands.into_iter().for_each(|operand| erase_if_dead(func, operand));
+                operands.iter().for_each(|&operand| erase_if_dead(func, operand));
             }
         }
-        true
+        !(matches!(change, Change::Final) && func.take_dirty(inst))
     }
 
     fn fold(&self, func: &mut Func, cx: &Context, inst: Inst, operands: &[Value]) -> Folded {
@@ -220,13 +221,15 @@ fn put_constant_last(func: &mut Func, inst: Inst) -> bool {
 
 #[inline]
 fn fold_constant_operands(func: &mut Func, inst: Inst) -> bool {
+    let operands = func.padded::<3>(inst);
+    let has_pooled = operands.iter().fold(false, |any, operand| any | operand.as_pooled().is_some());
+    if !has_pooled || func.op(inst) == Opcode::Phi {
+        return false;
+    }
     let before = func.epoch();
-    for index in 0..func.operands(inst).len().min(3) {
-        let operand = func.operand(inst, index);
-        if operand.as_pooled().is_some() && func.op(inst) != Opcode::Phi {
-            let folded = fold_expression(func.module, operand);
-            func.set_operand(inst, index, folded);
-        }
+    for (index, operand) in operands.into_iter().enumerate().filter(|(_, operand)| operand.as_pooled().is_some()) {
+        let folded = fold_expression(func.module, operand);
+        func.set_operand(inst, index, folded);
     }
     func.epoch() != before
 }

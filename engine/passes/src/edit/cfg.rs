@@ -46,7 +46,7 @@ pub fn split_predecessors(func: &mut Func, block: Block, predecessors: &[Block])
 pub fn move_tail(func: &mut Func, first: Inst, to: Block) {
     let from = func.block_of(first);
     func.move_tail(first, to);
-    for successor in distinct_successors(func, to) {
+    for successor in distinct(func.successors(to).filter(|&next| func.first_phi(next).is_some())) {
         func.rename_incoming(successor, from, to);
     }
 }
@@ -65,10 +65,13 @@ pub fn distinct_predecessors(func: &Func, block: Block) -> SmallVec<[Block; 4]> 
 
 #[inline]
 fn distinct(blocks: impl Iterator<Item = Block>) -> SmallVec<[Block; 4]> {
-    let mut blocks: SmallVec<[Block; 4]> = blocks.collect();
-    blocks.sort_unstable();
-    blocks.dedup();
-    blocks
+    let mut found = SmallVec::new();
+    blocks.for_each(|block| found.push(block));
+    if found.len() > 1 {
+        found.sort_unstable();
+        found.dedup();
+    }
+    found
 }
 
 /// Gives each phi of `block` an entry for a new edge from `new`: its entry for `like`, mapped.
@@ -149,7 +152,7 @@ fn poison_uses(func: &mut Func, inst: Inst) {
 /// Erases the blocks that the entry does not reach, and says how many there were. Afterwards no instruction but a
 /// phi can depend on itself.
 pub fn remove_unreachable(func: &mut Func, dom: &DomTree) -> usize {
-    remove_blocks(func, |block| !dom.is_reachable(block))
+    if dom.preorder().len() == func.block_count() { 0 } else { remove_blocks(func, |block| !dom.is_reachable(block)) }
 }
 
 /// Erases blocks that no other block jumps to. One whose address is taken is left with only an `unreachable`.

@@ -14,7 +14,12 @@ const MAX_USERS: usize = 128;
 impl Induction<'_, '_> {
     /// Returns the extensions in the loop of the phi and of the recurrences that are computed from it.
     pub(super) fn simplify_users(&mut self, func: &mut Func, id: Loop, phi: Inst) -> SmallVec<[Inst; 8]> {
-        let guards = self.evolution.guards(func, id);
+        let (guards, counts) = (self.evolution.guards(func, id), self.evolution.counts(func, id));
+        // The test that is known to end the loop has both outcomes.
+        let final_test = match counts.exits[..] {
+            [only] if only.exact.is_some() => func.branch(only.block).and_then(|(condition, _)| condition.as_inst()),
+            _ => None,
+        };
         let (mut derived, mut next): (SmallVec<[Inst; 16]>, _) = (smallvec![phi], 0);
         while let Some(&source) = derived.get(next).filter(|_| next < MAX_DERIVED) {
             next += 1;
@@ -23,7 +28,7 @@ impl Induction<'_, '_> {
                     continue;
                 }
                 match func.op(user) {
-                    Opcode::ICmp => {
+                    Opcode::ICmp if Some(user) != final_test => {
                         if let Some(truth) = self.evolution.decide(func, user) {
                             self.replace(func, user, Value::bool(truth));
                             self.cx.count("compares folded");

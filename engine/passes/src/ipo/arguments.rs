@@ -23,7 +23,7 @@ const CONVENTIONS: &[AttrKind] = &[
 
 pub fn drop_dead_arguments(func: &mut Func, cx: &mut Context) {
     let ignored_by = |inst: Inst| func.op(inst).is_call().then(|| cx.calls.ignored_args(func.call(inst).function?))?;
-    let calls: Vec<(Inst, u64)> = func.insts_by_row().filter_map(|inst| Some((inst, ignored_by(inst)?))).collect();
+    let calls: Vec<(Inst, u64)> = func.calls().filter_map(|inst| Some((inst, ignored_by(inst)?))).collect();
     for (call, ignored) in calls {
         for index in (0..64).filter(|index| ignored >> index & 1 != 0) {
             if func.is_placed(call) && pass_poison(func, call, index) {

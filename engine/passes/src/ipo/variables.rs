@@ -156,7 +156,7 @@ fn call_through_aliases(module: &mut Module, cx: &mut Context, arena: &mut Bump)
         if module.frozen(id).operands().iter().any(|&operand| resolve(module, operand).is_some()) {
             arena.reset();
             let mut func = Func::thaw(module, id, arena);
-            for call in func.insts_by_row().filter(|&inst| func.op(inst).is_call()).collect::<Vec<_>>() {
+            for call in func.calls().collect::<Vec<_>>() {
                 if let Some(target) = resolve(func.module, func.operand(call, 0)) {
                     func.set_operand(call, 0, target.into());
                     cx.count("calls through aliases");

@@ -27,14 +27,16 @@ pub fn canonical_loops(func: &mut Func, cx: &mut Context) -> Option<(Rc<DomTree>
     func.next_block(func.entry())?;
     let dom = Some(cx.dom(func)).filter(|dom| dom.has_cycle())?;
     let loops = Some(cx.loops(func)).filter(|loops| !loops.is_empty())?;
-    if func.blocks().count() > dom.preorder().len() {
-        remove_unreachable(func, &dom);
+    remove_unreachable(func, &dom);
+    if cx.canonical_at == Some(func.cfg_epoch()) {
+        return Some((dom, loops));
     }
     for &block in dom.reverse_postorder() {
         if func.predecessor_count(block) > 1 {
             sort_entries(func, cx, &loops, block);
         }
     }
+    cx.canonical_at = Some(func.cfg_epoch());
     Some((cx.dom(func), cx.loops(func)))
 }
 

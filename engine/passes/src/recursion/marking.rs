@@ -9,7 +9,7 @@ use crate::Context;
 /// Returns the function's direct calls of itself that are marked, now or from before.
 pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
     let (mut calls, mut roots) = (SmallVec::<[Inst; 32]>::new(), SmallVec::<[Value; 16]>::new());
-    for inst in func.insts_by_row() {
+    for inst in func.insts_of([Opcode::Alloca, Opcode::Call, Opcode::Invoke]) {
         match func.op(inst) {
             Opcode::Alloca => roots.push(inst.into()),
             Opcode::Call | Opcode::Invoke => {
@@ -43,12 +43,7 @@ pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
     for inst in calls {
         let head = func.head(inst);
         if head.tail() == TailKind::None && func.intrinsic(inst) != Intrinsic::StackRestore {
-            // The mark gives no other pass a reason to look at the call again.
-            let was_dirty = func.take_dirty(inst);
-            func.set_head(inst, head.with_tail(TailKind::Tail));
-            if !was_dirty {
-                func.take_dirty(inst);
-            }
+            func.set_tail(inst, TailKind::Tail);
             marked += 1;
         }
         if func.operand(inst, 0) == func.id().into() && head.tail() != TailKind::NoTail {

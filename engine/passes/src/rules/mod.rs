@@ -3,6 +3,7 @@
 mod guards;
 
 use irmill_ir::{Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, Value};
+use irmill_rules::sieve;
 
 use crate::edit::Builder;
 
@@ -32,7 +33,7 @@ pub(crate) fn simplify(func: &mut Func, head: Head, operands: &[Value]) -> Optio
 pub(crate) fn rewrite(func: &mut Func, inst: Inst, operands: &[Value], disabled: &[&str]) -> Option<Fired> {
     let head = func.head(inst);
     let mut matcher = Matcher { inst: Some(inst), disabled, ..Matcher::new(func, head, operands)? };
-    generated::simplify(&mut matcher).or_else(|| generated::rewrite(&mut matcher))
+    generated::rewrite(&mut matcher)
 }
 
 /// What a pattern's operation is told apart by.
@@ -52,7 +53,7 @@ struct Operation {
 }
 
 impl Operation {
-    #[inline]
+    #[inline(always)]
     fn of(func: &Func, head: Head, operands: &[Value]) -> Option<Self> {
         let (key, flags, operands) = match head.op {
             Opcode::ICmp => (Key::Compare(head.predicate()), head.flags, operands),
@@ -100,15 +101,15 @@ struct Matcher<'m, 'a> {
     root: Operation,
     /// The root's key, with a compare and its mirror image sharing one.
     key: Key,
-    /// A bit for the opcode of each of the root's operands, and bit zero for a constant.
-    kinds: u64,
+    /// The root's operands, as [`sieve`] describes them.
+    sieve: u64,
     /// The root, if it exists.
     inst: Option<Inst>,
     disabled: &'m [&'m str],
 }
 
 impl<'m, 'a> Matcher<'m, 'a> {
-    #[inline]
+    #[inline(always)]
     fn new(func: &'m mut Func<'a>, head: Head, operands: &[Value]) -> Option<Self> {
         let mut root = Operation::of(func, head, operands)?;
         let (key, commutes) = match root.key {
@@ -124,11 +125,14 @@ impl<'m, 'a> Matcher<'m, 'a> {
         if commutes && root.operands[0].is_const() {
             root.operands.swap(0, 1);
         }
-        let bit = |value: Value| {
-            value.as_inst().map_or(value.is_const().into(), |inst| 1u64.unbounded_shl(func.op(inst) as u32))
-        };
-        let kinds = root.operands.into_iter().fold(0, |kinds, value| kinds | bit(value));
-        Some(Self { func, head, root, key, kinds, inst: None, disabled: &[] })
+        let operands = if let Key::Compare(predicate) = key { root.facing(predicate) } else { root.operands };
+        let [first, second, third] = operands.map(|value| match value.as_inst() {
+            Some(inst) => sieve::of_opcode(func.op(inst)),
+            None => func.module.as_splat_int(value).map_or(0, sieve::of_constant),
+        });
+        let kinds = if commutes { [first | second, first | second, third] } else { [first, second, third] };
+        let sieve = sieve::of_operands(kinds, operands[0] == operands[1]);
+        Some(Self { func, head, root, key, sieve, inst: None, disabled: &[] })
     }
 
     #[inline]
@@ -138,7 +142,13 @@ impl<'m, 'a> Matcher<'m, 'a> {
             Key::Compare(_) => Opcode::ICmp,
             Key::Call(_) => Opcode::Call,
         };
-        self.operation_of(self.func.def(value, op)?, key)
+        let inst = self.func.def(value, op)?;
+        match key {
+            Key::Op(op) if op != Opcode::Select => {
+                Some(Operation { key, flags: self.func.flags(inst), operands: self.func.padded(inst) })
+            }
+            _ => self.operation_of(inst, key),
+        }
     }
 
     fn operation_of(&self, inst: Inst, key: Key) -> Option<Operation> {
@@ -149,7 +159,7 @@ impl<'m, 'a> Matcher<'m, 'a> {
 
     #[inline]
     fn constant(&self, value: Value) -> Option<Int> {
-        value.is_const().then(|| self.func.module.as_splat_int(value))?
+        self.func.module.as_splat_int(value)
     }
 
     fn width(&self, value: Value) -> Option<u32> {

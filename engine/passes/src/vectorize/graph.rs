@@ -162,7 +162,7 @@ impl Node {
 
 /// Operations on vectors and on the scalars around them. Every cycle passes through a phi, whose inputs are set last.
 /// Loads and stores at one place run in the order in which they were added.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Graph {
     nodes: Vec<Node>,
     /// The stores, and the nodes whose results are wanted.
@@ -188,6 +188,15 @@ impl Graph {
         self.nodes.len()
     }
 
+    /// Drops the latest nodes, which nothing else may name.
+    pub fn truncate(&mut self, len: usize) {
+        self.nodes.truncate(len);
+    }
+
+    pub fn with_capacity(nodes: usize) -> Self {
+        Self { nodes: Vec::with_capacity(nodes), roots: SmallVec::new() }
+    }
+
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.roots.clear();
@@ -199,13 +208,23 @@ impl Graph {
 
     /// The nodes that a root depends on, in the order in which they were added.
     pub fn live(&self) -> Vec<NodeId> {
-        let (mut is_live, mut work) = (vec![false; self.len()], SmallVec::<[NodeId; 32]>::from_slice(&self.roots));
-        while let Some(id) = work.pop() {
-            if !std::mem::replace(&mut is_live[id.index()], true) {
-                work.extend_from_slice(&self[id].inputs);
+        let (mut is_live, mut found, mut len) = (vec![false; self.len()], vec![NodeId(0); self.len() + 1], 0);
+        // Whether a node is new is hard to predict, so it is always pushed, and the push may not count.
+        let mut needed = &self.roots[..];
+        loop {
+            for &id in needed {
+                found[len] = id;
+                len += usize::from(!std::mem::replace(&mut is_live[id.index()], true));
             }
+            let Some(last) = len.checked_sub(1) else { break };
+            (needed, len) = (&self[found[last]].inputs, last);
         }
-        self.ids().filter(|id| is_live[id.index()]).collect()
+        for id in self.ids() {
+            found[len] = id;
+            len += usize::from(is_live[id.index()]);
+        }
+        found.truncate(len);
+        found
     }
 
     /// The bits in the widest vector.
@@ -219,7 +238,14 @@ impl Graph {
     }
 
     pub fn add(&mut self, op: Op, lane: TypeId, lanes: u32, inputs: &[NodeId], place: Place) -> NodeId {
-        self.nodes.push(Node { op, lane, lanes, inputs: Inputs::from_slice(inputs), place, location: MdId::NULL });
+        let inputs = match *inputs {
+            [] => Inputs::new(),
+            [first] | [first, _] => {
+                Inputs::from_buf_and_len([first, inputs[inputs.len() - 1], first, first], inputs.len())
+            }
+            _ => Inputs::from_slice(inputs),
+        };
+        self.nodes.push(Node { op, lane, lanes, inputs, place, location: MdId::NULL });
         NodeId(self.nodes.len() as u32 - 1)
     }
 

@@ -5,27 +5,35 @@ use irmill_analysis::solver::value_range;
 use irmill_ir::{Flags, Func, Head, Int, Intrinsic, Opcode, TypeId};
 
 use super::cost::{self, Cost};
-use super::graph::{Graph, Inputs, NodeId, Op, Place};
+use super::graph::{Graph, Inputs, Node, NodeId, Op, Place};
 use super::target::{Target, lane_bits};
 
 /// Gives the graph the lane type at which it costs least, and returns that cost. Its nodes keep their meaning.
 pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Cost {
     let mut best = (cost::of_graph(graph, target, weight), None);
-    let has = |wanted: &[Opcode]| graph.ids().any(|id| graph[id].lanes > 1 && wanted.contains(&graph[id].op.opcode()));
-    if !has(&[Opcode::Trunc, Opcode::ICmp]) || !has(&[Opcode::ZExt, Opcode::SExt]) {
+    let is_wide = |id: &NodeId, wanted: [Opcode; 2]| graph[*id].lanes > 1 && wanted.contains(&graph[*id].op.opcode());
+    let roots: Vec<NodeId> = graph.ids().filter(|id| is_wide(id, [Opcode::Trunc, Opcode::ICmp])).collect();
+    if roots.is_empty() || !graph.ids().any(|id| is_wide(&id, [Opcode::ZExt, Opcode::SExt])) {
         return best.0;
     }
-    let ranges = ranges(func, graph);
+    let (ranges, len) = (ranges(func, graph), graph.len());
+    // Gives the roots that it has changed, as they were.
+    let narrow = |graph: &mut Graph, lane| -> Vec<(NodeId, Node)> {
+        let mut narrower = Narrower { graph, ranges: &ranges, lane, made: vec![None; len] };
+        roots.iter().filter_map(|&id| Some((id, narrower.rewrite_root(id)?))).collect()
+    };
     for lane in [TypeId::I32, TypeId::I16, TypeId::I8] {
-        let mut narrower = Narrower { graph: graph.clone(), ranges: &ranges, lane, made: vec![None; graph.len()] };
-        graph.ids().for_each(|id| narrower.rewrite_root(id));
-        let cost = cost::of_graph(&narrower.graph, target, weight);
-        if cost < best.0 {
-            best = (cost, Some(narrower.graph));
+        let changed = narrow(graph, lane);
+        if let Some(cost) = (!changed.is_empty()).then(|| cost::of_graph(graph, target, weight))
+            && cost < best.0
+        {
+            best = (cost, Some(lane));
         }
+        changed.into_iter().for_each(|(id, node)| graph[id] = node);
+        graph.truncate(len);
     }
-    if let Some(narrowed) = best.1 {
-        *graph = narrowed;
+    if let Some(lane) = best.1 {
+        narrow(graph, lane);
     }
     best.0
 }
@@ -66,7 +74,7 @@ fn ranges(func: &Func, graph: &Graph) -> Vec<Range> {
 }
 
 struct Narrower<'r> {
-    graph: Graph,
+    graph: &'r mut Graph,
     ranges: &'r [Range],
     lane: TypeId,
     made: Vec<Option<NodeId>>,
@@ -77,24 +85,24 @@ impl Narrower<'_> {
         inputs.iter().all(|input| self.ranges[input.index()].fits(lane_bits(self.lane), signed))
     }
 
-    /// Lets a truncation or comparison take narrow inputs.
-    fn rewrite_root(&mut self, id: NodeId) {
-        let (node, bits) = (self.graph[id].clone(), lane_bits(self.lane));
-        let Op::Apply(head) = node.op else { return };
-        let source = self.graph[node.inputs[0]].lane;
-        if node.lanes == 1 || lane_bits(source) <= bits || source == TypeId::PTR {
-            return;
-        }
-        self.graph[id].op = match head.op {
+    /// Lets a truncation or comparison take narrow inputs, and gives it as it was.
+    fn rewrite_root(&mut self, id: NodeId) -> Option<Node> {
+        let (node, bits) = (&self.graph[id], lane_bits(self.lane));
+        let (&Op::Apply(head), source) = (&node.op, self.graph[node.inputs[0]].lane) else { return None };
+        (lane_bits(source) > bits && source != TypeId::PTR).then_some(())?;
+        let op = match head.op {
             Opcode::Trunc if node.lane == self.lane => Op::Same,
             Opcode::Trunc if lane_bits(node.lane) < bits => Op::Apply(head.with_flags(Flags::NONE)),
             Opcode::ICmp if self.fit(&node.inputs, true) => Op::Apply(head.with_flags(Flags::NONE)),
             Opcode::ICmp if self.fit(&node.inputs, false) => {
                 Op::Apply(Head::compare(head.predicate().to_unsigned(), TypeId::I1))
             }
-            _ => return,
+            _ => return None,
         };
-        self.graph[id].inputs = node.inputs.iter().map(|&input| self.low_bits(input)).collect();
+        let before = node.clone();
+        self.graph[id].op = op;
+        self.graph[id].inputs = before.inputs.iter().map(|&input| self.low_bits(input)).collect();
+        Some(before)
     }
 
     /// A node with the low bits of a wider one. It recurses no deeper than the graph's builder did.

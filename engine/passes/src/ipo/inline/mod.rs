@@ -75,7 +75,7 @@ struct Inliner<'a> {
 }
 
 fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
-    if !func.insts_by_row().any(|inst| defined_callee(func, inst).is_some()) {
+    if !func.calls().any(|inst| defined_callee(func, inst).is_some()) {
         return;
     }
     let mut sites = find_sites(func, cx);

@@ -155,11 +155,7 @@ impl Scopes {
 
 /// Erases the declarations of scopes that no longer keep two accesses apart, and says how many there were.
 pub fn erase_unused_scopes(func: &mut Func) -> usize {
-    if !func.module.declares(Intrinsic::NoAliasScopeDecl) {
-        return 0;
-    }
-    let is_declaration = |&inst: &Inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl;
-    let mut declarations: Vec<Inst> = func.insts_by_row().filter(is_declaration).collect();
+    let mut declarations: Vec<Inst> = func.calls_of(Intrinsic::NoAliasScopeDecl).collect();
     if declarations.is_empty() {
         return 0;
     }

@@ -22,7 +22,7 @@ fn shorten_chains(func: &mut Func, cx: &mut Context) {
     let is_copy = |func: &Func, inst| {
         matches!(func.intrinsic(inst), Intrinsic::Memcpy | Intrinsic::Memmove) && !func.call(inst).is_volatile()
     };
-    if !func.may_contain(Opcode::Call) || !func.insts_by_row().any(|inst| is_copy(func, inst)) {
+    if !func.may_contain(Opcode::Call) || !func.calls().any(|inst| is_copy(func, inst)) {
         return;
     }
     let (dom, mut alias) = (cx.dom(func), Alias::new());

@@ -92,7 +92,7 @@ pub fn widen(
     accesses: &Accesses,
     lanes: u32,
 ) -> Result<Widened, Reason> {
-    let mut graph = Graph::default();
+    let mut graph = Graph::with_capacity(3 * shape.insts.len() + 16);
     let counter = graph.phi(TypeId::I64, 1, Place::Body(shape.header));
     let begun = graph.add(Op::Pending, TypeId::I64, 1, &[], Place::Setup);
     let start = |&(phi, _): &(Inst, Role)| (phi, graph.add(Op::Pending, func.ty(phi), 1, &[], Place::Setup));

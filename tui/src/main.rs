@@ -57,12 +57,14 @@ fn definition() -> clap::Command {
     examples::add_to(Cli::command())
 }
 
-fn parse(words: &[OsString], is_opt: bool) -> Result<Command, clap::Error> {
+fn parse(words: &[OsString]) -> Result<Command, clap::Error> {
     // Defining every command takes longer than optimizing a small module. Only help and errors need them all.
-    if is_opt && let Ok(args) = opt::Args::try_parse_from(&words[1..]) {
-        return Ok(Command::Opt(Box::new(args)));
-    }
-    Ok(Cli::from_arg_matches(&definition().try_get_matches_from(words)?)?.command)
+    let alone = match words.get(1).and_then(|word| word.to_str()) {
+        Some("opt") => opt::Args::try_parse_from(&words[1..]).ok().map(|args| Command::Opt(Box::new(args))),
+        Some("run") => run::Args::try_parse_from(&words[1..]).ok().map(Command::Run),
+        _ => None,
+    };
+    alone.map_or_else(|| Ok(Cli::from_arg_matches(&definition().try_get_matches_from(words)?)?.command), Ok)
 }
 
 fn main() -> ExitCode {
@@ -73,7 +75,7 @@ fn main() -> ExitCode {
     }
     // LLVM's `opt` has one status for every error.
     let nothing_done = ExitCode::from(if is_opt { 1 } else { 2 });
-    let command = match parse(&words, is_opt) {
+    let command = match parse(&words) {
         Ok(command) => command,
         Err(error) => {
             _ = error.print();
@@ -81,6 +83,7 @@ fn main() -> ExitCode {
         }
     };
     interrupt::survive_size_limit();
+    let ends_at_once = matches!(command, Command::Opt(_) | Command::Run(_));
     let outcome = match command {
         Command::Run(args) => run::run(&args),
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
@@ -100,7 +103,7 @@ fn main() -> ExitCode {
         Command::Top(args) => top::run(&args),
         Command::Export(args) => export::run(&args),
     };
-    if is_opt && outcome.is_ok() {
+    if ends_at_once && outcome == Ok(ExitCode::SUCCESS) {
         // All is written. The allocator's handler at exit would give its pages back one by one.
         signal_hook::low_level::exit(0);
     }

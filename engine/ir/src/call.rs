@@ -94,7 +94,7 @@ pub struct Call<'a> {
 
 impl Body<'_> {
     /// `inst` is a `call`, `invoke` or `callbr`.
-    #[inline]
+    #[inline(always)]
     pub fn call_in<'a>(&'a self, module: &'a Module, inst: Inst) -> Call<'a> {
         module.call(self.head(inst), self.operands(inst))
     }

@@ -401,6 +401,7 @@ impl Module {
     }
 }
 
-fn little_endian(bytes: &[u8]) -> u128 {
+/// The number in up to 16 bytes.
+pub fn little_endian(bytes: &[u8]) -> u128 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte))
 }

@@ -142,9 +142,7 @@ impl Func<'_> {
     }
 
     fn landing_pad(&self, call: Inst) -> Option<Inst> {
-        (self.op(call) == Opcode::Invoke).then_some(())?;
-        let pad = self.successors(self.block_of(call)).next_back()?;
-        Some(self.first_non_phi(pad)).filter(|&landing| self.op(landing) == Opcode::LandingPad)
+        Some(self.first_non_phi(self.unwind_target(call)?)).filter(|&landing| self.op(landing) == Opcode::LandingPad)
     }
 
     /// Whether, barring undefined behaviour, the next instruction or a successor block is sure to run after this one.
@@ -163,19 +161,22 @@ impl Func<'_> {
     }
 
     /// Whether the instruction must stay even if its result is unused.
-    #[inline]
+    #[inline(always)]
     pub fn has_effects(&self, inst: Inst) -> bool {
-        let head = self.head(inst);
-        match head.op {
-            op if op.is_pure() => false,
-            Opcode::Phi | Opcode::Alloca => false,
-            Opcode::Load => !head.is_simple_access(),
-            Opcode::Call if self.intrinsic(inst).is_hint() => true,
-            Opcode::Call => {
-                let call = self.call(inst);
-                !call.will_return() || call.may_unwind() || call.effects().writes() || head.tail() == TailKind::MustTail
-            }
-            _ => true,
+        match self.op(inst) {
+            Opcode::Call => self.call_has_effects(inst),
+            Opcode::Load => !self.head(inst).is_simple_access(),
+            op => !(op.is_pure() | matches!(op, Opcode::Phi | Opcode::Alloca)),
+        }
+    }
+
+    fn call_has_effects(&self, inst: Inst) -> bool {
+        self.intrinsic(inst).is_hint() || {
+            let call = self.call(inst);
+            !call.will_return()
+                || call.may_unwind()
+                || call.effects().writes()
+                || self.head(inst).tail() == TailKind::MustTail
         }
     }
 

@@ -69,7 +69,7 @@ impl<'a> Func<'a> {
     }
 
     /// `inst` is a `call`, `invoke` or `callbr`.
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, inst: Inst) -> Call<'_> {
         self.body.call_in(self.module, inst)
     }

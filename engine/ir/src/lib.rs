@@ -35,7 +35,7 @@ mod verify;
 pub use attrs::{Attr, AttrForm, AttrKind, AttrList, AttrSet, Attributes};
 pub use body::{Body, BodyBuilder, Columns, DebugRecord, Frozen, Notes, RecordId, RecordKind, Shape, Use};
 pub use call::{Bundle, Call, Captures, Signature, SignatureId};
-pub use constants::{Const, ConstExpr, InlineAsm};
+pub use constants::{Const, ConstExpr, InlineAsm, little_endian};
 pub use dom::DomTree;
 pub use effects::MemoryEffects;
 pub use func::Func;

@@ -19,12 +19,12 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     if dead.is_empty() {
         return;
     }
-    let before = func.insts_by_row().count();
+    let before = func.inst_count();
     dead.iter().for_each(|&inst| func.erase(inst));
     for &inst in &dead {
         func.copy_operands(inst).into_iter().for_each(|operand| erase_if_dead(func, operand));
     }
-    cx.count_many("erased", before - func.insts_by_row().count());
+    cx.count_many("erased", before - func.inst_count());
 }
 
 /// Follows the suspects forwards until they meet effects, and gives those that meet none.

@@ -33,7 +33,7 @@ struct Content {
 }
 
 enum Undo {
-    Truth(usize),
+    Truth { row: u32, is_shared: bool },
     Content(Address, Option<Content>),
 }
 
@@ -54,8 +54,10 @@ pub(crate) struct Numbering<'a> {
     block: Block,
     /// An entry that does not dominate the current block never will again, so this needs no scopes.
     computations: HashTable<(u32, Inst, Version)>,
-    /// By row, the truth of a condition. The last entry stands for all other values.
+    /// By row, the truth of a condition.
     truths: Vec<Option<bool>>,
+    /// How many of those conditions have a use besides the one that settled them.
+    shared_truths: usize,
     addresses: FxHashMap<(Value, i64), Address>,
     contents: Vec<Option<Content>>,
     undo: Vec<Undo>,
@@ -77,7 +79,8 @@ impl<'a> Numbering<'a> {
             dom,
             block: func.entry(),
             computations: HashTable::with_capacity(func.rows().min(4096) / 4),
-            truths: vec![None; func.rows() + 1],
+            truths: vec![None; func.rows()],
+            shared_truths: 0,
             addresses: FxHashMap::with_capacity_and_hasher(func.rows().min(4096) / 8, Default::default()),
             contents: Vec::with_capacity(func.rows() / 8),
             undo: Vec::with_capacity(func.rows().min(256) / 4),
@@ -97,7 +100,10 @@ impl<'a> Numbering<'a> {
         if let Some(&kept) = self.scopes.get(depth) {
             for undo in self.undo.drain(kept..).rev() {
                 match undo {
-                    Undo::Truth(row) => self.truths[row] = None,
+                    Undo::Truth { row, is_shared } => {
+                        self.truths[row as usize] = None;
+                        self.shared_truths -= usize::from(is_shared);
+                    }
                     Undo::Content(address, earlier) => self.contents[address as usize] = earlier,
                 }
             }
@@ -119,7 +125,7 @@ impl<'a> Numbering<'a> {
             None => self.advance(None),
         }
         if let Some((condition, targets)) = sole.and_then(|from| func.branch(from)) {
-            self.settle(condition, targets[0] == block);
+            self.settle(func, condition, targets[0] == block);
         }
     }
 
@@ -128,25 +134,29 @@ impl<'a> Numbering<'a> {
         self.version = self.writes.len() as Version - 1;
     }
 
-    fn settle(&mut self, condition: Value, truth: bool) {
-        if let Some(row) = condition.row().filter(|&row| row + 1 < self.truths.len() && self.truths[row].is_none()) {
+    fn settle(&mut self, func: &Func, condition: Value, truth: bool) {
+        if let Some(row) = condition.row().filter(|&row| self.truths.get(row) == Some(&None)) {
+            let is_shared = !func.has_one_use(condition);
             self.truths[row] = Some(truth);
-            self.undo.push(Undo::Truth(row));
+            self.shared_truths += usize::from(is_shared);
+            self.undo.push(Undo::Truth { row: row as u32, is_shared });
         }
     }
 
     /// Replaces the operands that are settled conditions by their truth.
     #[inline]
     pub fn apply_truths(&self, func: &mut Func, inst: Inst) {
-        let operands = func.padded::<3>(inst);
-        let truth = |value: Value| self.truths[value.row().unwrap_or(usize::MAX).min(self.truths.len() - 1)];
-        if operands.into_iter().fold(false, |any, operand| any | truth(operand).is_some())
-            && takes_conditions(func, inst)
-        {
-            for (index, truth) in (0..3).filter_map(|index| Some((index, truth(operands[index])?))) {
-                func.set_operand(inst, index, Value::bool(truth));
+        if self.shared_truths > 0 && takes_conditions(func, inst) {
+            for index in 0..func.operands(inst).len().min(3) {
+                if let Some(truth) = self.truth(func.operand(inst, index)) {
+                    func.set_operand(inst, index, Value::bool(truth));
+                }
             }
         }
+    }
+
+    fn truth(&self, condition: Value) -> Option<bool> {
+        *self.truths.get(condition.row()?)?
     }
 
     /// Takes note of an instruction. If it is found equal to another, that one has been readied to stand for it.
@@ -160,7 +170,7 @@ impl<'a> Numbering<'a> {
             Opcode::Store if head.is_simple_access() => self.store(func, inst),
             Opcode::Call if func.intrinsic(inst) == Intrinsic::Assume => {
                 let condition = func.operand(inst, 1);
-                self.settle(condition, true);
+                self.settle(func, condition, true);
                 if condition == Value::TRUE && !func.call(inst).has_bundles() {
                     Found::Redundant
                 } else {
@@ -228,7 +238,7 @@ impl<'a> Numbering<'a> {
             && self.dom.dominates(func.block_of(earlier), self.block)
         {
             func.merge_facts(earlier, inst);
-            return Found::Equal(earlier.into());
+            return Found::Equal(self.truth(earlier.into()).map_or(earlier.into(), Value::bool));
         }
         *slot = (hash, inst, version);
         Found::Nothing
@@ -284,7 +294,8 @@ impl<'a> Numbering<'a> {
             self.remember(address, access);
         }
         weaken_for_reuse(func, access, load);
-        Found::Equal(moved_value(func, access))
+        let value = moved_value(func, access);
+        Found::Equal(self.truth(value).map_or(value, Value::bool))
     }
 
     fn store(&mut self, func: &mut Func, store: Inst) -> Found {

@@ -16,7 +16,7 @@ use crate::render::summary;
 use crate::terminal;
 
 /// Optimize a corpus on all cores, and report on it
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,

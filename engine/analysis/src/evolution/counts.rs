@@ -134,6 +134,7 @@ impl Evolution {
         }
         let compare = func.def(condition, Opcode::ICmp)?;
         let (mut predicate, mut values) = (comparison(func, compare, truth), func.leading::<2>(compare));
+        values.iter().any(|&value| self.may_count(func, id, value, MAX_FLAGGED_STEPS)).then_some(())?;
         let mut sides = [self.seen_from(func, values[0], block)?, self.seen_from(func, values[1], block)?];
         sides = sides.map(|side| self.address(side));
         if let [&Node::Cast(op @ (Opcode::ZExt | Opcode::SExt), left), &Node::Cast(other, right)] =
@@ -167,6 +168,19 @@ impl Evolution {
         };
         let bound = exact.map(|exact| self.interval(exact, false, &guards).high as u64);
         Some((exact, bound.into_iter().chain(max).min()))
+    }
+
+    /// False only if a value is plainly no recurrence of the loop: it is invariant, or is made from what is read there.
+    fn may_count(&self, func: &Func, id: Loop, value: Value, depth: usize) -> bool {
+        let Some(inst) = value.as_inst().filter(|_| !self.loops.is_invariant(func, id, value)) else { return false };
+        match func.op(inst) {
+            Opcode::Load | Opcode::Invoke | Opcode::ExtractValue => false,
+            Opcode::Call if !func.intrinsic(inst).is_pure() => false,
+            op if op.is_pure() && depth > 0 => {
+                func.operands(inst).iter().any(|&operand| self.may_count(func, id, operand, depth - 1))
+            }
+            _ => true,
+        }
     }
 
     /// Follows a tested value back to its phi, and returns [`Test::flags`] and [`Test::is_next`]. Branching on poison

@@ -122,8 +122,9 @@ fn from_bytes(module: &mut Module, ty: TypeId, bytes: &[u8]) -> Option<Value> {
     if bits == 0 || bits > 128 || bits % 8 != 0 {
         return None;
     }
-    let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte));
-    let lanes: Vec<_> =
-        bytes.chunks(bits as usize / 8).map(|bytes| module.scalar_from_bits(lane, number(bytes))).collect();
+    let lanes: Vec<_> = bytes
+        .chunks(bits as usize / 8)
+        .map(|bytes| module.scalar_from_bits(lane, irmill_ir::little_endian(bytes)))
+        .collect();
     Some(if lane == ty { lanes[0] } else { module.add_constant(ty, Const::Aggregate(&lanes)) })
 }

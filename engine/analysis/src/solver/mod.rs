@@ -155,6 +155,9 @@ impl<'a> Solver<'a> {
             .filter(|&width| width <= Range::MAX_WIDTH && (types.is_int(ty) || types.is_ptr(ty)))?;
         self.steps.set(self.steps.get() + 1);
         let depth = if self.steps.get() > STEPS { 0 } else { depth };
+        if self.facts.is_empty() && !self.place.is_some_and(|(guards, _)| guards.mentions(term.value)) {
+            return Some(self.by_definition(term, width, depth));
+        }
         let mut range = Range::full(width);
         self.each_fact(term, |fact, time| {
             if let Some(allowed) = self.allowed_by(fact, time, term, depth) {

@@ -49,6 +49,12 @@ impl Body<'_> {
         Some((condition, targets.map(|target| target.as_block().expect("a block operand"))))
     }
 
+    /// The block that an `invoke` unwinds to; `None` for any other instruction.
+    #[inline]
+    pub fn unwind_target(&self, inst: Inst) -> Option<Block> {
+        (self.op(inst) == Opcode::Invoke).then(|| self.target(inst, self.operands(inst).len() - 1))
+    }
+
     /// An operand that is a block.
     #[inline]
     pub fn target(&self, inst: Inst, index: usize) -> Block {

@@ -1,6 +1,7 @@
 //! Marks that edits leave on instructions, so that a pass that runs again looks only at what has changed.
 
-use super::{Body, END};
+use super::Body;
+use super::scan::is_one_of;
 use crate::{Inst, Opcode, Value};
 
 /// The mark that `instcombine` takes. It outlasts freezing.
@@ -38,20 +39,19 @@ impl Body<'_> {
 
     #[inline]
     pub fn dirty_count(&self) -> usize {
-        let rows = self.marks.iter().zip(&self.places);
-        rows.map(|(&marks, place)| usize::from(marks & DIRTY & u8::from(place.block != END))).sum()
+        self.count_where(&self.marks, |marks| marks & DIRTY != 0)
     }
 
     /// The instructions at or beside which something has changed since [`Self::settle`].
     #[inline]
     pub fn disturbed_insts(&self) -> impl Iterator<Item = Inst> + Clone {
-        self.placed_where(|row| self.marks[row] & DISTURBED != 0)
+        self.insts_where(&self.marks, |_, marks| marks & DISTURBED != 0)
     }
 
     /// Those of them that have these opcodes.
     #[inline]
     pub fn disturbed_insts_of<const N: usize>(&self, ops: [Opcode; N]) -> impl Iterator<Item = Inst> + Clone {
-        self.placed_where(move |row| (self.marks[row] & DISTURBED != 0) & self.has_one_of(row, ops))
+        self.insts_where(&self.marks, move |op, marks| (marks & DISTURBED != 0) & is_one_of(op, ops))
     }
 
     pub fn settle(&mut self) {

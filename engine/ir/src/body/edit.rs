@@ -15,6 +15,7 @@ impl Body<'_> {
         self.heads.push(head);
         self.spans.push(Span { start, len, capacity: len });
         self.places.push(Place::nowhere());
+        self.standing.push(Opcode::None);
         self.notes.push(Notes::default());
         self.operands.extend_from_slice_copy(operands);
         if self.tracks_uses {
@@ -86,6 +87,7 @@ impl Body<'_> {
             data.ranked.set(false);
         }
         self.places[inst.index()] = Place { block, previous, next, rank: rank.into(), ..Place::nowhere() };
+        self.standing[inst.index()] = self.op(inst);
         self.cfg_epoch += u64::from(self.op(inst).is_terminator());
     }
 
@@ -97,7 +99,7 @@ impl Body<'_> {
         }
         let Place { block, previous, next, records, .. } =
             std::mem::replace(&mut self.places[inst.index()], Place::nowhere());
-        self.places[inst.index()].next = next;
+        (self.places[inst.index()].next, self.standing[inst.index()]) = (next, Opcode::None);
         let data = &mut self.blocks[block as usize];
         match self.places.get_mut(previous as usize) {
             Some(place) => place.next = next,
@@ -170,9 +172,17 @@ impl Body<'_> {
     #[inline]
     pub fn set_head(&mut self, inst: Inst, head: Head) {
         debug_assert_eq!(self.op(inst) == Opcode::Phi, head.op == Opcode::Phi);
+        self.put_head(inst, head);
+        self.note_edit(inst);
+    }
+
+    #[inline]
+    fn put_head(&mut self, inst: Inst, head: Head) {
         self.heads[inst.index()] = head;
         self.opcodes_seen |= 1 << head.op as u8;
-        self.note_edit(inst);
+        if self.is_placed(inst) {
+            self.standing[inst.index()] = head.op;
+        }
     }
 
     #[inline]
@@ -193,8 +203,7 @@ impl Body<'_> {
     #[inline]
     pub fn redefine(&mut self, inst: Inst, head: Head, operands: &[Value]) {
         self.truncate_operands(inst, 0);
-        self.heads[inst.index()] = head;
-        self.opcodes_seen |= 1 << head.op as u8;
+        self.put_head(inst, head);
         self.push_operands(inst, operands);
     }
 

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use super::columns::{Columns, push_record};
 use super::dirty::{BOTH, DISTURBED};
 use super::{BlockData, Body, DebugRecord, END, Notes, Place, Span};
-use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Store, Value};
+use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Opcode, Store, TypeId, Value};
 
 pub(super) const HEADER: usize = 6;
 
@@ -84,7 +84,7 @@ impl Module {
         self.bodies.iter_mut().for_each(|body| body.dirty = None);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn shape(&self, id: u32) -> (Head, u32, Attachments) {
         let &[first, ty, extra, len, attachments] = self.shapes.get(id) else { panic!("a shape has five words") };
         (Head::from_words([first, ty, extra]), len, Attachments(attachments))
@@ -128,15 +128,21 @@ impl<'a> Body<'a> {
     }
 
     fn thaw_instructions(&mut self, module: &Module, shapes: &[u32]) {
-        let mut start = 0;
-        for &shape in shapes {
-            let (head, len, attachments) = module.shape(shape);
-            self.opcodes_seen |= 1 << head.op as u8;
-            self.heads.push(head);
-            self.spans.push(Span { start, len, capacity: len });
-            self.notes.push(Notes { attachments, ..Notes::default() });
+        let (args, rows) = (self.rows(), self.rows() + shapes.len());
+        self.heads.resize(rows, Head::new(Opcode::None, TypeId::VOID));
+        self.spans.resize(rows, Span::default());
+        self.notes.resize(rows, Notes::default());
+        self.standing.resize(rows, Opcode::None);
+        let (mut start, mut seen) = (0, self.opcodes_seen);
+        let columns = self.heads[args..].iter_mut().zip(&mut self.spans[args..]).zip(&mut self.notes[args..]);
+        for ((((head, span), notes), op), &shape) in columns.zip(&mut self.standing[args..]).zip(shapes) {
+            let (thawed, len, attachments) = module.shape(shape);
+            (*head, *span, notes.attachments) = (thawed, Span { start, len, capacity: len }, attachments);
+            *op = thawed.op;
+            seen |= 1 << thawed.op as u8;
             start += len;
         }
+        self.opcodes_seen = seen;
     }
 
     fn thaw_blocks(&mut self, block_ends: &[u32]) {

@@ -10,6 +10,7 @@ mod dirty;
 mod edit;
 mod frozen;
 mod records;
+mod scan;
 mod uses;
 
 use std::cell::Cell;
@@ -116,6 +117,8 @@ pub struct Body<'a> {
     heads: Column<'a, Head>,
     spans: Column<'a, Span>,
     places: Column<'a, Place>,
+    /// The opcode of a placed instruction, and otherwise `Opcode::None`.
+    standing: Column<'a, Opcode>,
     notes: Column<'a, Notes>,
     uses: Column<'a, UseList>,
     marks: Column<'a, u8>,
@@ -152,6 +155,7 @@ impl<'a> Body<'a> {
             heads: Column::with_capacity_in(rows, arena),
             spans: Column::with_capacity_in(rows, arena),
             places: Column::with_capacity_in(rows, arena),
+            standing: Column::with_capacity_in(rows, arena),
             notes: Column::with_capacity_in(rows, arena),
             uses: Column::new_in(arena),
             marks: Column::new_in(arena),
@@ -324,7 +328,7 @@ impl<'a> Body<'a> {
     /// Whether the instruction stands in a block. An erased one does not.
     #[inline]
     pub fn is_placed(&self, inst: Inst) -> bool {
-        self.places[inst.index()].block != END
+        self.standing[inst.index()] != Opcode::None
     }
 
     #[inline]
@@ -341,7 +345,7 @@ impl<'a> Body<'a> {
     /// The instruction, or if it was erased, the first that stood after it and still stands.
     #[inline]
     pub fn surviving_from(&self, inst: Inst) -> Option<Inst> {
-        successors(Some(inst), |&inst| self.next(inst)).find(|&inst| self.is_placed(inst))
+        self.insts_from(inst).find(|&inst| self.is_placed(inst))
     }
 
     #[inline]
@@ -369,46 +373,28 @@ impl<'a> Body<'a> {
         successors(self.last(block), |&inst| self.previous(inst))
     }
 
+    /// What follows an instruction in its block.
+    #[inline]
+    pub fn insts_after(&self, inst: Inst) -> impl Iterator<Item = Inst> + Clone {
+        successors(self.next(inst), |&inst| self.next(inst))
+    }
+
+    /// What precedes an instruction in its block, nearest first.
+    #[inline]
+    pub fn insts_before(&self, inst: Inst) -> impl Iterator<Item = Inst> + Clone {
+        successors(self.previous(inst), |&inst| self.previous(inst))
+    }
+
+    /// An instruction, and what follows it in its block.
+    #[inline]
+    pub fn insts_from(&self, first: Inst) -> impl Iterator<Item = Inst> + Clone {
+        successors(Some(first), |&inst| self.next(inst))
+    }
+
     /// Every instruction, block by block.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + Clone {
         self.blocks().flat_map(|block| self.insts(block))
-    }
-
-    /// Every placed instruction in the order of creation. It is the fastest way to see them all.
-    #[inline]
-    pub fn insts_by_row(&self) -> impl Iterator<Item = Inst> + Clone {
-        self.placed_where(|_| true)
-    }
-
-    /// The placed instructions with these opcodes, in the order of creation.
-    #[inline]
-    pub fn insts_of<const N: usize>(&self, ops: [Opcode; N]) -> impl Iterator<Item = Inst> + Clone {
-        self.placed_where(move |row| self.has_one_of(row, ops))
-    }
-
-    #[inline]
-    fn has_one_of<const N: usize>(&self, row: usize, ops: [Opcode; N]) -> bool {
-        ops.iter().fold(false, |any, &op| any | (self.heads[row].op == op))
-    }
-
-    /// Tests 64 rows at a time, since a branch for each would mostly be mispredicted.
-    #[inline]
-    fn placed_where(&self, wanted: impl Fn(usize) -> bool + Clone) -> impl Iterator<Item = Inst> + Clone {
-        let (mut tested, mut found) = (0..0, 0u64);
-        std::iter::from_fn(move || {
-            while found == 0 {
-                tested = tested.end..self.places.len().min(tested.end + 64);
-                if tested.is_empty() {
-                    return None;
-                }
-                let bit = |row: usize| u64::from((self.places[row].block != END) & wanted(row));
-                found = tested.clone().rev().fold(0, |bits, row| bits << 1 | bit(row));
-            }
-            let row = tested.start + found.trailing_zeros() as usize;
-            found &= found - 1;
-            Some(Inst::new(row))
-        })
     }
 
     /// Whether `first` stands before `second` in their common block. Amortized constant time.

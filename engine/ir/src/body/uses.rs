@@ -88,7 +88,7 @@ impl Body<'_> {
     #[inline]
     pub fn unused_insts(&self) -> impl Iterator<Item = Inst> + Clone {
         let always_stays = |op: Opcode| op.is_terminator() | (op == Opcode::Store);
-        self.placed_where(move |row| (self.uses[row].count == 0) & !always_stays(self.heads[row].op))
+        self.insts_where(&self.uses, move |op, uses| (uses.count == 0) & !always_stays(op))
     }
 
     #[inline]

@@ -271,7 +271,7 @@ impl Bounds<'_> {
         let args = params.len() as u32;
         let values = (self.constants.with(Value::arg(0), args).with(crate::Inst(args).into(), insts))
             .with(crate::Block(0).into(), blocks)
-            .with(crate::MdId::NULL.into(), self.nodes);
+            .with(crate::MdId(1).into(), self.nodes - 1);
         let counted =
             shapes.iter().try_fold(0, |sum, &shape| Some(sum + *operand_counts.get(shape as usize)? as usize))?;
         let is_whole = block_ends.first() > Some(&0)

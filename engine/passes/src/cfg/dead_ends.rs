@@ -43,7 +43,7 @@ fn first_never_run(func: &Func, inst: Inst) -> Option<Inst> {
 
 pub(super) fn simplify_invoke(func: &mut Func, block: Block) -> Option<&'static str> {
     let invoke = func.terminator(block);
-    let pad = func.successors(block).next_back()?;
+    let pad = func.unwind_target(invoke)?;
     // Under structured exception handling, a callee that throws nothing can still fault into the handler.
     let is_landing_pad = func.op(func.first_non_phi(pad)) == Opcode::LandingPad;
     if !is_landing_pad || func.call(invoke).may_unwind() && !only_resumes(func, pad) {
@@ -56,10 +56,7 @@ pub(super) fn simplify_invoke(func: &mut Func, block: Block) -> Option<&'static 
 /// Whether a landing pad catches nothing and does nothing but go on unwinding.
 fn only_resumes(func: &Func, pad: Block) -> bool {
     let landing = func.first_non_phi(pad);
-    let next_step = |inst: Inst| {
-        std::iter::successors(func.next(inst), |&inst| func.next(inst))
-            .find(|&inst| !func.intrinsic(inst).is_lifetime())
-    };
+    let next_step = |inst: Inst| func.insts_after(inst).find(|&inst| !func.intrinsic(inst).is_lifetime());
     let Some(last) = next_step(landing).filter(|_| func.operands(landing).is_empty()) else { return false };
     match func.op(last) {
         Opcode::Resume => func.operand(last, 0) == landing.value(),

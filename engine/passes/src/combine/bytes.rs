@@ -118,7 +118,7 @@ fn load_whole(func: &mut Func, parts: &[(Value, usize)]) -> Option<(Value, bool)
     let [first, last] =
         [loads.iter().min_by_key(|&&load| func.rank(load)), loads.iter().max_by_key(|&&load| func.rank(load))];
     let (&first, &last) = first.zip(last).filter(|_| parts[lowest].1 == 0)?;
-    let between = std::iter::successors(Some(first), |&inst| func.next(inst)).take(MAX_STEPS);
+    let between = func.insts_from(first).take(MAX_STEPS);
     between.take_while(|&inst| !func.may_write(inst)).find(|&inst| inst == last)?;
     let ty = func.module.types.int(8 * parts.len() as u32);
     let (pointer, align) = (func.operand(loads[lowest], 0), func.head(loads[lowest]).align());

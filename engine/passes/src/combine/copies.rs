@@ -35,7 +35,7 @@ fn read_original(func: &mut Func, copy: Inst, size: u64) -> Folded {
     let [_, to, slot] = func.leading(copy);
     func.def(underlying_object(func, slot), Opcode::Alloca)?;
     let (mut alias, bytes) = (Alias::new(), |pointer| Location::new(pointer, Some(size)));
-    let earlier = std::iter::successors(func.previous(copy), |&inst| func.previous(inst)).take(MAX_DISTANCE);
+    let earlier = func.insts_before(copy).take(MAX_DISTANCE);
     let distance = earlier.clone().position(|inst| alias.may_write(func, inst, bytes(slot)))?;
     let fill = earlier
         .clone()

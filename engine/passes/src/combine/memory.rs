@@ -137,7 +137,7 @@ pub(super) fn fold_call(func: &mut Func, call: Inst) -> Folded {
             let is_end = |&end: &Inst| {
                 func.intrinsic(end) == Intrinsic::LifetimeEnd && func.operand(end, 1) == func.operand(call, 1)
             };
-            let after = std::iter::successors(func.next(call), |&inst| func.next(inst));
+            let after = func.insts_after(call);
             let end = after
                 .take(8)
                 .take_while(|&inst| func.intrinsic(inst).is_lifetime())
@@ -175,7 +175,7 @@ fn fold_assumption(func: &mut Func, assume: Inst) -> Folded {
     let load = func
         .def(pointer, Opcode::Load)
         .filter(|_| func.module.types.is_ptr(func.ty(pointer)) && func.module.is_zero(null))?;
-    let earlier = std::iter::successors(func.previous(assume), |&inst| func.previous(inst));
+    let earlier = func.insts_before(assume);
     if func.call(assume).has_bundles()
         || !earlier.take(8).take_while(|&inst| func.always_continues(inst)).any(|inst| inst == load)
     {

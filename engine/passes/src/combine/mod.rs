@@ -57,7 +57,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         return;
     }
     let dom = cx.dom(func);
-    let numbering = (dirty * NUMBERED_SHARE >= func.insts_by_row().count()).then(|| Numbering::new(func, &dom));
+    let numbering = (dirty * NUMBERED_SHARE >= func.inst_count()).then(|| Numbering::new(func, &dom));
     let mut sweep = Sweep { dom: &dom, numbering, budget: REWRITES_PER_INST * func.rows() };
     for _ in 0..MAX_SWEEPS {
         let before = func.epoch();

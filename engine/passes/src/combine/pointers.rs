@@ -102,7 +102,7 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
     }
     let size = func.module.types.store_size(head.ty).filter(|_| !is_sanitized(func))?;
     let was_accessed = |pointer: Value| {
-        let earlier = std::iter::successors(func.previous(load), |&inst| func.previous(inst)).take(MAX_LOOK_BACK);
+        let earlier = func.insts_before(load).take(MAX_LOOK_BACK);
         let mut earlier = earlier.take_while(|&inst| func.op(inst) != Opcode::Call || func.intrinsic(inst).is_hint());
         earlier.any(|inst| {
             let other = func.head(inst);

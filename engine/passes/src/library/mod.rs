@@ -84,8 +84,8 @@ pub fn is_switched_off(module: &Module, attrs: AttrSet, name: &[u8]) -> bool {
 /// What `describe` says of a declaration that has the name and the type of a library function.
 fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
     let (global, types) = (module.global(id), &module.types);
-    let name = module.strings.get(global.name);
-    let (letters, does) = describe(name).filter(|_| !module.has_body(id) && global.calling_convention == 0)?;
+    let name = (!module.has_body(id) && global.calling_convention == 0).then(|| module.strings.get(global.name))?;
+    let (letters, does) = describe(name)?;
     let (ret, params, is_variadic) = types.signature(global.value_type)?;
     let is_single = name.ends_with(b"f") && !matches!(name, b"modf" | b"atof");
     let suits = |(letter, &ty): (char, &TypeId)| match letter {

@@ -111,7 +111,7 @@ fn make_loop(func: &mut Func, sites: &[Site]) {
 
 /// Erases an instruction and the rest of its block. Any other users will never run.
 fn erase_from(func: &mut Func, first: Inst) {
-    for inst in std::iter::successors(Some(first), |&inst| func.next(inst)).collect::<Vec<_>>().into_iter().rev() {
+    for inst in func.insts_from(first).collect::<Vec<_>>().into_iter().rev() {
         if func.use_count(inst.into()) > 0 {
             let ty = func.ty(inst);
             let poison = func.module.poison(ty);

@@ -62,8 +62,7 @@ struct Cloner<'c, 'f, 'a> {
 pub fn replace_call(func: &mut Func, call: Inst, callee: &Callee, summary: &Summary) -> Copy {
     // The call's block is about to be split, so it must not be one that something else names.
     let top = func.block_of(call);
-    let unwinds_to_itself = func.op(call) == Opcode::Invoke && func.successors(top).next_back() == Some(top);
-    if func.is_address_taken(top) || unwinds_to_itself {
+    if func.is_address_taken(top) || func.unwind_target(call) == Some(top) {
         let rest = func.add_block_after(top);
         move_tail(func, call, rest);
         func.append_jump(top, rest);

@@ -17,7 +17,7 @@ impl Unwinding {
     /// Makes an `invoke` a plain call. `None` if it is one already.
     pub fn take_from(func: &mut Func, invoke: Inst) -> Option<Self> {
         let block = func.block_of(invoke);
-        let pad = (func.op(invoke) == Opcode::Invoke).then(|| func.successors(block).next_back())??;
+        let pad = func.unwind_target(invoke)?;
         let entries = func.phis(pad).map(|phi| (phi, func.incoming_from(phi, block).expect("an entry"))).collect();
         drop_unwind_edge(func, invoke);
         Some(Self { pad, entries })

@@ -150,9 +150,9 @@ pub(super) fn read_source(func: &mut Func, alias: &mut Alias, copy: Inst) -> Opt
     let takes_copy = func.op(last).is_call()
         && (func.call(last).args.iter().enumerate())
             .all(|(index, &arg)| underlying_object(func, arg) != slot.value() || is_copied(index));
-    let span = std::iter::successors(func.next(copy), |&inst| func.next(inst)).take(MAX_STEPS);
-    let mut unwritten = span.take_while(|&inst| inst == last && takes_copy || !alias.may_write(func, inst, location));
-    unwritten.find(|&inst| inst == last)?;
+    let span = func.insts_after(copy).take(MAX_STEPS);
+    span.take_while(|&inst| inst == last && takes_copy || !alias.may_write(func, inst, location))
+        .find(|&inst| inst == last)?;
     uses.forget(func);
     func.replace(slot, pointer);
     func.erase(copy);
@@ -220,7 +220,7 @@ pub(super) fn build_in_place(func: &mut Func, cx: &mut Context, alias: &mut Alia
         && object.as_arg().is_none_or(|index| {
             [AttrKind::Writable, AttrKind::StructRet].into_iter().any(|kind| func.arg_attr(index, kind).is_some())
         });
-    let span = std::iter::successors(Some(first), |&inst| func.next(inst)).take_while(|&inst| inst != copy);
+    let span = func.insts_from(first).take_while(|&inst| inst != copy);
     for (distance, inst) in span.enumerate() {
         let intrinsic = func.intrinsic(inst);
         if intrinsic == Intrinsic::LifetimeStart && func.operand(inst, 1) == object && start.is_none() {

@@ -187,7 +187,7 @@ impl<'a> Loads<'a> {
 
 /// Whether a load is sure to run after an edge is taken, and code can be put on that edge.
 fn can_move_up(func: &Func, load: Inst, from: Block, block: Block) -> bool {
-    let before = std::iter::successors(func.previous(load), |&inst| func.previous(inst));
+    let before = func.insts_before(load);
     func.block_of(load) == block
         && matches!(func.op(func.terminator(from)), Opcode::Br | Opcode::CondBr | Opcode::Switch)
         && before.take_while(|&inst| func.op(inst) != Opcode::Phi).enumerate().all(|(distance, inst)| {

@@ -22,7 +22,8 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count
     if !count.is_const() && (stages.len() > 1 || stages[0].check_count > 0) {
         let too_few = stages.last().map_or(0, |stage| stage.lanes - 1 - u32::from(!stage.needs_remainder));
         let after = last_needed.and_then(|last| func.next(last)).unwrap_or(func.first_non_phi(shape.preheader));
-        let first_moved = std::iter::successors(Some(after), |&inst| func.next(inst))
+        let first_moved = func
+            .insts_from(after)
             .find(|&inst| !matches!(func.op(inst), Opcode::Phi | Opcode::Alloca))
             .expect("a block ends in a terminator");
         let bypass = new_block(func, &shape);

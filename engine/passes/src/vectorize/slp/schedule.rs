@@ -41,7 +41,7 @@ fn cross(
 }
 
 fn onwards(func: &Func, first: Inst) -> impl Iterator<Item = Inst> {
-    successors(Some(first), |&inst| func.next(inst))
+    func.insts_from(first)
 }
 
 /// Whether all stores can wait for the last.

@@ -220,7 +220,7 @@ impl Search<'_, '_> {
 
         let (module, arena) = (self.program.module(self.source.side), Bump::new());
         let body = Body::thaw(module, self.source.id, &arena);
-        let mut speller = Speller::new(module, &body, &arena);
+        let mut speller = Speller::new(module, &body);
         let named = body.args().zip(self.source.prototype.spans()).map(|(arg, (shape, span))| {
             format!(
                 "{} = {}",
@@ -239,7 +239,7 @@ impl Search<'_, '_> {
     fn spell(&self, Location { side, function, inst }: Location) -> String {
         let (module, arena) = (self.program.module(side), Bump::new());
         let body = Body::thaw(module, function, &arena);
-        let text = Speller::new(module, &body, &arena).instruction(inst);
+        let text = Speller::new(module, &body).instruction(inst);
         let name = self.program.name(self.program.symbol(side, function));
         format!("`{}` in @{name}", irmill_ir::printable(text.lines().next().unwrap_or_default().trim().as_bytes()))
     }

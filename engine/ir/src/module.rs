@@ -33,6 +33,11 @@ impl Strings {
         StrId(self.0.intern(bytes))
     }
 
+    /// For a reader that knows about how many strings will come, and how many bytes they take.
+    pub fn make_room(&mut self, strings: usize, bytes: usize) {
+        self.0.make_room(strings, bytes);
+    }
+
     #[inline]
     pub fn get(&self, id: StrId) -> &[u8] {
         self.0.get(id.0)

@@ -111,6 +111,12 @@ impl<T: Pod> Pool<T> {
         &self.items[start as usize..end as usize]
     }
 
+    /// Makes room for this many more records and items. Growing by steps would touch twice the memory.
+    pub(crate) fn make_room(&mut self, records: usize, items: usize) {
+        self.spans.to_mut().reserve(records);
+        self.items.to_mut().reserve(items);
+    }
+
     /// Adds a record, even if an equal one exists.
     #[inline]
     pub fn push(&mut self, record: &[T]) -> u32 {

@@ -130,6 +130,9 @@ impl<'a> Reader<'a> {
     }
 
     fn module(mut self, input: &mut Input) -> Result<Module> {
+        // Names of locals and types come on top of those in the table.
+        let bytes = self.file.string_table.len();
+        self.module.strings.make_room(bytes / 16, bytes + bytes / 2);
         let mut scratch = function::Scratch::default();
         while let Some(entry) = input.next()? {
             match entry {
@@ -137,7 +140,12 @@ impl<'a> Reader<'a> {
                 Entry::Block(INFO_BLOCK) => input.read_info()?,
                 Entry::Block(block::TYPES) => self.type_block(input)?,
                 Entry::Block(block::CONSTANTS) => self.constant_block(input)?,
-                Entry::Block(block::METADATA) => self.metadata_block(input, false)?,
+                Entry::Block(block::METADATA) => {
+                    // The functions' own nodes and locations seldom take more than this block's.
+                    let bytes = input.remaining() / 8;
+                    self.module.metadata.make_room(bytes / 4, bytes);
+                    self.metadata_block(input, false)?;
+                }
                 Entry::Block(block::FUNCTION) => self.function_block(input, &mut scratch)?,
                 Entry::Block(
                     id @ (block::ATTRIBUTE_GROUPS

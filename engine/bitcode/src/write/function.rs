@@ -31,7 +31,8 @@ impl<'module> Locals<'module> {
     pub fn new(module: &'module Module, shapes: &[Shape]) -> Self {
         let function_types =
             (0..module.signature_count()).map(|id| module.signature(SignatureId::new(id)).function_type);
-        let params: Vec<_> = function_types.map(|ty| params_in(module, ty)).collect();
+        let params: Vec<_> =
+            function_types.map(|ty| module.types.signature(ty).map_or(&[][..], |(_, params, _)| params)).collect();
         Self {
             numbers: Vec::new(),
             flags: shapes.iter().map(|shape| operations::flags_field(shape.head.op, shape.head.flags) as u8).collect(),
@@ -42,14 +43,6 @@ impl<'module> Locals<'module> {
             address_users: block_address_users(module),
         }
     }
-}
-
-fn params_in(module: &Module, function_type: TypeId) -> &[TypeId] {
-    module.types.signature(function_type).map_or(&[], |(_, params, _)| params)
-}
-
-pub fn params_of(module: &Module, function: GlobalId) -> &[TypeId] {
-    params_in(module, module.global(function).value_type)
 }
 
 fn block_address_users(module: &Module) -> FxHashMap<GlobalId, Vec<GlobalId>> {
@@ -79,7 +72,6 @@ pub struct FunctionWriter<'a, 'module> {
     pub writer: &'a mut Writer<'module>,
     pub locals: &'a mut Locals<'module>,
     id: GlobalId,
-    args: &'module [TypeId],
     body: Columns<'module>,
     /// The number that the instruction being written has, or would have.
     pub position: u32,
@@ -87,9 +79,8 @@ pub struct FunctionWriter<'a, 'module> {
 
 impl<'module> Writer<'module> {
     pub(super) fn function_block(&mut self, id: GlobalId, locals: &mut Locals<'module>) {
-        let (args, count) = (params_of(self.module, id), self.values.count);
-        let body = self.module.frozen(id).columns(args.len());
-        FunctionWriter { writer: self, locals, id, args, body, position: 0 }.write();
+        let (body, count) = (self.module.columns(id), self.values.count);
+        FunctionWriter { writer: self, locals, id, body, position: 0 }.write();
         self.values.forget_constants(count);
         locals.wrapped.clear();
         locals.lists.clear();
@@ -101,12 +92,6 @@ impl<'module> FunctionWriter<'_, 'module> {
     fn shapes(&self) -> impl Iterator<Item = &'module Shape> + use<'module> {
         let shapes = self.writer.shapes;
         self.body.shapes.iter().map(|&id| &shapes[id as usize])
-    }
-
-    #[inline(always)]
-    fn insts(&self) -> impl Iterator<Item = (&'module Shape, &'module [Value])> + use<'module> {
-        let mut rest = self.body.operands;
-        self.shapes().map(move |shape| (shape, rest.split_off(..shape.operand_count as usize).expect("a whole column")))
     }
 
     fn write(&mut self) {
@@ -129,8 +114,8 @@ impl<'module> FunctionWriter<'_, 'module> {
     fn instructions(&mut self) {
         let (mut last_location, mut records) = (MdId::NULL, self.body.records());
         let mut next_record = records.next();
-        for (index, (shape, operands)) in self.insts().enumerate() {
-            let row = self.args.len() + index;
+        for (index, (shape, operands)) in self.body.insts(self.writer.shapes).enumerate() {
+            let row = self.body.args.len() + index;
             self.position = self.locals.numbers[row];
             let flags = self.locals.flags[self.body.shapes[index] as usize];
             let code = self.instruction(shape.head, flags.into(), operands);
@@ -161,8 +146,8 @@ impl<'module> FunctionWriter<'_, 'module> {
     fn number_values(&mut self) {
         let values = &mut self.writer.values;
         self.locals.numbers.clear();
-        self.locals.numbers.extend(values.count..values.count + self.args.len() as u32);
-        values.count += self.args.len() as u32;
+        self.locals.numbers.extend(values.count..values.count + self.body.args.len() as u32);
+        values.count += self.body.args.len() as u32;
         // Branches on single operands would be hard to predict. The indices of members are noted too, though unused.
         for operands in self.body.operands.chunks(64) {
             let (mut constants, mut count) = ([Value::NONE; 64], 0);
@@ -195,9 +180,9 @@ impl<'module> FunctionWriter<'_, 'module> {
 
     pub fn type_of(&self, value: Value) -> TypeId {
         match value.kind() {
-            ValueKind::Arg(index) => self.args[index],
+            ValueKind::Arg(index) => self.body.args[index],
             ValueKind::Inst(inst) => {
-                self.writer.shapes[self.body.shapes[inst.index() - self.args.len()] as usize].head.ty
+                self.writer.shapes[self.body.shapes[inst.index() - self.body.args.len()] as usize].head.ty
             }
             _ => self.writer.module.constant_type(value),
         }
@@ -219,7 +204,7 @@ impl<'module> FunctionWriter<'_, 'module> {
     #[inline(never)]
     fn local_metadata(&mut self) {
         if self.locals.passes_metadata {
-            for (shape, operands) in self.insts().filter(|(shape, _)| shape.head.op.is_call()) {
+            for (shape, operands) in self.body.insts(self.writer.shapes).filter(|(shape, _)| shape.head.op.is_call()) {
                 let pairs = self.locals.params[shape.head.signature().index()].iter().zip(&operands[1..]);
                 pairs.filter(|&(&ty, _)| ty == TypeId::METADATA).for_each(|(_, &value)| self.wrap(value));
             }
@@ -311,7 +296,7 @@ impl<'module> FunctionWriter<'_, 'module> {
         if self.body.names.iter().all(|&name| name == StrId::EMPTY) {
             return;
         }
-        let rows = self.args.len() + self.body.shapes.len();
+        let rows = self.body.args.len() + self.body.shapes.len();
         self.writer.out.enter_abbreviated(&NAMES);
         for (index, &name) in self.body.names.iter().enumerate().filter(|&(_, &name)| name != StrId::EMPTY) {
             let (code, number) = match index.checked_sub(rows) {

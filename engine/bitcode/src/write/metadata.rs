@@ -4,7 +4,6 @@ use irmill_ir::{Attachments, Columns, GlobalId, Md, MdId, MdKind, Module, Shape,
 
 use super::Writer;
 use super::abbreviations::METADATA;
-use super::function::params_of;
 use crate::format::codes::metadata;
 use crate::format::nodes::{EXPRESSION_VERSION, LANGUAGE_NAME, LAYOUTS, Layout, PTR_AUTH_PARTS, Slot};
 use crate::stream::Output;
@@ -122,7 +121,7 @@ impl Writer<'_> {
         for &id in globals {
             table.find_attached(module.global(id).attachments);
             if module.has_body(id) {
-                table.find_in_body(module.frozen(id).columns(params_of(module, id).len()), &mut unsearched);
+                table.find_in_body(module.columns(id), &mut unsearched);
             }
         }
         for (reference, id) in (1..).zip(table.strings.iter().chain(&table.nodes)) {

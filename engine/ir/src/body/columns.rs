@@ -1,10 +1,12 @@
-//! A frozen body as it lies, for code that only walks it from start to end. See [`Frozen::columns`].
+//! A frozen body as it lies, for code that only walks it from start to end. See [`Module::columns`].
+
+use std::ops::Range;
 
 use bytemuck::cast_slice;
 
 use super::frozen::HEADER;
 use super::{DebugRecord, Frozen, RecordKind};
-use crate::{Attachments, Head, Inst, MdId, Module, StrId, Value};
+use crate::{Attachments, GlobalId, Head, Inst, MdId, Module, StrId, TypeId, Value};
 
 /// All that a frozen instruction is, but for its operands, location and name.
 #[derive(Clone, Copy, Debug)]
@@ -20,10 +22,17 @@ impl Module {
         let shape = |(head, operand_count, attachments)| Shape { head, operand_count, attachments };
         (0..self.shapes.len() as u32).map(|id| shape(self.shape(id))).collect()
     }
+
+    /// The function has a body.
+    pub fn columns(&self, id: GlobalId) -> Columns<'_> {
+        let (_, args, _) = self.types.signature(self.global(id).value_type).expect("a function");
+        Columns { args, ..self.frozen(id).columns(args.len()) }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Columns<'a> {
+    pub args: &'a [TypeId],
     /// How many instructions lie in and before each block.
     pub block_ends: &'a [u32],
     pub shapes: &'a [u32],
@@ -36,13 +45,14 @@ pub struct Columns<'a> {
 }
 
 impl Frozen {
-    /// The body must exist, and its function has `args` arguments.
+    /// All but the types of the arguments, of which there are `args`.
     #[inline]
-    pub fn columns(&self, args: usize) -> Columns<'_> {
+    pub(super) fn columns(&self, args: usize) -> Columns<'_> {
         let (header, mut rest) = self.words.split_first_chunk::<HEADER>().expect("a function with a body");
         let [blocks, insts, operands, _, has_locations, has_names] = header.map(|word| word as usize);
         let mut column = |len: usize| rest.split_off(..len).expect("a whole column");
         Columns {
+            args: &[],
             block_ends: column(blocks),
             shapes: column(insts),
             operands: cast_slice(column(operands)),
@@ -54,6 +64,23 @@ impl Frozen {
 }
 
 impl<'a> Columns<'a> {
+    /// The positions of each block's instructions.
+    #[inline]
+    pub fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let mut start = 0;
+        self.block_ends.iter().map(move |&end| std::mem::replace(&mut start, end as usize)..end as usize)
+    }
+
+    /// The shape and operands of each instruction. `shapes` are the module's.
+    #[inline(always)]
+    pub fn insts<'s>(&self, shapes: &'s [Shape]) -> impl Iterator<Item = (&'s Shape, &'a [Value])> + use<'a, 's> {
+        let mut rest = self.operands;
+        self.shapes.iter().map(move |&id| {
+            let shape = &shapes[id as usize];
+            (shape, rest.split_off(..shape.operand_count as usize).expect("a whole column"))
+        })
+    }
+
     /// Each debug record in order, with the instruction that it stands before.
     #[inline]
     pub fn records(&self) -> impl Iterator<Item = (Inst, DebugRecord)> + use<'a> {

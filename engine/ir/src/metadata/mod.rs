@@ -295,6 +295,11 @@ impl Metadata {
         (&self.nodes, &self.attachments, &self.kind_names)
     }
 
+    /// For a reader that knows about how many nodes will come, and how many words they take.
+    pub fn make_room(&mut self, nodes: usize, words: usize) {
+        self.nodes.make_room(nodes, words);
+    }
+
     /// The length of side tables indexed by `MdId`.
     pub fn count(&self) -> usize {
         self.nodes.len()

@@ -2,6 +2,9 @@
 
 use super::MdKind;
 
+/// No node has more fields.
+pub const MAX_FIELDS: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldType {
     Node,

@@ -2,16 +2,16 @@
 
 use irmill_analysis::evolution::{Evolution, Expr, Node, Span};
 use irmill_analysis::loops::Loop;
-use irmill_ir::{Bump, Func, Inst, Int, Opcode};
+use irmill_ir::{Func, Inst, Int, Opcode};
 use irmill_text::Speller;
 
 use crate::Context;
 
 pub fn print_evolution(func: &mut Func, cx: &mut Context) {
-    let (arena, func, loops) = (Bump::new(), &*func, cx.loops(func));
+    let (func, loops) = (&*func, cx.loops(func));
     let mut evolution = Evolution::new(cx.dom(func), loops.clone());
     loops.all().for_each(|id| _ = evolution.counts(func, id));
-    let mut printer = Printer { func, evolution, speller: Speller::new(func.module, func, &arena) };
+    let mut printer = Printer { func, evolution, speller: Speller::new(func.module, func) };
     let name = printer.speller.value(func.id().into());
     let text = &mut cx.stats.printed;
     *text += &format!("Printing analysis 'Scalar Evolution Analysis' for function '{}':\n", &name[1..]);

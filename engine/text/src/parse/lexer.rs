@@ -120,16 +120,21 @@ impl<'s> Token<'s> {
 /// How many bytes of white space and whole comments the text starts with.
 #[inline]
 pub fn blank_len(text: &[u8]) -> usize {
-    // A line break and the indentation after it.
-    let mut len = if text.starts_with(b"\n  ") { 3 } else { 0 };
+    let mut len = 0;
     loop {
-        len = match text[len..] {
-            [b' ', ..] if text[len..].starts_with(&[b' '; 8]) => len + 8,
-            [b' ' | b'\n' | b'\r' | b'\t', ..] => len + 1,
-            [b';' | b'/', ..] if let Some(end) = comment_end(text, len) => end,
+        len = match text.get(len) {
+            Some(b' ' | b'\n' | b'\r' | b'\t') => len + 1 + some_spaces(&text[len + 1..]),
+            Some(b';' | b'/') if let Some(end) = comment_end(text, len) => end,
             _ => return len,
         };
     }
+}
+
+/// Counts up to 16 of the spaces that the text starts with, without a branch for each.
+#[inline(always)]
+fn some_spaces(text: &[u8]) -> usize {
+    let others = |&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]);
+    text.first_chunk().map_or(0, |chunk| others(chunk).trailing_zeros() as usize / 8)
 }
 
 /// How many bytes at the start of the text can be part of a name.

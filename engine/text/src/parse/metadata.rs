@@ -1,6 +1,6 @@
 //! Metadata: tuples, strings, constants, attachments, and debug-information nodes as the schema describes them.
 
-use irmill_ir::metadata::schema::{self, Field, FieldType};
+use irmill_ir::metadata::schema::{self, Field, FieldType, MAX_FIELDS};
 use irmill_ir::metadata::{Draft, dwarf};
 use irmill_ir::{Attachment, AttachmentKind, Md, MdId, MdKind, NamedMetadata, TypeId};
 use smallvec::{SmallVec, smallvec};
@@ -12,8 +12,6 @@ use crate::spellings::Spellings;
 
 type Refs = SmallVec<[MdId; 16]>;
 
-/// No node has more fields.
-const MAX_FIELDS: usize = 32;
 const SUBPROGRAM_DEFINITION: u64 = 8;
 
 impl Parser<'_> {
@@ -57,7 +55,7 @@ impl Parser<'_> {
         Ok(Attachment { kind, node: self.node()? })
     }
 
-    #[inline]
+    #[inline(always)]
     fn node_index(&mut self) -> Result<u32> {
         let start = self.offset();
         let name = self.name()?;

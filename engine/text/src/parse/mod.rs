@@ -124,6 +124,7 @@ impl<'s> Parser<'s> {
         self.declare_items()?;
         self.each(&[ItemKind::Type], Self::type_definition)?;
         self.each(&[ItemKind::AttrGroup], Self::attr_group)?;
+        self.make_room_for_nodes();
         self.each(&[ItemKind::Node], Self::node_definition)?;
         self.staging.finish(&mut self.module.metadata);
         self.each(&[ItemKind::NamedMetadata], Self::named_metadata)?;
@@ -182,6 +183,15 @@ impl<'s> Parser<'s> {
             }
         }
         Ok(())
+    }
+
+    fn make_room_for_nodes(&mut self) {
+        let ends = self.items.iter().skip(1).map(|item| item.start).chain([self.source.len()]);
+        let nodes = self.items.iter().zip(ends).filter(|(item, _)| item.kind == ItemKind::Node);
+        let (count, bytes) = nodes.fold((0, 0), |(count, bytes), (item, end)| (count + 1, bytes + end - item.start));
+        // A word seldom takes under four bytes of text. Strings and constants are nodes without a number.
+        self.staging.make_room(bytes / 4);
+        self.module.metadata.make_room(2 * count, bytes / 4);
     }
 
     fn add_global(&mut self, global: Global, offset: usize) -> GlobalId {

@@ -34,6 +34,10 @@ impl Staging {
         self.nodes.len() as u32 - 1
     }
 
+    pub fn make_room(&mut self, words: usize) {
+        self.words.reserve(words);
+    }
+
     pub fn define(&mut self, index: u32, node: Md) {
         let start = self.words.len();
         self.words.extend_from_slice(bytemuck::cast_slice(node.refs));
@@ -84,7 +88,7 @@ impl Staging {
     fn merge_equal(&mut self) -> Vec<u32> {
         let own = |(index, node): (u32, &Node)| if node.distinct { index } else { UNSEEN };
         let mut stand_ins: Vec<u32> = (0..).zip(&self.nodes).map(own).collect();
-        let mut table = HashTable::<(u64, u32)>::with_capacity(self.nodes.len());
+        let mut table = HashTable::<[u32; 2]>::with_capacity(stand_ins.iter().filter(|&&id| id == UNSEEN).count());
         // A node, and the place of its next reference.
         let mut stack = Vec::new();
         for root in 0..self.nodes.len() {
@@ -95,11 +99,13 @@ impl Staging {
             while let Some((index, at)) = stack.last_mut() {
                 let Node { kind, bounds: [start, refs_end, end], .. } = self.nodes[*index as usize];
                 if *at == refs_end {
-                    let hash = FxBuildHasher.hash_one((kind, &self.words[start..end]));
-                    let same = |&(other, id): &(u64, u32)| other == hash && self.get(id) == self.get(*index);
-                    match table.entry(hash, same, |entry| entry.0) {
-                        Entry::Occupied(equal) => stand_ins[*index as usize] = equal.get().1,
-                        Entry::Vacant(free) => drop(free.insert((hash, *index))),
+                    let hash = FxBuildHasher.hash_one((kind, &self.words[start..end])) as u32;
+                    let same = |&[other, id]: &[u32; 2]| other == hash && self.get(id) == self.get(*index);
+                    // The table looks at both ends of a hash.
+                    let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+                    match table.entry(widened(hash), same, |entry| widened(entry[0])) {
+                        Entry::Occupied(equal) => stand_ins[*index as usize] = equal.get()[1],
+                        Entry::Vacant(free) => drop(free.insert([hash, *index])),
                     }
                     stack.pop();
                     continue;

@@ -42,25 +42,12 @@ impl Printer<'_> {
     /// Each attribute of a parameter or result, with a space before it.
     #[inline]
     pub(super) fn attrs(&mut self, set: AttrSet) -> &mut Self {
-        if set != AttrSet::EMPTY {
-            self.remembered(set, |printer| {
-                for attr in printer.in_order(set) {
-                    printer.put(" ").attr(attr, false);
-                }
-            });
+        if set == AttrSet::EMPTY {
+            return self;
         }
-        self
-    }
-
-    #[inline]
-    fn remembered(&mut self, set: AttrSet, spell: impl FnOnce(&mut Self)) {
-        let (known, start) = (self.set_spellings[set.index()].clone(), self.out.len());
-        if !known.is_empty() {
-            return self.out.extend_from_slice(&self.spellings[known]);
-        }
-        spell(self);
-        self.set_spellings[set.index()] = self.spellings.len()..self.spellings.len() + self.out.len() - start;
-        self.spellings.extend_from_slice(&self.out[start..]);
+        let spell =
+            |printer: &mut Self| printer.in_order(set).into_iter().for_each(|attr| printer.put(" ").attr(attr, false));
+        self.remembered(|printer| &mut printer.set_snippets[set.index()], spell)
     }
 
     /// The comment that repeats a function's attributes, without the quoted ones.
@@ -69,8 +56,8 @@ impl Printer<'_> {
         if attrs.next().is_some_and(|first| first.kind() != AttrKind::String) {
             let start = self.put("; Function Attrs:").out.len();
             self.attrs(set);
-            let quoted = memchr::memmem::find(&self.out[start..], b" \"");
-            self.out.truncate(quoted.map_or(self.out.len(), |len| start + len));
+            let quoted = memchr::memchr_iter(b'"', &self.out[start..]).find(|&len| self.out[start + len - 1] == b' ');
+            self.out.truncate(quoted.map_or(self.out.len(), |len| start + len - 1));
             self.put("\n");
         }
     }

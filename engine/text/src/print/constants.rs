@@ -14,18 +14,18 @@ use crate::floats;
 impl Printer<'_> {
     #[inline]
     pub(super) fn global_name(&mut self, id: GlobalId) -> &mut Self {
-        if let Some(name) = self.plain_names.as_ref().and_then(|names| names.get(&id)) {
-            self.out.push(b'@');
-            irmill_ir::spelling::write_name(&mut self.out, name);
-            return self;
-        }
-        match self.module.global(id).name {
-            StrId::EMPTY => {
-                let number = self.unnamed_globals.meet(id.0);
-                self.put("@").number(number)
+        let spell = |printer: &mut Self| {
+            printer.put("@");
+            match (printer.plain_names.as_ref().and_then(|names| names.get(&id)), printer.module.global(id).name) {
+                (Some(name), _) => irmill_ir::spelling::write_name(&mut printer.out, name),
+                (None, StrId::EMPTY) => {
+                    let number = printer.unnamed_globals.meet(id.0);
+                    printer.number(number);
+                }
+                (None, name) => _ = printer.name(name),
             }
-            name => self.put("@").name(name),
-        }
+        };
+        self.remembered(|printer| &mut printer.global_snippets[id.index()], spell)
     }
 
     pub(super) fn typed_constant(&mut self, value: Value) -> &mut Self {
@@ -40,6 +40,7 @@ impl Printer<'_> {
         match value.as_small() {
             Some((TypeId::I1, signed)) => return self.put(if signed == 0 { "false" } else { "true" }),
             Some((_, signed)) => return self.number(signed),
+            None if let Some(id) = value.as_global() => return self.global_name(id),
             None => {}
         }
         let (module, ty) = (self.module, self.module.constant_type(value));

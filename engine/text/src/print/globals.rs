@@ -1,9 +1,9 @@
 //! Comdats, variables, aliases, ifuncs and the headers of functions.
 
-use irmill_ir::{Body, Bump, Comdat, Const, Global, GlobalId, GlobalKind, Linkage, Sanitizers, StrId, ThreadLocal};
+use irmill_ir::{Comdat, Const, Global, GlobalId, GlobalKind, Linkage, Sanitizers, StrId, ThreadLocal};
 use irmill_ir::{Value, Visibility};
 
-use super::function::Locals;
+use super::locals::Locals;
 use super::{Numbering, Printer};
 use crate::spellings;
 
@@ -97,19 +97,17 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn function(&mut self, id: GlobalId, arena: &Bump) {
+    pub(super) fn function(&mut self, id: GlobalId, locals: &mut Locals) {
         let (module, global) = (self.module, self.module.global(id));
-        let body = module.has_body(id).then(|| Body::thaw(module, id, arena));
-        let locals = body.as_ref().map(|body| Locals::new(body, arena));
         self.put("\n").attrs_comment(module.attrs.of_function(global.attrs));
-        match locals {
-            Some(_) => self.put("define"),
-            None => self.put("declare").attachments(global.attachments, " "),
-        };
-        self.function_header(id, locals.as_ref());
-        if let Some(locals) = locals {
-            self.attachments(global.attachments, " ").put(" {").blocks(&locals);
+        if module.has_body(id) {
+            let body = module.columns(id);
+            locals.fill(module, id, &body, &self.shapes);
+            self.put("define").function_header(id, Some(locals));
+            self.attachments(global.attachments, " ").put(" {").blocks(locals, &body);
             self.put("}");
+        } else {
+            self.put("declare").attachments(global.attachments, " ").function_header(id, None);
         }
         self.put("\n");
     }

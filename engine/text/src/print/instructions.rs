@@ -1,16 +1,16 @@
 //! Instructions, from the opcode to just before the attachments.
 
-use irmill_ir::{Flags, Head, Inst, Opcode, Ordering, TailKind, TypeId, TypeKind, Value};
+use irmill_ir::{AttrList, Flags, Head, Opcode, Ordering, TailKind, TypeId, TypeKind, Value};
 
 use super::Printer;
-use super::function::Locals;
+use super::locals::Locals;
 
 /// What starts the further lines of an `invoke`, `callbr` or `landingpad`.
 const CONTINUATION: &str = "\n          ";
 
 impl Printer<'_> {
-    pub(super) fn instruction(&mut self, locals: &Locals, inst: Inst) {
-        let (head, operands) = (locals.body.head(inst), locals.body.operands(inst));
+    /// The opcode and what follows it, as far as the head alone decides that.
+    pub(super) fn opening(&mut self, head: Head) {
         if head.op == Opcode::Call {
             self.word(head.tail().name());
         }
@@ -18,23 +18,36 @@ impl Printer<'_> {
         let is_access = matches!(head.op, Opcode::Load | Opcode::Store);
         self.put_if(is_access && !head.is_simple_access() && head.atomic().ordering != Ordering::NotAtomic, " atomic");
         self.flags(head);
+        match head.op {
+            Opcode::Load => self.put(" ").ty(head.ty).put(","),
+            Opcode::Gep => self.put(" ").ty(head.element()).put(","),
+            Opcode::Alloca => self.put(" ").ty(head.element()),
+            Opcode::Phi | Opcode::LandingPad => self.put(" ").ty(head.ty),
+            Opcode::ICmp | Opcode::FCmp => self.put(" ").put(head.predicate().keyword()),
+            Opcode::AtomicRmw => self.put(" ").put(head.atomic().operation.name()),
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => {
+                let (attrs, signature) = (&self.module.attrs, self.module.signature(head.signature()));
+                self.calling_convention(signature.calling_convention).attrs(attrs.of_result(signature.attrs))
+            }
+            _ => self,
+        };
+    }
+
+    /// What follows the opening.
+    pub(super) fn operands(&mut self, locals: &Locals, head: Head, operands: &[Value]) -> &mut Self {
         match (head.op, operands) {
-            (Opcode::Load, _) => self.put(" ").ty(head.ty).put(", ").access(locals, head, operands),
-            (Opcode::Store | Opcode::CmpXchg, _) => self.put(" ").access(locals, head, operands),
-            (Opcode::AtomicRmw, _) => self.put(" ").word(head.atomic().operation.name()).access(locals, head, operands),
+            (Opcode::Load | Opcode::Store | Opcode::CmpXchg | Opcode::AtomicRmw, _) => {
+                self.access(locals, head, operands)
+            }
             (Opcode::Fence, _) => self.ordering(head),
-            (Opcode::Call | Opcode::Invoke | Opcode::CallBr, _) => self.call(locals, inst),
-            (Opcode::Gep, _) => self.put(" ").ty(head.element()).put(", ").typed_values(locals, operands),
+            (Opcode::Call | Opcode::Invoke | Opcode::CallBr, _) => self.call(locals, head, operands),
             (Opcode::Alloca, &[count]) => self.alloca(locals, head, count),
             (op, &[left, right]) if op.is_binary() || op.is_compare() => {
-                if op.is_compare() {
-                    self.put(" ").put(head.predicate().keyword());
-                }
                 self.put(" ").typed_value(locals, left).put(", ").value(locals, right)
             }
             (op, &[value]) if op.is_cast() => self.put(" ").typed_value(locals, value).put(" to ").ty(head.ty),
             (Opcode::VaArg, &[list]) => self.put(" ").typed_value(locals, list).put(", ").ty(head.ty),
-            (Opcode::Phi, _) => self.put(" ").ty(head.ty).put(" ").joined(operands.chunks(2), ", ", |printer, pair| {
+            (Opcode::Phi, _) => self.put(" ").joined(operands.chunks(2), ", ", |printer, pair| {
                 printer.put("[ ").value(locals, pair[0]).put(", ").value(locals, pair[1]).put(" ]");
             }),
             (Opcode::ExtractValue | Opcode::InsertValue, _) => {
@@ -74,7 +87,7 @@ impl Printer<'_> {
                 self.put(" from ").value(locals, *pad).unwind_target(locals, unwind)
             }
             _ => self.put(" ").typed_values(locals, operands),
-        };
+        }
     }
 
     fn unwind_target(&mut self, locals: &Locals, target: &[Value]) -> &mut Self {
@@ -83,7 +96,7 @@ impl Printer<'_> {
 
     #[inline]
     fn access(&mut self, locals: &Locals, head: Head, operands: &[Value]) -> &mut Self {
-        self.typed_values(locals, operands);
+        self.put(" ").typed_values(locals, operands);
         if !head.is_simple_access() {
             self.ordering(head);
         }
@@ -103,19 +116,17 @@ impl Printer<'_> {
     }
 
     fn alloca(&mut self, locals: &Locals, head: Head, count: Value) -> &mut Self {
-        self.put(" ").ty(head.element());
         if count != Value::index(1) {
             self.put(", ").typed_value(locals, count);
         }
         self.put(", align ").number(head.align().bytes());
-        match self.module.types.space(head.ty) {
+        match if head.ty == TypeId::PTR { 0 } else { self.module.types.space(head.ty) } {
             0 => self,
             space => self.put(", ").address_space(space),
         }
     }
 
     fn landing_pad(&mut self, locals: &Locals, head: Head, clauses: &[Value]) -> &mut Self {
-        self.put(" ").ty(head.ty);
         if head.flags.contains(Flags::CLEANUP) {
             self.put(CONTINUATION).put("cleanup");
         }
@@ -126,19 +137,18 @@ impl Printer<'_> {
         self
     }
 
-    fn call(&mut self, locals: &Locals, inst: Inst) -> &mut Self {
-        let (module, body, head) = (self.module, locals.body, locals.body.head(inst));
-        let call = body.call_in(module, inst);
-        let (attrs, function_type) = (call.signature.attrs, call.signature.function_type);
+    fn call(&mut self, locals: &Locals, head: Head, operands: &[Value]) -> &mut Self {
+        let (module, call) = (self.module, self.module.call(head, operands));
+        let (sets, function_type) = (module.attrs.list(call.signature.attrs), call.signature.function_type);
         let (ret, params, variadic) = module.types.signature(function_type).expect("a function type");
-        self.calling_convention(call.signature.calling_convention).attrs(module.attrs.of_result(attrs));
-        if let Some(space) = self.code_space(body.type_in(module, call.callee)) {
+        let set = |position: usize| sets.get(position).copied().unwrap_or_default();
+        if let Some(space) = self.code_space(locals.type_of(module, call.callee)) {
             self.put(" ").address_space(space);
         }
         self.put(" ").ty(if variadic { function_type } else { ret }).put(" ").value(locals, call.callee).put("(");
         self.joined(call.args.iter().enumerate(), ", ", |printer, (index, &arg)| {
-            let ty = params.get(index).copied().unwrap_or_else(|| body.type_in(module, arg));
-            printer.ty(ty).attrs(module.attrs.of_param(attrs, index)).put(" ");
+            let ty = params.get(index).copied().unwrap_or_else(|| locals.type_of(module, arg));
+            printer.ty(ty).attrs(set(AttrList::FIRST_PARAM + index)).put(" ");
             if ty == TypeId::METADATA {
                 printer.wrapped_value(locals, arg)
             } else {
@@ -147,11 +157,11 @@ impl Printer<'_> {
         });
         if head.op == Opcode::Call
             && head.tail() == TailKind::MustTail
-            && let Some((.., true)) = module.types.signature(module.global(body.id()).value_type)
+            && let Some((.., true)) = module.types.signature(module.global(locals.function).value_type)
         {
             self.put_if(!call.args.is_empty(), ", ").put("...");
         }
-        self.put(")").group(module.attrs.of_function(attrs));
+        self.put(")").group(set(AttrList::FUNCTION));
         if call.has_bundles() {
             let mut rest = call.bundle_operands;
             self.put(" [ ").joined(call.signature.bundles, ", ", |printer, bundle| {
@@ -160,7 +170,7 @@ impl Printer<'_> {
             });
             self.put(" ]");
         }
-        let [normal, others @ ..] = &body.operands(inst)[1 + call.args.len() + call.bundle_operands.len()..] else {
+        let [normal, others @ ..] = &operands[1 + call.args.len() + call.bundle_operands.len()..] else {
             return self;
         };
         self.put(CONTINUATION).put("to ").typed_value(locals, *normal);

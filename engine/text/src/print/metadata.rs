@@ -1,42 +1,16 @@
 //! Metadata: references, attachments, and the numbered nodes.
 
+use std::mem::take;
+
 use irmill_ir::metadata::dwarf;
-use irmill_ir::metadata::schema::{Field, FieldType};
+use irmill_ir::metadata::schema::{FieldType, MAX_FIELDS};
 use irmill_ir::spelling::{is_name_byte, write_escape};
 use irmill_ir::{Attachments, Md, MdId, MdKind, NamedMetadata, TypeId, Value};
-use smallvec::SmallVec;
 
 use super::Printer;
+use super::plans::{Plan, PlannedField};
 use crate::dwarf_names;
 use crate::spellings::Spellings;
-
-/// The fields that LLVM numbers first in a node of this kind, in its order. The others follow in the schema's.
-fn numbered_first(kind: MdKind) -> &'static [&'static str] {
-    match kind {
-        MdKind::DerivedType | MdKind::CompositeType | MdKind::SubrangeType => &["file", "scope"],
-        MdKind::LexicalBlock | MdKind::LexicalBlockFile => &["file"],
-        MdKind::Module => &["file"],
-        MdKind::ImportedEntity => &["scope", "entity"],
-        MdKind::Subprogram => &["file", "scope", "type", "unit", "declaration", "retainedNodes"],
-        _ => &[],
-    }
-}
-
-/// Whether LLVM prints a field even when it has its default.
-fn is_always_printed(node: Md, field: &Field) -> bool {
-    match (node.kind, field.name) {
-        (_, "scope") => matches!(node.kind, MdKind::Subprogram | MdKind::GlobalVariable),
-        (MdKind::Location, name) => name == "line",
-        (MdKind::CompileUnit, "language") => node.field("sourceLanguageName") == 0,
-        (MdKind::CompileUnit, name) => matches!(name, "isOptimized" | "runtimeVersion" | "emissionKind"),
-        (MdKind::GlobalVariable, name) => matches!(name, "isLocal" | "isDefinition"),
-        (MdKind::Subprogram, "virtualIndex") => node.field("spFlags") & 3 != 0,
-        (MdKind::Subprogram, name) => name == "spFlags",
-        (MdKind::FixedPointType, name) => name == "kind",
-        (MdKind::File, "checksum") => node.field("checksumkind") != 0,
-        _ => false,
-    }
-}
 
 impl Printer<'_> {
     /// A node by its number; anything else, and expressions, in full.
@@ -64,16 +38,17 @@ impl Printer<'_> {
     }
 
     fn number_from(&mut self, root: MdId) {
-        let mut stack = SmallVec::<[MdId; 32]>::from_slice(&[root]);
-        while let Some(id) = stack.pop() {
+        self.unnumbered_nodes.push(root);
+        while let Some(id) = self.unnumbered_nodes.pop() {
             if self.nodes.get(id.0).is_some() {
                 continue;
             }
             let node = self.module.metadata.get(id);
             if node.kind >= MdKind::Tuple && node.kind != MdKind::Expression {
                 self.nodes.meet(id.0);
-                stack.extend(node.refs.iter().rev().copied().filter(|&part| part != MdId::NULL));
-                stack.extend(numbered_first(node.kind).iter().rev().map(|name| node.field_ref(name)));
+                let first = Plan::of(node.kind).numbered_first.iter().filter_map(|&place| node.refs.get(place));
+                let is_new = |part: &&MdId| **part != MdId::NULL && self.nodes.get(part.0).is_none();
+                first.chain(node.refs).rev().filter(is_new).for_each(|&part| self.unnumbered_nodes.push(part));
             }
         }
     }
@@ -160,19 +135,18 @@ impl Printer<'_> {
     }
 
     fn fields(&mut self, node: Md) -> &mut Self {
-        let mut fields: SmallVec<[_; 32]> = node.fields().collect();
-        if node.kind == MdKind::Location {
-            // The line and column come first in text.
-            fields[..4].rotate_left(2);
+        let (plan, mut contents, mut is_first) = (Plan::of(node.kind), [0; MAX_FIELDS], true);
+        contents.iter_mut().zip(node.fields()).for_each(|(content, (_, stored))| *content = stored);
+        for &PlannedField { ref field, index, label, is_always_printed } in &plan.fields {
+            let content = contents[index];
+            let is_zero = || self.field_number(content).is_some_and(|value| self.module.is_zero(value));
+            let is_default = Some(content) == field.default || field.ty == FieldType::Size && is_zero();
+            if !is_default || is_always_printed.is_some_and(|holds| holds(node)) {
+                plan.labels.write(&mut self.out, label.without_first(if take(&mut is_first) { 2 } else { 0 }));
+                self.field(node, field.ty, content);
+            }
         }
-        let is_zero = |content: u64| self.field_number(content).is_some_and(|value| self.module.is_zero(value));
-        fields.retain(|&mut (field, content)| {
-            let is_default = Some(content) == field.default || field.ty == FieldType::Size && is_zero(content);
-            !is_default || is_always_printed(node, field)
-        });
-        self.joined(fields, ", ", |printer, (field, content)| {
-            _ = printer.put(field.name).put(": ").field(node, field.ty, content)
-        })
+        self
     }
 
     /// The `i64` constant that a field refers to.

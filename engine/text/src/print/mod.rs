@@ -6,21 +6,27 @@ mod constants;
 mod function;
 mod globals;
 mod instructions;
+mod locals;
 mod metadata;
 mod plain;
+mod plans;
+mod snippets;
 mod speller;
 
-use std::ops::Range;
+use std::rc::Rc;
 
 use irmill_ir::spelling::{write_name, write_quoted};
-use irmill_ir::{Bump, GlobalId, GlobalKind, Module, StrId, Type, TypeId};
+use irmill_ir::{GlobalId, GlobalKind, MdId, Module, Shape, StrId, Type, TypeId};
+use locals::Locals;
 pub use plain::PlainPrinter;
 use rustc_hash::FxHashMap;
+use snippets::{Snippet, Snippets, write_number};
 pub use speller::Speller;
 
 pub fn print(module: &Module) -> Vec<u8> {
     let mut printer = Printer::new(module);
-    printer.out.reserve(64 * (module.instruction_count() + module.metadata.count()));
+    // Room that is not used costs nothing, and moving the text costs much.
+    printer.out.reserve(160 * (module.instruction_count() + module.metadata.count()) + 512 * module.order.len());
     printer.comdats();
     for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc] {
         printer.section(module.globals_of(kind), Printer::variable_or_alias);
@@ -28,11 +34,8 @@ pub fn print(module: &Module) -> Vec<u8> {
     for &node in module.named_metadata.iter().flat_map(|named| &named.nodes) {
         printer.node_number(node);
     }
-    let mut arena = Bump::new();
-    for id in module.globals_of(GlobalKind::Function) {
-        arena.reset();
-        printer.function(id, &arena);
-    }
+    let mut locals = Locals::default();
+    module.globals_of(GlobalKind::Function).for_each(|id| printer.function(id, &mut locals));
     printer.attr_groups();
     printer.section(module.named_metadata.iter(), Printer::named_metadata);
     printer.nodes();
@@ -47,7 +50,7 @@ pub fn print(module: &Module) -> Vec<u8> {
 /// One function alone. Its attribute groups and metadata are numbered from zero, and are not spelled out.
 pub fn print_function(module: &Module, id: GlobalId) -> Vec<u8> {
     let mut printer = Printer::new(module);
-    printer.function(id, &Bump::new());
+    printer.function(id, &mut Locals::default());
     printer.out.trim_ascii_start().to_vec()
 }
 
@@ -80,17 +83,22 @@ impl Numbering {
 
 struct Printer<'m> {
     module: &'m Module,
+    shapes: Rc<[Shape]>,
     out: Vec<u8>,
-    /// The spellings of types and attribute sets, each made once.
-    spellings: Vec<u8>,
-    type_spellings: Vec<Range<usize>>,
-    set_spellings: Vec<Range<usize>>,
+    snippets: Snippets,
+    // These are by id, and are empty until they are first printed.
+    type_snippets: Vec<Snippet>,
+    set_snippets: Vec<Snippet>,
+    global_snippets: Vec<Snippet>,
+    attachment_snippets: Vec<Snippet>,
+    opening_snippets: Vec<Snippet>,
     structs: Structs,
     unnamed_globals: Numbering,
     groups: Numbering,
     nodes: Numbering,
-    /// The spelling of the block behind each `blockaddress` slot of a function.
-    taken_labels: FxHashMap<GlobalId, Vec<Vec<u8>>>,
+    unnumbered_nodes: Vec<MdId>,
+    /// Those of the functions that a `blockaddress` names.
+    addressed_locals: FxHashMap<GlobalId, Locals>,
     /// Only in a [`PlainPrinter`]: the globals that go by another name.
     plain_names: Option<FxHashMap<GlobalId, Vec<u8>>>,
 }
@@ -120,17 +128,23 @@ impl Structs {
 impl<'m> Printer<'m> {
     fn new(module: &'m Module) -> Self {
         let (types, sets) = (module.types.count(), module.attrs.pools().0.len());
+        let shapes = module.shapes();
         let mut printer = Self {
             module,
             out: Vec::new(),
-            spellings: Vec::new(),
-            type_spellings: vec![0..0; types],
-            set_spellings: vec![0..0; sets],
+            snippets: Snippets::default(),
+            type_snippets: vec![Snippet::default(); types],
+            set_snippets: vec![Snippet::default(); sets],
+            global_snippets: vec![Snippet::default(); module.global_count()],
+            attachment_snippets: vec![Snippet::default(); module.metadata.pools().1.len()],
+            opening_snippets: vec![Snippet::default(); shapes.len()],
+            shapes: shapes.into(),
             structs: Structs { named: Numbering::new(types), unnamed: Numbering::new(types) },
             unnamed_globals: Numbering::new(module.global_count()),
             groups: Numbering::new(sets),
             nodes: Numbering::new(module.metadata.count()),
-            taken_labels: FxHashMap::default(),
+            unnumbered_nodes: Vec::new(),
+            addressed_locals: FxHashMap::default(),
             plain_names: None,
         };
         for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc, GlobalKind::Function] {
@@ -194,8 +208,29 @@ impl<'m> Printer<'m> {
     }
 
     #[inline]
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.put(itoa::Buffer::new().format(number))
+    fn number(&mut self, number: impl itoa::Integer + TryInto<u64>) -> &mut Self {
+        match number.try_into() {
+            Ok(unsigned) => write_number(&mut self.out, unsigned),
+            Err(_) => _ = self.put(itoa::Buffer::new().format(number)),
+        }
+        self
+    }
+
+    /// Prints what `spell` does, which is called only the first time.
+    #[inline(always)]
+    fn remembered(&mut self, slot: impl Fn(&mut Self) -> &mut Snippet, spell: impl FnOnce(&mut Self)) -> &mut Self {
+        match *slot(self) {
+            known if known.is_empty() => *slot(self) = self.snippet_of(spell),
+            known => self.snippets.write(&mut self.out, known),
+        }
+        self
+    }
+
+    #[cold]
+    fn snippet_of(&mut self, spell: impl FnOnce(&mut Self)) -> Snippet {
+        let start = self.out.len();
+        spell(self);
+        self.snippets.add(|text| text.extend_from_slice(&self.out[start..]))
     }
 
     fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
@@ -228,22 +263,10 @@ impl<'m> Printer<'m> {
 
     #[inline]
     fn ty(&mut self, ty: TypeId) -> &mut Self {
-        match ty {
-            TypeId::PTR => self.put("ptr"),
-            TypeId::I32 => self.put("i32"),
-            TypeId::I64 => self.put("i64"),
-            _ => self.rarer_type(ty),
-        }
-    }
-
-    fn rarer_type(&mut self, ty: TypeId) -> &mut Self {
-        if self.type_spellings[ty.index()].is_empty() {
-            let (module, start) = (self.module, self.spellings.len());
-            module.write_type(&mut self.spellings, ty, &mut |part| self.structs.meet(module, part));
-            self.type_spellings[ty.index()] = start..self.spellings.len();
-        }
-        self.out.extend_from_slice(&self.spellings[self.type_spellings[ty.index()].clone()]);
-        self
+        let spell = |Self { module, out, structs, .. }: &mut Self| {
+            module.write_type(out, ty, &mut |part| structs.meet(module, part));
+        };
+        self.remembered(|printer| &mut printer.type_snippets[ty.index()], spell)
     }
 
     fn address_space(&mut self, space: u32) -> &mut Self {

@@ -1,18 +1,19 @@
 //! Pieces of one function as text, for passes that print what they know.
 
-use irmill_ir::{Body, Bump, Inst, Module, Value};
+use irmill_ir::{Body, Inst, Module, Value};
 
 use super::Printer;
-use super::function::Locals;
+use super::locals::Locals;
 
 pub struct Speller<'a> {
     printer: Printer<'a>,
-    locals: Locals<'a>,
+    body: &'a Body<'a>,
+    locals: Locals,
 }
 
 impl<'a> Speller<'a> {
-    pub fn new(module: &'a Module, body: &'a Body<'a>, arena: &'a Bump) -> Self {
-        Self { printer: Printer::new(module), locals: Locals::new(body, arena) }
+    pub fn new(module: &'a Module, body: &'a Body<'a>) -> Self {
+        Self { printer: Printer::new(module), body, locals: Locals::of_thawed(module, body) }
     }
 
     /// An operand, without its type.
@@ -23,7 +24,8 @@ impl<'a> Speller<'a> {
 
     /// An instruction, without its result's name and its attachments.
     pub fn instruction(&mut self, inst: Inst) -> String {
-        self.printer.instruction(&self.locals, inst);
+        self.printer.opening(self.body.head(inst));
+        self.printer.operands(&self.locals, self.body.head(inst), self.body.operands(inst));
         self.take()
     }
 

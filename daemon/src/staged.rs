@@ -50,6 +50,10 @@ impl StagedFile {
 
     /// `tag` becomes part of the temporary name.
     pub(crate) fn create_tagged(path: &Path, tag: &str) -> io::Result<Self> {
+        // Most outputs are new, and one call tells that.
+        if path.as_os_str() != "-" && fs::symlink_metadata(path).is_err() {
+            return Self::replacing(path.to_owned(), tag);
+        }
         if Place::of(path).is_stream() || path.is_dir() {
             return Ok(Self { file: OpenOptions::new().append(true).open(path)?, names: None });
         }
@@ -58,14 +62,18 @@ impl StagedFile {
         if existing.is_some() {
             check_writable(&target)?;
         }
+        let staged = Self::replacing(target, tag)?;
+        existing.map_or(Ok(()), |metadata| staged.file.set_permissions(metadata.permissions()))?;
+        Ok(staged)
+    }
+
+    fn replacing(target: PathBuf, tag: &str) -> io::Result<Self> {
         let temporary = target.with_file_name(format!("{}{:016x}", prefix(tag), fastrand::u64(..)));
         let gate = GATE.read();
         let file = File::create_new(&temporary)?;
         lock(&STAGED).insert(temporary.clone());
         drop(gate);
-        let staged = Self { file, names: Some((temporary, target)) };
-        existing.map_or(Ok(()), |metadata| staged.file.set_permissions(metadata.permissions()))?;
-        Ok(staged)
+        Ok(Self { file, names: Some((temporary, target)) })
     }
 
     pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -246,7 +246,7 @@ impl<'a> Survey<'a> {
     }
 
     fn bitcode(&mut self, window: Window, name: &Path) -> io::Result<()> {
-        let pieces = irmill_bitcode::split(window.len, |offset| window.word(offset)).unwrap_or_default();
+        let pieces = irmill_bitcode::split(window.len, window.words()).unwrap_or_default();
         let start = window.range().start;
         for (index, piece) in pieces.iter().enumerate().filter(|_| pieces.len() > 1) {
             let ranges = [&piece.blocks, &piece.strings].map(|range| start + range.start..start + range.end);

@@ -1,7 +1,7 @@
 //! A part of a file or of a stream's content, which can be read as if it were a file.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
@@ -48,9 +48,15 @@ impl<'a> Window<'a> {
         Self { cursor: 0, ..self }.read_exact(&mut head).map(|()| head)
     }
 
-    pub fn word(self, offset: u64) -> Option<u32> {
-        let mut word = [0; 4];
-        Self { cursor: offset, ..self }.read_exact(&mut word).ok().map(|()| u32::from_le_bytes(word))
+    /// Gives the 32-bit word at an offset. Words that lie near each other take one read.
+    pub fn words(self) -> impl FnMut(u64) -> Option<u32> {
+        let (mut reader, mut end) = (BufReader::with_capacity(64, Self { cursor: 0, ..self }), 0);
+        move |offset| {
+            let mut word = [0; 4];
+            reader.seek_relative(offset.checked_signed_diff(end)?).and_then(|()| reader.read_exact(&mut word)).ok()?;
+            end = offset + 4;
+            Some(u32::from_le_bytes(word))
+        }
     }
 }
 

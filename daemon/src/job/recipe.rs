@@ -88,11 +88,18 @@ impl Recipe {
             let effect = compare(comparer, input, module, &mut worker.optimizer, effort);
             return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
         }
+        let nodes = module.metadata.count();
         let effect = self.optimize(&mut module, &mut worker.optimizer, effort, slow_threshold);
         let effect = effect.map_err(|cause| Failure::at(&input.path, cause))?;
         let bytes = timed(&mut effort.writing, || match self.destination {
             Destination::Nowhere => Ok(Vec::new()),
-            Destination::Archive(ref path) => Segment::encode(&module).map_err(|error| Failure::at(path, error)),
+            Destination::Archive(ref path) => {
+                // The other formats write only what is in use.
+                if effect.functions_out < effect.counts.functions || module.metadata.count() > 2 * nodes {
+                    module.collect_metadata();
+                }
+                Segment::encode(&module).map_err(|error| Failure::at(path, error))
+            }
             Destination::Folder(_, format) => Ok(format.encode(&module)),
         })?;
         if let Some((cache, key)) = slot {

@@ -36,7 +36,8 @@ impl Segment {
 
     pub fn encode(module: &Module) -> Result<Vec<u8>, ArchiveError> {
         let image = module.to_image();
-        let columns = Columns { words: image.words.iter().map(AsRef::as_ref).collect(), bytes: image.bytes };
+        let words = image.words.iter().map(AsRef::as_ref).collect();
+        let columns = Columns { words, bytes: image.bytes.iter().map(AsRef::as_ref).collect() };
         // Each column also takes a pointer, a length and some padding.
         let sizes =
             columns.words.iter().map(|column| 4 * column.len()).chain(columns.bytes.iter().map(|column| column.len()));

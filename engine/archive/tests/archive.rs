@@ -61,6 +61,27 @@ fn modules_come_back_with_the_same_ids() {
 }
 
 #[test]
+fn collecting_metadata_drops_only_what_is_unused() {
+    for mut module in modules() {
+        let before = print(&module);
+        module.collect_metadata();
+        let kept = module.metadata.count();
+        module.metadata.add_self_named(&[]);
+        module.collect_metadata();
+        assert_eq!((print(&module), module.metadata.count()), (before, kept));
+        assert_eq!(irmill_ir::verify(&module), Ok(()));
+    }
+}
+
+#[test]
+fn a_global_that_is_listed_twice_is_refused() {
+    let [_, mut module, ..] = modules();
+    module.order.push(module.order[0]);
+    let error = unpacked(tempfile::tempdir().unwrap().path(), &packed(&[module])).unwrap_err();
+    assert!(error.to_string().contains("globals are malformed"), "{error}");
+}
+
+#[test]
 fn damage_is_noticed() {
     let (modules, folder) = (modules(), tempfile::tempdir().unwrap());
     let (whole, mut random) = (packed(&modules), fastrand::Rng::with_seed(1));

@@ -57,6 +57,16 @@ impl Module {
         self.held_constants(id).into_iter().chain(self.frozen(id).operands().iter().copied())
     }
 
+    /// Every value that the debug records of a global name. Some may be `Value::NONE`.
+    pub(crate) fn recorded_values(&self, id: GlobalId) -> impl Iterator<Item = Value> {
+        self.has_body(id).then(|| self.columns(id)).into_iter().flat_map(|columns| {
+            columns.records().flat_map(move |(_, record)| {
+                let listed = record.list.map_or(&[][..], |list| columns.record_list(list));
+                listed.iter().copied().chain([record.value, record.address])
+            })
+        })
+    }
+
     /// By global, whether it belongs to the module. One that was removed keeps its id.
     pub fn present_globals(&self) -> Vec<bool> {
         let mut present = vec![false; self.global_count()];
@@ -106,7 +116,8 @@ impl Module {
             }
         }
         let mut arena = Bump::new();
-        for id in self.definitions().filter(|&id| self.frozen(id).has_records()).collect::<Vec<_>>() {
+        let names_stale = |&id: &GlobalId| self.recorded_values(id).any(&is_stale);
+        for id in self.definitions().filter(names_stale).collect::<Vec<_>>() {
             arena.reset();
             let mut body = Body::thaw(self, id, &arena);
             let records = body.all_records().filter(|(_, record)| body.record_values(record).any(&is_stale));
@@ -117,9 +128,7 @@ impl Module {
                     false => value,
                 });
             }
-            if !records.is_empty() {
-                body.freeze(self);
-            }
+            body.freeze(self);
         }
     }
 }

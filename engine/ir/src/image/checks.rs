@@ -7,7 +7,8 @@ use crate::constants::tags;
 use crate::metadata::schema::FieldType;
 use crate::value::SHIFT;
 use crate::{
-    Attr, AttrForm, AttrKind, AttrSet, Frozen, Global, GlobalKind, Head, Md, MdKind, Module, Opcode, Ordering, Pool,
+    Attr, AttrForm, AttrKind, AttrSet, Const, Frozen, Global, GlobalKind, Head, Md, MdKind, Module, Opcode, Ordering,
+    Pool,
 };
 use crate::{Predicate, RecordKind, RmwOp, Strings, TailKind, TypeId, TypeKind, Types, Value};
 
@@ -47,8 +48,7 @@ pub fn check_types(pool: &Pool<u32>, strings: &Strings) -> Check {
             (TypeKind::NamedStruct, &[name, _, _, ref fields @ ..]) if is_string(name) => fields,
             (TypeKind::Function, [_, parts @ ..]) if !parts.is_empty() => parts,
             (TypeKind::Target, &[name, count, ref rest @ ..]) if is_string(name) => rest.get(..count as usize)?,
-            (TypeKind::Void, []) => &[],
-            (kind, []) if (TypeKind::Half..=TypeKind::X86Amx).contains(&kind) => &[],
+            (_, []) if id <= TypeId::X86_AMX.0 => &[],
             _ => return None,
         };
         all_below(parts, id).then_some(())
@@ -149,6 +149,7 @@ pub fn check_ids(module: &Module) -> Check {
         all_below(cast_slice(&module.order), globals) && module.globals.iter().all(|global| bounds.is_global(global)),
         "globals",
     )?;
+    require(module.present_globals().iter().filter(|&&is| is).count() == module.order.len(), "globals")?;
     let operand_counts: Option<Vec<u32>> = records(&module.shapes).map(|shape| bounds.operand_count(shape)).collect();
     let operand_counts = operand_counts.ok_or(ImageError::Malformed("instructions"))?;
     let mut bodies = module.globals.iter().zip(&module.bodies).filter(|(_, body)| !body.is_empty());
@@ -232,10 +233,14 @@ impl Bounds<'_> {
                 MdKind::String => holds_bytes(node.words),
                 MdKind::Value => matches!(*node.words, [value] if self.constants.has(value)),
                 MdKind::Enumerator | MdKind::FixedPointType => node.fields().all(|(field, content)| {
-                    field.ty != FieldType::BigInt || content == 0 || self.constants.has(content as u32)
+                    field.ty != FieldType::BigInt || content == 0 || self.is_int(content as u32)
                 }),
                 _ => true,
             }
+    }
+
+    fn is_int(&self, word: u32) -> bool {
+        self.constants.has(word) && matches!(self.module.constant(Value(word)), Some(Const::Int(_) | Const::WideInt(_)))
     }
 
     fn is_global(&self, global: &Global) -> bool {

@@ -3,6 +3,7 @@
 //! Every id stays as it is. The order of the columns below is part of the archive format.
 
 mod checks;
+mod packed;
 
 use std::borrow::Cow;
 
@@ -15,7 +16,7 @@ use crate::{StrId, Strings, Types};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image<'a> {
     pub words: Vec<Cow<'a, [u32]>>,
-    pub bytes: Vec<&'a [u8]>,
+    pub bytes: Vec<Cow<'a, [u8]>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,7 +33,11 @@ impl<'a> Image<'a> {
     fn add_pool<T: Pod>(&mut self, pool: &'a Pool<T>) {
         let (spans, items) = pool.parts();
         self.words.push(cast_slice(spans).into());
-        if size_of::<T>() == 1 { self.bytes.push(cast_slice(items)) } else { self.words.push(cast_slice(items).into()) }
+        if size_of::<T>() == 1 {
+            self.bytes.push(cast_slice(items).into())
+        } else {
+            self.words.push(cast_slice(items).into())
+        }
     }
 
     /// Lists of words, each as its key, its length and its items.
@@ -59,6 +64,10 @@ impl<W: Iterator<Item = Bytes>, B: Iterator<Item = Bytes>> Columns<W, B> {
         Pool::from_parts(self.store()?, self.store()?).ok_or(Malformed("tables"))
     }
 
+    fn packed_pool(&mut self) -> Result<Pool<u32>, ImageError> {
+        packed::unpack_pool(&self.store()?, &self.store()?).ok_or(Malformed("metadata nodes"))
+    }
+
     fn lists(&mut self) -> Result<Vec<(u32, Vec<u32>)>, ImageError> {
         let (column, mut lists) = (self.store::<u32>()?, Vec::new());
         let mut words = &column[..];
@@ -79,9 +88,10 @@ impl Module {
             .words
             .push([self.source_filename, self.triple, self.data_layout, self.asm].iter().map(|id| id.0).collect());
         image.add_pool(&self.strings.0);
-        for pool in [self.types.pool(), &self.constants, &self.signatures, &self.shapes, nodes] {
+        for pool in [self.types.pool(), &self.constants, &self.signatures, &self.shapes] {
             image.add_pool(pool);
         }
+        image.bytes.extend(packed::pack_pool(nodes).map(Cow::Owned));
         image.add_pool(attachments);
         image.add_pool(kind_names);
         image.add_pool(sets);
@@ -97,7 +107,7 @@ impl Module {
         image
     }
 
-    /// The module borrows the large columns. Every id is checked, and all but the function bodies is verified.
+    /// The module borrows the large columns, metadata nodes aside. Every id is checked, and all but the function bodies is verified.
     pub fn from_image(
         words: impl Iterator<Item = Bytes>,
         bytes: impl Iterator<Item = Bytes>,
@@ -113,7 +123,7 @@ impl Module {
         let types = columns.pool()?;
         checks::check_types(&types, &strings)?;
         let [constants, signatures, shapes] = [columns.pool()?, columns.pool()?, columns.pool()?];
-        let metadata = Metadata::from_pools(columns.pool()?, columns.pool()?, columns.pool()?);
+        let metadata = Metadata::from_pools(columns.packed_pool()?, columns.pool()?, columns.pool()?);
         let (sets, lists) = (columns.pool()?, columns.pool()?);
         checks::check_attr_pools(&sets, &lists)?;
         let comdat =

@@ -3,6 +3,7 @@
 //! Every node is a header, its references to other nodes, and then plain words. Code that walks the graph needs only
 //! [`Md::refs`]; the [`schema`] gives the fields of each debug-information node their names.
 
+mod collect;
 pub mod dwarf;
 pub mod schema;
 
@@ -329,6 +330,20 @@ impl Metadata {
             record.extend_from_slice(bytemuck::cast_slice(node.refs));
             record.extend_from_slice(node.words);
         }))
+    }
+
+    /// Adds a copy of a location that has another `inlinedAt`.
+    #[inline]
+    pub fn push_inlined(&mut self, location: MdId, inlined_at: MdId) -> MdId {
+        let node = self.get(location);
+        let refs = [node.refs.first().copied().unwrap_or_default(), inlined_at];
+        // Nearly all have just a line and a column, and a copy of fixed length is much the faster.
+        match *node.words {
+            [line, column] => {
+                self.push(Md { kind: node.kind, distinct: node.distinct, refs: &refs, words: &[line, column] })
+            }
+            _ => self.push(Draft::from(Md { refs: &refs, ..node }).view()),
+        }
     }
 
     /// A distinct tuple that lists itself and then `rest`, as a loop's hints and an alias scope do.

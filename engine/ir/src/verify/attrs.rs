@@ -63,6 +63,21 @@ fn suits(module: &Module, attr: Attr, ty: TypeId) -> bool {
     }
 }
 
+/// What holds of an attribute wherever it stands.
+pub fn is_well_formed(module: &Module, attr: Attr) -> bool {
+    match attr.kind().form() {
+        AttrForm::Range => are_bounds(module, attr.constants()),
+        AttrForm::RangeList => {
+            matches!(module.constant(attr.constants()[0]), Some(Const::Data(bytes)) if bytes.len().is_multiple_of(16))
+        }
+        _ => true,
+    }
+}
+
+pub fn are_bounds(module: &Module, bounds: [Value; 2]) -> bool {
+    bounds.iter().all(|&bound| is_bound(module, bound, module.constant_type(bounds[0])))
+}
+
 fn is_alignment(bytes: u64) -> bool {
     Align::from_bytes(bytes).is_some()
 }

@@ -14,7 +14,7 @@ use bumpalo::Bump;
 
 pub(crate) use tables::verify_tables;
 
-use crate::{Body, GlobalId, Module, Value};
+use crate::{Body, GlobalId, MdId, Module, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -67,11 +67,18 @@ pub fn verify_body(module: &Module, body: &Body) -> Result<(), VerifyError> {
 
 fn verify_presence(module: &Module) -> Result<(), VerifyError> {
     let (present, mut walk) = (module.present_globals(), crate::ConstantWalk::new(module));
-    for &id in &module.order {
+    let mut is_whole = |value| {
         let mut is_whole = true;
-        module.references(id).for_each(|value| walk.visit(module, value, |named| is_whole &= present[named.index()]));
-        require(is_whole, "it names a global that was removed")
-            .map_err(|rule| VerifyError::of_global(module, id, rule))?;
+        walk.visit(module, value, |named| is_whole &= present[named.index()]);
+        is_whole
+    };
+    for &id in &module.order {
+        require(
+            module.references(id).chain(module.recorded_values(id)).all(&mut is_whole),
+            "it names a global that was removed",
+        )
+        .map_err(|rule| VerifyError::of_global(module, id, rule))?;
     }
-    Ok(())
+    let mut values = (0..module.metadata.count()).filter_map(|id| module.metadata.get(MdId::new(id)).as_value());
+    if values.all(is_whole) { Ok(()) } else { Err(VerifyError::new("metadata names a global that was removed".into())) }
 }

@@ -1,6 +1,6 @@
 //! Everything outside function bodies: types, constants and globals.
 
-use super::attrs::check_attrs;
+use super::attrs::{are_bounds, check_attrs, is_well_formed};
 use super::operations::{check_flags, check_operation};
 use super::{Check, VerifyError, intrinsics, require};
 use crate::{Align, AttrKind, ComdatId, Const, GlobalId, GlobalKind, Intrinsic, Linkage, MdKind, Module, StrId, Type};
@@ -18,6 +18,9 @@ pub fn verify_tables(module: &Module) -> Result<(), VerifyError> {
             let ty = module.type_name(module.constant_type(value));
             VerifyError { constant: Some(value), ..VerifyError::new(format!("a constant of type `{ty}`: {rule}")) }
         })?;
+    }
+    if let Some(attr) = module.attrs.pools().0.parts().1.iter().find(|&&attr| !is_well_formed(module, attr)) {
+        return Err(VerifyError::new(format!("the attribute `{}` has malformed ranges", attr.kind().name())));
     }
     let (mut is_global_name, mut resolved) = (vec![false; module.strings.count()], vec![false; module.global_count()]);
     for &id in &module.order {
@@ -98,6 +101,7 @@ fn check_constant(module: &Module, value: Value) -> Check {
         Const::Expr(expr) => {
             require(expr.head.op.is_constant_expression(), "LLVM 22 has no such constant expression")?;
             let of: Vec<TypeId> = expr.operands.iter().map(|&operand| module.constant_type(operand)).collect();
+            require(expr.in_range.is_none_or(|bounds| are_bounds(module, bounds)), "`inrange` takes two integers")?;
             check_flags(types, expr.head)?;
             return check_operation(module, expr.head, expr.operands, &of);
         }

@@ -194,7 +194,8 @@ impl<'c> Cloner<'c, '_, '_> {
             Opcode::Ret => return self.copy_return(inst),
             Opcode::CondBr | Opcode::Switch if self.fold_branch(inst) => return,
             _ => {
-                let operands: SmallVec<[Value; 8]> = body.operands(inst).iter().map(|&value| self.map(value)).collect();
+                let mut operands = body.copy_operands(inst);
+                operands.iter_mut().for_each(|value| *value = self.map(*value));
                 // The callee was simplified already, and only its arguments can have given it more to go on.
                 let is_informed = |(&old, &new): (&Value, &Value)| old.row().is_some() && !self.is_plain_copy(old, new);
                 let knows_more = body.operands(inst).iter().zip(&operands).any(is_informed);

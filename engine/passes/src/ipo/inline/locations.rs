@@ -18,9 +18,11 @@ pub struct Locations {
 
 impl Locations {
     pub fn new(func: &Func, call: Inst) -> Self {
-        let callee = func.module.global(func.call(call).function.expect("a direct call"));
-        let is_described = func.module.metadata.attached(callee.attachments, AttachmentKind::DBG).is_some();
-        Self { call: func.notes(call).location, is_described, copies: FxHashMap::default() }
+        let (module, callee) = (&*func.module, func.call(call).function.expect("a direct call"));
+        let is_described = module.metadata.attached(module.global(callee).attachments, AttachmentKind::DBG).is_some();
+        let room = if is_described { 3 * module.frozen(callee).instruction_count() } else { 0 };
+        let copies = FxHashMap::with_capacity_and_hasher(room, Default::default());
+        Self { call: func.notes(call).location, is_described, copies }
     }
 
     pub fn keeps_debug_information(&self) -> bool {
@@ -38,16 +40,16 @@ impl Locations {
 
     fn extend(&mut self, metadata: &mut Metadata, mut location: MdId) -> MdId {
         let mut chain = SmallVec::<[MdId; 8]>::new();
-        while location != MdId::NULL && !self.copies.contains_key(&location) && !chain.contains(&location) {
-            chain.push(location);
+        let mut outer = loop {
+            match self.copies.get(&location) {
+                Some(&copy) => break copy,
+                None if location != MdId::NULL && !chain.contains(&location) => chain.push(location),
+                None => break *self.copies.entry(location).or_insert(distinct_copy(metadata, self.call)),
+            }
             location = metadata.get(location).refs.get(INLINED_AT).copied().unwrap_or_default();
-        }
-        let call = self.call;
-        let mut outer = *self.copies.entry(location).or_insert_with(|| distinct_copy(metadata, call));
-        for link in chain.into_iter().rev() {
-            let node = metadata.get(link);
-            let draft = Draft::from(Md { refs: &[node.refs.first().copied().unwrap_or_default(), outer], ..node });
-            outer = metadata.push(draft.view());
+        };
+        for &link in chain.iter().rev() {
+            outer = metadata.push_inlined(link, outer);
             self.copies.insert(link, outer);
         }
         outer

@@ -4,12 +4,12 @@ const PLACES: usize = 1024;
 
 /// Remembers the latest answer for each hash of a key.
 pub struct Memo<const N: usize, T> {
-    entries: Box<[Option<([u32; N], T)>; PLACES]>,
+    entries: Vec<Option<([u32; N], T)>>,
 }
 
 impl<const N: usize, T: Copy> Default for Memo<N, T> {
     fn default() -> Self {
-        Self { entries: Box::new([None; PLACES]) }
+        Self { entries: vec![None; PLACES] }
     }
 }
 
@@ -25,4 +25,17 @@ impl<const N: usize, T: Copy> Memo<N, T> {
             entry => entry.insert((key, answer())).1,
         }
     }
+}
+
+#[test]
+fn keys_that_share_a_place_keep_their_own_answers() {
+    let (mut memo, mut asked) = (Memo::default(), 0);
+    for key in (0..4 * PLACES as u32).flat_map(|number| [[number, 1], [number, 1], [1, number + 2]]) {
+        let answer = || {
+            asked += 1;
+            key
+        };
+        assert_eq!(memo.get(key, answer), key);
+    }
+    assert_eq!(asked, 8 * PLACES);
 }

@@ -427,8 +427,10 @@ impl Types {
     /// The result and parameters of a function type, and whether it is variadic.
     #[inline]
     pub fn signature(&self, ty: TypeId) -> Option<(TypeId, &[TypeId], bool)> {
-        match self.get(ty) {
-            Type::Function { ret, params, variadic } => Some((ret, params, variadic)),
+        match *bytemuck::cast_slice(self.pool.get(ty.0)) {
+            [TypeId(kind), TypeId(variadic), ret, ref params @ ..] if kind == TypeKind::Function as u32 => {
+                Some((ret, params, variadic != 0))
+            }
             _ => None,
         }
     }

@@ -166,3 +166,24 @@ fn mutated_text_never_panics() {
     }
     assert!(accepted > 1000);
 }
+
+#[test]
+fn text_that_starts_alike_is_not_taken_for_the_same() {
+    let text = br#"
+        %pair = type { i8, i8 }
+        %wide = type { i64, i64 }
+        declare void @f(...)
+        define void @g(ptr %sixteen.letters.a, ptr %sixteen.letters.b, ptr %sixteen.letters., ptr %sixteen.letters) {
+          %a = alloca [2 x %pair]
+          %b = alloca [2 x %wide]
+          call void (...) @f(ptr byval(%pair) %a, ptr byval(%wide) %b, ptr noundef %sixteen.letters.a)
+          call void (...) @f(ptr "key%1" %sixteen.letters.b, ptr "key%2" %sixteen.letters., ptr noundef ; 1%
+            nonnull %sixteen.letters, ptr noundef ; 1%
+            %a)
+          call void (...) @f(ptr noundef %a) [ "deopt"(i8 1) ]
+          call void (...) @f(ptr noundef %a)
+          call fastcc void (...) @f(ptr noundef %a)
+          ret void
+        }"#;
+    assert_same(&through_llvm(&reprinted(text)), &through_llvm(text));
+}

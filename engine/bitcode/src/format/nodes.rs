@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use irmill_ir::MdKind;
-use irmill_ir::metadata::schema::{self, Field, FieldType, Width};
+use irmill_ir::metadata::schema::{self, FieldType, Width};
 
 /// No node has more references, or more plain words.
 pub const MAX_PLACES: usize = 20;
@@ -114,9 +114,12 @@ const RECORDS: &[(MdKind, u32, u64, &str)] = &[
 impl Layout {
     fn new(&(kind, code, version, slots): &(MdKind, u32, u64, &str)) -> Self {
         let fields = schema::fields(kind);
-        let (ref_count, mut defaults) = (place_after(fields, Width::Ref), [0; MAX_PLACES]);
-        for (index, field) in fields.iter().enumerate().filter(|(_, field)| field.ty.width() != Width::Ref) {
-            defaults[place_after(&fields[..index], Width::Word)] = field.default.unwrap_or(0) as u32;
+        let (mut ref_count, mut defaults, mut words) = (0, [0; MAX_PLACES], 0);
+        for field in fields {
+            match field.ty.width() {
+                Width::Ref => ref_count += 1,
+                width => (defaults[words], words) = (field.default.unwrap_or(0) as u32, words + width as usize),
+            }
         }
         let mut layout = Self { kind, code, version, size_bit: 0, flag: None, slots: Vec::new(), ref_count, defaults };
         for slot in slots.split_whitespace() {
@@ -125,9 +128,9 @@ impl Layout {
                 layout.slots.push(Slot::Unused);
                 continue;
             }
-            let index = fields.iter().position(|one| one.name == name).expect("a name in the schema");
-            let place = place_after(&fields[..index], fields[index].ty.width());
-            let slot = match (form, fields[index].ty) {
+            let field = fields.iter().find(|field| field.name == name).expect("a field of the schema");
+            let place = schema::place(kind, name);
+            let slot = match (form, field.ty) {
                 ("flag", _) => {
                     layout.flag = Some(place);
                     continue;
@@ -156,15 +159,6 @@ impl Layout {
             layout.slots.push(slot);
         }
         layout
-    }
-}
-
-/// Where a node keeps a field of this width that comes after the `earlier` ones.
-fn place_after(earlier: &[Field], width: Width) -> usize {
-    let widths = earlier.iter().map(|field| field.ty.width());
-    match width {
-        Width::Ref => widths.filter(|&width| width == Width::Ref).count(),
-        _ => widths.map(|width| width as usize).sum(),
     }
 }
 
@@ -212,9 +206,10 @@ fn every_field_of_the_schema_has_a_slot() {
                 Slot::BitWidth(_) | Slot::Unused => {}
             }
         }
-        for (mut covered, width) in [(refs, Width::Ref), (words, Width::Word)] {
+        let word_count = schema::fields(kind).iter().map(|field| field.ty.width() as usize).sum();
+        for (mut covered, count) in [(refs, layout.ref_count), (words, word_count)] {
             covered.sort_unstable();
-            assert_eq!(covered, Vec::from_iter(0..place_after(schema::fields(kind), width)), "{kind:?}");
+            assert_eq!(covered, Vec::from_iter(0..count), "{kind:?}");
             assert!(covered.len() <= MAX_PLACES, "{kind:?}");
         }
     }

@@ -1,7 +1,7 @@
 //! The records of instructions. Each pushes its operands to the builder, and then appends its head.
 
 use irmill_ir::{Align, Atomic, Block, Bundle, Flags, Head, MdId, Opcode, Ordering, Predicate, RmwOp, Signature};
-use irmill_ir::{TailKind, Type, TypeId, TypeKind, Value, upgrade};
+use irmill_ir::{TailKind, TypeId, TypeKind, Value, upgrade};
 
 use super::function::{FunctionReader, Scratch};
 use super::globals::alignment;
@@ -251,8 +251,7 @@ impl FunctionReader<'_, '_> {
         let (module, mut member) = (&mut self.reader.module, aggregate);
         loop {
             let index = u64::from(fields.word()?);
-            let exists = module.types.is_aggregate(member) && Some(index) < module.types.member_count(member);
-            member = module.types.member(member, index).filter(|_| exists).ok_or_else(|| undefined("member", index))?;
+            member = module.types.aggregate_member(member, index).ok_or_else(|| undefined("member", index))?;
             self.scratch.body.operands.push(module.int(TypeId::I32, index.into()));
             if fields.is_empty() {
                 break;
@@ -313,9 +312,8 @@ impl FunctionReader<'_, '_> {
     fn call_site(&mut self, op: Opcode, attrs: u64, convention: u64, fields: &mut Fields) -> Result<Head> {
         let attrs = optionally_numbered(&self.reader.attribute_lists, attrs, "attribute list")?;
         let function_type = self.reader.ty(fields)?;
-        let Type::Function { ret, params, variadic } = self.reader.module.types.get(function_type) else {
-            bail!("a call has no function type")
-        };
+        let signature = self.reader.module.types.signature(function_type);
+        let Some((ret, params, variadic)) = signature else { bail!("a call has no function type") };
         let special = |&param: &TypeId| param == TypeId::METADATA || param == TypeId::LABEL;
         let (count, special_params) = (params.len(), params.iter().any(special).then(|| params.to_vec()));
         self.push_typed(fields)?;

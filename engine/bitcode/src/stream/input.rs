@@ -1,5 +1,6 @@
 //! Reading blocks and records. Each entry is checked once it has been read.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bits::{Bits, Scalar};
@@ -79,8 +80,9 @@ pub struct Input<'a> {
     abbreviations: Vec<Abbreviation>,
     /// Places in `abbreviations`, by tag.
     active: Vec<usize>,
-    /// Abbreviations that every block with the given id starts with.
-    shared: Vec<(u32, usize)>,
+    /// By its id, the abbreviations that a block starts with.
+    shared: FxHashMap<u32, Vec<usize>>,
+    shared_count: usize,
     /// Within the information block, the block being described.
     described: Option<u32>,
     /// The latest record: its code, and then its fields up to `record_len`.
@@ -98,7 +100,8 @@ impl<'a> Input<'a> {
             outer: Vec::new(),
             abbreviations: Vec::new(),
             active: Vec::new(),
-            shared: Vec::new(),
+            shared: FxHashMap::default(),
+            shared_count: 0,
             described: None,
             record: vec![0; MAX_ENCODINGS as usize],
             record_len: 1,
@@ -203,7 +206,7 @@ impl<'a> Input<'a> {
         self.outer.push(self.scope);
         let end = self.bits.position + bits as usize;
         self.scope = Scope { tag_width: tag_width as u32, end, first_abbreviation: self.active.len() };
-        self.active.extend(self.shared.iter().filter(|shared| shared.0 == id).map(|shared| shared.1));
+        self.active.extend_from_slice(self.shared.get(&id).map_or(&[], Vec::as_slice));
         Ok(id)
     }
 
@@ -225,10 +228,11 @@ impl<'a> Input<'a> {
         self.abbreviations.push(Abbreviation::new(&encodings)?);
         ensure!(self.bits.position <= self.scope.end, "an abbreviation runs past the end of its block");
         match self.described {
-            Some(block) => self.shared.push((block, abbreviation)),
+            Some(block) => self.shared.entry(block).or_default().push(abbreviation),
             None => self.active.push(abbreviation),
         }
-        ensure!(self.shared.len() <= MAX_SHARED_ABBREVIATIONS, "too many abbreviations");
+        self.shared_count += usize::from(self.described.is_some());
+        ensure!(self.shared_count <= MAX_SHARED_ABBREVIATIONS, "too many abbreviations");
         Ok(())
     }
 

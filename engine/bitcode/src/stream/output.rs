@@ -135,9 +135,9 @@ impl Output {
     }
 
     fn align(&mut self) {
-        self.fixed(0, self.filled.wrapping_neg() % 8);
+        let written = self.bytes.len() as u32 % 4 * 8 + self.filled;
+        self.fixed(0, written.wrapping_neg() % 32);
         self.drain();
-        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
     }
 
     /// Starts a block whose tags leave room for one blob.

@@ -128,7 +128,7 @@ impl<'module> FunctionWriter<'_, 'module> {
                     last_location = location;
                 }
             }
-            while let Some((before, record)) = next_record.as_ref().filter(|(before, _)| before.index() == row) {
+            while let Some((before, record)) = next_record.as_ref().filter(|(before, _)| before.index() <= row) {
                 self.position = self.locals.numbers[row + 1];
                 self.debug_record(*before, record);
                 next_record = records.next();

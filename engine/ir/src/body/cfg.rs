@@ -143,12 +143,6 @@ impl Body<'_> {
         self.splice_block(block, self.blocks[before.index()].previous, before.0);
     }
 
-    /// Makes a block from `create_block` the function's last.
-    #[inline]
-    pub fn append_block(&mut self, block: Block) {
-        self.splice_block(block, self.last_block, END);
-    }
-
     #[inline]
     fn splice_block(&mut self, block: Block, previous: u32, next: u32) {
         self.blocks[block.index()].placed = true;

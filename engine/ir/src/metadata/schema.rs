@@ -67,6 +67,16 @@ pub struct Field {
     pub default: Option<u64>,
 }
 
+/// Where a node keeps one of its fields: among its references, or else among its plain words.
+pub fn place(kind: MdKind, name: &str) -> usize {
+    let index = fields(kind).iter().position(|field| field.name == name).expect("a field of the schema");
+    let earlier = fields(kind)[..index].iter().map(|field| field.ty.width());
+    match fields(kind)[index].ty.width() {
+        Width::Ref => earlier.filter(|&width| width == Width::Ref).count(),
+        _ => earlier.map(|width| width as usize).sum(),
+    }
+}
+
 macro_rules! schema {
     ($($kind:ident { $($name:ident: $ty:ident $(= $default:tt)?),* })*) => {
         /// Empty for kinds that have no named fields.

@@ -2,7 +2,7 @@
 //!
 //! A reader passes a `DIArgList` as a null node, with the list's values after the call's last argument.
 
-use super::{UpgradeError, links};
+use super::UpgradeError;
 use crate::metadata::Draft;
 use crate::{Body, Bump, DebugRecord, GlobalId, GlobalKind, Inst, Intrinsic, MdId, Module, Opcode, RecordKind};
 use crate::{MdKind, TypeId, Value};
@@ -124,5 +124,5 @@ fn values_outside_bodies(module: &Module) -> impl Iterator<Item = Value> {
     });
     let wrapped = (0..module.metadata.count()).filter_map(|id| module.metadata.get(MdId::new(id)).as_value());
     let parts = constants.flat_map(|constant| module.constant_parts(constant)).copied();
-    module.globals.iter().flat_map(links).chain(parts).chain(named).chain(wrapped)
+    module.order.iter().flat_map(|&id| module.held_constants(id)).chain(parts).chain(named).chain(wrapped)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{UpgradeError, links};
+use super::UpgradeError;
 use crate::metadata::Draft;
 use crate::{Block, Body, Bump, Const, Head, Inst, MdId, Module, Opcode, StrId, TypeId, Value};
 
@@ -27,8 +27,9 @@ pub fn retired_expressions(module: &mut Module) -> Result<(), UpgradeError> {
         let itself = matches!(module.constant(constant), Some(Const::Expr(expr)) if is_retired(expr.head.op));
         tainted.0.push(itself || module.constant_parts(constant).iter().any(|&part| tainted.has(part)));
     }
-    if let Some(global) = module.globals.iter().find(|global| links(global).iter().any(|&link| tainted.has(link))) {
-        let name = module.strings.lossy(global.name);
+    if let Some(&id) = module.order.iter().find(|&&id| module.held_constants(id).iter().any(|&link| tainted.has(link)))
+    {
+        let name = module.strings.lossy(module.global(id).name);
         return Err(UpgradeError(format!("global {name:?} needs a constant expression that LLVM 22 no longer has")));
     }
     for id in (0..module.metadata.count()).map(MdId::new) {

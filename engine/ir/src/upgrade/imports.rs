@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::metadata::schema::{self, Width};
+use crate::metadata::schema;
 use crate::{Md, MdId, MdKind, Module};
 
 /// Scopes in a damaged file may form a cycle.
@@ -54,9 +54,7 @@ fn listed<'a>(module: &'a Module, node: MdId, field: &str) -> &'a [MdId] {
 }
 
 fn set_list(module: &mut Module, node: MdId, field: &str, list: &[MdId]) {
-    let fields = schema::fields(module.metadata.get(node).kind).iter();
-    let position =
-        fields.take_while(|other| other.name != field).filter(|other| other.ty.width() == Width::Ref).count();
+    let position = schema::place(module.metadata.get(node).kind, field);
     let list = module.metadata.add(Md::tuple(&list[..list.len().min(Md::MAX_REFS)]));
     module.metadata.set_ref(node, position, list);
 }

@@ -15,7 +15,7 @@ pub use debug_calls::debug_intrinsic;
 pub use expressions::{is_pointer_cast, is_retired, retired_expressions};
 pub use layout::supply_layout;
 
-use crate::{Global, MemoryEffects, Module, Value};
+use crate::{MemoryEffects, Module};
 
 /// An old construct that has no equivalent.
 #[derive(Debug, thiserror::Error)]
@@ -62,9 +62,4 @@ pub fn memory_attribute(is_wanted: impl Fn(OldMemoryAttribute) -> bool) -> Optio
         ("inaccessiblemem_or_argmemonly", 50, MemoryEffects::ARGUMENTS.or(MemoryEffects::INACCESSIBLE)),
     ];
     OLD.iter().find(|&&(name, code, _)| is_wanted(OldMemoryAttribute { name, code })).map(|old| old.2)
-}
-
-/// The constants that a global names outside its body.
-fn links(global: &Global) -> [Value; 4] {
-    [global.init, global.prefix, global.prologue, global.personality]
 }

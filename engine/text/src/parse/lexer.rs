@@ -120,7 +120,8 @@ impl<'s> Token<'s> {
 /// How many bytes of white space and whole comments the text starts with.
 #[inline]
 pub fn blank_len(text: &[u8]) -> usize {
-    let mut len = 0;
+    // A line break and the indentation after it.
+    let mut len = if text.starts_with(b"\n  ") { 3 } else { 0 };
     loop {
         len = match text.get(len) {
             Some(b' ' | b'\n' | b'\r' | b'\t') => len + 1 + some_spaces(&text[len + 1..]),

@@ -76,7 +76,7 @@ impl Printer<'_> {
             self.put("\n");
             for (position, (shape, operands)) in positions.zip(&mut insts) {
                 let row = body.args.len() + position;
-                while let Some((_, record)) = next_record.as_ref().filter(|(before, _)| before.index() == row) {
+                while let Some((_, record)) = next_record.as_ref().filter(|(before, _)| before.index() <= row) {
                     self.record(locals, body, record);
                     next_record = records.next();
                 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use irmill_ir::metadata::schema::{self, Field, Width};
+use irmill_ir::metadata::schema::{self, Field};
 use irmill_ir::{Md, MdKind};
 
 use super::snippets::{Snippet, Snippets};
@@ -44,9 +44,8 @@ impl Plan {
             // The line and column come first.
             fields[..4].rotate_left(2);
         }
-        let refs = schema::fields(kind).iter().filter(|field| field.ty.width() == Width::Ref);
-        let place = |&name: &&str| refs.clone().position(|field| field.name == name).expect("a reference");
-        Self { fields, labels, numbered_first: numbered_first(kind).iter().map(place).collect() }
+        let numbered_first = numbered_first(kind).iter().map(|name| schema::place(kind, name)).collect();
+        Self { fields, labels, numbered_first }
     }
 }
 

@@ -40,7 +40,8 @@ impl Reader<'_> {
         let id = self.awaited.pop_front().ok_or_else(|| fault!("there are more bodies than defined functions"))?;
         let (values, metadata) = (self.values.len(), self.metadata.items.len());
         let (_, params, _) = self.module.types.signature(self.module.global(id).value_type).expect("a function");
-        scratch.body.start(params.len());
+        // An instruction and what goes with it seldom take under 40 bits.
+        scratch.body.start(params.len(), input.remaining() / 40);
         self.values.extend(params.iter().enumerate().map(|(index, &ty)| Typed { value: Value::arg(index), ty }));
         self.spend(params.len() as u64)?;
         FunctionReader { reader: self, scratch, block_count: 0, farthest: None, location: MdId::NULL }

@@ -7,6 +7,9 @@ use super::columns::push_record;
 use super::frozen::HEADER;
 use crate::{Attachment, Attachments, GlobalId, Head, Inst, MdId, Memo, Metadata, Module, StrId, Value};
 
+/// An estimate comes from a file, and so is not trusted beyond this.
+const MOST_EXPECTED: usize = 1 << 18;
+
 /// It serves the functions of one module, one after another. Rows and blocks are numbered in order, and a terminator
 /// ends its block.
 #[derive(Default)]
@@ -37,6 +40,14 @@ fn set<T: Copy + Default>(column: &mut Vec<T>, index: usize, entry: T) {
     column[index] = entry;
 }
 
+/// Growing by steps would touch twice the memory.
+fn clear_for<T>(column: &mut Vec<T>, len: usize) {
+    column.clear();
+    if column.capacity() < len {
+        *column = Vec::with_capacity(2 * len);
+    }
+}
+
 /// Appends a column that has `len` entries, of which those at the end may have been left off.
 fn push_padded(words: &mut Vec<u32>, column: &[u32], len: usize) {
     words.extend_from_slice(column);
@@ -44,12 +55,13 @@ fn push_padded(words: &mut Vec<u32>, column: &[u32], len: usize) {
 }
 
 impl BodyBuilder {
-    /// Starts a body with this many arguments.
-    pub fn start(&mut self, args: usize) {
+    /// Starts a body with this many arguments, and room for about `insts` instructions.
+    pub fn start(&mut self, args: usize, insts: usize) {
         (self.args, self.claimed) = (args, 0);
-        self.shapes.clear();
+        let insts = insts.min(MOST_EXPECTED);
+        clear_for(&mut self.shapes, insts);
+        clear_for(&mut self.operands, 3 * insts);
         self.block_ends.clear();
-        self.operands.clear();
         self.locations.clear();
         self.row_names.clear();
         self.block_names.clear();

@@ -67,8 +67,9 @@ impl<'p, 's> FunctionParser<'p, 's> {
         body: &'p mut BodyBuilder,
     ) -> Result<()> {
         parser.locals.clear();
-        body.start(params.len());
-        let first_inst = parser.inst_offsets.len();
+        parser.inst_offsets.clear();
+        // An instruction seldom takes under 40 bytes.
+        body.start(params.len(), (parser.item_end(parser.offset()) - parser.offset()) / 40);
         let mut reader = Self { parser, body, early_uses: Vec::new(), next_number: 0 };
         for (index, (&(name, start), &ty)) in params.iter().zip(types).enumerate() {
             reader.define(name, start, Local { value: Value::arg(index), ty })?;
@@ -78,7 +79,6 @@ impl<'p, 's> FunctionParser<'p, 's> {
             reader.block()?;
             reader.skip_use_list_orders()?;
             if reader.eat("}") {
-                reader.parser.global_states[id.index()].insts = first_inst..reader.inst_offsets.len();
                 return reader.finish(id);
             }
         }

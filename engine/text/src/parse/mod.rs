@@ -15,8 +15,6 @@ mod outline;
 mod staging;
 mod types;
 
-use std::ops::Range;
-
 use irmill_ir::{AttrSet, BodyBuilder, ComdatId, Global, GlobalId, GlobalKind, Memo, Module, SignatureId, StrId};
 use irmill_ir::{TypeId, Types, Value, VerifyError, upgrade};
 use rustc_hash::FxHashMap;
@@ -44,8 +42,6 @@ struct GlobalState {
     offset: usize,
     /// Whether a use or the definition has given it its type.
     typed: bool,
-    /// A function's part of `inst_offsets`.
-    insts: Range<usize>,
 }
 
 struct Parser<'s> {
@@ -73,6 +69,7 @@ struct Parser<'s> {
     locals: Names<function::Local>,
     /// By function, the label behind each `blockaddress` slot, and where it was named.
     taken_labels: FxHashMap<GlobalId, Vec<(Name, usize)>>,
+    /// Those of the function that was read last.
     inst_offsets: Vec<usize>,
     expression_offsets: Vec<(Value, usize)>,
     asm: Vec<u8>,
@@ -145,16 +142,27 @@ impl<'s> Parser<'s> {
         }
     }
 
-    fn offset_of(&self, error: &VerifyError) -> usize {
-        let state = error.global.and_then(|id| self.global_states.get(id.index()));
-        let inst = error.global.zip(state).zip(error.instruction).and_then(|((id, state), inst)| {
-            // An upgrade may have dropped instructions.
-            let offsets = &self.inst_offsets[state.insts.clone()];
-            offsets.get(inst).filter(|_| offsets.len() == self.module.frozen(id).instruction_count())
-        });
+    fn offset_of(mut self, error: &VerifyError) -> usize {
+        let inst = error.global.zip(error.instruction).and_then(|(id, position)| self.inst_offset(id, position));
+        let global = error.global.and_then(|id| Some(self.global_states.get(id.index())?.offset));
         let expression = error.constant.and_then(|value| self.expression_offsets.iter().find(|entry| entry.0 == value));
-        let offset = inst.or(state.map(|state| &state.offset)).or(expression.map(|entry| &entry.1));
-        offset.copied().unwrap_or(self.items.first().map_or(self.source.len(), |item| item.start))
+        let offset = inst.or(global).or(expression.map(|entry| entry.1));
+        offset.unwrap_or(self.items.first().map_or(self.source.len(), |item| item.start))
+    }
+
+    /// Reads the function once more, which leaves the module unfit for use.
+    fn inst_offset(&mut self, function: GlobalId, position: usize) -> Option<usize> {
+        let count = self.module.frozen(function).instruction_count();
+        self.seek(self.global_states.get(function.index())?.offset);
+        self.function(&mut BodyBuilder::default()).ok()?;
+        // An upgrade may have added or dropped instructions.
+        self.inst_offsets.get(position).copied().filter(|_| self.inst_offsets.len() == count)
+    }
+
+    /// Where the item ends that `offset` lies in.
+    fn item_end(&self, offset: usize) -> usize {
+        let next = self.items.get(self.items.partition_point(|item| item.start <= offset));
+        next.map_or(self.source.len(), |item| item.start)
     }
 
     /// Gives every type, global and numbered node its place, so that it can be used before it is read.

@@ -34,8 +34,8 @@ impl Parser<'_> {
                 return Err(Fault::at(start, format!("the type {} contains itself", shown(self.token_at(start)))));
             }
         };
-        let end = self.items.get(item as usize + 1).map_or(self.source.len(), |next| next.start);
         let item = self.items[item as usize];
+        let end = self.item_end(item.start);
         let outer = std::mem::replace(&mut self.skips_pointees, self.source[item.start..end].contains(&b'*'));
         self.types.replace(name, NamedType::BeingRead);
         let resume = self.rest;

@@ -1,5 +1,6 @@
 //! Modules as the bytes of a file.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use irmill_ir::{Module, StrId};
@@ -29,6 +30,14 @@ impl Format {
         match self {
             Self::Bitcode => irmill_bitcode::write(module),
             Self::Text => irmill_text::print(module),
+        }
+    }
+
+    /// Writes what `encode` gives, without holding all of a text in memory.
+    pub fn write(self, module: &Module, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Bitcode => out.write_all(&irmill_bitcode::write(module)),
+            Self::Text => irmill_text::print_to(module, out),
         }
     }
 }

@@ -29,8 +29,12 @@ pub fn is_one_screen() -> bool {
 
 /// Writes bytes as they are. A reader that has gone away is no error.
 pub fn write_out(bytes: &[u8]) -> Result<(), Failure> {
+    write_out_with(|out| out.write_all(bytes))
+}
+
+pub fn write_out_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
-    written(out.write_all(bytes).and_then(|()| out.flush()))
+    written(fill(&mut out).and_then(|()| out.flush()))
 }
 
 fn written(outcome: io::Result<()>) -> Result<(), Failure> {

@@ -7,4 +7,4 @@ mod print;
 mod spellings;
 
 pub use parse::{ParseError, parse};
-pub use print::{PlainPrinter, Speller, print, print_function};
+pub use print::{PlainPrinter, Speller, print, print_function, print_to};

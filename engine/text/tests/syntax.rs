@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use irmill_ir::{AttachmentKind, Body, Bump, Opcode};
-use irmill_text::{parse, print};
+use irmill_text::{parse, print, print_to};
 
 const FILES: [&str; 4] = [
     include_str!("syntax/globals.ll"),
@@ -186,4 +186,36 @@ fn text_that_starts_alike_is_not_taken_for_the_same() {
           ret void
         }"#;
     assert_same(&through_llvm(&reprinted(text)), &through_llvm(text));
+}
+
+#[test]
+fn every_struct_in_use_is_defined_and_no_other() {
+    let uses = [
+        "@g = external global [2 x %s]",
+        "@g = global ptr getelementptr (%s, ptr @g, i64 1)",
+        "declare void @f(ptr sret(%s))",
+        "declare void @f() prefix %s zeroinitializer",
+        "define void @f(ptr %p) { call void (...) %p(ptr byval(%s) %p) ret void }",
+        "define void @f(ptr %p) { store i8 0, ptr %p store i8 0, ptr getelementptr (%s, ptr @f, i64 1) ret void }",
+        "define void @f(ptr %p) { store %s poison, ptr %p ret void }",
+        "define void @f(ptr %p) { %v = va_arg ptr %p, %s ret void }",
+        "!used = !{!0} !0 = !{%s undef}",
+    ];
+    for text in uses {
+        let text = format!("%s = type {{ i8 }} %unused = type {{}} {text} !1 = !{{%unused undef}}");
+        for text in [&text, text.split_once(" !1").unwrap().0] {
+            let printed = String::from_utf8(reprinted(text.as_bytes())).unwrap();
+            assert!(printed.contains("%s = type { i8 }") && !printed.contains("%unused"), "{printed}");
+        }
+    }
+}
+
+#[test]
+fn printing_in_pieces_gives_the_same_text_or_the_error() {
+    let body = "%s = alloca i8\n".to_owned() + &"store i8 0, ptr %s\n".repeat(20_000);
+    let module = parse(format!("define void @f() {{ {body} ret void }}").as_bytes()).unwrap();
+    let mut text = Vec::new();
+    print_to(&module, &mut text).unwrap();
+    assert_eq!(text, print(&module));
+    assert!(print_to(&module, &mut &mut text[1..]).is_err());
 }

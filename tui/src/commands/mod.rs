@@ -19,6 +19,7 @@ pub mod top;
 pub mod unpack;
 pub mod verify;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use irmill_daemon::{Failure, Place, StagedFile};
@@ -35,9 +36,14 @@ fn level_pipeline(level: &str) -> Result<String, &'static str> {
 
 /// Writes a file whole or not at all. `-` is standard output.
 fn write_output(path: &Path, content: &[u8]) -> Result<(), Failure> {
-    let write = || StagedFile::write_whole(path, content).map_err(|error| Failure::at(path, error));
+    write_output_with(path, |out| out.write_all(content))
+}
+
+fn write_output_with(path: &Path, fill: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let stage = || StagedFile::create(path).and_then(|mut file| fill(&mut file).and_then(|()| file.commit()));
+    let write = || stage().map_err(|error| Failure::at(path, error));
     match Place::of(path) {
-        Place::StandardOutput => crate::terminal::write_out(content),
+        Place::StandardOutput => crate::terminal::write_out_with(&fill),
         // It may block for good, and has no temporary file.
         place if place.is_stream() => write(),
         _ => crate::interrupt::uninterrupted(write),

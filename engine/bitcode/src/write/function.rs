@@ -136,11 +136,6 @@ impl<'module> FunctionWriter<'_, 'module> {
         }
     }
 
-    /// A record's listed values, value and address. Those that it lacks are `Value::NONE`.
-    fn record_values(&self, record: &DebugRecord) -> impl Iterator<Item = Value> + use<'module> {
-        self.body.record_list(record.list.unwrap_or_default()).iter().copied().chain([record.value, record.address])
-    }
-
     /// Arguments come first, then constants, and then instructions.
     #[inline(never)]
     fn number_values(&mut self) {
@@ -158,7 +153,7 @@ impl<'module> FunctionWriter<'_, 'module> {
             constants[..count].iter().for_each(|&constant| values.note(constant));
         }
         for (_, record) in self.body.records() {
-            self.record_values(&record).for_each(|value| self.writer.values.note(value));
+            self.body.record_values(&record).for_each(|value| self.writer.values.note(value));
         }
         self.writer.number_constants();
         let (mut next, shapes) = (self.writer.values.count, self.shapes());
@@ -210,7 +205,7 @@ impl<'module> FunctionWriter<'_, 'module> {
             }
         }
         for (_, record) in self.body.records().filter(|(inst, record)| !Self::is_plain(*inst, record)) {
-            self.record_values(&record).for_each(|value| self.wrap(value));
+            self.body.record_values(&record).for_each(|value| self.wrap(value));
             record.list.into_iter().for_each(|list| _ = self.locals.lists.number(list));
         }
         if self.locals.wrapped.keys().is_empty() && self.locals.lists.keys().is_empty() {

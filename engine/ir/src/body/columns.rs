@@ -136,6 +136,12 @@ impl<'a> Columns<'a> {
     pub fn record_list(&self, [start, len]: [u32; 2]) -> &'a [Value] {
         cast_slice(&self.records[start as usize..][..len as usize])
     }
+
+    /// A record's listed values, value and address. Those that it lacks are `Value::NONE`.
+    #[inline]
+    pub fn record_values(&self, record: &DebugRecord) -> impl Iterator<Item = Value> + use<'a> {
+        self.record_list(record.list.unwrap_or_default()).iter().copied().chain([record.value, record.address])
+    }
 }
 
 /// Appends what [`Columns::records`] reads back.

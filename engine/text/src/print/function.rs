@@ -84,7 +84,7 @@ impl Printer<'_> {
                 if let Some(location) = body.locations.get(position).and_then(|location| location.get()) {
                     self.put(", !dbg ").metadata(location);
                 }
-                self.instruction_attachments(shape.attachments).put("\n");
+                self.instruction_attachments(shape.attachments).end_line();
             }
         }
     }

@@ -109,7 +109,7 @@ impl Printer<'_> {
         } else {
             self.put("declare").attachments(global.attachments, " ").function_header(id, None);
         }
-        self.put("\n");
+        self.end_line();
     }
 
     pub(super) fn function_header(&mut self, id: GlobalId, locals: Option<&Locals>) {

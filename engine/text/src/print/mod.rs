@@ -1,5 +1,5 @@
-//! The printer. [`print`] lays a module out as LLVM does, numbering types, attribute groups and metadata as it meets
-//! them; whatever nothing refers to is left out.
+//! The printer. [`print`] lays a module out as LLVM does, numbering attribute groups and metadata as it meets them;
+//! whatever nothing refers to is left out.
 
 mod attrs;
 mod constants;
@@ -12,39 +12,51 @@ mod plain;
 mod plans;
 mod snippets;
 mod speller;
+mod structs;
 
+use std::io::{self, Write};
 use std::rc::Rc;
 
 use irmill_ir::spelling::{write_name, write_quoted};
-use irmill_ir::{GlobalId, GlobalKind, MdId, Module, Shape, StrId, Type, TypeId};
+use irmill_ir::{GlobalId, GlobalKind, MdId, Module, Shape, StrId, TypeId};
 use locals::Locals;
 pub use plain::PlainPrinter;
 use rustc_hash::FxHashMap;
 use snippets::{Snippet, Snippets, write_number};
 pub use speller::Speller;
+use structs::Structs;
+
+/// About how much text is passed on at a time. It stays in the processor's cache.
+const PIECE_BYTES: usize = 128 << 10;
 
 pub fn print(module: &Module) -> Vec<u8> {
     let mut printer = Printer::new(module);
     // Room that is not used costs nothing, and moving the text costs much.
     printer.out.reserve(160 * (module.instruction_count() + module.metadata.count()) + 512 * module.order.len());
-    printer.comdats();
-    for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc] {
-        printer.section(module.globals_of(kind), Printer::variable_or_alias);
-    }
-    for &node in module.named_metadata.iter().flat_map(|named| &named.nodes) {
-        printer.node_number(node);
-    }
-    let mut locals = Locals::default();
-    module.globals_of(GlobalKind::Function).for_each(|id| printer.function(id, &mut locals));
-    printer.attr_groups();
-    printer.section(module.named_metadata.iter(), Printer::named_metadata);
-    printer.nodes();
+    printer.module();
+    printer.out
+}
 
-    // Only now is it known which struct types are used.
-    let mut text = std::mem::take(&mut printer.out);
-    printer.preamble();
-    text.splice(0..0, printer.out);
-    text
+/// Like [`print`], in pieces. It is faster, since it needs no memory for the whole text.
+pub fn print_to(module: &Module, out: &mut dyn Write) -> io::Result<()> {
+    let mut outcome = Ok(());
+    let mut sink = |piece: &[u8]| {
+        if outcome.is_ok() {
+            outcome = out.write_all(piece);
+        }
+    };
+    let mut printer =
+        Printer { sink: Some(&mut sink), out: Vec::with_capacity(2 * PIECE_BYTES), ..Printer::new(module) };
+    printer.module();
+    printer.pass_on(0);
+    drop(printer);
+    outcome
+}
+
+/// The globals, as the text has them.
+fn in_order(module: &Module) -> impl Iterator<Item = GlobalId> {
+    let kinds = [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc, GlobalKind::Function];
+    kinds.into_iter().flat_map(|kind| module.globals_of(kind))
 }
 
 /// One function alone. Its attribute groups and metadata are numbered from zero, and are not spelled out.
@@ -81,10 +93,14 @@ impl Numbering {
     }
 }
 
+type Sink<'a> = &'a mut dyn FnMut(&[u8]);
+
 struct Printer<'m> {
     module: &'m Module,
     shapes: Rc<[Shape]>,
     out: Vec<u8>,
+    /// If there is one, it takes the text from `out`.
+    sink: Option<Sink<'m>>,
     snippets: Snippets,
     // These are by id, and are empty until they are first printed.
     type_snippets: Vec<Snippet>,
@@ -92,7 +108,7 @@ struct Printer<'m> {
     global_snippets: Vec<Snippet>,
     attachment_snippets: Vec<Snippet>,
     opening_snippets: Vec<Snippet>,
-    structs: Structs,
+    structs: Structs<'m>,
     unnamed_globals: Numbering,
     groups: Numbering,
     nodes: Numbering,
@@ -103,28 +119,6 @@ struct Printer<'m> {
     plain_names: Option<FxHashMap<GlobalId, Vec<u8>>>,
 }
 
-/// The identified structs that have been met.
-struct Structs {
-    named: Numbering,
-    unnamed: Numbering,
-}
-
-impl Structs {
-    /// Meets the type and all that it is built from, and returns its number.
-    fn meet(&mut self, module: &Module, ty: TypeId) -> u32 {
-        let is_unnamed = matches!(module.types.get(ty), Type::Struct { name: Some(StrId::EMPTY), .. });
-        let numbering = if is_unnamed { &mut self.unnamed } else { &mut self.named };
-        if let Some(number) = numbering.get(ty.0) {
-            return number;
-        }
-        let number = numbering.meet(ty.0);
-        for &part in module.types.parts(ty) {
-            self.meet(module, part);
-        }
-        number
-    }
-}
-
 impl<'m> Printer<'m> {
     fn new(module: &'m Module) -> Self {
         let (types, sets) = (module.types.count(), module.attrs.pools().0.len());
@@ -132,6 +126,7 @@ impl<'m> Printer<'m> {
         let mut printer = Self {
             module,
             out: Vec::new(),
+            sink: None,
             snippets: Snippets::default(),
             type_snippets: vec![Snippet::default(); types],
             set_snippets: vec![Snippet::default(); sets],
@@ -139,7 +134,7 @@ impl<'m> Printer<'m> {
             attachment_snippets: vec![Snippet::default(); module.metadata.pools().1.len()],
             opening_snippets: vec![Snippet::default(); shapes.len()],
             shapes: shapes.into(),
-            structs: Structs { named: Numbering::new(types), unnamed: Numbering::new(types) },
+            structs: Structs::new(module),
             unnamed_globals: Numbering::new(module.global_count()),
             groups: Numbering::new(sets),
             nodes: Numbering::new(module.metadata.count()),
@@ -147,16 +142,56 @@ impl<'m> Printer<'m> {
             addressed_locals: FxHashMap::default(),
             plain_names: None,
         };
-        for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc, GlobalKind::Function] {
-            for id in module.globals_of(kind) {
-                let global = module.global(id);
-                if global.name == StrId::EMPTY {
-                    printer.unnamed_globals.meet(id.0);
-                }
-                printer.group_number(module.attrs.of_function(global.attrs));
+        for id in in_order(module) {
+            let global = module.global(id);
+            if global.name == StrId::EMPTY {
+                printer.unnamed_globals.meet(id.0);
             }
+            printer.group_number(module.attrs.of_function(global.attrs));
         }
         printer
+    }
+
+    fn module(&mut self) {
+        self.structs = Structs::of_code(self.module, &self.shapes);
+        if self.structs.finds_more_in_metadata() {
+            // This is rare, and only a trial tells which metadata is used.
+            let mut trial = Printer::new(self.module);
+            trial.contents();
+            self.structs = trial.structs;
+        }
+        self.preamble();
+        self.contents();
+    }
+
+    fn contents(&mut self) {
+        let (module, mut locals) = (self.module, Locals::default());
+        self.comdats();
+        for kind in [GlobalKind::Variable, GlobalKind::Alias, GlobalKind::IFunc] {
+            self.section(module.globals_of(kind), Self::variable_or_alias);
+        }
+        for &node in module.named_metadata.iter().flat_map(|named| &named.nodes) {
+            self.node_number(node);
+        }
+        module.globals_of(GlobalKind::Function).for_each(|id| self.function(id, &mut locals));
+        self.attr_groups();
+        self.section(module.named_metadata.iter(), Self::named_metadata);
+        self.nodes();
+    }
+
+    #[inline]
+    fn end_line(&mut self) {
+        self.put("\n").pass_on(PIECE_BYTES);
+    }
+
+    #[inline]
+    fn pass_on(&mut self, least_bytes: usize) {
+        if self.out.len() >= least_bytes
+            && let Some(sink) = &mut self.sink
+        {
+            sink(&self.out);
+            self.out.clear();
+        }
     }
 
     fn preamble(&mut self) {
@@ -172,12 +207,9 @@ impl<'m> Printer<'m> {
         self.section(module.strings.get(module.asm).split_inclusive(|&byte| byte == b'\n'), |printer, line| {
             printer.put("module asm ").quoted(line.strip_suffix(b"\n").unwrap_or(line));
         });
-        let met = self.structs.unnamed.order.iter().chain(&self.structs.named.order).map(|&id| TypeId(id));
-        let identified: Vec<_> =
-            met.filter(|&ty| matches!(module.types.get(ty), Type::Struct { name: Some(_), .. })).collect();
-        self.section(identified.into_iter(), |printer, ty| {
+        self.section(Vec::from_iter(self.structs.identified()).into_iter(), |printer, ty| {
             printer.ty(ty).put(" = type ");
-            module.write_struct_body(&mut printer.out, ty, &mut |part| printer.structs.meet(module, part));
+            module.write_struct_body(&mut printer.out, ty, &mut |part| printer.structs.meet(part));
         });
     }
 
@@ -186,7 +218,7 @@ impl<'m> Printer<'m> {
         for (index, item) in items.enumerate() {
             self.put_if(index == 0, "\n");
             line(self, item);
-            self.put("\n");
+            self.end_line();
         }
     }
 
@@ -264,7 +296,7 @@ impl<'m> Printer<'m> {
     #[inline]
     fn ty(&mut self, ty: TypeId) -> &mut Self {
         let spell = |Self { module, out, structs, .. }: &mut Self| {
-            module.write_type(out, ty, &mut |part| structs.meet(module, part));
+            module.write_type(out, ty, &mut |part| structs.meet(part));
         };
         self.remembered(|printer| &mut printer.type_snippets[ty.index()], spell)
     }

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use irmill_daemon::{Failure, Format, Place, load};
 use irmill_passes::{Optimizer, Pipeline};
 
-use super::{Outcome, write_output};
+use super::{Outcome, write_output_with};
 use crate::terminal;
 
 /// Optimize one module, with the flags of LLVM's opt (one dash or two)
@@ -91,7 +91,7 @@ pub fn run(args: &Args) -> Outcome {
     watcher.finish()?;
     args.reports.make(&optimizer.stats, &module)?;
     if !args.disable_output {
-        write_output(&args.output, &Format::text_if(args.text).encode(&module))?;
+        write_output_with(&args.output, |out| Format::text_if(args.text).write(&module, out))?;
     }
     Ok(ExitCode::SUCCESS)
 }

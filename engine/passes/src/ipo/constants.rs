@@ -5,7 +5,7 @@ use irmill_ir::{AttrKind, Bump, Call, Func, GlobalId, Head, Inst, MemoryEffects,
 
 use super::{CallGraph, may_optimize};
 use crate::Context;
-use crate::sccp::Known;
+use crate::sccp::{Known, propagate_constants};
 
 /// The parameters and result of each defined function are numbered in one row of cells.
 struct Cells {
@@ -49,6 +49,10 @@ fn substitute(func: &mut Func, cx: &mut Context, args: &[(Value, Value)], result
     for &(call, constant) in results {
         cx.count_many("results", usize::from(func.use_count(call.into()) > 0));
         func.replace_uses(call.into(), constant);
+    }
+    // The calls in a branch that is now dead may be all that keeps other functions.
+    if func.block_count() > 1 {
+        propagate_constants(func, cx);
     }
     func.freeze();
 }

@@ -3,7 +3,7 @@
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 
 $group = comdat any
-@cases = constant [5 x ptr] [ptr @constants, ptr @variables, ptr @ignored, ptr @aliased, ptr null]
+@cases = constant [6 x ptr] [ptr @constants, ptr @modes, ptr @variables, ptr @ignored, ptr @aliased, ptr null]
 
 ; CHECK-DAG: @unchanged = internal constant
 ; CHECK-DAG: @reset = internal constant
@@ -66,6 +66,37 @@ define i32 @constants(i32 %a, i32 %b) {
   %sum = add i32 %second, %seven
   %all = add i32 %sum, %eight
   ret i32 %all
+}
+
+; CHECK-NOT: @slow_path
+define internal i32 @slow_path(i32 %x) noinline {
+  %seen = call i32 @note(i32 %x)
+  ret i32 %seen
+}
+
+; CHECK-LABEL: define internal i32 @by_mode(
+; CHECK-NOT: @slow_path
+; CHECK: call i32 @note
+define internal i32 @by_mode(i32 %x, i8 %mode, i1 %loud) noinline {
+  %wide = zext i8 %mode to i64
+  switch i64 %wide, label %fast [i64 0, label %slow]
+slow:
+  %slowly = call i32 @slow_path(i32 %x)
+  ret i32 %slowly
+fast:
+  br i1 %loud, label %tell, label %done
+tell:
+  %seen = call i32 @note(i32 %x)
+  br label %done
+done:
+  ret i32 %x
+}
+
+define i32 @modes(i32 %a, i32 %b) {
+  %quiet = call i32 @by_mode(i32 %a, i8 2, i1 false)
+  %loud = call i32 @by_mode(i32 %b, i8 2, i1 true)
+  %sum = add i32 %quiet, %loud
+  ret i32 %sum
 }
 
 define void @bump(ptr %at) noinline {

@@ -91,6 +91,7 @@ impl Verifier<'_> {
         require(count_suits, "the number of arguments does not match the function type")?;
         let suits = |(&arg, &param): (&TypeId, &TypeId)| arg == param || param == TypeId::METADATA;
         require(args.iter().zip(params).all(suits), "an argument does not have its parameter's type")?;
+        require(!args[params.len()..].contains(&TypeId::METADATA), "a variadic argument cannot be metadata")?;
 
         let sound = &mut self.scratch.sound_signatures;
         sound.resize(module.signature_count(), false);
@@ -225,6 +226,7 @@ impl Verifier<'_> {
                 _ => head.op != Opcode::CatchPad && self.module.is_zero(parent),
             };
             require(has_parent && head.ty == TypeId::TOKEN, "this pad cannot lie within that parent")?;
+            require(!self.scratch.types.contains(&TypeId::METADATA), "the argument of a pad cannot be metadata")?;
             let has_labels = self.scratch.types.contains(&TypeId::LABEL);
             require(has_labels == (head.op == Opcode::CatchSwitch), "it has a label in the wrong place")?;
         }

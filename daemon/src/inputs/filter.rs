@@ -11,6 +11,8 @@ use crate::Failure;
 pub struct Filter {
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
+    /// What each glob of `include` spells out before its first wildcard.
+    starts: Vec<String>,
 }
 
 impl Filter {
@@ -21,11 +23,22 @@ impl Filter {
                 .map_err(|error| Failure::new(format!("`{}` is not a glob: {}", glob.escape_debug(), error.msg)))
         };
         let patterns = |globs: &[String]| globs.iter().map(pattern).collect::<Result<_, _>>();
-        Ok(Self { include: patterns(include)?, exclude: patterns(exclude)? })
+        let start = |glob: &String| {
+            let is_plain = |letter: &char| !matches!(*letter, '*' | '?' | '[' | char::REPLACEMENT_CHARACTER);
+            glob.trim_end_matches('/').chars().take_while(is_plain).collect()
+        };
+        Ok(Self {
+            include: patterns(include)?,
+            exclude: patterns(exclude)?,
+            starts: include.iter().map(start).collect(),
+        })
     }
 
     pub fn takes(&self, name: &Path) -> bool {
-        (self.include.is_empty() || matches(&self.include, name)) && !self.excludes(name)
+        // Comparing the start is many times as fast as matching, and rules most names out.
+        let may_match =
+            self.starts.iter().any(|start| name.as_os_str().as_encoded_bytes().starts_with(start.as_bytes()));
+        (self.include.is_empty() || may_match && matches(&self.include, name)) && !self.excludes(name)
     }
 
     pub(super) fn excludes(&self, name: &Path) -> bool {

@@ -11,16 +11,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use irmill_archive::{Archive, is_archive, is_safe_name};
+use irmill_archive::{Archive, ArchiveError, is_archive, is_safe_name};
 use walkdir::{DirEntry, WalkDir};
 
 use super::kind::{claims_module, has_extension, name_of, unwanted_name};
 use super::survey::{Candidate, Survey};
-use super::{FileId, Filter, Input, Skipped, Source, claim_parts, file_id};
+use super::{FileId, Filter, Input, Skipped, Skips, Source, claim_parts, file_id};
 use crate::{Destination, Failure, shown};
 
 /// ml-compiler-opt lists the modules of a folder in this file.
 const DESCRIPTION: &str = "corpus_description.json";
+const LEFT_OUT: &str = "left out by --include or --exclude";
 /// Each may hold a module, or a page of a Parquet file, in memory.
 const MOST_SURVEYORS: usize = 8;
 
@@ -32,7 +33,9 @@ pub struct Found {
 }
 
 #[derive(Default)]
-struct Search {
+struct Search<'a> {
+    /// Applied early, to the index of an archive. Not in the daemon, which must not map files.
+    filter: Option<&'a Filter>,
     found: Found,
     candidates: Vec<Candidate>,
 }
@@ -51,11 +54,11 @@ pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &
         Destination::Folder(path, _) | Destination::Archive(path) => fs::metadata(path).ok().as_ref().map(file_id),
         Destination::Nowhere => None,
     };
-    let mut search = Search::default();
+    let mut search = Search { filter: base.as_os_str().is_empty().then_some(filter), ..Search::default() };
     for path in paths {
         search.add(path, &base.join(path), output).map_err(|error| Failure::at(path, error))?;
     }
-    let Search { mut found, candidates } = search;
+    let Search { mut found, candidates, .. } = search;
     for (inputs, skipped) in survey_all(&candidates, base) {
         found.inputs.extend(inputs);
         found.skipped.merge(&skipped);
@@ -104,7 +107,7 @@ impl Found {
             let is_unusable = matches!(input.source, Source::Unusable(_));
             let is_taken = if is_unusable { !filter.excludes(&input.name) } else { filter.takes(&input.name) };
             if !is_taken {
-                self.skipped.add("left out by --include or --exclude", shown(&input.name));
+                self.skipped.add(LEFT_OUT, shown(&input.name));
             }
             is_taken
         });
@@ -128,7 +131,7 @@ struct Described {
     missing: BTreeSet<PathBuf>,
 }
 
-impl Search {
+impl Search<'_> {
     fn add(&mut self, path: &Path, location: &Path, output: Option<FileId>) -> io::Result<()> {
         let metadata = fs::metadata(location)?;
         if metadata.is_dir() {
@@ -140,7 +143,7 @@ impl Search {
             File::open(location)?.take(8).read_to_end(&mut start)?;
         }
         match (is_archive(&start) || has_extension(path, &["irm"]), metadata.is_file()) {
-            (true, true) => self.add_archive(path, Archive::open(location).map_err(io::Error::other)?, &metadata),
+            (true, true) => self.add_archive(path, location, &metadata).map_err(io::Error::other)?,
             (true, false) => return Err(io::Error::other("an archive is read only from a regular file")),
             (false, true) => self.candidates.push(Candidate { path: path.to_owned(), name, metadata, is_named: true }),
             (false, false) => self.found.inputs.push(Input::new(path, name, Some(&metadata), Source::File)),
@@ -148,12 +151,27 @@ impl Search {
         Ok(())
     }
 
-    fn add_archive(&mut self, path: &Path, archive: Archive, metadata: &Metadata) {
-        let archive = Arc::new(archive);
+    fn add_archive(&mut self, path: &Path, location: &Path, metadata: &Metadata) -> Result<(), ArchiveError> {
+        let mut left_out = Skips::default();
+        let archive = Arc::new(match self.filter {
+            None => Archive::open(location)?,
+            Some(filter) => Archive::open_some(location, |name| {
+                let name = OsStr::from_bytes(name).as_ref();
+                let is_taken = filter.takes(name);
+                if !is_taken {
+                    left_out.add(|| shown(name));
+                }
+                is_taken
+            })?,
+        });
+        if left_out.count > 0 {
+            self.found.skipped.add_many(LEFT_OUT, &left_out);
+        }
         self.found.inputs.extend(archive.entries().iter().enumerate().map(|(index, entry)| {
             let (name, source) = (OsStr::from_bytes(&entry.name), Source::Archive(Some(Arc::clone(&archive)), index));
             Input { size: entry.extent.len, ..Input::new(path, name.into(), Some(metadata), source) }
         }));
+        Ok(())
     }
 
     fn add_folder(&mut self, folder: &Path, location: &Path, output: Option<FileId>) -> io::Result<()> {

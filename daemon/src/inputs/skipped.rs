@@ -27,7 +27,7 @@ impl Skipped {
         other.0.iter().for_each(|(reason, skips)| self.add_many(reason, skips));
     }
 
-    fn add_many(&mut self, reason: &str, Skips { count, examples }: &Skips) {
+    pub(super) fn add_many(&mut self, reason: &str, Skips { count, examples }: &Skips) {
         let ours = self.0.entry(reason.to_owned()).or_default();
         ours.count += count;
         ours.examples.extend(examples.iter().take(MOST_EXAMPLES.saturating_sub(ours.examples.len())).cloned());
@@ -39,5 +39,13 @@ impl Skipped {
             let more = if *count > examples.len() as u64 { ", …" } else { "" };
             irmill_ir::printable(format!("{count} ({}{more}): {reason}", examples.join(", ")).as_bytes())
         })
+    }
+}
+
+impl Skips {
+    /// `example` is called only while there is room for one.
+    pub(super) fn add(&mut self, example: impl FnOnce() -> String) {
+        self.count += 1;
+        self.examples.extend((self.examples.len() < MOST_EXAMPLES).then(example));
     }
 }

@@ -18,12 +18,24 @@ pub struct Archive {
     index: Vec<Entry>,
 }
 
+type Fetch = fn(&File, &'static str, Extent) -> Result<Bytes, ArchiveError>;
+
 fn damaged(what: &'static str, offset: u64, cause: impl Into<String>) -> ArchiveError {
     ArchiveError::Damaged { what, offset, cause: cause.into() }
 }
 
 impl Archive {
     pub fn open(path: &Path) -> Result<Self, ArchiveError> {
+        Self::open_by(copy, path, |_| true)
+    }
+
+    /// With only the entries whose names `keep` accepts; it sees all, in order. The others cost next to nothing, since
+    /// the index is read in place.
+    pub fn open_some(path: &Path, keep: impl FnMut(&[u8]) -> bool) -> Result<Self, ArchiveError> {
+        Self::open_by(map, path, keep)
+    }
+
+    fn open_by(fetch: Fetch, path: &Path, mut keep: impl FnMut(&[u8]) -> bool) -> Result<Self, ArchiveError> {
         let file = File::open(path)?;
         let (len, mut header, mut footer) = (file.metadata()?.len(), [0; HEADER_LEN], [0; FOOTER_LEN]);
         file.read_exact_at(&mut header[..len.min(HEADER_LEN as u64) as usize], 0)?;
@@ -41,14 +53,14 @@ impl Archive {
             return Err(damaged("the footer", end, "it points outside the file"));
         }
 
-        let index = rkyv::from_bytes::<Vec<Entry>, Failure>(&copy(&file, "the index", extent)?);
+        let bytes = fetch(&file, "the index", extent)?;
+        let all = rkyv::access::<rkyv::Archived<Vec<Entry>>, Failure>(&bytes).ok();
+        let all = all.filter(|all| all.is_sorted_by(|first, second| first.name[..] < second.name[..]));
         let is_sound = |entry: &Entry| is_safe_name(&entry.name) && entry.extent.lies_before(extent.offset);
-        match index {
-            Ok(index) if index.iter().all(is_sound) && index.is_sorted_by(|first, second| first.name < second.name) => {
-                Ok(Self { file, index })
-            }
-            _ => Err(damaged("the index", extent.offset, "it lists a name or place that is not allowed")),
-        }
+        let read = |entry| rkyv::deserialize::<Entry, Failure>(entry).ok().filter(is_sound);
+        let index = all.and_then(|all| all.iter().filter(|entry| keep(&entry.name)).map(read).collect());
+        let unsound = || damaged("the index", extent.offset, "it lists a name or place that is not allowed");
+        Ok(Self { file, index: index.ok_or_else(unsound)? })
     }
 
     /// Sorted by name.

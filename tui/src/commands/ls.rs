@@ -36,10 +36,10 @@ struct Row {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let archive = Archive::open(&args.archive).map_err(|error| Failure::at(&args.archive, error))?;
     let filter = args.selection.filter()?;
-    let entries = archive.entries().iter().filter(|entry| filter.takes(OsStr::from_bytes(&entry.name).as_ref()));
-    let rows: Vec<Row> = Vec::from_iter(entries.map(|entry| Row {
+    let archive = Archive::open_some(&args.archive, |name| filter.takes(OsStr::from_bytes(name).as_ref()));
+    let archive = archive.map_err(|error| Failure::at(&args.archive, error))?;
+    let rows: Vec<Row> = Vec::from_iter(archive.entries().iter().map(|entry| Row {
         module: irmill_ir::printable(&entry.name),
         functions: entry.functions,
         instructions: entry.instructions,

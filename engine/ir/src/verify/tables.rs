@@ -156,6 +156,7 @@ fn check_global(module: &Module, id: GlobalId) -> Check {
                 global.linkage != Linkage::Common || module.is_zero(global.init),
                 "a `common` variable starts as zero",
             )?;
+            require(!types.holds_scalable(global.value_type), "a variable cannot hold a scalable vector")?;
             require(init.is_none_or(|ty| ty == global.value_type), "the initializer must have the variable's type")?;
             require(init.is_none_or(|ty| types.is_sized(ty)), "the initializer must have a size")
         }

@@ -60,8 +60,12 @@ struct Tally {
 }
 
 pub fn run(irmill: &Path, options: &Options) -> Result<()> {
-    let listed =
-        output(command!(irmill, "opt", "-passes=default<O3>,five,lcssa,always-inline", "-print-pipeline-passes"))?;
+    let listed = output(command!(
+        irmill,
+        "opt",
+        "-passes=default<O3>,five,lcssa,always-inline,mem2reg,instsimplify,dce",
+        "-print-pipeline-passes"
+    ))?;
     let listed = String::from_utf8(listed)?;
     let passes: Vec<&str> = listed.trim_end().split(',').collect();
     let files = options.generated.div_ceil(generator::PROGRAMS_PER_FILE);

@@ -1,4 +1,4 @@
-//! `adce`: erases all that no effect needs, dead cycles of phis included.
+//! `adce`: erases all that no effect needs, dead cycles of phis included. `dce` leaves those.
 
 use std::mem::replace;
 
@@ -6,6 +6,12 @@ use irmill_ir::{Func, Inst, Opcode};
 
 use crate::Context;
 use crate::edit::erase_if_dead;
+
+pub fn erase_unused(func: &mut Func, cx: &mut Context) {
+    let before = func.inst_count();
+    func.unused_insts().collect::<Vec<_>>().into_iter().for_each(|inst| erase_if_dead(func, inst.into()));
+    cx.count_many("erased", before - func.inst_count());
+}
 
 pub fn run(func: &mut Func, cx: &mut Context) {
     cx.count_many("unused scopes", crate::ipo::inline::erase_unused_scopes(func));

@@ -68,6 +68,8 @@ impl Pass {
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
     pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg"]),
+    pass("mem2reg", crate::sroa::promote_whole_slots, "Turns stack slots that are accessed whole into SSA values"),
+    pass("instsimplify", crate::early_cse::simplify_instructions, "Replaces instructions by constants or existing values"),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa"]),
     pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests"]),
     Pass {
@@ -81,6 +83,7 @@ pub static PASSES: &[Pass] = &[
     pass("gvn", crate::memory::gvn::run, "Reuses equal values, and replaces loads by what reaches them"),
     pass("dse", crate::memory::dse::run, "Erases and trims writes that nothing reads"),
     pass("memcpyopt", crate::memory::copies::run, "Shortens chains of copies, and merges stack slots"),
+    pass("dce", crate::adce::erase_unused, "Erases instructions with no use and no effect"),
     pass("adce", crate::adce::run, "Erases all that no effect needs"),
     pass("tailcallelim", crate::recursion::eliminate_tail_calls, "Marks tail calls, and turns recursion into loops"),
     loop_pass("loop-simplify", crate::loops::form::loop_simplify, "Gives loops a preheader, one latch and their own exits"),
@@ -111,5 +114,6 @@ pub static PASSES: &[Pass] = &[
     Pass::new("globaldce", Run::Module(ipo::dead::remove_dead_globals), "Removes the functions and variables that nothing needs"),
     Pass::new("elim-avail-extern", Run::Module(ipo::dead::drop_borrowed_definitions), "Drops definitions that were only lent for inlining"),
     pass("print<scalar-evolution>", crate::induction::print_evolution, "Prints each value's evolution and each loop's counts"),
+    Pass::new("verify", Run::Module(|module, _| irmill_ir::verify(module).unwrap_or_else(|error| panic!("{error}"))), "Checks what the passes before it have left"),
     pass("no-op-function", |_, _| {}, "Does nothing"),
 ];

@@ -1,4 +1,4 @@
-//! `sroa`: cuts stack slots into the pieces that are accessed, and turns those into SSA values.
+//! `sroa`: cuts stack slots into the pieces that are accessed, and turns those into SSA values. `mem2reg` cuts none.
 
 pub(crate) mod convert;
 mod debug;
@@ -18,6 +18,14 @@ use debug::Declarations;
 const MAX_ROUNDS: usize = 6;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
+    promote_slots(func, cx, true);
+}
+
+pub fn promote_whole_slots(func: &mut Func, cx: &mut Context) {
+    promote_slots(func, cx, false);
+}
+
+fn promote_slots(func: &mut Func, cx: &mut Context, splits: bool) {
     if !func.may_contain(Opcode::Alloca) {
         return;
     }
@@ -27,7 +35,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
     let (mut declarations, mut reaching) = (Declarations::of(func), reaching::Reaching::new(&dom));
     for _ in 0..MAX_ROUNDS {
-        let variables = find_variables(func, cx, &mut declarations);
+        let variables = find_variables(func, cx, &mut declarations, splits);
         cx.count_many("promoted", variables.len());
         if variables.is_empty() || !promote::promote(func, &dom, &variables, &mut declarations, &mut reaching) {
             break;
@@ -51,12 +59,12 @@ fn is_candidate(func: &Func, inst: Inst) -> bool {
 }
 
 /// Splits what can be split, and lists the slots that can then be promoted.
-fn find_variables(func: &mut Func, cx: &mut Context, declarations: &mut Declarations) -> Vec<Variable> {
+fn find_variables(func: &mut Func, cx: &mut Context, declarations: &mut Declarations, splits: bool) -> Vec<Variable> {
     let (mut variables, mut work) = (Vec::new(), Vec::new());
     for alloca in func.insts(func.entry()).filter(|&inst| is_candidate(func, inst)) {
         match whole_access_type(func, alloca) {
             Some(ty) => variables.push(Variable { alloca, ty }),
-            None => work.push(alloca),
+            None => work.extend(splits.then_some(alloca)),
         }
     }
     // A slot that is only copied waits for the slots that it is copied with, which may give its bytes their types.

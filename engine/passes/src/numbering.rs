@@ -301,8 +301,9 @@ impl<'a> Numbering<'a> {
     fn store(&mut self, func: &mut Func, store: Inst) -> Found {
         let [value, pointer] = func.leading(store);
         let (address, ty) = (self.address(func, pointer), func.ty(value));
-        let holds_it =
-            self.contents[address as usize].is_some_and(|content| moved_value(func, content.access) == value);
+        let holds_it = self.contents[address as usize].is_some_and(|Content { access, .. }| {
+            moved_value(func, access) == value && keeps_type(func, access, store)
+        });
         if holds_it && self.content(func, store, address, ty).is_some() {
             return Found::Redundant;
         }
@@ -343,6 +344,13 @@ pub(crate) fn drop_poisoning_claims(func: &mut Func, load: Inst) {
 
 /// What makes a load yield poison when it is untrue, unless the load has `!noundef`.
 const POISONING_CLAIMS: [AttachmentKind; 3] = [AttachmentKind::RANGE, AttachmentKind::NONNULL, AttachmentKind::ALIGN];
+
+/// Whether later loads may rely on an earlier access as they would on `store`. A store of the same bytes can still give
+/// them another type, as placement `new` does.
+fn keeps_type(func: &Func, earlier: Inst, store: Inst) -> bool {
+    let tag = |access| func.attached(access, AttachmentKind::TBAA);
+    tag(earlier) == tag(store) || func.op(earlier) == Opcode::Store && tag(earlier).is_none()
+}
 
 /// What a load yields or a store writes.
 fn moved_value(func: &Func, access: Inst) -> Value {

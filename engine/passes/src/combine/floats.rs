@@ -24,7 +24,7 @@ pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
     let head = func.head(inst);
     let result = match head.op {
         Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FDiv => arithmetic(func, inst),
-        Opcode::FCmp => narrow_compare(func, inst),
+        Opcode::FCmp => decide_compare(func, inst).or_else(|| narrow_compare(func, inst)),
         Opcode::FPTrunc => narrow_operation(func, inst),
         Opcode::Xor => {
             let compare =
@@ -96,11 +96,25 @@ fn narrowed(func: &mut Func, value: Value, ty: TypeId) -> Option<Value> {
     (fold_constants(func.module, Head::new(Opcode::FPExt, wide), &[narrow])? == value).then_some(narrow)
 }
 
+/// Decides a compare that holds for all or none of the orders that its operands can be in.
+fn decide_compare(func: &mut Func, compare: Inst) -> Option<Value> {
+    // A predicate's number has a bit for each order that it accepts.
+    let [greater, less, unordered, any] =
+        [Predicate::Ogt, Predicate::Olt, Predicate::Uno, Predicate::True].map(|one| one as u8);
+    let (head, [left, right]) = (func.head(compare), func.leading(compare));
+    let is_magnitude = left.as_inst().is_some_and(|left| func.intrinsic(left) == Intrinsic::Fabs);
+    let possible = match number(func, right) {
+        Some(bound) if bound.is_nan() => unordered,
+        Some(f64::INFINITY) => any & !greater,
+        Some(bound) if bound == f64::NEG_INFINITY || is_magnitude && bound <= 0.0 => any & !less,
+        _ => any,
+    };
+    let accepted = head.predicate() as u8 & possible;
+    (accepted == 0 || accepted == possible).then(|| func.module.int(head.ty, (accepted != 0).into()))
+}
+
 fn narrow_compare(func: &mut Func, compare: Inst) -> Option<Value> {
     let (head, [left, right]) = (func.head(compare), func.leading(compare));
-    if matches!(head.predicate(), Predicate::False | Predicate::True) {
-        return Some(func.module.int(head.ty, (head.predicate() == Predicate::True).into()));
-    }
     let left = func.operand(func.def(left, Opcode::FPExt)?, 0);
     let right = narrowed(func, right, func.ty(left))?;
     Some(Builder::new(func, compare).emit(head, &[left, right]))

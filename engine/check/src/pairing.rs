@@ -23,6 +23,7 @@ struct Uses {
     /// For each parameter, the constants that calls pass; `None` once a call passes anything else.
     args: Vec<Option<Vec<Value>>>,
     returns_nothing_defined: bool,
+    is_passed_poison: bool,
     /// Whether it was called before and is not now, so that its calls no longer show what it may rely on.
     lost_its_calls: bool,
 }
@@ -68,8 +69,9 @@ impl Callers {
 
     /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
     pub fn may_be_specialized(&self, program: &Program, id: GlobalId) -> bool {
-        self.of_hidden(program, id)
-            .is_some_and(|uses| self.is_interprocedural || uses.returns_nothing_defined || uses.lost_its_calls)
+        self.of_hidden(program, id).is_some_and(|uses| {
+            self.is_interprocedural || uses.returns_nothing_defined || uses.is_passed_poison || uses.lost_its_calls
+        })
     }
 
     /// The values of a parameter, if all calls are known and pass constants.
@@ -96,6 +98,7 @@ fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Ve
         if let Some(call) = body.op(inst).is_call().then(|| body.call_in(module, inst))
             && let Some(callee) = call.function
         {
+            uses[callee.index()].is_passed_poison |= call.args.iter().any(|&arg| module.is_poison(arg));
             let known = &mut uses[callee.index()].args;
             known.resize(known.len().max(call.args.len()), Some(Vec::new()));
             for (known, arg) in known.iter_mut().zip(call.args) {

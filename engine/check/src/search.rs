@@ -189,6 +189,8 @@ impl Search<'_, '_> {
             Some(Stop::Undefined("poison next to other data"))
         } else if stop != Stop::Differs && self.machine.awaits_rewritable_call() {
             Some(Stop::Unknown("a library call was rewritten"))
+        } else if self.machine.may_have_inlined_allocator() {
+            Some(Stop::Unknown("an allocator that the module defines may have been inlined"))
         } else if self.machine.breaks_aliasing_rules(choices, self.source, args, self.most_steps) {
             Some(Stop::Undefined("a broken promise about aliasing"))
         } else if self.machine.run.choice_bits == 0 && self.run_against_trace(Role::Mirror, args).is_err() {

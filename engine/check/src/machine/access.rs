@@ -373,7 +373,9 @@ impl<'p> Machine<'p> {
         if let Some(lane) = crate::ops::blurred(&operands, 64, !flags.is_empty()) {
             return lane;
         }
-        let (base, mut address, mut total) = (operands[0], operands[0].address(), 0i64);
+        // A far offset must not be taken for an address in another object.
+        let origin = self.handle_of(operands[0]).ok().flatten().map_or(Origin::NONE, Origin::of_handle);
+        let (base, mut address, mut total) = (Lane { origin, ..operands[0] }, operands[0].address(), 0i64);
         let (mut is_poison, mut has_moved) = (false, false);
         let (no_signed_wrap, no_unsigned_wrap) = (flags.contains(Flags::NSW), flags.contains(Flags::NUW));
         for (step, operand) in indices.iter().zip(&operands[1..]) {
@@ -397,7 +399,6 @@ impl<'p> Machine<'p> {
         if flags.contains(Flags::INBOUNDS) && has_moved {
             is_poison |= !self.is_in_bounds(base, base.address()) || !self.is_in_bounds(base, address);
         }
-        let origin = self.handle_of(base).ok().flatten().map_or(Origin::NONE, Origin::of_handle);
         Lane { origin, ..Lane::new(address.into()) }.poison_if(is_poison)
     }
 

@@ -10,7 +10,7 @@ use crate::address::Class;
 use crate::code::{CallSite, Code, Prototype};
 use crate::facts::{Contract, Facts, Traits};
 use crate::memory::{Cell, Fill, Handle};
-use crate::program::Callee;
+use crate::program::{Callee, Side};
 use crate::value::{Lane, Lanes, Origin, Shape, Step, Stop};
 
 /// Each interpreted call is a few frames of the checker's own stack.
@@ -80,7 +80,11 @@ impl<'p> Machine<'p> {
                 self.call_defined(program.code(side, program.nearest(side, symbol).1), site, &mut args)
             }
             (Some(&Callee::Builtin(_, digest)), _) if digest != Some(site.prototype.digest) => Err(MISTYPED),
-            (Some(Callee::Builtin(builtin, _)), _) => self.call_builtin(builtin, address, site, &args),
+            (Some(Callee::Builtin(builtin, _)), Some(symbol)) => {
+                let (side, id) = program.nearest(Side::Before, symbol);
+                self.run.modelled_calls += u32::from(program.module(side).has_body(id));
+                self.call_builtin(builtin, address, site, &args)
+            }
             (Some(Callee::External(external)), _) => self.call_unknown(address, Some(external), site, &mut args),
             (None, _) if matches!(Class::of(address), Some(Class::Shared | Class::Assembly)) => {
                 self.call_unknown(address, None, site, &mut args)

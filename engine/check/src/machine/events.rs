@@ -69,6 +69,8 @@ pub struct Trace {
     /// The addresses of the source's private objects, in order.
     pub private_bases: Vec<u64>,
     pub has_poison_beside_data: bool,
+    /// See [`Run::modelled_calls`](super::Run).
+    pub modelled_calls: u32,
 }
 
 impl Trace {
@@ -203,6 +205,7 @@ impl Machine<'_> {
             self.trace.queried.insert(callee);
         } else if !self.trace.queried.contains(&callee)
             && !is_rewritable
+            && !self.awaits_rewritable_call()
             && !terms.any(|contract| contract.traits.is_speculatable)
         {
             return Err(self.differ(format!("calls {}, which the source never calls", self.describe_pointer(callee))));

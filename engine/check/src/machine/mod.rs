@@ -87,6 +87,8 @@ pub struct Run {
     /// The events so far, and those among them that may have written any memory.
     events: usize,
     clobbers: u64,
+    /// The calls of allocators that the module defines, whose model was run in place of their code.
+    modelled_calls: u32,
     /// What to add to an address in a private region of the source to get the target's.
     bindings: FxHashMap<u32, u64>,
     pub choice_bits: u32,
@@ -134,6 +136,7 @@ impl Run {
             exception: [Lane::POISON; 2],
             events: 0,
             clobbers: 0,
+            modelled_calls: 0,
             bindings: FxHashMap::default(),
             choice_bits: 0,
             location: None,
@@ -177,6 +180,7 @@ impl<'p> Machine<'p> {
         };
         let ending = if ending == Err(Stop::Halt) { Ok(()) } else { ending };
         if self.is_source() {
+            self.trace.modelled_calls = self.run.modelled_calls;
             self.trace.finish(&self.memory, ending.is_ok());
         }
         ending
@@ -186,6 +190,11 @@ impl<'p> Machine<'p> {
     /// move neighbouring fields as one integer although the language does not allow it, so this is let pass.
     pub fn may_have_spread_poison(&self, stop: Stop) -> bool {
         self.trace.has_poison_beside_data && (stop != Stop::Differs || self.run.differs_in_poison)
+    }
+
+    /// Whether the target may have run the code of an allocator where the source ran its model.
+    pub fn may_have_inlined_allocator(&self) -> bool {
+        self.run.modelled_calls < self.trace.modelled_calls
     }
 
     /// Whether the last run chose a value for `undef` or `freeze`, so that another seed may give another run.

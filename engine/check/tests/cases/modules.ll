@@ -215,3 +215,80 @@ define internal i8 @f(i8 %x) {
 define i8 @caller() {
   ret i8 7
 }
+
+;; before the module's own allocator is inlined
+@arena = global [64 x i8] zeroinitializer, align 16
+@count = global i32 0
+define ptr @malloc(i64 %size) {
+  store i32 1, ptr @count
+  ret ptr @arena
+}
+define void @f() {
+  %p = call ptr @malloc(i64 8)
+  call void @take(ptr %p)
+  ret void
+}
+;; skipped: allocator
+@arena = global [64 x i8] zeroinitializer, align 16
+@count = global i32 0
+define ptr @malloc(i64 %size) {
+  store i32 1, ptr @count
+  ret ptr @arena
+}
+define void @f() {
+  store i32 1, ptr @count
+  call void @take(ptr @arena)
+  ret void
+}
+
+;; before a constant argument moves into its callee
+define internal i32 @f(i32 %x) {
+  ret i32 %x
+}
+define i32 @g() {
+  %r = call i32 @f(i32 21)
+  ret i32 %r
+}
+;; skipped: callers
+define internal i32 @f(i32 %x) {
+  ret i32 21
+}
+define i32 @g() {
+  %r = call i32 @f(i32 poison)
+  ret i32 %r
+}
+
+;; before a parameter with a far offset gains attributes
+define i1 @f(ptr %p, i32 %n) {
+  %end = getelementptr inbounds i64, ptr %p, i32 %n
+  %r = icmp ult ptr %p, %end
+  ret i1 %r
+}
+;; right
+define i1 @f(ptr readonly %p, i32 %n) {
+  %end = getelementptr inbounds i64, ptr %p, i32 %n
+  %r = icmp ult ptr %p, %end
+  ret i1 %r
+}
+
+;; before a library call is folded before a query
+declare i32 @isascii(i32)
+declare i32 @look(i32) nounwind willreturn memory(read)
+declare void @stop()
+define i32 @f(i32 %x) {
+  %ascii = call i32 @isascii(i32 1)
+  %no = icmp eq i32 %ascii, 0
+  br i1 %no, label %fail, label %go
+fail:
+  call void @stop()
+  unreachable
+go:
+  %r = call i32 @look(i32 %x)
+  ret i32 %r
+}
+;; skipped: rewritten
+declare i32 @look(i32) nounwind willreturn memory(read)
+define i32 @f(i32 %x) {
+  %r = call i32 @look(i32 %x)
+  ret i32 %r
+}

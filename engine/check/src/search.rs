@@ -193,7 +193,9 @@ impl Search<'_, '_> {
             Some(Stop::Unknown("an allocator that the module defines may have been inlined"))
         } else if self.machine.breaks_aliasing_rules(choices, self.source, args, self.most_steps) {
             Some(Stop::Undefined("a broken promise about aliasing"))
-        } else if self.machine.run.choice_bits == 0 && self.run_against_trace(Role::Mirror, args).is_err() {
+        } else if self.machine.run.choice_bits == 0
+            && [Role::Mirror, Role::StandIn].into_iter().any(|role| self.run_against_trace(role, args).is_err())
+        {
             Some(Stop::Unknown("it depends on addresses, or on other values that the language leaves open"))
         } else {
             None

@@ -42,7 +42,7 @@ impl<'p> Machine<'p> {
         // An object is aligned no better than it asks for, so that a claim of more is found out.
         let base = match self.run.role {
             Role::Source(_) => Class::Private.address(number) + align,
-            Role::Target => Class::Private.address(!number) + align,
+            Role::Target | Role::StandIn => Class::Private.address(!number) + align,
             Role::Mirror => Class::Private.address(!number),
         };
         Ok(self.memory.add(base, Some(size as u64), storage, fill))

@@ -39,6 +39,8 @@ pub enum Role {
     /// The source in the target's role, with another answer wherever the checker had to fix one: the addresses of
     /// locals, and the size of what `memcmp` returns. If it differs from itself, the input decides nothing.
     Mirror,
+    /// The source with its locals just where the target's would be, since a hash of an address may fail only there.
+    StandIn,
 }
 
 /// An instruction of either module.

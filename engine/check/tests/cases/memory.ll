@@ -263,3 +263,24 @@ define void @f() {
   store volatile i32 1, ptr @count
   ret void
 }
+
+;; before the address of a local is hashed
+define i1 @f(i8 %seed) {
+  %slot = alloca i64
+  %address = ptrtoint ptr %slot to i64
+  %wide = zext i8 %seed to i64
+  %mixed = add i64 %address, %wide
+  %bucket = urem i64 %mixed, 27
+  %r = icmp ult i64 %bucket, 9
+  ret i1 %r
+}
+;; right
+define i1 @f(i8 %seed) {
+  %slot = alloca i64
+  %address = ptrtoint ptr %slot to i64
+  %wide = zext i8 %seed to i64
+  %mixed = add i64 %address, %wide
+  %bucket = urem i64 %mixed, 27
+  %r = icmp ult i64 %bucket, 9
+  ret i1 %r
+}

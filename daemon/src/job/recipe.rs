@@ -5,7 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use irmill_archive::Segment;
 use irmill_ir::{Module, printable};
-use irmill_passes::{Optimizer, Pipeline};
+use irmill_passes::{Optimizer, Pipeline, Run};
 
 use crate::check::guilt::check_result;
 use crate::compare::{Comparer, record_loops_of_output};
@@ -94,8 +94,10 @@ impl Recipe {
         let bytes = timed(&mut effort.writing, || match self.destination {
             Destination::Nowhere => Ok(Vec::new()),
             Destination::Archive(ref path) => {
-                // The other formats write only what is in use.
-                if effect.functions_out < effect.counts.functions || module.metadata.count() > 2 * nodes {
+                // The other formats write only what is in use. Module passes remove functions and debug information.
+                let has_module_pass = self.pipeline.passes().any(|pass| matches!(pass.run, Run::Module(_)));
+                let has_shrunk = effect.functions_out < effect.counts.functions;
+                if has_module_pass || has_shrunk || module.metadata.count() > 2 * nodes {
                     module.collect_metadata();
                 }
                 Segment::encode(&module).map_err(|error| Failure::at(path, error))

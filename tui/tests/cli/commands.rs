@@ -122,6 +122,21 @@ fn pack_ls_and_unpack_keep_names_and_contents() {
 }
 
 #[test]
+fn an_archive_does_not_keep_what_was_stripped() {
+    let scratch = scratch();
+    let module = "!llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+        !1 = !DIFile(filename: \"a.c\", directory: \"/private/folder\")
+        !2 = !{i32 2, !\"Debug Info Version\", i32 3}";
+    scratch.write("a.ll", module);
+    for (pass, is_kept) in [("no-op-module", true), ("strip-debug", false)] {
+        scratch.run(&format!("run a.ll --passes {pass} -o a.irm"), 0);
+        assert_eq!(String::from_utf8_lossy(&scratch.read("a.irm")).contains("private/folder"), is_kept, "{pass}");
+    }
+}
+
+#[test]
 fn the_output_depends_on_neither_workers_nor_route() {
     let scratch = scratch();
     scratch.run("run in --passes no-op-module -o bitcode", 0);

@@ -63,7 +63,7 @@ impl Stamp {
     }
 }
 
-/// One module that is yet to be read. After deserializing, [`pin`] makes it usable again.
+/// One module that is yet to be read. After deserializing, `pin` makes it usable again.
 #[derive(Serialize, Deserialize)]
 pub struct Input {
     /// A relative path without an extension.

@@ -1,4 +1,4 @@
-//! LLVM bitcode: [`read`] takes what LLVM 14 to 22 write, and [`write`] gives what LLVM 22 reads.
+//! LLVM bitcode: [`read`] takes what LLVM 14 to 22 write, and [`write()`] gives what LLVM 22 reads.
 //!
 //! `stream` is the container of blocks and records, and knows nothing of IR. `format` describes the records once, for
 //! both directions. Use-list orders, summaries, symbol tables and hashes are skipped, and are not written.

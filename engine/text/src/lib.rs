@@ -1,4 +1,4 @@
-//! LLVM 22 IR as `.ll` text: [`parse`] reads and verifies a module, and [`print`] writes one as LLVM does.
+//! LLVM 22 IR as `.ll` text: [`parse`] reads and verifies a module, and [`print()`] writes one as LLVM does.
 
 mod dwarf_names;
 mod floats;

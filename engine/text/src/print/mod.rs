@@ -1,4 +1,4 @@
-//! The printer. [`print`] lays a module out as LLVM does, numbering attribute groups and metadata as it meets them;
+//! The printer. [`print()`] lays a module out as LLVM does, numbering attribute groups and metadata as it meets them;
 //! whatever nothing refers to is left out.
 
 mod attrs;
@@ -37,7 +37,7 @@ pub fn print(module: &Module) -> Vec<u8> {
     printer.out
 }
 
-/// Like [`print`], in pieces. It is faster, since it needs no memory for the whole text.
+/// Like [`print()`], in pieces. It is faster, since it needs no memory for the whole text.
 pub fn print_to(module: &Module, out: &mut dyn Write) -> io::Result<()> {
     let mut outcome = Ok(());
     let mut sink = |piece: &[u8]| {

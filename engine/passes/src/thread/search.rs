@@ -225,7 +225,7 @@ impl<'a> Search<'a> {
             return None;
         }
         // The last block's test goes, with what only it needs.
-        let mut cost = if is_last { 0 } else { func.successors(block).count() as u32 - 1 };
+        let mut cost = if is_last { 0 } else { func.successors(block).skip(1).take(limit as usize + 1).count() as u32 };
         for inst in func.insts(block).filter(|&inst| inst != end) {
             let feeds_test =
                 |inst: Inst| is_last && func.op(inst).is_pure() && func.sole_user(inst.into()) == Some(end);

@@ -20,7 +20,7 @@ pub struct Skips {
 
 impl Skipped {
     pub(super) fn add(&mut self, reason: &str, example: String) {
-        self.add_many(reason, &Skips { count: 1, examples: vec![example] });
+        self.0.entry(reason.to_owned()).or_default().add(|| example);
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -31,6 +31,7 @@ mod types;
 pub mod upgrade;
 mod value;
 mod verify;
+mod workers;
 
 pub use attrs::{Attr, AttrForm, AttrKind, AttrList, AttrSet, Attributes};
 pub use body::{Body, BodyBuilder, Columns, DebugRecord, Frozen, Notes, RecordId, RecordKind, Shape, Use};
@@ -56,5 +57,6 @@ pub use store::{Pool, Store, spread};
 pub use types::{Type, TypeId, TypeKind, Types};
 pub use value::{Block, Inst, Value, ValueKind};
 pub use verify::{VerifyError, verify, verify_body};
+pub use workers::{Serial, Task, Workers};
 
 pub use bumpalo::Bump;

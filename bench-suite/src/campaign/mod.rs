@@ -1,40 +1,47 @@
 //! The differential campaign: random programs through the `-O` levels and through random orders of passes.
 //!
-//! Each result is judged by both verifiers and by `irmill check`, and if it can be run, by printing what the source
-//! prints when `clang-22 -O0` builds it.
+//! Each result is judged by both verifiers, by printing what the unoptimized IR prints, and by `irmill check`.
 
-mod expressions;
-mod generator;
+mod front_end;
+mod generators;
+mod trial;
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
 use fastrand::Rng;
 
 use crate::command;
 use crate::process::output;
+use generators::{GENERATORS, Generator};
+use trial::{Source, Trial};
 
-const C_FLAGS: [&str; 4] = ["-w", "-march=x86-64-v3", "-ffp-contract=off", "-I/usr/include/csmith"];
-const FRONT_END: [&str; 5] = ["-O2", "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 const PRESETS: &[&str] =
     &["default<O2>", "default<O2>", "default<O2>", "default<O3>", "five", "default<O1>", "default<Os>"];
 const RANDOM_PASSES: usize = 24;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Programs of loops and recursions; they are compiled twenty to a file
-    #[arg(long, default_value_t = 8000)]
+    /// Programs from the campaign's own generators; dozens are compiled together
+    #[arg(long, default_value_t = 20_000)]
     generated: u64,
+    /// Only these of the generators
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(GENERATORS.iter().map(|one| one.name)))]
+    only: Vec<String>,
     /// Modules from llvm-stress
     #[arg(long, default_value_t = 1500)]
     stress: u64,
     /// Programs from csmith
     #[arg(long, default_value_t = 600)]
     csmith: u64,
-    /// The seed of the first of each kind
+    /// Of the files that can be run, give only one in this many to `irmill check`, which is the slowest judge
+    #[arg(long, default_value = "1")]
+    check_every: NonZero<u64>,
+    /// The seed of the first file of each kind
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Files in work at once
@@ -45,53 +52,37 @@ pub struct Options {
     keep: PathBuf,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Source {
-    Generated,
-    Stress,
-    Csmith,
-}
-
-/// In programs, by source.
 #[derive(Default)]
 struct Tally {
-    judged: [u64; 3],
+    programs: u64,
+    /// A file counts once for each pipeline that it fails with.
     faults: u64,
 }
 
 pub fn run(irmill: &Path, options: &Options) -> Result<()> {
-    let listed = output(command!(
-        irmill,
-        "opt",
-        "-passes=default<O3>,five,lcssa,always-inline,mem2reg,instsimplify,dce",
-        "-print-pipeline-passes"
-    ))?;
-    let listed = String::from_utf8(listed)?;
+    let all = "-passes=default<O3>,five,lcssa,always-inline,mem2reg,instsimplify,dce";
+    let listed = String::from_utf8(output(command!(irmill, "opt", all, "-print-pipeline-passes"))?)?;
     let passes: Vec<&str> = listed.trim_end().split(',').collect();
-    let files = options.generated.div_ceil(generator::PROGRAMS_PER_FILE);
-    let counts = [(Source::Generated, files), (Source::Stress, options.stress), (Source::Csmith, options.csmith)];
-    let trials = counts
-        .into_iter()
-        .flat_map(|(source, count)| (options.seed..options.seed + count).map(move |seed| (source, seed)));
-    let (trials, tally) = (Mutex::new(trials), Mutex::new(Tally::default()));
+    let (files, tallies) = (Mutex::new(files(options).into_iter()), Mutex::new(BTreeMap::<&str, Tally>::new()));
     let work = || -> Result<()> {
-        while let Some((source, seed)) = { trials.lock().expect("no worker panics").next() } {
-            let trial = Trial { irmill, source, seed, folder: tempfile::tempdir()? };
-            let Some(expected) = trial.prepare().with_context(|| format!("{source:?} {seed}"))? else { continue };
+        while let Some((source, seed)) = { files.lock().expect("no worker panics").next() } {
+            let (kind, programs) = (source.kind(), source.programs());
+            let Some(trial) = Trial::new(source, seed).with_context(|| format!("{kind}, seed {seed}"))? else {
+                continue;
+            };
             let mut faults = 0;
             for pipeline in pipelines(seed, &passes) {
-                if let Err(fault) = trial.judge(&pipeline, &expected) {
-                    println!(
-                        "{source:?} {seed}, kept in {}: {pipeline}\n{fault:#}",
-                        trial.keep(&options.keep)?.display()
-                    );
-                    faults += 1;
-                }
+                let judge = |trial: &Trial| trial.judge(irmill, &pipeline, seed % options.check_every == 0);
+                let Err(fault) = judge(&trial) else { continue };
+                let smaller = trial.isolate(&judge)?;
+                let (trial, fault) = smaller.as_ref().map_or((&trial, &fault), |(trial, fault)| (trial, fault));
+                let (kept, flags) = (trial.keep(&options.keep)?, trial.flags.join(" "));
+                println!("{kind}, seed {seed}, kept in {}\n  {flags}\n  {pipeline}\n  {fault:#}", kept.display());
+                faults += 1;
             }
-            let mut tally = tally.lock().expect("no worker panics");
-            tally.judged[source as usize] +=
-                if let Source::Generated = source { generator::PROGRAMS_PER_FILE } else { 1 };
-            tally.faults += faults;
+            let mut tallies = tallies.lock().expect("no worker panics");
+            let tally = tallies.entry(kind).or_default();
+            *tally = Tally { programs: tally.programs + programs, faults: tally.faults + faults };
         }
         Ok(())
     };
@@ -99,12 +90,32 @@ pub fn run(irmill: &Path, options: &Options) -> Result<()> {
         let workers: Vec<_> = (0..options.jobs.get()).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))
     })?;
-    let Tally { judged: [generated, stress, csmith], faults } = tally.into_inner()?;
-    println!(
-        "{generated} generated, {stress} llvm-stress and {csmith} csmith programs, two pipelines each: {faults} faults"
-    );
-    ensure!(faults == 0, "the campaign found faults");
+    let tallies = tallies.into_inner()?;
+    for (kind, Tally { programs, faults }) in &tallies {
+        println!("{kind}: {programs} programs, two pipelines each, {faults} faults");
+    }
+    ensure!(tallies.values().all(|tally| tally.faults == 0), "the campaign found faults");
     Ok(())
+}
+
+/// Each with its seed. The kinds take turns, so that a run that is cut short has tried them all.
+fn files(options: &Options) -> Vec<(Source, u64)> {
+    let is_wanted =
+        |generator: &&Generator| options.only.is_empty() || options.only.iter().any(|name| name == generator.name);
+    let generators: Vec<&'static Generator> = GENERATORS.iter().filter(is_wanted).collect();
+    let shares: u64 = generators.iter().map(|generator| generator.share).sum();
+    let mut files = Vec::new();
+    for generator in generators {
+        let (size, first) = (generator.programs_per_file, options.seed * generator.programs_per_file);
+        let end = first + (options.generated * generator.share).div_ceil(shares);
+        let file = |start: u64| (Source::Generated(generator, start..end.min(start + size)), start / size);
+        files.extend((first..end).step_by(size as usize).map(file));
+    }
+    for (source, count) in [(Source::Stress, options.stress), (Source::Csmith, options.csmith)] {
+        files.extend((options.seed..options.seed + count).map(|seed| (source.clone(), seed)));
+    }
+    files.sort_by_key(|&(_, seed)| seed);
+    files
 }
 
 /// A preset, and a random order. Few passes find work before `sroa`.
@@ -113,93 +124,4 @@ fn pipelines(seed: u64, passes: &[&str]) -> [String; 2] {
     let order: Vec<&str> =
         ["sroa"].into_iter().chain((0..RANDOM_PASSES).map(|_| passes[rng.usize(..passes.len())])).collect();
     [PRESETS[rng.usize(..PRESETS.len())].to_owned(), order.join(",")]
-}
-
-struct Trial<'a> {
-    irmill: &'a Path,
-    source: Source,
-    seed: u64,
-    folder: tempfile::TempDir,
-}
-
-/// What a program prints. A module from llvm-stress cannot be run.
-type Expected = Option<Vec<u8>>;
-
-impl Trial<'_> {
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    /// Makes `before.bc`. `None` for a program from csmith that runs too long.
-    fn prepare(&self) -> Result<Option<Expected>> {
-        let (seed, before, source) = (self.seed.to_string(), self.path("before.bc"), self.path("source.c"));
-        match self.source {
-            Source::Stress => {
-                let text = self.path("source.ll");
-                output(command!(
-                    "llvm-stress-22",
-                    "-size",
-                    (20 + self.seed % 200).to_string(),
-                    "-seed",
-                    &seed,
-                    "-o",
-                    &text
-                ))?;
-                output(command!("opt-22", "-mtriple=x86_64-linux-gnu", "-mcpu=x86-64-v3", &text, "-o", &before))?;
-                return Ok(Some(None));
-            }
-            Source::Generated => fs::write(&source, generator::file(self.seed))?,
-            Source::Csmith => {
-                let styles = [&[][..], &["--no-volatiles"], &["--no-volatiles", "--no-pointers", "--no-unions"]];
-                let style = styles[(self.seed % 3) as usize];
-                output(
-                    command!("csmith", "--max-funcs", "5", "--seed", &seed, "-o", &source)
-                        .args(style)
-                        .current_dir(&self.folder),
-                )?;
-            }
-        }
-        let expected = match (self.execute(&source, "1"), self.source) {
-            (Err(_), Source::Csmith) => return Ok(None),
-            (printed, _) => printed?,
-        };
-        let debug = self.seed.is_multiple_of(4).then_some("-g");
-        output(command!("clang-22", &source, "-o", &before).args(C_FLAGS).args(FRONT_END).args(debug))?;
-        Ok(Some(Some(expected)))
-    }
-
-    fn execute(&self, file: &Path, seconds: &str) -> Result<Vec<u8>> {
-        output(command!("clang-22", "-O0", file, "-o", self.path("program")).args(C_FLAGS))?;
-        output(command!("timeout", seconds, self.path("program")))
-    }
-
-    fn judge(&self, pipeline: &str, expected: &Expected) -> Result<()> {
-        let (before, after) = (self.path("before.bc"), self.path("after.bc"));
-        output(command!(self.irmill, "opt", "-verify-each", "-passes", pipeline, &before, "-o", &after))?;
-        // Invalid debug information is only a warning.
-        let verified = command!("opt-22", "-passes=verify", "-disable-output", &after).output()?;
-        ensure!(
-            verified.status.success() && verified.stderr.is_empty(),
-            "{}",
-            String::from_utf8_lossy(&verified.stderr)
-        );
-        if let Some(expected) = expected {
-            let printed = self.execute(&after, "20")?;
-            let mut lines = printed.split(|&byte| byte == b'\n').zip(expected.split(|&byte| byte == b'\n'));
-            let wrong = lines.find(|(ours, theirs)| ours != theirs).map(|(ours, _)| String::from_utf8_lossy(ours));
-            ensure!(printed == *expected, "it prints something else: {}", wrong.unwrap_or_default());
-        }
-        let checked = command!(self.irmill, "check", "-j1", &before, &after).output()?;
-        ensure!(checked.status.success(), "{}", String::from_utf8_lossy(&[checked.stdout, checked.stderr].concat()));
-        Ok(())
-    }
-
-    fn keep(&self, root: &Path) -> Result<PathBuf> {
-        let kept = root.join(format!("{:?}-{}", self.source, self.seed).to_lowercase());
-        fs::create_dir_all(&kept)?;
-        for file in crate::process::entries(self.folder.path())? {
-            fs::copy(&file, kept.join(file.file_name().context("a file has a name")?))?;
-        }
-        Ok(kept)
-    }
 }

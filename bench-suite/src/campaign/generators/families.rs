@@ -1,47 +1,20 @@
 //! C programs that are aimed at the five families: loops of every shape, recursions with accumulators, and state
 //! machines. Each is free of undefined behaviour, and prints one checksum over many lengths and overlaps.
 
-use std::fmt::Write;
-
 use fastrand::Rng;
 
 use super::expressions::Expressions;
 
-pub const PROGRAMS_PER_FILE: u64 = 20;
-
 /// A kernel's `n` is at most 70, and its pointers start at most 140 elements into arrays of 1,024.
-const PRELUDE: &str = "#include <stdint.h>
-int printf(const char *, ...);
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-typedef uint64_t __attribute__((may_alias)) Word;
-static Word pools[3][1024];
-static uint64_t sum, state;
+pub const PRELUDE: &str = "static Word pools[3][1024];
 static const int lengths[] = {0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 70};
 static const int distances[] = {0, 1, -1, 2, 3, -4, 7, 8, -8, 16, 31, -33, 70};
-static __attribute__((noinline, optnone)) uint64_t next(void) {
-  state = state * 6364136223846793005u + 1442695040888963407u;
-  return state ^ state >> 29;
-}
-static __attribute__((noinline, optnone)) void fill(int round) {
+static OPAQUE void fill(int round) {
   for (int i = 0; i < 3 * 1024; i++) pools[i / 1024][i % 1024] = next() & (round % 3 ? ~0ul : 0x0303030303030303u);
-}
-static __attribute__((noinline, optnone)) void mix(uint64_t result) {
-  sum = sum * 31 + result;
-  for (int i = 0; i < 3 * 1024; i++) sum = (sum ^ sum >> 31) * 3 + pools[i / 1024][i % 1024];
 }
 ";
 
-pub fn file(seed: u64) -> String {
-    let (mut text, mut calls) = (PRELUDE.to_owned(), String::new());
-    for number in 0..PROGRAMS_PER_FILE {
-        program(&mut Rng::with_seed(seed * PROGRAMS_PER_FILE + number), number, &mut text);
-        _ = writeln!(calls, "  sum = state = 0, run{number}(), printf(\"{number}: %lx\\n\", sum);");
-    }
-    format!("{text}int main(void) {{\n{calls}}}\n")
-}
-
-fn program(rng: &mut Rng, number: u64, text: &mut String) {
+pub fn program(rng: &mut Rng, number: u64) -> String {
     let bits = if rng.u8(..4) == 0 { 64 } else { 32 };
     let mut exprs = Expressions { rng, bits, leaves: vec!["x".into(), "y".into()], helper: None };
     let types = ["uint8_t", "int8_t", "uint16_t", "int16_t", "uint32_t", "uint32_t", "int32_t", "uint64_t"];
@@ -57,8 +30,7 @@ fn program(rng: &mut Rng, number: u64, text: &mut String) {
     };
     let second = if overlaps { "(E *)pools[0] + 70 + distances[round % 13]" } else { "(E *)pools[1] + 70" };
     let linkage = exprs.pick(&["", "", "static"]);
-    _ = write!(
-        text,
+    format!(
         "#define T uint{bits}_t\n#define S int{bits}_t\n#define E {element}\n#define F {other}
 static inline T helper{number}(T x, T y) {{ return {helper}; }}
 {recursion}{linkage} T kernel{number}(E *{promise} a, E *{promise} b, F *{promise} c, int n, T x, T y) {{
@@ -68,10 +40,11 @@ static void run{number}(void) {{
     fill(round);
     T x = next() >> round % 4 * 20, y = next() >> round % 5 * 15;
     mix(kernel{number}((E *)pools[0] + 70, {second}, (F *)pools[2] + 70, lengths[round % 18], x, y));
+    mix_bytes(pools, sizeof pools);
   }}
 }}
 #undef T\n#undef S\n#undef E\n#undef F\n"
-    );
+    )
 }
 
 /// An element of one of the arrays, for a counter from 0 to 71.

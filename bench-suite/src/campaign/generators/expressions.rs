@@ -12,7 +12,12 @@ pub struct Expressions<'a> {
     pub helper: Option<String>,
 }
 
-impl Expressions<'_> {
+impl<'a> Expressions<'a> {
+    /// For a `T` of 32 bits.
+    pub fn over(rng: &'a mut Rng, leaves: &[&str]) -> Self {
+        Self { rng, bits: 32, leaves: leaves.iter().map(|&leaf| leaf.into()).collect(), helper: None }
+    }
+
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())].clone()
     }

@@ -3,40 +3,30 @@
 //! A comparison is a job like any other, whose [`JobSpec`] has a [`CompareSpec`]. A worker takes one module through both
 //! sides in `Comparer::compare`, and the job's report gathers a [`Comparison`].
 
-mod blame;
-mod diff;
-mod edits;
-mod fingerprint;
-mod functions;
-mod measure;
-mod price;
 mod reproducer;
-mod results;
 mod side;
-mod symbols;
-mod timing;
+mod turns;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use irmill_compare::{Blame, Edits, find_definition};
 use irmill_ir::Module;
 use irmill_passes::{Optimizer, Stats};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use measure::record_loops_of_output;
-pub(crate) use results::ModuleComparison;
-pub use results::{Change, Comparison, FunctionChange, Group, Limits, Totals, Verdict};
-pub use timing::{Speed, Timing};
+pub use crate::report::comparison::{Comparison, Group, Limits, Totals, Verdict};
+pub use crate::report::timing::{Speed, Timing};
+pub use irmill_compare::{Change, FunctionChange};
 
 use crate::inputs::partners::by_name;
 use crate::inputs::pin;
+use crate::report::comparison::{ModuleComparison, NEW_SIDE};
+use crate::report::timing::ModuleTimes;
 use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
-use blame::Blame;
-use edits::Edits;
-use results::NEW_SIDE;
-use side::{Optimized, Side};
-use timing::ModuleTimes;
+use side::{Optimized, Side, add_effort};
+use turns::Plan;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -136,7 +126,7 @@ impl Comparer {
         let is_saved = matches!(self.subject, Subject::Saved(_));
         let is_elsewhere = |focus: &Focus| {
             focus.module.as_ref().map_or_else(
-                || !is_saved && symbols::find_definition(&module, &focus.function).is_none(),
+                || !is_saved && find_definition(&module, &focus.function).is_none(),
                 |name| *name != shown(&input.name),
             )
         };
@@ -146,7 +136,7 @@ impl Comparer {
         let original = focus.filter(|focus| focus.reproducer).map(|_| module.clone());
         let mut outputs = match &self.subject {
             Subject::Configurations(rivals) => {
-                let plan = timing::Plan::new(input, &module, self.spec.repeats);
+                let plan = Plan::new(input, &module, self.spec.repeats);
                 rivals.run(module, optimizer, plan, &mut result)?
             }
             Subject::Saved(inputs) => {
@@ -155,7 +145,10 @@ impl Comparer {
                 Outputs { modules: [module, new], blame: None, stats: Stats::default() }
             }
         };
-        functions::compare(&mut outputs, focus.map(|focus| &*focus.function), self.spec.diffs, &mut result);
+        let only = focus.map(|focus| &*focus.function);
+        let found = irmill_compare::compare(&mut outputs.modules, outputs.blame.as_ref(), only, self.spec.diffs);
+        (result.totals.functions, result.totals.instructions) = (found.functions, found.instructions);
+        result.functions = found.changes;
         if let (Some(original), Subject::Configurations(rivals)) = (original, &self.subject) {
             for change in &mut result.functions {
                 change.reproducer = reproducer::make(&original, change, rivals, optimizer);
@@ -172,7 +165,7 @@ impl Rivals {
         &self,
         module: Module,
         optimizer: &mut Optimizer,
-        plan: timing::Plan,
+        plan: Plan,
         result: &mut ModuleComparison,
     ) -> Result<Outputs, String> {
         let mut run = |side: usize, module: Module, is_traced: bool| {
@@ -198,7 +191,7 @@ impl Rivals {
         }
         let [base, new] = kept.map(|side| side.expect("each side has a turn"));
         result.times = Some(times);
-        result.add_effort([&base, &new]);
+        add_effort(result, [&base, &new]);
         let mut blame = base.trace.zip(new.trace).map(|(base, new)| Blame::new(self.edits.clone(), [base, new]));
         if let Some((blame, input)) = blame.as_mut().zip(input) {
             blame.retry(input);

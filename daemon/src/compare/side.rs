@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use irmill_compare::{Checkpoint, Trace, Tracer};
 use irmill_ir::Module;
 use irmill_passes::{Optimizer, Pipeline, Stats};
 use rustix::time::{ClockId, clock_gettime};
 
-use super::blame::{Trace, Tracer};
-use super::edits::Checkpoint;
+use crate::report::comparison::ModuleComparison;
 use crate::{Failure, JobSpec, Outside};
 
 pub enum Side {
@@ -67,6 +67,23 @@ impl Side {
             times.iter().map(|&(id, time)| time.saturating_sub(tracer.time_on(id)).as_nanos() as u64).collect();
         let trace = Some(tracer.finish(&module, pipeline.passes().len()));
         Ok(Optimized { module, time, stats: std::mem::take(&mut optimizer.stats), trace, function_times })
+    }
+}
+
+/// Notes the work and the counters of those sides that are pipelines.
+pub fn add_effort(result: &mut ModuleComparison, sides: [&Optimized; 2]) {
+    let has_counters = sides.iter().all(|side| side.trace.is_some());
+    for (side, Optimized { stats, trace, function_times, .. }) in sides.into_iter().enumerate() {
+        let Some(trace) = trace else { continue };
+        result.totals.work[side] = Some(trace.work);
+        result.totals.vectorized_loops[side] = Some(stats.loops.vectorized);
+        result.totals.vectorized_seeds[side] = Some(stats.seeds.vectorized);
+        result.function_times[side].clone_from(function_times);
+        for (pass, stats) in stats.passes().filter(|_| has_counters) {
+            for (counter, &count) in &stats.counters {
+                result.counters.entry(format!("{}.{counter}", pass.name)).or_default()[side] = count;
+            }
+        }
     }
 }
 

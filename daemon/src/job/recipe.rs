@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::time::UNIX_EPOCH;
 
 use irmill_archive::Segment;
+use irmill_compare::record_loops_of_output;
 use irmill_ir::{Module, printable};
 use irmill_passes::{Optimizer, Pipeline, Run};
 
 use crate::check::guilt::check_result;
-use crate::compare::{Comparer, record_loops_of_output};
+use crate::compare::Comparer;
 use crate::inputs::{Content, FetchError};
 use crate::pool::Worker;
 use crate::report::outcome::{Effect, Effort, Outcome, timed};

@@ -3,10 +3,12 @@
 //!
 //! Counts, counters and hit rates cover cached and fresh modules alike. All times are those of this job's own work.
 
+pub(crate) mod comparison;
 pub mod hits;
 pub(crate) mod outcome;
 pub mod snapshot;
 pub(crate) mod times;
+pub(crate) mod timing;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -15,7 +17,7 @@ use std::time::Duration;
 use irmill_passes::Restriction;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::Comparison;
+use crate::report::comparison::Comparison;
 use crate::report::hits::{HitRates, Hits};
 use crate::{Failure, Times};
 

@@ -7,7 +7,7 @@ use irmill_ir::{AttrKind, Module};
 use irmill_passes::Stats;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::ModuleComparison;
+use crate::report::comparison::ModuleComparison;
 use crate::report::hits::{Hits, ModuleRate};
 use crate::report::snapshot::{JobStatus, Scope};
 use crate::report::{

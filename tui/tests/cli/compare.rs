@@ -131,6 +131,50 @@ fn a_loop_is_lost_once_and_only_to_one_like_it() {
     }
 }
 
+const LOOPS: &str = "
+void tally(int *counts, unsigned char *keys, int n) { for (int i = 0; i < n; i++) counts[keys[i]]++; }
+void tally_range(int *counts, unsigned char *key, unsigned char *end) { while (key != end) counts[*key++]++; }
+void tally_many(int *counts, unsigned char *keys) { for (int i = 0; i < 1024; i++) counts[keys[i]]++; }
+unsigned hash(unsigned char *keys, long n) { unsigned h = 0; while (n--) h = h * 33 ^ *keys++; return h; }
+void mark(volatile int *flag) { for (int i = 0; i < 100; i++) *flag = 1; }
+static void reset(int *zeros) { for (int i = 0; i < 257; i++) zeros[i] = 0; }
+void reset_and_tally(int *zeros, int *counts, unsigned char *keys, int n) {
+  for (int i = 0; i < 257; i++) zeros[i] = 0;
+  for (int i = 0; i < n; i++) counts[keys[i]]++;
+}
+void restart(int *zeros) { reset(zeros); }
+";
+
+/// It holds `loops.bc`.
+fn scratch_with_loops() -> Scratch {
+    let scratch = scratch();
+    scratch.write("loops.c", LOOPS);
+    let mut clang = std::process::Command::new("clang-22");
+    clang.args(["-O2", "-march=x86-64-v3", "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
+    assert!(clang.arg(scratch.path("loops.c")).arg("-o").arg(scratch.path("loops.bc")).status().unwrap().success());
+    scratch
+}
+
+#[test]
+fn loops_that_llvm_unrolls_are_cheaper() {
+    let scratch = scratch_with_loops();
+    scratch.write("rolled.toml", r#"command = ["opt-22", "-O2", "-disable-loop-unrolling"]"#);
+    scratch.write("unrolled.toml", r#"command = ["opt-22", "-O2"]"#);
+    let found = scratch.compare("loops.bc --base rolled.toml --new unrolled.toml");
+    assert!(found["verdict"] == "improved" && !all(&found, "change").contains("regressed"), "{found:#}");
+    for name in ["tally", "tally_many", "mark"] {
+        assert_eq!(function(&found, name)["change"], "improved", "{name}");
+    }
+}
+
+#[test]
+fn a_fill_is_no_lost_loop_and_no_pass_is_blamed_for_what_it_cannot_do() {
+    let found = scratch_with_loops().compare("loops.bc --base five --new -O2");
+    assert_eq!(found["loops_lost"], 0);
+    assert!(!all(&found, "blame").contains("function-attrs"), "{found:#}");
+    assert_eq!(function(&found, "reset")["blame"], "inline");
+}
+
 #[test]
 fn a_copied_call_is_not_taken_for_one_that_the_other_side_inlined() {
     let scratch = scratch();

@@ -3,7 +3,6 @@
 use irmill_ir::{Flags, GlobalKind, Intrinsic, Opcode, RmwOp};
 use smallvec::{SmallVec, smallvec};
 
-use super::events::Action;
 use super::execute::Frame;
 use super::{Machine, Role, decisive};
 use crate::address::{self, Class, REACH};
@@ -243,7 +242,7 @@ impl<'p> Machine<'p> {
             }
         }
         if access.is_volatile && is_visible {
-            self.signal(Action::VolatileLoad, &[(Scalar::PTR, pointer)])?;
+            self.access_volatile(Purpose::Read, access.shape.size, &[(Scalar::PTR, pointer)])?;
         }
         for (&(scalar, offset), index) in access.shape.lanes.iter().zip(0..) {
             let lane = self.read_lane(
@@ -266,7 +265,11 @@ impl<'p> Machine<'p> {
         let pointer = self.get(frame, access.pointer);
         let place = self.reach(pointer, shape.size, Purpose::Write, Some(access))?;
         if access.is_volatile && !self.memory.objects[place.object].storage.is_private() {
-            self.signal(Action::VolatileStore, &[(Scalar::PTR, pointer), (shape.lanes[0].0, self.get(frame, value))])?;
+            self.access_volatile(
+                Purpose::Write,
+                shape.size,
+                &[(Scalar::PTR, pointer), (shape.lanes[0].0, self.get(frame, value))],
+            )?;
         }
         // The padding of an aggregate becomes undefined. In the target, leaving it is as good as any value.
         if shape.lanes.len() > 1 && self.is_source() {

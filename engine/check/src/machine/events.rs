@@ -27,6 +27,8 @@ pub enum Action {
     Call(u64),
     VolatileLoad,
     VolatileStore,
+    /// A copy or a fill.
+    VolatileTransfer,
     Return,
     Unwind,
 }

@@ -193,9 +193,17 @@ impl Machine<'_> {
             Intrinsic::IsConstant if self.is_source() => return Ok(smallvec![self.freeze(Lane::POISON, 1)]),
             Intrinsic::IsConstant => return Ok(smallvec![Lane::new(0)]),
             Intrinsic::Memcpy | Intrinsic::Memmove => {
-                self.move_bytes([args[0], args[1], args[2]], intrinsic == Intrinsic::Memmove)?
+                self.move_bytes([args[0], args[1], args[2]], intrinsic == Intrinsic::Memmove)?;
+                if args[3].bits == 1 {
+                    self.transfer_volatile(Some(args[1]), args[0], args[2])?;
+                }
             }
-            Intrinsic::Memset => self.set_bytes([args[0], args[1], args[2]])?,
+            Intrinsic::Memset => {
+                self.set_bytes([args[0], args[1], args[2]])?;
+                if args[3].bits == 1 {
+                    self.transfer_volatile(None, args[0], args[2])?;
+                }
+            }
             Intrinsic::MaskedLoad | Intrinsic::MaskedGather | Intrinsic::MaskedStore | Intrinsic::MaskedScatter => {
                 return self.masked(intrinsic, site, args);
             }

@@ -13,6 +13,7 @@ mod execute;
 mod intrinsics;
 mod library;
 mod story;
+mod volatile;
 
 use irmill_ir::{GlobalId, Inst, MemoryEffects};
 use rustc_hash::FxHashMap;
@@ -89,6 +90,8 @@ pub struct Run {
     /// The events so far, and those among them that may have written any memory.
     events: usize,
     clobbers: u64,
+    /// How much the target has read and written of the volatile copy that is the next event.
+    volatile_bytes: [u64; 2],
     /// The calls of allocators that the module defines, whose model was run in place of their code.
     modelled_calls: u32,
     /// What to add to an address in a private region of the source to get the target's.
@@ -138,6 +141,7 @@ impl Run {
             exception: [Lane::POISON; 2],
             events: 0,
             clobbers: 0,
+            volatile_bytes: [0; 2],
             modelled_calls: 0,
             bindings: FxHashMap::default(),
             choice_bits: 0,

@@ -70,6 +70,7 @@ impl Machine<'_> {
             Action::Call(callee) => format!("calls {}({})", self.describe_pointer(callee), list()),
             Action::VolatileLoad => format!("makes a volatile load ({})", list()),
             Action::VolatileStore => format!("makes a volatile store ({})", list()),
+            Action::VolatileTransfer => format!("makes a volatile copy or fill ({})", list()),
             Action::Return if event.args.is_empty() => "returns".into(),
             Action::Return => format!("returns {}", self.describe_all(event.args.iter().copied())),
             Action::Unwind => "unwinds".into(),

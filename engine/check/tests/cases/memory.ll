@@ -264,6 +264,69 @@ define void @f() {
   ret void
 }
 
+;; before a volatile copy may be split, but stays volatile
+define void @f(ptr noalias %p, ptr noalias %q) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 true)
+  ret void
+}
+;; right
+define void @f(ptr noalias %p, ptr noalias %q) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 true)
+  ret void
+}
+;; right
+define void @f(ptr noalias %p, ptr noalias %q) {
+  %p4 = getelementptr i8, ptr %p, i64 4
+  %q4 = getelementptr i8, ptr %q, i64 4
+  %high = load volatile i32, ptr %q4, align 1
+  store volatile i32 %high, ptr %p4, align 1
+  %low = load volatile i32, ptr %q, align 1
+  store volatile i32 %low, ptr %p, align 1
+  ret void
+}
+;; wrong: volatile copy
+define void @f(ptr noalias %p, ptr noalias %q) {
+  %p4 = getelementptr i8, ptr %p, i64 4
+  %q4 = getelementptr i8, ptr %q, i64 4
+  %high = load volatile i32, ptr %q4, align 1
+  store volatile i32 %high, ptr %p4, align 1
+  %low = load volatile i32, ptr %q, align 1
+  store i32 %low, ptr %p, align 1
+  ret void
+}
+;; wrong: volatile copy
+define void @f(ptr noalias %p, ptr noalias %q) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 false)
+  ret void
+}
+
+;; before a volatile fill
+define void @f(ptr noalias %p, ptr noalias %q) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 true)
+  ret void
+}
+;; right
+define void @f(ptr noalias %p, ptr noalias %q) {
+  store volatile i64 0, ptr %p, align 1
+  ret void
+}
+;; wrong: volatile copy or fill
+define void @f(ptr noalias %p, ptr noalias %q) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 false)
+  ret void
+}
+
+;; before a volatile store keeps its width
+define void @f(ptr noalias %p, ptr noalias %q) {
+  store volatile i64 0, ptr %p, align 1
+  ret void
+}
+;; wrong: volatile store
+define void @f(ptr noalias %p, ptr noalias %q) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 true)
+  ret void
+}
+
 ;; before the address of a local is hashed
 define i1 @f(i8 %seed) {
   %slot = alloca i64

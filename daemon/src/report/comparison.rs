@@ -4,9 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use irmill_compare::{Change, FunctionChange, growth};
 use serde::{Deserialize, Serialize};
 
-use super::side::Optimized;
 use super::timing::{ModuleTimes, Speed, TimeSums, Timing};
 use crate::report::FailedModule;
 use crate::{Failure, Times};
@@ -27,18 +27,6 @@ pub enum Verdict {
     Inconclusive,
 }
 
-/// Worst first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    Regressed,
-    Appeared,
-    #[default]
-    Neutral,
-    Vanished,
-    Improved,
-}
-
 /// Past any of these, the verdict is `regressed`. All but the counts are in percent.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -57,30 +45,6 @@ impl Default for Limits {
     fn default() -> Self {
         Self { tolerance: 1.0, cost: 0.0, lost_loops: 0, regressed: None, size: None, work: None, time: None }
     }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct FunctionChange {
-    pub module: String,
-    /// Mangled.
-    pub function: String,
-    pub change: Change,
-    /// `PASS`, `instcombine.RULE` or `unknown`.
-    pub blame: String,
-    /// The other function whose change led to this one's.
-    pub through: Option<String>,
-    /// The kind of change, in words that like changes share.
-    pub edit: String,
-    pub instructions: [u64; 2],
-    /// Estimated for one call, with the callees that only the other side inlined.
-    pub cost: [f64; 2],
-    /// Whether the two costs say anything when set side by side.
-    pub is_cost_known: bool,
-    pub vector_instructions: [u64; 2],
-    pub loops_lost: u64,
-    pub loops_won: u64,
-    pub diff: Option<String>,
-    pub reproducer: Option<String>,
 }
 
 /// The functions with one kind of change and one blame.
@@ -114,8 +78,8 @@ pub(crate) struct ModuleComparison {
     pub totals: Totals,
     pub functions: Vec<FunctionChange>,
     pub times: Option<ModuleTimes>,
-    counters: BTreeMap<String, [u64; 2]>,
-    function_times: [Vec<u64>; 2],
+    pub counters: BTreeMap<String, [u64; 2]>,
+    pub function_times: [Vec<u64>; 2],
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -155,46 +119,6 @@ impl Verdict {
     }
 }
 
-impl Change {
-    pub const ALL: [Self; 5] = [Self::Regressed, Self::Improved, Self::Neutral, Self::Appeared, Self::Vanished];
-
-    pub fn name(self) -> &'static str {
-        ["regressed", "appeared", "neutral", "vanished", "improved"][self as usize]
-    }
-}
-
-/// By how many percent the second is larger.
-fn growth([base, new]: [f64; 2]) -> f64 {
-    if base > 0.0 { 100.0 * (new / base - 1.0) } else { 0.0 }
-}
-
-impl FunctionChange {
-    pub fn cost_change_percent(&self) -> Option<f64> {
-        self.is_cost_known.then(|| growth(self.cost))
-    }
-
-    fn judge(&mut self, tolerance: f64) {
-        self.change = match self.cost_change_percent().unwrap_or(0.0) {
-            _ if matches!(self.change, Change::Appeared | Change::Vanished) => self.change,
-            _ if self.loops_lost > 0 => Change::Regressed,
-            _ if self.loops_won > 0 => Change::Improved,
-            growth if growth > tolerance => Change::Regressed,
-            growth if growth < -tolerance => Change::Improved,
-            _ => Change::Neutral,
-        };
-    }
-
-    /// The logarithm of the ratio of the costs, where it agrees with the judgement.
-    fn weight(&self) -> f64 {
-        let weight = if self.is_cost_known { (self.cost[1] / self.cost[0]).ln() } else { 0.0 };
-        match self.change {
-            Change::Regressed => weight.max(0.0),
-            Change::Improved => weight.min(0.0),
-            _ => weight,
-        }
-    }
-}
-
 impl Totals {
     pub fn size_change_percent(&self) -> f64 {
         growth(self.instructions.map(|count| count as f64))
@@ -212,24 +136,6 @@ impl Totals {
             let sums = [&mut self.work, &mut self.vectorized_loops, &mut self.vectorized_seeds];
             for (sum, more) in sums.into_iter().zip([other.work, other.vectorized_loops, other.vectorized_seeds]) {
                 more[side].inspect(|more| *sum[side].get_or_insert(0) += more);
-            }
-        }
-    }
-}
-
-impl ModuleComparison {
-    pub(super) fn add_effort(&mut self, sides: [&Optimized; 2]) {
-        let has_counters = sides.iter().all(|side| side.trace.is_some());
-        for (side, Optimized { stats, trace, function_times, .. }) in sides.into_iter().enumerate() {
-            let Some(trace) = trace else { continue };
-            self.totals.work[side] = Some(trace.work);
-            self.totals.vectorized_loops[side] = Some(stats.loops.vectorized);
-            self.totals.vectorized_seeds[side] = Some(stats.seeds.vectorized);
-            self.function_times[side].clone_from(function_times);
-            for (pass, stats) in stats.passes().filter(|_| has_counters) {
-                for (counter, &count) in &stats.counters {
-                    self.counters.entry(format!("{}.{counter}", pass.name)).or_default()[side] = count;
-                }
             }
         }
     }

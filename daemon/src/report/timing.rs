@@ -1,45 +1,12 @@
 //! Compile times. The two sides take turns on each module, so that both meet the same machine, and the difference
 //! between two turns of one side is the noise. [`Timing::of`] says what can be told from that.
 
-use std::num::NonZero;
-
-use irmill_ir::Module;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Input;
-
-/// Without repeats, the base runs again on one module in this many, unless it is large, to sample the noise.
-const SAMPLED_SHARE: u64 = 4;
-const LARGEST_SAMPLE: usize = 20_000;
 /// With fewer samples of the noise, nothing is concluded.
 const FEWEST_SAMPLES: usize = 4;
 /// No timing on a shared machine is trusted to within less than this.
 const LEAST_NOISE: f64 = 0.01;
-
-#[derive(Clone, Copy)]
-pub struct Plan {
-    first: usize,
-    repeats: u32,
-    samples_noise: bool,
-}
-
-impl Plan {
-    pub const ONCE: Self = Self { first: 0, repeats: 1, samples_noise: false };
-
-    pub fn new(input: &Input, module: &Module, repeats: Option<NonZero<u32>>) -> Self {
-        let lot = xxh3_64(input.name.as_os_str().as_encoded_bytes());
-        let is_sampled = (lot >> 1).is_multiple_of(SAMPLED_SHARE) && module.instruction_count() <= LARGEST_SAMPLE;
-        let (samples_noise, repeats) = (repeats.is_none() && is_sampled, repeats.map_or(1, NonZero::get));
-        Self { first: (lot & 1) as usize, repeats, samples_noise }
-    }
-
-    /// The side of each turn: ABBA, or BAAB, and so on.
-    pub fn order(self) -> Vec<usize> {
-        let turns = 0..2 * self.repeats as usize;
-        turns.map(|turn| (turn.div_ceil(2) + self.first) % 2).chain(self.samples_noise.then_some(0)).collect()
-    }
-}
 
 /// Of each turn of each side on one module.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -132,10 +99,5 @@ mod tests {
         assert!((0..200).filter(|&seed| verdict(seed, 30, 1.0) != Speed::Inconclusive).count() <= 4);
         assert_eq!([verdict(1, 30, 1.2), verdict(1, 30, 0.8)], [Speed::Slower, Speed::Faster]);
         assert_eq!(verdict(1, FEWEST_SAMPLES - 1, 2.0), Speed::Inconclusive);
-    }
-
-    #[test]
-    fn turns_alternate() {
-        assert_eq!(Plan { first: 1, repeats: 3, samples_noise: false }.order(), [1, 0, 0, 1, 1, 0]);
     }
 }

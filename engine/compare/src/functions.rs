@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 use super::diff::Differ;
 use super::fingerprint::Fingerprints;
 use super::price::Pricer;
-use super::results::{Change, FunctionChange, ModuleComparison};
-use super::{Outputs, symbols};
+use super::{Blame, Change, FunctionChange, symbols};
 
 /// How many kinds of operation describe a change.
 const NAMED_OPERATIONS: usize = 3;
@@ -19,24 +18,32 @@ const MOST_DIFF_LINES: usize = 400;
 /// A function on the sides that define it.
 type Pair = [Option<GlobalId>; 2];
 
+#[derive(Default)]
+pub struct Differences {
+    /// Those that either side defines, changed or not.
+    pub functions: u64,
+    pub instructions: [u64; 2],
+    pub changes: Vec<FunctionChange>,
+}
+
 /// With `only`, just the function of that name is looked at.
-pub fn compare(outputs: &mut Outputs, only: Option<&str>, diffs: bool, result: &mut ModuleComparison) {
-    let Outputs { modules, blame, .. } = outputs;
+pub fn compare(modules: &mut [Module; 2], blame: Option<&Blame>, only: Option<&str>, diffs: bool) -> Differences {
     let fingerprints = symbols::common_names(modules.each_ref()).map(Fingerprints::with_names);
     let mut pairs = pair(modules, &fingerprints);
+    let mut pricer = Pricer::new(modules, fingerprints, &pairs);
     let name = |modules: &[Module; 2], pair: Pair| {
         let side = usize::from(pair[0].is_none());
         symbols::shown_name(&modules[side], pair[side].expect("one side defines it"))
     };
-    pairs.retain(|&pair| only.is_none_or(|only| name(modules, pair) == only));
-    result.totals.functions = pairs.len() as u64;
+    pairs.retain(|&pair| only.is_none_or(|only| name(pricer.modules, pair) == only));
+    let mut result = Differences { functions: pairs.len() as u64, ..Differences::default() };
 
-    let (mut pricer, mut arena, mut changed) = (Pricer::new(modules, fingerprints), Bump::new(), Vec::new());
+    let (mut arena, mut changed) = (Bump::new(), Vec::new());
     for pair in pairs {
         arena.reset();
         let prints = [0, 1].map(|side| {
             let (module, fingerprints, id) = (&pricer.modules[side], &mut pricer.fingerprints[side], pair[side]?);
-            result.totals.instructions[side] += module.frozen(id).instruction_count() as u64;
+            result.instructions[side] += module.frozen(id).instruction_count() as u64;
             Some((fingerprints.code(module, &Body::thaw(module, id, &arena)), fingerprints.header(module, id)))
         });
         if prints[0] == prints[1] {
@@ -45,19 +52,20 @@ pub fn compare(outputs: &mut Outputs, only: Option<&str>, diffs: bool, result: &
         let is_same_code = prints[0].map(|(code, _)| code) == prints[1].map(|(code, _)| code);
         let mut change = describe(&mut pricer, pair, is_same_code);
         change.function = name(pricer.modules, pair);
-        if let Some(cause) = blame.as_ref().zip(pair[0].or(pair[1])).and_then(|(blame, id)| blame.of(id)) {
+        if let Some(cause) = blame.zip(pair[0].or(pair[1])).and_then(|(blame, id)| blame.of(id)) {
             change.blame = cause.name;
             change.through = cause.through.map(|id| symbols::shown_name(&pricer.modules[0], id));
         }
-        result.functions.push(change);
+        result.changes.push(change);
         changed.push(pair);
     }
     if (diffs || only.is_some()) && !changed.is_empty() {
         let mut differ = Differ::new(pricer.modules.each_ref(), &mut pricer.fingerprints);
-        for (change, pair) in result.functions.iter_mut().zip(changed) {
+        for (change, pair) in result.changes.iter_mut().zip(changed) {
             change.diff = Some(differ.diff(pair, if only.is_some() { usize::MAX } else { MOST_DIFF_LINES }));
         }
     }
+    result
 }
 
 fn pair(modules: &[Module; 2], fingerprints: &[Fingerprints; 2]) -> Vec<Pair> {

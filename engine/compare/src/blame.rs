@@ -22,6 +22,8 @@ const MOST_RELATIVES: usize = 500;
 struct Mark {
     /// Zero if the function is gone.
     fingerprint: u64,
+    /// The same, without the function's type, linkage and attributes.
+    code: u64,
     /// Whether the step after this checkpoint edited the function, visibly or not.
     is_edited: bool,
     /// The first of the checkpoint's rules that fired in that step.
@@ -104,7 +106,7 @@ impl<'c> Tracer<'c> {
     fn mark(&mut self, module: &Module, id: GlobalId, due: std::ops::Range<usize>, code: u64) {
         let fingerprint = whole(&mut self.fingerprints, module, id, code);
         let marks = self.trace.marks.get_mut(id.index()).and_then(|marks| marks.get_mut(due));
-        marks.into_iter().flatten().for_each(|mark| mark.fingerprint = fingerprint);
+        marks.into_iter().flatten().for_each(|mark| (mark.fingerprint, mark.code) = (fingerprint, code | 1));
     }
 }
 
@@ -227,10 +229,17 @@ impl Blame {
         }
     }
 
-    /// The checkpoint from which on a function differs.
+    /// The checkpoint from which on a function differs in the gravest way that it does at the end. So a pass that only
+    /// states attributes is not blamed for the code that later ones change.
     fn parting(&self, id: GlobalId) -> Option<usize> {
         let count = self.traces[0].marks.get(id.index()).map(Vec::len).filter(|&count| count > 0)?;
-        Some((0..count).rposition(|at| self.is_equal(id, at)).map_or(0, |equal| (equal + 1).min(count - 1)))
+        let aspects: [fn(Mark) -> u64; 3] = [|mark| mark.code & 1, |mark| mark.code, |mark| mark.fingerprint];
+        let is_equal = |aspect: fn(Mark) -> u64, at| {
+            let [base, new] = self.marks(id, at).map(aspect);
+            base == new
+        };
+        let aspect = aspects.into_iter().find(|&aspect| !is_equal(aspect, count - 1)).unwrap_or(aspects[2]);
+        Some((0..count).rposition(|at| is_equal(aspect, at)).map_or(0, |equal| (equal + 1).min(count - 1)))
     }
 
     fn was_edited(&self, id: GlobalId, edit: usize) -> bool {
@@ -240,6 +249,9 @@ impl Blame {
     /// For a function whose outputs differ. `None` if the pipelines do not, or the input lacks the function.
     pub fn of(&self, id: GlobalId) -> Option<Cause> {
         let parted = self.parting(id)?;
+        if self.marks(id, 2 * self.edits.list.len()).iter().any(|mark| mark.code == 0) {
+            return Some(self.cause_of_removal(id, parted));
+        }
         if parted % 2 == 1 {
             return Some(self.cause(id, id, self.corrected.get(&id).copied().unwrap_or(parted / 2)));
         }
@@ -252,11 +264,24 @@ impl Blame {
         let (callees, callers) = (&self.traces[0].callees, &self.callers);
         let (culprit, edit) = nearest(id, &[callees], visible)
             .or_else(|| Some((id, (0..next).rfind(|&edit| self.was_edited(id, edit))?)))
+            .or_else(|| Some((id, visible(id)?)))
             .or_else(|| Some((id, (0..next).rfind(is_on_module)?)))
             .or_else(|| nearest(id, &[callers, callees], visible))
             .or_else(|| nearest(id, &[callees, callers], unseen))
             .unwrap_or((id, next.saturating_sub(1)));
         Some(self.cause(id, culprit, edit))
+    }
+
+    /// For a function that one side removed before checkpoint `parted`. Its own edits cannot have done that. Either a pass
+    /// that removes functions did, or an edit took away the last use in a caller.
+    fn cause_of_removal(&self, id: GlobalId, parted: usize) -> Cause {
+        let (before, list) = (parted.div_ceil(2), &self.edits.list);
+        let last_of = |names: &[&str]| (0..before).rfind(|&edit| names.contains(&list[edit].pass.name));
+        let in_callers = || nearest(id, &[&self.callers], |caller| self.standing_edit(caller, parted, before));
+        let is_direct = parted % 2 == 1 && matches!(list[parted / 2].pass.run, Run::Module(_));
+        let own = if is_direct { Some(parted / 2) } else { last_of(&["inline", "always-inline"]) };
+        let (culprit, edit) = own.map(|edit| (id, edit)).or_else(in_callers).unwrap_or((id, before.saturating_sub(1)));
+        self.cause(id, culprit, edit)
     }
 
     fn marks(&self, id: GlobalId, at: usize) -> [Mark; 2] {

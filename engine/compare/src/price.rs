@@ -9,7 +9,8 @@ use irmill_ir::{Bump, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Fingerprints;
-use super::measure::{Guesses, Measure, MeasuredLoop, Work};
+use super::loops::{Survey, Work};
+use super::measure::{Guesses, Measure, MeasuredLoop};
 
 /// How many callees are charged to one function.
 const MOST_CALLEES: usize = 256;
@@ -17,6 +18,8 @@ const MOST_CALLEES: usize = 256;
 pub struct Pricer<'m> {
     pub modules: &'m mut [Module; 2],
     pub fingerprints: [Fingerprints; 2],
+    /// By side, the other version of each function that has one.
+    partners: [FxHashMap<GlobalId, GlobalId>; 2],
     measures: [FxHashMap<GlobalId, Rc<Measure>>; 2],
     arena: Bump,
 }
@@ -26,7 +29,9 @@ pub struct Pricer<'m> {
 pub struct Price {
     guesses: [Guesses; 2],
     sizes: [u64; 2],
-    all_loops: [LoopCount; 2],
+    /// By whether they read memory.
+    all_loops: [[LoopCount; 2]; 2],
+    bulk_calls: [u64; 2],
     loops: BTreeMap<Work, [LoopCount; 2]>,
     /// Whether one side alone has inlined a callee with loops.
     has_inlined_loops: bool,
@@ -74,17 +79,26 @@ impl Price {
         };
         // Inlining copies and drops other loops too, so then only a loop with like work can be the scalar one.
         let alike = if self.has_inlined_loops { self.loops.values().map(lost).sum() } else { u64::MAX };
-        lost(&self.all_loops).min(alike)
+        let [only_writing, reading] = self.all_loops.each_ref().map(lost);
+        // A loop that became a call may hide behind one that was copied.
+        let replaced = self.bulk_calls[1 - side].saturating_sub(self.bulk_calls[side]);
+        (only_writing.saturating_sub(replaced) + reading).min(alike)
     }
 }
 
 impl<'m> Pricer<'m> {
-    pub fn new(modules: &'m mut [Module; 2], fingerprints: [Fingerprints; 2]) -> Self {
-        Self { modules, fingerprints, measures: Default::default(), arena: Bump::new() }
+    pub fn new(modules: &'m mut [Module; 2], fingerprints: [Fingerprints; 2], pairs: &[[Option<GlobalId>; 2]]) -> Self {
+        let partners = [0, 1].map(|side| pairs.iter().filter_map(|pair| pair[side].zip(pair[1 - side])).collect());
+        Self { modules, fingerprints, partners, measures: Default::default(), arena: Bump::new() }
     }
 
     pub fn measure(&mut self, side: usize, id: GlobalId) -> Rc<Measure> {
-        let measure = || Rc::new(Measure::of(&mut self.modules[side], id, &mut self.arena));
+        let measure = || {
+            let versions = [Some((side, id)), self.partners[side].get(&id).map(|&partner| (1 - side, partner))];
+            let mut survey = |(side, id): (usize, GlobalId)| Survey::of(&mut self.modules[side], id, &mut self.arena);
+            let surveys = versions.map(|version| version.map(&mut survey).unwrap_or_default());
+            Rc::new(Measure::of(&mut self.modules[side], id, &surveys, &mut self.arena))
+        };
         Rc::clone(self.measures[side].entry(id).or_insert_with(measure))
     }
 
@@ -115,7 +129,8 @@ impl<'m> Pricer<'m> {
             price.has_inlined_loops |= !self.measure(side, callee).loops.is_empty();
             self.charge(side, callee, (surplus, share), &mut price, &mut calls);
         }
-        let loops = price.all_loops.map(|count| count.vector + count.scalar);
+        let loops =
+            [0, 1].map(|side| price.all_loops.iter().map(|both| both[side].vector + both[side].scalar).sum::<u64>());
         let own = calls.remove(&itself).unwrap_or_default();
         price.recursive = (0..2).find(|&side| own[side].sites > own[1 - side].sites && loops[1 - side] > loops[side]);
         if let Some(side) = price.recursive {
@@ -137,8 +152,11 @@ impl<'m> Pricer<'m> {
     ) {
         let measure = self.measure(side, id);
         price.guesses[side] += measure.cost.times(frequency);
+        price.bulk_calls[side] += measure.bulk_calls;
         for &MeasuredLoop { work, is_vectorized } in &measure.loops {
-            for count in [&mut price.all_loops[side], &mut price.loops.entry(work).or_default()[side]] {
+            for count in
+                [&mut price.all_loops[usize::from(work.reads)][side], &mut price.loops.entry(work).or_default()[side]]
+            {
                 *if is_vectorized { &mut count.vector } else { &mut count.scalar } += sites;
                 count.written += u64::from(is_vectorized);
             }

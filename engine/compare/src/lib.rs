@@ -1,0 +1,22 @@
+//! How two optimized forms of a module differ. [`compare`] pairs their functions and describes each [`FunctionChange`].
+//! Where both came from pipelines, a [`Tracer`] on each run and the [`Edits`] between them give the [`Blame`].
+
+mod blame;
+mod change;
+mod diff;
+mod edits;
+mod extract;
+mod fingerprint;
+mod functions;
+mod loops;
+mod measure;
+mod price;
+mod symbols;
+
+pub use blame::{Blame, Trace, Tracer};
+pub use change::{Change, FunctionChange, growth};
+pub use edits::{Checkpoint, Edits};
+pub use extract::extract;
+pub use functions::{Differences, compare};
+pub use loops::record_loops_of_output;
+pub use symbols::find_definition;

@@ -42,8 +42,11 @@ impl Lowering<'_> {
         let mut contract = Contract::new(module, call.signature.attrs, types.len());
         let attachments = body.notes(inst).attachments;
         contract.result.attach(module, attachments);
-        if matches!(module.constant(call.callee), Some(Const::InlineAsm(asm)) if asm.side_effects) {
-            contract.traits.effects = contract.traits.effects.or(MemoryEffects::INACCESSIBLE);
+        if let Some(Const::InlineAsm(asm)) = module.constant(call.callee) {
+            contract.traits.no_unwind |= !asm.unwinds;
+            if asm.side_effects {
+                contract.traits.effects = contract.traits.effects.or(MemoryEffects::INACCESSIBLE);
+            }
         }
         let edges = match *body.operands(inst) {
             [.., normal, unwind] if head.op == Opcode::Invoke => {

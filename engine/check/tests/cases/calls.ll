@@ -374,3 +374,18 @@ define void @f(ptr noalias %p) {
   store i8 1, ptr %p
   ret void
 }
+
+;; before assembly unwinds only if it says so
+define i32 @f() personality ptr null {
+  invoke void asm sideeffect "", ""() to label %done unwind label %pad
+pad:
+  %caught = landingpad { ptr, i32 } catch ptr null
+  ret i32 1
+done:
+  ret i32 0
+}
+;; right
+define i32 @f() {
+  call void asm sideeffect "", ""()
+  ret i32 0
+}

@@ -1,6 +1,6 @@
 //! Where a pointer points: its base and offset, the object behind it, and how much of that can be read.
 
-use irmill_ir::{Align, AttachmentKind, AttrKind, Const, Flags, Func, GlobalKind, Head, Inst, Linkage, Opcode};
+use irmill_ir::{Align, AttachmentKind, AttrKind, Body, Const, Flags, Func, GlobalKind, Head, Inst, Linkage, Opcode};
 use irmill_ir::{TypeId, Value};
 
 /// How many `getelementptr`s a query looks through.
@@ -47,6 +47,14 @@ pub fn underlying_object(func: &Func, mut pointer: Value) -> Value {
         pointer = operands[0];
     }
     pointer
+}
+
+/// Whether this is an `alloca` with a fixed place in the frame. One for `inalloca` is at the top of the stack instead.
+pub fn is_static_alloca(body: &Body, inst: Inst) -> bool {
+    body.op(inst) == Opcode::Alloca
+        && body.block_of(inst) == body.entry()
+        && body.operand(inst, 0).is_const()
+        && !body.flags(inst).contains(Flags::IN_ALLOCA)
 }
 
 /// The bytes that an `alloca` with a constant count allocates.
@@ -149,6 +157,5 @@ pub fn is_swift_error(func: &Func, pointer: Value) -> bool {
 /// The bytes in a stack slot, or in a variable whose definition is the one that counts.
 pub fn object_size(func: &Func, object: Value) -> Option<u64> {
     let Some(id) = object.as_global() else { return alloca_size(func, func.def(object, Opcode::Alloca)?) };
-    let global = func.module.global(id);
-    global.definitive_init().and_then(|_| func.module.types.alloc_size(global.value_type))
+    func.module.definitive_init(id).and_then(|_| func.module.types.alloc_size(func.module.global(id).value_type))
 }

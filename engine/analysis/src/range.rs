@@ -392,7 +392,9 @@ impl Range {
             let needed = flags.contains(flag) || matches!(op, Opcode::Mul | Opcode::Shl);
             if let Some([low, high]) = needed.then(|| self.exact_bounds(op, other, signed)).flatten() {
                 let [least, greatest] = if flags.contains(flag) { full.bounds(signed) } else { [low, high] };
-                range = range.intersection(Self::wrapping(self.width(), low.max(least), high.min(greatest)));
+                let narrowed = range.intersection(Self::wrapping(self.width(), low.max(least), high.min(greatest)));
+                // An operation that always overflows is taken to wrap, as constants do, and not to be unreachable.
+                range = if narrowed.is_empty() { range } else { narrowed };
             }
         }
         range

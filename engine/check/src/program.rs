@@ -169,8 +169,11 @@ impl<'m> Program<'m> {
         // A body that was only there to be inlined may be gone from the other side.
         let has_body = |side: &Side| {
             let module = self.module(*side);
-            symbol.ids[*side as usize]
-                .is_some_and(|id| module.has_body(id) && !module.global(id).linkage.is_interposable())
+            symbol.ids[*side as usize].is_some_and(|id| {
+                module.has_body(id)
+                    && (!module.global(id).linkage.is_interposable()
+                        || module.has_attr(id, irmill_ir::AttrKind::AlwaysInline))
+            })
         };
         let defined = [side, Side::Before].into_iter().find(has_body);
         if global.kind == GlobalKind::Variable {

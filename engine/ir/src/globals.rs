@@ -176,7 +176,13 @@ impl Global {
         self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
     }
 
-    /// The initializer, if it is the one that the program starts with.
+    /// Whether the loader may bind the name to another library's definition.
+    pub fn is_preemptible(&self) -> bool {
+        !self.dso_local && !self.is_always_dso_local()
+    }
+
+    /// The initializer, if the linker keeps it. [`Module::definitive_init`](crate::Module::definitive_init) minds the
+    /// loader too.
     pub fn definitive_init(&self) -> Option<Value> {
         let fixed =
             !self.linkage.is_interposable() && self.linkage != Linkage::Appending && !self.externally_initialized;

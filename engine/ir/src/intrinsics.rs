@@ -87,6 +87,9 @@ keywords! {
         StackRestore = 73 "stackrestore",
         LocalEscape = 74 "localescape",
         Trap = 75 "trap",
+        ConvergenceEntry = 76 "experimental.convergence.entry",
+        ConvergenceLoop = 77 "experimental.convergence.loop",
+        ConvergenceAnchor = 78 "experimental.convergence.anchor",
     }
 }
 
@@ -128,6 +131,12 @@ impl Intrinsic {
     #[inline]
     pub const fn is_hint(self) -> bool {
         matches!(self, Self::Assume | Self::LifetimeStart | Self::LifetimeEnd | Self::NoAliasScopeDecl)
+    }
+
+    /// Whether it makes a token that says which threads run convergent operations together.
+    #[inline]
+    pub const fn is_convergence_control(self) -> bool {
+        matches!(self, Self::ConvergenceEntry | Self::ConvergenceLoop | Self::ConvergenceAnchor)
     }
 
     #[inline]
@@ -185,7 +194,19 @@ impl Module {
 
     /// Finds or adds a declaration. `overloads` are the types that the name spells out.
     pub fn declare_intrinsic(&mut self, intrinsic: Intrinsic, overloads: &[TypeId], function_type: TypeId) -> GlobalId {
-        let mut name = format!("llvm.{}", intrinsic.name());
+        let effects = intrinsic.known_effects().unwrap_or(MemoryEffects::ANY);
+        self.declare_named_intrinsic(intrinsic.name(), effects, overloads, function_type)
+    }
+
+    /// Likewise for an intrinsic that is no [`Intrinsic`], and does not unwind. `stem` is what follows `llvm.`.
+    pub fn declare_named_intrinsic(
+        &mut self,
+        stem: &str,
+        effects: MemoryEffects,
+        overloads: &[TypeId],
+        function_type: TypeId,
+    ) -> GlobalId {
+        let mut name = format!("llvm.{stem}");
         for &ty in overloads {
             name.push('.');
             self.mangle(ty, &mut name);
@@ -194,7 +215,6 @@ impl Module {
             return id;
         }
         // LLVM supplies the full set of attributes when it reads the declaration.
-        let effects = intrinsic.known_effects().unwrap_or(MemoryEffects::ANY);
         let own = [Attr::flag(AttrKind::NoUnwind), Attr::with_int(AttrKind::Memory, effects.0.into())];
         let own = self.attrs.add_set(&own);
         let attrs = self.attrs.add_list(&[own]);

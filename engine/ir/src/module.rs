@@ -233,6 +233,21 @@ impl Module {
         })
     }
 
+    /// Whether the linker or the loader may pick another definition that behaves differently.
+    pub fn is_interposable(&self, id: GlobalId) -> bool {
+        let global = self.global(id);
+        let is_asked_for = || {
+            let flag = self.flag("SemanticInterposition").and_then(|flag| self.metadata.get(flag).as_value());
+            flag.is_some_and(|flag| !self.is_zero(flag))
+        };
+        global.linkage.is_interposable() || global.is_preemptible() && is_asked_for()
+    }
+
+    /// A variable's initializer, if it is the one that the program starts with.
+    pub fn definitive_init(&self, id: GlobalId) -> Option<Value> {
+        self.global(id).definitive_init().filter(|_| !self.is_interposable(id))
+    }
+
     /// The value of a quoted attribute.
     pub fn string_attr(&self, set: AttrSet, key: &str) -> Option<&[u8]> {
         let pairs = self.attrs.set(set).iter().filter(|attr| attr.kind() == AttrKind::String);

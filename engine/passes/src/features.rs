@@ -96,6 +96,19 @@ impl<'m> Features<'m> {
         self.processor == other.processor && vector_features(self) == vector_features(other)
     }
 
+    /// The width of the widest registers that vectors are passed in. `None` if that is not known.
+    pub fn vector_bits(&self) -> Option<u32> {
+        let has = |stem: &str| self.on.iter().any(|name| name.starts_with(stem));
+        let bits = if has("avx512") {
+            512
+        } else if has("avx") {
+            256
+        } else {
+            128
+        };
+        self.is_x86_64.then_some(bits)
+    }
+
     /// Whether code made for `other` can be compiled with these features.
     pub fn covers(&self, other: &Self) -> bool {
         let has_processor = other.processor.is_none() || other.processor == self.processor;

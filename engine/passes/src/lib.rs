@@ -11,6 +11,7 @@ mod early_cse;
 pub mod edit;
 mod features;
 pub mod induction;
+mod instrument;
 mod ipo;
 mod library;
 pub mod loops;

@@ -4,7 +4,7 @@
 use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use irmill_analysis::alias::{Alias, Location};
+use irmill_analysis::alias::{Alias, Location, Tags};
 use irmill_analysis::pointers::base_and_offset;
 use irmill_ir::{
     AttachmentKind, AttrKind, Block, DomTree, Flags, Func, Inst, Intrinsic, MdId, MemoryEffects, Opcode, TypeId, Value,
@@ -264,7 +264,7 @@ impl<'a> Numbering<'a> {
             std::iter::successors(self.writes[self.version as usize], |&(_, before)| self.writes[before as usize]);
         let count = chain.clone().take(MAX_WRITES).position(|(_, before)| before == version)?;
         let disturbs =
-            |(write, _): (Inst, Version)| !func.is_placed(write) || self.alias.may_write(func, write, location);
+            |(write, _): (Inst, Version)| !func.is_placed(write) || self.alias.may_clobber(func, write, location);
         (!chain.take(count + 1).any(disturbs)).then_some(access)
     }
 
@@ -349,7 +349,14 @@ const POISONING_CLAIMS: [AttachmentKind; 3] = [AttachmentKind::RANGE, Attachment
 /// them another type, as placement `new` does.
 fn keeps_type(func: &Func, earlier: Inst, store: Inst) -> bool {
     let tag = |access| func.attached(access, AttachmentKind::TBAA);
-    tag(earlier) == tag(store) || func.op(earlier) == Opcode::Store && tag(earlier).is_none()
+    match func.op(earlier) {
+        Opcode::Store => tag(earlier) == tag(store) || tag(earlier).is_none(),
+        // Only a typed load shows what type the bytes have.
+        _ => {
+            tag(earlier) == tag(store)
+                && !(func.module.metadata.has_type_tags() && Tags::of(func, store).is_untyped(func))
+        }
+    }
 }
 
 /// What a load yields or a store writes.

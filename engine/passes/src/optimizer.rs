@@ -6,7 +6,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use irmill_ir::{AttrKind, Bump, Func, GlobalId, Module, VerifyError};
+use irmill_ir::{Bump, Func, GlobalId, Module, VerifyError};
 
 use crate::ipo::{self, CallGraph};
 use crate::pipeline::Step;
@@ -157,14 +157,13 @@ impl<'a> Driver<'a> {
 
     fn run_steps(&mut self, steps: &'a [Step], func: &mut Func) -> Result<(), VerifyError> {
         let is_optimized = ipo::may_optimize(func.module, func.id());
-        let is_optnone = func.has_attr(AttrKind::OptNone) && !func.has_attr(AttrKind::Naked);
         self.cx.start_function();
         self.left_at.fill(None);
         let (thawed_at, mut clock) = (func.epoch(), Instant::now());
         for (number, step) in (self.first_step..).zip(steps) {
             self.observer.reaches(number, func, &self.cx);
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
-            let run = if is_optimized { Some(run) } else { step.pass().if_optnone.filter(|_| is_optnone) };
+            let run = if is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
             if self.left_at[step.row] == Some((before, step))
                 || !self.observer.allows(number, func.module, Some(func.id()))

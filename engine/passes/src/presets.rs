@@ -6,7 +6,8 @@ const VECTORIZE: &str = "loop-vectorize,slp-vectorizer";
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
 /// Before inlining, functions become small and plain enough to be judged, and the dead ones go.
-const PREPARE: &str = "globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
+const PREPARE: &str =
+    "ee-instrument,globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
 
 /// With `inline`, bottom-up. Code is seen again at each level that it is inlined into, so this is only what makes a
 /// callee as small as it will look to its callers.
@@ -24,7 +25,7 @@ const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adc
 pub static PRESETS: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
-    ("default<O0>", &["always-inline"]),
+    ("default<O0>", &["ee-instrument,always-inline"]),
     ("default<O1>", &[PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY,

@@ -16,7 +16,7 @@ pub struct Pass {
     pub run: Run,
     /// Whether it has nothing to do in a function without a cycle.
     pub needs_cycle: bool,
-    /// What is done in its place to a function that is `optnone`.
+    /// What is done in its place to a function that is left unoptimized, such as an `optnone` one.
     pub if_optnone: Option<fn(&mut Func, &mut Context)>,
 }
 
@@ -105,6 +105,7 @@ pub static PASSES: &[Pass] = &[
     Pass::new("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be").or_if_optnone(ipo::inline::inline_forced_calls),
     Pass::new("function-attrs", Run::BottomUp(ipo::attributes::infer_attributes), "States what each function does to memory and control"),
     Pass::new("deadargelim", Run::BottomUp(ipo::arguments::drop_dead_arguments), "Stops computing arguments that are ignored"),
+    Pass::new("ee-instrument", Run::Module(crate::instrument::instrument_functions), "Calls the hooks that functions name for their entry and exit"),
     Pass::new("forceattrs", Run::Module(ipo::attributes::force_attributes), "Marks each function as one to be kept small").taking(&["optsize", "minsize"]),
     Pass::new("retarget", Run::Module(crate::retarget::retarget), "Lets functions use a later level of x86-64").taking(&["x86-64-v2", "x86-64-v3"]),
     Pass::new("strip-debug", Run::Module(crate::strip::strip_debug_information), "Removes debug information"),

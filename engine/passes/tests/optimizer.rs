@@ -31,3 +31,36 @@ fn optnone_is_honoured() {
     let (text, _) = combine(&HALVES.replace(") {", ") noinline optnone {"), None);
     assert!(text.contains("udiv"), "{text}");
 }
+
+/// The lines of text that `-O2` makes of functions with debug information, each of which calls the one before.
+fn lines_of_wrappers(levels: usize, calls: usize) -> usize {
+    let mut text = "declare i32 @leaf(i32)\n!llvm.dbg.cu = !{!0}\n!llvm.module.flags = !{!2}\n\
+        !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)\n\
+        !1 = !DIFile(filename: \"a.c\", directory: \"\")\n!2 = !{i32 2, !\"Debug Info Version\", i32 3}\n"
+        .to_owned();
+    for level in 0..=levels {
+        let [scope, variable, location] = [3, 4, 5].map(|first| format!("!{}", first + 3 * level));
+        let (callee, calls) =
+            if level == 0 { ("leaf".to_owned(), calls % 2) } else { (format!("f{}", level - 1), calls) };
+        let linkage = if level == levels { "" } else { "internal" };
+        text += &format!("define {linkage} i32 @f{level}(i32 %x0) !dbg {scope} {{\n");
+        text += &format!("#dbg_value(i32 %x0, {variable}, !DIExpression(), {location})\n");
+        for call in 0..calls {
+            text += &format!("%x{} = call i32 @{callee}(i32 %x{call}), !dbg {location}\n", call + 1);
+        }
+        text += &format!(
+            "ret i32 %x{calls}, !dbg {location}\n}}\n\
+             {scope} = distinct !DISubprogram(name: \"f\", line: {level}, unit: !0, spFlags: DISPFlagDefinition)\n\
+             {variable} = !DILocalVariable(name: \"x\", scope: {scope})\n{location} = !DILocation(line: 1, scope: {scope})\n"
+        );
+    }
+    let mut module = irmill_text::parse(text.as_bytes()).unwrap();
+    Optimizer::default().run(&Pipeline::parse("default<O2>").unwrap(), &mut module).unwrap();
+    irmill_text::print(&module).split(|&byte| byte == b'\n').count()
+}
+
+#[test]
+fn debug_information_stays_in_proportion_to_the_code() {
+    assert_eq!(lines_of_wrappers(14, 2), lines_of_wrappers(7, 2));
+    assert_eq!(lines_of_wrappers(400, 1), lines_of_wrappers(200, 1));
+}

@@ -50,6 +50,10 @@ pub enum Overlap {
 
 /// Answers alias queries for one function. An SSA value is taken to be the same at both accesses; where a back edge may
 /// lie between them, see [`Location::in_any_iteration`]. What is remembered holds until an object newly escapes.
+///
+/// A store may give memory a new type. So type tags prove only that a load, if it runs, does not read an earlier store,
+/// and only [`may_clobber`](Self::may_clobber), [`may_observe`](Self::may_observe) and
+/// [`types_differ`](Self::types_differ) use them.
 #[derive(Default)]
 pub struct Alias {
     escapes: FxHashMap<Value, bool>,
@@ -72,23 +76,49 @@ impl Alias {
         let objects = [first, second].map(|location| underlying_object(func, location.pointer));
         if objects[0] != objects[1] {
             let is_apart = objects.iter().all(|&object| func.op_of(object) == Opcode::Alloca)
-                || self.tags_exclude(func, first.tags, second.tags)
+                || first.tags.exclude_by_scope(func, second.tags)
                 || self.are_distinct(func, objects, [first.size, second.size]);
             return if is_apart { Overlap::No } else { Overlap::Maybe };
         }
         match offsets::overlap(func, first, second) {
-            Overlap::Maybe if self.tags_exclude(func, first.tags, second.tags) => Overlap::No,
+            Overlap::Maybe if first.tags.exclude_by_scope(func, second.tags) => Overlap::No,
             by_address => by_address,
         }
     }
 
-    /// Whether accesses with these tags never overlap.
+    /// Whether a load with one of these tags never reads what a store with the other has left.
     #[inline]
-    fn tags_exclude(&mut self, func: &Func, first: Tags, second: Tags) -> bool {
+    pub fn types_differ(&mut self, func: &Func, first: Tags, second: Tags) -> bool {
         let types = [first.tbaa, second.tbaa];
         let differ = types[0] != types[1] && !types.contains(&MdId::NULL);
         differ && *self.types.entry(types).or_insert_with(|| first.exclude_by_type(func, second))
-            || first.exclude_by_scope(func, second)
+    }
+
+    /// Whether an instruction may change what a later load reads.
+    #[inline]
+    pub fn may_clobber(&mut self, func: &Func, earlier: Inst, load: Location) -> bool {
+        !self.is_of_other_type(func, earlier, load) && self.may_write(func, earlier, load)
+    }
+
+    /// Whether an instruction may read what an earlier store has left.
+    #[inline]
+    pub fn may_observe(&mut self, func: &Func, later: Inst, store: Location) -> bool {
+        !self.is_of_other_type(func, later, store) && self.may_read(func, later, store)
+    }
+
+    fn is_of_other_type(&mut self, func: &Func, inst: Inst, location: Location) -> bool {
+        if location.tags.tbaa == MdId::NULL || !self.types_differ(func, Tags::of(func, inst), location.tags) {
+            return false;
+        }
+        match Location::of(func, inst) {
+            // An ordered access brings in other threads' work. Programs that plainly pun a type are taken at their word.
+            Some(own) => {
+                func.head(inst).atomic().ordering <= Ordering::Unordered
+                    && (underlying_object(func, own.pointer) != underlying_object(func, location.pointer)
+                        || offsets::overlap(func, own, location) != Overlap::Exact)
+            }
+            None => func.op(inst).is_call() && !func.call(inst).is_volatile(),
+        }
     }
 
     /// Whether an instruction may change the bytes at a location, or synchronize with a thread that does.
@@ -142,7 +172,7 @@ impl Alias {
             return true;
         }
         if effects.and(MemoryEffects::VISIBLE) == MemoryEffects::NONE
-            || self.tags_exclude(func, Tags::of(func, inst), location.tags)
+            || Tags::of(func, inst).exclude_by_scope(func, location.tags)
         {
             return false;
         }
@@ -184,6 +214,13 @@ pub fn argument_effects(call: &Call, index: usize) -> MemoryEffects {
         _ if has(AttrKind::WriteOnly) => MemoryEffects::WRITE,
         _ => MemoryEffects::ANY,
     }
+}
+
+/// Whether a `memcpy` or `memmove` may be there to let bytes be read as another type. Front ends tag the copies that
+/// stay within one type.
+pub fn may_change_type(func: &Func, copy: Inst) -> bool {
+    func.module.metadata.has_type_tags()
+        && [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT].iter().all(|&kind| func.attached(copy, kind).is_none())
 }
 
 /// Whether the memory behind a pointer stays as it is for as long as the function runs.

@@ -37,7 +37,13 @@ impl Tags {
         Self { tbaa: self.tbaa, ..Self::default() }
     }
 
-    /// Whether the types of two accesses keep them apart.
+    /// Whether the access may be to memory of any type, as one of `char` may.
+    pub fn is_untyped(self, func: &Func) -> bool {
+        let scalar = Path::of(func, self.tbaa).map(|path| Path { base: path.scalar, offset: 0, ..path });
+        scalar.is_none_or(|scalar| scalar.steps(func).count() <= 2)
+    }
+
+    /// Whether a load with one of the types never reads what a store with the other has left.
     pub fn exclude_by_type(self, func: &Func, other: Self) -> bool {
         types_exclude(func, self.tbaa, other.tbaa) == Some(true)
     }

@@ -74,7 +74,8 @@ pub(super) fn fold(module: &mut Module, head: Head, operands: &[Value]) -> Optio
         Opcode::ICmp => return Some(Value::bool(head.predicate().holds(first, module.as_int(operands[1])?))),
         Opcode::Trunc | Opcode::ZExt => Some(first.zext(module.types.int_width(head.ty)?)),
         Opcode::SExt => Some(first.sext(module.types.int_width(head.ty)?)),
-        op if op.is_int_binary() => int_binary(op, head.flags, first, module.as_int(operands[1])?),
+        // Any value refines poison. Programs that overflow expect the one that the machine would give.
+        op if op.is_int_binary() => int_binary(op, Flags::NONE, first, module.as_int(operands[1])?),
         _ => return None,
     };
     Some(match result {

@@ -34,8 +34,8 @@ pub fn constant_bytes<'f>(func: &'f Func, pointer: Value) -> Option<&'f [u8]> {
 
 /// The content of the constant global that a pointer leads into, and the offset.
 fn constant_behind(func: &Func, (base, offset): (Value, i64)) -> Option<(Value, u64)> {
-    let global = func.module.global(base.as_global()?);
-    Some((global.definitive_init().filter(|_| global.is_constant)?, offset.try_into().ok()?))
+    let id = base.as_global().filter(|&id| func.module.global(id).is_constant)?;
+    Some((func.module.definitive_init(id)?, offset.try_into().ok()?))
 }
 
 pub(super) fn reinterpret(module: &mut Module, value: Value, ty: TypeId) -> Option<Value> {

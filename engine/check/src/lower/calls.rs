@@ -36,6 +36,12 @@ impl Lowering<'_> {
                 self.push(inst, Kind::Unsupported("an operand bundle or `callbr`"), to, lanes);
                 return Some(());
             }
+            _ if head.tail() == TailKind::MustTail
+                && matches!(module.types.signature(call.signature.function_type), Some((.., true))) =>
+            {
+                self.push(inst, Kind::Unsupported("a `musttail` call that hands on variable arguments"), to, lanes);
+                return Some(());
+            }
             _ => {}
         }
         let types: Vec<TypeId> = call.args.iter().map(|&arg| self.ty(arg)).collect();

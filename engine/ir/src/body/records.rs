@@ -4,6 +4,7 @@
 use std::iter::successors;
 
 use bumpalo::Bump;
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Body, Column, END, linked};
@@ -115,6 +116,8 @@ impl<'a> Records<'a> {
 
 /// How many replacements and salvaged instructions one record is followed through.
 const SALVAGE_STEPS: usize = 32;
+/// Up to this many records in a row are not searched for repeats.
+const SHORT_RUN: usize = 16;
 
 impl Body<'_> {
     #[inline]
@@ -129,6 +132,20 @@ impl Body<'_> {
         let next = |id: u32| self.records.next[id as usize];
         let ids = successors(last.map(next), move |&id| (Some(id) != last).then(|| next(id)));
         ids.filter_map(|id| Some((RecordId(id), self.records.records[id as usize].as_ref()?)))
+    }
+
+    /// The records before an instruction. Of a long run, which repeated code has left, those that a later one overrides
+    /// are missing.
+    pub fn effective_records(&self, inst: Inst) -> SmallVec<[DebugRecord; 4]> {
+        let mut records: SmallVec<[DebugRecord; 4]> = self.records(inst).map(|(_, record)| *record).collect();
+        if records.len() > SHORT_RUN {
+            let mut seen = FxHashSet::default();
+            records.reverse();
+            records
+                .retain(|one| seen.insert((one.kind as u8, one.variable, one.location, one.expression, one.assign_id)));
+            records.reverse();
+        }
+        records
     }
 
     /// Every record in the order of creation, those of erased blocks too.
@@ -192,8 +209,7 @@ impl Body<'_> {
 
     /// Appends to `block` a copy of the records before `from`, with their values mapped.
     pub fn copy_records(&mut self, from: Inst, block: Block, mut map: impl FnMut(Value) -> Value) {
-        let originals: SmallVec<[DebugRecord; 4]> = self.records(from).map(|(_, record)| *record).collect();
-        for mut record in originals {
+        for mut record in self.effective_records(from) {
             let mut map = |body: &Self, value: Value| value.get().map_or(value, |value| map(body.replacement(value)));
             (record.value, record.address) = (map(self, record.value), map(self, record.address));
             if let Some(list) = record.list {

@@ -273,6 +273,11 @@ pub struct Metadata {
     kind_names: Pool<u8>,
     /// One for each kind, so that adding a location does not hash every type.
     indexes: Vec<Index>,
+    has_type_tags: bool,
+}
+
+fn holds_type_tag(attachments: &[Attachment]) -> bool {
+    attachments.iter().any(|attachment| attachment.kind == AttachmentKind::TBAA)
 }
 
 impl Default for Metadata {
@@ -289,7 +294,13 @@ impl Default for Metadata {
 
 impl Metadata {
     pub(crate) fn from_pools(nodes: Pool<u32>, attachments: Pool<Attachment>, kind_names: Pool<u8>) -> Self {
-        Self { nodes, attachments, kind_names, indexes: vec![Index::default(); MdKind::ALL.len()] }
+        let has_type_tags = (0..attachments.len() as u32).any(|list| holds_type_tag(attachments.get(list)));
+        Self { nodes, attachments, kind_names, indexes: vec![Index::default(); MdKind::ALL.len()], has_type_tags }
+    }
+
+    /// False only if no instruction of the module has `!tbaa`.
+    pub fn has_type_tags(&self) -> bool {
+        self.has_type_tags
     }
 
     pub fn pools(&self) -> (&Pool<u32>, &Pool<Attachment>, &Pool<u8>) {
@@ -387,6 +398,7 @@ impl Metadata {
     pub fn add_attachments(&mut self, attachments: &[Attachment]) -> Attachments {
         let mut sorted = SmallVec::<[Attachment; 8]>::from_slice(attachments);
         sorted.sort_by_key(|attachment| attachment.kind);
+        self.has_type_tags |= holds_type_tag(attachments);
         Attachments(self.attachments.intern(&sorted))
     }
 

@@ -47,6 +47,7 @@ pub fn has_right_type(types: &Types, intrinsic: Intrinsic, function_type: TypeId
             (ObjectSize, &[pointer, BOOL, BOOL, BOOL]) => types.is_int(ret) && types.is_ptr(pointer),
             (Assume, [BOOL]) | (NoAliasScopeDecl, [TypeId::METADATA]) | (LocalEscape | Trap, []) => is_void,
             (LifetimeStart | LifetimeEnd | StackRestore, &[pointer]) => is_void && types.is_ptr(pointer),
+            (ConvergenceEntry | ConvergenceLoop | ConvergenceAnchor, []) => ret == TypeId::TOKEN,
             (StackSave, []) => types.is_ptr(ret),
             (Memcpy | Memmove | Memset, &[target, source, len, BOOL]) => {
                 let has_source = if intrinsic == Memset { source == TypeId::I8 } else { types.is_ptr(source) };

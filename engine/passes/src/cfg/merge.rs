@@ -1,6 +1,6 @@
 //! Merges a block with its only successor, and routes edges around blocks that do nothing.
 
-use irmill_ir::{AttachmentKind, Block, Func, Inst, Opcode, Value};
+use irmill_ir::{AttachmentKind, Block, Func, Inst, Intrinsic, Opcode, Value};
 
 use super::Queue;
 use crate::edit::cfg::{distinct_predecessors, has_movable_edges, move_tail};
@@ -30,6 +30,12 @@ pub(super) fn absorb_successor(func: &mut Func, block: Block, queue: &mut Queue)
     let next = func
         .jump_target(block)
         .filter(|&next| next != block && func.predecessor_count(next) == 1 && !func.is_address_taken(next))?;
+    // A loop's token must be the first convergent operation of its block.
+    if func.module.declares(Intrinsic::ConvergenceLoop)
+        && func.insts(next).any(|inst| func.intrinsic(inst) == Intrinsic::ConvergenceLoop)
+    {
+        return None;
+    }
     simplify_phis(func, next);
     let first = func.first(next).filter(|&first| func.op(first) != Opcode::Phi)?;
     let jump = func.terminator(block);

@@ -1,6 +1,6 @@
 //! `memcpy`, `memmove` and `memset`: small ones become stores, and a copy of a copy reads the original.
 
-use irmill_analysis::alias::{Alias, Location};
+use irmill_analysis::alias::{Alias, Location, may_change_type};
 use irmill_analysis::pointers::underlying_object;
 use irmill_ir::{Func, Inst, Intrinsic, Opcode};
 
@@ -13,7 +13,7 @@ const MAX_DISTANCE: usize = 24;
 pub(super) fn fold(func: &mut Func, call: Inst, intrinsic: Intrinsic) -> Folded {
     let [_, to, from, size] = func.leading(call);
     match func.as_int(size).and_then(|size| size.to_u64()) {
-        _ if to == from => {}
+        _ if to == from && !may_change_type(func, call) => {}
         Some(0) => {}
         Some(size @ (1 | 2 | 4 | 8)) => {
             let (aligns, ty) =

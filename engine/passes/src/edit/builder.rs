@@ -1,6 +1,8 @@
 //! Makes instructions at one place, folding as it goes.
 
-use irmill_ir::{Align, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{
+    Align, AttrList, Flags, Func, GlobalId, Head, Inst, Int, Intrinsic, Opcode, Predicate, Signature, TypeId, Value,
+};
 use smallvec::SmallVec;
 
 use crate::simplify::simplify;
@@ -111,6 +113,15 @@ impl<'f, 'a> Builder<'f, 'a> {
         let (head, callee) = self.func.intrinsic_head(intrinsic, overloads, ret, args);
         let operands: SmallVec<[Value; 5]> = [callee].into_iter().chain(args.iter().copied()).collect();
         self.emit(head, &operands)
+    }
+
+    /// A plain call, with no attributes of its own.
+    pub fn call_function(&mut self, callee: GlobalId, function_type: TypeId, args: &[Value]) -> Inst {
+        let (ret, ..) = self.func.module.types.signature(function_type).expect("a function's type");
+        let signature = Signature { function_type, calling_convention: 0, attrs: AttrList::EMPTY, bundles: &[] };
+        let head = Head::new(Opcode::Call, ret).with_signature(self.func.module.add_signature(signature));
+        let operands: SmallVec<[Value; 5]> = [callee.into()].into_iter().chain(args.iter().copied()).collect();
+        self.func.insert(self.before, head, &operands)
     }
 
     /// An intrinsic such as `umin`, which yields and is named after its first argument's type.

@@ -46,6 +46,7 @@ impl Induction<'_, '_> {
         for (inst, form) in forms {
             let mut expander = shared.clone();
             expander.trust(func, &mut self.evolution, inst.into());
+            expander.freeze_repeats(&self.evolution, form);
             plans.push((inst, form, expander.cost(func, &self.evolution, form), expander));
         }
         let mut is_closed = is_idle && plans.iter().map(|plan| plan.2).sum::<usize>() <= MAX_CLOSED_FORM_COST;

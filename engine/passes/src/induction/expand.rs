@@ -2,7 +2,7 @@
 
 use irmill_analysis::evolution::{Evolution, Expr, Node, Recurrence, entry_and_next};
 use irmill_analysis::loops::Loop;
-use irmill_analysis::poison::{is_never_poison, poison_implies, poisoning_operands};
+use irmill_analysis::poison::{is_never_poison, is_well_defined, poison_implies, poisoning_operands};
 use irmill_ir::{Func, Head, Inst, Int, Intrinsic, Opcode, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -23,11 +23,13 @@ pub struct Expander {
     before: Inst,
     trusted: SmallVec<[Value; 16]>,
     values: SmallVec<[(Expr, Value); 16]>,
+    /// The parts that must have one value at all their uses.
+    repeated: SmallVec<[Expr; 4]>,
 }
 
 impl Expander {
     pub fn new(before: Inst) -> Self {
-        Self { before, trusted: SmallVec::new(), values: SmallVec::new() }
+        Self { before, trusted: SmallVec::new(), values: SmallVec::new(), repeated: SmallVec::new() }
     }
 
     /// An expander at the end of a loop's preheader, for results that matter only if the loop's first exit test runs.
@@ -100,8 +102,35 @@ impl Expander {
         cost
     }
 
+    /// Has the parts frozen that an expression uses twice, since each use of an `undef` may see another value.
+    pub fn freeze_repeats(&mut self, evolution: &Evolution, expr: Expr) {
+        let (mut parts, mut next): (SmallVec<[Expr; 16]>, _) = (smallvec![expr], 0);
+        while let Some(&expr) = parts.get(next) {
+            next += 1;
+            for part in evolution
+                .node(expr)
+                .parts()
+                .into_iter()
+                .filter(|_| self.known(expr).is_none())
+                .collect::<SmallVec<[_; 4]>>()
+            {
+                if parts.contains(&part) { self.repeated.push(part) } else { parts.push(part) }
+            }
+        }
+    }
+
     /// `None` if a recurrence needs a new phi in a loop that is not in canonical form.
     pub fn expand(&mut self, func: &mut Func, evolution: &mut Evolution, expr: Expr) -> Option<Value> {
+        let value = self.compute(func, evolution, expr)?;
+        if !self.repeated.contains(&expr) || is_well_defined(func, value) {
+            return Some(value);
+        }
+        let frozen = self.emit(func, evolution, Head::new(Opcode::Freeze, func.ty(value)), &[value]);
+        self.values.insert(0, (expr, frozen));
+        Some(frozen)
+    }
+
+    fn compute(&mut self, func: &mut Func, evolution: &mut Evolution, expr: Expr) -> Option<Value> {
         let width = evolution.width(expr);
         if let Some(value) = self.known(expr) {
             return Some(value);

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use irmill_ir::{Bump, ConstantWalk, GlobalId, Linkage, Module};
+use irmill_ir::{AttrKind, Bump, ConstantWalk, GlobalId, Linkage, Module};
 
 use super::inline::Summary;
 use super::{dead, is_discardable};
@@ -28,8 +28,6 @@ struct Node {
 pub struct CallGraph {
     /// By global. Globals that are added later have no node.
     nodes: Vec<Node>,
-    /// Whether the module lets a shared library's symbols be replaced at load time.
-    is_interposable: bool,
     /// For the inliner's thawed callees.
     pub(super) arena: Bump,
 }
@@ -43,16 +41,10 @@ impl CallGraph {
             module.references(id).for_each(|value| walk.visit(module, value, |named| mentions[named.index()] += 1));
         }
         dead::named_by_metadata(module, &mut walk).into_iter().for_each(|named| mentions[named.index()] += 1);
-        let mut graph = Self { nodes, ..Self::without_calls(module) };
+        let mut graph = Self { nodes, ..Self::default() };
         module.definitions().for_each(|id| graph.enter_calls(module, id));
         graph.nodes.iter_mut().zip(mentions).for_each(|(node, mentions)| node.escapes = mentions > node.calls);
         graph
-    }
-
-    /// Enough to tell which definitions can be trusted.
-    pub fn without_calls(module: &Module) -> Self {
-        let flag = module.flag("SemanticInterposition").and_then(|flag| module.metadata.get(flag).as_value());
-        Self { is_interposable: flag.is_some_and(|flag| !module.is_zero(flag)), ..Self::default() }
     }
 
     fn enter_calls(&mut self, module: &Module, id: GlobalId) {
@@ -115,17 +107,19 @@ impl CallGraph {
         module.global(id).linkage.is_local() && !self.nodes[id.index()].escapes
     }
 
-    /// Whether the definition that the program ends up with behaves as the source of this one does.
-    pub fn keeps_meaning(&self, module: &Module, id: GlobalId) -> bool {
-        let global = module.global(id);
-        !global.linkage.is_interposable() && (!self.is_interposable || global.dso_local || global.is_always_dso_local())
+    /// Whether a function is called, and its address is not taken.
+    pub fn is_only_called(&self, id: GlobalId) -> bool {
+        self.calls_of(id) > 0 && !self.nodes[id.index()].escapes
     }
 
     /// Whether the program ends up with this very definition. Another module's copy may be optimized differently, and
     /// do what this one no longer does.
     pub fn is_exact(&self, module: &Module, id: GlobalId) -> bool {
         let linkage = module.global(id).linkage;
-        self.keeps_meaning(module, id) && (linkage.is_local() || linkage == Linkage::External)
+        // A `nobuiltin` definition stands for a library function, which callers may take it for.
+        !module.is_interposable(id)
+            && !module.has_attr(id, AttrKind::NoBuiltin)
+            && (linkage.is_local() || linkage == Linkage::External)
     }
 
     /// Notes that a function has lost its last call.

@@ -1,8 +1,10 @@
 //! `globaldce` and `elim-avail-extern`: the removal of globals that the module can do without.
 
-use irmill_ir::{ComdatId, ConstantWalk, GlobalId, GlobalKind, Linkage, MdId, MdKind, Module};
+use irmill_ir::{
+    AttrKind, ComdatId, ConstantWalk, DllStorage, GlobalId, GlobalKind, Linkage, MdId, MdKind, Module, Visibility,
+};
 
-use super::is_discardable;
+use super::{CallGraph, is_discardable};
 use crate::Context;
 
 pub fn remove_dead_globals(module: &mut Module, cx: &mut Context) {
@@ -72,8 +74,24 @@ pub fn drop_borrowed_definitions(module: &mut Module, cx: &mut Context) {
         return;
     }
     drop(aliases);
-    for id in module.order.iter().copied().filter(is_borrowed).collect::<Vec<_>>() {
-        module.drop_definition(id);
-        cx.count("dropped");
+    let (forced, others): (Vec<GlobalId>, Vec<GlobalId>) =
+        module.order.iter().copied().filter(is_borrowed).partition(|&id| module.has_attr(id, AttrKind::AlwaysInline));
+    cx.count_many("dropped", others.len());
+    others.into_iter().for_each(|id| module.drop_definition(id));
+    if forced.is_empty() {
+        return;
+    }
+    // Libraries have no symbol for a function that is always inlined, so a call that was left needs this body.
+    let graph = CallGraph::new(module);
+    for id in forced {
+        if graph.is_only_called(id) {
+            let global = module.global_mut(id);
+            (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+            (global.dll_storage, global.dso_local) = (DllStorage::Default, true);
+            cx.count("kept for calls");
+        } else {
+            module.drop_definition(id);
+            cx.count("dropped");
+        }
     }
 }

@@ -4,7 +4,7 @@
 use irmill_analysis::pointers::as_gep;
 use irmill_ir::{Bump, Const, ConstantWalk, Func, GlobalId, GlobalKind, Inst, Module, Opcode, StrId, TypeKind, Value};
 
-use super::{CallGraph, dead, may_optimize};
+use super::{dead, may_optimize};
 use crate::Context;
 use crate::edit::erase_with_operands;
 
@@ -143,14 +143,15 @@ fn call_through_aliases(module: &mut Module, cx: &mut Context, arena: &mut Bump)
     if module.globals_of(GlobalKind::Alias).next().is_none() {
         return;
     }
-    let graph = CallGraph::new(module);
     let resolve = |module: &Module, callee: Value| {
         let alias = callee.as_global().filter(|&id| module.global(id).kind == GlobalKind::Alias)?;
         let target = module.global(alias).init.as_global().filter(|&id| module.has_body(id))?;
         // A local name in a comdat goes when the linker drops that comdat.
         let is_nameable =
             !module.global(target).linkage.is_local() || module.global(target).comdat == Default::default();
-        (is_nameable && graph.keeps_meaning(module, alias) && graph.keeps_meaning(module, target)).then_some(target)
+        // The alias names this very body, whatever the loader binds the target's name to, and the reverse.
+        let binds_here = |id| !module.is_interposable(id) && !module.global(id).is_preemptible();
+        (is_nameable && binds_here(alias) && binds_here(target)).then_some(target)
     };
     for id in module.definitions().filter(|&id| may_optimize(module, id)).collect::<Vec<_>>() {
         if module.frozen(id).operands().iter().any(|&operand| resolve(module, operand).is_some()) {

@@ -1,9 +1,9 @@
 //! Calls of the C library whose result is known, or that something cheaper can stand for. `instcombine` applies these.
 
-use irmill_analysis::fold::constant_bytes;
 use irmill_ir::{Align, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TailKind, TypeId, Value};
 use smallvec::SmallVec;
 
+use super::contents::known_bytes;
 use super::{is_switched_off, recognize};
 use crate::edit::Builder;
 
@@ -58,9 +58,9 @@ struct Folder<'f, 'a>(Builder<'f, 'a>);
 
 impl Folder<'_, '_> {
     /// A constant string without its terminator.
-    fn text(&self, pointer: Value) -> Option<&[u8]> {
-        let bytes = constant_bytes(self.0.func, pointer)?;
-        bytes.get(..bytes.iter().position(|&byte| byte == 0)?)
+    fn text(&self, pointer: Value) -> Option<Vec<u8>> {
+        let bytes = known_bytes(self.0.func, pointer)?;
+        Some(bytes[..bytes.iter().position(|&byte| byte == 0)?].to_vec())
     }
 
     fn size(&self, value: Value) -> Option<usize> {
@@ -78,7 +78,8 @@ impl Folder<'_, '_> {
     }
 
     fn compare_texts(&mut self, left: Value, right: Value, most: usize) -> Option<Value> {
-        match [left, right].map(|side| self.text(side).map(|text| &text[..text.len().min(most)])) {
+        let texts = [left, right].map(|side| self.text(side));
+        match texts.each_ref().map(|text| text.as_ref().map(|text| &text[..text.len().min(most)])) {
             [Some(left), Some(right)] => Some(left.cmp(right)).map(|order| order as i128),
             _ if most <= 1 || left == right => return self.compare_bytes(left, right, most),
             [Some([]), _] | [_, Some([])] => return self.compare_bytes(left, right, 1),
@@ -88,7 +89,8 @@ impl Folder<'_, '_> {
     }
 
     fn compare_bytes(&mut self, left: Value, right: Value, size: usize) -> Option<Value> {
-        let order = match [left, right].map(|side| constant_bytes(self.0.func, side)?.get(..size)) {
+        let known = [left, right].map(|side| known_bytes(self.0.func, side));
+        let order = match known.each_ref().map(|bytes| bytes.as_ref()?.get(..size)) {
             [Some(left), Some(right)] => left.cmp(right) as i128,
             _ if size == 0 || left == right => 0,
             _ if size == 1 => {
@@ -104,9 +106,9 @@ impl Folder<'_, '_> {
     }
 
     fn find(&mut self, pointer: Value, byte: Value, size: usize) -> Option<Value> {
-        let (bytes, wanted) =
-            (constant_bytes(self.0.func, pointer)?.get(..size)?, self.0.func.as_int(byte)?.unsigned() as u8);
-        Some(match bytes.iter().position(|&byte| byte == wanted) {
+        let wanted = self.0.func.as_int(byte)?.unsigned() as u8;
+        let position = known_bytes(self.0.func, pointer)?.get(..size)?.iter().position(|&byte| byte == wanted);
+        Some(match position {
             Some(offset) => self.0.offset_by(pointer, offset as i64, Flags::INBOUNDS | Flags::NSW),
             None => self.0.func.module.zero(TypeId::PTR),
         })

@@ -1,5 +1,6 @@
 //! The C library: which declarations are its functions, and `inferattrs`, which states what each of them does.
 
+mod contents;
 pub mod fold;
 
 use irmill_ir::{Attr, AttrKind, AttrList, AttrSet, Captures, GlobalId, GlobalKind, MemoryEffects, Module, TypeId};
@@ -99,6 +100,10 @@ fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
     let has_type = (fixed.len(), letters != fixed) == (1 + params.len(), is_variadic)
         && fixed.chars().zip([ret].iter().chain(params)).all(suits);
     (has_type && !is_switched_off(module, module.attrs.of_function(global.attrs), name)).then_some((fixed, does))
+}
+
+pub fn is_library_function(module: &Module, id: GlobalId) -> bool {
+    recognize(module, id).is_some()
 }
 
 pub fn describe_declarations(module: &mut Module, cx: &mut Context) {

@@ -163,6 +163,7 @@ impl Run {
             |inst: Inst, pointer| Location { pointer, size: None, tags: Tags::of(func, inst).without_scopes() };
         let writes = || self.members.iter().copied().filter(|&inst| func.op(inst) != Opcode::Load);
         let mut others = accesses.iter().copied().filter(|inst| !self.members.contains(inst));
+        // The writes move ahead of the other accesses, so their types prove nothing.
         let is_apart = others.all(|other| {
             writes().all(|write| !alias.may_access(func, other, region(write, self.to.pointer)))
                 && !matches!(self.content, Content::Read(from) if alias.may_write(func, other, Location::new(from.pointer, None)))

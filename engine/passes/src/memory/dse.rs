@@ -175,7 +175,7 @@ impl Search<'_> {
         self.steps -= 1;
         let mut asks_alias = || {
             self.steps -= 4;
-            all_if(self.alias.may_read(func, inst, write.location))
+            all_if(self.alias.may_observe(func, inst, write.location))
         };
         match kind {
             _ if !func.is_placed(inst) => [0, 0],

@@ -4,6 +4,7 @@ mod accumulator;
 mod marking;
 mod site;
 
+use irmill_analysis::pointers::is_static_alloca;
 use irmill_ir::{AttrKind, Block, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -57,8 +58,9 @@ fn can_reuse_frame(func: &Func) -> bool {
         [ByVal, InAlloca, Preallocated, SwiftError].into_iter().all(|kind| func.arg_attr(index, kind).is_none())
     };
     let is_fixed = |inst| match func.op(inst) {
-        Opcode::Alloca => func.block_of(inst) == func.entry() && func.operand(inst, 0).is_const(),
-        _ => func.intrinsic(inst) != Intrinsic::LocalEscape,
+        Opcode::Alloca => is_static_alloca(func, inst),
+        // These two must stay in the entry block.
+        _ => !matches!(func.intrinsic(inst), Intrinsic::LocalEscape | Intrinsic::ConvergenceEntry),
     };
     !is_variadic && (0..func.args().len()).all(is_plain) && func.all_insts().all(is_fixed)
 }

@@ -143,6 +143,18 @@ pub(crate) fn repeat_byte(builder: &mut Builder, byte: Value, ty: TypeId) -> Val
         return builder.func.module.zero(ty);
     }
     let size = size_of(builder, ty) as u32;
+    if !builder.func.module.types.is_vector(ty) {
+        // Scalar code stays scalar: the function may have no right to vector registers.
+        let wide = int_like(builder, ty);
+        let (byte, filled) = (builder.resize(byte, wide, false), size.min(8));
+        let mut bits = builder.binary_by(Opcode::Mul, Flags::NUW, byte, (u64::MAX / 255 >> (64 - 8 * filled)).into());
+        for filled in std::iter::successors(Some(filled), |filled| Some(2 * filled)).take_while(|&filled| filled < size)
+        {
+            let above = builder.binary_by(Opcode::Shl, Flags::NONE, bits, (8 * filled).into());
+            bits = builder.binary(Opcode::Or, Flags::NONE, bits, above);
+        }
+        return reinterpret(builder, bits, ty);
+    }
     let bytes_type = builder.func.module.types.vector(TypeId::I8, size);
     let bytes = if byte.is_const() {
         builder.func.module.splat(bytes_type, byte)

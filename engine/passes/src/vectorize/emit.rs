@@ -16,6 +16,7 @@ type Values = SmallVec<[Value; 8]>;
 pub fn emit(func: &mut Func, graph: &Graph, locate: &impl Fn(Place) -> Inst) -> Vec<Value> {
     let (live, mut values) = (graph.live(), vec![Value::NONE; graph.len()]);
     let mut work: Vec<NodeId> = live.iter().rev().copied().collect();
+    work.extend(graph.early_loads.iter().rev().filter(|load| live.binary_search(load).is_ok()));
     while let Some(&id) = work.last() {
         let node = &graph[id];
         let inputs = if matches!(node.op, Op::Phi(_)) { &[] } else { &node.inputs[..] };

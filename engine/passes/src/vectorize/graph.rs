@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::target::lane_bits;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
 
 impl NodeId {
@@ -167,6 +167,8 @@ pub struct Graph {
     nodes: Vec<Node>,
     /// The stores, and the nodes whose results are wanted.
     roots: SmallVec<[NodeId; 8]>,
+    /// Loads that run before all stores at their place, whenever they were added.
+    pub early_loads: Vec<NodeId>,
 }
 
 impl Index<NodeId> for Graph {
@@ -194,12 +196,13 @@ impl Graph {
     }
 
     pub fn with_capacity(nodes: usize) -> Self {
-        Self { nodes: Vec::with_capacity(nodes), roots: SmallVec::new() }
+        Self { nodes: Vec::with_capacity(nodes), ..Self::default() }
     }
 
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.roots.clear();
+        self.early_loads.clear();
     }
 
     pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {

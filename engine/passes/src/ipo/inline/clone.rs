@@ -1,16 +1,17 @@
 //! Copies a callee's body in place of a call. Each instruction is folded as it is made, and blocks that the arguments
 //! rule out are never copied.
 
+use irmill_analysis::pointers::is_static_alloca;
 use irmill_ir::{Align, AttachmentKind, Attachments, AttrKind, Block, Body, DebugRecord, Func, Head, Inst, Intrinsic};
-use irmill_ir::{Notes, Opcode, StrId, TailKind, TypeId, Value, ValueKind};
+use irmill_ir::{Flags, Notes, Opcode, StrId, TailKind, TypeId, Value, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::funclets::{self, Caught};
 use super::locations::Locations;
 use super::scopes::Scopes;
-use super::summary::is_static_alloca;
 use super::unwind::Unwinding;
-use super::{Callee, Summary};
+use super::{Callee, Summary, bundles, strict};
 use crate::edit::cfg::{decided_target, move_tail};
 use crate::edit::{Builder, set_pointer_aligns};
 use crate::simplify::simplify;
@@ -67,6 +68,13 @@ pub fn replace_call(func: &mut Func, call: Inst, callee: &Callee, summary: &Summ
         move_tail(func, call, rest);
         func.append_jump(top, rest);
     }
+    let funclet = bundles::operands(func, call, bundles::FUNCLET).and_then(|pad| pad.first().copied());
+    let is_caught = funclet.is_some()
+        && summary.has_funclets
+        && func.op(call) == Opcode::Call
+        && Caught::from_row(func, 0).holds(func, call);
+    let is_strict = |id| func.module.has_attr(id, AttrKind::StrictFp);
+    let becomes_strict = is_strict(func.id()) && !is_strict(callee.body.id());
     let unwinding = Unwinding::take_from(func, call);
     let first_new = func.rows();
     let mut cloner = Cloner {
@@ -90,8 +98,14 @@ pub fn replace_call(func: &mut Func, call: Inst, callee: &Callee, summary: &Summ
     cloner.pass_arguments();
     cloner.copy_blocks();
     let copy = cloner.finish();
+    if becomes_strict {
+        strict::constrain(func, first_new);
+    }
     if let Some(unwinding) = unwinding {
         unwinding.catch_from(func, first_new);
+    }
+    if let Some(funclet) = funclet {
+        funclets::nest(func, first_new, funclet, is_caught);
     }
     copy
 }
@@ -181,15 +195,21 @@ impl<'c> Cloner<'c, '_, '_> {
     fn copy_inst(&mut self, inst: Inst) {
         let (body, head) = (self.body(), self.body().head(inst));
         if body.has_records() && self.locations.keeps_debug_information() {
-            body.records(inst).for_each(|(_, &record)| self.copy_record(record));
+            body.effective_records(inst).into_iter().for_each(|record| self.copy_record(record));
         }
         self.values[inst.index()] = match head.op {
             Opcode::Phi => self.copy_phi(inst),
             Opcode::Alloca if is_static_alloca(body, inst) => {
                 let slot = self.add_slot(head, body.operand(inst, 0));
                 self.func.notes_mut(slot.as_inst().expect("a slot")).attachments = self.attachments(inst);
-                self.unmarked.push(slot);
+                self.unmarked.extend((!head.flags.contains(Flags::SWIFT_ERROR)).then_some(slot));
                 slot
+            }
+            Opcode::Call
+                if self.summary.takes_token
+                    && body.call_in(self.func.module, inst).intrinsic() == Intrinsic::ConvergenceEntry =>
+            {
+                bundles::operands(self.func, self.call, bundles::CONVERGENCE).expect("a token")[0]
             }
             Opcode::Ret => return self.copy_return(inst),
             Opcode::CondBr | Opcode::Switch if self.fold_branch(inst) => return,
@@ -247,6 +267,12 @@ impl<'c> Cloner<'c, '_, '_> {
 
     fn copy_return(&mut self, ret: Inst) {
         let value = self.body().operands(ret).first().map_or(Value::NONE, |&value| self.map(value));
+        // Nothing may come between a `musttail` call and its return.
+        let last = self.current.and_then(|block| self.func.last(block));
+        if last.is_some_and(|last| is_musttail(self.func, last)) {
+            self.emit(ret, self.body().head(ret), value.get().as_slice());
+            return;
+        }
         let tail = self.func.block_of(self.after);
         self.returns.push((value, self.current.unwrap_or(tail)));
         if self.current.is_some() {
@@ -256,10 +282,12 @@ impl<'c> Cloner<'c, '_, '_> {
 
     fn copy_call(&mut self, inst: Inst, mut operands: SmallVec<[Value; 8]>) -> Inst {
         let (body, mut head) = (self.body(), self.body().head(inst));
-        // Through its arguments, it may reach the caller's stack.
-        if head.tail() == TailKind::Tail && self.func.head(self.call).tail() != TailKind::Tail {
-            head = head.with_tail(TailKind::None);
-        }
+        // It is a tail call only as far as the call was, since through its arguments it may reach the caller's stack.
+        head = match (head.tail(), self.func.head(self.call).tail()) {
+            (TailKind::None | TailKind::NoTail, _) | (_, TailKind::MustTail) => head,
+            (_, TailKind::Tail) => head.with_tail(TailKind::Tail),
+            _ => head.with_tail(TailKind::None),
+        };
         let intrinsic = operands[0].as_global().map_or(Intrinsic::None, |id| self.func.module.intrinsic(id));
         match (intrinsic, operands.get(1).and_then(|list| list.as_meta())) {
             (Intrinsic::NoAliasScopeDecl, Some(list)) => operands[1] = self.scopes.renew(self.func, list).into(),
@@ -267,6 +295,15 @@ impl<'c> Cloner<'c, '_, '_> {
             _ => {}
         }
         let copy = self.emit(inst, head, &operands);
+        if is_musttail(body, inst) {
+            bundles::forward_varargs(self.func, copy, self.call);
+        }
+        // The caller's frame lies below the callee's.
+        if let Some(outer) = bundles::operands(self.func, self.call, bundles::DEOPT).map(<[Value]>::to_vec)
+            && bundles::operands(self.func, copy, bundles::DEOPT).is_some()
+        {
+            bundles::prepend(self.func, copy, bundles::DEOPT, &outer);
+        }
         if intrinsic == Intrinsic::None {
             let is_telling = |new: Value| new.is_const() || self.func.op_of(new) == Opcode::Alloca;
             let gains = |(&old, &new): (&Value, &Value)| {
@@ -316,6 +353,9 @@ impl<'c> Cloner<'c, '_, '_> {
     }
 
     fn copy_record(&mut self, mut record: DebugRecord) {
+        if !self.locations.keeps_record(self.func, record.location, &self.summary.inlined_calls) {
+            return;
+        }
         let body = self.body();
         // A record may name a value that does not reach it.
         let map = |cloner: &mut Self, value: Value| match cloner.map(value) {
@@ -356,11 +396,13 @@ impl<'c> Cloner<'c, '_, '_> {
             func.notes_mut(made.as_inst().expect("a call")).location = location;
             made
         };
-        for slot in self.unmarked {
+        // The return that follows a `musttail` call ends all that the callee began.
+        let goes_on = !is_musttail(func, call);
+        for slot in self.unmarked.into_iter().filter(|_| goes_on) {
             mark(func, call, Intrinsic::LifetimeStart, func.ty(slot), TypeId::VOID, &[slot]);
             mark(func, after, Intrinsic::LifetimeEnd, func.ty(slot), TypeId::VOID, &[slot]);
         }
-        if self.summary.has_dynamic_stack {
+        if self.summary.has_dynamic_stack && goes_on {
             let saved = mark(func, call, Intrinsic::StackSave, TypeId::PTR, TypeId::PTR, &[]);
             mark(func, after, Intrinsic::StackRestore, TypeId::PTR, TypeId::VOID, &[saved]);
         }
@@ -368,4 +410,8 @@ impl<'c> Cloner<'c, '_, '_> {
         self.copy.may_have_cut |= self.returns.is_empty();
         self.copy
     }
+}
+
+fn is_musttail(body: &Body, inst: Inst) -> bool {
+    body.op(inst) == Opcode::Call && body.head(inst).tail() == TailKind::MustTail
 }

@@ -1,19 +1,27 @@
 //! The source locations of inlined code: each gains the call as the last link of its `inlinedAt` chain.
 
+use std::iter::successors;
+
 use irmill_ir::metadata::Draft;
 use irmill_ir::{AttachmentKind, Func, Inst, Md, MdId, MdKind, Metadata};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// Where `inlinedAt` stands among a location's references.
 const INLINED_AT: usize = 1;
+/// The longest chain. Code that is inlined more deeply counts as its caller's, or a nest of wrappers would take
+/// quadratic room.
+const MAX_CHAIN: usize = 128;
 
 pub struct Locations {
     call: MdId,
     /// Whether the callee has locations of its own. If not, its code counts as the call's.
     is_described: bool,
-    /// The copy of each node. That of null is the end of every chain: the call, distinct from all others on its line.
+    /// The copies of loop hints and assignments.
     copies: FxHashMap<MdId, MdId>,
+    /// The copy of each location, and the length that its chain would have without a limit. That of null is the end of
+    /// every chain: the call, distinct from all others on its line.
+    chains: FxHashMap<MdId, (MdId, usize)>,
 }
 
 impl Locations {
@@ -21,8 +29,8 @@ impl Locations {
         let (module, callee) = (&*func.module, func.call(call).function.expect("a direct call"));
         let is_described = module.metadata.attached(module.global(callee).attachments, AttachmentKind::DBG).is_some();
         let room = if is_described { 3 * module.frozen(callee).instruction_count() } else { 0 };
-        let copies = FxHashMap::with_capacity_and_hasher(room, Default::default());
-        Self { call: func.notes(call).location, is_described, copies }
+        let chains = FxHashMap::with_capacity_and_hasher(room, Default::default());
+        Self { call: func.notes(call).location, is_described, copies: FxHashMap::default(), chains }
     }
 
     pub fn keeps_debug_information(&self) -> bool {
@@ -34,25 +42,39 @@ impl Locations {
         match () {
             () if !self.keeps_debug_information() => self.call,
             () if location == MdId::NULL => location,
-            () => self.extend(&mut func.module.metadata, location),
+            () => self.extend(&mut func.module.metadata, location).0,
         }
     }
 
-    fn extend(&mut self, metadata: &mut Metadata, mut location: MdId) -> MdId {
+    /// Whether a debugger could show the variable of a record at this location: its function must have code left.
+    pub fn keeps_record(&mut self, func: &mut Func, location: MdId, inlined_calls: &FxHashSet<MdId>) -> bool {
+        inlined_at(&func.module.metadata, location).is_none_or(|call| inlined_calls.contains(&call))
+            && self.extend(&mut func.module.metadata, location).1 <= MAX_CHAIN
+    }
+
+    fn extend(&mut self, metadata: &mut Metadata, mut location: MdId) -> (MdId, usize) {
         let mut chain = SmallVec::<[MdId; 8]>::new();
-        let mut outer = loop {
-            match self.copies.get(&location) {
+        let (mut outer, mut length) = loop {
+            match self.chains.get(&location) {
                 Some(&copy) => break copy,
-                None if location != MdId::NULL && !chain.contains(&location) => chain.push(location),
-                None => break *self.copies.entry(location).or_insert(distinct_copy(metadata, self.call)),
+                // A longer chain is a cycle.
+                None if location != MdId::NULL && chain.len() < metadata.count() => chain.push(location),
+                None => {
+                    let length =
+                        successors(Some(self.call), |&link| inlined_at(metadata, link)).take(MAX_CHAIN).count();
+                    break *self.chains.entry(location).or_insert((distinct_copy(metadata, self.call), length));
+                }
             }
-            location = metadata.get(location).refs.get(INLINED_AT).copied().unwrap_or_default();
+            location = inlined_at(metadata, location).unwrap_or_default();
         };
         for &link in chain.iter().rev() {
-            outer = metadata.push_inlined(link, outer);
-            self.copies.insert(link, outer);
+            length += 1;
+            if length <= MAX_CHAIN {
+                outer = metadata.push_inlined(link, outer);
+            }
+            self.chains.insert(link, (outer, length));
         }
-        outer
+        (outer, length)
     }
 
     /// A loop's hints name where it starts and ends.
@@ -87,6 +109,22 @@ impl Locations {
             func.notes_mut(call).location = self.call.get().unwrap_or_else(|| func.module.metadata.add(nowhere));
         }
     }
+}
+
+fn inlined_at(metadata: &Metadata, location: MdId) -> Option<MdId> {
+    metadata.get(location).refs.get(INLINED_AT)?.get()
+}
+
+/// The links of all the instructions' chains.
+pub fn inlined_calls(func: &Func) -> FxHashSet<MdId> {
+    let mut calls = FxHashSet::default();
+    for inst in func.insts_by_row() {
+        let mut location = func.notes(inst).location;
+        while let Some(call) = inlined_at(&func.module.metadata, location).filter(|&call| calls.insert(call)) {
+            location = call;
+        }
+    }
+    calls
 }
 
 fn distinct_copy(metadata: &mut Metadata, id: MdId) -> MdId {

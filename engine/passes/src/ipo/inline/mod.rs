@@ -3,11 +3,14 @@
 //! Functions are taken bottom-up, so a callee is already optimized, and what it costs is worked out once.
 
 mod attributes;
+mod bundles;
 mod clone;
 mod cost;
+mod funclets;
 mod locations;
 mod policy;
 mod scopes;
+mod strict;
 mod summary;
 mod unwind;
 
@@ -15,10 +18,10 @@ use std::iter::successors;
 use std::rc::Rc;
 
 use irmill_analysis::frequency::frequencies;
+use irmill_analysis::pointers::is_static_alloca;
 use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, Module, Opcode};
 use rustc_hash::FxHashMap;
 
-use super::CallGraph;
 use crate::Context;
 use crate::edit::cfg::remove_unreachable;
 pub use scopes::erase_unused_scopes;
@@ -30,22 +33,6 @@ pub fn inline_calls(func: &mut Func, cx: &mut Context) {
 
 pub fn inline_forced_calls(func: &mut Func, cx: &mut Context) {
     run(func, cx, true);
-}
-
-/// Inlines one call for another pass, whatever it costs, and returns the calls that came with it. `None` if it may not
-/// be. Blocks may be left unreachable.
-pub fn inline_call(func: &mut Func, call: Inst) -> Option<impl Iterator<Item = Inst> + use<>> {
-    let (id, arena) = (defined_callee(func, call)?, Bump::new());
-    let is_barred = id == func.id() || func.call(call).has(AttrKind::NoInline) || policy::is_special(func, call, id);
-    (!is_barred && CallGraph::without_calls(func.module).keeps_meaning(func.module, id)).then_some(())?;
-    let summary = Summary::of(&mut Func::thaw(func.module, id, &arena));
-    (summary.obstacle.is_none() && !summary.has_dynamic_stack).then_some(())?;
-    attributes::check(func, call, id, &summary, false).ok()?;
-    gather_static_allocas(func);
-    let body = Body::thaw(func.module, id, &arena);
-    let callee = Callee { dom: DomTree::new(&body), body };
-    attributes::absorb(func, id, callee.dom.has_cycle());
-    Some(clone::replace_call(func, call, &callee, &summary).calls.into_iter().map(|(call, _)| call))
 }
 
 /// A call that may be inlined.
@@ -161,7 +148,7 @@ impl<'a> Inliner<'a> {
             gather_static_allocas(func);
         }
         let callee = self.thaw(func.module, id);
-        attributes::absorb(func, id, callee.dom.has_cycle());
+        attributes::absorb(func, id);
         let copy = clone::replace_call(func, site.call, &callee, summary);
         let origin = Some(self.history.len());
         self.history.push((id, site.origin));
@@ -182,9 +169,9 @@ impl<'a> Inliner<'a> {
 
 /// Moves the entry's fixed slots to its top, so that they stay in the entry when that is split.
 fn gather_static_allocas(func: &mut Func) {
-    let mut late = func.insts(func.entry()).skip_while(|&inst| summary::is_static_alloca(func, inst));
+    let mut late = func.insts(func.entry()).skip_while(|&inst| is_static_alloca(func, inst));
     let first = late.next().expect("a block ends in a terminator");
-    for alloca in late.filter(|&inst| summary::is_static_alloca(func, inst)).collect::<Vec<_>>() {
+    for alloca in late.filter(|&inst| is_static_alloca(func, inst)).collect::<Vec<_>>() {
         func.place_before(alloca, first);
     }
 }

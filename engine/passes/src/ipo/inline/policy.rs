@@ -5,7 +5,7 @@ use std::rc::Rc;
 use irmill_ir::{AttrKind, Func, GlobalId, Inst, Opcode, TailKind};
 
 use super::cost::{self, INSTRUCTION};
-use super::{Inliner, Site, Summary, attributes};
+use super::{Inliner, Site, Summary, attributes, bundles};
 use crate::Context;
 
 const USUAL: i32 = 225;
@@ -42,13 +42,16 @@ impl Inliner<'_> {
         match () {
             () if !is_forced && (self.only_forced || call.has(AttrKind::NoInline)) => return Err("left: not wanted"),
             () if id == func.id() || self.came_from(site, id) => return Err("left: recursive"),
-            () if !cx.calls.keeps_meaning(module, id) => return Err("left: the linker may replace it"),
+            () if !is_forced && module.is_interposable(id) => return Err("left: the linker may replace it"),
             () if !is_forced && module.frozen(id).instruction_count() > largest => return Err("left: too costly"),
-            () if is_special(func, site.call, id) => return Err("left: a special kind of call"),
+            () if !bundles::can_inline(func, site.call) || !is_forced && is_special(func, site.call, id) => {
+                return Err("left: a special kind of call");
+            }
             () => {}
         }
         let summary = cx.calls.summary(id, || Summary::of(&mut Func::thaw(func.module, id, self.arena)));
         summary.obstacle.map_or(Ok(()), Err)?;
+        summary.drawback.filter(|_| !is_forced).map_or(Ok(()), Err)?;
         attributes::check(func, site.call, id, &summary, is_forced)?;
         if is_forced {
             return (func.rows() < MAX_FORCED_CALLER_ROWS)
@@ -84,7 +87,7 @@ impl Inliner<'_> {
     }
 }
 
-pub fn is_special(func: &Func, inst: Inst, callee: GlobalId) -> bool {
+fn is_special(func: &Func, inst: Inst, callee: GlobalId) -> bool {
     let call = func.call(inst);
     call.has_bundles()
         || func.op(inst) == Opcode::Call && func.head(inst).tail() == TailKind::MustTail

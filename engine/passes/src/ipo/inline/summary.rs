@@ -1,7 +1,8 @@
 //! What the inliner needs to know of a callee, whoever calls it.
 
-use irmill_analysis::pointers::{alloca_size, as_gep, gep_offset};
-use irmill_ir::{AttrKind, Body, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
+use irmill_analysis::pointers::{alloca_size, as_gep, gep_offset, is_static_alloca};
+use irmill_ir::{AttrKind, Const, DomTree, Flags, Func, Inst, Intrinsic, MdId, Opcode, TailKind, TypeId, Value};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::cost::{self, Estimate, INSTRUCTION};
@@ -12,6 +13,8 @@ use crate::features::passes_wide_vector;
 pub struct Summary {
     /// Why it can never be inlined, as a counter's name.
     pub obstacle: Option<&'static str>,
+    /// Why it is inlined only where that is forced.
+    pub drawback: Option<&'static str>,
     /// With nothing known of the arguments.
     pub estimate: Estimate,
     /// For each parameter, the cost that goes away if it is given a stack slot.
@@ -27,10 +30,13 @@ pub struct Summary {
     /// The type of its landing pads and of what it resumes.
     pub exception_type: Option<TypeId>,
     pub restrictions: Restrictions,
-}
-
-pub fn is_static_alloca(body: &Body, inst: Inst) -> bool {
-    body.op(inst) == Opcode::Alloca && body.block_of(inst) == body.entry() && body.operand(inst, 0).is_const()
+    /// Whether it has convergent operations.
+    pub is_convergent: bool,
+    /// Whether it takes a convergence token from its caller.
+    pub takes_token: bool,
+    pub has_funclets: bool,
+    /// The calls inlined into it that have left code behind, if it has debug records.
+    pub inlined_calls: FxHashSet<MdId>,
 }
 
 impl Summary {
@@ -41,7 +47,10 @@ impl Summary {
                 .into_iter()
                 .any(|kind| func.arg_attr(index, kind).is_some())
         };
-        if (0..func.args().len()).any(is_special) || !func.module.frozen(func.id()).taken_blocks().is_empty() {
+        if (0..func.args().len()).any(is_special) || func.has_attr(AttrKind::Naked) {
+            summary.drawback = Some(OWN_FRAME);
+        }
+        if func.has_attr(AttrKind::PresplitCoroutine) || !func.module.frozen(func.id()).taken_blocks().is_empty() {
             summary.obstacle = Some(OWN_FRAME);
         }
         func.insts_by_row().for_each(|inst| summary.note(func, inst));
@@ -57,57 +66,68 @@ impl Summary {
         summary.slot_savings = func.args().map(|arg| slot_savings(func, arg).unwrap_or(0)).collect();
         summary.deciding_args = deciding_args(func, &dom);
         summary.restrictions = Restrictions::of(func, dom.has_cycle());
+        if func.has_records() {
+            summary.inlined_calls = super::locations::inlined_calls(func);
+        }
         summary
     }
 
     fn note(&mut self, func: &Func, inst: Inst) {
         let head = func.head(inst);
+        if head.op == Opcode::Alloca && head.flags != Flags::NONE {
+            self.drawback = Some(OWN_FRAME);
+        }
         match head.op {
-            Opcode::Alloca if head.flags != Flags::NONE => self.obstacle = Some(OWN_FRAME),
             Opcode::Alloca => match alloca_size(func, inst).filter(|_| is_static_alloca(func, inst)) {
                 Some(bytes) => self.stack = self.stack.saturating_add(bytes),
                 None => self.has_dynamic_stack = true,
             },
             Opcode::LandingPad => self.exception_type = Some(head.ty),
             Opcode::Resume => self.exception_type = Some(func.ty(func.operand(inst, 0))),
-            Opcode::IndirectBr | Opcode::CallBr | Opcode::CatchSwitch | Opcode::CleanupPad => {
-                self.obstacle = Some("left: special control flow");
-            }
-            Opcode::Call | Opcode::Invoke => {
-                let call = func.call(inst);
-                let name = || call.function.map_or(&[][..], |id| func.module.strings.get(func.module.global(id).name));
-                let needs_frame = match call.intrinsic() {
-                    Intrinsic::LocalEscape => true,
-                    Intrinsic::Other => FRAME_INTRINSICS.iter().any(|stem| name().starts_with(stem.as_bytes())),
-                    _ => call.has(AttrKind::ReturnsTwice) || call.has(AttrKind::NoDuplicate),
-                };
-                if needs_frame || head.tail() == TailKind::MustTail {
-                    self.obstacle = Some(OWN_FRAME);
-                } else if call.callee == func.id().value() {
-                    self.obstacle = Some("left: recursive");
-                }
-                self.passes_vectors |= passes_wide_vector(func.module, func, inst);
-            }
+            Opcode::IndirectBr => self.obstacle = Some(SPECIAL_FLOW),
+            Opcode::CatchSwitch | Opcode::CleanupPad => (self.drawback, self.has_funclets) = (Some(SPECIAL_FLOW), true),
+            op if op.is_call() => self.note_call(func, inst),
             _ => {}
         }
+    }
+
+    fn note_call(&mut self, func: &Func, inst: Inst) {
+        let (call, head) = (func.call(inst), func.head(inst));
+        let is_among = |stems: &[&str]| {
+            let name = call.function.map_or(&[][..], |id| func.module.strings.get(func.module.global(id).name));
+            call.intrinsic() == Intrinsic::Other && stems.iter().any(|stem| name.starts_with(stem.as_bytes()))
+        };
+        let returns_twice = call.has(AttrKind::ReturnsTwice);
+        if call.intrinsic() == Intrinsic::LocalEscape
+            || is_among(FRAME_INTRINSICS)
+            || returns_twice && !func.has_attr(AttrKind::ReturnsTwice)
+        {
+            self.obstacle = Some(OWN_FRAME);
+        } else if call.callee == func.id().value() {
+            self.obstacle = Some("left: recursive");
+        } else if returns_twice
+            || call.has(AttrKind::NoDuplicate)
+            || call.intrinsic().is_convergence_control()
+            || is_among(RUNTIME_INTRINSICS)
+            || head.op == Opcode::Call && head.tail() == TailKind::MustTail
+        {
+            self.drawback = Some(OWN_FRAME);
+        }
+        self.is_convergent |= call.has(AttrKind::Convergent);
+        self.takes_token |= call.intrinsic() == Intrinsic::ConvergenceEntry;
+        let is_asm = matches!(func.module.constant(call.callee), Some(Const::InlineAsm(_)));
+        self.passes_vectors |= !is_asm && passes_wide_vector(func.module, func, inst);
     }
 }
 
 const OWN_FRAME: &str = "left: needs its own frame";
+const SPECIAL_FLOW: &str = "left: special control flow";
 
 /// Intrinsics whose meaning is bound to the function that they stand in.
-const FRAME_INTRINSICS: &[&str] = &[
-    "llvm.va_start",
-    "llvm.icall.branch.funnel",
-    "llvm.experimental.deoptimize",
-    "llvm.experimental.guard",
-    "llvm.experimental.convergence",
-    "llvm.coro.",
-    "llvm.gcroot",
-    "llvm.eh.sjlj",
-    "llvm.eh.return",
-    "llvm.eh.unwind.init",
-];
+const FRAME_INTRINSICS: &[&str] = &["llvm.va_start", "llvm.icall.branch.funnel", "llvm.experimental.deoptimize"];
+/// Intrinsics through which a runtime sees the function that they stand in.
+const RUNTIME_INTRINSICS: &[&str] =
+    &["llvm.experimental.guard", "llvm.coro.", "llvm.gcroot", "llvm.eh.sjlj", "llvm.eh.return", "llvm.eh.unwind.init"];
 
 /// `None` if a slot that the parameter points to could not be promoted.
 fn slot_savings(func: &Func, arg: Value) -> Option<i32> {

@@ -5,7 +5,18 @@ use irmill_ir::{
 };
 use smallvec::SmallVec;
 
+use super::funclets::Caught;
 use crate::edit::cfg::{drop_unwind_edge, move_tail};
+
+const UNWINDING_INTRINSICS: &[&str] = &[
+    "llvm.coro.resume",
+    "llvm.coro.destroy",
+    "llvm.coro.await.suspend",
+    "llvm.experimental.gc.statepoint",
+    "llvm.experimental.patchpoint",
+    "llvm.wasm.throw",
+    "llvm.wasm.rethrow",
+];
 
 pub struct Unwinding {
     pad: Block,
@@ -27,9 +38,17 @@ impl Unwinding {
     pub fn catch_from(self, func: &mut Func, first: usize) {
         let outer = func.first_non_phi(self.pad);
         let mut resumes = SmallVec::<[Inst; 2]>::new();
+        let caught =
+            if func.op(outer) == Opcode::LandingPad { Caught::default() } else { Caught::from_row(func, first) };
         for inst in (first..func.rows()).map(Inst::new) {
             match func.op(inst) {
+                _ if !func.is_placed(inst) || caught.holds(func, inst) => {}
                 Opcode::Call if may_unwind(func, inst) => self.make_invoke(func, inst),
+                Opcode::CleanupRet if func.operands(inst).len() == 1 => self.add_edge(func, inst),
+                Opcode::CatchSwitch if !func.flags(inst).contains(Flags::UNWINDS_TO_BLOCK) => {
+                    func.set_flags(inst, Flags::UNWINDS_TO_BLOCK);
+                    self.add_edge(func, inst);
+                }
                 Opcode::Resume => resumes.push(inst),
                 Opcode::LandingPad => {
                     let clauses = SmallVec::<[Value; 4]>::from_slice(func.operands(outer));
@@ -47,12 +66,18 @@ impl Unwinding {
 
     fn make_invoke(&self, func: &mut Func, call: Inst) {
         let rest = func.block_of(call);
-        let block = func.split_after(call);
+        func.split_after(call);
         let mut head = func.head(call).with_tail(TailKind::None);
         head.op = Opcode::Invoke;
         func.set_head(call, head);
-        func.push_operands(call, &[rest.into(), self.pad.into()]);
+        func.push_operands(call, &[rest.into()]);
         func.attach(call, AttachmentKind::PROF, MdId::NULL);
+        self.add_edge(func, call);
+    }
+
+    fn add_edge(&self, func: &mut Func, terminator: Inst) {
+        let block = func.block_of(terminator);
+        func.push_operands(terminator, &[self.pad.into()]);
         self.entries.iter().for_each(|&(phi, value)| func.add_incoming(phi, value, block));
     }
 
@@ -83,7 +108,11 @@ impl Unwinding {
 
 fn may_unwind(func: &Func, inst: Inst) -> bool {
     let call = func.call(inst);
+    let is_invokable = |id| {
+        let name = func.module.strings.get(func.module.global(id).name);
+        UNWINDING_INTRINSICS.iter().any(|stem| name.starts_with(stem.as_bytes()))
+    };
     call.may_unwind()
-        && call.intrinsic() == Intrinsic::None
+        && (call.intrinsic() == Intrinsic::None || call.function.is_some_and(is_invokable))
         && !matches!(func.module.constant(call.callee), Some(Const::InlineAsm(asm)) if !asm.unwinds)
 }

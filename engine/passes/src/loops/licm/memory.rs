@@ -63,20 +63,36 @@ impl<'a> Memory<'a> {
     pub fn keeps(&mut self, func: &Func, load: Inst) -> bool {
         let location = self.location(func, load);
         let mut writers = self.writers.iter().filter(|&&inst| func.is_placed(inst));
-        writers.all(|&inst| spend(&mut self.queries_left) && !self.alias.may_write(func, inst, location))
+        writers.all(|&inst| spend(&mut self.queries_left) && !self.alias.may_clobber(func, inst, location))
     }
 
-    /// Whether only the accesses that `is_own` picks write a location, and whether only they touch it at all.
-    pub fn exclusive_use(&mut self, func: &Func, location: Location, is_own: impl Fn(Inst) -> bool) -> [bool; 2] {
-        let mut is_unread = true;
-        for &inst in self.others.iter().chain(&self.accesses).filter(|&&inst| func.is_placed(inst)) {
-            if !spend(&mut self.queries_left) || !is_own(inst) && self.alias.may_write(func, inst, location) {
-                return [false, false];
+    /// What the loop does to a location besides the accesses that `is_own` picks. `None` if it may change what they load.
+    pub fn rivals(&mut self, func: &Func, location: Location, is_own: impl Fn(Inst) -> bool) -> Option<Rivals> {
+        let mut rivals = Rivals { may_read: false, writes: Vec::new() };
+        for &inst in self.others.iter().chain(&self.accesses).filter(|&&inst| func.is_placed(inst) && !is_own(inst)) {
+            if !spend(&mut self.queries_left) {
+                return None;
             }
-            is_unread = is_unread && (is_own(inst) || !self.alias.may_read(func, inst, location));
+            if self.alias.may_write(func, inst, location) {
+                if self.alias.may_clobber(func, inst, location) {
+                    return None;
+                }
+                rivals.writes.push(inst);
+            }
+            rivals.may_read = rivals.may_read || self.alias.may_observe(func, inst, location);
         }
-        [true, is_unread]
+        Some(rivals)
     }
+
+    pub fn writers<'f>(&'f self, func: &'f Func) -> impl Iterator<Item = Inst> {
+        self.writers.iter().copied().filter(|&inst| func.is_placed(inst))
+    }
+}
+
+pub(super) struct Rivals {
+    pub may_read: bool,
+    /// Writes of another type. No load of the location sees them, but one of them may have the last word.
+    pub writes: Vec<Inst>,
 }
 
 fn spend(budget: &mut usize) -> bool {

@@ -11,12 +11,21 @@ use crate::Context;
 use crate::edit::{Builder, SsaBuilder, erase_if_dead};
 use crate::loops::form::{exit_blocks, is_dedicated_exit};
 
+/// The most stores that are done again at one exit.
+const MAX_REPEATS: usize = 4;
+
 /// All accesses of the loop through one invariant pointer, in the order of its blocks.
 struct Variable<'a> {
     accesses: &'a [Inst],
     location: Location,
     /// Where it is written back. `None` if the stores stay in the loop.
-    exits: Option<&'a [Block]>,
+    exits: Option<Vec<Exit>>,
+}
+
+struct Exit {
+    block: Block,
+    /// The stores that came after the variable's on the way here and may have hit it. They are done again.
+    repeats: Vec<Inst>,
 }
 
 impl Mover<'_> {
@@ -42,7 +51,7 @@ impl Mover<'_> {
         func.epoch() != before
     }
 
-    fn variable<'v>(&mut self, func: &Func, accesses: &'v [Inst], exits: &'v [Block]) -> Option<Variable<'v>> {
+    fn variable<'v>(&mut self, func: &Func, accesses: &'v [Inst], exits: &[Block]) -> Option<Variable<'v>> {
         let is_store = |&inst: &Inst| func.op(inst) == Opcode::Store;
         let stores = || accesses.iter().copied().filter(is_store);
         let (pointer, ty) = func.access(stores().next()?)?;
@@ -64,26 +73,54 @@ impl Mover<'_> {
         is_readable.then_some(())?;
         let own: FxHashSet<Inst> = accesses.iter().copied().collect();
         let is_own = |inst| own.contains(&inst);
-        let [is_unwritten, is_untouched] = self.memory.exclusive_use(func, location, is_own);
-        is_unwritten.then_some(())?;
+        let rivals = self.memory.rivals(func, location, is_own)?;
 
         // A store on a path that had none could race with another thread, or hit memory that is read-only.
         let precedes_exits = |store| exits.iter().all(|&exit| self.dom.dominates(func.block_of(store), exit));
-        let can_sink = is_untouched
+        let can_sink = !rivals.may_read
             && (1..=MAX_EXITS).contains(&exits.len())
             && exits.iter().all(|&exit| is_dedicated_exit(func, self.loops, self.id, exit))
             && (alloca.is_some() || !self.memory.may_stop)
             && (stores().any(|store| self.is_sure_to_run(func, store) || precedes_exits(store))
                 || alloca.is_some() && self.memory.alias.is_private(func, pointer));
-        (can_sink || !accesses.iter().all(is_store)).then_some(Variable {
-            accesses,
-            location,
-            exits: can_sink.then_some(exits),
-        })
+        let exit = |&block: &Block| Some(Exit { block, repeats: self.repeats(func, accesses, &rivals.writes, block)? });
+        let exits = if can_sink { exits.iter().map(exit).collect() } else { None };
+        (exits.is_some() || !accesses.iter().all(is_store)).then_some(Variable { accesses, location, exits })
+    }
+
+    /// What must follow the write-back at an exit, given the writes of other types. `None` if that is not known.
+    ///
+    /// A write before the variable's last access does not count: a store has overwritten it, and a load shows that it
+    /// went elsewhere.
+    fn repeats(&self, func: &Func, accesses: &[Inst], rivals: &[Inst], exit: Block) -> Option<Vec<Inst>> {
+        if rivals.is_empty() {
+            return Some(Vec::new());
+        }
+        let moment = |inst| (self.dom.position(func.block_of(inst)), func.rank(inst));
+        let end = func.predecessors(exit).map(|from| moment(func.terminator(from))).max()?;
+        let runs_once = |inst| {
+            self.loops.innermost(func.block_of(inst)) == Some(self.id) && self.dom.dominates(func.block_of(inst), exit)
+        };
+        let last =
+            accesses.iter().copied().filter(|&access| moment(access) < end).max_by_key(|&access| moment(access))?;
+        if !runs_once(last) || self.loops.holds_irreducible_cycle(func, self.dom, self.id) {
+            return None;
+        }
+        let rest = moment(last)..end;
+        let Some(first) = rivals.iter().map(|&rival| moment(rival)).filter(|when| rest.contains(when)).min() else {
+            return Some(Vec::new());
+        };
+        // Doing a store again could undo any later one.
+        let mut repeats: Vec<Inst> =
+            self.memory.writers(func).filter(|&inst| (first..end).contains(&moment(inst))).collect();
+        repeats.sort_by_key(|&inst| moment(inst));
+        let can_repeat =
+            |&inst: &Inst| func.op(inst) == Opcode::Store && func.head(inst).is_simple_access() && runs_once(inst);
+        (repeats.len() <= MAX_REPEATS && repeats.iter().all(can_repeat)).then_some(repeats)
     }
 
     fn rewrite(&self, func: &mut Func, ssa: &mut SsaBuilder, variable: &Variable) {
-        let Variable { accesses, location, exits } = *variable;
+        let Variable { accesses, location, ref exits } = *variable;
         let (pointer, ty) = func.access(accesses[0]).expect("a load or store");
         let align = accesses.iter().map(|&access| func.head(access).align()).min().expect("an access");
         let is_sure = accesses.iter().any(|&access| self.is_sure_to_run(func, access));
@@ -96,11 +133,19 @@ impl Mover<'_> {
         for &store in accesses.iter().filter(|&&access| func.op(access) == Opcode::Store) {
             ssa.define(func.block_of(store), func.operand(store, 0));
         }
-        for &exit in exits.unwrap_or_default() {
+        // A store that may not have run says nothing of the type.
+        let has_stored = |&access: &Inst| func.op(access) == Opcode::Store && self.is_sure_to_run(func, access);
+        let tag = if accesses.iter().any(has_stored) { tag } else { MdId::NULL };
+        for &Exit { block: exit, ref repeats } in exits.iter().flatten() {
             let (value, before) =
                 (ssa.value_at_start(func, exit), func.insertion_point(exit).expect("a dedicated exit"));
             let store = Builder::new(func, before).store(value, pointer, align);
             func.attach(store, AttachmentKind::TBAA, tag);
+            for &repeated in repeats {
+                let ([value, pointer], align) = (func.leading(repeated), func.head(repeated).align());
+                let again = Builder::new(func, before).store(value, pointer, align);
+                func.attach(again, AttachmentKind::TBAA, Tags::of(func, repeated).tbaa);
+            }
         }
 
         // A stored value may be a load that is replaced too, so all values are found before any is.

@@ -1,6 +1,6 @@
 //! Looks above a copy for what wrote its source.
 
-use irmill_analysis::alias::{Alias, Location, is_constant_memory};
+use irmill_analysis::alias::{Alias, Location, is_constant_memory, may_change_type};
 use irmill_ir::{Align, Const, Flags, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
@@ -33,11 +33,11 @@ fn redefine(func: &mut Func, copy: Inst, intrinsic: Intrinsic, source: Value, al
 pub(super) fn read_origin(func: &mut Func, alias: &mut Alias, copy: Inst) -> Option<&'static str> {
     let (source, pointer) = (Bytes::of_argument(func, copy, 1)?, func.operand(copy, 2));
     let (size, align) = (Some(source.size as u64), func.call(copy).arg_align(0));
-    if let Some(global) = source.base.as_global().map(|id| func.module.global(id)) {
-        global
-            .definitive_init()
-            .filter(|&init| global.is_constant && func.module.constant(init) == Some(Const::Zero))?;
-        may_call(func, Intrinsic::Memset).then_some(())?;
+    if let Some(id) = source.base.as_global() {
+        let is_zero = func.module.constant(func.module.definitive_init(id)?) == Some(Const::Zero);
+        if !(is_zero && func.module.global(id).is_constant && may_call(func, Intrinsic::Memset)) {
+            return None;
+        }
         let zero = func.module.zero(irmill_ir::TypeId::I8);
         redefine(func, copy, Intrinsic::Memset, zero, [align; 2]);
         return Some("copies made fills");
@@ -68,6 +68,10 @@ pub(super) fn read_origin(func: &mut Func, alias: &mut Alias, copy: Inst) -> Opt
         return None;
     }
     if Bytes::of_argument(func, copy, 0) == Some(Bytes { offset: origin.offset + inner, size: source.size, ..origin }) {
+        // There and back is a way to give bytes a new type.
+        if may_change_type(func, copy) {
+            return None;
+        }
         erase_with_operands(func, copy);
         return Some("copies of nothing");
     }

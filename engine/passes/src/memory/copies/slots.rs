@@ -1,12 +1,13 @@
 //! Removes a stack slot that is copied whole, by letting the other side of the copy stand for it.
 
-use irmill_analysis::alias::{Alias, Location, is_constant_memory};
+use irmill_analysis::alias::{Alias, Location, is_constant_memory, may_change_type};
 use irmill_analysis::pointers::{alloca_size, is_dereferenceable, is_sanitized, stated_align, underlying_object};
 use irmill_ir::{Align, AttachmentKind, AttrKind, Block, DomTree, Flags, Func, Inst, Intrinsic, MdId, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
 use crate::edit::{Builder, erase_with_operands};
+use crate::library::is_library_function;
 use crate::memory::accesses::{Bytes, may_repeat};
 use crate::memory::dse::Ends;
 
@@ -64,6 +65,22 @@ impl Uses {
         self.readers.iter().chain(&self.writers).copied()
     }
 
+    /// Whether a callee, whose tags cannot be taken away, may access the slot as a type that the copy has changed.
+    fn hide_types(&self, func: &Func, slot: Inst, copy: Inst) -> bool {
+        let is_handed_over = |access: Inst| {
+            let is_call = func.op(access).is_call() && !func.intrinsic(access).is_bulk_memory();
+            is_call && {
+                let call = func.call(access);
+                let is_slot = |index: usize| underlying_object(func, call.args[index]) == slot.value();
+                // The C library is never inlined.
+                !call.function.is_some_and(|id| is_library_function(func.module, id))
+                    && (0..call.args.len())
+                        .any(|index| is_slot(index) && call.arg_attr(index, AttrKind::ByVal).is_none())
+            }
+        };
+        may_change_type(func, copy) && self.accesses().any(is_handed_over)
+    }
+
     /// Two slots have become one, so what was said of their types, scopes and lifetimes is void.
     fn forget(&self, func: &mut Func) {
         use AttachmentKind as Kind;
@@ -118,7 +135,11 @@ pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option
     (can_align(func, source, align) && (origin.is_some() || is_fixed())).then_some(())?;
     let uses = Uses::of(func, slot, copy)?;
     let Some(origin) = origin else {
-        uses.writers.is_empty().then(|| uses.forget(func))?;
+        // An argument that is constant here was written by the caller, which this may be inlined into.
+        if !uses.writers.is_empty() || source.base.as_arg().is_some() && uses.hide_types(func, slot, copy) {
+            return None;
+        }
+        uses.forget(func);
         substitute(func, slot, source, slot, copy);
         return Some("slots of constants");
     };
@@ -127,7 +148,9 @@ pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option
     // A write of the source that the copy does not dominate cannot reach a use of the slot without passing the copy.
     let can_share = uses.accesses().all(follows_copy)
         && !theirs.writers.iter().copied().any(follows_copy)
-        && (uses.writers.is_empty() || is_dead_after(func, dom, &theirs, copy));
+        && (uses.writers.is_empty() || is_dead_after(func, dom, &theirs, copy))
+        // Tags mislead only if accesses to both slots keep them.
+        && !(uses.hide_types(func, slot, copy) && theirs.hide_types(func, origin, copy));
     can_share.then(|| [&uses, &theirs].map(|uses| uses.forget(func)))?;
     if func.comes_before(slot, origin) {
         func.place_before(origin, slot);
@@ -140,7 +163,9 @@ pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option
 pub(super) fn read_source(func: &mut Func, alias: &mut Alias, copy: Inst) -> Option<&'static str> {
     let ((slot, source), pointer) = (sides(func, copy, 0)?, func.operand(copy, 2));
     let is_aligned = func.call(copy).arg_align(1) >= func.head(slot).align();
-    let uses = is_aligned.then(|| Uses::of(func, slot, copy))?.filter(|uses| uses.writers.is_empty())?;
+    let uses = is_aligned
+        .then(|| Uses::of(func, slot, copy))?
+        .filter(|uses| uses.writers.is_empty() && !uses.hide_types(func, slot, copy))?;
     let is_below = |&inst: &Inst| func.block_of(inst) == func.block_of(copy) && func.comes_before(copy, inst);
     uses.readers.iter().chain(&uses.addresses).all(is_below).then_some(())?;
     let last = uses.accesses().max_by_key(|&reader| func.rank(reader))?;
@@ -196,7 +221,7 @@ pub(super) fn build_in_place(func: &mut Func, cx: &mut Context, alias: &mut Alia
     let ((slot, destination), block) = (sides(func, copy, 1)?, func.block_of(copy));
     let align = func.head(slot).align();
     let is_aligned = can_align(func, destination, align) || func.call(copy).arg_align(0) >= align;
-    let uses = is_aligned.then(|| Uses::of(func, slot, copy))??;
+    let uses = is_aligned.then(|| Uses::of(func, slot, copy))?.filter(|uses| !uses.hide_types(func, slot, copy))?;
     let is_above = |inst| func.block_of(inst) == block && func.comes_before(inst, copy);
     uses.accesses().all(is_above).then_some(())?;
     let first = uses.accesses().min_by_key(|&access| func.rank(access))?;

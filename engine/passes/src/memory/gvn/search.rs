@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use irmill_analysis::alias::{Alias, Location, Tags};
 use irmill_analysis::fold::load_constant_at;
+use irmill_analysis::poison::is_never_poison;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
@@ -86,7 +87,7 @@ impl<'a> Search<'a> {
                 Kind::Load if bytes.covers(place.bytes) => {
                     let value = self.stand_ins[index].get().unwrap_or(inst.into());
                     let stands = value.as_inst().is_none_or(|def| func.is_placed(def));
-                    if !stands || !self.can_yield(func, func.ty(value)) {
+                    if !stands || !self.can_yield(func, func.ty(value)) || self.may_spread_poison(func, value, inner) {
                         continue;
                     }
                     Some(Source::Part(value, inner))
@@ -95,7 +96,7 @@ impl<'a> Search<'a> {
                 Kind::Load | Kind::Lifetime | Kind::Observer => continue,
                 _ if !func.is_placed(inst) || is_related && !bytes.overlaps(place.bytes) => continue,
                 _ if !is_related => {
-                    if self.spend(4) && !self.alias.may_write(func, inst, place.location) {
+                    if self.spend(4) && !self.alias.may_clobber(func, inst, place.location) {
                         continue;
                     }
                     None
@@ -125,6 +126,14 @@ impl<'a> Search<'a> {
 
     fn can_yield(&self, func: &Func, whole: TypeId) -> bool {
         whole == self.ty || is_plain(func, whole) && is_plain(func, self.ty)
+    }
+
+    /// Whether a loaded value may be poison through bytes that the wanted load, or its lane, does not read.
+    fn may_spread_poison(&self, func: &Func, loaded: Value, offset: u64) -> bool {
+        let types = &func.module.types;
+        let [theirs, ours] = [func.ty(loaded), self.ty].map(|ty| u64::from(types.scalar_bits(ty)));
+        let keeps_lanes_whole = ours.is_multiple_of(theirs) && (8 * offset).is_multiple_of(theirs);
+        func.ty(loaded) != self.ty && !keeps_lanes_whole && !is_never_poison(func, loaded)
     }
 
     /// Whether every path to the end of a block has a source. If not, nothing is noted.

@@ -8,6 +8,7 @@ use irmill_ir::{Align, Block, Func, Inst, Opcode, TypeId};
 use smallvec::SmallVec;
 
 use super::assumptions::Assumptions;
+use super::hoisting::sources;
 use super::shape::Shape;
 use crate::vectorize::target::lane_bytes;
 use crate::vectorize::{Reason, require};
@@ -48,8 +49,10 @@ pub struct Access {
     pub group: SmallVec<[u8; 8]>,
     /// The access in whose turn it is done.
     pub turn: usize,
-    /// Whether it is a load that no store of the loop can change.
+    /// Whether it is a load that reads nothing that the loop has stored.
     pub is_free: bool,
+    /// Whether a store of another type may overwrite what it has read.
+    pub may_be_retyped: bool,
     /// For a store that stands for one at the end of each arm of a branch: those, and the block after them.
     pub arms: SmallVec<[Inst; 2]>,
     pub arms_meet: Option<Block>,
@@ -62,6 +65,8 @@ pub struct Accesses {
     pub streams: SmallVec<[Stream; 4]>,
     /// The pairs that may touch the same memory, one of them a store.
     pub conflicts: Vec<[usize; 2]>,
+    /// Likewise a load and a store of another type. They conflict only if the store is done first.
+    pub retypings: Vec<[usize; 2]>,
 }
 
 impl Accesses {
@@ -72,7 +77,8 @@ impl Accesses {
         assumptions: &mut Assumptions,
         shape: &Shape,
     ) -> Result<Self, Reason> {
-        let mut accesses = Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new() };
+        let mut accesses =
+            Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new(), retypings: Vec::new() };
         for &inst in &shape.insts {
             accesses.add(func, evolution, assumptions, shape, inst);
         }
@@ -82,15 +88,7 @@ impl Accesses {
             accesses.merge_arms(func, block);
         }
         accesses.dissolve_groups();
-        for second in 0..accesses.all.len() {
-            for first in 0..second {
-                let [ours, theirs] = [first, second].map(|index| &accesses.all[index]);
-                if (ours.is_store || theirs.is_store) && alias.may_overlap(func, ours.location, theirs.location) {
-                    accesses.conflicts.push([first, second]);
-                    [first, second].into_iter().for_each(|index| accesses.all[index].is_free = false);
-                }
-            }
-        }
+        accesses.find_conflicts(func, evolution, alias, shape);
         for index in 0..accesses.all.len() {
             if accesses.all[index].is_masked {
                 let is_harmless = accesses.may_load_anyway(func, evolution, shape, index);
@@ -101,6 +99,46 @@ impl Accesses {
             }
         }
         Ok(accesses)
+    }
+
+    fn find_conflicts(&mut self, func: &Func, evolution: &Evolution, alias: &mut Alias, shape: &Shape) {
+        for second in 0..self.all.len() {
+            for first in 0..second {
+                let [ours, theirs] = [first, second].map(|index| &self.all[index]);
+                if !(ours.is_store || theirs.is_store) || !alias.may_overlap(func, ours.location, theirs.location) {
+                    continue;
+                }
+                // In a nest, no load can be done ahead of all stores.
+                let is_retyping = ours.is_store != theirs.is_store
+                    && !shape.is_nest
+                    && alias.types_differ(func, ours.location.tags, theirs.location.tags);
+                if is_retyping {
+                    let load = if ours.is_store { second } else { first };
+                    self.retypings.push([first, second]);
+                    self.all[load].may_be_retyped = true;
+                } else {
+                    self.conflicts.push([first, second]);
+                    [first, second].into_iter().for_each(|index| self.all[index].is_free = false);
+                }
+            }
+        }
+        // A free load that may be retyped goes first, which it cannot if it needs a load that keeps its turn.
+        let bound: Vec<Inst> =
+            self.all.iter().filter(|load| !load.is_store && !load.is_free).map(|load| load.inst).collect();
+        for load in self.all.iter_mut().filter(|load| load.is_free && load.may_be_retyped && !bound.is_empty()) {
+            let needed = sources(func, evolution, shape, vec![load.inst]);
+            load.is_free = !bound.iter().any(|other| needed.contains(other));
+        }
+    }
+
+    /// The pairs whose order matters, with the groups as they are.
+    pub fn ordered_pairs(&self) -> impl Iterator<Item = [&Access; 2]> {
+        let pairs = |list: &[usize; 2]| list.map(|index| &self.all[index]);
+        let stores_first = |pair: &[&Access; 2]| {
+            let [load, store] = if pair[0].is_store { [pair[1], pair[0]] } else { *pair };
+            !self.members(load).all(|member| member.is_free) && self.moment(load) > self.moment(store)
+        };
+        self.conflicts.iter().map(pairs).chain(self.retypings.iter().map(pairs).filter(stores_first))
     }
 
     fn add(
@@ -131,6 +169,7 @@ impl Accesses {
             group: SmallVec::new(),
             turn: self.all.len(),
             is_free: !is_store,
+            may_be_retyped: false,
             arms: SmallVec::new(),
             arms_meet: None,
             location: Location {

@@ -41,8 +41,7 @@ pub fn checks(
         keep_to_columns(evolution, shape, [store, store], lanes, &mut checks)
             .ok_or("the outer loop's iterations may store to one place")?;
     }
-    for &pair in &accesses.conflicts {
-        let [earlier, later] = pair.map(|index| &accesses.all[index]);
+    for [earlier, later] in accesses.ordered_pairs() {
         // `second` is done after `first`, though in the scalar loop it comes before the one `ahead` iterations on.
         let keeps_order = accesses.moment(earlier) <= accesses.moment(later);
         let (first, second) = if keeps_order { (earlier, later) } else { (later, earlier) };

@@ -37,7 +37,7 @@ pub fn hoist_loads(
 }
 
 /// What these instructions depend on in the loop. Any branch may have a say in what is done under a condition.
-fn sources(func: &Func, evolution: &Evolution, shape: &Shape, mut work: Vec<Inst>) -> FxHashSet<Inst> {
+pub fn sources(func: &Func, evolution: &Evolution, shape: &Shape, mut work: Vec<Inst>) -> FxHashSet<Inst> {
     let (loops, mut found) = (evolution.loops(), FxHashSet::default());
     let is_inside = |block| loops.contains(shape.id, block);
     let forks =

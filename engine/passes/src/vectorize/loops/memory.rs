@@ -112,6 +112,10 @@ impl<'w> Widener<'w, '_> {
     fn add_load(&mut self, access: &Access, ty: TypeId, lanes: u32, inputs: &[NodeId]) -> NodeId {
         let node = self.graph.add(Op::Load(self.memory(access)), ty, lanes, inputs, self.place_of(access));
         self.graph[node].location = self.func.notes(access.inst).location;
+        let members = self.accesses.members(access);
+        if members.clone().all(|member| member.is_free) && members.clone().any(|member| member.may_be_retyped) {
+            self.graph.early_loads.push(node);
+        }
         node
     }
 

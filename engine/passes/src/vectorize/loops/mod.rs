@@ -7,7 +7,6 @@
 mod accesses;
 mod assumptions;
 mod best;
-mod calls;
 mod carried;
 mod cycles;
 mod dependences;
@@ -27,7 +26,7 @@ use std::rc::Rc;
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{DomTree, Func, Inst};
+use irmill_ir::{AttrKind, DomTree, Func, Inst};
 
 use super::target::Target;
 use super::{Reason, require};
@@ -40,7 +39,9 @@ use plan::{Plan, Request};
 
 /// Counts the loops of an `optnone` function as missed. It stands in for `loop-vectorize`, which never sees them.
 pub fn record_optnone_loops(func: &Func, stats: &mut Stats) {
-    if let Some(dom) = Some(DomTree::new(func)).filter(DomTree::has_cycle) {
+    if func.has_attr(AttrKind::OptNone)
+        && let Some(dom) = Some(DomTree::new(func)).filter(DomTree::has_cycle)
+    {
         miss_all(func, &Loops::new(func, &dom), Restriction::OptNone, stats);
     }
 }
@@ -64,17 +65,7 @@ pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
         Ok(target) => target,
         Err(restriction) => return miss_all(func, &loops, restriction, cx.stats),
     };
-    let (mut evolution, defaults) = (Evolution::new(cx.dom(func), loops.clone()), Defaults::of(cx));
-    let wanted = loops.all().filter(|&id| Hints::of(func, &loops, id, defaults).is_ok());
-    let calls: Vec<Inst> =
-        wanted.filter_map(|id| calls::small_calls(func, &mut evolution, &loops, id)).flatten().collect();
-    let with_calls = calls::with_calls_inlined(func, cx, calls, |func, cx, inlined| {
-        let (dom, loops) = canonical_loops(func, cx)?;
-        let planned = Planned::new(func, Evolution::new(dom, loops), target, defaults);
-        let mut vectorized = planned.plans.iter().flat_map(|plan| &plan.shape.insts);
-        vectorized.any(|inst| inlined.contains(&inst.index())).then_some(planned)
-    });
-    with_calls.unwrap_or_else(|| Planned::new(func, evolution, target, defaults)).carry_out(func, cx);
+    Planned::new(func, Evolution::new(cx.dom(func), loops), target, Defaults::of(cx)).carry_out(func, cx);
 }
 
 /// What is to become of a function's loops.

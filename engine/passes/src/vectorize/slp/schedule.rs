@@ -48,7 +48,9 @@ fn onwards(func: &Func, first: Inst) -> impl Iterator<Item = Inst> {
 pub fn sink_stores(func: &Func, alias: &mut Alias, stores: &[Inst], last: Inst) -> Result<(), Reason> {
     cross(func, stores, onwards(func, first_of(func, stores)), last, |inst, moving| {
         require(func.always_continues(inst), "something between the stores may not return")?;
-        let conflicts = moving.iter().any(|&location| alias.may_access(func, inst, location));
+        let conflicts = moving
+            .iter()
+            .any(|&location| alias.may_write(func, inst, location) || alias.may_observe(func, inst, location));
         require(!conflicts, "an access between the stores may overlap them")
     })
 }
@@ -59,17 +61,17 @@ pub fn place_loads(func: &Func, alias: &mut Alias, loads: &[Inst], seed: &[Inst]
     let (first, last) = (first_of(func, loads), last_of(func, loads));
     let stores_wait =
         seed.iter().any(|&store| func.block_of(store) == func.block_of(last) && func.comes_before(last, store));
-    let mut is_unchanged =
-        |inst, moving: &[Location]| moving.iter().all(|&location| !alias.may_write(func, inst, location));
     let sunk = cross(func, loads, onwards(func, first), last, |inst, moving| {
-        require(stores_wait && seed.contains(&inst) || is_unchanged(inst, moving), OVERWRITTEN)
+        let mut is_unchanged = || moving.iter().all(|&location| !alias.may_write(func, inst, location));
+        require(stores_wait && seed.contains(&inst) || is_unchanged(), OVERWRITTEN)
     });
     sunk.map(|()| last).or_else(|_| {
         let backwards = successors(Some(last), |&inst| func.previous(inst));
         let hoisted = cross(func, loads, backwards, first, |inst, moving| {
             // Above the seed's last store, a load would also pass the earlier ones that wait for it.
             require(stores_wait || !seed.contains(&inst), OVERWRITTEN)?;
-            require(func.always_continues(inst) && is_unchanged(inst, moving), OVERWRITTEN)
+            let is_unchanged = moving.iter().all(|&location| !alias.may_clobber(func, inst, location));
+            require(func.always_continues(inst) && is_unchanged, OVERWRITTEN)
         });
         hoisted.map(|()| first)
     })

@@ -21,7 +21,7 @@ $group = comdat any
 ; CHECK-NOT: @only_for_the_dead
 @unread = internal global i32 0
 @only_for_the_dead = private constant ptr @dead
-@other_name = alias i32 (i32), ptr @named
+@other_name = dso_local alias i32 (i32), ptr @named
 @weak_name = weak alias i32 (i32), ptr @named
 
 declare i32 @note(i32)
@@ -141,7 +141,7 @@ define i32 @ignored(i32 %a, i32 %b) {
   ret i32 %result
 }
 
-define i32 @named(i32 %x) noinline {
+define dso_local i32 @named(i32 %x) noinline {
   %next = add i32 %x, 1
   ret i32 %next
 }

@@ -32,7 +32,8 @@ define i32 @same_storage(i32 %x, i32 %y) {
 @cases = constant [3 x ptr] [ptr @same_storage, ptr @written_back, ptr null]
 
 !0 = !{!"root"}
-!1 = !{!"count", !0, i64 0}
-!2 = !{!"colour", !0, i64 0}
+!1 = !{!"count", !5, i64 0}
+!2 = !{!"colour", !5, i64 0}
 !3 = !{!1, !1, i64 0}
 !4 = !{!2, !2, i64 0}
+!5 = !{!"char", !0, i64 0}

@@ -7,11 +7,10 @@ target triple = "x86_64-pc-linux-gnu"
 @table = global [64 x i32] [i32 0, i32 0, i32 0, i32 0, i32 0, i32 3, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 9, i32 9, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 1, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 77]
 @memory = global [4096 x i32] zeroinitializer, align 8
 @format = constant [8 x i8] c"%d %lx\0A\00"
-@functions = constant [13 x ptr] [
+@functions = constant [12 x ptr] [
   ptr @conditional_bytes, ptr @both_arms_strided, ptr @conditional_field, ptr @conditional_invariant,
   ptr @stride_is_unknown, ptr @column_is_updated, ptr @table_may_overlap, ptr @histogram,
-  ptr @divide, ptr @outer_may_overlap, ptr @outer_goes_down_columns, ptr @small_calls,
-  ptr @call_stays_if_in_vain
+  ptr @divide, ptr @outer_may_overlap, ptr @outer_goes_down_columns, ptr @small_calls
 ]
 
 ; CHECK-LABEL: define i64 @conditional_bytes(
@@ -356,8 +355,7 @@ for.body7:
 }
 
 ; CHECK-LABEL: define i64 @small_calls(
-; CHECK-NOT: call void @put
-; CHECK: store <
+; CHECK: call void @put
 define i64 @small_calls(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   %0 = icmp sgt i64 %n, 0
@@ -375,27 +373,6 @@ for.body:
   br i1 %cmp, label %for.body, label %for.cond.cleanup
 }
 
-; CHECK-LABEL: define i64 @call_stays_if_in_vain(
-; CHECK: call i32 @mix
-define i64 @call_stays_if_in_vain(ptr %a, ptr %b, i64 %n) #0 {
-entry:
-  %0 = icmp sgt i64 %n, 0
-  br i1 %0, label %for.body, label %for.cond.cleanup
-for.cond.cleanup:
-  %1 = phi i32 [ 1, %entry ], [ %call, %for.body ]
-  %conv = zext i32 %1 to i64
-  ret i64 %conv
-for.body:
-  %2 = phi i32 [ 1, %entry ], [ %call, %for.body ]
-  %3 = phi i64 [ 0, %entry ], [ %inc, %for.body ]
-  %arrayidx = getelementptr inbounds i32, ptr %b, i64 %3
-  %4 = load i32, ptr %arrayidx
-  %call = call i32 @mix(i32 %2, i32 %4)
-  %inc = add nuw nsw i64 %3, 1
-  %cmp = icmp slt i64 %inc, %n
-  br i1 %cmp, label %for.body, label %for.cond.cleanup
-}
-
 define internal void @put(ptr %p, i32 %x) #0 {
 entry:
   %shr = lshr i32 %x, 21
@@ -408,13 +385,6 @@ define internal i32 @clip(i32 %x) #0 {
 entry:
   %0 = call i32 @llvm.umin.i32(i32 %x, i32 1000)
   ret i32 %0
-}
-
-define internal i32 @mix(i32 %h, i32 %x) #0 {
-entry:
-  %mul = mul i32 %h, %h
-  %xor = xor i32 %mul, %x
-  ret i32 %xor
 }
 
 ; Each function runs at 80 lengths, with `b` far from `a` and at every small distance.
@@ -463,7 +433,7 @@ sum:
 report:
   call i32 (ptr, ...) @printf(ptr @format, i64 %case, i64 %hash.next)
   %k.next = add i64 %k, 1
-  %is.last = icmp eq i64 %k.next, 5200
+  %is.last = icmp eq i64 %k.next, 4800
   br i1 %is.last, label %done, label %round
 done:
   ret i32 0

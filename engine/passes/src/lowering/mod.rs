@@ -1,11 +1,13 @@
 //! `lower-expect` and `lower-constant-intrinsics`: the intrinsics that only speak to the optimizer are answered.
 
-use irmill_analysis::pointers::{base_and_offset, object_size};
+mod object_size;
+
 use irmill_ir::metadata::Draft;
 use irmill_ir::{AttachmentKind, Const, Func, Inst, Intrinsic, Md, MdId, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use crate::Context;
+use crate::edit::cfg::remove_unreachable;
 
 /// The weights of the way that `expect` names, and of any other.
 const WEIGHTS: [u32; 2] = [2000, 1];
@@ -89,16 +91,21 @@ fn weigh(func: &mut Func, choice: Inst, expected: Value, [likely, unlikely]: [u3
 }
 
 pub fn lower_questions(func: &mut Func, cx: &mut Context) {
-    for call in calls_of(func, [Intrinsic::IsConstant, Intrinsic::ObjectSize]) {
-        let (subject, ty, intrinsic) = (func.operand(call, 1), func.head(call).ty, func.intrinsic(call));
+    const QUESTIONS: [Intrinsic; 2] = [Intrinsic::IsConstant, Intrinsic::ObjectSize];
+    if calls_of(func, QUESTIONS).is_empty() {
+        return;
+    }
+    // Then every cycle of values has a phi.
+    let dom = cx.dom(func);
+    remove_unreachable(func, &dom);
+    // A size is a constant once it is answered.
+    let mut calls = calls_of(func, QUESTIONS);
+    calls.sort_by_key(|&call| func.intrinsic(call) == Intrinsic::IsConstant);
+    for call in calls {
+        let (subject, intrinsic) = (func.operand(call, 1), func.intrinsic(call));
         let answer = match intrinsic {
             Intrinsic::IsConstant => Value::bool(is_manifest(func, subject)),
-            _ => {
-                let unknown = if func.operand(call, 2) == Value::TRUE { 0 } else { -1 };
-                let room = bytes_left(func, subject)
-                    .filter(|&room| room.unbounded_shr(func.module.types.scalar_bits(ty)) == 0);
-                func.module.int(ty, room.map_or(unknown, i128::from))
-            }
+            _ => object_size::answer(func, call),
         };
         func.replace(call, answer);
         cx.count(intrinsic.name());
@@ -113,10 +120,4 @@ fn is_manifest(func: &Func, value: Value) -> bool {
             matches!(constant, Some(Const::Int(_) | Const::WideInt(_) | Const::Float(_) | Const::Zero | Const::Data(_)))
         }
     }
-}
-
-fn bytes_left(func: &Func, pointer: Value) -> Option<u64> {
-    let (object, offset) = base_and_offset(func, pointer);
-    let size = object_size(func, object)?;
-    Some(u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset)))
 }

@@ -1,6 +1,6 @@
 //! All that lies between the commands and the engine.
 //!
-//! In this process: [`find_inputs`], describe a [`Job`], start it on a [`Pool`], and wait for its [`Report`].
+//! In this process: make a [`Job`] of a [`JobSpec`], start it on a [`Pool`], and wait for its [`Report`].
 //! In the daemon: send a [`JobSpec`] through a [`Client`]. Both give a [`Snapshot`] of how it is going.
 //!
 //! A module goes from `inputs` through a `job`, on a worker of the `pool`, to `outputs`, and leaves its figures in the
@@ -18,7 +18,7 @@ mod pool;
 pub mod protocol;
 pub mod report;
 pub mod server;
-mod staged;
+
 mod system;
 
 pub use cluster::merge::merge_archives;
@@ -27,21 +27,27 @@ pub use cluster::slurm;
 pub use failure::{Excerpt, Failure, shown};
 pub use format::{Format, load};
 pub use inputs::{Filter, Found, Input, Skipped, Skips, find, find_inputs};
+pub use job::Job;
 pub use job::cache::Cache;
 pub use job::config::read_config;
+pub use job::isolation::serve_as_helper;
+pub use job::local::{Running, Watcher};
 pub use job::outside::{Outside, end_outside_programs};
 pub use job::recipe::Recipe;
-pub use job::spec::{JobSpec, WirePath};
-pub use job::{Job, Running, Watcher};
-pub use outputs::Destination;
+pub use job::spec::{Conversion, JobSpec, WirePath};
+pub use outputs::destination::Destination;
+pub use outputs::files::Files;
+pub use outputs::staged::{StagedFile, discard_staged_files};
 pub use pool::Pool;
+pub use pool::stealing::with_workers;
 pub use protocol::client::{Client, ClientError};
 pub use report::Report;
 pub use report::snapshot::Snapshot;
 pub use report::times::Times;
-pub use staged::{StagedFile, discard_staged_files};
+pub use system::build::build_id;
 pub use system::contain::contain;
+pub use system::helpers::HELPER_COMMAND;
 pub use system::home::{Home, create_private_folder};
-pub use system::place::{Place, spare_input};
+pub use system::place::Place;
 pub use system::size::parse_size;
 pub use system::{default_memory_budget, is_signal_ignored};

@@ -41,8 +41,8 @@ enum Command {
     Daemon(daemon::Args),
     #[command(flatten)]
     Queue(queue::Command),
-    #[command(name = irmill_daemon::server::CHILD_COMMAND, hide = true)]
-    Child,
+    #[command(name = irmill_daemon::HELPER_COMMAND, hide = true)]
+    Helper,
     #[command(name = irmill_daemon::slurm::TASK_COMMAND, hide = true)]
     SlurmTask {
         folder: std::path::PathBuf,
@@ -97,7 +97,7 @@ fn main() -> ExitCode {
         Command::Cache(args) => cache::run(&args),
         Command::Daemon(args) => daemon::run(&args),
         Command::Queue(command) => queue::run(&command),
-        Command::Child => irmill_daemon::server::serve_child().map(|()| ExitCode::SUCCESS),
+        Command::Helper => irmill_daemon::serve_as_helper().map(|()| ExitCode::SUCCESS),
         Command::Extras(command) => extras::run(&command, definition()),
         Command::SlurmTask { folder } => run::run_task(&folder),
         Command::Top(args) => top::run(&args),

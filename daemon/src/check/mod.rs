@@ -8,12 +8,17 @@ use std::sync::{Arc, Mutex};
 
 pub use irmill_check::Options;
 use irmill_check::{Counterexample, Finding, Verdict};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::inputs::Content;
 use crate::inputs::partners::by_name;
-use crate::pool::{Terms, Work, Worker, lock};
-use crate::report::FailedModule;
+use crate::job::isolation::{self, Errand};
+use crate::pool::{Terms, Work, Worker};
 use crate::report::snapshot::JobId;
+use crate::report::{FailedModule, Name};
+use crate::system::halt::Halt;
+use crate::system::helpers::Helpers;
+use crate::system::lock;
 use crate::{Destination, Failure, Input, Pool, contain, find_inputs, shown};
 
 pub struct Check {
@@ -21,9 +26,10 @@ pub struct Check {
     pairs: Vec<[Input; 2]>,
     options: Options,
     report: CheckReport,
+    helpers: Option<Helpers>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct CheckReport {
     /// The pairs that were read.
     pub modules: u64,
@@ -35,7 +41,7 @@ pub struct CheckReport {
     pub failed: Vec<FailedModule>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Refutation {
     pub module: String,
     pub function: String,
@@ -48,17 +54,19 @@ pub struct Refutation {
     pub after: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Skipped {
     pub module: String,
     pub function: String,
-    pub reason: &'static str,
+    pub reason: Name,
 }
 
 struct Shared {
     pairs: Vec<[Input; 2]>,
     options: Options,
     report: Mutex<CheckReport>,
+    helpers: Option<Helpers>,
+    halt: Halt,
     on_done: Box<dyn Fn(&Input) + Send + Sync>,
 }
 
@@ -87,7 +95,7 @@ impl Check {
             }
         }
         pairs.sort_by_key(|[source, _]| Reverse(source.size));
-        Ok(Self { pairs, options, report })
+        Ok(Self { pairs, options, report, helpers: None })
     }
 
     /// The modules of BEFORE that will be checked.
@@ -95,43 +103,86 @@ impl Check {
         self.pairs.iter().map(|[source, _]| source)
     }
 
+    /// As [`Job::survive_crashes`](crate::Job::survive_crashes).
+    pub fn survive_crashes(&mut self) {
+        let errand = Errand::Check { effort: self.options.effort, function: self.options.function.clone() };
+        self.helpers = isolation::is_needed(self.pairs.iter().flatten(), false, || {}).then(|| Helpers::new(&errand));
+    }
+
     /// A worker calls `on_done` when it is through with a module.
-    pub fn run(self, pool: &Pool, on_done: impl Fn(&Input) + Send + Sync + 'static) -> CheckReport {
-        let Self { pairs, options, report } = self;
-        let shared = Arc::new(Shared { pairs, options, report: Mutex::new(report), on_done: Box::new(on_done) });
+    pub fn run(self, pool: &Pool, on_done: impl Fn(&Input) + Send + Sync + 'static) -> Result<CheckReport, Failure> {
+        let (Self { pairs, options, report, helpers }, halt) = (self, Halt::default());
+        let shared =
+            Arc::new(Shared { pairs, options, report: Mutex::new(report), helpers, halt, on_done: Box::new(on_done) });
         pool.submit(0..shared.pairs.len(), Terms::default(), shared.clone()).wait();
         let mut report = std::mem::take(&mut *lock(&shared.report));
         report.refuted.sort_by(|first, second| first.module.cmp(&second.module));
         report.skipped_functions.sort_by(|first, second| first.module.cmp(&second.module));
         report.failed.sort_by(|first, second| first.module.cmp(&second.module));
-        report
+        shared.halt.check().map(|()| report)
+    }
+}
+
+/// The report on one pair.
+pub(crate) fn judge([source, target]: [&Input; 2], [before, after]: [Content; 2], options: &Options) -> CheckReport {
+    let mut report = CheckReport::default();
+    match contain(|| Ok(irmill_check::check(&source.decode(before)?, &target.decode(after)?, options))) {
+        Ok(findings) => report.add(source, findings),
+        Err(failure) => report.fail(source, failure),
+    }
+    report
+}
+
+impl Shared {
+    /// The outer error is the whole check's.
+    fn judge(&self, [source, target]: &[Input; 2]) -> Result<Result<CheckReport, Failure>, Failure> {
+        self.halt.check()?;
+        let contents = match [source.fetch(self.helpers.is_some())?, target.fetch(self.helpers.is_some())?] {
+            [Ok(before), Ok(after)] => [before, after],
+            [Err(failure), _] | [_, Err(failure)] => return Ok(Err(failure)),
+        };
+        let Some(helpers) = &self.helpers else { return Ok(Ok(judge([source, target], contents, &self.options))) };
+        Ok(helpers.ask(&([source, target], contents), &self.halt)?.map_err(|death| Failure::at(&source.path, death)))
     }
 }
 
 impl Work for Shared {
     fn memory(&self, position: usize) -> u64 {
-        self.pairs[position].iter().map(|input| input.memory() * MEMORY_FACTOR).sum()
+        self.pairs[position].iter().map(memory).sum::<u64>() / 2
     }
 
     fn describe(&self, position: usize) -> (JobId, String) {
         (1, shown(&self.pairs[position][0].name))
     }
 
-    fn run(&self, position: usize, _: &mut Worker) -> u64 {
-        let [source, target] = &self.pairs[position];
-        match contain(|| Ok(irmill_check::check(&source.read()?, &target.read()?, &self.options))) {
-            Ok(findings) => lock(&self.report).add(source, findings),
-            Err(failure) => lock(&self.report).fail(source, failure),
+    fn run(self: Arc<Self>, position: usize, _: &mut Worker) -> u64 {
+        let pair @ [source, _] = &self.pairs[position];
+        match self.judge(pair) {
+            Ok(Ok(report)) => lock(&self.report).merge(report),
+            Ok(Err(failure)) => lock(&self.report).fail(source, failure),
+            Err(failure) => self.halt.set(failure),
         }
         (self.on_done)(source);
         0
     }
 }
 
-/// How many times the memory of a module its lowered code takes.
-const MEMORY_FACTOR: u64 = 3;
+/// About the most bytes that it takes to check a module against one of its size: both, their lowered code, and the
+/// state of the interpreter.
+pub(crate) fn memory(input: &Input) -> u64 {
+    (16 << 20) + 6 * input.memory()
+}
 
 impl CheckReport {
+    fn merge(&mut self, Self { modules, agreed, skipped, refuted, skipped_functions, failed }: Self) {
+        self.modules += modules;
+        self.agreed += agreed;
+        self.skipped += skipped;
+        self.refuted.extend(refuted);
+        self.skipped_functions.extend(skipped_functions);
+        self.failed.extend(failed);
+    }
+
     fn fail(&mut self, input: &Input, reason: Failure) {
         self.failed.push(FailedModule { module: shown(&input.name), reason });
     }
@@ -144,7 +195,7 @@ impl CheckReport {
                 Verdict::Agreed => self.agreed += 1,
                 Verdict::Skipped(reason) => {
                     self.skipped += 1;
-                    self.skipped_functions.push(Skipped { module, function, reason });
+                    self.skipped_functions.push(Skipped { module, function, reason: reason.into() });
                 }
                 Verdict::Refuted(Counterexample { trial, input, difference, place, inputs, before, after }) => {
                     self.refuted.push(Refutation {

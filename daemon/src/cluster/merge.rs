@@ -12,19 +12,16 @@ use irmill_archive::{Archive, ArchiveError, Entry, Segment, Writer};
 use crate::inputs::{sort_for_work, twins};
 use crate::outputs::begin_archive;
 use crate::report::Counts;
-use crate::{Failure, Filter, Input, shown};
+use crate::{Failure, Files, Filter, Found, shown};
 
 /// Writes the modules of `paths` that the filter takes into the archive `output`, and counts them. A name that occurs
 /// twice, or a module that fails its checksum, is an error, and nothing is written.
 ///
 /// If the archives are the results of shares of one job, and `job` is all of its inputs, the result has the bytes that
 /// one run of the job writes. With no `job`, it has those that `pack` writes.
-pub fn merge_archives(
-    paths: &[PathBuf],
-    output: &Path,
-    filter: &Filter,
-    mut job: Vec<Input>,
-) -> Result<Counts, Failure> {
+pub fn merge_archives(paths: &[PathBuf], output: &Path, filter: &Filter, job: Found) -> Result<Counts, Failure> {
+    let (mut files, mut job) = (Files::of_search(&job), job.inputs);
+    paths.iter().for_each(|path| files.reads(path));
     let mut members: Vec<(Entry, usize)> = Vec::new();
     // There may be more archives than a process can keep open.
     for (index, path) in paths.iter().enumerate() {
@@ -46,9 +43,7 @@ pub fn merge_archives(
         (positions.get(name(entry).as_os_str()).copied().unwrap_or(usize::MAX), Reverse(entry.extent.len))
     });
 
-    let inputs = paths.iter().chain(job.iter().map(|input| &input.path));
-    let input_files = inputs.filter_map(|path| path.metadata().ok()).map(|found| crate::inputs::file_id(&found));
-    let file = begin_archive(output, &input_files.collect(), "")?;
+    let file = begin_archive(output, &files, "")?;
     let unwritable = |error: ArchiveError| Failure::at(output, error);
     let (mut writer, mut counts) = (Writer::new(BufWriter::new(file)).map_err(unwritable)?, Counts::default());
     for (entry, index) in &members {

@@ -202,7 +202,8 @@ impl Rivals {
 
 fn pair_saved(job: &JobSpec, new: &WirePath, unpaired: &mut Vec<String>) -> Result<BTreeMap<PathBuf, Input>, Failure> {
     let (folder, theirs) = (&job.folder.0, JobSpec { inputs: vec![new.clone()], ..job.clone() });
-    let (bases, mut news) = (job.find_inputs(&Destination::Nowhere)?.0, theirs.find_inputs(&Destination::Nowhere)?.0);
+    let (bases, mut news) =
+        (job.find_inputs(&Destination::Nowhere)?.inputs, theirs.find_inputs(&Destination::Nowhere)?.inputs);
     if folder.is_absolute() {
         pin(&mut news, folder)?;
     }

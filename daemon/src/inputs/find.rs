@@ -1,6 +1,6 @@
 //! Searches archives, files and folders for modules, and gives each its name. See [`find`].
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
@@ -15,8 +15,11 @@ use irmill_archive::{Archive, ArchiveError, is_archive, is_safe_name};
 use walkdir::{DirEntry, WalkDir};
 
 use super::kind::{claims_module, has_extension, name_of, unwanted_name};
+use super::listing::{self, Listing};
 use super::survey::{Candidate, Survey};
-use super::{FileId, Filter, Input, Skipped, Skips, Source, claim_parts, file_id};
+use super::{Access, FileId, Filter, Input, Skipped, Skips, Source, claim_parts, file_id};
+use crate::system::machine::is_of_machine;
+use crate::system::place::resolved;
 use crate::{Destination, Failure, shown};
 
 /// ml-compiler-opt lists the modules of a folder in this file.
@@ -30,14 +33,20 @@ pub struct Found {
     /// Sorted by name.
     pub inputs: Vec<Input>,
     pub skipped: Skipped,
+    /// Each file that was named, or that holds or lists modules, even if the filter takes none of them.
+    pub(crate) files: HashSet<FileId>,
+    /// Whether the output folder lies below one that was searched.
+    pub(crate) encloses_output: bool,
 }
 
 #[derive(Default)]
 struct Search<'a> {
-    /// Applied early, to the index of an archive. Not in the daemon, which must not map files.
+    /// Applied early, to the index of an archive. Not in the daemon, which must neither map files nor keep them open.
     filter: Option<&'a Filter>,
     found: Found,
     candidates: Vec<Candidate>,
+    /// The paths by which the search has come to the output folder.
+    output_folders: Vec<PathBuf>,
 }
 
 /// All modules that the paths hold.
@@ -46,7 +55,7 @@ pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<I
 }
 
 /// The modules that the paths hold and the filter takes; at least one. Of an archive, only the index is read.
-/// The search of a folder leaves out the destination, if that lies below it.
+/// The search of a folder leaves out what irmill has written to the destination, if that lies below it.
 ///
 /// Relative paths start from `base`. Unless that is empty, the inputs must be pinned to it.
 pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &Filter) -> Result<Found, Failure> {
@@ -58,8 +67,20 @@ pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &
     for path in paths {
         search.add(path, &base.join(path), output).map_err(|error| Failure::at(path, error))?;
     }
-    let Search { mut found, candidates, .. } = search;
-    for (inputs, skipped) in survey_all(&candidates, base) {
+    let Search { mut found, mut candidates, output_folders, .. } = search;
+    if let Destination::Folder(folder, _) = destination {
+        let (target, roots) = (resolved(folder), paths.iter().map(|path| base.join(path)));
+        let mut roots = roots.filter(|root| root.is_dir()).map(|root| resolved(&root));
+        found.encloses_output =
+            !output_folders.is_empty() || roots.any(|root| target.starts_with(&root) && target != root);
+        // It is read last, since another shard of this job lists its files before it writes them.
+        let listed = if output_folders.is_empty() { BTreeSet::new() } else { Listing::of(folder).files };
+        let is_listed = |path: &Path, folder| path.strip_prefix(folder).is_ok_and(|below| listed.contains(below));
+        candidates.retain(|file| file.is_named || !output_folders.iter().any(|folder| is_listed(&file.path, folder)));
+    }
+    for survey in survey_all(&candidates, base) {
+        let (inputs, skipped) = survey?;
+        found.files.extend(inputs.first().and_then(|input| input.file));
         found.inputs.extend(inputs);
         found.skipped.merge(&skipped);
     }
@@ -74,7 +95,7 @@ pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &
 }
 
 /// In the order of the candidates. Compressed files must be read through, so several are surveyed at once.
-fn survey_all(candidates: &[Candidate], base: &Path) -> impl Iterator<Item = (Vec<Input>, Skipped)> {
+fn survey_all(candidates: &[Candidate], base: &Path) -> impl Iterator<Item = Result<(Vec<Input>, Skipped), Failure>> {
     let next = AtomicUsize::new(0);
     let work = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -95,6 +116,13 @@ fn survey_all(candidates: &[Candidate], base: &Path) -> impl Iterator<Item = (Ve
 }
 
 impl Found {
+    /// The inputs of a job that was stored.
+    pub(crate) fn again(inputs: Vec<Input>, base: &Path) -> Self {
+        let paths: HashSet<_> = inputs.iter().map(|input| &input.path).collect();
+        let files = paths.iter().filter_map(|path| fs::metadata(base.join(path)).ok().as_ref().map(file_id)).collect();
+        Self { inputs, files, ..Self::default() }
+    }
+
     fn settle_names(&mut self, filter: &Filter) -> Result<(), Failure> {
         for input in self.inputs.iter_mut().filter(|input| !is_safe_name(input.name.as_os_str().as_bytes())) {
             // Not even the name of a module that fails may lead outside a folder.
@@ -137,6 +165,7 @@ impl Search<'_> {
         if metadata.is_dir() {
             return self.add_folder(path, location, output);
         }
+        self.found.files.insert(file_id(&metadata));
         let (name, mut start) = (name_of(path.file_name().unwrap_or_default().as_ref()), Vec::new());
         // Looking into a pipe would take bytes from it.
         if metadata.is_file() {
@@ -168,7 +197,9 @@ impl Search<'_> {
             self.found.skipped.add_many(LEFT_OUT, &left_out);
         }
         self.found.inputs.extend(archive.entries().iter().enumerate().map(|(index, entry)| {
-            let (name, source) = (OsStr::from_bytes(&entry.name), Source::Archive(Some(Arc::clone(&archive)), index));
+            let access =
+                if self.filter.is_some() { Access::Open(Arc::clone(&archive)) } else { Access::Closed(entry.clone()) };
+            let (name, source) = (OsStr::from_bytes(&entry.name), Source::Archive(Some(access), index));
             Input { size: entry.extent.len, ..Input::new(path, name.into(), Some(metadata), source) }
         }));
         Ok(())
@@ -176,25 +207,30 @@ impl Search<'_> {
 
     fn add_folder(&mut self, folder: &Path, location: &Path, output: Option<FileId>) -> io::Result<()> {
         let below = |found: &Path| found.strip_prefix(location).unwrap_or(found).to_owned();
-        let is_output = |entry: &DirEntry| {
+        let is_output_archive = |entry: &DirEntry| {
             // Any other file that the output would replace is an input, and must be known as one.
-            let may_be = entry.file_type().is_dir() || has_extension(entry.path(), &["irm"]);
-            entry.depth() > 0 && may_be && entry.metadata().is_ok_and(|found| Some(file_id(&found)) == output)
+            let may_be = entry.depth() > 0 && entry.file_type().is_file() && has_extension(entry.path(), &["irm"]);
+            may_be && entry.metadata().is_ok_and(|found| Some(file_id(&found)) == output)
         };
         let mut described: Option<Described> = None;
         let walk = WalkDir::new(location).follow_links(true).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(|entry| !is_output(entry)) {
+        for entry in walk.into_iter().filter_entry(|entry| !is_output_archive(entry)) {
             let depth = entry.as_ref().map_or_else(walkdir::Error::depth, DirEntry::depth);
             self.miss(folder, described.take_if(|described| depth <= described.depth));
             match entry.and_then(|entry| Ok((entry.metadata()?, below(entry.path()), entry))) {
                 Ok((metadata, path, entry)) if metadata.is_dir() => {
+                    if depth > 0 && Some(file_id(&metadata)) == output {
+                        self.output_folders.push(folder.join(&path));
+                    }
                     if described.is_none() {
                         described = listed_files(entry.path(), &path)?.map(|missing| Described { depth, missing });
                     }
                 }
                 Ok((metadata, path, _)) => self.add_file(folder, &path, metadata, described.as_mut()),
                 Err(error) => match (error.path().unwrap_or(location), error.io_error()) {
-                    (found, Some(cause)) if found == location => return Err(io::Error::other(cause.to_string())),
+                    (found, Some(cause)) if found == location || is_of_machine(cause) => {
+                        return Err(io::Error::other(cause.to_string()));
+                    }
                     (found, Some(cause)) if claims_module(found) || found.is_dir() => {
                         if described.as_ref().is_none_or(|described| !described.missing.contains(&below(found))) {
                             self.fail(folder, &below(found), cause.to_string());
@@ -215,8 +251,12 @@ impl Search<'_> {
         let is_listed = described.map(|described| described.missing.remove(below));
         let reason = match is_listed {
             _ if !metadata.is_file() => "not a regular file",
-            Some(false) if file_name == DESCRIPTION.as_bytes() => return,
-            Some(false) => "not listed in corpus_description.json",
+            _ if file_name == listing::FILE_NAME.as_bytes() => return,
+            Some(false) if file_name == DESCRIPTION.as_bytes() => return self.found.files.extend([file_id(&metadata)]),
+            Some(false) => {
+                self.found.files.extend(claims_module(below).then(|| file_id(&metadata)));
+                "not listed in corpus_description.json"
+            }
             None if let Some(reason) = unwanted_name(below) => reason,
             _ => {
                 let (path, name) = (folder.join(below), name_of(below));

@@ -6,6 +6,7 @@
 mod filter;
 mod find;
 mod kind;
+mod listing;
 mod packing;
 mod parquet;
 pub(crate) mod partners;
@@ -27,7 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use irmill_archive::Archive;
+use irmill_archive::{Archive, ArchiveError, Entry};
 use irmill_ir::Module;
 use serde::{Deserialize, Serialize};
 
@@ -35,10 +36,12 @@ pub use filter::Filter;
 pub(crate) use find::twins;
 pub use find::{Found, find, find_inputs};
 pub(crate) use kind::has_extension;
+pub(crate) use listing::Listing;
 pub use skipped::{Skipped, Skips};
 pub(crate) use survey::unwrapped;
 
-use crate::{Failure, Format, load};
+use crate::system::machine::is_of_machine;
+use crate::{Failure, Format, Place, load};
 use packing::Packing;
 use stream::{Claim, Stream};
 
@@ -51,14 +54,14 @@ pub fn file_id(metadata: &Metadata) -> FileId {
 
 /// Changes when a file does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Stamp {
+pub(crate) struct Stamp {
     inode: u64,
     len: u64,
     modified: (i64, i64),
 }
 
 impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
+    pub fn of(metadata: &Metadata) -> Self {
         Self { inode: metadata.ino(), len: metadata.len(), modified: (metadata.mtime(), metadata.mtime_nsec()) }
     }
 }
@@ -87,10 +90,16 @@ pub struct Input {
 enum Source {
     File,
     /// With the position in the index.
-    Archive(#[serde(skip)] Option<Arc<Archive>>, usize),
+    Archive(#[serde(skip)] Option<Access>, usize),
     /// It fails alone, when its turn comes.
     Unusable(String),
     Part(Box<Part>),
+}
+
+enum Access {
+    Open(Arc<Archive>),
+    /// The file is opened for each read, and never mapped.
+    Closed(Entry),
 }
 
 /// A module within a container, or in a file that holds several.
@@ -115,12 +124,18 @@ impl Part {
         }
         let file = File::open(location)?;
         for range in &self.ranges {
-            let start = bytes.len();
-            bytes.resize(start + (range.end - range.start) as usize, 0);
-            file.read_exact_at(&mut bytes[start..], range.start)?;
+            file.read_exact_at(lengthen(&mut bytes, range.end - range.start)?, range.start)?;
         }
         Ok(bytes)
     }
+}
+
+/// Gives the new bytes. A lack of memory is an error of the module's, and not the end of the process.
+fn lengthen(bytes: &mut Vec<u8>, more: u64) -> io::Result<&mut [u8]> {
+    let start = bytes.len();
+    bytes.try_reserve_exact(more as usize)?;
+    bytes.resize(start + more as usize, 0);
+    Ok(&mut bytes[start..])
 }
 
 mod as_bytes {
@@ -135,11 +150,30 @@ mod as_bytes {
     }
 }
 
+mod aligned {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(bytes: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytes)
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
+        const ALIGNMENT: usize = 16;
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        let mut copy = Vec::<u8>::with_capacity(bytes.len() + ALIGNMENT);
+        let padding = copy.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        copy.resize(padding, 0);
+        copy.extend_from_slice(bytes);
+        Ok(Bytes::from_owner(copy).slice(padding..))
+    }
+}
+
 /// An input's bytes.
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Content {
     File(Vec<u8>),
     /// With its offset in the archive.
-    Segment(Bytes, u64),
+    Segment(#[serde(with = "aligned")] Bytes, u64),
 }
 
 impl Content {
@@ -149,12 +183,6 @@ impl Content {
             Self::Segment(bytes, _) => bytes,
         }
     }
-}
-
-pub(crate) enum FetchError {
-    Unreadable(Failure),
-    /// The file of a pinned input was changed or removed.
-    Changed(Failure),
 }
 
 impl Input {
@@ -167,9 +195,13 @@ impl Input {
         self.base.is_some()
     }
 
-    /// Notes which file it is, which deserializing forgets.
-    pub(crate) fn identify(&mut self, base: &Path) {
-        self.file = self.file.or_else(|| fs::metadata(base.join(&self.path)).ok().as_ref().map(file_id));
+    /// Whether it can be read only once.
+    pub(crate) fn is_stream(&self) -> bool {
+        matches!(self.source, Source::File) && self.size == 0 && Place::of(&self.path).is_stream()
+    }
+
+    pub(crate) fn is_packed(&self) -> bool {
+        matches!(&self.source, Source::Part(part) if part.packing.is_some())
     }
 
     fn location(&self) -> PathBuf {
@@ -196,29 +228,34 @@ impl Input {
         self.size.saturating_mul(factor).clamp(1, 1 << 48)
     }
 
-    pub(crate) fn fetch(&self) -> Result<Content, FetchError> {
-        let unreadable = |cause: &dyn std::fmt::Display| FetchError::Unreadable(Failure::at(&self.path, cause));
-        let content = match &self.source {
-            Source::File => {
-                // What has taken the file's place may be a pipe, which would block.
-                self.check_unchanged().map_err(FetchError::Changed)?;
-                fs::read(self.location()).map(Content::File).map_err(|error| unreadable(&error))
-            }
-            Source::Part(part) => {
-                self.check_unchanged().map_err(FetchError::Changed)?;
-                part.read(&self.location()).map(Content::File).map_err(|error| unreadable(&error))
-            }
-            Source::Archive(archive, index) => {
-                let archive = archive.as_ref().expect("the archive is open");
-                let entry = &archive.entries()[*index];
-                // A mapping kills the process if its file is cut short, and a daemon must outlive that.
-                let bytes = if self.is_pinned() { archive.copy(entry) } else { archive.map(entry) };
-                bytes.map(|bytes| Content::Segment(bytes, entry.extent.offset)).map_err(|error| unreadable(&error))
-            }
-            Source::Unusable(cause) => return Err(unreadable(cause)),
+    /// The inner error is the module's. The outer one is the whole job's: the machine has failed, or the file of a
+    /// pinned input was changed. Mapping an archive is fastest, but kills the process if the file is cut short.
+    pub(crate) fn fetch(&self, must_copy: bool) -> Result<Result<Content, Failure>, Failure> {
+        // What has taken the file's place may be a pipe, which would block.
+        self.check_unchanged()?;
+        let segment = |bytes: Result<Bytes, ArchiveError>, entry: &Entry| match bytes {
+            Ok(bytes) => Ok(Content::Segment(bytes, entry.extent.offset)),
+            Err(ArchiveError::Io(error)) => Err(error),
+            Err(error) => Err(io::Error::other(error)),
         };
-        self.check_unchanged().map_err(FetchError::Changed)?;
-        content
+        let content = match &self.source {
+            Source::File => fs::read(self.location()).map(Content::File),
+            Source::Part(part) => part.read(&self.location()).map(Content::File),
+            Source::Archive(Some(Access::Open(archive)), index) => {
+                let entry = &archive.entries()[*index];
+                segment(if must_copy { archive.copy(entry) } else { archive.map(entry) }, entry)
+            }
+            Source::Archive(Some(Access::Closed(entry)), _) => {
+                segment(Archive::copy_from(&self.location(), entry), entry)
+            }
+            Source::Archive(None, _) => unreachable!("a stored input is pinned before it is read"),
+            Source::Unusable(cause) => Err(io::Error::other(cause.clone())),
+        };
+        self.check_unchanged()?;
+        match content {
+            Err(error) if is_of_machine(&error) => Err(Failure::at(&self.path, error)),
+            content => Ok(content.map_err(|error| Failure::at(&self.path, error))),
+        }
     }
 
     pub(crate) fn decode(&self, content: Content) -> Result<Module, Failure> {
@@ -247,7 +284,11 @@ impl Input {
     }
 
     fn check_unchanged(&self) -> Result<(), Failure> {
-        if self.is_pinned() { self.unchanged_file().map(drop) } else { Ok(()) }
+        if self.is_pinned() && !matches!(self.source, Source::Unusable(_)) {
+            self.unchanged_file().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn unchanged_file(&self) -> Result<Metadata, Failure> {
@@ -301,14 +342,14 @@ pub(crate) fn pin<'a>(inputs: impl IntoIterator<Item = &'a mut Input>, base: &Pa
         if matches!(input.source, Source::Unusable(_)) {
             continue;
         }
-        input.file = Some(file_id(&input.unchanged_file()?));
-        if let Source::Archive(archive @ None, index) = &mut input.source {
+        input.unchanged_file()?;
+        if let Source::Archive(access @ None, index) = &mut input.source {
             if !archives.contains_key(&input.path) {
                 let opened = Archive::open(&base.join(&input.path)).map_err(|error| Failure::at(&input.path, error))?;
-                archives.insert(input.path.clone(), Arc::new(opened));
+                archives.insert(input.path.clone(), opened.entries().to_vec());
             }
-            let found = archives.get(&input.path).filter(|archive| *index < archive.entries().len());
-            *archive = Some(Arc::clone(found.ok_or_else(|| Failure::at(&input.path, "this archive was changed"))?));
+            let entry = archives[&input.path].get(*index).cloned();
+            *access = Some(Access::Closed(entry.ok_or_else(|| Failure::at(&input.path, "this archive was changed"))?));
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
+use flate2::bufread::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use super::parquet::Rows;
@@ -52,6 +53,39 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
+/// The content of compressed members that follow each other. Zeros may follow the last, as when `tar` fills a block.
+struct Members<S, D> {
+    decoder: Option<D>,
+    open: fn(S) -> io::Result<D>,
+    close: fn(D) -> S,
+}
+
+impl<S, D> Members<S, D> {
+    fn new(source: S, open: fn(S) -> io::Result<D>, close: fn(D) -> S) -> io::Result<Self> {
+        Ok(Self { decoder: Some(open(source)?), open, close })
+    }
+}
+
+impl<S: BufRead, D: Read> Read for Members<S, D> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(mut decoder) = self.decoder.take() {
+            let count = decoder.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                self.decoder = Some(decoder);
+                return Ok(count);
+            }
+            let mut source = (self.close)(decoder);
+            while let zeros @ 1.. = source.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+                source.consume(zeros);
+            }
+            if !source.fill_buf()?.is_empty() {
+                self.decoder = Some((self.open)(source)?);
+            }
+        }
+        Ok(0)
+    }
+}
+
 impl Packing {
     pub fn open(self, file: File) -> io::Result<Box<dyn Read + Send>> {
         let len = file.metadata()?.len();
@@ -68,8 +102,11 @@ impl Packing {
         len: u64,
     ) -> io::Result<Limited<Box<dyn Read + Send + 'a>>> {
         let inner: Box<dyn Read + Send> = match self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(source)?),
+            Self::Gzip => Box::new(Members::new(source, |source| Ok(GzDecoder::new(source)), GzDecoder::into_inner)?),
+            Self::Zstd => {
+                let open = |source| Ok(zstd::Decoder::with_buffer(source)?.single_frame());
+                Box::new(Members::new(source, open, zstd::Decoder::finish)?)
+            }
             Self::Parquet => return Err(io::Error::other("Parquet is read only from a regular file of its own")),
         };
         Ok(Limited { inner, allowance: Allowance::of(len) })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use irmill_ir::Module;
 
-use super::{FetchError, Input};
+use super::Input;
 use crate::Failure;
 
 /// The modules of the second side, each by the name that its partner in the first would have. Two single modules are a
@@ -19,6 +19,6 @@ pub(crate) fn by_name(first: &[Input], mut second: Vec<Input>, are_folders: bool
 
 impl Input {
     pub(crate) fn read(&self) -> Result<Module, Failure> {
-        self.decode(self.fetch().map_err(|(FetchError::Unreadable(failure) | FetchError::Changed(failure))| failure)?)
+        self.decode(self.fetch(false).flatten()?)
     }
 }

@@ -12,8 +12,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use super::lengthen;
 use super::packing::Packing;
-use crate::pool::lock;
+use crate::system::lock;
+use crate::system::machine::{of_temporary_file, temporary_file};
 
 /// The start and the end of some bytes of the content.
 type Span = (u64, u64);
@@ -94,9 +96,7 @@ impl Drop for Claim {
 
 impl State {
     fn read(&mut self, stream: &Stream, span: Span, bytes: &mut Vec<u8>) -> io::Result<()> {
-        let start = bytes.len();
-        bytes.resize(start + (span.1 - span.0) as usize, 0);
-        let bytes = &mut bytes[start..];
+        let bytes = lengthen(bytes, span.1 - span.0)?;
         if let Some((spill, &offset)) = self.spill.as_ref().zip(self.waiting.get(&span)) {
             return spill.read_exact_at(bytes, offset);
         }
@@ -107,8 +107,8 @@ impl State {
             && passed.0 < passed.1
             && passed.1 <= span.0
         {
-            let mut member = vec![0; (passed.1 - passed.0) as usize];
-            self.advance(passed, &mut member)?;
+            let mut member = Vec::new();
+            self.advance(passed, lengthen(&mut member, passed.1 - passed.0)?)?;
             self.keep(passed, &member)?;
         }
         self.advance(span, bytes)?;
@@ -123,8 +123,8 @@ impl State {
     }
 
     fn keep(&mut self, span: Span, bytes: &[u8]) -> io::Result<()> {
-        let spill = self.spill.take().map_or_else(tempfile::tempfile, Ok)?;
-        self.spill.insert(spill).write_all_at(bytes, self.spill_len)?;
+        let spill = self.spill.take().map_or_else(temporary_file, Ok)?;
+        self.spill.insert(spill).write_all_at(bytes, self.spill_len).map_err(of_temporary_file)?;
         self.waiting.insert(span, self.spill_len);
         self.spill_len += bytes.len() as u64;
         Ok(())

@@ -17,7 +17,8 @@ use super::packing::{Packing, check_size, read_whole};
 use super::parquet::Rows;
 use super::window::Window;
 use super::{Input, Part, Skipped, Source};
-use crate::shown;
+use crate::system::machine::is_of_machine;
+use crate::{Failure, shown};
 
 /// How deeply containers may lie in containers.
 const MOST_DEPTH: usize = 8;
@@ -49,11 +50,12 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    /// A file that cannot be read gives an input that fails when its turn comes.
-    pub fn of(candidate: &'a Candidate, base: &Path) -> (Vec<Input>, Skipped) {
+    /// A file that cannot be read gives an input that fails when its turn comes. An error is the machine's.
+    pub fn of(candidate: &'a Candidate, base: &Path) -> Result<(Vec<Input>, Skipped), Failure> {
         let mut survey = Self { candidate, packing: None, trail: vec![], inputs: vec![], skipped: Skipped::default() };
         let outcome = match File::open(base.join(&candidate.path)) {
             Ok(file) => survey.file(file),
+            Err(error) if is_of_machine(&error) => return Err(Failure::at(&candidate.path, error)),
             Err(error) if candidate.is_named || claims_module(&candidate.path) => Err(error),
             Err(error) => survey.skip(&format!("cannot be opened: {error}")),
         };
@@ -69,7 +71,7 @@ impl<'a> Survey<'a> {
                 if is_cut { format!("the file is cut short ({error})") } else { error.to_string() },
             );
         }
-        (survey.inputs, survey.skipped)
+        Ok((survey.inputs, survey.skipped))
     }
 
     fn file(&mut self, file: File) -> io::Result<()> {

@@ -1,13 +1,13 @@
 //! The result cache: one file for each key, shared by all processes of a user.
 //!
-//! An entry is the output's bytes, the encoded effect, the length of the first, and a checksum of all that. A ledger
-//! counts the bytes in use; past the limit, the entries used longest ago go. A cache that cannot be read or written
-//! only costs time, so its errors are not reported.
+//! An entry is the output's bytes, the encoded effect, the length of the first, its key, and a checksum of all that. A
+//! ledger counts the blocks in use; past the limit, the entries used longest ago go. No process ever waits for another.
+//! A cache that cannot be read or written only costs time, so its errors are not reported.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use blake3::Hash;
@@ -16,7 +16,8 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::report::outcome::Effect;
 use crate::system::home::create_private_folder;
-use crate::{Failure, Home, StagedFile, parse_size};
+use crate::system::lock;
+use crate::{Failure, Home, StagedFile, build_id, parse_size};
 
 const DEFAULT_LIMIT: u64 = 2 << 30;
 /// Files take whole blocks of the disk.
@@ -30,13 +31,6 @@ pub struct Cache {
     /// In bytes.
     pub limit: u64,
     build: String,
-}
-
-/// Tells this executable from every other build.
-pub(crate) fn build_id() -> Result<String, Failure> {
-    let path = Path::new("/proc/self/exe");
-    let file = fs::metadata(path).map_err(|error| Failure::at(path, error))?;
-    Ok(format!("{} {} {}.{}", env!("CARGO_PKG_VERSION"), file.len(), file.mtime(), file.mtime_nsec()))
 }
 
 impl Cache {
@@ -76,7 +70,7 @@ impl Cache {
         let (mut file, mut bytes) = (File::open(self.path(key)).ok()?, Vec::new());
         file.read_to_end(&mut bytes).ok()?;
         let (checked, _) = bytes.split_last_chunk().filter(|(rest, sum)| xxh3_64(rest).to_le_bytes() == **sum)?;
-        let (parts, length) = checked.split_last_chunk()?;
+        let (parts, length) = checked.strip_suffix(key.as_bytes())?.split_last_chunk()?;
         let length = u64::from_le_bytes(*length) as usize;
         let effect = postcard::from_bytes(parts.get(length..)?).ok()?;
         if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > FRESHNESS) {
@@ -87,12 +81,13 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, key: Hash, effect: &Effect, bytes: &[u8]) {
-        _ = self.try_put(&self.path(key), effect, bytes);
+        _ = self.try_put(key, effect, bytes);
     }
 
-    fn try_put(&self, path: &Path, effect: &Effect, bytes: &[u8]) -> io::Result<()> {
+    fn try_put(&self, key: Hash, effect: &Effect, bytes: &[u8]) -> io::Result<()> {
         let mut tail = postcard::to_stdvec(effect).map_err(io::Error::other)?;
         tail.extend((bytes.len() as u64).to_le_bytes());
+        tail.extend(key.as_bytes());
         let mut checksum = Xxh3Default::new();
         [bytes, &tail].iter().for_each(|part| checksum.update(part));
         tail.extend(checksum.digest().to_le_bytes());
@@ -101,10 +96,8 @@ impl Cache {
             return Ok(());
         }
         // The ledger comes first, so that a crash leaves it too high and never too low.
-        self.update_ledger(|used| match used {
-            Some(used) if used.saturating_add(size) <= self.limit => used + size,
-            _ => self.evict_to((self.limit - size).min(self.limit / 4 * 3)) + size,
-        })?;
+        self.make_room(size)?;
+        let path = &self.path(key);
         let mut file = StagedFile::create(path).or_else(|_| {
             path.parent().map_or(Ok(()), create_private_folder).map_err(io::Error::other)?;
             StagedFile::create(path)
@@ -113,16 +106,23 @@ impl Cache {
         file.commit()
     }
 
-    /// `update` runs under a lock that holds across processes.
-    fn update_ledger(&self, update: impl FnOnce(Option<u64>) -> u64) -> io::Result<()> {
-        let open =
-            || File::options().read(true).write(true).create(true).truncate(false).open(self.folder.join("used"));
-        let ledger =
-            open().or_else(|_| create_private_folder(&self.folder).map_err(io::Error::other).and_then(|()| open()))?;
-        ledger.lock()?;
-        let mut used = [0; 8];
-        let used = ledger.read_exact_at(&mut used, 0).ok().map(|()| u64::from_le_bytes(used));
-        ledger.write_all_at(&update(used).to_le_bytes(), 0)
+    /// The length of this file is the number of blocks in use. Appending is atomic, so it needs no lock.
+    fn ledger(&self) -> io::Result<File> {
+        let open = || File::options().append(true).create(true).open(self.folder.join("blocks"));
+        open().or_else(|_| create_private_folder(&self.folder).map_err(io::Error::other).and_then(|()| open()))
+    }
+
+    fn make_room(&self, size: u64) -> io::Result<()> {
+        // One thread evicts for the whole process. Two processes that do so at once only take a little more.
+        static EVICTING: Mutex<()> = Mutex::new(());
+        let (mut ledger, _turn) = (self.ledger()?, lock(&EVICTING));
+        let before = ledger.metadata()?.len();
+        // An empty ledger may be a lost one.
+        if before == 0 || before.saturating_mul(BLOCK).saturating_add(size) > self.limit {
+            let left = self.evict_to((self.limit - size).min(self.limit / 4 * 3));
+            ledger.set_len(left / BLOCK + ledger.metadata()?.len().saturating_sub(before))?;
+        }
+        ledger.write_all(&vec![0; (size / BLOCK) as usize])
     }
 
     /// Each file's path, time of use and size.
@@ -157,7 +157,9 @@ impl Cache {
     }
 
     pub fn clear(&self) -> Result<(), Failure> {
-        self.update_ledger(|_| self.evict_to(0)).map_err(|error| Failure::at(&self.folder, error))
+        self.ledger()
+            .and_then(|ledger| ledger.set_len(self.evict_to(0) / BLOCK))
+            .map_err(|error| Failure::at(&self.folder, error))
     }
 }
 
@@ -165,12 +167,12 @@ impl Cache {
 mod tests {
     use super::*;
 
-    fn cache_in(folder: &Path) -> Cache {
+    fn cache_in(folder: &std::path::Path) -> Cache {
         Cache { folder: folder.to_owned(), limit: 8 * BLOCK, build: "one".into() }
     }
 
     #[test]
-    fn a_damaged_entry_or_another_build_misses() {
+    fn a_damaged_or_misplaced_entry_or_another_build_misses() {
         let folder = tempfile::tempdir().unwrap();
         let cache = cache_in(folder.path());
         let key = cache.key(&[b"ab", b"c"]);
@@ -179,6 +181,10 @@ mod tests {
         cache.put(key, &Effect::default(), b"output");
         assert_eq!(cache.get(key).unwrap().1, b"output");
         let whole = fs::read(cache.path(key)).unwrap();
+        let other = cache.key(&[b"other"]);
+        cache.put(other, &Effect::default(), b"");
+        fs::write(cache.path(other), &whole).unwrap();
+        assert!(cache.get(other).is_none());
         for index in 0..whole.len() {
             let mut flipped = whole.clone();
             flipped[index] ^= 1;

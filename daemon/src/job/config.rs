@@ -30,7 +30,7 @@ pub fn read_config(path: &Path) -> Result<JobSpec, Failure> {
         Failure::in_text(path, text.as_bytes(), ParseError::at(text.as_bytes(), span, message))
     };
     let config: Config = toml::from_str(&text).map_err(|error| fail(error.span().unwrap_or(0..0), &error.message()))?;
-    let mut spec = JobSpec { label: Some(shown(path)), ..JobSpec::default() };
+    let mut spec = JobSpec { label: Some(shown(path)), config: Some(WirePath(path.to_owned())), ..JobSpec::default() };
     // Each part is checked as it is added, so that an error points at it.
     if let Some(passes) = config.passes {
         spec.passes = Some(passes.get_ref().clone());
@@ -66,6 +66,7 @@ pub fn read_config(path: &Path) -> Result<JobSpec, Failure> {
             arguments: arguments.to_vec(),
             folder: WirePath(folder),
             timeout: config.timeout.map_or(DEFAULT_TIMEOUT_SECONDS, Spanned::into_inner),
+            halt: Default::default(),
         });
         spec.pipeline().map_err(|error| fail(&error))?;
     }

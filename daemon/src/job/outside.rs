@@ -18,7 +18,9 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 use serde::{Deserialize, Serialize};
 use wait4::Wait4;
 
-use crate::pool::lock;
+use crate::system::halt::Halt;
+use crate::system::lock;
+use crate::system::machine::{is_of_machine, of_temporary_file, temporary_file};
 use crate::{Failure, WirePath, load, shown};
 
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
@@ -40,6 +42,9 @@ pub struct Outside {
     pub folder: WirePath,
     /// For one module, in seconds.
     pub timeout: f64,
+    /// That of its job. It ends the program, and takes the failures of the machine.
+    #[serde(skip)]
+    pub(crate) halt: Halt,
 }
 
 /// Kills the programs that are running, and lets no other start. For a process that is about to end.
@@ -72,7 +77,13 @@ impl Outside {
     /// The result, and the processor time that the program took.
     pub(crate) fn optimize(&self, module: &Module) -> Result<(Module, Duration), String> {
         let name = shown(self.program.0.file_name().unwrap_or_default().as_ref());
-        let ran = self.run(&irmill_bitcode::write(module)).map_err(|error| format!("cannot run {name}: {error}"))?;
+        let ran = self.run(&irmill_bitcode::write(module)).map_err(|error| {
+            let cause = format!("cannot run {name}: {error}");
+            if is_of_machine(&error) || error.kind() == io::ErrorKind::OutOfMemory {
+                self.halt.set(Failure::new(&cause));
+            }
+            cause
+        })?;
         let output = ran.output.and_then(|bytes| match bytes.is_empty() {
             true => Err("wrote nothing to standard output".into()),
             false => load("its output".as_ref(), &bytes)
@@ -83,12 +94,12 @@ impl Outside {
     }
 
     fn run(&self, module: &[u8]) -> io::Result<Ran> {
-        let (mut input, mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-        input.write_all(module)?;
+        let (mut input, mut output, mut errors) = (temporary_file()?, temporary_file()?, temporary_file()?);
+        input.write_all(module).map_err(of_temporary_file)?;
         input.rewind()?;
         let mut command = Command::new(&self.program.0);
         command.args(&self.arguments).current_dir(&self.folder.0).process_group(0);
-        command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+        command.stdin(input.try_clone()?).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         die_with_this_thread(&mut command);
 
         let mut groups = lock(&GROUPS);
@@ -105,6 +116,9 @@ impl Outside {
 
         let mut bytes = Vec::new();
         let fault = stopped?.or_else(|| (!end.status.success()).then(|| format!("failed ({})", end.status)));
+        // A program may have failed, or been cut short, for lack of room for its output.
+        input.seek(SeekFrom::End(0))?;
+        input.write_all(&[0; 4096]).map_err(of_temporary_file)?;
         if fault.is_none() {
             output.rewind()?;
             output.read_to_end(&mut bytes)?;
@@ -117,6 +131,9 @@ impl Outside {
     fn watch(&self, child: &Child, streams: [&File; 2]) -> io::Result<Option<String>> {
         let (start, options) = (Instant::now(), WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT);
         while waitid(WaitId::Pid(Pid::from_child(child)), options)?.is_none() {
+            if self.halt.check().is_err() {
+                return Ok(Some("was stopped".into()));
+            }
             if start.elapsed().as_secs_f64() > self.timeout {
                 return Ok(Some(format!("timed out after {} s", self.timeout)));
             }

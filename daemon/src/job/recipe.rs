@@ -1,7 +1,7 @@
 //! The work on one module: [`Recipe::apply`] reads it, and optimizes and encodes it unless the cache has the result.
 
 use std::cmp::Reverse;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use irmill_archive::Segment;
 use irmill_compare::record_loops_of_output;
@@ -10,11 +10,16 @@ use irmill_passes::{Optimizer, Pipeline, Run};
 
 use crate::check::guilt::check_result;
 use crate::compare::Comparer;
-use crate::inputs::{Content, FetchError};
+use crate::inputs::Content;
 use crate::pool::Worker;
 use crate::report::outcome::{Effect, Effort, Outcome, timed};
 use crate::report::{Counts, MOST_SLOW_FUNCTIONS, UNKNOWN_OF_OUTSIDE};
+use crate::system::halt::Halt;
+use crate::system::helpers::Helpers;
 use crate::{Cache, Destination, Failure, Input, Outside, Report, contain};
+
+/// What a program such as `opt` takes before it has read anything.
+const OUTSIDE_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Recipe {
@@ -31,8 +36,7 @@ pub struct Recipe {
     pub cache: Option<Cache>,
     /// Whether the report lists every candidate for vectorization.
     pub all_candidates: bool,
-    /// Part of the names of its temporary files, by which another process can clear them away.
-    pub file_tag: String,
+    pub(crate) halt: Halt,
 }
 
 /// A module's outcome, and the bytes that stand for it in the destination.
@@ -51,22 +55,59 @@ impl Recipe {
         report
     }
 
-    /// Names the functions that take at least `slow_threshold` nanoseconds. An error is the whole job's: a pinned
-    /// input is not what it was.
-    pub(crate) fn apply(&self, input: &Input, worker: &mut Worker, slow_threshold: u64) -> Result<Product, Failure> {
-        let mut effort =
-            Effort { worker: worker.number, start: UNIX_EPOCH.elapsed().unwrap_or_default(), ..Effort::default() };
-        let made = match timed(&mut effort.reading, || input.fetch()) {
-            Ok(content) => contain(|| self.reuse_or_make(input, content, worker, &mut effort, slow_threshold)),
-            Err(FetchError::Unreadable(failure)) => Err(failure),
-            Err(FetchError::Changed(failure)) => return Err(failure),
+    /// About the most bytes that the work on a module takes.
+    pub(crate) fn memory(&self, input: &Input) -> u64 {
+        match self {
+            Self { check: true, .. } => crate::check::memory(input) + input.memory(),
+            // The input, both outputs, and what is traced of each.
+            Self { comparer: Some(_), .. } => 4 * input.memory(),
+            // The module, the program's own copy of it, and its output.
+            Self { outside: Some(_), .. } => OUTSIDE_BYTES + 3 * input.memory(),
+            _ => input.memory(),
+        }
+    }
+
+    /// Names the functions that take at least `slow_threshold` nanoseconds. With `helpers`, one of them does the work.
+    /// An error is the whole job's.
+    pub(crate) fn apply(
+        &self,
+        input: &Input,
+        worker: &mut Worker,
+        slow_threshold: u64,
+        helpers: Option<&Helpers>,
+    ) -> Result<Product, Failure> {
+        let (start, mut fetching) = (UNIX_EPOCH.elapsed().unwrap_or_default(), Duration::ZERO);
+        let failed = |failure| (Outcome { effect: Err(failure), effort: Effort::default() }, Vec::new());
+        let (mut outcome, bytes) = match (timed(&mut fetching, || input.fetch(helpers.is_some()))?, helpers) {
+            (Err(failure), _) => failed(failure),
+            (Ok(content), None) => self.work(input, content, worker, slow_threshold)?,
+            (Ok(content), Some(helpers)) => {
+                let answer = helpers.ask(&(input, content, slow_threshold), &self.halt)?;
+                answer.unwrap_or_else(|death| failed(Failure::at(&input.path, death)))
+            }
         };
+        let (reading, is_isolated) = (outcome.effort.reading + fetching, helpers.is_some());
+        outcome.effort = Effort { worker: worker.number, start, reading, is_isolated, ..outcome.effort };
+        Ok((outcome, bytes))
+    }
+
+    /// The part of `apply` that may crash.
+    pub(super) fn work(
+        &self,
+        input: &Input,
+        content: Content,
+        worker: &mut Worker,
+        slow_threshold: u64,
+    ) -> Result<Product, Failure> {
+        let mut effort = Effort::default();
+        let made = contain(|| self.reuse_or_make(input, content, worker, &mut effort, slow_threshold));
+        if made.is_err() {
+            worker.optimizer = Optimizer::default();
+        }
+        self.halt.check()?;
         Ok(match made {
             Ok((effect, bytes)) => (Outcome { effect: Ok(effect), effort }, bytes),
-            Err(failure) => {
-                worker.optimizer = Optimizer::default();
-                (Outcome { effect: Err(failure), effort }, Vec::new())
-            }
+            Err(failure) => (Outcome { effect: Err(failure), effort }, Vec::new()),
         })
     }
 
@@ -90,7 +131,7 @@ impl Recipe {
             return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
         }
         let nodes = module.metadata.count();
-        let effect = self.optimize(&mut module, &mut worker.optimizer, effort, slow_threshold);
+        let effect = self.optimize(&mut module, worker, effort, slow_threshold);
         let effect = effect.map_err(|cause| Failure::at(&input.path, cause))?;
         let bytes = timed(&mut effort.writing, || match self.destination {
             Destination::Nowhere => Ok(Vec::new()),
@@ -125,13 +166,13 @@ impl Recipe {
     fn optimize(
         &self,
         module: &mut Module,
-        optimizer: &mut Optimizer,
+        Worker { optimizer, crew, .. }: &mut Worker,
         effort: &mut Effort,
         slow_threshold: u64,
     ) -> Result<Effect, String> {
         let (functions, instructions_in) = size(module);
         let original = self.check.then(|| module.clone());
-        let times = timed(&mut effort.optimizing, || match &self.outside {
+        let times = crew.timed(&mut effort.optimizing, || match &self.outside {
             None => optimizer.run(&self.pipeline, module).map_err(|error| error.to_string()),
             Some(outside) => outside.optimize(module).map(|(output, _)| {
                 *module = output;

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use irmill_passes::Pipeline;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::{CompareSpec, Comparer};
-use crate::inputs::{Filter, Found, Input, find};
+use crate::compare::{CompareSpec, Comparer, Sides};
+use crate::inputs::{Filter, Found, find};
 use crate::report::snapshot::JobStatus;
-use crate::{Cache, Destination, Failure, Format, Outside, Place, Recipe, shown};
+use crate::system::halt::Halt;
+use crate::{Cache, Destination, Failure, Files, Format, Outside, Place, Recipe, shown};
 
 /// The pipeline of a job that names none.
 const DEFAULT_PIPELINE: &str = "default<O2>";
@@ -33,6 +34,12 @@ pub struct JobSpec {
     pub outside: Option<Outside>,
     /// Makes the job a comparison, which has configurations of its own and no output.
     pub compare: Option<CompareSpec>,
+    /// Makes the job one that runs no pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversion: Option<Conversion>,
+    /// The file that the configuration was read from, which no output may replace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<WirePath>,
     /// How the configuration is shown, if not by `passes`.
     pub label: Option<String>,
     pub output: Option<WirePath>,
@@ -46,6 +53,14 @@ pub struct JobSpec {
     pub paused: bool,
     /// The most workers that it takes at once.
     pub workers: Option<std::num::NonZero<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Conversion {
+    /// The output is an archive, whatever its name.
+    ToArchive,
+    ToFolder,
 }
 
 /// A path in JSON: a string, or its bytes if it is not UTF-8.
@@ -77,6 +92,9 @@ impl From<WirePath> for Spelling {
 
 impl JobSpec {
     pub fn pipeline(&self) -> Result<Pipeline, Failure> {
+        if self.conversion.is_some() {
+            return Ok(Pipeline::default());
+        }
         if self.outside.is_some() {
             let is_tuned =
                 self.passes.is_some() || self.target_cpu.is_some() || self.disable.len() + self.tune.len() > 0;
@@ -94,32 +112,52 @@ impl JobSpec {
         self.inputs.iter().map(|path| path.0.clone()).collect()
     }
 
-    /// The job's modules, and its status before any work on them.
-    pub fn find_inputs(&self, destination: &Destination) -> Result<(Vec<Input>, JobStatus), Failure> {
-        let filter = Filter::new(&self.include, &self.exclude)?;
-        let Found { inputs, skipped } = find(&self.folder.0, &self.input_paths(), destination, &filter)?;
-        let status = JobStatus { modules: inputs.len() as u64, skipped, ..self.status() };
-        Ok((inputs, status))
+    pub fn find_inputs(&self, destination: &Destination) -> Result<Found, Failure> {
+        find(&self.folder.0, &self.input_paths(), destination, &Filter::new(&self.include, &self.exclude)?)
     }
 
-    /// `cache` is not called if the job wants none.
-    pub fn recipe(&self, cache: impl FnOnce() -> Result<Option<Cache>, Failure>) -> Result<Recipe, Failure> {
+    /// The jobs within this one, of which only the configuration counts.
+    fn sides(&mut self) -> &mut [Self] {
+        match &mut self.compare {
+            Some(CompareSpec { sides: Sides::Configurations(sides), .. }) => &mut sides[..],
+            _ => &mut [],
+        }
+    }
+
+    /// Adds the files that the configuration reads.
+    pub(super) fn name_settings(&self, folder: &Path, files: &mut Files) {
+        self.config.iter().for_each(|config| files.reads(&folder.join(&config.0)));
+        if let Some(outside) = &self.outside {
+            files.reads(&outside.program.0);
+            outside.arguments.iter().for_each(|argument| files.reads(&outside.folder.0.join(argument)));
+        }
+        self.clone().sides().iter().for_each(|side| side.name_settings(folder, files));
+    }
+
+    fn attach(&mut self, halt: &Halt) {
+        self.outside.iter_mut().for_each(|outside| outside.halt = halt.clone());
+        self.sides().iter_mut().for_each(|side| side.attach(halt));
+    }
+
+    pub fn recipe(&self) -> Result<Recipe, Failure> {
+        let (mut spec, halt) = (self.clone(), Halt::default());
+        spec.attach(&halt);
         let (pipeline, destination) = (self.pipeline()?, self.destination()?);
         if self.compare.is_some() && self.output.is_some() {
             return Err(Failure::new("a comparison has no output"));
         }
         // What an outside program does depends on libraries, plugins and files that no key can cover.
-        let is_cached = !self.no_cache && self.outside.is_none() && self.compare.is_none();
+        let is_cached = !self.no_cache && self.conversion.is_none() && self.outside.is_none() && self.compare.is_none();
         Ok(Recipe {
-            outside: self.outside.clone(),
-            comparer: self.compare.as_ref().map(|spec| Comparer::new(self, spec)).transpose()?,
+            comparer: spec.compare.as_ref().map(|compare| Comparer::new(&spec, compare)).transpose()?,
+            outside: spec.outside,
             pipeline,
             destination,
             all_candidates: self.all_candidates,
-            file_tag: String::new(),
+            halt,
             verify: self.verify,
             check: self.check,
-            cache: if is_cached { cache()? } else { None },
+            cache: if is_cached { Cache::from_environment()? } else { None },
         })
     }
 
@@ -127,7 +165,7 @@ impl JobSpec {
         let Some(WirePath(typed)) = &self.output else { return Ok(Destination::Nowhere) };
         let path = if typed == Path::new("-") { typed.clone() } else { self.folder.0.join(typed) };
         let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm") || Place::of(&path).is_stream();
-        match (is_archive, self.text) {
+        match (self.conversion.map_or(is_archive, |to| to == Conversion::ToArchive), self.text) {
             (true, true) => Err(Failure::new("-S writes text into a folder, and an archive holds no text")),
             (true, false) => Ok(Destination::archive(&path)),
             (false, _) => Destination::folder(&path, Format::text_if(self.text)),

@@ -37,6 +37,7 @@ pub enum Request {
     Cancel { id: JobId },
     Priority { id: JobId, priority: i32 },
     Remove { id: JobId },
+    Retry { id: JobId },
     Stop,
 }
 

@@ -105,7 +105,9 @@ pub struct WorkerStatus {
     /// The module in work included.
     pub busy_seconds: f64,
     pub modules: u64,
-    /// Modules that it took from another worker's deque.
+    /// The tasks of large modules that it has done, and those of them that it took from another worker's deque.
+    #[serde(default)]
+    pub tasks: u64,
     pub steals: u64,
 }
 
@@ -113,7 +115,11 @@ pub struct WorkerStatus {
 pub struct Activity {
     pub job: JobId,
     pub module: String,
+    /// Since the module was started.
     pub seconds: f64,
+    /// Whether the module is another worker's.
+    #[serde(default)]
+    pub helping: bool,
 }
 
 /// Sizes are in bytes.
@@ -184,6 +190,9 @@ impl JobStatus {
 }
 
 impl Scope {
+    /// All lists, of the sum of all jobs.
+    pub const WHOLE: Self = Self { job: None, sites: true, spans: true, comparison: true };
+
     /// A copy of `report` that holds what is asked for. `report` is as it was afterwards.
     pub(crate) fn copy(self, report: &mut Report) -> Report {
         use std::mem::take;

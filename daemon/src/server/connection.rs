@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::log::spawn;
 use super::queue::Queue;
-use super::spawn;
 use crate::protocol::{Hello, Reply, Request, VERSION, parse};
 use crate::report::snapshot::{Action, JobId, JobStatus};
 use crate::{Failure, contain};
@@ -67,7 +67,7 @@ fn answer(request: Request, queue: &Arc<Queue>, stream: &UnixStream) -> Result<V
     let control = |id, action| queue.control(id, action).map(success);
     match request {
         Request::Hello => {
-            let (irmill, pid) = (env!("CARGO_PKG_VERSION").into(), std::process::id());
+            let (irmill, pid) = (env!("CARGO_PKG_VERSION").into(), queue.pid);
             Ok(success(Hello { version: VERSION, irmill, pid, workers: queue.pool.workers() }))
         }
         Request::Submit { job } => queue.submit(*job).map(success),
@@ -80,17 +80,18 @@ fn answer(request: Request, queue: &Arc<Queue>, stream: &UnixStream) -> Result<V
         Request::Cancel { id } => control(id, Action::Cancel),
         Request::Priority { id, priority } => control(id, Action::Priority(priority)),
         Request::Remove { id } => control(id, Action::Remove),
+        Request::Retry { id } => queue.retry(id).map(success),
         Request::Stop => Ok(success(())),
     }
 }
 
 fn wait(queue: &Queue, id: JobId, mut stream: &UnixStream) -> Result<JobStatus, Failure> {
-    let entry = queue.entry(id)?;
-    while !entry.wait(Duration::from_secs(1)) {
+    let life = queue.entry(id)?.life;
+    while !life.wait(Duration::from_secs(1)) {
         // A write of nothing fails if the client has gone.
         stream.write(&[]).map(drop).map_err(Failure::new)?;
     }
-    Ok(entry.status())
+    Ok(life.status())
 }
 
 fn success(value: impl Serialize) -> Vec<u8> {

@@ -1,21 +1,20 @@
 //! The daemon: [`serve`] keeps a durable queue of jobs on one pool, and answers clients on a Unix socket.
 //!
-//! A thread for each client and for each unfinished job mostly sleeps. Workers wait for neither.
+//! A thread for each client mostly sleeps, and workers wait for none. A job holds no thread or descriptor of its own.
+//! The `queue` answers requests, the `keeper` makes jobs durable, and the `recorder` and `store` write for it.
 
-mod child;
 mod connection;
-mod entry;
 mod flight;
+mod keeper;
+mod log;
 mod queue;
 mod recorder;
-mod run;
-mod spool;
 mod store;
 mod totals;
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::sync::{Arc, mpsc};
@@ -26,51 +25,67 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-pub use child::serve_child;
+use log::{log, spawn};
 use queue::Queue;
 
 use crate::protocol::at_socket;
+use crate::system::home::open_private;
+use crate::system::supervisor::supervise;
 use crate::{Client, Failure, Home, Pool, create_private_folder, discard_staged_files, shown};
-
-/// The hidden command of the executable that must call [`serve_child`].
-pub const CHILD_COMMAND: &str = "isolated-module";
 
 /// How long modules in work may go on after a request to stop.
 const GRACE: Duration = Duration::from_secs(5);
 /// How long a daemon that does not answer may keep the home's lock, as one does that is just ending.
 const LOCK_PATIENCE: Duration = Duration::from_secs(8);
+/// Two signals within this time are one: the supervisor passes on what its whole group may have got.
+const ECHO: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(5);
 
-/// Serves until it is told to stop. The process must end after that, since other threads are left blocked.
-pub fn serve(home: &Home, pool: Pool) -> Result<(), Failure> {
+/// Serves until it is told to stop. The process must have no other thread before, and must end afterwards, since
+/// threads are left blocked.
+pub fn serve(home: &Home, make_pool: impl FnOnce() -> Result<Pool, Failure>) -> Result<(), Failure> {
     create_private_folder(&home.state)?;
+    // The locks are the process's, and go with it. That of the folder holds even if the file is removed.
+    std::mem::forget(take_lock(home, &home.state, |path| File::open(path))?);
+    std::mem::forget(take_lock(home, &home.state.join("daemon.lock"), open_private)?);
+    // Each client takes a descriptor.
+    let files = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+    let (socket, pid) = (home.socket(), std::process::id());
+    let listener = listen(&socket).map_err(|error| Failure::at(&socket, error))?;
+    // The socket stays open through a crash, so clients only wait a little longer.
+    supervise(|status| {
+        let goes_on = flight::suspect_all(home);
+        if goes_on {
+            _ = writeln!(io::stderr(), "irmill daemon: crashed ({status}); the modules in work go to child processes");
+        }
+        goes_on
+    });
     let (stop, stopped) = mpsc::channel();
     let hangup = (!crate::is_signal_ignored(SIGHUP)).then_some(SIGHUP);
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ].into_iter().chain(hangup)).map_err(Failure::new)?;
-    // The lock is the process's, and goes with it.
-    std::mem::forget(lock_home(home)?);
-    // Each unfinished job holds a few files open.
-    let files = getrlimit(Resource::Nofile);
-    _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
-
-    let socket = home.socket();
-    let listener = listen(&socket).map_err(|error| Failure::at(&socket, error))?;
-    let queue = Queue::open(home, pool).inspect_err(|_| _ = fs::remove_file(&socket))?;
+    let queue =
+        make_pool().and_then(|pool| Queue::open(home, pool, pid)).inspect_err(|_| _ = fs::remove_file(&socket))?;
     log(format_args!("listening at {} with {} workers", shown(&socket), queue.pool.workers()));
     let (theirs, on_signal) = (Arc::clone(&queue), stop.clone());
     // With `SIGXFSZ` caught, a write past the limit on file sizes fails like one to a full disk.
     spawn("signals", move || {
-        signals.forever().filter(|&signal| signal != SIGXFSZ).for_each(|_| _ = on_signal.send(()))
+        let mut last: Option<Instant> = None;
+        for _ in signals.forever().filter(|&signal| signal != SIGXFSZ) {
+            if last.replace(Instant::now()).is_none_or(|last| last.elapsed() > ECHO) {
+                _ = on_signal.send(());
+            }
+        }
     })?;
     spawn("listener", move || connection::accept_all(&listener, &theirs, &stop))?;
-
     _ = stopped.recv();
     _ = fs::remove_file(&socket);
     queue.pool.scheduler.close();
     let asked = Instant::now();
     // A second request does not wait.
     while !queue.pool.scheduler.is_idle() && asked.elapsed() < GRACE && stopped.recv_timeout(POLL).is_err() {}
-    queue.close();
+    queue.keeper.close();
+    crate::end_outside_programs();
     discard_staged_files();
     Ok(())
 }
@@ -92,13 +107,12 @@ pub fn check_none_runs(home: &Home) -> Result<(), Failure> {
     })
 }
 
-fn lock_home(home: &Home) -> Result<File, Failure> {
-    let (path, started) = (home.state.join("daemon.lock"), Instant::now());
-    let file = open_private(&path).map_err(|error| Failure::at(&path, error))?;
+fn take_lock(home: &Home, path: &Path, open: impl Fn(&Path) -> io::Result<File>) -> Result<File, Failure> {
+    let (file, started) = (open(path).map_err(|error| Failure::at(path, error))?, Instant::now());
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(Failure::at(&path, error)),
+            Err(TryLockError::Error(error)) => return Err(Failure::at(path, error)),
             Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
                 return Err(Failure::at(&home.state, "a daemon already runs here, though it does not answer"));
             }
@@ -114,26 +128,4 @@ fn listen(socket: &Path) -> io::Result<UnixListener> {
     let listener = at_socket(socket, |path| UnixListener::bind(path))?;
     fs::set_permissions(socket, Permissions::from_mode(0o600))?;
     Ok(listener)
-}
-
-/// Opens a file to read and write, and makes it for its owner alone if it is missing.
-fn open_private(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
-}
-
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<thread::Thread, Failure> {
-    let handle = thread::Builder::new().name(name.to_owned()).spawn(work);
-    handle
-        .map(|handle| handle.thread().clone())
-        .map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
-}
-
-/// Writes a line to standard error from a thread of its own. A reader that falls behind loses lines, and stalls nothing.
-fn log(message: impl std::fmt::Display) {
-    static LINES: std::sync::LazyLock<mpsc::SyncSender<String>> = std::sync::LazyLock::new(|| {
-        let (sender, lines) = mpsc::sync_channel::<String>(1024);
-        _ = spawn("log", move || lines.iter().for_each(|line| _ = io::stderr().write_all(line.as_bytes())));
-        sender
-    });
-    _ = LINES.try_send(format!("irmill daemon: {message}\n"));
 }

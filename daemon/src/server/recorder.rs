@@ -7,10 +7,10 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use super::run::Run;
-use super::spawn;
-use super::store::{Finished, Store};
+use super::log::spawn;
+use super::store::Store;
 use crate::Failure;
+use crate::job::execution::{Execution, Finished};
 
 /// How long modules gather for one transaction.
 const GATHERING: Duration = Duration::from_millis(20);
@@ -18,7 +18,7 @@ const GATHERING: Duration = Duration::from_millis(20);
 const MOST_PENDING: usize = 2048;
 
 enum Message {
-    Finished(Arc<Run>, usize, Box<Finished>),
+    Finished(Arc<Execution>, usize, Box<Finished>),
     /// Dropped once all before it is recorded.
     Flush(#[expect(dead_code)] SyncSender<()>),
 }
@@ -34,8 +34,8 @@ impl Recorder {
         Ok(Self { sender, thread: spawn("recorder", move || record_all(&store, &messages))? })
     }
 
-    pub fn record(&self, run: Arc<Run>, position: usize, finished: Finished) {
-        _ = self.sender.send(Message::Finished(run, position, Box::new(finished)));
+    pub fn record(&self, job: Arc<Execution>, position: usize, finished: Finished) {
+        _ = self.sender.send(Message::Finished(job, position, Box::new(finished)));
     }
 
     /// Returns once all that was given before is recorded, or has failed its job.
@@ -56,15 +56,15 @@ fn record_all(store: &Store, messages: &Receiver<Message>) {
             batch.extend(messages.try_iter().take(MOST_PENDING));
         }
         let modules = batch.iter().filter_map(|message| match message {
-            Message::Finished(run, position, finished) => Some((run, *position, &**finished)),
+            Message::Finished(job, position, finished) => Some((job, *position, &**finished)),
             Message::Flush(_) => None,
         });
         if modules.clone().next().is_none() {
             continue;
         }
-        match store.finish(modules.clone().map(|(run, position, finished)| (run.entry.id, position, finished))) {
-            Ok(()) => modules.for_each(|(run, position, finished)| run.count(position, &finished.outcome)),
-            Err(failure) => modules.for_each(|(run, ..)| run.fail(failure.clone())),
+        match store.finish(modules.clone().map(|(job, position, finished)| (job.life.id, position, finished))) {
+            Ok(()) => modules.for_each(|(job, position, finished)| job.count(position, &finished.outcome)),
+            Err(failure) => modules.for_each(|(job, ..)| job.life.state().fail(failure.clone())),
         }
     }
 }

@@ -7,15 +7,15 @@ use std::sync::{Arc, Mutex, RwLock};
 use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
 use serde::{Deserialize, Serialize};
 
-use super::open_private;
-use crate::pool::lock;
-use crate::report::outcome::Outcome;
+use crate::job::execution::Finished;
 use crate::report::snapshot::{JobId, JobStatus};
-use crate::server::spool::Receipt;
-use crate::{Failure, Input, JobSpec, Report};
+use crate::system::home::open_private;
+use crate::system::lock;
+use crate::{Failure, Input, JobSpec, Report, contain};
 
 /// Raised when the tables, or the encoding of [`Input`], change.
 const FORMAT: u64 = 1;
+const WAY_ON: &str = "move the file away to start with no jobs";
 const CACHE_BYTES: usize = 4 << 20;
 
 /// `format` and `last job`.
@@ -40,14 +40,6 @@ pub struct Record {
     pub build: String,
     /// Whether the job has ended, and its report is stored.
     pub is_settled: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Finished {
-    pub outcome: Outcome,
-    pub receipt: Receipt,
-    /// The job's time in work when this was recorded.
-    pub wall: std::time::Duration,
 }
 
 pub struct Store {
@@ -78,13 +70,20 @@ impl Store {
         if !path.exists() {
             store.create().map_err(|error| Failure::at(path, error))?;
         }
-        let format = store.read(|view| Ok(view.open_table(NUMBERS)?.get("format")?.map_or(0, |row| row.value())));
-        let cause = match format {
-            Ok(FORMAT) => return Ok(store),
-            Ok(other) => format!("this job store has format {other}, and this irmill reads format {FORMAT}"),
-            Err(failure) => failure.cause,
-        };
-        Err(Failure::at(path, format!("{cause}; move the file away to start with no jobs")))
+        match store.read(|view| Ok(view.open_table(NUMBERS)?.get("format")?.map_or(0, |row| row.value())))? {
+            FORMAT => Ok(store),
+            other => {
+                let cause = format!("this job store has format {other}, and this irmill reads format {FORMAT}");
+                Err(Failure::at(path, format!("{cause}; {WAY_ON}")))
+            }
+        }
+    }
+
+    /// Damage that a lookup meets only later would then be taken for a job's own failure.
+    fn open_database(&self) -> Stored<Arc<Database>> {
+        let mut database = Database::builder().set_cache_size(CACHE_BYTES).open(&self.path)?;
+        database.check_integrity()?;
+        Ok(Arc::new(database))
     }
 
     /// The file appears whole, so that no moment of a first start leaves one that cannot be opened.
@@ -105,17 +104,28 @@ impl Store {
         let _open = self.gate.read();
         let attempt = || {
             let mut slot = lock(&self.database);
-            let open = || Database::builder().set_cache_size(CACHE_BYTES).open(&self.path).map(Arc::new);
-            let database = slot.clone().map_or_else(open, Ok)?;
+            let database = slot.clone().map_or_else(|| self.open_database(), Ok)?;
             *slot = Some(Arc::clone(&database));
             drop(slot);
             work(&database)
         };
-        attempt().map_err(|error| {
-            if !error.is::<serde_json::Error>() && !error.is::<postcard::Error>() {
-                *lock(&self.database) = None;
+        // The library may panic on a damaged page, also when it closes the file.
+        let error = match contain(|| Ok(attempt())) {
+            Ok(Ok(result)) => return Ok(result),
+            Ok(Err(error)) => error,
+            Err(_) => "it has a malformed page".into(),
+        };
+        if !error.is::<serde_json::Error>() && !error.is::<postcard::Error>() {
+            let database = lock(&self.database).take();
+            _ = contain(|| Ok(database.map(drop)));
+        }
+        let cause = irmill_ir::printable(error.to_string().as_bytes());
+        Err(match error.downcast_ref() {
+            Some(redb::DatabaseError::DatabaseAlreadyOpen) => {
+                Failure::at(&self.path, "another daemon has this file open")
             }
-            Failure::at(&self.path, error)
+            _ if cause.contains("(os error") => Failure::at(&self.path, cause),
+            _ => Failure::at(&self.path, format!("this job store is damaged ({cause}); {WAY_ON}")),
         })
     }
 
@@ -217,7 +227,7 @@ impl Store {
     }
 
     /// Visits the finished modules in the order of their positions.
-    pub fn each_finished(&self, job: JobId, mut visit: impl FnMut(usize, Finished)) -> Result<(), Failure> {
+    pub fn each_finished(&self, job: JobId, visit: &mut dyn FnMut(usize, Finished)) -> Result<(), Failure> {
         self.read(|view| {
             for row in view.open_table(FINISHED)?.range(rows_of(job))? {
                 let (key, value) = row?;

@@ -1,9 +1,12 @@
 //! Turns a panic into the failure of one module.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, Once};
 
+use super::lock;
 use crate::Failure;
 
 thread_local! {
@@ -27,6 +30,43 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failur
     let outcome = outcome.unwrap_or_else(|_| Err(Failure::new(format!("internal error: {message}"))));
     let one_line = |cause: &str| irmill_ir::printable(cause.as_bytes());
     outcome.map_err(|failure| Failure { cause: format!("{} ({location})", one_line(&failure.cause)), ..failure })
+}
+
+/// Carries the first panic of some tasks from the thread where it happened to the one that waits for them.
+#[derive(Default)]
+pub(crate) struct Panics {
+    has_unwound: AtomicBool,
+    payload: Mutex<Option<Box<dyn Any + Send>>>,
+    /// As in `LAST_PANIC`. A task that catches its own panic leaves only this.
+    note: Mutex<Option<[String; 2]>>,
+}
+
+impl Panics {
+    /// Runs a task, unless another has panicked.
+    pub fn catch(&self, task: impl FnOnce()) {
+        if self.has_unwound.load(Ordering::Relaxed) {
+            return;
+        }
+        // This thread may be in the midst of another module.
+        let (was_contained, own) = (IS_CONTAINED.replace(true), LAST_PANIC.take());
+        let outcome = panic::catch_unwind(AssertUnwindSafe(task));
+        IS_CONTAINED.set(was_contained);
+        if let Some(note) = LAST_PANIC.replace(own) {
+            lock(&self.note).get_or_insert(note);
+        }
+        if let Err(payload) = outcome {
+            self.has_unwound.store(true, Ordering::Relaxed);
+            lock(&self.payload).get_or_insert(payload);
+        }
+    }
+
+    pub fn resume(&self) {
+        if let Some(note) = lock(&self.note).take() {
+            LAST_PANIC.set(Some(note));
+        }
+        let Some(payload) = lock(&self.payload).take() else { return };
+        panic::resume_unwind(payload)
+    }
 }
 
 fn install_hook() {

@@ -1,7 +1,8 @@
 //! The places of the socket, the job store and the cache.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::Failure;
@@ -44,4 +45,9 @@ impl Home {
 /// Makes a folder and those above it, for their owner alone.
 pub fn create_private_folder(folder: &Path) -> Result<(), Failure> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| Failure::at(folder, error))
+}
+
+/// Opens a file to read and write, and makes it for its owner alone if it is missing.
+pub(crate) fn open_private(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
 }

@@ -1,11 +1,30 @@
 //! The process and its surroundings: folders, paths, memory, signals and panics.
 
+pub(crate) mod build;
 pub(crate) mod contain;
+pub(crate) mod halt;
+pub(crate) mod helpers;
 pub(crate) mod home;
+pub(crate) mod machine;
 pub(crate) mod place;
 pub(crate) mod size;
+pub(crate) mod supervisor;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sysinfo::System;
+
+/// A panic under one of this crate's locks leaves at worst some counts short.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The bytes that this process holds, without the files that it has mapped. Zero if that is not known.
+pub(crate) fn resident_memory() -> u64 {
+    let pages = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let field = |index| pages.split(' ').nth(index).and_then(|count| count.parse::<u64>().ok()).unwrap_or(0);
+    field(1).saturating_sub(field(2)) * rustix::param::page_size() as u64
+}
 
 /// Of the machine, or of the control group if that has less. Zero if it is not known.
 pub(crate) fn total_memory() -> u64 {

@@ -1,12 +1,11 @@
 //! What a path leads to: [`Place::of`] tells a file from standard output and the other streams.
 
 use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use rustix::fs::{Access, AtFlags, CWD, accessat};
 
-use crate::Failure;
 use crate::inputs::file_id;
 
 /// As many as Linux follows.
@@ -44,6 +43,11 @@ impl Place {
         }
     }
 
+    /// Whether its bytes pass only once.
+    pub(crate) fn is_pipe(self) -> bool {
+        !matches!(self, Self::Stored | Self::Device)
+    }
+
     /// A stream holds no files, and cannot be replaced.
     pub fn is_stream(self) -> bool {
         self != Self::Stored
@@ -67,10 +71,24 @@ pub(crate) fn target_of(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// The one spelling of a file's path. Only its folder must exist.
-pub(crate) fn resolved(path: &Path) -> Option<PathBuf> {
-    let target = target_of(path).ok()?;
-    Some(fs::canonicalize(target.parent()?).ok()?.join(target.file_name()?))
+/// The one spelling of a path. What does not exist yet is taken as the folders and the file that would be made.
+pub(crate) fn resolved(path: &Path) -> PathBuf {
+    let mut known = PathBuf::new();
+    for part in std::path::absolute(Path::new(".").join(path)).unwrap_or_default().components() {
+        if part == Component::ParentDir {
+            known.pop();
+            continue;
+        }
+        known.push(part);
+        if known.is_symlink() {
+            // A link may lead to a file that is yet to be made.
+            let missing = || {
+                target_of(&known).ok().and_then(|end| Some(end.parent()?.canonicalize().ok()?.join(end.file_name()?)))
+            };
+            known = known.canonicalize().ok().or_else(missing).unwrap_or(known);
+        }
+    }
+    known
 }
 
 fn is_same_file(first: &Path, second: &Path) -> bool {
@@ -80,13 +98,4 @@ fn is_same_file(first: &Path, second: &Path) -> bool {
 
 pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     Ok(accessat(CWD, path, Access::WRITE_OK, AtFlags::empty())?)
-}
-
-pub(crate) fn would_replace_input(output: &Path) -> Failure {
-    Failure::at(output, "the output would replace this input; choose another place for it")
-}
-
-/// Fails if writing `output` would replace `input`.
-pub fn spare_input(output: &Path, input: &Path) -> Result<(), Failure> {
-    if output.is_file() && is_same_file(output, input) { Err(would_replace_input(output)) } else { Ok(()) }
 }

@@ -51,7 +51,10 @@ pub fn is_name_byte(byte: u8) -> bool {
 pub fn printable(bytes: &[u8]) -> String {
     let mut text = String::new();
     for letter in String::from_utf8_lossy(bytes).chars() {
-        if letter.is_control() { text.extend(letter.escape_default()) } else { text.push(letter) }
+        // These would turn the rest of the line around, or break it.
+        let is_layout =
+            matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if letter.is_control() || is_layout { text.extend(letter.escape_default()) } else { text.push(letter) }
     }
     text
 }

@@ -16,6 +16,7 @@ mod ipo;
 mod library;
 pub mod loops;
 mod lowering;
+mod machine;
 mod memory;
 mod numbering;
 mod optimizer;
@@ -35,6 +36,7 @@ mod thread;
 mod vectorize;
 
 pub use context::Context;
+pub use machine::{set_processor, set_triple};
 pub use optimizer::{FunctionTimes, Observer, Optimizer, PassFailure};
 pub use pipeline::{Pipeline, PipelineError, find_pass};
 pub use stats::{Candidate, Costs, HitRate, PassStats, Restriction, RunTimes, Stats};

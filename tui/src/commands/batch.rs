@@ -7,10 +7,11 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use irmill_daemon::report::snapshot::JobStatus;
+
 use irmill_daemon::report::{Counts, FailedModule};
 use irmill_daemon::{
-    Failure, Filter, Found, Input, Job, Pool, Recipe, Report, Skipped, default_memory_budget, find, parse_size, shown,
+    Conversion, Failure, Filter, Input, Job, JobSpec, Pool, Report, Skipped, WirePath, default_memory_budget,
+    parse_size, shown,
 };
 
 use super::Outcome;
@@ -19,10 +20,12 @@ use crate::terminal;
 
 /// Failures past this many get one line each.
 const DRAWN_FAILURES: usize = 5;
+/// Less of a module than this is not worth another thread.
+const BYTES_PER_WORKER: u64 = 32 << 10;
 
 #[derive(clap::Args)]
 pub struct Workers {
-    /// How many modules to work on at once [default: one for each core]
+    /// How many threads to use [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
     /// Hold back modules while those in work may need more than this, such as 4G [default: half of the memory]
@@ -31,6 +34,11 @@ pub struct Workers {
 }
 
 impl Workers {
+    /// With no more workers than these modules can keep busy.
+    pub fn pool_for<'a>(&self, inputs: impl Iterator<Item = &'a Input>) -> Result<Pool, Failure> {
+        self.pool(inputs.map(|input| 1 + (input.size / BYTES_PER_WORKER) as usize).fold(0, usize::saturating_add))
+    }
+
     pub fn pool(&self, most_workers: usize) -> Result<Pool, Failure> {
         let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok());
         let workers = wanted.min(NonZero::new(most_workers)).unwrap_or(NonZero::<usize>::MIN);
@@ -39,9 +47,10 @@ impl Workers {
     }
 
     /// Runs a job to its end, and tells of the modules that failed.
-    pub fn run(&self, verb: &'static str, job: Job) -> Result<Report, Failure> {
+    pub fn run(&self, verb: &'static str, mut job: Job) -> Result<Report, Failure> {
+        job.survive_crashes();
         crate::interrupt::clean_up_on_signal();
-        let pool = self.pool(job.inputs.len())?;
+        let pool = self.pool_for(job.inputs.iter())?;
         let progress = Progress::new(verb, job.inputs.iter());
         let report = job.start(&pool, progress.counter()).and_then(|running| running.wait());
         drop(progress);
@@ -79,9 +88,19 @@ impl Selection {
         Filter::new(&self.include, &self.exclude)
     }
 
-    pub fn job(&self, paths: &[PathBuf], recipe: Recipe) -> Result<Job, Failure> {
-        let Found { inputs, skipped } = find(Path::new(""), paths, &recipe.destination, &self.filter()?)?;
-        Ok(Job { inputs, recipe, status: JobStatus { skipped, ..JobStatus::default() } })
+    /// A job on these inputs that is otherwise as `spec` says.
+    pub fn spec(&self, paths: &[PathBuf], spec: JobSpec) -> JobSpec {
+        let (inputs, include, exclude) =
+            (paths.iter().cloned().map(WirePath).collect(), self.include.clone(), self.exclude.clone());
+        JobSpec { inputs, include, exclude, ..spec }
+    }
+
+    /// A job that runs no pass.
+    pub fn conversion(&self, paths: &[PathBuf], to: Conversion, output: &Path) -> JobSpec {
+        self.spec(
+            paths,
+            JobSpec { conversion: Some(to), output: Some(WirePath(output.to_owned())), ..JobSpec::default() },
+        )
     }
 }
 

@@ -35,11 +35,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let function = args.replay.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name).to_owned());
-    let check =
+    let mut check =
         Check::new([&args.before, &args.after], args.module.as_deref(), Options { effort: args.effort, function })?;
-    let (pool, progress) = (args.workers.pool(check.inputs().len())?, Progress::new("Checking", check.inputs()));
+    check.survive_crashes();
+    let (pool, progress) = (args.workers.pool_for(check.inputs())?, Progress::new("Checking", check.inputs()));
     let report = check.run(&pool, progress.counter());
     drop(progress);
+    let report = report?;
     tell_failed(&report.failed);
     if report.modules == 0 {
         return Err(Failure::new("no pair of modules could be read"));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use irmill_daemon::compare::{CompareSpec, Comparison, Focus, FunctionChange, Limits, Sides, Verdict};
 use irmill_daemon::report::snapshot::JobId;
-use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, read_config, shown, spare_input};
+use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, read_config, shown};
 
 use super::batch::{Selection, Workers};
 use super::{Outcome, level_pipeline, queue};
@@ -199,13 +199,10 @@ impl Args {
     }
 
     fn compare(&self, focus: Option<Focus>) -> Result<Comparison, Failure> {
-        let spec = self.spec(focus)?;
-        let recipe = spec.recipe(|| Ok(None))?;
-        let (inputs, status) = spec.find_inputs(&recipe.destination)?;
-        if let Some(path) = &self.output.reproducer {
-            inputs.iter().try_for_each(|input| spare_input(path, &input.path))?;
-        }
-        let mut report = self.workers.run("Comparing", Job { inputs, recipe, status })?;
+        let mut job = Job::new(self.spec(focus)?)?;
+        job.files.prints()?;
+        self.output.reproducer.iter().try_for_each(|path| job.files.writes(path))?;
+        let mut report = self.workers.run("Comparing", job)?;
         Ok(report.take_comparison().expect("the job is a comparison"))
     }
 

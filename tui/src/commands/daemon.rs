@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Outcome {
                 server::leave_session();
                 std::env::set_current_dir("/").map_err(Failure::new)?;
             }
-            server::serve(&home, args.workers.pool(usize::MAX)?)?;
+            server::serve(&home, || args.workers.pool(usize::MAX))?;
         }
     }
     Ok(ExitCode::SUCCESS)

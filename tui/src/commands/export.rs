@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use irmill_daemon::report::snapshot::Scope;
-use irmill_daemon::{Place, shown, spare_input};
+use irmill_daemon::{Files, Place, shown};
 
 use super::Outcome;
 use super::top::Subject;
@@ -23,13 +23,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let snapshot =
-        args.subject.source()?.snapshot(Scope { job: args.subject.job, sites: true, spans: true, comparison: true })?;
+    let snapshot = args.subject.source()?.snapshot(Scope { job: args.subject.job, ..Scope::WHOLE })?;
     let content = args.format.render(&snapshot.report)?;
     match args.output.as_deref().filter(|path| Place::of(path) != Place::StandardOutput) {
         None => terminal::write_out(&content)?,
         Some(path) => {
-            args.subject.report.iter().try_for_each(|report| spare_input(path, report))?;
+            let mut files = Files::default();
+            args.subject.report.iter().for_each(|report| files.reads(report));
+            files.writes(path)?;
             super::write_output(path, &content)?;
             terminal::tell(&format!("Wrote the {} to {}\n", args.format.title(), shown(path)));
         }

@@ -50,10 +50,8 @@ impl JobArgs {
     pub fn spec(&self) -> Result<JobSpec, Failure> {
         let passes = self.passes.clone().or_else(|| self.level.clone());
         let configuration = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
+        let configuration = self.selection.spec(&self.inputs, configuration);
         Ok(JobSpec {
-            inputs: self.inputs.iter().cloned().map(WirePath).collect(),
-            include: self.selection.include.clone(),
-            exclude: self.selection.exclude.clone(),
             output: self.output.clone().map(WirePath),
             target_cpu: self.target_cpu.clone().or(configuration.target_cpu),
             text: self.text,

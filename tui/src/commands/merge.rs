@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use irmill_daemon::{Destination, find_inputs, merge_archives, shown};
+use irmill_daemon::{Destination, Filter, Found, find, merge_archives, shown};
 
 use super::Outcome;
 use super::batch::{Selection, contents};
@@ -28,7 +28,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Outcome {
     crate::interrupt::clean_up_on_signal();
     let destination = Destination::archive(&args.output);
-    let job = if args.order_of.is_empty() { Vec::new() } else { find_inputs(&args.order_of, &destination)? };
+    let job = if args.order_of.is_empty() {
+        Found::default()
+    } else {
+        find("".as_ref(), &args.order_of, &destination, &Filter::default())?
+    };
     let counts = merge_archives(&args.archives, &args.output, &args.selection.filter()?, job)?;
     terminal::tell(&format!("Merged {} into {}\n", contents(counts), shown(&args.output)));
     Ok(ExitCode::SUCCESS)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use irmill_daemon::{Destination, Recipe};
+use irmill_daemon::{Conversion, Job};
 
 use super::Outcome;
 use super::batch::{Selection, Workers};
@@ -23,6 +23,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let recipe = Recipe { destination: Destination::archive(&args.output), ..Recipe::default() };
-    args.workers.convert(["Packing", "Packed"], args.selection.job(&args.inputs, recipe)?, &args.output)
+    let spec = args.selection.conversion(&args.inputs, Conversion::ToArchive, &args.output);
+    args.workers.convert(["Packing", "Packed"], Job::new(spec)?, &args.output)
 }

@@ -38,6 +38,8 @@ pub enum Command {
     Resume(Ids),
     /// End jobs for good
     Cancel(Ids),
+    /// Queue anew what a job that has ended was to do, and print the new id
+    Retry { id: JobId },
     /// Change a job's priority
     Priority {
         id: JobId,
@@ -100,6 +102,7 @@ pub fn run(command: &Command) -> Outcome {
         Command::Pause(Ids { ids }) => return control(client, ids, Action::Pause),
         Command::Resume(Ids { ids }) => return control(client, ids, Action::Resume),
         Command::Cancel(Ids { ids }) => return control(client, ids, Action::Cancel),
+        Command::Retry { id } => terminal::show(&format!("{}\n", client.retry(*id)?.id))?,
         Command::Priority { id, priority } => return control(client, &[*id], Action::Priority(*priority)),
         Command::Remove(Ids { ids }) => return control(client, ids, Action::Remove),
         Command::Clean => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use irmill_daemon::slurm::{Cluster, Task};
-use irmill_daemon::{Cache, Failure, Job, JobSpec, Place, Shard, spare_input};
+use irmill_daemon::{Failure, Job, Place, Shard};
 
 use super::Outcome;
 use super::batch::{Workers, status, tell_failures, tell_printed};
@@ -42,14 +42,9 @@ pub struct Args {
     sbatch: Vec<OsString>,
 }
 
-fn whole_job(spec: &JobSpec) -> Result<Job, Failure> {
-    let recipe = spec.recipe(Cache::from_environment)?;
-    spec.find_inputs(&recipe.destination).map(|(inputs, status)| Job { inputs, recipe, status })
-}
-
 /// One task of `--slurm`. A module that fails is news for the report, and no reason to run the task again.
 pub fn run_task(folder: &Path) -> Outcome {
-    let (task, job) = Task::open(folder, whole_job)?;
+    let (task, job) = Task::open(folder)?;
     let report = Workers { jobs: task.workers, memory_budget: task.memory_budget }.run("Optimizing", job)?;
     task.finish(&report).map(|()| ExitCode::SUCCESS)
 }
@@ -58,13 +53,14 @@ pub fn run(args: &Args) -> Outcome {
     let (mut spec, output) = (args.job.spec()?, args.job.output.as_deref());
     spec.all_candidates |= args.pass_remarks_output.is_some();
     let files = output.into_iter().chain(args.pass_remarks_output.as_deref());
-    let to_stdout = files.map(Place::of).any(|place| place == Place::StandardOutput);
-    let mut job = whole_job(&spec)?;
-    if let Some(path) = &args.pass_remarks_output {
-        job.inputs.iter().try_for_each(|input| spare_input(path, &input.path))?;
-    }
+    let to_stdout = match files.filter(|path| Place::of(path) == Place::StandardOutput).count() {
+        2 => return Err(Failure::new("the archive and the remarks cannot both go to standard output")),
+        count => count > 0,
+    };
+    let mut job = Job::new(spec)?;
+    job.files.prints()?;
+    args.pass_remarks_output.iter().try_for_each(|path| job.files.writes(path))?;
     if let Some(shard) = args.shard {
-        job.recipe.destination.spare(&job.inputs)?;
         job.inputs = shard.select(job.inputs);
     }
     let report = match args.slurm {
@@ -72,7 +68,7 @@ pub fn run(args: &Args) -> Outcome {
             crate::interrupt::clean_up_on_signal();
             let Workers { jobs: cpus_per_task, memory_budget } = args.workers;
             let cluster = Cluster { shards, cpus_per_task, memory_budget, options: args.sbatch.clone() };
-            cluster.run(spec, job, |news| terminal::tell(&format!("{news}\n"))).inspect(tell_failures)?
+            cluster.run(job, |news| terminal::tell(&format!("{news}\n"))).inspect(tell_failures)?
         }
         None if args.tui => super::top::watch(&args.workers, job)?,
         None => args.workers.run("Optimizing", job)?,

@@ -64,9 +64,10 @@ fn browse_comparison(subject: &Subject) -> Option<Outcome> {
 }
 
 /// Runs a job under the dashboard, and on to its end if that is closed early.
-pub fn watch(workers: &Workers, job: Job) -> Result<Report, Failure> {
+pub fn watch(workers: &Workers, mut job: Job) -> Result<Report, Failure> {
     dashboard::require_terminal("leave out --tui")?;
-    let pool = workers.pool(job.inputs.len())?;
+    job.survive_crashes();
+    let pool = workers.pool_for(job.inputs.iter())?;
     let running = job.start(&pool, |_| {})?;
     let (watcher, remote) = (running.watcher(&pool), running.watcher(&pool));
     let waiting = thread::Builder::new().spawn(|| running.wait()).map_err(Failure::new)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use irmill_daemon::{Destination, Format, Recipe};
+use irmill_daemon::{Conversion, Job, JobSpec};
 
 use super::Outcome;
 use super::batch::{Selection, Workers};
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let destination = Destination::folder(&args.output, Format::text_if(args.text))?;
-    let job = args.selection.job(std::slice::from_ref(&args.archive), Recipe { destination, ..Recipe::default() })?;
+    let spec = args.selection.conversion(std::slice::from_ref(&args.archive), Conversion::ToFolder, &args.output);
+    let job = Job::new(JobSpec { text: args.text, ..spec })?;
     args.workers.convert(["Unpacking", "Unpacked"], job, &args.output)
 }

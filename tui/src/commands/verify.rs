@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use irmill_daemon::report::FailedModule;
-use irmill_daemon::{Recipe, Skipped};
+use irmill_daemon::{Conversion, Job, JobSpec, Skipped};
 
 use super::Outcome;
 use super::batch::{Selection, Workers, status, tell_skipped};
@@ -33,7 +33,8 @@ struct Findings<'a> {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let job = args.selection.job(&args.inputs, Recipe { verify: true, ..Recipe::default() })?;
+    let spec = JobSpec { verify: true, conversion: Some(Conversion::ToFolder), ..JobSpec::default() };
+    let job = Job::new(args.selection.spec(&args.inputs, spec))?;
     let report = args.workers.run("Verifying", job)?;
     let (modules, damaged) = (report.modules, &report.failed[..]);
     if args.json {

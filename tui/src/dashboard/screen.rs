@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, thread};
 
 use irmill_daemon::Failure;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use ratatui::crossterm::{cursor, execute};
 use ratatui::{Frame, Terminal};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use signal_hook::low_level::raise;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use crate::interrupt;
 
@@ -51,7 +52,8 @@ impl Screen {
     /// What Ctrl-Z does outside raw mode. Returns when the shell continues the process.
     pub fn suspend(&mut self) -> io::Result<()> {
         restore();
-        raise(SIGTSTP)?;
+        // As from the terminal, it goes to the whole group, and so to the supervisor of a run.
+        killpg(Pid::from_raw(0), Signal::SIGTSTP)?;
         take()?;
         self.forget()
     }

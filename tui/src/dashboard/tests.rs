@@ -86,8 +86,8 @@ fn sample(mark: &str) -> Snapshot {
         seconds: 4.0,
         ..JobStatus::default()
     };
-    let activity = Some(Activity { job: 1, module: name("zstd/huf"), seconds: 0.25 });
-    let busy = WorkerStatus { activity, busy_seconds: 3.0, modules: 40, steals: 3 };
+    let activity = Some(Activity { helping: false, job: 1, module: name("zstd/huf"), seconds: 0.25 });
+    let busy = WorkerStatus { tasks: 0, activity, busy_seconds: 3.0, modules: 40, steals: 3 };
     let system = SystemStatus { cores: 2, cpu_percent: 150.0, memory: 64 << 20, ..SystemStatus::default() };
     Snapshot {
         uptime: 4.0,
@@ -351,7 +351,7 @@ fn control_characters_are_escaped_in_every_view() {
         assert!(!screen.replace("}[2J", "").contains("[2J"), "{screen}");
     }
     desk.keys("7");
-    desk.shows(&[r"bad\u{1b}[2J\u{9b}�\n"]);
+    desk.shows(&[r"bad\u{1b}[2J\u{9b}\u{202e}\n"]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub fn render(report: &CheckReport, is_replay: bool) -> String {
     );
 
     let mut reasons = BTreeMap::<_, u64>::new();
-    report.skipped_functions.iter().for_each(|skipped| *reasons.entry(skipped.reason).or_default() += 1);
+    report.skipped_functions.iter().for_each(|skipped| *reasons.entry(&skipped.reason).or_default() += 1);
     let mut reasons = Vec::from_iter(reasons);
     reasons.sort_by_key(|&(_, count)| Reverse(count));
     for (reason, count) in reasons {

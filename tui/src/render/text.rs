@@ -52,8 +52,7 @@ fn demangled(symbol: &str) -> Option<String> {
 
 /// With control characters escaped, and those that would turn the rest of the line around.
 pub fn safe(text: &str) -> String {
-    let turns = |letter| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    printable(text.as_bytes()).replace(turns, "\u{fffd}")
+    printable(text.as_bytes())
 }
 
 fn fitting(letters: impl Iterator<Item = char>, width: usize) -> impl Iterator<Item = char> {

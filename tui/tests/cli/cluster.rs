@@ -133,3 +133,17 @@ fn slurm_writes_what_one_machine_would_though_a_task_is_killed() {
 
     site.scratch.run("run ir --slurm 2 --sbatch=--partition=none -o out", 2).tells("sbatch failed");
 }
+
+#[test]
+fn an_array_on_another_cluster_is_followed_there() {
+    let scratch = Scratch::with_modules(1);
+    scratch.write("bin/sbatch", "#!/bin/sh\nfor last; do :; done; echo $last >folder; echo '77;far'");
+    // The task runs when the queue is asked for the second time.
+    let queue = r#"#!/bin/sh
+        [ "$1" = --clusters=far ] || { echo Invalid job id >&2; exit 1; }
+        [ -e asked ] && SLURM_ARRAY_TASK_ID=1 irmill slurm-task "$(cat folder)"
+        touch asked; printf 'CLUSTER: far\n77_1\n'"#;
+    scratch.write("bin/squeue", queue);
+    let said = scratch.shell("chmod +x bin/*; PATH=$PWD/bin:$PATH irmill run in --slurm 1 -o out.irm 2>&1");
+    assert_eq!(said.matches("as Slurm job 77 of cluster far").count(), 1, "{said}");
+}

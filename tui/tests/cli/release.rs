@@ -17,3 +17,10 @@ fn it_optimizes_its_sample_and_brings_its_manual() {
     assert_eq!(shell(completed), "unpack\n");
     assert!(shell("ls share/doc/irmill/docs").contains("commands.md"));
 }
+
+#[test]
+fn the_executable_is_position_independent() {
+    const ELF_TYPE: usize = 16;
+    const SHARED_OBJECT: u8 = 3;
+    assert_eq!(std::fs::read(crate::harness::IRMILL).unwrap()[ELF_TYPE], SHARED_OBJECT);
+}

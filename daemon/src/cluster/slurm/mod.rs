@@ -19,8 +19,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::inputs::sort_for_work;
 use crate::outputs::Output;
-use crate::pool::lock;
+use crate::system::lock;
 use crate::{Destination, Failure, Input, Job, JobSpec, Place, Report, Shard, StagedFile, WirePath, shown};
+use scheduler::Array;
 
 /// The hidden command of the binary that a task runs.
 pub const TASK_COMMAND: &str = "slurm-task";
@@ -31,11 +32,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// The array that is under way, for [`cancel_array`].
-static ARRAY: Mutex<Option<u64>> = Mutex::new(None);
+static ARRAY: Mutex<Option<Array>> = Mutex::new(None);
 
 /// For a process that is about to end by a signal.
 pub fn cancel_array() {
-    lock(&ARRAY).take().into_iter().for_each(scheduler::cancel);
+    lock(&ARRAY).take().into_iter().for_each(|array| array.cancel());
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,12 +87,12 @@ impl Meeting {
 }
 
 impl Cluster {
-    /// `job` is what `spec` describes. `tell` is given a line whenever there is news.
-    pub fn run(&self, spec: JobSpec, job: Job, tell: impl Fn(&str)) -> Result<Report, Failure> {
-        let (Job { mut inputs, recipe, .. }, started) = (job, Instant::now());
+    /// `tell` is given a line whenever there is news.
+    pub fn run(&self, job: Job, tell: impl Fn(&str)) -> Result<Report, Failure> {
+        let (Job { spec, mut inputs, recipe, files, .. }, started) = (job, Instant::now());
         let (shards, fingerprint) = (self.shards.get().min(inputs.len()), fingerprint(&inputs));
         sort_for_work(&mut inputs);
-        let output = Output::open(&recipe.destination, &inputs, "")?;
+        let output = Output::open(&recipe.destination, files, "", None)?;
         let meeting = meet_beside(&recipe.destination)?;
         let spec = JobSpec { folder: WirePath(std::env::current_dir().map_err(Failure::new)?), ..spec };
         let plan = serde_json::to_vec(&Plan { spec, shards, fingerprint, memory_budget: self.memory_budget });
@@ -110,7 +111,7 @@ impl Cluster {
         if let Destination::Archive(_) = recipe.destination {
             gather(&meeting, shards, &inputs, &report, &output)?;
         }
-        output.finish()?;
+        output.finish(&inputs)?;
         _ = fs::remove_dir_all(&meeting.0);
         report.settle(started.elapsed());
         Ok(report)
@@ -125,14 +126,14 @@ impl Cluster {
             let id = scheduler::submit(&meeting.0, &left, &options).inspect_err(|_| {
                 _ = (attempt == 1).then(|| fs::remove_dir_all(&meeting.0));
             })?;
-            *lock(&ARRAY) = Some(id);
+            *lock(&ARRAY) = Some(id.clone());
             let again = if attempt > 1 { " again" } else { "" };
             tell(&format!(
                 "Submitted {} of {shards} shards{again} as Slurm job {id}, in {}",
                 left.len(),
                 shown(&meeting.0)
             ));
-            left = wait(meeting, shards, id, tell)?;
+            left = wait(meeting, shards, &id, tell)?;
             *lock(&ARRAY) = None;
             if left.is_empty() {
                 return Ok(());
@@ -159,13 +160,13 @@ fn meet_beside(destination: &Destination) -> Result<Meeting, Failure> {
 }
 
 /// Returns the shards that have no report once the array has ended.
-fn wait(meeting: &Meeting, shards: usize, id: u64, tell: &impl Fn(&str)) -> Result<Vec<usize>, Failure> {
+fn wait(meeting: &Meeting, shards: usize, array: &Array, tell: &impl Fn(&str)) -> Result<Vec<usize>, Failure> {
     let (mut pause, mut last_answer) = (Duration::from_millis(250), Instant::now());
     let mut told = meeting.unfinished(shards).len();
     loop {
         std::thread::sleep(pause);
         pause = LONGEST_PAUSE.min(pause * 5 / 4);
-        let (is_active, left) = (scheduler::is_active(id), meeting.unfinished(shards));
+        let (is_active, left) = (array.is_active(), meeting.unfinished(shards));
         if std::mem::replace(&mut told, left.len()) != left.len() {
             tell(&format!("{} of {shards} shards are done", shards - left.len()));
         }
@@ -198,7 +199,7 @@ fn gather(meeting: &Meeting, shards: usize, inputs: &[Input], report: &Report, o
             let bytes = Archive::copy_from(&paths[index], &entry).map_err(|error| Failure::at(&paths[index], error))?;
             Ok::<_, Failure>(Segment { entry, bytes: bytes.into() })
         };
-        output.put(position, places.remove(input.name.as_os_str().as_bytes()).map(copy).transpose()?);
+        output.put(position, places.remove(input.name.as_os_str().as_bytes()).map(copy).transpose()?)?;
     }
     Ok(())
 }
@@ -211,8 +212,8 @@ pub struct Task {
 }
 
 impl Task {
-    /// Moves to the folder that the job was submitted from. `job_of` makes the whole job that a spec describes.
-    pub fn open(folder: &Path, job_of: impl FnOnce(&JobSpec) -> Result<Job, Failure>) -> Result<(Self, Job), Failure> {
+    /// Moves to the folder that the job was submitted from.
+    pub fn open(folder: &Path) -> Result<(Self, Job), Failure> {
         let (meeting, setting) =
             (Meeting(folder.to_owned()), |name| std::env::var(name).ok()?.parse::<NonZero<usize>>().ok());
         let json = fs::read(meeting.plan()).map_err(|error| Failure::at(&meeting.plan(), error))?;
@@ -220,7 +221,7 @@ impl Task {
         let number =
             setting("SLURM_ARRAY_TASK_ID").ok_or_else(|| Failure::new("this is not a task of a job array"))?.get();
         std::env::set_current_dir(&plan.spec.folder.0).map_err(|error| Failure::at(&plan.spec.folder.0, error))?;
-        let mut job = job_of(&plan.spec)?;
+        let mut job = Job::new(plan.spec)?;
         if fingerprint(&job.inputs) != plan.fingerprint {
             return Err(Failure::new("the inputs are not those that were submitted"));
         }
@@ -229,7 +230,7 @@ impl Task {
         if number > 1 {
             job.status.skipped = Default::default();
         }
-        job.recipe.file_tag = meeting.tag();
+        job.tag = format!("{}{number}-", meeting.tag());
         if let Destination::Archive(path) = &mut job.recipe.destination {
             *path = meeting.file(number, "irm");
         }

@@ -11,7 +11,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::{Failure, Format, Place, load};
+use irmill_daemon::{Failure, Files, Format, Place, load};
 use irmill_passes::{Optimizer, Pipeline};
 
 use super::{Outcome, write_output_with};
@@ -74,9 +74,17 @@ pub fn run(args: &Args) -> Outcome {
     if to_stdout && !(args.text || args.force || args.disable_output) && io::stdout().is_terminal() {
         return Err(Failure::new("bitcode is not written to a terminal: add -S for text, -o FILE, or -f to insist"));
     }
-    let mut watcher = args.watch.watcher(&pipeline, &args.input, &args.output)?;
-    args.reports.check(&args.input)?;
-
+    let mut watcher = args.watch.watcher(&pipeline, &args.output)?;
+    let reports: Vec<_> = watcher.trace_file.as_deref().into_iter().chain(args.reports.file()).collect();
+    if !reports.is_empty() {
+        let mut files = Files::default();
+        // As in `opt`, the module may replace its input. A report may not.
+        if !args.disable_output {
+            files.writes(&args.output)?;
+        }
+        files.reads(&args.input);
+        reports.into_iter().try_for_each(|path| files.writes(path))?;
+    }
     let (name, bytes) = read(&args.input);
     let mut module = load(name, &bytes.map_err(|error| Failure::at(name, error))?)?;
     args.target.apply(&mut module).map_err(|error| Failure::at(name, error))?;

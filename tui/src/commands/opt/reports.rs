@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use irmill_daemon::Failure;
 use irmill_daemon::report::hits::{FunctionRate, ModuleRate};
-use irmill_daemon::{Failure, spare_input};
 use irmill_ir::Module;
 use irmill_passes::Stats;
 use regex_lite::Regex;
@@ -54,8 +54,8 @@ fn pass_pattern(text: &str) -> Result<Regex, String> {
 }
 
 impl Args {
-    pub fn check(&self, input: &Path) -> Result<(), Failure> {
-        self.pass_remarks_output.iter().try_for_each(|path| spare_input(path, input))
+    pub fn file(&self) -> Option<&Path> {
+        self.pass_remarks_output.as_deref()
     }
 
     pub fn make(&self, stats: &Stats, module: &Module) -> Result<(), Failure> {

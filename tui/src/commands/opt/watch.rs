@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use irmill_daemon::{Failure, Place, spare_input};
+use irmill_daemon::{Failure, Place};
 use irmill_ir::{Func, GlobalId, Module, printable};
 use irmill_passes::{Observer, Pass, Pipeline, find_pass};
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ pub struct Watcher<'a> {
     args: &'a Args,
     passes: Vec<&'static Pass>,
     runs: i64,
-    trace_file: Option<PathBuf>,
+    pub trace_file: Option<PathBuf>,
     events: Vec<Value>,
     origin: Instant,
     /// Of the pass in hand, after `origin`.
@@ -54,14 +54,14 @@ pub struct Watcher<'a> {
 }
 
 impl Args {
-    pub fn watcher(&self, pipeline: &Pipeline, input: &Path, output: &Path) -> Result<Watcher<'_>, Failure> {
+    pub fn watcher(&self, pipeline: &Pipeline, output: &Path) -> Result<Watcher<'_>, Failure> {
         self.print_after.iter().try_for_each(|name| find_pass(name).map(drop)).map_err(Failure::new)?;
         let beside_output = || match Place::of(output) {
             Place::StandardOutput => "out.time-trace".into(),
             _ => output.with_added_extension("time-trace"),
         };
         let trace_file = self.time_trace.then(|| self.time_trace_file.clone().unwrap_or_else(beside_output));
-        trace_file.iter().try_for_each(|path| spare_input(path, input))?;
+
         let (passes, events, before) = (pipeline.passes().collect(), Vec::new(), Vec::new());
         Ok(Watcher {
             args: self,

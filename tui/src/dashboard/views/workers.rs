@@ -81,7 +81,11 @@ fn lines(workers: &[Worker], width: u16) -> Text<'static> {
         line.push_span(format!("  {modules:>modules_width$}  {steals:>steals_width$}  "));
         match worker.status.map(|status| &status.activity) {
             Some(Some(activity)) => {
-                let since = format!(" #{} {}", activity.job, duration(activity.seconds));
+                let since = format!(
+                    " #{} {}",
+                    activity.job,
+                    if activity.helping { "helping".into() } else { duration(activity.seconds) }
+                );
                 let room = usize::from(width).saturating_sub(line.width() + since.chars().count());
                 line.extend([tail(&safe(&activity.module), room).into(), Span::styled(since, FAINT)]);
             }

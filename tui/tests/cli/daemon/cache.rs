@@ -87,3 +87,11 @@ fn an_empty_size_is_the_default() {
     assert!(scratch.command("run in").env("IRMILL_CACHE_SIZE", "").output().unwrap().status.success());
     assert_eq!(scratch.report("run in", 0).cached.modules, 1);
 }
+
+#[test]
+fn a_build_of_the_same_size_and_time_has_results_of_its_own() {
+    let scratch = Scratch::with_modules(1);
+    scratch.shell(r#"strip -o one "$(which irmill)"; sed 's/A batch optimizer/A botch optimizer/' one >two; cp one same; chmod +x two; touch -r one two"#);
+    let cached = |program| scratch.shell(&format!("./{program} run in")).contains("cached");
+    assert_eq!(["one", "two", "same"].map(cached), [false, false, true]);
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 use irmill_daemon::report::snapshot::{JobId, JobState};
 use rustix::process::Signal;
 
-use crate::harness::{Daemon, Process, Scratch, eventually, module, signal};
+use crate::harness::{Daemon, IRMILL, Process, Scratch, eventually, module, signal};
 
 #[test]
 fn fifty_kills_change_no_byte_and_redo_no_finished_module() {
@@ -90,23 +90,47 @@ fn a_module_in_flight_at_two_deaths_gets_a_child() {
     assert!(scratch.files("out") == scratch.files("wanted"));
 }
 
+/// An optimizer that sends this signal to the process that runs it, on each module that has `@fatal`.
+fn with_fatal_modules(signal: &str) -> Scratch {
+    let scratch = Scratch::with_modules(5);
+    ["in/one.ll", "in/two.ll"].iter().for_each(|name| scratch.write(name, module(9, 3) + "@fatal = global i8 0"));
+    let script = format!("cat >$$.bc; if grep -q fatal $$.bc; then kill -{signal} $PPID; fi; cat $$.bc; rm $$.bc");
+    scratch.write("fatal.toml", format!("command = ['sh', '-c', '{script}']"));
+    scratch
+}
+
 #[test]
-fn it_fails_alone_if_the_child_dies() {
+fn a_module_that_kills_its_process_fails_alone() {
+    for signal in ["KILL", "ABRT"] {
+        let scratch = with_fatal_modules(signal);
+        scratch.shell("tar czf in.tgz -C in .; irmill pack in -o in.irm");
+        let mut daemon = scratch.daemon("-j 2");
+        let job = scratch.submit("in --config fatal.toml -o out/job.irm");
+        let runs =
+            ["in", "in.tgz", "in.irm"].map(|input| format!("run {input} --config fatal.toml -o out/{input}.irm"));
+        for line in [format!("wait {job}")].iter().chain(&runs) {
+            let failed = scratch.report(line, 1).failed;
+            assert_eq!(Vec::from_iter(failed.iter().map(|failed| &failed.module)), ["one", "two"], "{line}");
+            assert!(failed[0].reason.cause.contains("crashed or ran out of memory (signal"), "{failed:?}");
+        }
+        assert_eq!(scratch.files("out").len(), 4, "a temporary file is left");
+        assert!(scratch.read("out/job.irm") == scratch.read("out/in.irm"));
+        assert_eq!(scratch.run("ls out/in.irm.irm", 0).stdout.lines().count(), 5);
+        assert_eq!(daemon.client.hello().unwrap().pid, daemon.pid());
+    }
+}
+
+#[test]
+fn a_module_that_exhausts_memory_fails_alone() {
     let scratch = Scratch::with_modules(3);
-    // The child is killed long before it could be through with this.
-    scratch.write("in/m0.ll", module(0, 50_000));
-    let daemon = after_two_deaths(&scratch);
-    let parent = format!("\nPPid:\t{}\n", daemon.pid());
-    let child = eventually(|| {
-        let mut pids =
-            fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        pids.find(|pid: &u32| {
-            fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|text| text.contains(&parent))
-        })
-    });
-    signal(child, Signal::KILL);
-    scratch.run("wait 1", 1).tells("and so did a child (signal: 9").tells("module `m0`");
-    assert_eq!(scratch.files("out").len(), 2);
+    scratch.write("in/huge.ll", String::from_iter((0..1_500_000).map(|index| format!("@{index}=global i8 0\n"))));
+    for line in
+        ["run in -o out.irm", "pack in -o out.irm", "verify in", "check in in", "compare in --base sroa --new adce"]
+    {
+        let said = scratch.shell(&format!("ulimit -c 0 -d 200000; irmill {line} -j1 2>&1 >/dev/null || test $? = 1"));
+        assert!(said.contains("memory allocation of") && said.contains("(module `huge`)"), "{line}: {said}");
+    }
+    assert_eq!(scratch.run("ls out.irm", 0).stdout.lines().count(), 3);
 }
 
 #[test]
@@ -135,7 +159,9 @@ fn an_interrupted_run_removes_its_temporary_file() {
     let scratch = Scratch::with_modules(2);
     scratch.pipe("endless.ll");
     for interrupt in [Signal::INT, Signal::TERM] {
-        let mut run = Process::start(&mut scratch.command("run in endless.ll -o out/all.irm"));
+        // A shell starts a background command with SIGINT ignored, and it would stay so.
+        let words = ["--default-signal=INT", IRMILL, "run", "in", "endless.ll", "-o", "out/all.irm"];
+        let mut run = Process::start(scratch.program("env").args(words));
         eventually(|| (scratch.files("out").len() == 1).then_some(()));
         signal(run.0.id(), interrupt);
         assert_eq!(run.ended().signal(), Some(interrupt.as_raw()));

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use crate::harness::{IRMILL, Scratch, module};
+use crate::harness::{IRMILL, Scratch, eventually, module};
 
 #[test]
 fn a_changed_or_removed_input_fails_its_job() {
@@ -64,4 +64,78 @@ fn a_damaged_job_store_is_named() {
     for line in ["daemon", "daemon --detach"] {
         scratch.run(line, 2).tells("jobs.redb").tells("move the file away");
     }
+}
+
+#[test]
+fn a_torn_page_of_the_job_store_is_harmless_or_named() {
+    let scratch = Scratch::with_modules(2).with("RUST_BACKTRACE", "0");
+    let daemon = scratch.daemon("-j 1");
+    scratch.shell("irmill submit in --paused; irmill wait $(irmill submit in); irmill daemon stop");
+    drop(daemon);
+    let (whole, mut refused) = (scratch.read("home/jobs.redb"), 0);
+    let pages = whole.chunks(4096).enumerate().filter(|(_, page)| page.iter().any(|&byte| byte != 0));
+    for (page, _) in pages.take(24) {
+        let mut torn = whole.clone();
+        torn[page * 4096..][..4096].fill(0);
+        scratch.write("home/jobs.redb", torn);
+        let said = scratch.shell("if irmill daemon -d -j1 2>&1; then irmill report 2; irmill daemon stop; fi");
+        assert!(said.contains("move the file away") != said.contains("Optimized 2 modules"), "{said}");
+        refused += usize::from(said.contains("move the file away"));
+    }
+    assert!(refused > 0 && !scratch.text("home/daemon.log").contains("panicked"));
+}
+
+#[test]
+fn a_missing_temporary_folder_fails_the_job_and_keeps_the_archive() {
+    let scratch = Scratch::with_modules(2).with("TMPDIR", "/nowhere");
+    scratch.write("cat.toml", "command = ['cat']");
+    scratch.write("out.irm", "before");
+    let _daemon = scratch.daemon("");
+    let arguments = "in --config cat.toml -o out.irm";
+    for line in [format!("wait {}", scratch.submit(arguments)), format!("run {arguments}")] {
+        scratch.run(&line, 2).tells("the temporary folder /nowhere cannot be used");
+    }
+    assert_eq!(scratch.text("out.irm"), "before");
+}
+
+#[test]
+fn jobs_that_wait_hold_no_descriptor() {
+    let scratch = Scratch::with_modules(2);
+    scratch.shell("irmill pack in -o in.irm; tar czf in.tgz in");
+    let start = || {
+        let mut limited = scratch.program("bash");
+        limited.args(["-c", "ulimit -n 48; exec \"$0\" daemon -j1", IRMILL]);
+        scratch.serve(limited)
+    };
+    let daemon = start();
+    let submit =
+        |job: usize| scratch.submit(&format!("in.{} -o out/{job}.irm --paused", ["irm", "tgz"][job % 2])).to_string();
+    let jobs: Vec<_> = (0..60).map(submit).collect();
+    drop(daemon);
+    let _daemon = start();
+    scratch.run(&format!("resume {}", jobs.join(" ")), 0);
+    jobs.iter().for_each(|job| _ = scratch.run(&format!("wait {job}"), 0));
+    assert_eq!(scratch.files("out").len(), 60);
+}
+
+#[test]
+fn cancelling_ends_an_outside_optimizer() {
+    let scratch = Scratch::with_modules(1);
+    scratch.write("slow.toml", "command = ['sh', '-c', 'touch began; exec sleep 9999']\ntimeout = 9999");
+    let mut daemon = scratch.daemon("-j 1");
+    for line in ["submit in --config slow.toml", "compare in --base slow.toml --new slow.toml --submit"] {
+        let id = scratch.run(line, 0).stdout.trim().parse().unwrap();
+        eventually(|| fs::remove_file(scratch.path("began")).ok());
+        scratch.run(&format!("cancel {id}"), 0);
+        assert_eq!(daemon.client.wait(id).unwrap().state.to_string(), "cancelled");
+    }
+}
+
+#[test]
+fn a_second_daemon_is_refused_even_without_the_lock_file() {
+    let scratch = Scratch::with_modules(0);
+    let _daemon = scratch.daemon("");
+    fs::remove_file(scratch.path("home/daemon.lock")).unwrap();
+    scratch.run("daemon", 2).tells("a daemon already runs here");
+    scratch.run("jobs", 0);
 }

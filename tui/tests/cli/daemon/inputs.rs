@@ -251,3 +251,25 @@ fn the_daemon_resumes_containers_and_pins_them() {
     daemon.client.control(id, Action::Resume).unwrap();
     assert!(daemon.client.wait(id).unwrap().error.unwrap().contains("changed after the job was submitted"));
 }
+
+#[test]
+fn zeros_may_fill_the_last_block_of_a_compressed_file() {
+    let scratch = Scratch::with_modules(2);
+    scratch.shell("tar cf in.tar in; gzip -k in.tar");
+    for packed in [scratch.read("in.tar.gz"), zstd::encode_all(&scratch.read("in.tar")[..], 1).unwrap()] {
+        scratch.write("padded", [&packed[..], &[0; 70_000]].concat());
+        assert_eq!(scratch.report("run padded", 0).modules, 2);
+        scratch.write("padded", [&packed[..], &[0; 10], b"but this is not padding"].concat());
+        scratch.run("run padded", 1);
+    }
+}
+
+#[test]
+fn no_name_turns_a_line_around() {
+    let scratch = Scratch::with_modules(1);
+    scratch.write("in/a\u{202e}b.ll", "@\"\u{202e}\" = global \u{202e}");
+    scratch.write("in/c\u{2067}d.ll", module(0, 1));
+    let said = scratch
+        .shell("irmill pack in -o a.irm 2>&1 || irmill ls a.irm; ! irmill verify in 2>&1; ! irmill check in in 2>&1");
+    assert!(said.contains(r"a\u{202e}b") && !said.contains(['\u{202e}', '\u{2067}']), "{said}");
+}

@@ -33,6 +33,75 @@ fn an_output_folder_below_an_input_is_not_searched() {
 }
 
 #[test]
+fn the_modules_in_an_output_folder_that_irmill_did_not_write_are_inputs() {
+    let scratch = Scratch::with_modules(1);
+    scratch.write("in/lib/own.ll", module(1, 1));
+    for _ in 0..2 {
+        assert_eq!(scratch.report("run in -S -o in/lib", 0).modules, 2);
+    }
+    scratch.write("in/own.ll", module(2, 1));
+    for filter in ["", "--exclude lib", "--shard 1/2", "--shard 2/2"] {
+        scratch.run(&format!("run in -S -o in/lib {filter}"), 2).tells("own.ll: the output would replace this input");
+    }
+    assert_eq!(scratch.text("in/lib/own.ll"), module(1, 1));
+}
+
+#[test]
+fn no_file_that_is_read_or_written_is_replaced_by_another_output() {
+    let scratch = Scratch::with_modules(2);
+    scratch.write("c.toml", "passes = 'sroa'");
+    scratch.shell("irmill pack in -o a.irm; irmill pack in/m0.ll -o b.irm; mkdir linked; ln -s m0.bc linked/m1.bc");
+    let before = scratch.files("");
+    let [read, twice] = ["would replace this input", "two outputs would be written"];
+    for (line, cause) in [
+        ("run in --config c.toml --pass-remarks-output c.toml", read),
+        ("run in --exclude m1 --pass-remarks-output in/m1.ll", read),
+        ("run in -o x.irm --pass-remarks-output new/../x.irm", twice),
+        ("run in -o out --pass-remarks-output out/m1.bc", twice),
+        ("run in -o linked", twice),
+        ("pack in --include m0 -o in/m1.ll", read),
+        ("pack in/m1.ll b.irm --include m1 -o b.irm", read),
+        ("unpack a.irm -o linked", twice),
+        ("merge b.irm --order-of in -o in/m1.ll", read),
+        ("compare in --base c.toml --new adce --show f0 --reproducer c.toml", read),
+        ("opt in/m0.ll -o x -pass-remarks-output=x", twice),
+        ("opt in/m0.ll -o x -time-trace -pass-remarks-output=x.time-trace", twice),
+        ("opt -S -time-trace -time-trace-file=in/m0.ll <in/m0.ll", read),
+    ] {
+        scratch.run(line, if line.starts_with("opt") { 1 } else { 2 }).tells(cause);
+    }
+    assert!(scratch.files("") == before);
+    assert!(scratch.shell("! irmill run in --json --pass-remarks-output r 2>&1 >r").contains(twice));
+}
+
+#[test]
+fn jobs_share_a_folder_but_no_file() {
+    let scratch = Scratch::with_modules(2);
+    let _daemon = scratch.daemon("");
+    scratch.submit("in -o out --paused");
+    for arguments in ["in/m1.ll -o out", "in -O0 -o in/../out", ". --include in -o out/in/.. --exclude in/m0"] {
+        let is_free = arguments.starts_with('.');
+        scratch.run(&format!("submit {arguments}"), if is_free { 0 } else { 2 });
+    }
+    scratch.submit("in -S -o out");
+}
+
+#[test]
+fn a_job_is_not_done_while_an_output_is_missing_and_can_be_retried() {
+    let scratch = Scratch::with_modules(3);
+    scratch.pipe("out/m1.bc");
+    let mut daemon = scratch.daemon("-j 1");
+    let id = scratch.submit("in -o out");
+    eventually(|| (daemon.job(id).modules_done == 2).then_some(()));
+    fs::remove_file(scratch.path("out/m0.bc")).unwrap();
+    scratch.read("out/m1.bc");
+    scratch.run(&format!("wait {id}"), 2).tells("m0.bc: this output was removed or changed");
+    fs::remove_file(scratch.path("out/m1.bc")).unwrap();
+    scratch.shell(&format!("irmill wait $(irmill retry {id})"));
+    assert_eq!(scratch.files("out").len(), 3);
+}
+
+#[test]
 fn an_export_spares_its_report() {
     let scratch = Scratch::with_modules(1);
     let report = scratch.run("run in --json", 0).stdout;
@@ -67,7 +136,7 @@ fn one_unfinished_job_at_most_names_an_archive() {
     let id = scratch.submit("in -o a.irm --paused");
     symlink("a.irm", scratch.path("link.irm")).unwrap();
     for output in ["a.irm", "new/../a.irm", "link.irm"] {
-        scratch.run(&format!("submit in -o {output}"), 2).tells("job 1 will write this archive");
+        scratch.run(&format!("submit in -o {output}"), 2).tells("job 1 will write this file");
     }
     scratch.run(&format!("cancel {id}"), 0);
     scratch.run(&format!("wait {}", scratch.submit("in -o link.irm")), 0);

@@ -45,12 +45,12 @@ fn a_lost_daemon_is_shown_and_reconnected_to() {
     tmux.sees(&["#1 paused"]);
     drop(daemon);
     tmux.sees(&["Daemon lost", "irmill daemon --detach", "#1 paused"]);
-    let daemon = tmux.0.daemon("-j2");
+    let mut daemon = tmux.0.daemon("-j2");
     tmux.sees(&["Reconnected", "!Daemon lost"]);
     tmux.keys("r");
     tmux.sees(&["#1 done"]);
 
-    signal(daemon.pid(), Signal::STOP);
+    signal(daemon.snapshot().system.unwrap().pid, Signal::STOP);
     tmux.keys("?");
     tmux.sees(&["Keys", "Daemon lost, reconnecting: it does not answer"]);
     tmux.keys("q q");

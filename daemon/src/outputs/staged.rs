@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, RwLock};
 
-use crate::pool::lock;
+use crate::system::lock;
 use crate::system::place::{Place, check_writable, target_of};
 
 /// The temporary files that exist.
@@ -32,6 +32,14 @@ pub(crate) fn sweep(paths: impl Iterator<Item = PathBuf>, tag: &str) {
         if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
             _ = fs::remove_file(entry.path());
         }
+    }
+}
+
+pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
+    match File::open(Path::new(".").join(path).with_file_name("")).and_then(|folder| folder.sync_all()) {
+        // Some folders cannot be read, and some file systems sync none.
+        Err(error) if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidInput) => Ok(()),
+        outcome => outcome,
     }
 }
 
@@ -91,12 +99,16 @@ impl StagedFile {
         Ok(())
     }
 
-    /// Like `commit`, after the bytes have reached the disk.
+    /// Like `commit`, and the bytes and the name are on the disk when it returns.
     pub fn commit_durably(self) -> io::Result<()> {
-        if self.names.is_some() {
-            self.file.sync_data()?;
-        }
-        self.commit()
+        let Some((_, target)) = self.names.clone() else { return self.commit() };
+        self.file.sync_data()?;
+        self.commit()?;
+        sync_folder_of(&target)
+    }
+
+    pub(crate) fn metadata(&self) -> io::Result<fs::Metadata> {
+        self.file.metadata()
     }
 }
 

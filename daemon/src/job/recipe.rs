@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use irmill_archive::Segment;
 use irmill_compare::record_loops_of_output;
 use irmill_ir::{Module, printable};
-use irmill_passes::{Optimizer, Pipeline, Run};
+use irmill_passes::{Optimizer, Pipeline};
 
 use crate::check::guilt::check_result;
 use crate::compare::Comparer;
@@ -130,18 +130,13 @@ impl Recipe {
             let effect = compare(comparer, input, module, &mut worker.optimizer, effort);
             return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
         }
-        let nodes = module.metadata.count();
         let effect = self.optimize(&mut module, worker, effort, slow_threshold);
         let effect = effect.map_err(|cause| Failure::at(&input.path, cause))?;
         let bytes = timed(&mut effort.writing, || match self.destination {
             Destination::Nowhere => Ok(Vec::new()),
             Destination::Archive(ref path) => {
-                // The other formats write only what is in use. Module passes remove functions and debug information.
-                let has_module_pass = self.pipeline.passes().any(|pass| matches!(pass.run, Run::Module(_)));
-                let has_shrunk = effect.functions_out < effect.counts.functions;
-                if has_module_pass || has_shrunk || module.metadata.count() > 2 * nodes {
-                    module.collect_metadata();
-                }
+                // The other formats write only what is in use, and nothing that depends on ids.
+                let module = if self.pipeline.passes().len() > 0 { module.compacted() } else { module };
                 Segment::encode(&module).map_err(|error| Failure::at(path, error))
             }
             Destination::Folder(_, format) => Ok(format.encode(&module)),

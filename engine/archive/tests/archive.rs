@@ -61,15 +61,16 @@ fn modules_come_back_with_the_same_ids() {
 }
 
 #[test]
-fn collecting_metadata_drops_only_what_is_unused() {
+fn compacting_drops_only_what_is_unused() {
     for mut module in modules() {
-        let before = print(&module);
-        module.collect_metadata();
-        let kept = module.metadata.count();
+        let compact = module.compacted();
+        assert_eq!(print(&compact), print(&module));
+        assert_eq!(irmill_ir::verify(&compact), Ok(()));
         module.metadata.add_self_named(&[]);
-        module.collect_metadata();
-        assert_eq!((print(&module), module.metadata.count()), (before, kept));
-        assert_eq!(irmill_ir::verify(&module), Ok(()));
+        module.strings.add(b"a name that nothing has");
+        module.types.int(77);
+        assert_eq!(module.compacted().to_image(), compact.to_image());
+        assert_eq!(compact.compacted().to_image(), compact.to_image());
     }
 }
 

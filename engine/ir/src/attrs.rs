@@ -301,6 +301,16 @@ impl Attributes {
         self.digest(list).memory
     }
 
+    pub(crate) fn share(&mut self) {
+        self.sets.share();
+        self.lists.share();
+    }
+
+    pub(crate) fn unshare(&mut self) {
+        self.sets.unshare();
+        self.lists.unshare();
+    }
+
     pub fn pools(&self) -> (&Pool<Attr>, &Pool<AttrSet>) {
         (&self.sets, &self.lists)
     }

@@ -31,7 +31,11 @@ impl DerefMut for Func<'_> {
 
 impl<'a> Func<'a> {
     pub fn thaw(module: &'a mut Module, id: GlobalId, arena: &'a Bump) -> Self {
-        let mut body = Body::thaw(module, id, arena);
+        Self::new(Body::thaw(module, id, arena), module)
+    }
+
+    /// `body` has just been thawed.
+    pub fn new(mut body: Body<'a>, module: &'a mut Module) -> Self {
         body.track_uses();
         Self { module, body }
     }

@@ -89,6 +89,8 @@ pub struct Module {
     pub(crate) declared_intrinsics: u128,
     /// The declared intrinsics, by name.
     pub(crate) intrinsic_ids: FxHashMap<Box<[u8]>, GlobalId>,
+    /// The function that a task works on, and the first global that the task may have added.
+    pub(crate) confinement: Option<(GlobalId, GlobalId)>,
 }
 
 impl Default for Module {
@@ -115,6 +117,7 @@ impl Default for Module {
             intrinsics: Vec::new(),
             declared_intrinsics: 0,
             intrinsic_ids: FxHashMap::default(),
+            confinement: None,
         }
     }
 }
@@ -159,6 +162,7 @@ impl Module {
 
     /// The name is not changed through this: it decides which intrinsic a function is.
     pub fn global_mut(&mut self, id: GlobalId) -> &mut Global {
+        self.assert_may_change(id);
         &mut self.globals[id.index()]
     }
 
@@ -221,7 +225,7 @@ impl Module {
 
     /// Rebuilds one of a function's sets of attributes; see [`AttrList`](crate::AttrList) for the positions.
     pub fn edit_attrs(&mut self, id: GlobalId, position: usize, edit: impl FnOnce(&mut Vec<crate::Attr>)) {
-        self.globals[id.index()].attrs = self.attrs.edit_set(self.global(id).attrs, position, edit);
+        self.global_mut(id).attrs = self.attrs.edit_set(self.global(id).attrs, position, edit);
     }
 
     /// The value of an entry in `!llvm.module.flags`.

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use bytes::Bytes;
@@ -35,6 +36,24 @@ impl<T: Pod> Store<T> {
         match &mut self.0 {
             Backing::Owned(items) => items,
             Backing::Mapped(_) => unreachable!("just copied"),
+        }
+    }
+
+    /// Makes clones share the items.
+    pub(crate) fn share(&mut self)
+    where
+        T: Send,
+    {
+        struct Owner<T>(Vec<T>);
+        impl<T: Pod> AsRef<[u8]> for Owner<T> {
+            fn as_ref(&self) -> &[u8] {
+                bytemuck::cast_slice(&self.0)
+            }
+        }
+        if let Backing::Owned(items) = &mut self.0
+            && !items.is_empty()
+        {
+            self.0 = Backing::Mapped(Bytes::from_owner(Owner(std::mem::take(items))));
         }
     }
 
@@ -77,11 +96,14 @@ pub struct Pool<T> {
     spans: Store<[u32; 2]>,
     items: Store<T>,
     index: Index,
+    /// While the module is [forked](crate::Module::fork), the records before `first`. The fields above hold the rest.
+    shared: Option<Arc<Self>>,
+    first: u32,
 }
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self { spans: Store::default(), items: Store::default(), index: Index::default() }
+        Self { spans: Store::default(), items: Store::default(), index: Index::default(), shared: None, first: 0 }
     }
 }
 
@@ -89,26 +111,72 @@ impl<T: Pod> Pool<T> {
     /// `None` if a span lies outside `items`.
     pub fn from_parts(spans: Store<[u32; 2]>, items: Store<T>) -> Option<Self> {
         let fits = |&[start, end]: &[u32; 2]| start <= end && end as usize <= items.len();
-        spans.iter().all(fits).then(|| Self { spans, items, index: Index::default() })
+        spans.iter().all(fits).then(|| Self { spans, items, ..Self::default() })
     }
 
     pub fn parts(&self) -> (&[[u32; 2]], &[T]) {
+        assert!(self.shared.is_none(), "a forked table is not in one piece");
         (&self.spans, &self.items)
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.spans.len()
+        self.first as usize + self.spans.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.spans.is_empty()
+        self.len() == 0
     }
 
     #[inline(always)]
     pub fn get(&self, id: u32) -> &[T] {
-        let [start, end] = self.spans[id as usize];
-        &self.items[start as usize..end as usize]
+        // The check of the bounds also tells a shared record, so an unforked table pays next to nothing.
+        match self.spans.get(id.wrapping_sub(self.first) as usize) {
+            Some(&[start, end]) => &self.items[start as usize..end as usize],
+            None => self.get_shared(id),
+        }
+    }
+
+    #[inline(never)]
+    fn get_shared(&self, id: u32) -> &[T] {
+        let shared = self.shared.as_ref().expect("an id of this table");
+        let [start, end] = shared.spans[id as usize];
+        &shared.items[start as usize..end as usize]
+    }
+
+    /// Makes clones share the records so far.
+    pub(crate) fn share(&mut self) {
+        self.index.catch_up(&self.spans, &self.items, |_| true);
+        self.share_unindexed();
+    }
+
+    /// The same for a table whose owner keeps the indexes.
+    pub(crate) fn share_unindexed(&mut self) {
+        assert!(self.shared.is_none(), "a fork is not forked");
+        *self = Self { first: self.len() as u32, shared: Some(Arc::new(std::mem::take(self))), ..Self::default() };
+    }
+
+    pub(crate) fn unshare(&mut self) {
+        let own = std::mem::take(self);
+        *self = Arc::unwrap_or_clone(own.shared.expect("a forked table"));
+        own.spans.iter().for_each(|&[start, end]| _ = self.push(&own.items[start as usize..end as usize]));
+    }
+
+    /// How many records are shared with forks.
+    #[inline]
+    pub(crate) fn shared_len(&self) -> u32 {
+        self.first
+    }
+
+    /// An index of the shared records that `covers` accepts.
+    pub(crate) fn index_shared(&self, covers: impl Fn(&[T]) -> bool) -> Index {
+        let mut index = Index::default();
+        self.shared.iter().for_each(|shared| index.catch_up(&shared.spans, &shared.items, &covers));
+        index
+    }
+
+    pub(crate) fn find_shared(&self, index: &Index, record: &[T]) -> Option<u32> {
+        index.find(hash_of(record), record, |id| self.get(id))
     }
 
     /// Makes room for this many more records and items. Growing by steps would touch twice the memory.
@@ -130,29 +198,38 @@ impl<T: Pod> Pool<T> {
         let start = items.len() as u32;
         fill(items);
         spans.push([start, u32::try_from(items.len()).expect("a module table holds under 2^32 items")]);
-        spans.len() as u32 - 1
+        self.first + spans.len() as u32 - 1
     }
 
     /// The first record equal to this one, which is added if there is none.
     #[inline]
     pub fn intern(&mut self, record: &[T]) -> u32 {
-        let Self { spans, items, index } = self;
+        if let Some(found) = self.shared.as_ref().and_then(|shared| self.find_shared(&shared.index, record)) {
+            return found;
+        }
+        let Self { spans, items, index, first, .. } = self;
         index.table.reserve(spans.len().saturating_sub(index.entered as usize), |&[hash, _]| spread(hash));
-        index.find_or_claim(spans, items, record, |_| true).unwrap_or_else(|| self.push(record))
+        index.find_or_claim(spans, items, record, |_| true).map(|own| *first + own).unwrap_or_else(|| self.push(record))
     }
 
-    /// Like `intern`, through an index that covers only the records that `covers` accepts.
+    /// Like `intern`, through an index that covers only the unshared records that `covers` accepts.
     pub(crate) fn intern_among(&mut self, index: &mut Index, record: &[T], covers: impl Fn(&[T]) -> bool) -> u32 {
-        index.find_or_claim(&self.spans, &self.items, record, covers).unwrap_or_else(|| self.push(record))
+        let found = index.find_or_claim(&self.spans, &self.items, record, covers);
+        found.map(|own| self.first + own).unwrap_or_else(|| self.push(record))
     }
 
     pub(crate) fn replace(&mut self, id: u32, record: &[T]) {
-        self.spans.to_mut()[id as usize] = self.append(record);
+        let own = self.own(id);
+        self.spans.to_mut()[own] = self.append(record);
     }
 
     pub(crate) fn get_mut(&mut self, id: u32) -> &mut [T] {
-        let [start, end] = self.spans[id as usize];
+        let [start, end] = self.spans[self.own(id)];
         &mut self.items.to_mut()[start as usize..end as usize]
+    }
+
+    fn own(&self, id: u32) -> usize {
+        id.checked_sub(self.first).expect("a shared record is not changed") as usize
     }
 
     #[inline]
@@ -183,27 +260,48 @@ impl Index {
         record: &[T],
         covers: impl Fn(&[T]) -> bool,
     ) -> Option<u32> {
-        let get = |id: u32| &items[spans[id as usize][0] as usize..spans[id as usize][1] as usize];
-        let next = spans.len() as u32;
-        for id in (self.entered..next).filter(|&id| covers(get(id))) {
-            self.enter(get(id), id, get);
-        }
-        let found = self.enter(record, next, get);
-        self.entered = next + u32::from(found.is_none());
+        self.catch_up(spans, items, covers);
+        let found = self.enter(record, self.entered, |id| record_in(spans, items, id));
+        self.entered += u32::from(found.is_none());
         found
     }
 
     #[inline]
-    fn enter<'a, T: Pod>(&mut self, record: &[T], id: u32, get: impl Fn(u32) -> &'a [T]) -> Option<u32> {
-        let bytes: &[u8] = bytemuck::cast_slice(record);
-        let hash = FxBuildHasher.hash_one(bytes) as u32;
-        let same = |&[other, id]: &[u32; 2]| other == hash && bytemuck::cast_slice::<T, u8>(get(id)) == bytes;
-        if let Some(&[_, found]) = self.table.find(spread(hash), same) {
-            return Some(found);
+    fn catch_up<T: Pod>(&mut self, spans: &[[u32; 2]], items: &[T], covers: impl Fn(&[T]) -> bool) {
+        let get = |id: u32| record_in(spans, items, id);
+        for id in (self.entered..spans.len() as u32).filter(|&id| covers(get(id))) {
+            self.enter(get(id), id, get);
         }
-        self.table.insert_unique(spread(hash), [hash, id], |&[hash, _]| spread(hash));
-        None
+        self.entered = spans.len() as u32;
     }
+
+    #[inline]
+    fn find<'a, T: Pod>(&self, hash: u32, record: &[T], get: impl Fn(u32) -> &'a [T]) -> Option<u32> {
+        let bytes: &[u8] = bytemuck::cast_slice(record);
+        let same = |&[other, id]: &[u32; 2]| other == hash && bytemuck::cast_slice::<T, u8>(get(id)) == bytes;
+        self.table.find(spread(hash), same).map(|&[_, found]| found)
+    }
+
+    #[inline]
+    fn enter<'a, T: Pod>(&mut self, record: &[T], id: u32, get: impl Fn(u32) -> &'a [T]) -> Option<u32> {
+        let hash = hash_of(record);
+        let found = self.find(hash, record, get);
+        if found.is_none() {
+            self.table.insert_unique(spread(hash), [hash, id], |&[hash, _]| spread(hash));
+        }
+        found
+    }
+}
+
+#[inline]
+fn record_in<'a, T>(spans: &[[u32; 2]], items: &'a [T], id: u32) -> &'a [T] {
+    let [start, end] = spans[id as usize];
+    &items[start as usize..end as usize]
+}
+
+#[inline]
+fn hash_of<T: Pod>(record: &[T]) -> u32 {
+    FxBuildHasher.hash_one(bytemuck::cast_slice::<T, u8>(record)) as u32
 }
 
 /// A hash for a `HashTable`, from the 32 bits that its entries keep.

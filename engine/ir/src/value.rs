@@ -181,6 +181,12 @@ impl Value {
         select_unpredictable(self.row().is_some(), self.payload() as usize, unless_row)
     }
 
+    /// Whether it is the id of a record in one of the module's tables: a global, a pooled constant or a node.
+    #[inline]
+    pub const fn is_in_table(self) -> bool {
+        self.tag().wrapping_sub(META) <= POOLED - META
+    }
+
     /// Globals count as constants.
     #[inline]
     pub const fn is_const(self) -> bool {

@@ -6,7 +6,7 @@ use bytemuck::cast_slice;
 
 use super::frozen::HEADER;
 use super::{DebugRecord, Frozen, RecordKind};
-use crate::{Attachments, GlobalId, Head, Inst, MdId, Module, StrId, TypeId, Value};
+use crate::{Attachments, GlobalId, Head, Inst, MdId, Module, StrId, Transfer, TypeId, Value};
 
 /// All that a frozen instruction is, but for its operands, location and name.
 #[derive(Clone, Copy, Debug)]
@@ -62,35 +62,26 @@ impl Frozen {
         }
     }
 
-    /// The body must exist.
-    pub(crate) fn shapes_mut(&mut self) -> &mut [u32] {
-        let (blocks, insts) = (self.block_count(), self.instruction_count());
-        &mut self.words.to_mut()[HEADER + blocks..][..insts]
-    }
-
-    /// Replaces every metadata node that the body names other than through its shapes.
-    pub(crate) fn map_nodes(&mut self, args: usize, mut map: impl FnMut(MdId) -> MdId) {
+    /// The body as the target of a transfer holds it.
+    pub(crate) fn transferred(&self, args: usize, transfer: &mut Transfer) -> Self {
         let old @ Columns { block_ends, shapes, operands, locations, names, .. } = self.columns(args);
         let mut words = Vec::with_capacity(self.words.len());
-        words.extend_from_slice(&self.words[..HEADER + block_ends.len() + shapes.len()]);
-        words.extend(operands.iter().map(|&operand| map_meta(operand, &mut map).0));
-        words.extend(locations.iter().map(|&location| map(location).0));
-        words.extend_from_slice(cast_slice(names));
+        words.extend_from_slice(&self.words[..HEADER + block_ends.len()]);
+        words.extend(shapes.iter().map(|&shape| transfer.shape(shape)));
+        words.extend(operands.iter().map(|&operand| transfer.value(operand).0));
+        words.extend(locations.iter().map(|&location| transfer.node(location).0));
+        words.extend(names.iter().map(|&name| transfer.string(name).0));
         for (before, mut record) in old.records() {
             let DebugRecord { variable, expression, location, assign_id, address_expression, .. } = &mut record;
-            [variable, expression, location, assign_id, address_expression].into_iter().for_each(|id| *id = map(*id));
-            let mut value = |value| map_meta(value, &mut map);
-            (record.value, record.address) = (value(record.value), value(record.address));
+            for id in [variable, expression, location, assign_id, address_expression] {
+                *id = transfer.node(*id);
+            }
+            (record.value, record.address) = (transfer.value(record.value), transfer.value(record.address));
             let listed = record.list.map_or(&[][..], |list| old.record_list(list));
-            push_record(&mut words, before, &record, &Vec::from_iter(listed.iter().map(|&one| value(one))));
+            push_record(&mut words, before, &record, &Vec::from_iter(listed.iter().map(|&one| transfer.value(one))));
         }
-        self.words = words.into();
+        Self { words: words.into(), taken_blocks: self.taken_blocks.clone(), dirty: self.dirty.clone() }
     }
-}
-
-#[inline]
-fn map_meta(value: Value, map: &mut impl FnMut(MdId) -> MdId) -> Value {
-    value.as_meta().map_or(value, |node| map(node).into())
 }
 
 impl<'a> Columns<'a> {

@@ -11,6 +11,7 @@
 //! | records | the rest | see `columns::push_record` |
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
 use bumpalo::Bump;
 use smallvec::SmallVec;
@@ -28,7 +29,7 @@ pub struct Frozen {
     /// For each `blockaddress` slot of the function, the position of its block.
     pub(crate) taken_blocks: Vec<u32>,
     /// The rows that were dirty when it was frozen; `None` stands for all. It is not archived.
-    pub(crate) dirty: Option<Vec<u32>>,
+    pub(crate) dirty: Option<Arc<[u32]>>,
 }
 
 impl Frozen {
@@ -85,7 +86,7 @@ impl Module {
     }
 
     #[inline(always)]
-    pub(super) fn shape(&self, id: u32) -> (Head, u32, Attachments) {
+    pub(crate) fn shape(&self, id: u32) -> (Head, u32, Attachments) {
         let &[first, ty, extra, len, attachments] = self.shapes.get(id) else { panic!("a shape has five words") };
         (Head::from_words([first, ty, extra]), len, Attachments(attachments))
     }
@@ -94,7 +95,11 @@ impl Module {
 impl<'a> Body<'a> {
     /// A copy of a function's body, without use lists. Its rows and blocks are numbered in order, with no gaps.
     pub fn thaw(module: &Module, id: GlobalId, arena: &'a Bump) -> Self {
-        let frozen = module.frozen(id);
+        Self::thaw_version(module, id, module.frozen(id), arena)
+    }
+
+    /// The same for a version of the body that the module does not hold.
+    pub fn thaw_version(module: &Module, id: GlobalId, frozen: &Frozen, arena: &'a Bump) -> Self {
         let insts = frozen.instruction_count();
         let mut body = Self::new(module, id, insts + insts / 2, arena);
         let args = body.rows();
@@ -165,6 +170,7 @@ impl<'a> Body<'a> {
 
     /// Stores this as its function's body. Every block must hold an instruction, and every operand must be placed.
     pub fn freeze(&self, module: &mut Module) {
+        module.assert_may_change(self.id);
         let order = Renumbering::of(self);
         let operands: usize = order.insts.iter().map(|inst| self.spans[inst.index()].len as usize).sum();
         let notes = || order.insts.iter().map(|inst| &self.notes[inst.index()]);

@@ -153,6 +153,7 @@ impl Module {
             intrinsics: Vec::new(),
             declared_intrinsics: 0,
             intrinsic_ids: Default::default(),
+            confinement: None,
         };
         module.read_globals(&mut columns)?;
         checks::check_ids(&module)?;

@@ -3,9 +3,10 @@
 //! Every node is a header, its references to other nodes, and then plain words. Code that walks the graph needs only
 //! [`Md::refs`]; the [`schema`] gives the fields of each debug-information node their names.
 
-mod collect;
 pub mod dwarf;
 pub mod schema;
+
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -165,6 +166,12 @@ impl Draft {
         Md::from_record(&self.0)
     }
 
+    #[inline]
+    pub(crate) fn refs_mut(&mut self) -> &mut [MdId] {
+        let count = (self.0[0] >> 8) as usize;
+        bytemuck::cast_slice_mut(&mut self.0[1..][..count])
+    }
+
     pub fn string(bytes: &[u8]) -> Self {
         let mut draft = Self::of_kind(MdKind::String);
         push_bytes(&mut draft.0, bytes);
@@ -273,6 +280,8 @@ pub struct Metadata {
     kind_names: Pool<u8>,
     /// One for each kind, so that adding a location does not hash every type.
     indexes: Vec<Index>,
+    /// The same for the nodes that forks share. The first fork to need one builds it.
+    shared_indexes: Option<Arc<[OnceLock<Index>]>>,
     has_type_tags: bool,
 }
 
@@ -295,12 +304,32 @@ impl Default for Metadata {
 impl Metadata {
     pub(crate) fn from_pools(nodes: Pool<u32>, attachments: Pool<Attachment>, kind_names: Pool<u8>) -> Self {
         let has_type_tags = (0..attachments.len() as u32).any(|list| holds_type_tag(attachments.get(list)));
-        Self { nodes, attachments, kind_names, indexes: vec![Index::default(); MdKind::ALL.len()], has_type_tags }
+        Self { nodes, attachments, kind_names, indexes: vec![Index::default(); MdKind::ALL.len()], shared_indexes: None, has_type_tags }
     }
 
     /// False only if no instruction of the module has `!tbaa`.
     pub fn has_type_tags(&self) -> bool {
         self.has_type_tags
+    }
+
+    pub(crate) fn share(&mut self) {
+        self.nodes.share_unindexed();
+        self.attachments.share();
+        self.kind_names.share();
+        self.indexes.fill(Index::default());
+        self.shared_indexes = Some(self.indexes.iter().map(|_| OnceLock::new()).collect());
+    }
+
+    pub(crate) fn unshare(&mut self) {
+        self.nodes.unshare();
+        self.attachments.unshare();
+        self.kind_names.unshare();
+        self.indexes.fill(Index::default());
+        self.shared_indexes = None;
+    }
+
+    pub(crate) fn take_kinds_from(&mut self, other: &Self) {
+        self.kind_names = other.kind_names.clone();
     }
 
     pub fn pools(&self) -> (&Pool<u32>, &Pool<Attachment>, &Pool<u8>) {
@@ -327,8 +356,16 @@ impl Metadata {
     pub fn add(&mut self, draft: impl Into<Draft>) -> MdId {
         let Draft(record) = draft.into();
         let class = record[0] & 255;
+        let is_of_class = |other: &[u32]| other[0] & 255 == class;
+        if let Some(index) = self.shared_indexes.as_ref().and_then(|indexes| indexes.get(class as usize))
+            && Md::from_record(&record).refs.iter().all(|id| id.0 < self.nodes.shared_len())
+            && let Some(found) =
+                self.nodes.find_shared(index.get_or_init(|| self.nodes.index_shared(is_of_class)), &record)
+        {
+            return MdId(found);
+        }
         MdId(match self.indexes.get_mut(class as usize) {
-            Some(index) => self.nodes.intern_among(index, &record, |other| other[0] & 255 == class),
+            Some(index) => self.nodes.intern_among(index, &record, is_of_class),
             None => self.nodes.push(&record),
         })
     }
@@ -381,7 +418,8 @@ impl Metadata {
 
     fn reindex(&mut self, changed: MdId) {
         let class = self.nodes.get(changed.0)[0] & 255;
-        if let Some(index) = self.indexes.get_mut(class as usize).filter(|index| index.entered > changed.0) {
+        let own = changed.0 - self.nodes.shared_len();
+        if let Some(index) = self.indexes.get_mut(class as usize).filter(|index| index.entered > own) {
             *index = Index::default();
         }
     }

@@ -145,6 +145,14 @@ impl Types {
         *self = Self::from_pool(std::mem::take(&mut self.pool), layout);
     }
 
+    pub(crate) fn share(&mut self) {
+        self.pool.share();
+    }
+
+    pub(crate) fn unshare(&mut self) {
+        self.pool.unshare();
+    }
+
     pub fn pool(&self) -> &Pool<u32> {
         &self.pool
     }

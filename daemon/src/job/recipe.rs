@@ -168,7 +168,7 @@ impl Recipe {
         let (functions, instructions_in) = size(module);
         let original = self.check.then(|| module.clone());
         let times = crew.timed(&mut effort.optimizing, || match &self.outside {
-            None => optimizer.run(&self.pipeline, module).map_err(|error| error.to_string()),
+            None => optimizer.run_on(&self.pipeline, module, crew.workers()).map_err(|error| error.to_string()),
             Some(outside) => outside.optimize(module).map(|(output, _)| {
                 *module = output;
                 record_loops_of_output(module, &mut optimizer.stats);

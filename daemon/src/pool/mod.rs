@@ -63,7 +63,6 @@ pub(crate) struct Worker {
 pub(crate) struct Crew(Option<Arc<Hand>>);
 
 impl Crew {
-    #[allow(dead_code)]
     pub fn workers(&self) -> &dyn Workers {
         self.0.as_deref().map_or(&Serial, |hand| hand)
     }

@@ -7,7 +7,7 @@ use irmill_ir::{Body, DomTree};
 use rustc_hash::FxHashMap;
 
 use crate::Stats;
-use crate::ipo::CallGraph;
+use crate::ipo::Callees;
 use crate::pipeline::Step;
 
 /// An analysis of the control-flow graph, kept until the graph changes.
@@ -39,22 +39,15 @@ pub struct Context<'a> {
     analyses: Analyses,
     /// The graph's epoch at which its loops were last made canonical.
     pub(crate) canonical_at: Option<u64>,
-    /// Kept while the functions are taken bottom-up, and empty otherwise.
-    pub(crate) calls: CallGraph,
+    /// Empty unless the functions are taken bottom-up.
+    pub(crate) callees: Callees<'a>,
     /// Keyed by pass and by the name's address, which is cheaper than its text. Summed by text when this is dropped.
     counts: FxHashMap<(usize, *const str), (&'static str, u64)>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(stats: &'a mut Stats, step: &'a Step) -> Self {
-        Self {
-            stats,
-            step,
-            analyses: Analyses::default(),
-            canonical_at: None,
-            calls: CallGraph::default(),
-            counts: FxHashMap::default(),
-        }
+    pub(crate) fn new(stats: &'a mut Stats, step: &'a Step, callees: Callees<'a>) -> Self {
+        Self { stats, step, analyses: Analyses::default(), canonical_at: None, callees, counts: FxHashMap::default() }
     }
 
     pub(crate) fn start_function(&mut self) {
@@ -88,12 +81,11 @@ impl<'a> Context<'a> {
         !self.step.disabled.contains(&switch)
     }
 
-    /// The sum of all counters so far.
-    pub(crate) fn counted(&self) -> u64 {
-        self.counts.values().map(|&(_, count)| count).sum()
+    pub(crate) fn has_counted(&self) -> bool {
+        !self.counts.is_empty()
     }
 
-    /// How often any pass has counted this so far. It is slow, and meant for observers.
+    /// How often any pass has counted this in the stage so far. It is slow, and meant for observers.
     pub fn counter(&self, name: &str) -> u64 {
         self.counts.values().filter(|&&(other, _)| other == name).map(|&(_, count)| count).sum()
     }

@@ -176,7 +176,42 @@ impl Default for Stats {
     }
 }
 
+/// What one task has to say of its function, in order.
+pub(crate) struct Remarks {
+    loops: Vec<Candidate>,
+    seeds: Vec<Candidate>,
+    printed: String,
+}
+
+impl Remarks {
+    pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut MdId> {
+        self.loops.iter_mut().chain(&mut self.seeds).map(|candidate| &mut candidate.location)
+    }
+}
+
 impl Stats {
+    /// Nothing counted, for the same passes.
+    pub(crate) fn blank(&self) -> Self {
+        let mut blank = Self::default();
+        blank.make_room_for(self.own);
+        blank
+    }
+
+    pub(crate) fn take_remarks(&mut self) -> Remarks {
+        use std::mem::take;
+        Remarks {
+            loops: take(&mut self.loops.records),
+            seeds: take(&mut self.seeds.records),
+            printed: take(&mut self.printed),
+        }
+    }
+
+    pub(crate) fn add_remarks(&mut self, remarks: Remarks) {
+        self.loops.records.extend(remarks.loops);
+        self.seeds.records.extend(remarks.seeds);
+        self.printed.push_str(&remarks.printed);
+    }
+
     /// The passes that ran, in the table's order.
     pub fn passes(&self) -> impl Iterator<Item = (&'static Pass, &PassStats)> {
         PASSES.iter().chain(self.own).zip(&self.passes).filter(|(_, stats)| stats.runs > 0)

@@ -8,8 +8,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use irmill_check::{Counterexample, Finding, Options, Verdict};
+use irmill_ir::{Task, Workers};
 use irmill_passes::{Optimizer, Pipeline};
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -58,6 +60,13 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     optimizer.verify_each = true;
     let original = module.clone();
     optimizer.run(&Pipeline::parse(passes)?, &mut module)?;
+    let (mut shared, mut sharer) = (original.clone(), Optimizer::default());
+    sharer.least_shared = 0;
+    sharer.run_on(&Pipeline::parse(passes)?, &mut shared, &Waves)?;
+    if shared.compacted().to_image() != module.compacted().to_image() || sharer.stats.printed != optimizer.stats.printed
+    {
+        return Err(format!("after {passes}, the result depends on the number of workers").into());
+    }
     for Finding { function, verdict } in irmill_check::check(&original, &module, &Options::default()) {
         if let Verdict::Refuted(Counterexample { input, difference, .. }) = verdict {
             return Err(format!("after {passes}, @{function} {difference} (input: {input})").into());
@@ -65,6 +74,29 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     }
     let printed: String = optimizer.stats.printed.lines().map(|line| format!("; {line}\n")).collect();
     Ok([printed.into_bytes(), irmill_text::print(&module)].concat())
+}
+
+/// Runs all ready tasks at once, least urgent first, on up to three threads.
+struct Waves;
+
+impl Workers for Waves {
+    fn count(&self) -> usize {
+        3
+    }
+
+    fn run(&self, ready: &[u32], task: &Task) {
+        let mut wave = ready.to_vec();
+        while !wave.is_empty() {
+            let next = Mutex::new(Vec::new());
+            let run = |share: &[u32]| {
+                share.iter().rev().for_each(|&one| task(one, &mut |later| next.lock().unwrap().push(later)))
+            };
+            std::thread::scope(|scope| {
+                wave.chunks(wave.len().div_ceil(3)).for_each(|share| _ = scope.spawn(|| run(share)))
+            });
+            wave = next.into_inner().unwrap();
+        }
+    }
 }
 
 fn execute(module: &Path, scratch: &Path) -> Result<String, Failed> {

@@ -1,6 +1,7 @@
 //! The optimizer as a library: switches, counters and functions that are left alone.
 
-use irmill_passes::{Optimizer, Pipeline};
+use irmill_ir::Func;
+use irmill_passes::{Context, Optimizer, Pass, Pipeline, Run};
 
 const HALVES: &str = "define i8 @halve(i8 %x) {\n  %half = udiv i8 %x, 2\n  ret i8 %half\n}\n";
 
@@ -63,4 +64,16 @@ fn lines_of_wrappers(levels: usize, calls: usize) -> usize {
 fn debug_information_stays_in_proportion_to_the_code() {
     assert_eq!(lines_of_wrappers(14, 2), lines_of_wrappers(7, 2));
     assert_eq!(lines_of_wrappers(400, 1), lines_of_wrappers(200, 1));
+}
+
+#[test]
+fn a_function_pass_cannot_change_another_function() {
+    fn meddle(func: &mut Func, _: &mut Context) {
+        let other = func.module.definitions().find(|&id| id != func.id()).unwrap();
+        func.module.global_mut(other).dso_local = true;
+    }
+    static OWN: &[Pass] = &[Pass::new("meddle", Run::Function(meddle), "")];
+    let mut module = irmill_text::parse(format!("{HALVES}{}", HALVES.replace("halve", "other")).as_bytes()).unwrap();
+    let failure = Optimizer::default().run(&Pipeline::parse_with("meddle", OWN).unwrap(), &mut module).unwrap_err();
+    assert!(failure.to_string().contains("may change only its own function"), "{failure}");
 }

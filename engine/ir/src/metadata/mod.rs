@@ -304,7 +304,14 @@ impl Default for Metadata {
 impl Metadata {
     pub(crate) fn from_pools(nodes: Pool<u32>, attachments: Pool<Attachment>, kind_names: Pool<u8>) -> Self {
         let has_type_tags = (0..attachments.len() as u32).any(|list| holds_type_tag(attachments.get(list)));
-        Self { nodes, attachments, kind_names, indexes: vec![Index::default(); MdKind::ALL.len()], shared_indexes: None, has_type_tags }
+        Self {
+            nodes,
+            attachments,
+            kind_names,
+            indexes: vec![Index::default(); MdKind::ALL.len()],
+            shared_indexes: None,
+            has_type_tags,
+        }
     }
 
     /// False only if no instruction of the module has `!tbaa`.

@@ -22,7 +22,10 @@ const CONVENTIONS: &[AttrKind] = &[
 ];
 
 pub fn drop_dead_arguments(func: &mut Func, cx: &mut Context) {
-    let ignored_by = |inst: Inst| func.op(inst).is_call().then(|| cx.calls.ignored_args(func.call(inst).function?))?;
+    let ignored_by = |inst: Inst| {
+        let callee = cx.callees.finished(func.call(inst).function?)?;
+        Some(callee.exports.ignored_args).filter(|&mask| mask != 0)
+    };
     let calls: Vec<(Inst, u64)> = func.calls().filter_map(|inst| Some((inst, ignored_by(inst)?))).collect();
     for (call, ignored) in calls {
         for index in (0..64).filter(|index| ignored >> index & 1 != 0) {
@@ -32,7 +35,7 @@ pub fn drop_dead_arguments(func: &mut Func, cx: &mut Context) {
         }
     }
     let (id, global) = (func.id(), func.global());
-    if !global.linkage.is_local() || func.has_attr(AttrKind::AllocSize) || cx.calls.calls_of(id) == 0 {
+    if !global.linkage.is_local() || func.has_attr(AttrKind::AllocSize) || cx.callees.graph.calls_of(id) == 0 {
         return;
     }
     let is_ignored = |&index: &usize| {
@@ -43,7 +46,7 @@ pub fn drop_dead_arguments(func: &mut Func, cx: &mut Context) {
         func.module.edit_attrs(id, AttrList::FIRST_PARAM + index, keep_passing);
         forget_in_records(func, Value::arg(index));
     }
-    cx.calls.set_ignored_args(id, ignored.iter().fold(0, |mask, index| mask | 1 << index));
+    cx.callees.exports.ignored_args = ignored.iter().fold(0, |mask, index| mask | 1 << index);
 }
 
 /// Keeps only what says in which register an argument goes.

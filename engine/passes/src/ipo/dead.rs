@@ -20,8 +20,17 @@ pub fn remove_dead_globals(module: &mut Module, cx: &mut Context) {
     cx.count_many("variables and declarations", removed - functions);
 }
 
+/// Removes those of some functions that nothing names, if the module need not have them.
+pub fn remove_if_unneeded(module: &mut Module, functions: &[GlobalId]) {
+    let mut may_go = vec![false; if functions.is_empty() { 0 } else { module.global_count() }];
+    functions.iter().for_each(|&id| may_go[id.index()] = is_discardable(module.global(id).linkage));
+    if may_go.contains(&true) {
+        remove_unneeded(module, |id| !may_go[id.index()]);
+    }
+}
+
 /// Removes the globals that no root reaches, and says how many there were. A comdat stays or goes whole.
-pub(super) fn remove_unneeded(module: &mut Module, is_root: impl Fn(GlobalId) -> bool) -> usize {
+fn remove_unneeded(module: &mut Module, is_root: impl Fn(GlobalId) -> bool) -> usize {
     let in_comdat =
         |&id: &GlobalId| Some((module.global(id).comdat, id)).filter(|&(comdat, _)| comdat != ComdatId::NONE);
     let mut members: Vec<(ComdatId, GlobalId)> = module.order.iter().filter_map(in_comdat).collect();

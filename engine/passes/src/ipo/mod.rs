@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod attributes;
+mod callees;
 mod calls;
 pub mod constants;
 pub mod dead;
@@ -10,6 +11,7 @@ pub mod variables;
 
 use irmill_ir::{AttrKind, GlobalId, Linkage, Module};
 
+pub use callees::{Callees, Finished};
 pub use calls::CallGraph;
 
 /// Whether passes may change a function. A coroutine's attributes mean what they say only once LLVM has split it.

@@ -353,7 +353,7 @@ impl<'c> Cloner<'c, '_, '_> {
     }
 
     fn copy_record(&mut self, mut record: DebugRecord) {
-        if !self.locations.keeps_record(self.func, record.location, &self.summary.inlined_calls) {
+        if !self.locations.keeps_record(self.func, record.location, &self.callee.inlined_calls) {
             return;
         }
         let body = self.body();

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use irmill_ir::metadata::Draft;
-use irmill_ir::{AttachmentKind, Func, Inst, Md, MdId, MdKind, Metadata};
+use irmill_ir::{AttachmentKind, Body, Func, Inst, Md, MdId, MdKind, Metadata};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -116,11 +116,11 @@ fn inlined_at(metadata: &Metadata, location: MdId) -> Option<MdId> {
 }
 
 /// The links of all the instructions' chains.
-pub fn inlined_calls(func: &Func) -> FxHashSet<MdId> {
+pub fn inlined_calls(metadata: &Metadata, body: &Body) -> FxHashSet<MdId> {
     let mut calls = FxHashSet::default();
-    for inst in func.insts_by_row() {
-        let mut location = func.notes(inst).location;
-        while let Some(call) = inlined_at(&func.module.metadata, location).filter(|&call| calls.insert(call)) {
+    for inst in body.insts_by_row().take_while(|_| body.has_records()) {
+        let mut location = body.notes(inst).location;
+        while let Some(call) = inlined_at(metadata, location).filter(|&call| calls.insert(call)) {
             location = call;
         }
     }

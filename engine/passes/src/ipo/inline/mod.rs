@@ -16,11 +16,12 @@ mod unwind;
 
 use std::iter::successors;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use irmill_analysis::frequency::frequencies;
 use irmill_analysis::pointers::is_static_alloca;
-use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, Module, Opcode};
-use rustc_hash::FxHashMap;
+use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, MdId, Module, Opcode};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
 use crate::edit::cfg::remove_unreachable;
@@ -28,11 +29,22 @@ pub use scopes::erase_unused_scopes;
 pub(super) use summary::Summary;
 
 pub fn inline_calls(func: &mut Func, cx: &mut Context) {
+    cx.callees.is_weighed = true;
     run(func, cx, false);
 }
 
 pub fn inline_forced_calls(func: &mut Func, cx: &mut Context) {
     run(func, cx, true);
+}
+
+/// Tells the callers of a function that is about to be frozen what it would cost them, while it is still thawed.
+pub(crate) fn summarize(func: &mut Func, cx: &mut Context) {
+    let (graph, id) = (cx.callees.graph, func.id());
+    let is_last = graph.calls_of(id) == 1 && graph.is_private(func.module, id);
+    if graph.calls_of(id) > 0 && !func.has_attr(AttrKind::NoInline) && func.inst_count() <= policy::largest(is_last) {
+        let dom = cx.dom(func);
+        cx.callees.exports.summary = Some(Arc::new(Summary::of(func, &dom)));
+    }
 }
 
 /// A call that may be inlined.
@@ -49,14 +61,19 @@ struct Site {
 struct Callee<'a> {
     body: Body<'a>,
     dom: DomTree,
+    /// The calls inlined into it that have left code behind, if it has debug records.
+    inlined_calls: FxHashSet<MdId>,
 }
 
 struct Inliner<'a> {
     arena: &'a Bump,
     only_forced: bool,
     thawed: FxHashMap<GlobalId, Rc<Callee<'a>>>,
-    /// How many calls of each function the caller holds. The call graph counts those of all other functions.
-    calls_here: FxHashMap<GlobalId, u32>,
+    /// The summaries that the callees' own tasks did not leave.
+    summaries: FxHashMap<GlobalId, Arc<Summary>>,
+    /// For each function, how many more calls the caller holds than the call graph knows of.
+    added_calls: FxHashMap<GlobalId, i32>,
+    is_recursive: bool,
     /// Each callee that was inlined, and the origin of its call.
     history: Vec<(GlobalId, Option<usize>)>,
 }
@@ -66,10 +83,12 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
         return;
     }
     let mut sites = find_sites(func, cx);
-    let mut arena = std::mem::take(&mut cx.calls.arena);
+    let mut arena = std::mem::take(&mut cx.callees.arena);
     arena.reset();
-    let (thawed, calls_here) = Default::default();
-    let mut inliner = Inliner { arena: &arena, only_forced, thawed, calls_here, history: Vec::new() };
+    let (thawed, summaries, added_calls, history) = Default::default();
+    let mut inliner =
+        Inliner { arena: &arena, only_forced, thawed, summaries, added_calls, is_recursive: false, history };
+    cx.callees.graph.callees(func.id()).iter().for_each(|&callee| *inliner.added_calls.entry(callee).or_default() -= 1);
     sites.iter().for_each(|site| inliner.count_call(func, site.call));
     sites.reverse();
     let mut may_have_cut = false;
@@ -83,8 +102,9 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
             Err(reason) => cx.count(reason),
         }
     }
+    cx.callees.exports.inlined.extend(inliner.history.iter().map(|&(callee, _)| callee));
     drop(inliner);
-    cx.calls.arena = arena;
+    cx.callees.arena = arena;
     if may_have_cut {
         let dom = cx.dom(func);
         remove_unreachable(func, &dom);
@@ -110,23 +130,39 @@ fn find_sites(func: &Func, cx: &mut Context) -> Vec<Site> {
 }
 
 impl<'a> Inliner<'a> {
-    fn thaw(&mut self, module: &Module, id: GlobalId) -> Rc<Callee<'a>> {
+    fn thaw(&mut self, module: &mut Module, cx: &mut Context, id: GlobalId) -> Rc<Callee<'a>> {
         let arena = self.arena;
         let thaw = || {
-            let body = Body::thaw(module, id, arena);
-            Rc::new(Callee { dom: DomTree::new(&body), body })
+            let body = cx.callees.thaw(module, id, arena);
+            let inlined_calls = locations::inlined_calls(&module.metadata, &body);
+            Rc::new(Callee { dom: DomTree::new(&body), body, inlined_calls })
         };
         Rc::clone(self.thawed.entry(id).or_insert_with(thaw))
     }
 
+    fn summary(&mut self, module: &mut Module, cx: &mut Context, id: GlobalId) -> Arc<Summary> {
+        if let Some(summary) = cx.callees.finished(id).and_then(|callee| callee.exports.summary.as_ref()) {
+            return Arc::clone(summary);
+        }
+        let arena = self.arena;
+        let summarize = || {
+            let mut callee = Func::new(cx.callees.thaw(module, id, arena), module);
+            let dom = DomTree::new(&callee);
+            Arc::new(Summary::of(&mut callee, &dom))
+        };
+        Arc::clone(self.summaries.entry(id).or_insert_with(summarize))
+    }
+
     fn count_call(&mut self, func: &Func, call: Inst) {
         if let Some(callee) = defined_callee(func, call) {
-            *self.calls_here.entry(callee).or_default() += 1;
+            *self.added_calls.entry(callee).or_default() += 1;
+            self.is_recursive |= callee == func.id();
         }
     }
 
-    fn calls_of(&self, cx: &Context, callee: GlobalId) -> u32 {
-        cx.calls.calls_of(callee) + self.calls_here.get(&callee).copied().unwrap_or(0)
+    /// What other tasks do to their calls is not known, so those count as they were.
+    fn calls_of(&self, cx: &Context, callee: GlobalId) -> i32 {
+        cx.callees.graph.calls_of(callee) as i32 + self.added_calls.get(&callee).copied().unwrap_or(0)
     }
 
     /// Whether the call came out of a copy of this function, which would so be unrolled without end.
@@ -147,7 +183,7 @@ impl<'a> Inliner<'a> {
         if self.history.is_empty() {
             gather_static_allocas(func);
         }
-        let callee = self.thaw(func.module, id);
+        let callee = self.thaw(func.module, cx, id);
         attributes::absorb(func, id);
         let copy = clone::replace_call(func, site.call, &callee, summary);
         let origin = Some(self.history.len());
@@ -155,13 +191,14 @@ impl<'a> Inliner<'a> {
         for &(call, knows_more) in copy.calls.iter().rev() {
             self.count_call(func, call);
             let Some(inner) = defined_callee(func, call) else { continue };
-            if knows_more || !cx.calls.is_finished(id) || func.module.has_attr(inner, AttrKind::AlwaysInline) {
+            if knows_more || cx.callees.finished(id).is_none() || func.module.has_attr(inner, AttrKind::AlwaysInline) {
                 sites.push(Site { call, origin, ..site });
             }
         }
-        self.calls_here.entry(id).and_modify(|count| *count = count.saturating_sub(1));
-        if self.calls_of(cx, id) == 0 {
-            cx.calls.abandon(id);
+        *self.added_calls.entry(id).or_default() -= 1;
+        if self.calls_of(cx, id) == 0 && cx.callees.graph.is_private(func.module, id) {
+            // The function is going to be removed, and its own calls with it.
+            cx.callees.graph.callees(id).iter().for_each(|&inner| *self.added_calls.entry(inner).or_default() -= 1);
         }
         copy.may_have_cut
     }

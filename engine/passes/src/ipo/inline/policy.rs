@@ -1,6 +1,6 @@
 //! Whether a call is inlined. Costs and thresholds are in the units of [`cost`](super::cost).
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use irmill_ir::{AttrKind, Func, GlobalId, Inst, Opcode, TailKind};
 
@@ -30,26 +30,27 @@ const MAX_FORCED_CALLER_ROWS: usize = 1 << 21;
 const MAX_RECURSIVE_STACK: u64 = 1024;
 
 /// A counter's name, whichever way it goes.
-type Verdict = Result<(&'static str, Rc<Summary>), &'static str>;
+type Verdict = Result<(&'static str, Arc<Summary>), &'static str>;
 
 impl Inliner<'_> {
     pub(super) fn judge(&mut self, func: &mut Func, cx: &mut Context, site: Site, id: GlobalId) -> Verdict {
         let (call, module) = (func.call(site.call), &*func.module);
         let is_forbidden_here = module.attrs.has(module.attrs.of_function(call.signature.attrs), AttrKind::NoInline);
         let is_forced = call.has(AttrKind::AlwaysInline) && !is_forbidden_here;
-        let is_last = cx.calls.is_private(module, id) && self.calls_of(cx, id) == 1;
-        let largest = if is_last { (2 * LAST_CALL / INSTRUCTION) as usize } else { MAX_INSTRUCTIONS };
+        let is_last = cx.callees.graph.is_private(module, id) && self.calls_of(cx, id) == 1;
         match () {
             () if !is_forced && (self.only_forced || call.has(AttrKind::NoInline)) => return Err("left: not wanted"),
             () if id == func.id() || self.came_from(site, id) => return Err("left: recursive"),
             () if !is_forced && module.is_interposable(id) => return Err("left: the linker may replace it"),
-            () if !is_forced && module.frozen(id).instruction_count() > largest => return Err("left: too costly"),
+            () if !is_forced && cx.callees.instruction_count(module, id) > largest(is_last) => {
+                return Err("left: too costly");
+            }
             () if !bundles::can_inline(func, site.call) || !is_forced && is_special(func, site.call, id) => {
                 return Err("left: a special kind of call");
             }
             () => {}
         }
-        let summary = cx.calls.summary(id, || Summary::of(&mut Func::thaw(func.module, id, self.arena)));
+        let summary = self.summary(func.module, cx, id);
         summary.obstacle.map_or(Ok(()), Err)?;
         summary.drawback.filter(|_| !is_forced).map_or(Ok(()), Err)?;
         attributes::check(func, site.call, id, &summary, is_forced)?;
@@ -58,23 +59,24 @@ impl Inliner<'_> {
                 .then_some(("forced", summary))
                 .ok_or("left: caller too large");
         }
-        if summary.has_dynamic_stack || summary.stack > MAX_RECURSIVE_STACK && self.calls_here.contains_key(&func.id())
-        {
+        if summary.has_dynamic_stack || summary.stack > MAX_RECURSIVE_STACK && self.is_recursive {
             return Err("left: too much stack");
         }
         let credit = cost::credit(func, site.call, &summary);
         if func.rows() > MAX_CALLER_ROWS && summary.estimate.cost > credit {
             return Err("left: caller too large");
         }
-        // Its own calls have yet to be looked at, and the other end of the recursion has not had its turn.
-        let is_finished = cx.calls.is_finished(id);
-        let threshold = if is_finished { threshold(func, cx, site, id) } else { 0 };
+        // In a recursion, the other end has not had its turn. A call that has only now become direct is none.
+        let is_finished = cx.callees.finished(id).is_some();
+        let was_indirect =
+            || cx.callees.graph.escapes(id) && cx.callees.graph.position(id) < cx.callees.graph.position(func.id());
+        let threshold = if is_finished || was_indirect() { threshold(func, cx, site, id) } else { 0 };
         if summary.estimate.fits(threshold, credit) {
             return Ok(("cheap", summary));
         }
         let is_near = summary.estimate.fits(threshold + threshold / 2, credit);
         if let Some(known) = cost::known_arguments(func, site.call, &summary, is_near) {
-            let callee = self.thaw(func.module, id);
+            let callee = self.thaw(func.module, cx, id);
             let limit = cost::most_allowed(threshold, credit);
             if cost::estimate(func.module, &callee.body, &callee.dom, &known, limit).fits(threshold, credit) {
                 return Ok(("cheap with these arguments", summary));
@@ -85,6 +87,11 @@ impl Inliner<'_> {
         }
         Err(if threshold <= COLD { "left: cold" } else { "left: too costly" })
     }
+}
+
+/// The most instructions in a callee that is looked at.
+pub(super) fn largest(is_last_call: bool) -> usize {
+    if is_last_call { (2 * LAST_CALL / INSTRUCTION) as usize } else { MAX_INSTRUCTIONS }
 }
 
 fn is_special(func: &Func, inst: Inst, callee: GlobalId) -> bool {

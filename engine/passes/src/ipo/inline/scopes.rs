@@ -18,7 +18,7 @@ const MIN_ACCESSES: usize = 8;
 #[derive(Default)]
 pub struct Restrictions {
     params: SmallVec<[usize; 8]>,
-    /// By row: the parameters that it goes through, if it goes through nothing else; and those that it keeps clear of.
+    /// By frozen row: the parameters that it goes through, if it goes through nothing else; and those that it keeps clear of.
     masks: Vec<[u8; 2]>,
     /// The parameters that keep a write apart from another access.
     useful: u8,
@@ -50,6 +50,9 @@ impl Restrictions {
             }
         }
         this.useful = seen[0] & written[1] | written[0] & seen[1];
+        // Callers see the rows as freezing numbers them.
+        let rows = (0..func.args().len()).chain(func.all_insts().map(Inst::index));
+        this.masks = rows.map(|row| this.masks[row]).collect();
         this
     }
 

@@ -1,8 +1,8 @@
-//! What the inliner needs to know of a callee, whoever calls it.
+//! What the inliner needs to know of a callee, whoever calls it. It holds no id that a task can have made, so
+//! it means the same in every fork of the module.
 
 use irmill_analysis::pointers::{alloca_size, as_gep, gep_offset, is_static_alloca};
-use irmill_ir::{AttrKind, Const, DomTree, Flags, Func, Inst, Intrinsic, MdId, Opcode, TailKind, TypeId, Value};
-use rustc_hash::FxHashSet;
+use irmill_ir::{AttrKind, Const, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::cost::{self, Estimate, INSTRUCTION};
@@ -35,12 +35,10 @@ pub struct Summary {
     /// Whether it takes a convergence token from its caller.
     pub takes_token: bool,
     pub has_funclets: bool,
-    /// The calls inlined into it that have left code behind, if it has debug records.
-    pub inlined_calls: FxHashSet<MdId>,
 }
 
 impl Summary {
-    pub fn of(func: &mut Func) -> Self {
+    pub fn of(func: &mut Func, dom: &DomTree) -> Self {
         let mut summary = Self::default();
         let is_special = |index| {
             [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError]
@@ -57,18 +55,14 @@ impl Summary {
         if summary.obstacle.is_some() {
             return summary;
         }
-        let dom = DomTree::new(func);
         let enters_sideways = |&block: &_| {
             func.successors(block).any(|next| dom.position(next) <= dom.position(block) && !dom.dominates(next, block))
         };
         summary.has_irreducible_cycle = dom.has_cycle() && dom.reverse_postorder().iter().any(enters_sideways);
-        summary.estimate = cost::estimate(func.module, &func.body, &dom, &[], i32::MAX);
+        summary.estimate = cost::estimate(func.module, &func.body, dom, &[], i32::MAX);
         summary.slot_savings = func.args().map(|arg| slot_savings(func, arg).unwrap_or(0)).collect();
-        summary.deciding_args = deciding_args(func, &dom);
+        summary.deciding_args = deciding_args(func, dom);
         summary.restrictions = Restrictions::of(func, dom.has_cycle());
-        if func.has_records() {
-            summary.inlined_calls = super::locations::inlined_calls(func);
-        }
         summary
     }
 

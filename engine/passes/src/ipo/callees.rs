@@ -1,0 +1,108 @@
+//! What a function's task sees of the other functions of a bottom-up stage.
+//!
+//! The module holds every function as it was when the stage began. A task is shown the finished versions only of those
+//! that it has waited for, so what it makes does not depend on which other tasks happen to be done.
+
+use std::sync::{Arc, OnceLock, RwLock};
+
+use irmill_ir::{Body, Bump, Frozen, Global, GlobalId, Link, Module};
+use rustc_hash::FxHashMap;
+
+use super::CallGraph;
+use super::inline::Summary;
+
+/// A function as its task left it, in the ids of the stage's module.
+pub struct Finished {
+    pub header: Global,
+    pub body: Frozen,
+    pub exports: Exports,
+}
+
+/// What a task tells those of its callers.
+#[derive(Default)]
+pub struct Exports {
+    /// `None` if the function is unlikely to be inlined.
+    pub summary: Option<Arc<Summary>>,
+    /// A bit for each parameter that may be given poison.
+    pub ignored_args: u64,
+    /// The finished functions that the body still names. It may rely on their new attributes.
+    pub relies_on: Vec<GlobalId>,
+    /// The functions that were inlined, and so may have lost their last call.
+    pub inlined: Vec<GlobalId>,
+}
+
+/// The stage's module, and the link to it, for a task that works on a fork.
+pub type Remote<'a> = (&'a RwLock<Module>, &'a mut Link);
+
+pub struct Callees<'a> {
+    pub graph: &'a CallGraph,
+    /// By position in the graph's order.
+    finished: &'a [OnceLock<Finished>],
+    remote: Option<Remote<'a>>,
+    /// The functions whose finished headers stand in the module, each with the header that it had.
+    shown: FxHashMap<GlobalId, Global>,
+    pub exports: Exports,
+    /// Whether callers are going to weigh this function for inlining.
+    pub is_weighed: bool,
+    /// For the inliner's thawed callees.
+    pub(super) arena: Bump,
+}
+
+impl Default for Callees<'_> {
+    fn default() -> Self {
+        Self::new(CallGraph::empty(), &[], None)
+    }
+}
+
+impl<'a> Callees<'a> {
+    pub fn new(graph: &'a CallGraph, finished: &'a [OnceLock<Finished>], remote: Option<Remote<'a>>) -> Self {
+        let (shown, exports, arena) = Default::default();
+        Self { graph, finished, remote, shown, exports, is_weighed: false, arena }
+    }
+
+    /// Gives the module the new headers of functions that the task has waited for.
+    pub fn show(&mut self, module: &mut Module, functions: &[GlobalId]) {
+        let mut remote = self.remote.as_mut().map(|(source, link)| (source.read().expect("no panic"), link));
+        for &id in functions {
+            self.shown.entry(id).or_insert_with(|| {
+                let header = self.finished[self.graph.position(id)].get().expect("a finished function").header;
+                let imported = remote.as_mut().map(|(source, link)| link.import(source, module).global(&header));
+                module.swap_header(id, imported.unwrap_or(header))
+            });
+        }
+    }
+
+    /// Ends the task of `id`, whose new body the module holds, and puts back the other functions' headers.
+    pub fn conclude(&mut self, module: &mut Module, id: GlobalId) -> Exports {
+        let mut exports = std::mem::take(&mut self.exports);
+        if !self.shown.is_empty() && (self.graph.calls_of(id) > 0 || self.graph.escapes(id)) {
+            let named = module.frozen(id).operands().iter().filter_map(|operand| operand.as_global());
+            exports.relies_on = named.filter(|named| self.shown.contains_key(named)).collect();
+            exports.relies_on.sort_unstable();
+            exports.relies_on.dedup();
+        }
+        self.shown.drain().for_each(|(id, header)| _ = module.swap_header(id, header));
+        self.is_weighed = false;
+        exports
+    }
+
+    /// `None` if the task sees the function as it was.
+    pub fn finished(&self, id: GlobalId) -> Option<&'a Finished> {
+        self.shown.contains_key(&id).then(|| self.finished[self.graph.position(id)].get())?
+    }
+
+    pub fn instruction_count(&self, module: &Module, id: GlobalId) -> usize {
+        self.finished(id).map_or(module.frozen(id), |finished| &finished.body).instruction_count()
+    }
+
+    /// The version of a body that the task sees, with all that it relies on.
+    pub fn thaw<'b>(&mut self, module: &mut Module, id: GlobalId, arena: &'b Bump) -> Body<'b> {
+        let Some(finished) = self.finished(id) else { return Body::thaw(module, id, arena) };
+        self.show(module, &finished.exports.relies_on);
+        let import = |(source, link): &mut Remote| {
+            link.import(&source.read().expect("no panic"), module).body(id, &finished.body)
+        };
+        let imported = self.remote.as_mut().map(import);
+        Body::thaw_version(module, id, imported.as_ref().unwrap_or(&finished.body), arena)
+    }
+}

@@ -3,6 +3,7 @@
 pub mod alias;
 pub mod bits;
 pub mod evolution;
+pub mod floats;
 pub mod fold;
 pub mod frequency;
 pub mod loops;

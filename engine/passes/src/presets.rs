@@ -17,7 +17,7 @@ const PRUNE: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics";
 const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg,instcombine";
 const LOOPS: &str = "loop-rotate,licm";
 const INDUCTION: &str = "indvars,loop-idiom,loop-deletion";
-const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,memcpyopt,dse,sroa,instcombine,jump-threading,\
+const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,jump-threading,\
                       simplifycfg<hoist-common-insts;sink-common-insts>";
 const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce";
 
@@ -28,11 +28,11 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O0>", &["ee-instrument,always-inline"]),
     ("default<O1>", &[PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
-        PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY,
+        PREPARE, "inline", SHRINK, PRUNE, BRANCHES, "heap-elision", LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY,
         LOOPS, VECTORIZE, "loop-unroll", FINISH,
     ]),
     ("default<O3>", &[
-        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, PRUNE, "sccp", BRANCHES, LOOPS,
+        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, PRUNE, "sccp", BRANCHES, "heap-elision", LOOPS,
         "simple-loop-unswitch<nontrivial>", INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS, VECTORIZE,
         "loop-unroll<O3>", FINISH,
     ]),

@@ -5,6 +5,7 @@ mod accesses;
 mod exceptions;
 mod expressions;
 mod families;
+mod idioms;
 mod jumps;
 mod libraries;
 mod restrict;
@@ -38,13 +39,14 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 7] = [
+pub static GENERATORS: [Generator; 8] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
     generator("exceptions", Language::Cpp, [3, 50], exceptions::PRELUDE, exceptions::program),
     generator("jumps", Language::C, [3, 50], jumps::PRELUDE, jumps::program),
     generator("libraries", Language::SharedC, [3, 50], "", libraries::program),
+    generator("idioms", Language::C, [3, 50], idioms::PRELUDE, idioms::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 

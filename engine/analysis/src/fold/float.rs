@@ -20,6 +20,27 @@ macro_rules! with_format {
     };
 }
 
+pub(crate) fn float_to_double(kind: TypeKind, bits: u128) -> Option<f64> {
+    fn exactly<F: FloatConvert<Double>>(bits: u128) -> Option<f64> {
+        let (number, mut is_lossy) = (F::from_bits(bits), false);
+        let double = number.convert(&mut is_lossy).value;
+        (!is_lossy || number.is_nan()).then(|| f64::from_bits(double.to_bits() as u64))
+    }
+    with_format!(kind, exactly(bits))
+}
+
+pub(crate) fn float_from_double(kind: TypeKind, number: f64) -> Option<u128> {
+    fn exactly<F: Float>(number: f64) -> Option<u128>
+    where
+        Double: FloatConvert<F>,
+    {
+        let mut is_lossy = false;
+        let converted: F = Double::from_bits(number.to_bits().into()).convert(&mut is_lossy).value;
+        (!is_lossy).then(|| converted.to_bits())
+    }
+    with_format!(kind, exactly(number))
+}
+
 fn plain<F: Float>(number: F) -> Option<F> {
     (!number.is_nan() && !number.is_denormal()).then_some(number)
 }

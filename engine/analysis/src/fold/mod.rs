@@ -7,6 +7,7 @@ mod memory;
 use irmill_ir::{Const, ConstExpr, Flags, Head, Module, Opcode, TypeId, TypeKind, Value};
 use smallvec::SmallVec;
 
+pub(crate) use float::{float_from_double, float_to_double};
 pub use int::{int_binary, int_intrinsic};
 pub use memory::{constant_bytes, load_constant, load_constant_at};
 

@@ -1,7 +1,7 @@
 //! Turns a switch that only chooses constants into arithmetic, a shift of a bit map, or a load from a table.
 
-use irmill_ir::{Block, Const, DllStorage, Flags, Func, Global, GlobalKind, Head, Inst, Int, Linkage, Opcode};
-use irmill_ir::{Predicate, StrId, ThreadLocal, Type, TypeId, UnnamedAddr, Value};
+use irmill_ir::{Block, Const, DllStorage, Flags, Func, Head, Inst, Int, Opcode};
+use irmill_ir::{Predicate, ThreadLocal, TypeId, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -122,20 +122,10 @@ fn choose(builder: &mut Builder, index: Value, ty: TypeId, column: &[Option<Valu
     }
     let module = &mut *builder.func.module;
     let members: Vec<Value> = column.iter().map(|entry| entry.unwrap_or(first)).collect();
-    let (array, align) =
-        (module.types.add(Type::Array { element: ty, len: members.len() as u64 }), module.types.align(ty));
-    let table = Global {
-        init: module.add_constant(array, Const::Aggregate(&members)),
-        linkage: Linkage::Private,
-        unnamed_addr: UnnamedAddr::Global,
-        is_constant: true,
-        dso_local: true,
-        align_code: align.0 + 1,
-        ..Global::new(GlobalKind::Variable, StrId::EMPTY, array)
-    };
-    let (table, index_type) = (module.add_global(table), module.types.int(module.types.index_bits(TypeId::PTR)));
+    let (table, align) = (crate::edit::constant_array(module, ty, &members), module.types.align(ty));
+    let index_type = module.types.int(module.types.index_bits(TypeId::PTR));
     let index = builder.resize(index, index_type, false);
     let head = Head::new(Opcode::Gep, TypeId::PTR).with_element(ty).with_flags(Flags::INBOUNDS | Flags::NO_WRAP);
-    let address = builder.emit(head, &[table.into(), index]);
+    let address = builder.emit(head, &[table, index]);
     builder.load(ty, address, align).into()
 }

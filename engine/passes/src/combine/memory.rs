@@ -2,11 +2,11 @@
 
 use irmill_analysis::fold::load_constant;
 use irmill_analysis::pointers::{as_gep, gep_offset, is_sanitized};
-use irmill_ir::{AttachmentKind, Flags, Func, GepStep, Inst, Intrinsic, Md, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{AttachmentKind, Flags, Func, Inst, Intrinsic, Md, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Change, Folded, in_place, into};
-use crate::edit::{Builder, erase_with_operands};
+use crate::edit::erase_with_operands;
 
 /// How many uses of a stack slot are searched for one that reads it.
 const MAX_SLOT_USES: usize = 256;
@@ -40,24 +40,6 @@ pub(super) fn fold_gep(func: &mut Func, gep: Inst) -> Folded {
     let offset = func.module.int(index_type, offset.into());
     func.redefine(gep, head.with_element(TypeId::I8).with_flags(flags), &[base, offset]);
     Some(("constant offsets", if is_final { Change::Final } else { Change::InPlace }))
-}
-
-/// The distance from a pointer to one made from it.
-pub(super) fn fold_pointer_difference(func: &mut Func, sub: Inst) -> Folded {
-    let [far, near] = func.leading(sub).map(|side| func.def(side, Opcode::PtrToInt).map(|cast| func.operand(cast, 0)));
-    let (far, near, ty) = (far?, near?, func.head(sub).ty);
-    let (head, operands) = as_gep(func, far).filter(|(_, operands)| operands[0] == near)?;
-    if func.module.types.int_width(ty)? != func.module.types.index_bits(head.ty) {
-        return None;
-    }
-    if let Some(offset) = gep_offset(func, head, operands) {
-        return into("pointer differences", func.module.int(ty, offset.into()));
-    }
-    let &[_, index] = operands else { return None };
-    let GepStep::Scaled(_, scale) = func.module.gep_steps(head.element(), &[index]).next()?? else { return None };
-    let mut builder = Builder::new(func, sub);
-    let index = builder.resize(index, ty, true);
-    into("pointer differences", builder.binary_by(Opcode::Mul, head.flags & Flags::NO_WRAP, index, scale.into()))
 }
 
 pub(super) fn fold_cast(func: &mut Func, cast: Inst) -> Folded {
@@ -153,10 +135,11 @@ pub(super) fn fold_call(func: &mut Func, call: Inst) -> Folded {
         Intrinsic::None => match crate::library::fold::fold_library_call(func, call)?.get() {
             Some(result) => into("library calls", result),
             None => {
-                func.erase(call);
+                erase_with_operands(func, call);
                 in_place("library calls")
             }
         },
+        Intrinsic::Other => into("library calls", crate::library::math::fold_math_intrinsic(func, call)?),
         Intrinsic::Assume => fold_assumption(func, call),
         Intrinsic::IsConstant => func.module.scalar_bits(func.operand(call, 1)).and(into("simplified", Value::TRUE)),
         intrinsic if intrinsic.is_bulk_memory() && !func.call(call).is_volatile() => {

@@ -10,6 +10,7 @@ pub mod bytes;
 mod compares;
 mod control;
 mod copies;
+mod distances;
 mod floats;
 mod memory;
 mod merges;
@@ -166,7 +167,9 @@ impl Sweep<'_> {
             return into("simplified", value);
         }
         if head.op == Opcode::Gep {
-            return memory::fold_gep(func, inst).or_else(|| pointers::fold_scaled_index(func, inst));
+            return memory::fold_gep(func, inst)
+                .or_else(|| pointers::fold_scaled_index(func, inst))
+                .or_else(|| distances::fold_gep(func, inst));
         }
         if put_constant_last(func, inst) {
             return in_place("constants put last");
@@ -182,7 +185,7 @@ impl Sweep<'_> {
             Opcode::Select if func.module.types.is_ptr(head.ty) => pointers::fold_select(func, inst),
             Opcode::And | Opcode::Or | Opcode::Select => compares::join(func, inst).or_else(|| bits::fold(func, inst)),
             Opcode::Call => aggregates::fold_checked_product(func, inst),
-            Opcode::Sub => memory::fold_pointer_difference(func, inst),
+            Opcode::Sub => distances::fold_difference(func, inst),
             Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr | Opcode::Trunc => bits::fold(func, inst),
             Opcode::BitCast => memory::fold_cast(func, inst).or_else(|| aggregates::bitwise_without_casts(func, inst)),
             Opcode::ExtractValue | Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => {

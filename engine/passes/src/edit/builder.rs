@@ -115,6 +115,14 @@ impl<'f, 'a> Builder<'f, 'a> {
         self.emit(head, &operands)
     }
 
+    /// Like [`Builder::intrinsic`], with fast-math flags.
+    pub fn float_intrinsic(&mut self, intrinsic: Intrinsic, flags: Flags, args: &[Value]) -> Value {
+        let ty = self.func.ty(args[0]);
+        let (head, callee) = self.func.intrinsic_head(intrinsic, &[ty], ty, args);
+        let operands: SmallVec<[Value; 5]> = [callee].into_iter().chain(args.iter().copied()).collect();
+        self.emit(head.with_flags(flags & Flags::FAST), &operands)
+    }
+
     /// A plain call, with no attributes of its own.
     pub fn call_function(&mut self, callee: GlobalId, function_type: TypeId, args: &[Value]) -> Inst {
         let (ret, ..) = self.func.module.types.signature(function_type).expect("a function's type");

@@ -1,6 +1,7 @@
-//! Making calls of `memcpy`, `memmove` and `memset`.
+//! Making calls of `memcpy`, `memmove` and `memset`, and constant arrays.
 
-use irmill_ir::{Align, Attr, AttrKind, Func, Head, Inst, Intrinsic, TypeId, Value};
+use irmill_ir::{Align, Attr, AttrKind, Const, Func, Global, GlobalKind, Head, Inst, Intrinsic, Linkage, Module};
+use irmill_ir::{StrId, Type, TypeId, UnnamedAddr, Value};
 use smallvec::SmallVec;
 
 /// The head and operands of a `memcpy`, `memmove` or `memset` that is not volatile.
@@ -47,4 +48,19 @@ pub fn repeated_byte(func: &mut Func, value: Value) -> Option<Value> {
         .take(width as usize / 8)
         .all(|&byte| byte == bytes[0])
         .then(|| func.module.int(TypeId::I8, bytes[0].into()))
+}
+
+/// The address of a new private constant.
+pub fn constant_array(module: &mut Module, element: TypeId, members: &[Value]) -> Value {
+    let array = module.types.add(Type::Array { element, len: members.len() as u64 });
+    let table = Global {
+        init: module.add_constant(array, Const::Aggregate(members)),
+        linkage: Linkage::Private,
+        unnamed_addr: UnnamedAddr::Global,
+        is_constant: true,
+        dso_local: true,
+        align_code: module.types.align(element).0 + 1,
+        ..Global::new(GlobalKind::Variable, StrId::EMPTY, array)
+    };
+    module.add_global(table).into()
 }

@@ -9,7 +9,7 @@ use irmill_ir::{Block, Func, Inst, Value};
 use smallvec::SmallVec;
 
 pub use builder::Builder;
-pub use bulk::{bulk_call, may_call, repeated_byte, set_pointer_aligns};
+pub use bulk::{bulk_call, constant_array, may_call, repeated_byte, set_pointer_aligns};
 pub use ssa::SsaBuilder;
 
 /// Erases an instruction, and then whatever only it kept alive.

@@ -1,134 +1,63 @@
 //! Calls of the C library whose result is known, or that something cheaper can stand for. `instcombine` applies these.
 
-use irmill_ir::{Align, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TailKind, TypeId, Value};
+use irmill_ir::{Align, AttrKind, Flags, Func, Inst, Intrinsic, Opcode, Predicate, TailKind, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::contents::known_bytes;
-use super::{is_switched_off, recognize};
+use super::{declare, is_switched_off, recognize};
 use crate::edit::Builder;
 
-/// What stands for the call, which is then to be erased. It is `Value::NONE` for a call without a result.
-pub fn fold_library_call(func: &mut Func, inst: Inst) -> Option<Value> {
+/// The name of the library function that a plain call calls, if the call may be treated as that function.
+pub fn library_name<'f>(func: &'f Func, inst: Inst) -> Option<&'f [u8]> {
     let id = func.operand(inst, 0).as_global()?;
     recognize(func.module, id)?;
     let (call, module) = (func.call(inst), &*func.module);
     let name = module.strings.get(module.global(id).name);
     let is_off = |list| is_switched_off(module, module.attrs.of_function(list), name);
-    if call.function.is_none()
-        || call.has_bundles()
-        || func.head(inst).tail() == TailKind::MustTail
-        || call.has(irmill_ir::AttrKind::StrictFp)
-        || is_off(call.signature.attrs)
-        || is_off(func.global().attrs)
-    {
+    let is_special = call.has_bundles() || func.head(inst).tail() == TailKind::MustTail || call.has(AttrKind::StrictFp);
+    if call.function.is_none() || is_special || is_off(call.signature.attrs) || is_off(func.global().attrs) {
         return None;
     }
-    let (name, args) = (SmallVec::<[u8; 16]>::from_slice(name), SmallVec::<[Value; 4]>::from_slice(call.args));
-    let (ty, mut folder) = (func.head(inst).ty, Folder(Builder::new(func, inst)));
-    match (&name[..], &args[..]) {
-        (b"strlen", &[text]) => Some(folder.0.int(ty, folder.text(text)?.len() as i128)),
-        (b"strcmp", &[left, right]) => folder.compare_texts(left, right, usize::MAX),
-        (b"strncmp", &[left, right, most]) => folder.compare_texts(left, right, folder.size(most)?),
-        (b"memcmp" | b"bcmp", &[left, right, size]) => folder.compare_bytes(left, right, folder.size(size)?),
-        (b"strchr", &[text, byte]) => folder.find(text, byte, folder.text(text)?.len() + 1),
-        (b"memchr", &[bytes, byte, size]) => folder.find(bytes, byte, folder.size(size)?),
-        (b"strcpy", &[to, from]) => {
-            let size = folder.text(from)?.len() + 1;
-            let size = folder.index(size);
-            Some(folder.bulk(Intrinsic::Memcpy, to, from, size))
-        }
-        (b"memcpy", &[to, from, size]) => Some(folder.bulk(Intrinsic::Memcpy, to, from, size)),
-        (b"memmove", &[to, from, size]) => Some(folder.bulk(Intrinsic::Memmove, to, from, size)),
-        (b"memset", &[to, byte, size]) => Some(folder.bulk(Intrinsic::Memset, to, byte, size)),
-        (b"__memcpy_chk", &[to, from, size, room]) => folder.unchecked(Intrinsic::Memcpy, [to, from, size, room]),
-        (b"__memmove_chk", &[to, from, size, room]) => folder.unchecked(Intrinsic::Memmove, [to, from, size, room]),
-        (b"__memset_chk", &[to, byte, size, room]) => folder.unchecked(Intrinsic::Memset, [to, byte, size, room]),
-        (b"free", &[pointer]) => folder.0.func.module.is_zero(pointer).then_some(Value::NONE),
-        (b"abs" | b"labs", &[number]) => Some(folder.0.intrinsic(Intrinsic::Abs, &[number, Value::TRUE])),
-        (b"isdigit", &[letter]) => Some(folder.is_within(letter, b'0', 10)),
-        (b"isascii", &[letter]) => Some(folder.is_within(letter, 0, 128)),
-        (b"toascii", &[letter]) => Some(folder.0.binary_by(Opcode::And, Flags::NONE, letter, 127)),
-        (b"pow" | b"powf", &[base, exponent]) => folder.power(base, exponent),
-        (b"sqrt" | b"sqrtf", &[number]) if !folder.sets_errno() => Some(folder.0.intrinsic(Intrinsic::Sqrt, &[number])),
-        _ => None,
-    }
+    Some(name)
 }
 
-struct Folder<'f, 'a>(Builder<'f, 'a>);
+/// What stands for the call, which is then to be erased. It is `Value::NONE` for a call whose result is not used.
+pub fn fold_library_call(func: &mut Func, inst: Inst) -> Option<Value> {
+    let name = SmallVec::<[u8; 16]>::from_slice(library_name(func, inst)?);
+    let args = SmallVec::<[Value; 4]>::from_slice(func.call(inst).args);
+    let mut folder = Folder(Builder::new(func, inst));
+    [Folder::fold_string, Folder::fold_memory, Folder::fold_output, Folder::fold_math, Folder::fold_other]
+        .into_iter()
+        .find_map(|fold| fold(&mut folder, &name, &args))
+}
+
+/// Builds before the call. A fold that gives up has made nothing but declarations.
+pub(super) struct Folder<'f, 'a>(pub Builder<'f, 'a>);
 
 impl Folder<'_, '_> {
-    /// A constant string without its terminator.
-    fn text(&self, pointer: Value) -> Option<Vec<u8>> {
-        let bytes = known_bytes(self.0.func, pointer)?;
-        Some(bytes[..bytes.iter().position(|&byte| byte == 0)?].to_vec())
-    }
-
-    fn size(&self, value: Value) -> Option<usize> {
-        self.0.func.as_int(value)?.to_u64()?.try_into().ok()
-    }
-
-    fn index(&mut self, number: usize) -> Value {
-        let types = &mut self.0.func.module.types;
-        let ty = types.int(types.index_bits(TypeId::PTR));
-        self.0.int(ty, number as i128)
-    }
-
-    fn sets_errno(&self) -> bool {
-        self.0.func.may_write(self.0.before)
-    }
-
-    fn compare_texts(&mut self, left: Value, right: Value, most: usize) -> Option<Value> {
-        let texts = [left, right].map(|side| self.text(side));
-        match texts.each_ref().map(|text| text.as_ref().map(|text| &text[..text.len().min(most)])) {
-            [Some(left), Some(right)] => Some(left.cmp(right)).map(|order| order as i128),
-            _ if most <= 1 || left == right => return self.compare_bytes(left, right, most),
-            [Some([]), _] | [_, Some([])] => return self.compare_bytes(left, right, 1),
+    fn fold_other(&mut self, name: &[u8], args: &[Value]) -> Option<Value> {
+        match (name, args) {
+            (b"free", &[pointer]) if self.0.func.module.is_zero(pointer) => Some(Value::NONE),
+            (b"realloc", &[pointer, size]) if self.0.func.module.is_zero(pointer) => self.call("malloc", &[size]),
+            (b"abs" | b"labs" | b"llabs", &[number]) => Some(self.0.intrinsic(Intrinsic::Abs, &[number, Value::TRUE])),
+            (b"ffs" | b"ffsl" | b"ffsll", &[bits]) => {
+                let bits = self.0.freeze(bits);
+                let zeros = self.0.intrinsic(Intrinsic::Cttz, &[bits, Value::TRUE]);
+                let position = self.0.binary_by(Opcode::Add, Flags::NONE, zeros, 1);
+                let (position, none) = (self.0.resize(position, TypeId::I32, false), self.result(0));
+                let is_zero = self.equals(bits, 0);
+                Some(self.0.select(is_zero, none, position))
+            }
+            (b"isdigit", &[letter]) => Some(self.is_within(letter, b'0', 10)),
+            (b"isascii", &[letter]) => Some(self.is_within(letter, 0, 128)),
+            (b"toascii", &[letter]) => Some(self.0.binary_by(Opcode::And, Flags::NONE, letter, 127)),
+            (b"atoi" | b"atol" | b"atoll", &[text]) => {
+                // Nine characters fit any of these types.
+                let text = self.text(text).filter(|text| text.len() < 10)?;
+                Some(self.result(str::from_utf8(&text).ok()?.parse().ok()?))
+            }
             _ => None,
         }
-        .map(|order| self.0.int(TypeId::I32, order))
-    }
-
-    fn compare_bytes(&mut self, left: Value, right: Value, size: usize) -> Option<Value> {
-        let known = [left, right].map(|side| known_bytes(self.0.func, side));
-        let order = match known.each_ref().map(|bytes| bytes.as_ref()?.get(..size)) {
-            [Some(left), Some(right)] => left.cmp(right) as i128,
-            _ if size == 0 || left == right => 0,
-            _ if size == 1 => {
-                let [left, right] = [left, right].map(|side| {
-                    let byte = self.0.load(TypeId::I8, side, Align::ONE);
-                    self.0.resize(byte.into(), TypeId::I32, false)
-                });
-                return Some(self.0.binary(Opcode::Sub, Flags::NSW, left, right));
-            }
-            _ => return None,
-        };
-        Some(self.0.int(TypeId::I32, order))
-    }
-
-    fn find(&mut self, pointer: Value, byte: Value, size: usize) -> Option<Value> {
-        let wanted = self.0.func.as_int(byte)?.unsigned() as u8;
-        let position = known_bytes(self.0.func, pointer)?.get(..size)?.iter().position(|&byte| byte == wanted);
-        Some(match position {
-            Some(offset) => self.0.offset_by(pointer, offset as i64, Flags::INBOUNDS | Flags::NSW),
-            None => self.0.func.module.zero(TypeId::PTR),
-        })
-    }
-
-    fn bulk(&mut self, intrinsic: Intrinsic, to: Value, mut from: Value, size: Value) -> Value {
-        let overloads = [TypeId::PTR, TypeId::PTR, self.0.func.ty(size)];
-        if intrinsic == Intrinsic::Memset {
-            from = self.0.resize(from, TypeId::I8, false);
-        }
-        let overloads = &overloads[usize::from(intrinsic == Intrinsic::Memset)..];
-        self.0.call(intrinsic, overloads, TypeId::VOID, &[to, from, size, Value::FALSE]);
-        to
-    }
-
-    /// A fortified call whose check cannot fail.
-    fn unchecked(&mut self, intrinsic: Intrinsic, [to, from, size, room]: [Value; 4]) -> Option<Value> {
-        let room = self.0.func.as_int(room)?;
-        let fits = room.is_all_ones() || self.0.func.as_int(size)?.unsigned() <= room.unsigned();
-        fits.then(|| self.bulk(intrinsic, to, from, size))
     }
 
     fn is_within(&mut self, letter: Value, first: u8, count: i128) -> Value {
@@ -138,16 +67,70 @@ impl Folder<'_, '_> {
         self.0.resize(is_within, TypeId::I32, false)
     }
 
-    /// A square can overflow, and so set `errno`.
-    fn power(&mut self, base: Value, exponent: Value) -> Option<Value> {
-        let (bits, ty) = (self.0.func.module.scalar_bits(exponent)?, self.0.func.head(self.0.before).ty);
-        let exponent =
-            if ty == TypeId::FLOAT { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) };
-        match exponent {
-            _ if self.0.func.ty(base) != ty => None,
-            1.0 => Some(base),
-            2.0 if !self.sets_errno() => Some(self.0.emit(Head::new(Opcode::FMul, ty), &[base, base])),
-            _ => None,
-        }
+    /// A constant string without its terminator.
+    pub fn text(&self, pointer: Value) -> Option<Vec<u8>> {
+        let bytes = known_bytes(self.0.func, pointer)?;
+        Some(bytes[..bytes.iter().position(|&byte| byte == 0)?].to_vec())
+    }
+
+    pub fn size(&self, value: Value) -> Option<usize> {
+        self.0.func.as_int(value)?.to_u64()?.try_into().ok()
+    }
+
+    /// A character that is passed as an `int`.
+    pub fn byte(&self, value: Value) -> Option<u8> {
+        Some(self.0.func.as_int(value)?.unsigned() as u8)
+    }
+
+    /// A `size_t`.
+    pub fn index(&mut self, number: usize) -> Value {
+        let types = &mut self.0.func.module.types;
+        let ty = types.int(types.index_bits(TypeId::PTR));
+        self.0.int(ty, number as i128)
+    }
+
+    /// A number of the call's type.
+    pub fn result(&mut self, number: i128) -> Value {
+        self.0.int(self.0.func.head(self.0.before).ty, number)
+    }
+
+    pub fn null(&mut self) -> Value {
+        self.0.func.module.zero(TypeId::PTR)
+    }
+
+    pub fn advanced(&mut self, pointer: Value, bytes: usize) -> Value {
+        self.0.offset_by(pointer, bytes as i64, Flags::INBOUNDS | Flags::NO_WRAP)
+    }
+
+    pub fn equals(&mut self, value: Value, number: i128) -> Value {
+        let number = self.0.int(self.0.func.ty(value), number);
+        self.0.compare(Predicate::Eq, value, number)
+    }
+
+    pub fn first_byte(&mut self, pointer: Value) -> Value {
+        self.0.load(TypeId::I8, pointer, Align::ONE).into()
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.0.func.use_count(self.0.before.into()) == 0
+    }
+
+    /// Whether nothing matters of the result but whether it is zero or null.
+    pub fn is_only_tested(&self) -> bool {
+        let func = &*self.0.func;
+        let is_test = |user| {
+            func.op(user) == Opcode::ICmp
+                && func.head(user).predicate().is_equality()
+                && func.module.is_zero(func.operand(user, 1))
+        };
+        !self.is_unused() && func.users(self.0.before.into()).all(is_test)
+    }
+
+    pub fn may_call(&mut self, name: &str) -> bool {
+        declare(self.0.func, name).is_some()
+    }
+
+    pub fn call(&mut self, name: &str, args: &[Value]) -> Option<Value> {
+        super::call(&mut self.0, name, args)
     }
 }

@@ -2,10 +2,19 @@
 
 mod contents;
 pub mod fold;
+pub mod heap;
+pub mod math;
+mod memory;
+mod output;
+mod strings;
 
-use irmill_ir::{Attr, AttrKind, AttrList, AttrSet, Captures, GlobalId, GlobalKind, MemoryEffects, Module, TypeId};
+use irmill_ir::{
+    Attr, AttrKind, AttrList, AttrSet, Captures, Func, Global, GlobalId, GlobalKind, MemoryEffects, Module,
+};
+use irmill_ir::{TypeId, Value};
 
 use crate::Context;
+use crate::edit::Builder;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Does {
@@ -43,11 +52,15 @@ fn describe(name: &[u8]) -> Option<(&'static str, Does)> {
         b"memchr" | b"memrchr" => ("pRiz", ReadsArguments),
         b"strstr" | b"strpbrk" => ("pRr", ReadsArguments),
         b"strcpy" | b"stpcpy" => ("pWr", UsesArguments),
-        b"strncpy" | b"memcpy" | b"memmove" | b"mempcpy" => ("pWrz", UsesArguments),
+        b"strncpy" | b"stpncpy" | b"memcpy" | b"memmove" | b"mempcpy" => ("pWrz", UsesArguments),
         b"memset" => ("pWiz", UsesArguments),
+        b"bcopy" => ("vrwz", UsesArguments),
+        b"bzero" => ("vwz", UsesArguments),
         b"strcat" => ("ppr", UsesArguments),
         b"strncat" => ("pprz", UsesArguments),
-        b"__memcpy_chk" | b"__memmove_chk" => ("pWrzz", Anything),
+        b"__strcpy_chk" | b"__stpcpy_chk" => ("pWrz", Anything),
+        b"__strcat_chk" => ("pprz", Anything),
+        b"__memcpy_chk" | b"__memmove_chk" | b"__mempcpy_chk" | b"__strncpy_chk" => ("pWrzz", Anything),
         b"__memset_chk" => ("pWizz", Anything),
         b"malloc" => ("pz", Allocates),
         b"calloc" | b"aligned_alloc" => ("pzz", Allocates),
@@ -55,20 +68,31 @@ fn describe(name: &[u8]) -> Option<(&'static str, Does)> {
         b"strndup" => ("prz", Allocates),
         b"realloc" => ("pmz", Allocates),
         b"free" => ("vm", Frees),
-        b"abs" | b"isdigit" | b"isascii" | b"toascii" => ("ii", Nothing),
-        b"labs" => ("zz", Nothing),
+        b"abs" | b"ffs" | b"isdigit" | b"isascii" | b"toascii" => ("ii", Nothing),
+        b"labs" | b"llabs" => ("zz", Nothing),
+        b"ffsl" | b"ffsll" => ("iz", Nothing),
         b"strtol" | b"strtoul" => ("zRwi", Anything),
         b"strtod" | b"strtof" => ("fRw", Anything),
         b"atoi" => ("ir", Anything),
+        b"atol" | b"atoll" => ("zr", Anything),
         b"atof" => ("fr", Anything),
         b"sprintf" => ("iwr.", Anything),
         b"snprintf" => ("iwzr.", Anything),
+        b"printf" => ("ir.", Anything),
+        b"fprintf" => ("imr.", Anything),
+        b"puts" => ("ir", Anything),
+        b"putchar" => ("ii", Anything),
+        b"fputs" => ("irm", Anything),
+        b"fputc" => ("iim", Anything),
+        b"fwrite" => ("zrzzm", Anything),
         b"frexp" | b"frexpf" | b"modf" | b"modff" => ("ffw", UsesArguments),
         b"ldexp" | b"ldexpf" => ("ffi", Math),
         _ => match name.strip_suffix(b"f").unwrap_or(name) {
             b"sqrt" | b"cbrt" | b"exp" | b"exp2" | b"expm1" | b"log" | b"log2" | b"log10" | b"log1p" | b"sin"
             | b"cos" | b"tan" | b"asin" | b"acos" | b"atan" | b"sinh" | b"cosh" | b"tanh" => ("ff", Math),
             b"pow" | b"fmod" | b"atan2" | b"hypot" => ("fff", Math),
+            b"copysign" | b"fmin" | b"fmax" => ("fff", Nothing),
+            stem if math::is_exact(stem) => ("ff", Nothing),
             _ => return None,
         },
     })
@@ -102,6 +126,12 @@ fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
     (has_type && !is_switched_off(module, module.attrs.of_function(global.attrs), name)).then_some((fixed, does))
 }
 
+pub fn has_known_name(module: &Module, id: GlobalId) -> bool {
+    let name = module.strings.get(module.global(id).name);
+    // The functions for `long double` are not described.
+    describe(name).or_else(|| describe(name.strip_suffix(b"l")?)).is_some()
+}
+
 pub fn is_library_function(module: &Module, id: GlobalId) -> bool {
     recognize(module, id).is_some()
 }
@@ -110,15 +140,64 @@ pub fn describe_declarations(module: &mut Module, cx: &mut Context) {
     let known = module.globals_of(GlobalKind::Function).filter_map(|id| Some((id, recognize(module, id)?)));
     for (id, (letters, does)) in known.collect::<Vec<_>>() {
         let before = module.global(id).attrs;
-        module.edit_attrs(id, AttrList::FUNCTION, |attrs| describe_function(attrs, letters, does));
-        if does == Does::Allocates {
-            module.edit_attrs(id, AttrList::RESULT, |attrs| attrs.push(Attr::flag(AttrKind::NoAlias)));
-        }
-        for (index, letter) in letters.chars().skip(1).enumerate() {
-            module.edit_attrs(id, AttrList::FIRST_PARAM + index, |attrs| describe_parameter(attrs, letter));
-        }
+        module.global_mut(id).attrs = described(module, before, letters, does);
         cx.count_many("declarations", usize::from(module.global(id).attrs != before));
     }
+}
+
+fn described(module: &mut Module, list: AttrList, letters: &str, does: Does) -> AttrList {
+    module.attrs.edit_list(list, AttrList::FIRST_PARAM + letters.len() - 1, |position, attrs| match position {
+        AttrList::FUNCTION => describe_function(attrs, letters, does),
+        AttrList::RESULT => attrs.extend((does == Does::Allocates).then_some(Attr::flag(AttrKind::NoAlias))),
+        _ => letters
+            .chars()
+            .nth(1 + position - AttrList::FIRST_PARAM)
+            .into_iter()
+            .for_each(|letter| describe_parameter(attrs, letter)),
+    })
+}
+
+/// Finds or declares a function of the library, which takes no float and no variable arguments. `None` if this function
+/// may not be given a call of it, or if the module has something else of that name.
+pub fn declare(func: &mut Func, name: &str) -> Option<GlobalId> {
+    let own = func.module.attrs.of_function(func.global().attrs);
+    if is_switched_off(func.module, own, name.as_bytes()) || !is_on_target(func.module, name) {
+        return None;
+    }
+    let module = &mut *func.module;
+    // Declarations mostly come last.
+    if let Some(&id) = module.order.iter().rfind(|&&id| module.strings.get(module.global(id).name) == name.as_bytes()) {
+        return recognize(module, id).filter(|_| module.global(id).kind == GlobalKind::Function).and(Some(id));
+    }
+    let ((letters, does), size) = (describe(name.as_bytes())?, module.types.int(module.types.index_bits(TypeId::PTR)));
+    let type_of = |letter| match letter {
+        'v' => TypeId::VOID,
+        'i' => TypeId::I32,
+        'z' => size,
+        _ => TypeId::PTR,
+    };
+    let types: Vec<TypeId> = letters.chars().map(type_of).collect();
+    let (function_type, attrs) =
+        (module.types.function(types[0], &types[1..]), described(module, AttrList::EMPTY, letters, does));
+    let (name, ty) = (module.strings.add(name.as_bytes()), module.types.ptr(module.types.layout().program_space));
+    Some(module.add_global(Global { attrs, ty, ..Global::new(GlobalKind::Function, name, function_type) }))
+}
+
+/// Whether the target has the function, and an `int` of 32 bits that needs no attribute to be passed.
+fn is_on_target(module: &Module, name: &str) -> bool {
+    let triple = module.strings.lossy(module.triple);
+    let is_usual = ["x86_64", "i386", "i586", "i686", "aarch64", "arm64"].iter().any(|start| triple.starts_with(start));
+    match name {
+        "bcmp" => is_usual && triple.contains("linux"),
+        _ => is_usual || triple.is_empty(),
+    }
+}
+
+/// See [`declare`].
+pub fn call(builder: &mut Builder, name: &str, args: &[Value]) -> Option<Value> {
+    let callee = declare(builder.func, name)?;
+    let function_type = builder.func.module.global(callee).value_type;
+    Some(builder.call_function(callee, function_type, args).into())
 }
 
 fn describe_function(attrs: &mut Vec<Attr>, letters: &str, does: Does) {

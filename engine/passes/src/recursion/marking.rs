@@ -17,7 +17,8 @@ pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
                 if call.has(AttrKind::ReturnsTwice) {
                     return Vec::new();
                 }
-                if func.op(inst) == Opcode::Call && !call.has_bundles() && !call.intrinsic().is_hint() {
+                if func.op(inst) == Opcode::Call && has_only_harmless_bundles(func, inst) && !call.intrinsic().is_hint()
+                {
                     calls.push(inst);
                 }
             }
@@ -48,13 +49,20 @@ pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
         }
         if func.operand(inst, 0) == func.id().into() && head.tail() != TailKind::NoTail {
             let call = func.call(inst);
-            let matches =
-                call.function.is_some() && call.signature.calling_convention == func.global().calling_convention;
+            let matches = call.function.is_some()
+                && !call.has_bundles()
+                && call.signature.calling_convention == func.global().calling_convention;
             self_calls.extend(matches.then_some(inst));
         }
     }
     cx.count_many("marked", marked);
     self_calls
+}
+
+/// These say how the callee is checked or its result is claimed. Others may need the caller's frame.
+fn has_only_harmless_bundles(func: &Func, call: Inst) -> bool {
+    let mut tags = func.call(call).signature.bundles.iter().map(|bundle| func.module.strings.get(bundle.tag));
+    tags.all(|tag| matches!(tag, b"kcfi" | b"ptrauth" | b"clang.arc.attachedcall"))
 }
 
 /// Where pointers into the stack go.
@@ -72,6 +80,11 @@ impl Stack {
         while let Some(pointer) = work.pop() {
             for slot in func.uses(pointer) {
                 let (user, index) = (func.user(slot), func.operand_index(slot));
+                // What is passed by value is copied before the call starts.
+                let is_copied = || index > 0 && func.call(user).arg_attr(index - 1, AttrKind::ByVal).is_some();
+                if func.op(user).is_call() && is_copied() {
+                    continue;
+                }
                 let is_new = !std::mem::replace(&mut stack.touches[user.index()], true);
                 let escapes = match func.op(user) {
                     Opcode::Load | Opcode::ICmp => false,

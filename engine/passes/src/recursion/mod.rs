@@ -1,6 +1,7 @@
 //! `tailcallelim`: marks calls that leave the caller's stack alone, and turns self-recursion into a loop.
 
 mod accumulator;
+mod copies;
 mod marking;
 mod site;
 
@@ -12,6 +13,7 @@ use crate::Context;
 use crate::edit::Builder;
 use crate::edit::cfg::remove_unreachable;
 use accumulator::Accumulator;
+use copies::Copies;
 use site::{Outcome, Site, Tracer};
 
 pub fn eliminate_tail_calls(func: &mut Func, cx: &mut Context) {
@@ -50,12 +52,15 @@ pub fn eliminate_tail_calls(func: &mut Func, cx: &mut Context) {
     remove_unreachable(func, &dom);
 }
 
-/// Whether one frame can serve all levels: its size is fixed, and no argument is a copy in the caller's.
+/// Whether one frame can serve all levels: its size is fixed, and the caller has built no argument in its own.
 fn can_reuse_frame(func: &Func) -> bool {
-    use AttrKind::{ByVal, InAlloca, Preallocated, SwiftError};
+    use AttrKind::{InAlloca, Preallocated, SwiftError};
     let is_variadic = func.module.types.signature(func.global().value_type).is_some_and(|(.., variadic)| variadic);
+    let is_on_stack =
+        |index| func.module.types.space(func.ty(Value::arg(index))) == func.module.types.layout().alloca_space;
     let is_plain = |index| {
-        [ByVal, InAlloca, Preallocated, SwiftError].into_iter().all(|kind| func.arg_attr(index, kind).is_none())
+        (func.arg_attr(index, AttrKind::ByVal).is_none() || is_on_stack(index))
+            && [InAlloca, Preallocated, SwiftError].into_iter().all(|kind| func.arg_attr(index, kind).is_none())
     };
     let is_fixed = |inst| match func.op(inst) {
         Opcode::Alloca => is_static_alloca(func, inst),
@@ -72,12 +77,14 @@ fn make_loop(func: &mut Func, sites: &[Site]) {
         func.place_at_end(alloca, entry);
     }
     func.append_jump(entry, header);
+    let copies = Copies::new(func, entry);
 
     let mut carried = Carried { header, entry, phis: Vec::new() };
     let changes = |index: usize| sites.iter().any(|site| func.call(site.call).args[index] != Value::arg(index));
-    let changing: Vec<usize> = (0..func.args().len()).filter(|&index| changes(index)).collect();
-    let arguments: FxHashMap<Value, Value> =
+    let changing: Vec<usize> = (0..func.args().len()).filter(|&index| !copies.holds(index) && changes(index)).collect();
+    let mut arguments: FxHashMap<Value, Value> =
         changing.iter().map(|&index| (Value::arg(index), carried.stand_in(func, Value::arg(index)))).collect();
+    arguments.extend(copies.stand_ins());
     let ty = func.ty(sites[0].call);
     let accumulator = Accumulator::new(func, ty, sites, &mut carried);
 
@@ -91,7 +98,10 @@ fn make_loop(func: &mut Func, sites: &[Site]) {
     }
     for site in sites {
         let mut values: Vec<Value> = changing.iter().map(|&index| func.call(site.call).args[index]).collect();
+        // What follows the call may end the life of what is passed, and may read this level's copies.
+        copies.stage(func, site.call);
         let outcome = site.hoist_rest(func, &arguments);
+        copies.overwrite(func, site.call);
         values.extend(accumulator.advance(&mut Builder::new(func, site.call), &outcome).values());
         let (block, location) = (func.block_of(site.call), func.notes(site.call).location);
         for (&phi, value) in carried.phis.iter().zip(values) {

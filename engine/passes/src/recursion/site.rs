@@ -86,7 +86,9 @@ impl Tracer {
     /// Follows the straight path from a call to a return.
     pub fn trace(&mut self, func: &Func, call: Inst) -> Option<Site> {
         // A wrapper that only passes its arguments on stands for a builtin of its own name.
-        if func.first(func.entry()) == Some(call) && func.call(call).args.iter().copied().eq(func.args()) {
+        let is_builtin = crate::library::has_known_name(func.module, func.id());
+        if is_builtin && func.first(func.entry()) == Some(call) && func.call(call).args.iter().copied().eq(func.args())
+        {
             return None;
         }
         // The values that come from the call's result, each with the steps that lead to it.
@@ -151,6 +153,13 @@ impl Tracer {
         let is_load = func.op(inst) == Opcode::Load && func.head(inst).is_simple_access();
         if !is_load && !func.op(inst).is_pure() {
             return false;
+        }
+        // A `tail` call cannot reach this level's stack.
+        if is_load
+            && is_speculatable_load(func, inst)
+            && func.op_of(underlying_object(func, func.operand(inst, 0))) == Opcode::Alloca
+        {
+            return true;
         }
         let Behaviour { returns, writers } = self.behaviour.get_or_insert_with(|| {
             let others = func.all_insts().filter(|&inst| !is_self_call(func, inst));

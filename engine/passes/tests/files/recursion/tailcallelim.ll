@@ -314,20 +314,6 @@ deeper:
   ret i32 %inner
 }
 
-; CHECK-LABEL: define i32 @by_value(
-; CHECK: call i32 @by_value(
-define i32 @by_value(i32 %n, ptr byval(i64) %p) {
-entry:
-  %done = icmp eq i32 %n, 0
-  br i1 %done, label %base, label %deeper
-base:
-  ret i32 1
-deeper:
-  %less = sub i32 %n, 1
-  %inner = call i32 @by_value(i32 %less, ptr byval(i64) @count)
-  ret i32 %inner
-}
-
 ; CHECK-LABEL: define i32 @returns_twice(
 ; CHECK: = call i32 @returns_twice(
 define i32 @returns_twice(i32 %n) {

@@ -1,5 +1,4 @@
-//! `loop-idiom`: stores that fill or copy an array element by element become one `memset`, `memcpy` or `memmove`
-//! before their loop.
+//! Stores that fill or copy an array element by element become one `memset`, `memcpy` or `memmove` before their loop.
 
 use irmill_analysis::alias::{Alias, Location, Tags};
 use irmill_analysis::evolution::{Evolution, Expr, Recurrence};
@@ -7,34 +6,36 @@ use irmill_analysis::loops::Loop;
 use irmill_ir::{Align, Func, Inst, Intrinsic, MemoryEffects, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
-use super::form::canonical_loops;
 use crate::Context;
-use crate::edit::{bulk_call, erase_if_dead, may_call, repeated_byte, set_pointer_aligns};
+use crate::edit::{bulk_call, may_call, repeated_byte, set_pointer_aligns};
 use crate::induction::Expander;
 
 /// A loop with more instructions that touch memory is left alone.
 const MAX_ACCESSES: usize = 24;
 
-pub fn replace_idioms(func: &mut Func, cx: &mut Context) {
-    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
-    let (mut evolution, mut alias, mut orphans) = (Evolution::new(dom, loops.clone()), Alias::new(), Vec::new());
-    for id in loops.all().filter(|&id| loops.is_innermost(id)) {
-        let Some((mut accesses, pieces)) = survey(func, &mut evolution, id) else { continue };
-        for run in runs(&evolution, pieces) {
-            let Some(intrinsic) = run.intrinsic(func, &evolution, &mut alias, &accesses) else { continue };
-            if may_call(func, intrinsic) && run.emit(func, &mut evolution, id, intrinsic).is_some() {
-                cx.count(intrinsic.name());
-                accesses.retain(|inst| !run.members.contains(inst));
-                for &write in run.members.iter() {
-                    orphans.extend_from_slice(func.operands(write));
-                    if func.op(write) != Opcode::Load {
-                        func.erase(write);
-                    }
+/// Adds to `orphans` what the writes used, which the evolution may still know.
+pub fn replace_writes(
+    func: &mut Func,
+    cx: &mut Context,
+    evolution: &mut Evolution,
+    alias: &mut Alias,
+    id: Loop,
+    orphans: &mut Vec<Value>,
+) {
+    let Some((mut accesses, pieces)) = survey(func, evolution, id) else { return };
+    for run in runs(evolution, pieces) {
+        let Some(intrinsic) = run.intrinsic(func, evolution, alias, &accesses) else { continue };
+        if may_call(func, intrinsic) && run.emit(func, evolution, id, intrinsic).is_some() {
+            cx.count(intrinsic.name());
+            accesses.retain(|inst| !run.members.contains(inst));
+            for &write in run.members.iter() {
+                orphans.extend_from_slice(func.operands(write));
+                if func.op(write) != Opcode::Load {
+                    func.erase(write);
                 }
             }
         }
     }
-    orphans.into_iter().for_each(|value| erase_if_dead(func, value));
 }
 
 /// An address that moves by a constant in each iteration.

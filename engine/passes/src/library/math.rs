@@ -1,0 +1,198 @@
+//! Folds of the math functions, whether they are called in the library or as intrinsics. A call of the library may set
+//! `errno`, so it goes only where it cannot fail or is known not to.
+
+use irmill_analysis::floats::{constant, number};
+use irmill_ir::{AttrKind, Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
+use smallvec::SmallVec;
+
+use super::fold::Folder;
+use crate::edit::Builder;
+
+/// The highest power that is multiplied out.
+const MAX_EXPONENT: f64 = 32.0;
+
+/// The name of an intrinsic without `llvm.` and its types, if that is one word.
+pub fn intrinsic_stem<'f>(func: &'f Func, call: Inst) -> Option<&'f [u8]> {
+    let name = func.module.strings.get(func.module.global(func.call(call).function?).name);
+    name.strip_prefix(b"llvm.")?.split(|&letter| letter == b'.').next()
+}
+
+/// For a call of an intrinsic that is no [`Intrinsic`].
+pub fn fold_math_intrinsic(func: &mut Func, call: Inst) -> Option<Value> {
+    let is_float = func.module.types.scalar_kind(func.head(call).ty).is_float();
+    if !is_float || func.call(call).has(AttrKind::StrictFp) {
+        return None;
+    }
+    let stem = SmallVec::<[u8; 16]>::from_slice(intrinsic_stem(func, call)?);
+    let args = SmallVec::<[Value; 4]>::from_slice(func.call(call).args);
+    Folder(Builder::new(func, call)).fold_function(&stem, &args, false)
+}
+
+/// The same function for doubles and for floats.
+macro_rules! both {
+    (|$x:ident, $y:pat_param| $result:expr) => {
+        (|$x: f64, $y: f64| $result, |$x: f32, $y: f32| $result)
+    };
+}
+
+type Evaluators = (fn(f64, f64) -> f64, fn(f32, f32) -> f32);
+
+fn evaluators(name: &[u8]) -> Option<Evaluators> {
+    Some(match name {
+        b"sqrt" => both!(|x, _| x.sqrt()),
+        b"cbrt" => both!(|x, _| x.cbrt()),
+        b"exp" => both!(|x, _| x.exp()),
+        b"exp2" => both!(|x, _| x.exp2()),
+        b"expm1" => both!(|x, _| x.exp_m1()),
+        b"log" => both!(|x, _| x.ln()),
+        b"log2" => both!(|x, _| x.log2()),
+        b"log10" => both!(|x, _| x.log10()),
+        b"log1p" => both!(|x, _| x.ln_1p()),
+        b"sin" => both!(|x, _| x.sin()),
+        b"cos" => both!(|x, _| x.cos()),
+        b"tan" => both!(|x, _| x.tan()),
+        b"asin" => both!(|x, _| x.asin()),
+        b"acos" => both!(|x, _| x.acos()),
+        b"atan" => both!(|x, _| x.atan()),
+        b"sinh" => both!(|x, _| x.sinh()),
+        b"cosh" => both!(|x, _| x.cosh()),
+        b"tanh" => both!(|x, _| x.tanh()),
+        b"pow" => both!(|x, y| x.powf(y)),
+        b"fmod" => both!(|x, y| x % y),
+        b"atan2" => both!(|x, y| x.atan2(y)),
+        b"hypot" => both!(|x, y| x.hypot(y)),
+        _ => return None,
+    })
+}
+
+/// The intrinsic that does just what a function does, none of which sets `errno`.
+fn exact_intrinsic(name: &[u8]) -> Option<Intrinsic> {
+    Some(match name {
+        b"fabs" => Intrinsic::Fabs,
+        b"floor" => Intrinsic::Floor,
+        b"ceil" => Intrinsic::Ceil,
+        b"trunc" => Intrinsic::Trunc,
+        b"round" => Intrinsic::Round,
+        b"roundeven" => Intrinsic::RoundEven,
+        b"rint" => Intrinsic::Rint,
+        b"nearbyint" => Intrinsic::NearbyInt,
+        b"copysign" => Intrinsic::CopySign,
+        b"fmin" => Intrinsic::MinNum,
+        b"fmax" => Intrinsic::MaxNum,
+        _ => return None,
+    })
+}
+
+pub(super) fn is_exact(name: &[u8]) -> bool {
+    exact_intrinsic(name).is_some()
+}
+
+impl Folder<'_, '_> {
+    pub(super) fn fold_math(&mut self, name: &[u8], args: &[Value]) -> Option<Value> {
+        let name = match self.0.func.head(self.0.before).ty {
+            TypeId::FLOAT => name.strip_suffix(b"f")?,
+            TypeId::DOUBLE => name,
+            _ => return None,
+        };
+        match exact_intrinsic(name) {
+            Some(intrinsic) => Some(self.flagged_intrinsic(intrinsic, args)),
+            None => self.fold_function(name, args, self.0.func.may_write(self.0.before)),
+        }
+    }
+
+    fn fold_function(&mut self, name: &[u8], args: &[Value], sets_errno: bool) -> Option<Value> {
+        if let Some(known) = self.evaluate(name, args) {
+            return Some(known);
+        }
+        let func = &*self.0.func;
+        match (name, args) {
+            (b"pow", &[base, exponent]) => self.power(base, exponent, sets_errno),
+            (b"powi", &[base, exponent]) => self.whole_power(base, func.as_int(exponent)?.signed() as f64, false),
+            (b"sqrt", &[value]) if !sets_errno => Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[value])),
+            (b"fmod", &[left, right]) if !sets_errno => Some(self.arithmetic(Opcode::FRem, left, right)),
+            // They are even.
+            (b"cos" | b"cosh", &[value]) => {
+                let inst = value.as_inst()?;
+                let inner = match (func.op(inst), func.intrinsic(inst)) {
+                    (Opcode::FNeg, _) => func.operand(inst, 0),
+                    (_, Intrinsic::Fabs | Intrinsic::CopySign) => func.operand(inst, 1),
+                    _ => return None,
+                };
+                let (head, callee) = (func.head(self.0.before), func.operand(self.0.before, 0));
+                // What the call says of its argument spoke of the other one.
+                let signature = self.0.func.module.signature(head.signature());
+                let own = self.0.func.module.attrs.of_function(signature.attrs);
+                let attrs = self.0.func.module.attrs.add_list(&[own]);
+                let signature = self.0.func.module.signature_with_attrs(head.signature(), attrs);
+                Some(self.0.emit(head.with_signature(signature), &[callee, inner]))
+            }
+            _ => None,
+        }
+    }
+
+    /// With the library of this machine, as LLVM does. A result that is not a normal number may come with an error, but for
+    /// the zero that zero or one gives.
+    fn evaluate(&mut self, name: &[u8], args: &[Value]) -> Option<Value> {
+        let func = &mut *self.0.func;
+        let (x, y) = (number(func.module, *args.first()?)?, number(func.module, *args.last()?)?);
+        let ((double, single), ty) = (evaluators(name)?, func.head(self.0.before).ty);
+        let (result, is_normal) = match func.module.types.scalar(ty) {
+            TypeId::DOUBLE => (double(x, y), double(x, y).is_normal()),
+            TypeId::FLOAT => (single(x as f32, y as f32).into(), single(x as f32, y as f32).is_normal()),
+            _ => return None,
+        };
+        let is_exact_zero =
+            result == 0.0 && (x == 0.0 || x == 1.0) && y != 0.0 || result == 0.0 && args.len() == 1 && x == 0.0;
+        if !(x.is_finite() && y.is_finite() && (is_normal || is_exact_zero)) {
+            return None;
+        }
+        constant(func.module, ty, result)
+    }
+
+    fn power(&mut self, base: Value, exponent: Value, sets_errno: bool) -> Option<Value> {
+        let (module, flags) = (&*self.0.func.module, self.flags());
+        match (number(module, base), number(module, exponent)) {
+            (Some(1.0), _) => Some(base),
+            (_, Some(exponent @ (0.0 | 1.0))) => self.whole_power(base, exponent, false),
+            _ if sets_errno => None,
+            // They differ for negative zero and negative infinity.
+            (_, Some(0.5)) if flags.contains(Flags::NSZ | Flags::NINF) => {
+                Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[base]))
+            }
+            // One product or quotient is rounded once, as the power is.
+            (_, Some(exponent)) => self.whole_power(base, exponent, flags.intersects(Flags::AFN | Flags::REASSOC)),
+            _ => None,
+        }
+    }
+
+    fn whole_power(&mut self, base: Value, exponent: f64, may_round_often: bool) -> Option<Value> {
+        let ty = self.0.func.ty(base);
+        let one = constant(self.0.func.module, ty, 1.0)?;
+        let is_allowed = (-1.0..=2.0).contains(&exponent) || may_round_often && exponent.abs() <= MAX_EXPONENT;
+        if exponent.fract() != 0.0 || !is_allowed {
+            return None;
+        }
+        let count = exponent.abs() as u32;
+        let Some(top) = count.checked_ilog2() else { return Some(one) };
+        let mut power = base;
+        for bit in (0..top).rev() {
+            power = self.arithmetic(Opcode::FMul, power, power);
+            if count >> bit & 1 != 0 {
+                power = self.arithmetic(Opcode::FMul, power, base);
+            }
+        }
+        Some(if exponent < 0.0 { self.arithmetic(Opcode::FDiv, one, power) } else { power })
+    }
+
+    fn flags(&self) -> Flags {
+        self.0.func.flags(self.0.before) & Flags::FAST
+    }
+
+    fn arithmetic(&mut self, op: Opcode, left: Value, right: Value) -> Value {
+        self.0.emit(Head::new(op, self.0.func.ty(left)).with_flags(self.flags()), &[left, right])
+    }
+
+    fn flagged_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Value {
+        self.0.float_intrinsic(intrinsic, self.flags(), args)
+    }
+}

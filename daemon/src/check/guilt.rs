@@ -1,8 +1,8 @@
 //! The check of a module that was just optimized; the entry point is [`check_result`]. For a refuted function, the
 //! pipeline is run again with fewer and fewer pass runs, until the one is found that first makes it wrong.
 
-use irmill_check::{Counterexample, Finding, Options, Verdict, check};
-use irmill_ir::{GlobalId, Module, printable};
+use irmill_check::{Counterexample, Finding, Options, Verdict, check, check_on};
+use irmill_ir::{GlobalId, Module, Workers, printable};
 use irmill_passes::{Observer, Optimizer, Pipeline};
 
 use crate::report::Checked;
@@ -26,9 +26,14 @@ impl Observer for Allowance {
 }
 
 /// An error names a refuted function, its input and the guilty pass.
-pub(crate) fn check_result(pipeline: &Pipeline, before: &Module, after: &Module) -> Result<Checked, String> {
+pub(crate) fn check_result(
+    pipeline: &Pipeline,
+    before: &Module,
+    after: &Module,
+    workers: &dyn Workers,
+) -> Result<Checked, String> {
     let (mut checked, mut refuted) = (Checked::default(), Vec::new());
-    for Finding { function, verdict } in check(before, after, &Options::default()) {
+    for Finding { function, verdict } in check_on(before, after, &Options::default(), workers) {
         match verdict {
             Verdict::Agreed => checked.agreed += 1,
             Verdict::Skipped(_) => checked.skipped += 1,
@@ -74,6 +79,8 @@ fn find_culprit(
 
 #[cfg(test)]
 mod tests {
+    use irmill_ir::Serial;
+
     use super::*;
 
     const TWO_SLOTS: &str = "
@@ -105,8 +112,8 @@ mod tests {
     #[test]
     fn a_wrong_result_fails_and_a_right_one_is_counted() {
         let (pipeline, before) = (Pipeline::parse("sroa").unwrap(), parsed(TWO_SLOTS));
-        assert_eq!(check_result(&pipeline, &before, &before), Ok(Checked { agreed: 2, skipped: 0 }));
-        let cause = check_result(&pipeline, &before, &parsed(&TWO_SLOTS.replace("i8 7", "i8 8"))).unwrap_err();
+        assert_eq!(check_result(&pipeline, &before, &before, &Serial), Ok(Checked { agreed: 2, skipped: 0 }));
+        let cause = check_result(&pipeline, &before, &parsed(&TWO_SLOTS.replace("i8 7", "i8 8")), &Serial).unwrap_err();
         assert_eq!(cause, "the pipeline miscompiles @second: it returns 8 where the source returns 7 (input: none)");
     }
 }

@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 pub use irmill_check::Options;
-use irmill_check::{Counterexample, Finding, Verdict};
+use irmill_check::{Counterexample, Finding, Verdict, check_on};
+use irmill_ir::Workers;
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::Content;
@@ -124,9 +125,14 @@ impl Check {
 }
 
 /// The report on one pair.
-pub(crate) fn judge([source, target]: [&Input; 2], [before, after]: [Content; 2], options: &Options) -> CheckReport {
+pub(crate) fn judge(
+    [source, target]: [&Input; 2],
+    [before, after]: [Content; 2],
+    options: &Options,
+    workers: &dyn Workers,
+) -> CheckReport {
     let mut report = CheckReport::default();
-    match contain(|| Ok(irmill_check::check(&source.decode(before)?, &target.decode(after)?, options))) {
+    match contain(|| Ok(check_on(&source.decode(before)?, &target.decode(after)?, options, workers))) {
         Ok(findings) => report.add(source, findings),
         Err(failure) => report.fail(source, failure),
     }
@@ -135,13 +141,19 @@ pub(crate) fn judge([source, target]: [&Input; 2], [before, after]: [Content; 2]
 
 impl Shared {
     /// The outer error is the whole check's.
-    fn judge(&self, [source, target]: &[Input; 2]) -> Result<Result<CheckReport, Failure>, Failure> {
+    fn judge(
+        &self,
+        [source, target]: &[Input; 2],
+        workers: &dyn Workers,
+    ) -> Result<Result<CheckReport, Failure>, Failure> {
         self.halt.check()?;
         let contents = match [source.fetch(self.helpers.is_some())?, target.fetch(self.helpers.is_some())?] {
             [Ok(before), Ok(after)] => [before, after],
             [Err(failure), _] | [_, Err(failure)] => return Ok(Err(failure)),
         };
-        let Some(helpers) = &self.helpers else { return Ok(Ok(judge([source, target], contents, &self.options))) };
+        let Some(helpers) = &self.helpers else {
+            return Ok(Ok(judge([source, target], contents, &self.options, workers)));
+        };
         Ok(helpers.ask(&([source, target], contents), &self.halt)?.map_err(|death| Failure::at(&source.path, death)))
     }
 }
@@ -155,9 +167,9 @@ impl Work for Shared {
         (1, shown(&self.pairs[position][0].name))
     }
 
-    fn run(self: Arc<Self>, position: usize, _: &mut Worker) -> u64 {
+    fn run(self: Arc<Self>, position: usize, worker: &mut Worker) -> u64 {
         let pair @ [source, _] = &self.pairs[position];
-        match self.judge(pair) {
+        match self.judge(pair, worker.crew.workers()) {
             Ok(Ok(report)) => lock(&self.report).merge(report),
             Ok(Err(failure)) => lock(&self.report).fail(source, failure),
             Err(failure) => self.halt.set(failure),

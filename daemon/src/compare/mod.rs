@@ -12,7 +12,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use irmill_compare::{Blame, Edits, find_definition};
-use irmill_ir::Module;
+use irmill_ir::{Module, Workers};
 use irmill_passes::{Optimizer, Stats};
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ use crate::report::comparison::{ModuleComparison, NEW_SIDE};
 use crate::report::timing::ModuleTimes;
 use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
 use side::{Optimized, Side, add_effort};
-use turns::Plan;
+use turns::{Plan, take_turns};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -121,6 +121,7 @@ impl Comparer {
         input: &Input,
         module: Module,
         optimizer: &mut Optimizer,
+        workers: &dyn Workers,
     ) -> Result<(ModuleComparison, Module, Stats), String> {
         let (mut result, focus) = (ModuleComparison::default(), self.spec.focus.as_ref());
         let is_saved = matches!(self.subject, Subject::Saved(_));
@@ -137,7 +138,7 @@ impl Comparer {
         let mut outputs = match &self.subject {
             Subject::Configurations(rivals) => {
                 let plan = Plan::new(input, &module, self.spec.repeats);
-                rivals.run(module, optimizer, plan, &mut result)?
+                rivals.run(module, optimizer, workers, plan, &mut result)?
             }
             Subject::Saved(inputs) => {
                 let partner = inputs.get(&input.name).ok_or_else(|| Failure::new("it has no module of this name"));
@@ -165,30 +166,27 @@ impl Rivals {
         &self,
         module: Module,
         optimizer: &mut Optimizer,
+        workers: &dyn Workers,
         plan: Plan,
         result: &mut ModuleComparison,
     ) -> Result<Outputs, String> {
-        let mut run = |side: usize, module: Module, is_traced: bool| {
-            let checkpoints = if is_traced { self.edits.checkpoints(side) } else { &[] };
-            let outcome = self.sides[side].optimize(module, optimizer, checkpoints);
-            outcome.map_err(|cause| format!("{}: {cause}", ["the base side", NEW_SIDE][side]))
-        };
-        let input = self.edits.are_several().then(|| module.clone());
         let (mut kept, mut times) = ([None, None], ModuleTimes::default());
-        let (mut module, order) = (Some(module), plan.order());
-        for (turn, &side) in order.iter().enumerate() {
-            let copy = if turn + 1 == order.len() { module.take() } else { module.clone() };
-            let optimized: Optimized = match run(side, copy.expect("taken last"), kept[side].is_none()) {
-                Ok(optimized) => optimized,
-                // The new side is only at fault if the base gets through.
-                Err(cause) if side == 1 && kept[0].is_none() => {
-                    return run(0, module.expect("the base has a turn left"), false).and(Err(cause));
-                }
-                Err(cause) => return Err(cause),
+        for sides in plan.order().chunks(2) {
+            let run = |side: usize, optimizer: &mut Optimizer| {
+                let checkpoints = if kept[side].is_none() { self.edits.checkpoints(side) } else { &[] };
+                let outcome = self.sides[side].optimize(module.clone(), optimizer, checkpoints);
+                outcome.map_err(|cause| format!("{}: {cause}", ["the base side", NEW_SIDE][side]))
             };
-            times.seconds[side].push(optimized.time.as_secs_f64());
-            kept[side].get_or_insert(optimized);
+            let mut outcomes = take_turns(sides, module.instruction_count(), optimizer, workers, run);
+            // The new side is only at fault if the base gets through.
+            outcomes.sort_by_key(|&(side, _)| side);
+            for (side, outcome) in outcomes {
+                let optimized: Optimized = outcome?;
+                times.seconds[side].push(optimized.time.as_secs_f64());
+                kept[side].get_or_insert(optimized);
+            }
         }
+        let input = self.edits.are_several().then_some(module);
         let [base, new] = kept.map(|side| side.expect("each side has a turn"));
         result.times = Some(times);
         add_effort(result, [&base, &new]);

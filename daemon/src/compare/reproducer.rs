@@ -2,7 +2,7 @@
 //! all that it reaches, or the whole module. The entry point is [`make`].
 
 use irmill_compare::{FunctionChange, compare, extract, find_definition};
-use irmill_ir::Module;
+use irmill_ir::{Module, Serial};
 use irmill_passes::{Optimizer, Pipeline};
 
 use super::turns::Plan;
@@ -16,8 +16,9 @@ pub fn make(input: &Module, change: &FunctionChange, rivals: &Rivals, optimizer:
     Optimizer::default().run(&Pipeline::parse("strip-debug").ok()?, &mut bare).ok()?;
     let mut shows_it = |part: &Module| {
         let mut result = ModuleComparison::default();
-        let outputs =
-            irmill_ir::verify(part).ok().map(|()| rivals.run(part.clone(), optimizer, Plan::ONCE, &mut result));
+        let outputs = irmill_ir::verify(part)
+            .ok()
+            .map(|()| rivals.run(part.clone(), optimizer, &Serial, Plan::ONCE, &mut result));
         let Some(Ok(Outputs { mut modules, blame, .. })) = outputs else { return false };
         let found = compare(&mut modules, blame.as_ref(), Some(&change.function), false);
         let essence = |change: &FunctionChange| (change.blame.clone(), change.edit.clone());

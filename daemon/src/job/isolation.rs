@@ -63,7 +63,7 @@ pub fn serve_as_helper() -> Result<(), Failure> {
             Errand::Check { effort, function } => {
                 let options = irmill_check::Options { effort, function };
                 parent.serve(|([source, target], contents): ([Input; 2], _)| {
-                    Ok(crate::check::judge([&source, &target], contents, &options))
+                    Ok(crate::check::judge([&source, &target], contents, &options, &irmill_ir::Serial))
                 })
             }
         }

@@ -127,7 +127,7 @@ impl Recipe {
         }
         let mut module = timed(&mut effort.reading, || input.decode(content))?;
         if let Some(comparer) = &self.comparer {
-            let effect = compare(comparer, input, module, &mut worker.optimizer, effort);
+            let effect = compare(comparer, input, module, worker, effort);
             return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
         }
         let effect = self.optimize(&mut module, worker, effort, slow_threshold);
@@ -182,7 +182,8 @@ impl Recipe {
             irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
         }
 
-        let checked = original.map(|original| check_result(&self.pipeline, &original, module)).transpose()?;
+        let checked =
+            original.map(|original| check_result(&self.pipeline, &original, module, crew.workers())).transpose()?;
 
         slowest.sort_unstable_by_key(|&(time, _)| Reverse(time));
         let named = |(time, id)| (time, printable(module.strings.get(module.global(id).name)));
@@ -205,11 +206,12 @@ fn compare(
     comparer: &Comparer,
     input: &Input,
     module: Module,
-    optimizer: &mut Optimizer,
+    Worker { optimizer, crew, .. }: &mut Worker,
     effort: &mut Effort,
 ) -> Result<Effect, String> {
     let (functions, instructions_in) = size(&module);
-    let (compared, new, stats) = timed(&mut effort.optimizing, || comparer.compare(input, module, optimizer))?;
+    let (compared, new, stats) =
+        crew.timed(&mut effort.optimizing, || comparer.compare(input, module, optimizer, crew.workers()))?;
     let (functions_out, instructions_out) = size(&new);
     let counts = Counts { modules: 1, functions, instructions_in, instructions_out };
     let mut effect = Effect { counts, functions_out, compared: Some(compared), ..Effect::default() };

@@ -16,7 +16,10 @@ mod search;
 mod value;
 mod world;
 
-use irmill_ir::{GlobalId, Module};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use irmill_ir::{GlobalId, Module, Serial, Workers};
 
 use crate::machine::Machine;
 use crate::pairing::{Callers, is_discardable};
@@ -36,6 +39,8 @@ const STEPS_PER_RUN: u64 = 10_000;
 const LONG_RUN_STEPS: u64 = 300_000;
 /// The trials of a function whose budget is spent, so that a large one still meets several styles of input.
 const FEWEST_TRIALS: u64 = 12;
+/// A module with fewer instructions is not worth sharing among workers.
+const LEAST_SHARED: u64 = 2_000;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -85,24 +90,38 @@ pub struct Counterexample {
 
 /// Judges each function that `before` defines. Both modules must have passed the verifier.
 pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding> {
-    let program = Program::new(before, after);
-    let (callers, mut machine) = (Callers::new(&program), Machine::new(&program));
-    let share =
-        SMALL_MODULE_STEPS / (before.instruction_count() as u64 + 100) / before.definitions().count().max(1) as u64;
-    let mut findings = Vec::new();
-    for id in before.definitions() {
-        let symbol = program.symbol(Side::Before, id);
-        let function = program.name(symbol);
-        if options.function.as_ref().is_none_or(|wanted| *wanted == function) {
+    check_on(before, after, options, &Serial)
+}
+
+/// The same, with the functions of a large module shared among workers. The findings do not depend on them.
+pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dyn Workers) -> Vec<Finding> {
+    let (ids, instructions) = (Vec::from_iter(before.definitions()), before.instruction_count() as u64);
+    let share = SMALL_MODULE_STEPS / (instructions + 100) / ids.len().max(1) as u64;
+    let (next, findings) = (AtomicUsize::new(0), Vec::from_iter(ids.iter().map(|_| OnceLock::new())));
+    let tasks = if instructions >= LEAST_SHARED && options.function.is_none() { workers.count() } else { 1 };
+    // Lowered code belongs to one thread, so a task is a worker's whole share: it takes functions until none is left.
+    workers.run(&Vec::from_iter(0..tasks as u32), &|_, _| {
+        if next.load(Ordering::Relaxed) >= ids.len() {
+            return;
+        }
+        let program = Program::new(before, after);
+        let (callers, mut machine) = (Callers::new(&program), Machine::new(&program));
+        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for (&id, slot) in positions.map_while(|position| ids.get(position).zip(findings.get(position))) {
+            let symbol = program.symbol(Side::Before, id);
+            let function = program.name(symbol);
+            if options.function.as_ref().is_some_and(|wanted| *wanted != function) {
+                continue;
+            }
             // What was inlined into it is judged with it.
             let optimized = symbol.ids[Side::After as usize].map_or(0, |id| after.frozen(id).instruction_count());
             let own = STEPS_PER_FUNCTION
                 + STEPS_PER_INSTRUCTION * before.frozen(id).instruction_count().max(optimized) as u64;
             let budget = [own + share, own * PERSISTENCE + share].map(|steps| steps * u64::from(options.effort));
-            findings.push(Finding { function, verdict: judge(&program, &callers, &mut machine, id, budget) });
+            _ = slot.set(Finding { function, verdict: judge(&program, &callers, &mut machine, id, budget) });
         }
-    }
-    findings
+    });
+    findings.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
 fn judge<'p>(

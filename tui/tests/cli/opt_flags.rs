@@ -157,3 +157,18 @@ fn what_cannot_be_honoured_is_an_error() {
         assert!(out.is_empty() && told.contains(cause), "{flags}: {told}");
     }
 }
+
+#[test]
+fn a_large_module_gives_the_same_on_any_number_of_threads() {
+    let scratch = Scratch::new();
+    scratch.write("large.ll", crate::harness::module(1, 800));
+    let alone = scratch.run("opt -O2 -S large.ll", 0).stdout;
+    assert!(alone == scratch.run("opt -O2 -S large.ll -j3", 0).stdout && alone.contains("@f799"));
+    scratch.write("after.ll", alone.replace("ret i32 %", "ret i32 0 ; "));
+    let commands =
+        [("check large.ll after.ll", 1, "refuted"), ("compare large.ll --base dce --new sroa", 0, "functions")];
+    for (command, status, key) in commands {
+        let [one, three] = [1, 3].map(|jobs| scratch.run(&format!("{command} --json -j {jobs}"), status).json());
+        assert!(one[key] == three[key] && one[key].as_array().unwrap().len() == 800, "{command}");
+    }
+}

@@ -7,11 +7,12 @@ mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
+use std::num::NonZero;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::{Failure, Files, Format, Place, load};
+use irmill_daemon::{Failure, Files, Format, Place, load, with_workers};
 use irmill_passes::{Optimizer, Pipeline};
 
 use super::{Outcome, write_output_with};
@@ -42,6 +43,9 @@ pub struct Args {
     /// Verify after every pass that changes anything
     #[arg(long)]
     verify_each: bool,
+    /// Share a large module's functions among this many threads; the result is the same
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZero<usize>,
     #[command(flatten, next_help_heading = "Passes")]
     passes: passes::Args,
     #[command(flatten, next_help_heading = "Target")]
@@ -58,7 +62,7 @@ pub fn settle_dashes(words: &mut [OsString]) {
         if let [b'-', b'-', flag @ ..] | [b'-', flag @ ..] = word.as_bytes()
             && !flag.first().is_some_and(u8::is_ascii_digit)
         {
-            let is_short = matches!(flag, [] | [_] | [b'O', _] | [_, b'=', ..]);
+            let is_short = matches!(flag, [] | [_] | [b'O', _] | [b'j', b'0'..=b'9', ..] | [_, b'=', ..]);
             *word = OsString::from_vec([if is_short { "-" } else { "--" }.as_bytes(), flag].concat());
         }
     }
@@ -90,8 +94,13 @@ pub fn run(args: &Args) -> Outcome {
     args.target.apply(&mut module).map_err(|error| Failure::at(name, error))?;
     let mut optimizer = Optimizer::default();
     optimizer.verify_each |= args.verify_each;
-    watcher.start(&module);
-    optimizer.run_observed(&pipeline, &mut module, &mut watcher).map_err(|error| Failure::at(name, error))?;
+    let ran = if args.watch.is_wanted() {
+        watcher.start(&module);
+        optimizer.run_observed(&pipeline, &mut module, &mut watcher)
+    } else {
+        with_workers(args.jobs, |workers| optimizer.run_on(&pipeline, &mut module, workers))
+    };
+    ran.map_err(|error| Failure::at(name, error))?;
     if !args.disable_verify && pipeline != Pipeline::default() {
         irmill_ir::verify(&module)
             .map_err(|error| Failure::at(name, format!("the passes left invalid IR: {error}")))?;

@@ -54,6 +54,12 @@ pub struct Watcher<'a> {
 }
 
 impl Args {
+    /// The passes then run on one thread, in one fixed order.
+    pub fn is_wanted(&self) -> bool {
+        let prints = self.print_changed.is_some() || self.print_after_all || !self.print_after.is_empty();
+        prints || self.opt_bisect_limit.is_some() || self.time_trace
+    }
+
     pub fn watcher(&self, pipeline: &Pipeline, output: &Path) -> Result<Watcher<'_>, Failure> {
         self.print_after.iter().try_for_each(|name| find_pass(name).map(drop)).map_err(Failure::new)?;
         let beside_output = || match Place::of(output) {

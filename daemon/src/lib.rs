@@ -5,7 +5,9 @@
 //!
 //! A module goes from `inputs` through a `job`, on a worker of the `pool`, to `outputs`, and leaves its figures in the
 //! `report`. `check` and `compare` are other work on the same path. `server` and `cluster` run jobs elsewhere.
+//! `builds` finds modules in a user's own build.
 
+pub mod builds;
 pub mod check;
 mod cluster;
 pub mod compare;

@@ -10,9 +10,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use irmill_daemon::builds::{COMPILER_COMMAND, stand_in};
 
 use commands::{
-    cache, check, compare, daemon, examples, export, extras, ls, merge, opt, pack, queue, run, top, unpack, verify,
+    builds, cache, check, compare, daemon, examples, export, extras, ls, merge, opt, pack, queue, run, top, unpack,
+    verify,
 };
 
 #[global_allocator]
@@ -32,6 +34,8 @@ enum Command {
     Opt(Box<opt::Args>),
     Compare(Box<compare::Args>),
     Check(check::Args),
+    Capture(builds::Capture),
+    Build(builds::Build),
     Pack(pack::Args),
     Unpack(unpack::Args),
     Ls(ls::Args),
@@ -69,6 +73,10 @@ fn parse(words: &[OsString]) -> Result<Command, clap::Error> {
 
 fn main() -> ExitCode {
     let mut words: Vec<_> = std::env::args_os().collect();
+    if words.get(1).is_some_and(|word| word == COMPILER_COMMAND) {
+        let status = stand_in(&words[2..]).inspect_err(terminal::draw_failure);
+        return ExitCode::from(status.unwrap_or(1));
+    }
     let is_opt = words.get(1).is_some_and(|word| word == "opt");
     if is_opt {
         opt::settle_dashes(&mut words[2..]);
@@ -89,6 +97,8 @@ fn main() -> ExitCode {
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
         Command::Compare(args) => compare::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Capture(args) => builds::capture(&args),
+        Command::Build(args) => builds::build(&args),
         Command::Pack(args) => pack::run(&args),
         Command::Unpack(args) => unpack::run(&args),
         Command::Ls(args) => ls::run(&args),

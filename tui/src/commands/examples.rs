@@ -24,6 +24,15 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ("compare before.irm after.irm --markdown", "Two saved results, for a pull request"),
     ]),
     ("check", &[("check ir out", "Test that each function of out does what that of ir did")]),
+    ("capture", &[
+        ("capture -o corpus.irm -- make -j8 CC=clang", "A corpus of your own project"),
+        ("capture -o corpus.irm -- cargo build --release", "The same for Rust"),
+        ("capture -o corpus.irm --compile-commands build/compile_commands.json", "Without building"),
+    ]),
+    ("build", &[
+        ("build -- make -j8 check CC=clang", "Build and test a project with irmill's passes"),
+        ("build -O3 -- cargo test --release", "At a level of your choice"),
+    ]),
     ("pack", &[("pack ir -o corpus.irm", "Make an archive, which is read in place")]),
     ("unpack", &[("unpack out.irm -o text -S", "Write each module as text")]),
     ("ls", &[("ls corpus.irm", "List the modules"), ("ls corpus.irm --include zlib", "Only those of one folder")]),

@@ -7,13 +7,9 @@ use irmill_daemon::{Failure, JobSpec, WirePath, read_config};
 use super::batch::Selection;
 use super::level_pipeline;
 
+/// The flags that say how modules are optimized.
 #[derive(clap::Args)]
-pub struct JobArgs {
-    /// Archives, modules, objects, libraries, tarballs, Parquet files, or folders to search for them
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
-    #[command(flatten)]
-    selection: Selection,
+pub struct Configuration {
     /// The passes to run, in LLVM's pipeline syntax [default: -O2]
     #[arg(long, value_name = "PIPELINE", group = "pipeline")]
     passes: Option<String>,
@@ -26,6 +22,29 @@ pub struct JobArgs {
     /// Let functions use this level of x86-64, without changing how any call passes its arguments
     #[arg(long, value_name = "LEVEL")]
     target_cpu: Option<String>,
+}
+
+impl Configuration {
+    pub fn is_given(&self) -> bool {
+        self.passes.is_some() || self.level.is_some() || self.config.is_some() || self.target_cpu.is_some()
+    }
+
+    pub fn spec(&self) -> Result<JobSpec, Failure> {
+        let passes = self.passes.clone().or_else(|| self.level.clone());
+        let spec = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
+        Ok(JobSpec { target_cpu: self.target_cpu.clone().or(spec.target_cpu), ..spec })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct JobArgs {
+    /// Archives, modules, objects, libraries, tarballs, Parquet files, or folders to search for them
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    configuration: Configuration,
     /// An archive if it ends in .irm, else a folder; without it, only the report is made
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
@@ -48,12 +67,9 @@ pub struct JobArgs {
 
 impl JobArgs {
     pub fn spec(&self) -> Result<JobSpec, Failure> {
-        let passes = self.passes.clone().or_else(|| self.level.clone());
-        let configuration = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
-        let configuration = self.selection.spec(&self.inputs, configuration);
+        let configuration = self.selection.spec(&self.inputs, self.configuration.spec()?);
         Ok(JobSpec {
             output: self.output.clone().map(WirePath),
-            target_cpu: self.target_cpu.clone().or(configuration.target_cpu),
             text: self.text,
             verify: self.verify,
             check: self.check,

@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, and a `run`.
 
 mod batch;
+pub mod builds;
 pub mod cache;
 pub mod check;
 pub mod compare;

@@ -14,7 +14,6 @@ fn block_with(text: &str) -> &'static str {
 fn sources() -> Scratch {
     let build = Scratch::new();
     build.write("main.cpp", include_str!("../sources/main.cpp"));
-    build.write("entry.rs", include_str!("../sources/entry.rs"));
     build
 }
 
@@ -34,15 +33,6 @@ fn the_make_rule_builds_an_object() {
     let build = sources();
     build.write("Makefile", block_with("%.o"));
     assert!(build.shell("make -s main.o; clang++-22 main.o -o main; ./main").contains("one: 101"));
-}
-
-#[test]
-fn a_rust_program_prints_the_same() {
-    let build = sources();
-    build.shell(block_with("entry.opt.bc"));
-    let printed = build.shell("./entry");
-    assert!(printed.ends_with("[Some(\"MILL\"), None, Some(\"THE\")]\n"), "{printed}");
-    assert_eq!(printed, build.shell("rustc --crate-type=staticlib entry.rs; clang-22 libentry.a -o plain; ./plain"));
 }
 
 #[test]

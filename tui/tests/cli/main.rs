@@ -14,6 +14,7 @@ mod hit_rates;
 mod interrupt;
 mod manual;
 mod opt_flags;
+mod projects;
 mod release;
 mod sample;
 mod targets;

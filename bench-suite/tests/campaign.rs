@@ -5,7 +5,7 @@ mod common;
 #[test]
 fn random_programs_mean_the_same_after_random_passes() {
     let keep = concat!(env!("CARGO_TARGET_TMPDIR"), "/campaign");
-    let kinds = ["families", "restrict", "exceptions", "idioms", "rust"];
+    let kinds = ["families", "restrict", "exceptions", "idioms", "nests", "rust"];
     let sizes = ["--generated", "200", "--stress", "30", "--csmith", "6"];
     let printed = common::bench(&[&["campaign", "--only", &kinds.join(","), "--keep", keep], &sizes[..]].concat());
     for kind in kinds {

@@ -29,3 +29,36 @@ KERNEL(unsigned_offset, BITS, u32, u32) {
   for (unsigned i = 0; i < (unsigned)n; i++) a[i] = b[i + from] * 3;
   return 0;
 }
+
+KERNEL(reads_four_behind, BITS, u32, u32) { EACH(i) a[i + 4] = a[i] + 7; return 0; }
+KERNEL(reads_its_middle, BITS, u32, u32) { EACH(i) a[i] = a[40] + b[i]; return 0; }
+
+KERNEL(statements_out_of_order, BITS, u32, u32) {
+  EACH(i) {
+    a[i] *= b[i];
+    a[n + 1 + i] += a[i + 1];
+  }
+  return 0;
+}
+
+KERNEL(wraps_around, BITS, u32, u32) {
+  int before = n - 1;
+  EACH(i) {
+    a[i] = b[i] - b[before];
+    before = i;
+  }
+  return 0;
+}
+
+KERNEL(index_of_greatest, INTS, int, int) {
+  int best = 0;
+  EACH(i) if (b[i] > b[best]) best = i;
+  return best;
+}
+
+KERNEL(costly_terms_in_order, FLOATS, float, float) {
+  float total = 0;
+  EACH(i) total += b[i] / (c[i] * c[i] + 1) / (b[i] * b[i] + 2) / 3;
+  a[0] = total;
+  return 0;
+}

@@ -10,3 +10,5 @@ KERNEL(absolute_differences, BITS, u8, u8) { int total = 0; EACH(i) total += abs
 KERNEL(count_bytes, BITS, u8, u8) { int count = 0; EACH(i) count += b[i] == '\n'; return count; }
 KERNEL(word_dot, BITS, u32, int16_t) { u32 total = 0; EACH(i) total += b[i] * c[i]; return total; }
 KERNEL(fixed_point_scale, BITS, int16_t, int16_t) { EACH(i) a[i] = b[i] * 23170 >> 15; return 0; }
+
+KERNEL(hex_digits, BITS, u8, u8) { EACH(i) a[i] = "0123456789abcdef"[b[i] >> 4]; return 0; }

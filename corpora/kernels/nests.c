@@ -57,3 +57,20 @@ RESTRICT_KERNEL(down_columns, INTS, int, int) {
     for (int row = 1; row < n / 32; row++) a[row * WIDTH + column] = a[(row - 1) * WIDTH + column] + b[row * WIDTH + column];
   return 0;
 }
+
+KERNEL(ordered_row_sums, FLOATS, float, float) {
+  int size = n < 100 ? n : 100, rows = n < 20 ? n : 20;
+  for (int row = 0; row < rows; row++) {
+    float total = 0;
+    for (int k = 0; k < size; k++) total += b[row * size + k] * c[k];
+    a[row] = total;
+  }
+  return 0;
+}
+
+KERNEL(weighted_rows, BITS, u32, u32) {
+  int rows = 16 + (n & 3);
+  for (int row = 0; row < rows; row++)
+    for (int i = 0; i < n / 2; i++) a[i] += b[row * (n / 2) + i] * c[row];
+  return 0;
+}

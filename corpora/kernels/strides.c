@@ -14,3 +14,9 @@ KERNEL(unknown_stride, INTS, int, int) {
   EACH(i) a[i] = b[i * stride] * c[i];
   return 0;
 }
+
+KERNEL(stride_is_one_at_run_time, INTS, int, int) {
+  int stride = n < 0 ? 2 : 1 + (n == 7);
+  EACH(i) a[i * stride] += b[i];
+  return 0;
+}

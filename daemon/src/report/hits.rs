@@ -134,19 +134,26 @@ impl Rate {
     }
 }
 
+/// The file, line and column of a `DILocation`. The line is zero if there is none.
+pub fn source_position(module: &Module, location: irmill_ir::MdId) -> (String, u32, u32) {
+    let location = module.metadata.get(location);
+    let node = |parent: Md, field| module.metadata.get(parent.field_ref(field));
+    let file = printable(node(node(node(location, "scope"), "file"), "filename").as_string().unwrap_or_default());
+    (file, location.field("line") as u32, location.field("column") as u32)
+}
+
 impl Candidate {
     fn of(kind: Kind, record: &irmill_passes::Candidate, module: &Module) -> Self {
-        let location = module.metadata.get(record.location);
-        let node = |parent: Md, field| module.metadata.get(parent.field_ref(field));
+        let (file, line, column) = source_position(module, record.location);
         Self {
             kind,
             bits: record.outcome.ok(),
             missed: record.outcome.err().map(Name::from),
             scalar_cost: record.costs.map(|costs| costs.scalar),
             vector_cost: record.costs.map(|costs| costs.vector),
-            file: printable(node(node(node(location, "scope"), "file"), "filename").as_string().unwrap_or_default()),
-            line: location.field("line") as u32,
-            column: location.field("column") as u32,
+            file,
+            line,
+            column,
         }
     }
 

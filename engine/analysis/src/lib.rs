@@ -2,6 +2,7 @@
 
 pub mod alias;
 pub mod bits;
+pub mod dependence;
 pub mod evolution;
 pub mod floats;
 pub mod fold;

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use irmill_analysis::loops::Loops;
-use irmill_ir::{Body, DomTree};
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_ir::{Body, DomTree, Func};
 use rustc_hash::FxHashMap;
 
-use crate::Stats;
 use crate::ipo::Callees;
 use crate::pipeline::Step;
+use crate::{Candidate, Reshaping, Stats};
 
 /// An analysis of the control-flow graph, kept until the graph changes.
 struct Cached<T>(Option<(u64, Rc<T>)>);
@@ -88,6 +88,14 @@ impl<'a> Context<'a> {
     /// How often any pass has counted this in the stage so far. It is slow, and meant for observers.
     pub fn counter(&self, name: &str) -> u64 {
         self.counts.values().filter(|&&(other, _)| other == name).map(|&(_, count)| count).sum()
+    }
+
+    /// Counts what became of a loop, and makes a remark of it. The loop must still be as `loops` describes it.
+    pub(crate) fn remark(&mut self, func: &Func, loops: &Loops, id: Loop, outcome: Result<&'static str, &'static str>) {
+        let (Ok(counter) | Err(counter)) = outcome;
+        self.count(counter);
+        let (function, location) = (func.global().name, Candidate::locate_loop(func, loops, id));
+        self.stats.reshapings.push(Reshaping { pass: self.step.pass().name, function, location, outcome });
     }
 
     /// Adds one to a counter of the running pass.

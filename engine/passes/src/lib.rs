@@ -43,6 +43,6 @@ pub use failure::PassFailure;
 pub use machine::{set_processor, set_triple};
 pub use optimizer::{FunctionTimes, Observer, Optimizer};
 pub use pipeline::{Pipeline, PipelineError, find_pass};
-pub use stats::{Candidate, Costs, HitRate, PassStats, Restriction, RunTimes, Stats};
+pub use stats::{Candidate, Costs, HitRate, PassStats, Reshaping, Restriction, RunTimes, Stats};
 pub use table::{PASSES, Pass, Run};
 pub use vectorize::instruction_cost;

@@ -3,6 +3,9 @@
 const SCALAR_START: &str = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation,simplifycfg,\
                             tailcallelim,loop-rotate,licm,indvars,loop-deletion";
 const VECTORIZE: &str = "loop-vectorize,slp-vectorizer";
+/// Reshapes loops for the vectorizer and the caches.
+const RESHAPE: &str = "vector-combine<early>,loop-unroll-and-jam,loop-interchange,loop-split,loop-load-elim,\
+                       loop-distribute,licm";
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
 /// Before inlining, functions become small and plain enough to be judged, and the dead ones go.
@@ -29,12 +32,12 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O1>", &[PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, PRUNE, BRANCHES, "heap-elision", LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY,
-        LOOPS, VECTORIZE, "loop-unroll", FINISH,
+        LOOPS, RESHAPE, VECTORIZE, "vector-combine", "loop-unroll", FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, PRUNE, "sccp", BRANCHES, "heap-elision", LOOPS,
-        "simple-loop-unswitch<nontrivial>", INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS, VECTORIZE,
-        "loop-unroll<O3>", FINISH,
+        "simple-loop-unswitch<nontrivial>", INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS, RESHAPE, VECTORIZE, "vector-combine",
+        "loop-unroll<O3>", FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Func, Inst, MdId, StrId};
 
 use crate::{PASSES, Pass};
@@ -79,6 +80,16 @@ pub struct Candidate {
     pub restriction: Option<Restriction>,
 }
 
+/// A loop that a pass reshaped, or would have liked to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reshaping {
+    pub pass: &'static str,
+    pub function: StrId,
+    pub location: MdId,
+    /// The counter for what was done, or the one for why it was not.
+    pub outcome: Result<&'static str, &'static str>,
+}
+
 /// Estimates in units of one simple instruction. A loop's are for all its iterations, checks and remainder included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Costs {
@@ -128,6 +139,12 @@ impl Candidate {
         let mut locations = insts.into_iter().filter_map(|inst| func.notes(inst).location.get());
         locations.find(|&id| func.module.metadata.get(id).field("line") > 0).unwrap_or(MdId::NULL)
     }
+
+    /// The branch back stands for a loop's own statement, while its header starts with the body.
+    pub fn locate_loop(func: &Func, loops: &Loops, id: Loop) -> MdId {
+        let branches = loops.latches(func, id).map(|latch| func.terminator(latch));
+        Self::locate(func, branches.chain(func.insts(loops.header(id))))
+    }
 }
 
 impl HitRate {
@@ -165,6 +182,8 @@ pub struct Stats {
     own: &'static [Pass],
     pub loops: HitRate,
     pub seeds: HitRate,
+    /// Not merged, since their ids are one module's.
+    pub reshapings: Vec<Reshaping>,
     /// What the `print<…>` passes wrote.
     pub printed: String,
 }
@@ -172,7 +191,14 @@ pub struct Stats {
 impl Default for Stats {
     fn default() -> Self {
         let passes = vec![PassStats::default(); PASSES.len()];
-        Self { passes, own: &[], loops: HitRate::default(), seeds: HitRate::default(), printed: String::new() }
+        Self {
+            passes,
+            own: &[],
+            loops: HitRate::default(),
+            seeds: HitRate::default(),
+            reshapings: Vec::new(),
+            printed: String::new(),
+        }
     }
 }
 
@@ -180,12 +206,14 @@ impl Default for Stats {
 pub(crate) struct Remarks {
     loops: Vec<Candidate>,
     seeds: Vec<Candidate>,
+    reshapings: Vec<Reshaping>,
     printed: String,
 }
 
 impl Remarks {
     pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut MdId> {
-        self.loops.iter_mut().chain(&mut self.seeds).map(|candidate| &mut candidate.location)
+        let candidates = self.loops.iter_mut().chain(&mut self.seeds).map(|candidate| &mut candidate.location);
+        candidates.chain(self.reshapings.iter_mut().map(|reshaping| &mut reshaping.location))
     }
 }
 
@@ -202,6 +230,7 @@ impl Stats {
         Remarks {
             loops: take(&mut self.loops.records),
             seeds: take(&mut self.seeds.records),
+            reshapings: take(&mut self.reshapings),
             printed: take(&mut self.printed),
         }
     }
@@ -209,6 +238,7 @@ impl Stats {
     pub(crate) fn add_remarks(&mut self, remarks: Remarks) {
         self.loops.records.extend(remarks.loops);
         self.seeds.records.extend(remarks.seeds);
+        self.reshapings.extend(remarks.reshapings);
         self.printed.push_str(&remarks.printed);
     }
 

@@ -3,6 +3,7 @@
 use irmill_passes::{Optimizer, Pipeline, Restriction, Stats};
 
 const LOOPS: &str = include_str!("files/vectorize/loops.ll");
+const NESTS: &str = include_str!("files/vectorize/interchange.ll");
 const SETTINGS: &str = include_str!("files/vectorize/settings.ll");
 const SEEDS: &str = include_str!("files/vectorize/slp.ll");
 
@@ -76,4 +77,12 @@ fn loops_of_optnone_functions_are_counted() {
     assert_eq!(loops.missed, [("the function is optnone", 1)].into());
     assert_eq!(loops.restricted, [(Restriction::OptNone, 1)].into());
     assert_eq!(stats(text, "sroa").loops.candidates(), 0);
+}
+
+#[test]
+fn a_reshaped_loop_has_a_remark_and_counts_once() {
+    let (nests, alone) = (stats(NESTS, "loop-interchange,loop-vectorize"), stats(NESTS, "loop-vectorize"));
+    assert_eq!(nests.loops.candidates(), alone.loops.candidates());
+    let outcomes: Vec<_> = nests.reshapings.iter().map(|remark| (remark.pass, remark.outcome.is_ok())).collect();
+    assert_eq!(outcomes, [true, true, true, false, false].map(|is_done| ("loop-interchange", is_done)));
 }

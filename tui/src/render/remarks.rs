@@ -1,26 +1,87 @@
-//! The vectorizer's candidates as LLVM's optimization remarks, in the YAML that its tools read.
+//! What became of loops and seeds, as LLVM's optimization remarks, in the YAML that its tools read.
 
 use std::fmt::Write;
 
-use irmill_daemon::report::hits::{Candidate, Kind, ModuleRate};
+use irmill_daemon::report::hits::{Candidate, Kind, ModuleRate, source_position};
+use irmill_ir::{Module, printable};
+use irmill_passes::Reshaping;
 
 /// Within single quotes, which are all that LLVM's reader takes off. Names hold no control characters by now.
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-/// Those that make remarks, by the kind of their candidates.
-pub const PASSES: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
+/// Those that make remarks. The first two go by the kind of their candidates.
+pub const PASSES: [&str; 7] = [
+    "loop-vectorize",
+    "slp-vectorizer",
+    "loop-interchange",
+    "loop-unroll-and-jam",
+    "loop-distribute",
+    "loop-split",
+    "loop-load-elim",
+];
 
-pub fn pass_of(candidate: &Candidate) -> &'static str {
-    PASSES[candidate.kind as usize]
+pub struct Remark {
+    pub pass: &'static str,
+    pub has_passed: bool,
+    name: &'static str,
+    function: String,
+    /// The file, line and column.
+    position: (String, u32, u32),
+    /// Each with its key. Joined, they read as a sentence.
+    parts: Vec<(&'static str, String)>,
+}
+
+impl Remark {
+    pub fn of_candidates(module: &ModuleRate) -> impl Iterator<Item = Self> {
+        module.candidates().map(|(function, candidate)| Self {
+            pass: PASSES[candidate.kind as usize],
+            has_passed: candidate.bits.is_some(),
+            name: if candidate.bits.is_some() { "Vectorized" } else { "NotVectorized" },
+            function: function.function.to_string(),
+            position: (candidate.file.clone(), candidate.line, candidate.column),
+            parts: message(candidate),
+        })
+    }
+
+    pub fn of_reshaping(reshaping: &Reshaping, module: &Module) -> Self {
+        let (Ok(text) | Err(text)) = reshaping.outcome;
+        Self {
+            pass: reshaping.pass,
+            has_passed: reshaping.outcome.is_ok(),
+            name: if reshaping.outcome.is_ok() { "Reshaped" } else { "NotReshaped" },
+            function: printable(module.strings.get(reshaping.function)),
+            position: source_position(module, reshaping.location),
+            parts: vec![("String", format!("loop {text}"))],
+        }
+    }
+
+    /// As `opt` prints it.
+    pub fn line(&self) -> String {
+        let ((file, line, column), function) = (&self.position, &self.function);
+        let sentence: String = self.parts.iter().map(|(_, part)| part.as_str()).collect();
+        format!("remark: {}:{line}:{column}: {sentence} in {function}\n", if *line == 0 { "<unknown>" } else { file })
+    }
+
+    pub fn yaml(&self) -> String {
+        let tag = if self.has_passed { "Passed" } else { "Missed" };
+        let mut out = format!("--- !{tag}\nPass:            {}\nName:            {}\n", self.pass, self.name);
+        if let (file, line @ 1.., column) = &self.position {
+            _ = writeln!(out, "DebugLoc:        {{ File: {}, Line: {line}, Column: {column} }}", quoted(file));
+        }
+        _ = writeln!(out, "Function:        {}\nArgs:", quoted(&self.function));
+        for (key, part) in &self.parts {
+            _ = writeln!(out, "  - {:16} {}", format!("{key}:"), quoted(part));
+        }
+        out + "...\n"
+    }
 }
 
 pub fn sentence(candidate: &Candidate) -> String {
     message(candidate).into_iter().map(|(_, part)| part).collect()
 }
 
-/// The parts of a remark's message, each with its key. Joined, they read as a sentence.
 fn message(candidate: &Candidate) -> Vec<(&'static str, String)> {
     let subject = if candidate.kind == Kind::Loop { "loop" } else { "seed" };
     let text = |text: &str| ("String", text.to_owned());
@@ -39,18 +100,5 @@ fn message(candidate: &Candidate) -> Vec<(&'static str, String)> {
 
 /// One document for each candidate.
 pub fn yaml(module: &ModuleRate) -> String {
-    let mut out = String::new();
-    for (function, candidate) in module.candidates() {
-        let (tag, name) = if candidate.bits.is_some() { ("Passed", "Vectorized") } else { ("Missed", "NotVectorized") };
-        _ = writeln!(out, "--- !{tag}\nPass:            {}\nName:            {name}", pass_of(candidate));
-        if let Candidate { file, line: line @ 1.., column, .. } = candidate {
-            _ = writeln!(out, "DebugLoc:        {{ File: {}, Line: {line}, Column: {column} }}", quoted(file));
-        }
-        _ = writeln!(out, "Function:        {}\nArgs:", quoted(&function.function));
-        for (key, part) in message(candidate) {
-            _ = writeln!(out, "  - {:16} {}", format!("{key}:"), quoted(&part));
-        }
-        out.push_str("...\n");
-    }
-    out
+    Remark::of_candidates(module).map(|remark| remark.yaml()).collect()
 }

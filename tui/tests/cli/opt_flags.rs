@@ -142,7 +142,7 @@ fn the_target_is_set_as_opt_sets_it() {
 fn what_cannot_be_honoured_is_an_error() {
     let folder = Folder::new();
     let cases = [
-        ("-pass-remarks=inline", "only loop-vectorize and slp-vectorizer make remarks"),
+        ("-pass-remarks=inline", "only loop-vectorize, slp-vectorizer, "),
         ("-pass-remarks-format=bitstream", "yaml"),
         ("-print-changed=diff", "invalid value"),
         ("-print-after=sroa,gvm", "did you mean `gvn`"),

@@ -8,6 +8,7 @@ mod families;
 mod idioms;
 mod jumps;
 mod libraries;
+mod nests;
 mod restrict;
 mod retyping;
 mod rust;
@@ -39,7 +40,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 8] = [
+pub static GENERATORS: [Generator; 9] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -47,6 +48,7 @@ pub static GENERATORS: [Generator; 8] = [
     generator("jumps", Language::C, [3, 50], jumps::PRELUDE, jumps::program),
     generator("libraries", Language::SharedC, [3, 50], "", libraries::program),
     generator("idioms", Language::C, [3, 50], idioms::PRELUDE, idioms::program),
+    generator("nests", Language::C, [3, 25], nests::PRELUDE, nests::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 

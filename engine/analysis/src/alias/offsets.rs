@@ -4,6 +4,7 @@ use irmill_ir::{Flags, Func, GepStep, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::{Location, Overlap};
+use crate::dependence::gcd;
 use crate::pointers::as_gep;
 
 /// How many `getelementptr`s are looked through, and how many operations in each index.
@@ -71,13 +72,6 @@ pub(super) fn overlap(func: &Func, first: Location, second: Location) -> Overlap
         || constant >= second_size && only_moves(1)
         || constant + first_size <= 0 && only_moves(-1);
     if apart { Overlap::No } else { Overlap::Maybe }
-}
-
-fn gcd(mut first: u64, mut second: u64) -> u64 {
-    while second != 0 {
-        (first, second) = (second, first % second);
-    }
-    first
 }
 
 impl Distance {

@@ -19,7 +19,7 @@ use std::rc::Rc;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
 
 use crate::loops::{Loop, Loops};
-use crate::pointers::gep_offset;
+use crate::pointers::{base_and_offset, gep_offset};
 use crate::solver::value_range;
 pub use bounds::{Fact, Span};
 pub use counts::{Counts, ExitCount};
@@ -83,7 +83,12 @@ impl Evolution {
             return Some(expr);
         }
         Self::width_of(func, value)?;
-        let Some(row) = value.row() else { return Some(self.opaque(func, value)) };
+        let Some(row) = value.row() else {
+            // The fields of one global are a known distance apart.
+            let (base, offset) = if value.as_global().is_none() { base_and_offset(func, value) } else { (value, 0) };
+            let base = self.opaque(func, base);
+            return Some(if offset == 0 { base } else { self.add_int(base, offset.into()) });
+        };
         self.known.resize(func.rows(), None);
         let inst = value.as_inst().filter(|&inst| self.depth < MAX_DEPTH && self.dom.is_reachable(func.block_of(inst)));
         self.depth += 1;

@@ -43,7 +43,12 @@ impl Evolution {
                 let mut extend = |signed| self.extended(func, func.operand(inst, 0), signed, width, block);
                 let plain = extend(head.op == Opcode::SExt)?;
                 let other = head.flags.contains(Flags::NNEG).then(|| extend(true)).flatten();
-                let clarity = |expr| (self.as_recurrence(expr).is_some(), !matches!(self.node(expr), Node::Cast(..)));
+                let hides_motion =
+                    |part| matches!(*self.node(part), Node::Cast(_, source) if self.as_recurrence(source).is_some());
+                let clarity = |expr| {
+                    let is_cast = matches!(self.node(expr), Node::Cast(..));
+                    (self.as_recurrence(expr).is_some(), !is_cast, !self.any_part(expr, &hides_motion))
+                };
                 Some(other.filter(|&other| clarity(other) > clarity(plain)).unwrap_or(plain))
             }
             Opcode::Call => self.describe_call(func, inst),

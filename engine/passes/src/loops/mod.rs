@@ -1,14 +1,17 @@
 //! Passes that reshape loops, and the canonical form that they share. Each pass walks all loops of a function with
 //! one dominator tree and one loop forest.
 
+mod chosen;
 mod copy;
 pub mod deletion;
 pub mod form;
+pub mod forward;
 pub mod hints;
 pub mod idiom;
 pub mod licm;
 pub mod rotate;
 mod simulate;
+pub mod split;
 pub mod unroll;
 pub mod unswitch;
 

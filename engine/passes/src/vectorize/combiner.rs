@@ -10,6 +10,23 @@ pub enum Combiner {
     Extreme(Intrinsic),
 }
 
+/// The intrinsic that combines all lanes of a vector in each way.
+const REDUCERS: [(Combiner, Intrinsic); 13] = [
+    (Combiner::Binary(Opcode::Add), Intrinsic::ReduceAdd),
+    (Combiner::Binary(Opcode::Mul), Intrinsic::ReduceMul),
+    (Combiner::Binary(Opcode::And), Intrinsic::ReduceAnd),
+    (Combiner::Binary(Opcode::Or), Intrinsic::ReduceOr),
+    (Combiner::Binary(Opcode::Xor), Intrinsic::ReduceXor),
+    (Combiner::Binary(Opcode::FAdd), Intrinsic::ReduceFAdd),
+    (Combiner::Binary(Opcode::FMul), Intrinsic::ReduceFMul),
+    (Combiner::Extreme(Intrinsic::SMin), Intrinsic::ReduceSMin),
+    (Combiner::Extreme(Intrinsic::SMax), Intrinsic::ReduceSMax),
+    (Combiner::Extreme(Intrinsic::UMin), Intrinsic::ReduceUMin),
+    (Combiner::Extreme(Intrinsic::UMax), Intrinsic::ReduceUMax),
+    (Combiner::Extreme(Intrinsic::MinNum), Intrinsic::ReduceFMin),
+    (Combiner::Extreme(Intrinsic::MaxNum), Intrinsic::ReduceFMax),
+];
+
 impl Combiner {
     pub const EARLIEST: Self = Self::Extreme(Intrinsic::UMin);
     pub const LATEST: Self = Self::Extreme(Intrinsic::UMax);
@@ -23,21 +40,22 @@ impl Combiner {
             op if op.is_commutative() => Some(Self::Binary(op)),
             Opcode::Call => match func.intrinsic(inst) {
                 kind if kind.is_min_max() => Some(Self::Extreme(kind)),
-                kind @ (Intrinsic::MinNum | Intrinsic::MaxNum) => {
-                    let extreme = Self::Extreme(kind);
-                    head.flags.contains(extreme.flags()).then_some(extreme)
-                }
+                // These pass over NaNs in any order, and may take a signaling one for a quiet one.
+                kind @ (Intrinsic::MinNum | Intrinsic::MaxNum) => Some(Self::Extreme(kind)),
                 _ => None,
             },
             _ => None,
         }
     }
 
+    pub fn of_reducer(kind: Intrinsic) -> Option<Self> {
+        REDUCERS.iter().find(|&&(_, reducer)| reducer == kind).map(|&(combiner, _)| combiner)
+    }
+
     /// The flags that every combining instruction has.
     fn flags(self) -> Flags {
         match self {
             Self::Binary(Opcode::FAdd | Opcode::FMul) => Flags::REASSOC,
-            Self::Extreme(Intrinsic::MinNum | Intrinsic::MaxNum) => Flags::REASSOC | Flags::NNAN | Flags::NSZ,
             _ => Flags::NONE,
         }
     }
@@ -64,22 +82,7 @@ impl Combiner {
 
     /// All lanes of a vector, combined.
     pub fn reduce(self, graph: &mut Graph, vector: NodeId, place: Place) -> NodeId {
-        let reducer = match self {
-            Self::Binary(Opcode::Add) => Intrinsic::ReduceAdd,
-            Self::Binary(Opcode::Mul) => Intrinsic::ReduceMul,
-            Self::Binary(Opcode::And) => Intrinsic::ReduceAnd,
-            Self::Binary(Opcode::Or) => Intrinsic::ReduceOr,
-            Self::Binary(Opcode::Xor) => Intrinsic::ReduceXor,
-            Self::Binary(Opcode::FAdd) => Intrinsic::ReduceFAdd,
-            Self::Binary(Opcode::FMul) => Intrinsic::ReduceFMul,
-            Self::Extreme(Intrinsic::SMin) => Intrinsic::ReduceSMin,
-            Self::Extreme(Intrinsic::SMax) => Intrinsic::ReduceSMax,
-            Self::Extreme(Intrinsic::UMin) => Intrinsic::ReduceUMin,
-            Self::Extreme(Intrinsic::UMax) => Intrinsic::ReduceUMax,
-            Self::Extreme(Intrinsic::MinNum) => Intrinsic::ReduceFMin,
-            Self::Extreme(Intrinsic::MaxNum) => Intrinsic::ReduceFMax,
-            _ => unreachable!("not an operation that `of` finds"),
-        };
+        let &(_, reducer) = REDUCERS.iter().find(|&&(combiner, _)| combiner == self).expect("one that `of` finds");
         let (op, lane) = (Op::Call(reducer, self.flags()), graph[vector].lane);
         match (reducer, self.identity(lane)) {
             (Intrinsic::ReduceFAdd | Intrinsic::ReduceFMul, Some(identity)) => {

@@ -44,7 +44,8 @@ fn scalar_call(kind: Intrinsic) -> Cost {
         _ if kind.is_min_max() => 2,
         Intrinsic::Abs | Intrinsic::UAddSat | Intrinsic::USubSat => 2,
         Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::CopySign => 3,
-        Intrinsic::SAddSat | Intrinsic::SSubSat | Intrinsic::Round => 4,
+        Intrinsic::SCmp | Intrinsic::UCmp => 3,
+        Intrinsic::SAddSat | Intrinsic::SSubSat | Intrinsic::Round | Intrinsic::FpToSiSat | Intrinsic::FpToUiSat => 4,
         Intrinsic::Sqrt | Intrinsic::Minimum | Intrinsic::Maximum => 6,
         Intrinsic::BitReverse => 12,
         _ => 1,
@@ -101,7 +102,12 @@ impl Pricer<'_> {
                 inserted * insertion(node.lane) + Cost::from(has_constants) + Cost::from((node.bits() - 1) / 128)
             }
             &Op::Extract(index) => extraction(node.lane, index),
-            Op::Shuffle(mask) => self.shuffle(node, mask),
+            Op::Count => 3 * Cost::from(self.input(node, 0).lanes.div_ceil(32)),
+            Op::Lookup => registers * if node.lane == TypeId::I8 && node.bits() > 128 { 4 } else { 1 },
+            Op::Shuffle(mask) => {
+                let has_zeros = node.inputs.get(1).is_some_and(|&second| self.graph.as_constant(second) == Some(0));
+                of_shuffle(self.target, node.lane, self.input(node, 0).lanes, mask, has_zeros)
+            }
             Op::Load(_) => registers * if node.inputs.len() > 1 { 2 } else { 1 },
             // Every other lane is taken to be set.
             Op::StoreEach(..) => {
@@ -154,6 +160,8 @@ impl Pricer<'_> {
             Opcode::Mul | Opcode::UDiv | Opcode::URem if by_power_of_two => 1,
             Opcode::Mul => match bits {
                 8 => 6,
+                // These have instructions that widen as they multiply.
+                32 if node.inputs.iter().all(|&input| self.is_short(input)) => 1,
                 32 if has_avx2 => 2,
                 32 => 6,
                 64 if node.inputs.iter().all(|&input| self.is_half_width(input)) => 2,
@@ -183,6 +191,16 @@ impl Pricer<'_> {
     fn is_half_width(&self, id: NodeId) -> bool {
         matches!(self.graph[id].op.opcode(), Opcode::ZExt | Opcode::SExt)
             || self.graph.as_constant(id).is_some_and(|bits| bits < 1 << 31)
+    }
+
+    /// Whether a factor is plainly a signed 16-bit one.
+    fn is_short(&self, id: NodeId) -> bool {
+        let node = &self.graph[id];
+        match node.op.opcode() {
+            Opcode::SExt => lane_bits(self.input(node, 0).lane) <= 16,
+            Opcode::ZExt => lane_bits(self.input(node, 0).lane) <= 8,
+            _ => self.graph.as_constant(id).is_some_and(|bits| bits < 1 << 15),
+        }
     }
 
     fn compare(&self, predicate: Predicate, lane: TypeId) -> Cost {
@@ -248,33 +266,34 @@ impl Pricer<'_> {
         let halvings = vector.lanes.min(self.target.bits / lane_bits(vector.lane)).ilog2();
         (self.registers(vector) - 1) * step + Cost::from(halvings) * (step + 1) + 1
     }
+}
 
-    /// Each register of the result is shuffled out of the registers that it draws on, and blended.
-    fn shuffle(&self, node: &Node, mask: &[u16]) -> Cost {
-        let (bits, source) = (lane_bits(node.lane).max(8), self.input(node, 0));
-        let (per_register, source_lanes) = (self.target.bits / bits, source.lanes);
-        let register_of = |lane: u16| {
-            let (input, lane) = (u32::from(lane) / source_lanes, u32::from(lane) % source_lanes);
-            input * source_lanes.div_ceil(per_register) + lane / per_register
-        };
-        let has_zeros = node.inputs.get(1).is_some_and(|&second| self.graph.as_constant(second) == Some(0));
-        let is_zero = |lane: u16| has_zeros && u32::from(lane) >= source_lanes;
-        let price = |part: &[u16]| {
-            let drawn = part
-                .iter()
-                .filter(|&&lane| !is_zero(lane))
-                .fold(0u64, |set, &lane| set | 1 << (register_of(lane) % 64));
-            let drawn = Cost::from(drawn.count_ones());
-            let stays = |(to, &from): (usize, &u16)| u32::from(from) % source_lanes.min(per_register) == to as u32;
-            let runs = part.chunk_by(|&first, &second| first + 1 == second).count() as Cost;
-            // Bytes and words cannot cross the middle of a register in one step.
-            let is_awkward = bits < 32 && (source.bits() > 128 || !self.target.has_avx2);
-            match () {
-                () if part.iter().enumerate().all(stays) => (drawn - 1).max(0),
-                () if runs <= drawn => (drawn - 1).max(1),
-                () => drawn * (1 + Cost::from(is_awkward)) + drawn - 1,
-            }
-        };
-        mask.chunks(per_register as usize).map(price).sum()
-    }
+/// Each register of the result is shuffled out of the registers that it draws on, and blended. `has_zeros` says that the
+/// second input is zero.
+pub fn of_shuffle(target: Target, lane: TypeId, source_lanes: u32, mask: &[u16], has_zeros: bool) -> Cost {
+    let bits = lane_bits(lane).max(8);
+    let per_register = target.bits / bits;
+    let register_of = |lane: u16| {
+        let (input, lane) = (u32::from(lane) / source_lanes, u32::from(lane) % source_lanes);
+        input * source_lanes.div_ceil(per_register) + lane / per_register
+    };
+    let position = |lane: u16| u32::from(lane) % source_lanes % per_register;
+    let is_zero = |lane: u16| has_zeros && u32::from(lane) >= source_lanes;
+    let price = |part: &[u16]| {
+        let drawn =
+            part.iter().filter(|&&lane| !is_zero(lane)).fold(0u64, |set, &lane| set | 1 << (register_of(lane) % 64));
+        let drawn = Cost::from(drawn.count_ones());
+        let runs = part.chunk_by(|&first, &second| first + 1 == second).count() as Cost;
+        let positions = part.iter().fold(0u64, |set, &lane| set | 1 << position(lane));
+        // Bytes and words cannot cross the middle of a register in one step.
+        let is_awkward = bits < 32 && (source_lanes * lane_bits(lane) > 128 || !target.has_avx2);
+        match () {
+            () if (0..).zip(part).all(|(to, &from)| position(from) == to) => (drawn - 1).max(0),
+            () if runs <= drawn => (drawn - 1).max(1),
+            // Lanes at different places are blended first, and then permuted together.
+            () if bits >= 32 && target.has_avx2 && drawn <= 3 && positions.count_ones() as usize == part.len() => drawn,
+            () => drawn * (1 + Cost::from(is_awkward)) + drawn - 1,
+        }
+    };
+    mask.chunks(per_register as usize).map(price).sum()
 }

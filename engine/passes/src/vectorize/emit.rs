@@ -14,23 +14,14 @@ type Values = SmallVec<[Value; 8]>;
 /// Makes the graph's live nodes, each before the instruction that `locate` gives for its place, and returns their
 /// values by node. Phis get their operands last, so any cycle can be made.
 pub fn emit(func: &mut Func, graph: &Graph, locate: &impl Fn(Place) -> Inst) -> Vec<Value> {
-    let (live, mut values) = (graph.live(), vec![Value::NONE; graph.len()]);
-    let mut work: Vec<NodeId> = live.iter().rev().copied().collect();
-    work.extend(graph.early_loads.iter().rev().filter(|load| live.binary_search(load).is_ok()));
-    while let Some(&id) = work.last() {
+    let (live, mut values) = (graph.schedule(), vec![Value::NONE; graph.len()]);
+    for &id in &live {
         let node = &graph[id];
         let inputs = if matches!(node.op, Op::Phi(_)) { &[] } else { &node.inputs[..] };
-        if let Some(&missing) = inputs.iter().find(|input| values[input.index()].is_none()) {
-            work.push(missing);
-            continue;
-        }
-        work.pop();
-        if values[id.index()].is_none() {
-            let (inputs, first_new): (Values, _) = (inputs.iter().map(|id| values[id.index()]).collect(), func.rows());
-            values[id.index()] = make(&mut Builder::new(func, locate(node.place)), node, &inputs);
-            if let Some(location) = node.location.get() {
-                (first_new..func.rows()).for_each(|row| func.notes_mut(Inst::new(row)).location = location);
-            }
+        let (inputs, first_new): (Values, _) = (inputs.iter().map(|id| values[id.index()]).collect(), func.rows());
+        values[id.index()] = make(&mut Builder::new(func, locate(node.place)), node, &inputs);
+        if let Some(location) = node.location.get() {
+            (first_new..func.rows()).for_each(|row| func.notes_mut(Inst::new(row)).location = location);
         }
     }
     for id in live {
@@ -71,6 +62,23 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
         }
         Op::Build => build(builder, node, ty, inputs),
         Op::Extract(lane) => extract(builder.func, builder.before, inputs[0], lane),
+        Op::Count => {
+            let lanes = builder.func.module.types.lanes(builder.func.ty(inputs[0])).expect("a mask");
+            let bits = builder.func.module.types.int(lanes);
+            let bits = put(builder, Head::new(Opcode::BitCast, bits), inputs);
+            let bits = builder.resize(bits, TypeId::I64, false);
+            let count = builder.intrinsic(Intrinsic::Ctpop, &[bits]);
+            builder.resize(count, ty, false)
+        }
+        // The code generator makes one shuffle of this.
+        Op::Lookup => {
+            let entry = |lane| {
+                let index = extract(builder.func, builder.before, inputs[1], lane);
+                put(builder, Head::new(Opcode::ExtractElement, node.lane), &[inputs[0], index])
+            };
+            let entries: Values = (0..node.lanes).map(entry).collect();
+            build(builder, node, ty, &entries)
+        }
         Op::Shuffle(ref mask) => shuffle(builder, ty, inputs, mask.iter().map(|&lane| lane.into())),
         Op::Load(memory) => match *inputs {
             [address, mask] => {

@@ -75,6 +75,10 @@ pub enum Op {
     /// One scalar input for each lane.
     Build,
     Extract(u32),
+    /// How many lanes of a mask are set.
+    Count,
+    /// `[table, indices]`: for each index, that lane of the table.
+    Lookup,
     /// One input, or two of one type.
     Shuffle(Mask),
     /// `[address]` or `[address, mask]`
@@ -230,6 +234,32 @@ impl Graph {
         found
     }
 
+    /// The live nodes in the order in which they run, each but a phi after its inputs.
+    pub fn schedule(&self) -> Vec<NodeId> {
+        let mut work = self.live();
+        let (mut order, mut is_done) = (Vec::with_capacity(work.len()), vec![false; self.len()]);
+        let early: Vec<NodeId> =
+            self.early_loads.iter().copied().filter(|load| work.binary_search(load).is_ok()).collect();
+        work.reverse();
+        work.extend(early.into_iter().rev());
+        while let Some(&id) = work.last() {
+            let inputs = if matches!(self[id].op, Op::Phi(_)) { &[] } else { &self[id].inputs[..] };
+            if let Some(&missing) = inputs.iter().find(|input| !is_done[input.index()]) {
+                work.push(missing);
+                continue;
+            }
+            work.pop();
+            if !std::mem::replace(&mut is_done[id.index()], true) {
+                order.push(id);
+            }
+        }
+        order
+    }
+
+    pub fn roots(&self) -> &[NodeId] {
+        &self.roots
+    }
+
     /// The bits in the widest vector.
     pub fn widest(&self) -> u32 {
         self.live().into_iter().filter(|&id| self[id].lanes > 1).map(|id| self[id].bits()).max().unwrap_or(0)
@@ -309,21 +339,6 @@ impl Graph {
     pub fn any(&mut self, mask: NodeId, place: Place) -> NodeId {
         let mask = self.freeze(mask, place);
         self.add(Op::Call(Intrinsic::ReduceOr, Flags::NONE), TypeId::I1, 1, &[mask], place)
-    }
-
-    /// A division or remainder of up to 32 bits. Doubles give the exact quotient, have vector instructions, and never trap.
-    pub fn divide_in_doubles(&mut self, op: Opcode, [dividend, divisor]: [NodeId; 2], place: Place) -> NodeId {
-        let is_signed = matches!(op, Opcode::SDiv | Opcode::SRem);
-        let (there, back) = if is_signed { (Opcode::SIToFP, Opcode::FPToSI) } else { (Opcode::UIToFP, Opcode::FPToUI) };
-        let dividend = self.freeze(dividend, place);
-        let [left, right] = [dividend, divisor].map(|input| self.cast(there, input, TypeId::DOUBLE, place));
-        let quotient = self.binary(Opcode::FDiv, left, right, place);
-        let quotient = self.cast(back, quotient, self[dividend].lane, place);
-        if matches!(op, Opcode::SDiv | Opcode::UDiv) {
-            return quotient;
-        }
-        let whole = self.binary(Opcode::Mul, quotient, divisor, place);
-        self.binary(Opcode::Sub, dividend, whole, place)
     }
 
     pub fn select(&mut self, condition: NodeId, arms: [NodeId; 2], place: Place) -> NodeId {

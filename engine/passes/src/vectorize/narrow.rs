@@ -115,10 +115,50 @@ impl Narrower<'_> {
         narrow
     }
 
+    /// The saturating operation and its terms, if a node is a sum or difference that is clamped to the narrow type.
+    fn as_saturating(&self, mut id: NodeId) -> Option<(Intrinsic, [NodeId; 2])> {
+        let (width, bits) = (lane_bits(self.graph[id].lane), lane_bits(self.lane));
+        let (mut floor, mut ceiling) = (None, None);
+        while let Op::Call(kind, _) = self.graph[id].op {
+            let &[inner, bound] = &self.graph[id].inputs[..] else { return None };
+            let is_signed = matches!(kind, Intrinsic::SMin | Intrinsic::SMax);
+            let limit = if matches!(kind, Intrinsic::SMin | Intrinsic::UMin) { &mut ceiling } else { &mut floor };
+            let bound = Int::new(width, self.graph.as_constant(bound)?.into()).signed();
+            let orders_alike = is_signed || self.ranges[inner.index()].is_non_negative();
+            if !kind.is_min_max() || !orders_alike || limit.replace(bound).is_some() {
+                return None;
+            }
+            id = inner;
+        }
+        let (op, [low, high]) = (self.graph[id].op.opcode(), self.ranges[id.index()].bounds(true));
+        let (&[left, right], Opcode::Add | Opcode::Sub) = (&self.graph[id].inputs[..], op) else { return None };
+        let kinds = if op == Opcode::Add {
+            [Intrinsic::UAddSat, Intrinsic::SAddSat]
+        } else {
+            [Intrinsic::USubSat, Intrinsic::SSubSat]
+        };
+        let clamps_to = |signed: bool| {
+            let [least, most] = Range::full(bits).bounds(signed);
+            self.fit(&[left, right], signed)
+                && floor.map_or(low >= least, |floor| floor == least)
+                && ceiling.map_or(high <= most, |ceiling| ceiling == most)
+        };
+        let signed = [false, true]
+            .into_iter()
+            .find(|&signed| floor.or(ceiling).is_some() && width > bits && clamps_to(signed))?;
+        Some((kinds[usize::from(signed)], [left, right]))
+    }
+
     fn make_low_bits(&mut self, id: NodeId) -> NodeId {
         let (node, lane, bits) = (self.graph[id].clone(), self.lane, lane_bits(self.lane));
         let inputs = &node.inputs[..];
         let is_short_shift = || self.ranges[inputs[1].index()].bounds(false)[1] < bits.into();
+        if let Some((kind, terms)) = self.as_saturating(id) {
+            let terms = terms.map(|term| self.low_bits(term));
+            return self.graph.add(Op::Call(kind, Flags::NONE), lane, node.lanes, &terms, node.place);
+        }
+        let by_constant =
+            || self.graph.as_constant(inputs[1]).is_some_and(|divisor| (1..1 << (bits - 1)).contains(&divisor));
         let plain = |op| Some(Op::Apply(Head::new(op, lane)));
         let op = match node.op {
             Op::Const(value) => return self.graph.constant(lane, value, node.place),
@@ -134,6 +174,9 @@ impl Narrower<'_> {
                 Opcode::Shl if is_short_shift() => plain(Opcode::Shl),
                 Opcode::LShr | Opcode::AShr if is_short_shift() && self.fit(&inputs[..1], false) => plain(Opcode::LShr),
                 Opcode::AShr if is_short_shift() && self.fit(&inputs[..1], true) => plain(Opcode::AShr),
+                Opcode::UDiv | Opcode::SDiv if by_constant() && self.fit(&inputs[..1], false) => plain(Opcode::UDiv),
+                Opcode::URem | Opcode::SRem if by_constant() && self.fit(&inputs[..1], false) => plain(Opcode::URem),
+                Opcode::SDiv | Opcode::SRem if by_constant() && self.fit(&inputs[..1], true) => plain(head.op),
                 _ => None,
             },
             Op::Call(kind, _) if kind.is_min_max() && self.fit(inputs, true) => Some(node.op.clone()),

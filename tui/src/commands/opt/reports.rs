@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use irmill_daemon::Failure;
-use irmill_daemon::report::hits::{FunctionRate, ModuleRate};
+use irmill_daemon::report::hits::ModuleRate;
 use irmill_ir::Module;
 use irmill_passes::Stats;
 use regex_lite::Regex;
 
 use crate::commands::write_output;
-use crate::render::remarks::{self, PASSES};
+use crate::render::remarks::{PASSES, Remark};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Args {
     /// Print the time that each pass took
     #[arg(long)]
     time_passes: bool,
-    /// Print what the vectorizers whose names match have vectorized
+    /// Print what the vectorizers and loop passes whose names match have done
     #[arg(long, value_name = "REGEX", value_parser = pass_pattern)]
     pass_remarks: Option<Regex>,
     /// Print what they have not, and why
@@ -50,7 +50,7 @@ fn pass_pattern(text: &str) -> Result<Regex, String> {
     let matches = PASSES.iter().any(|pass| pattern.is_match(pass));
     matches
         .then_some(pattern)
-        .ok_or_else(|| format!("only {} make remarks; -stats counts what other passes do", PASSES.join(" and ")))
+        .ok_or_else(|| format!("only {} make remarks; -stats counts what other passes do", PASSES.join(", ")))
 }
 
 impl Args {
@@ -59,8 +59,11 @@ impl Args {
     }
 
     pub fn make(&self, stats: &Stats, module: &Module) -> Result<(), Failure> {
-        let mut rate = ModuleRate::of(stats, module);
-        let mut text = stats.printed.clone() + &self.remark_lines(&rate);
+        let rate = ModuleRate::of(stats, module);
+        let reshapings = stats.reshapings.iter().map(|reshaping| Remark::of_reshaping(reshaping, module));
+        let mut remarks: Vec<Remark> = reshapings.chain(Remark::of_candidates(&rate)).collect();
+        let mut text = stats.printed.clone();
+        text.extend(remarks.iter().filter(|remark| self.prints(remark)).map(Remark::line));
         if self.stats_json {
             let by_key: BTreeMap<_, _> =
                 counters(stats).map(|(pass, name, count)| (format!("{pass}.{name}"), count)).collect();
@@ -73,28 +76,17 @@ impl Args {
             text += &format!("{milliseconds:>8.3} ms {} ({} runs, {} changed)\n", pass.name, stats.runs, stats.changes);
         }
         terminal::tell(&text);
-        if let Some(filter) = &self.pass_remarks_filter {
-            let keep =
-                |function: &mut FunctionRate| function.candidates.retain(|one| filter.is_match(remarks::pass_of(one)));
-            rate.functions.iter_mut().for_each(keep);
-        }
-        self.pass_remarks_output.iter().try_for_each(|path| write_output(path, remarks::yaml(&rate).as_bytes()))
+        let Some(path) = &self.pass_remarks_output else { return Ok(()) };
+        remarks.retain(|remark| self.pass_remarks_filter.as_ref().is_none_or(|filter| filter.is_match(remark.pass)));
+        write_output(path, remarks.iter().map(Remark::yaml).collect::<String>().as_bytes())
     }
 
-    fn remark_lines(&self, rate: &ModuleRate) -> String {
-        let mut lines = String::new();
-        for (function, candidate) in rate.candidates() {
-            let patterns = match candidate.bits {
-                Some(_) => [&self.pass_remarks, &None],
-                None => [&self.pass_remarks_missed, &self.pass_remarks_analysis],
-            };
-            if patterns.into_iter().flatten().any(|pattern| pattern.is_match(remarks::pass_of(candidate))) {
-                let file = if candidate.line == 0 { "<unknown>" } else { &candidate.file };
-                let (line, column, message) = (candidate.line, candidate.column, remarks::sentence(candidate));
-                lines += &format!("remark: {file}:{line}:{column}: {message} in {}\n", function.function);
-            }
-        }
-        lines
+    fn prints(&self, remark: &Remark) -> bool {
+        let patterns = match remark.has_passed {
+            true => [&self.pass_remarks, &None],
+            false => [&self.pass_remarks_missed, &self.pass_remarks_analysis],
+        };
+        patterns.into_iter().flatten().any(|pattern| pattern.is_match(remark.pass))
     }
 }
 

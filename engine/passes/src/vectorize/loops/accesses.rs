@@ -1,6 +1,7 @@
 //! How a loop's loads and stores move through memory. See [`Accesses`].
 
-use irmill_analysis::alias::{Alias, Location};
+use irmill_analysis::alias::{Alias, Location, is_constant_memory};
+use irmill_analysis::dependence::{Distance, FAR, Subscript, may_meet};
 use irmill_analysis::evolution::{Evolution, Expr, Node};
 use irmill_analysis::loops::Loop;
 use irmill_analysis::pointers::{is_dereferenceable, is_sanitized};
@@ -8,9 +9,12 @@ use irmill_ir::{Align, Block, Func, Inst, Opcode, TypeId};
 use smallvec::SmallVec;
 
 use super::assumptions::Assumptions;
+use super::carried::Carried;
+use super::extents::Reach;
 use super::hoisting::sources;
 use super::shape::Shape;
-use crate::vectorize::target::lane_bytes;
+use super::tables::Table;
+use crate::vectorize::target::{Target, lane_bytes};
 use crate::vectorize::{Reason, require};
 
 /// The most loads and stores in a loop.
@@ -47,8 +51,15 @@ pub struct Access {
     pub stream: Option<(usize, i64)>,
     /// The accesses that become one wide one with it, in the order of their addresses. Empty if there is no such one.
     pub group: SmallVec<[u8; 8]>,
+    /// How many bytes before the first of its group that one starts.
+    pub lead: i64,
+    /// The table that it reads, if that is constant and fits a register.
+    pub table: Option<Table>,
     /// The access in whose turn it is done.
     pub turn: usize,
+    /// When that turn comes.
+    pub rank: usize,
+    pub subscript: Option<Subscript>,
     /// Whether it is a load that reads nothing that the loop has stored.
     pub is_free: bool,
     /// Whether a store of another type may overwrite what it has read.
@@ -76,6 +87,7 @@ impl Accesses {
         alias: &mut Alias,
         assumptions: &mut Assumptions,
         shape: &Shape,
+        carried: &Carried,
     ) -> Result<Self, Reason> {
         let mut accesses =
             Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new(), retypings: Vec::new() };
@@ -85,7 +97,7 @@ impl Accesses {
         require(accesses.all.len() <= MAX_ACCESSES, "the loop is too large")?;
         let loops = evolution.loops().clone();
         for &block in loops.blocks(shape.id).iter().filter(|&&block| block != shape.header && !shape.is_masked(block)) {
-            accesses.merge_arms(func, block);
+            accesses.merge_arms(func, block, |store| carried.final_stores.iter().any(|&(other, _)| other == store));
         }
         accesses.dissolve_groups();
         accesses.find_conflicts(func, evolution, alias, shape);
@@ -101,11 +113,19 @@ impl Accesses {
         Ok(accesses)
     }
 
-    fn find_conflicts(&mut self, func: &Func, evolution: &Evolution, alias: &mut Alias, shape: &Shape) {
+    fn find_conflicts(&mut self, func: &Func, evolution: &mut Evolution, alias: &mut Alias, shape: &Shape) {
         for second in 0..self.all.len() {
             for first in 0..second {
                 let [ours, theirs] = [first, second].map(|index| &self.all[index]);
-                if !(ours.is_store || theirs.is_store) || !alias.may_overlap(func, ours.location, theirs.location) {
+                let is_constant = |load: &Access| !load.is_store && is_constant_memory(func, load.location.pointer);
+                if !(ours.is_store || theirs.is_store)
+                    || is_constant(ours)
+                    || is_constant(theirs)
+                    || !alias.may_overlap(func, ours.location, theirs.location)
+                {
+                    continue;
+                }
+                if ours.may_meet(func, evolution, theirs, (shape.id, -FAR..=FAR)) == Some(false) {
                     continue;
                 }
                 // In a nest, no load can be done ahead of all stores.
@@ -141,6 +161,12 @@ impl Accesses {
         self.conflicts.iter().map(pairs).chain(self.retypings.iter().map(pairs).filter(stores_first))
     }
 
+    /// The pairs of a load and a store that may touch the same memory, whatever their types.
+    pub fn loads_and_stores(&self) -> impl Iterator<Item = [&Access; 2]> {
+        let pairs = self.conflicts.iter().chain(&self.retypings).map(|list| list.map(|index| &self.all[index]));
+        pairs.filter(|[first, second]| first.is_store != second.is_store)
+    }
+
     fn add(
         &mut self,
         func: &mut Func,
@@ -149,7 +175,8 @@ impl Accesses {
         shape: &Shape,
         inst: Inst,
     ) -> Option<()> {
-        let ((pointer, ty), location) = (func.access(inst)?, Location::of(func, inst)?.in_any_iteration());
+        let ((pointer, ty), location) = (func.access(inst)?, Location::of(func, inst)?);
+        let tags = if shape.declares_scopes { location.tags.without_scopes() } else { location.tags };
         let address = evolution.seen_from(func, pointer, func.block_of(inst));
         let address = address.map(|plain| assumptions.affine_form(func, evolution, shape.id, plain).unwrap_or(plain));
         let motion = address.and_then(|address| motion(evolution, address, shape.id));
@@ -167,21 +194,26 @@ impl Accesses {
             stride: motion.map(|(_, stride)| stride),
             stream,
             group: SmallVec::new(),
+            lead: 0,
+            table: Table::read_by(func, inst).filter(|_| motion.is_none()),
             turn: self.all.len(),
+            rank: self.all.len(),
+            subscript: address.and_then(|address| Subscript::of(evolution, address, lane_bytes(ty)?, shape.id)),
             is_free: !is_store,
             may_be_retyped: false,
             arms: SmallVec::new(),
             arms_meet: None,
             location: Location {
                 pointer: address.and_then(|address| evolution.base(address)).unwrap_or(pointer),
-                ..location
+                size: None,
+                tags,
             },
         });
         Some(())
     }
 
     /// If every way into a block ends by storing to the same address, lets the last store stand for all.
-    fn merge_arms(&mut self, func: &Func, block: Block) -> Option<()> {
+    fn merge_arms(&mut self, func: &Func, block: Block, is_final: impl Fn(Inst) -> bool) -> Option<()> {
         let last_in = |from| {
             let index = self.all.iter().rposition(|access| func.block_of(access.inst) == from)?;
             (func.jump_target(from).is_some() && self.all[index].is_store && self.all[index].is_masked).then_some(index)
@@ -190,7 +222,9 @@ impl Accesses {
         let kept = *indices.iter().max()?;
         let facts = |access: &Access| (access.stream, access.ty, func.head(access.inst), access.location.tags);
         let agree = indices.iter().all(|&index| facts(&self.all[index]) == facts(&self.all[kept]));
-        (agree && self.all[kept].stream.is_some()).then_some(())?;
+        if !agree || self.all[kept].stream.is_none() || indices.iter().any(|&index| is_final(self.all[index].inst)) {
+            return None;
+        }
         let arms: SmallVec<[Inst; 2]> = indices.iter().map(|&index| self.all[index].inst).collect();
         let store = &mut self.all[kept];
         (store.arms, store.arms_meet, store.is_masked) = (arms.clone(), Some(block), false);
@@ -221,7 +255,7 @@ impl Accesses {
                     .zip(load.stride.filter(|stride| (1..=PAGE_BYTES).contains(stride)))
                     .is_some_and(fits)
         };
-        !load.is_store && shape.runs_whole && !is_sanitized(func) && self.all.iter().any(encloses)
+        !load.is_store && shape.may_read_ahead(func) && self.all.iter().any(encloses)
     }
 
     /// The access's group, or else itself.
@@ -231,7 +265,7 @@ impl Accesses {
 
     /// Accesses are done in the order of this.
     pub fn moment(&self, access: &Access) -> Option<usize> {
-        (!self.members(access).any(|member| member.is_hoisted)).then_some(access.turn)
+        (!self.members(access).any(|member| member.is_hoisted)).then_some(access.rank)
     }
 
     /// Whether a conditional load is harmless in every iteration.
@@ -260,8 +294,7 @@ impl Accesses {
     /// the last. A group of loads may have gaps, but the wide load must not pass what the next iteration is sure to read.
     pub fn form_groups(&mut self, func: &Func, shape: &Shape) {
         let is_plain = |access: &Access| !shape.is_nest && !access.is_masked && shape.tested_exits.is_empty();
-        let may_skip =
-            |leader: &Access| shape.runs_whole && !is_sanitized(func) && !shape.is_masked(func.block_of(leader.inst));
+        let may_skip = shape.may_read_ahead(func);
         let mut order: SmallVec<[u8; 16]> = (0..self.all.len() as u8).collect();
         order.retain(|&mut index| {
             let access = &self.all[usize::from(index)];
@@ -289,13 +322,40 @@ impl Accesses {
             (members, rest) = rest.split_at(rest.iter().take_while(belongs).count());
             let is_full = members.len() as i64 * leader.size == stride;
             let turn = if leader.is_store { members.iter().max() } else { members.iter().min() };
-            if let Some(&turn) = turn.filter(|_| is_full || !leader.is_store && may_skip(leader)) {
+            // With gaps, the wide load starts at an access that every iteration does.
+            let last = &self.all[usize::from(members[members.len() - 1])];
+            let lead_from = |sure: &Access| {
+                let fits = |lead: &i64| *lead >= 0 && lead % leader.size == 0;
+                let reach = last.distance_from(sure)? + last.size;
+                leader
+                    .distance_from(sure)
+                    .filter(fits)
+                    .filter(|_| reach <= stride && !shape.is_masked(func.block_of(sure.inst)))
+            };
+            let gapped = || self.all.iter().filter_map(lead_from).min().filter(|_| !leader.is_store && may_skip);
+            if let Some((&turn, lead)) = turn.zip(is_full.then_some(0).or_else(gapped)) {
                 for &index in members {
                     let access = &mut self.all[usize::from(index)];
-                    (access.group, access.turn) = (members.into(), turn.into());
+                    (access.group, access.lead, access.turn, access.rank) =
+                        (members.into(), lead, turn.into(), turn.into());
                 }
             }
         }
+    }
+
+    /// How many like values an iteration stores side by side, if they fill 128 bits or more, and otherwise one.
+    pub fn packable_stores(&self, func: &Func, target: Target) -> u32 {
+        let stores = || self.all.iter().filter(|access| access.is_store && !access.is_masked);
+        let run_from = |first: &Access| {
+            let kind = |store: &Access| (store.ty, func.op_of(func.operand(store.inst, 0)));
+            let has = |lane: &i64| {
+                stores()
+                    .any(|other| other.distance_from(first) == Some(lane * first.size) && kind(other) == kind(first))
+            };
+            let lanes = 1 << (1 + (1..i64::from(target.bits) / 8 / first.size).take_while(has).count()).ilog2();
+            (lanes * first.size >= 16).then_some(lanes as u32)
+        };
+        stores().filter(|store| !store.is_consecutive()).filter_map(run_from).max().unwrap_or(1)
     }
 
     pub fn has_groups(&self) -> bool {
@@ -304,7 +364,7 @@ impl Accesses {
 
     pub fn dissolve_groups(&mut self) {
         for (index, access) in self.all.iter_mut().enumerate() {
-            (access.group, access.turn) = (SmallVec::new(), index);
+            (access.group, access.turn, access.rank) = (SmallVec::new(), index, index);
         }
     }
 
@@ -320,6 +380,16 @@ impl Accesses {
 }
 
 impl Access {
+    /// Whether another access can touch the same bytes, some iterations later.
+    pub fn may_meet(&self, func: &Func, evolution: &mut Evolution, other: &Self, distance: Distance) -> Option<bool> {
+        may_meet(func, evolution, [self.subscript.as_ref()?, other.subscript.as_ref()?], &[distance])
+    }
+
+    /// The bytes that it may touch in the whole loop.
+    pub fn reach(&self) -> Option<Reach> {
+        Some(Reach { inst: self.inst, address: self.address?, size: self.size, is_indexed: self.stride.is_none() })
+    }
+
     pub fn is_consecutive(&self) -> bool {
         self.stride.map(i64::abs) == Some(self.size)
     }

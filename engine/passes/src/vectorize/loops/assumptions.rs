@@ -1,13 +1,19 @@
 //! What a vector loop takes for granted, and has checked before it runs. See [`Assumptions`].
 
-use irmill_analysis::evolution::{Evolution, Expr, Node, Parts, Recurrence, Span};
+use irmill_analysis::evolution::{Evolution, Expr, Node, Parts, Recurrence, Span, entry_and_next};
 use irmill_analysis::loops::Loop;
 use irmill_analysis::pointers::is_speculatable_load;
-use irmill_ir::{Block, Func, Inst, Int, Opcode, Predicate, Value};
+use irmill_ir::{Block, Flags, Func, Inst, Int, Opcode, Predicate, Value};
 use smallvec::SmallVec;
+
+use crate::edit::Builder;
+use crate::induction::Expander;
 
 /// The most back edges that are counted on where the count is only a bound. No distance in bytes overflows below it.
 pub const MAX_COUNT: i128 = (1 << 31) - 1;
+
+/// How many levels of operations may lie between a fixed value and the loads that it comes from.
+const MAX_DEPTH: u32 = 5;
 
 /// The vector loop may run only if `distance` is at least `limit`, both read as unsigned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,24 +35,112 @@ impl Check {
     }
 }
 
-/// Two things make addresses and counts affine that are not so in general: that a narrow counter does not wrap, and
-/// that a load from a fixed address always gives the same. The overlap checks see to the second.
+/// The checks whose outcome is not known, each once. `None` if one is sure to fail.
+pub fn open_checks(evolution: &Evolution, checks: Checks) -> Option<Checks> {
+    let mut open = Checks::new();
+    for check in checks {
+        match open.contains(&check).then_some(true).or_else(|| check.outcome(evolution)) {
+            Some(true) => {}
+            Some(false) => return None,
+            None => open.push(check),
+        }
+    }
+    Some(open)
+}
+
+/// Whether all checks pass, computed before `end`.
+pub fn expand_checks(
+    func: &mut Func,
+    evolution: &mut Evolution,
+    expander: &mut Expander,
+    checks: &[Check],
+    end: Inst,
+) -> Option<Value> {
+    let mut is_safe = Value::TRUE;
+    for check in checks {
+        let distance = expander.expand(func, evolution, check.distance)?;
+        let limit = expander.expand(func, evolution, check.limit)?;
+        let mut builder = Builder::new(func, end);
+        let is_apart = builder.compare(Predicate::Uge, distance, limit);
+        is_safe = builder.binary(Opcode::And, Flags::NONE, is_apart, is_safe);
+    }
+    // A pointer that no iteration goes through may be undefined.
+    Some(Builder::new(func, end).freeze(is_safe))
+}
+
+/// Three things make addresses and counts simple that are not so in general: that a narrow counter does not wrap, that an
+/// unknown stride is one, and that a load from a fixed address always gives the same. The overlap checks see to the last.
 #[derive(Default)]
 pub struct Assumptions {
     /// The count of back edges may exceed none of these.
     pub limits: SmallVec<[Expr; 2]>,
     pub checks: Checks,
-    /// Loads in the preheader, which stand for those of the loop from the same address.
+    /// Values of the loop that are taken never to change, each with what stands for it in the preheader.
+    fixed: SmallVec<[(Value, Value); 2]>,
+    /// The instructions that were put there.
     pub copies: SmallVec<[Inst; 2]>,
+    /// The numbers that are taken to be one.
+    units: SmallVec<[Expr; 2]>,
 }
 
 impl Assumptions {
+    /// Takes the unknown strides of an innermost loop to be one element, as callers mostly pass. Says whether there are any.
+    pub fn assume_unit_strides(&mut self, func: &Func, evolution: &mut Evolution, id: Loop) -> bool {
+        let loops = evolution.loops().clone();
+        for inst in loops.insts(func, id) {
+            let Some((pointer, ty)) = func.access(inst) else { continue };
+            let Some(Recurrence { start, step, .. }) = evolution.affine(func, pointer, id) else { continue };
+            let (bytes, mut unit) = evolution.split_coefficient(step);
+            while let Node::Cast(Opcode::SExt | Opcode::ZExt, source) = *evolution.node(unit) {
+                unit = source;
+            }
+            // Where an outer loop goes along a row, this one goes down a column. And a stride that bounds the loop is a row's.
+            let is_column =
+                evolution.as_recurrence(start).is_some_and(|outer| evolution.as_const(outer.step).is_some());
+            let is_bound = evolution.counts(func, id).exact.is_some_and(|count| {
+                evolution.any_part(count, &|part| part == unit)
+                    && !evolution.any_part(count, &|part| matches!(evolution.node(part), Node::UDiv(..)))
+            });
+            let is_element = func.module.types.store_size(ty) == Some(bytes.signed().unsigned_abs() as u64);
+            if is_element
+                && matches!(evolution.node(unit), Node::Value(_))
+                && !is_column
+                && !is_bound
+                && !self.units.contains(&unit)
+            {
+                let excess = evolution.add_int(unit, -1);
+                self.checks.push(Check::at_most(evolution, excess, 0));
+                self.units.push(unit);
+            }
+        }
+        !self.units.is_empty()
+    }
+
+    /// An expression with the strides that are assumed. It recurses no deeper than the expression is large.
+    pub fn with_units(&self, evolution: &mut Evolution, expr: Expr) -> Expr {
+        if self.units.is_empty() || !evolution.any_part(expr, &|part| self.units.contains(&part)) {
+            return expr;
+        }
+        let (node, width) = (evolution.node(expr).clone(), evolution.width(expr));
+        let parts: Parts = node.parts().into_iter().map(|part| self.with_units(evolution, part)).collect();
+        match node {
+            Node::Value(_) | Node::Const(_) => evolution.int(expr, 1),
+            Node::Cast(op, _) => evolution.resize(parts[0], op == Opcode::SExt, width, &[]),
+            Node::Sum(_) => evolution.sum(&parts),
+            Node::Product(_) => evolution.product(&parts),
+            Node::UDiv(..) => evolution.udiv(parts[0], parts[1]),
+            Node::Extreme(kind, ..) => evolution.extreme(kind, parts[0], parts[1], &[]),
+            Node::Recurrence(Recurrence { of, .. }) => evolution.recurrence(of, parts[0], parts[1]),
+        }
+    }
+
     /// A value of an innermost loop as an invariant or an affine recurrence, if the assumptions can make it one.
     pub fn affine_form(&mut self, func: &mut Func, evolution: &mut Evolution, id: Loop, expr: Expr) -> Option<Expr> {
+        let expr = self.with_units(evolution, expr);
         let is_affine =
             |evolution: &Evolution, expr| evolution.is_invariant(expr, id) || evolution.as_affine(expr, id).is_some();
         let is_obstacle = |part| match *evolution.node(part) {
-            Node::Value(value) => !evolution.is_invariant(part, id) && !is_fixed_load(func, evolution, id, value),
+            Node::Value(value) => !evolution.is_invariant(part, id) && !is_fixed(func, evolution, id, value, MAX_DEPTH),
             _ => false,
         };
         if is_affine(evolution, expr) {
@@ -71,9 +165,9 @@ impl Assumptions {
         let parts = node.parts().into_iter().map(|part| self.rewrite(func, evolution, id, part));
         let parts: Parts = parts.collect::<Option<_>>()?;
         Some(match node {
-            Node::Value(load) => {
-                let copy = self.copy_of(func, evolution.loops().preheader(func, id)?, load.as_inst()?);
-                evolution.of(func, copy.into())?
+            Node::Value(value) => {
+                let copy = self.first_value(func, evolution, id, value)?;
+                evolution.seen_from(func, copy, evolution.loops().header(id))?
             }
             Node::Cast(op, _) => {
                 let cast = evolution.resize(parts[0], op == Opcode::SExt, width, &[]);
@@ -90,13 +184,34 @@ impl Assumptions {
         })
     }
 
-    fn copy_of(&mut self, func: &mut Func, preheader: Block, load: Inst) -> Inst {
-        let known = self.copies.iter().copied().find(|&copy| func.access(copy) == func.access(load));
-        known.unwrap_or_else(|| {
-            let (end, head, address) = (func.terminator(preheader), func.head(load), func.operand(load, 0));
-            self.copies.push(func.insert(end, head, &[address]));
-            self.copies[self.copies.len() - 1]
-        })
+    /// What a value for which [`is_fixed`] holds is in the first iteration, computed in the preheader.
+    fn first_value(&mut self, func: &mut Func, evolution: &mut Evolution, id: Loop, value: Value) -> Option<Value> {
+        let loops = evolution.loops().clone();
+        let Some(inst) = value.as_inst().filter(|_| !loops.is_invariant(func, id, value)) else { return Some(value) };
+        if let Some(&(_, known)) = self.fixed.iter().find(|&&(other, _)| other == value) {
+            return Some(known);
+        }
+        let first = if func.op(inst) == Opcode::Phi {
+            let (entry, next) = entry_and_next(func, &loops, inst, id)?;
+            let next = self.first_value(func, evolution, id, next)?;
+            let [ours, theirs] = [entry, next]
+                .map(|side| evolution.seen_from(func, side, loops.header(id)).map(|side| evolution.address(side)));
+            let difference = evolution.sub(ours?, theirs?);
+            self.checks.push(Check::at_most(evolution, difference, 0));
+            entry
+        } else {
+            let operands =
+                func.copy_operands(inst).into_iter().map(|operand| self.first_value(func, evolution, id, operand));
+            let operands: SmallVec<[Value; 4]> = operands.collect::<Option<_>>()?;
+            let (end, head) = (func.terminator(loops.preheader(func, id)?), func.head(inst));
+            let twin =
+                self.copies.iter().copied().find(|&copy| func.head(copy) == head && *func.operands(copy) == *operands);
+            let copy = twin.unwrap_or_else(|| func.insert(end, head, &operands));
+            self.copies.push(copy);
+            copy.into()
+        };
+        self.fixed.push((value, first));
+        Some(first)
     }
 
     /// The extension of a recurrence. Bytes that wrap are mostly meant to.
@@ -124,12 +239,37 @@ impl Assumptions {
     }
 }
 
-/// Whether a value is loaded from one address in all iterations, and may be loaded before the first.
-fn is_fixed_load(func: &Func, evolution: &Evolution, id: Loop, value: Value) -> bool {
-    func.def(value, Opcode::Load).is_some_and(|load| {
-        evolution.loops().is_invariant(func, id, func.operand(load, 0))
-            && (runs_in_first_iteration(func, evolution, id, func.block_of(load)) || is_speculatable_load(func, load))
-    })
+/// Whether a value is the same in all iterations unless a store changes what is loaded for it, and may be computed before
+/// the first. A phi that hands such a load on to the next iteration must also start with its value.
+fn is_fixed(func: &Func, evolution: &Evolution, id: Loop, value: Value, depth: u32) -> bool {
+    let loops = evolution.loops();
+    let Some(inst) = value.as_inst().filter(|_| !loops.is_invariant(func, id, value)) else { return true };
+    let is_fixed = |input| depth > 0 && is_fixed(func, evolution, id, input, depth - 1);
+    let is_sure = || runs_in_first_iteration(func, evolution, id, func.block_of(inst));
+    match func.op(inst) {
+        Opcode::Load if loops.is_invariant(func, id, func.operand(inst, 0)) => {
+            is_sure() || is_speculatable_load(func, inst)
+        }
+        // It is done before the checks, so no store may have had a chance to change its address.
+        Opcode::Load => {
+            let mut earlier = loops.insts(func, id).take_while(|&other| other != inst);
+            is_fixed(func.operand(inst, 0)) && is_sure() && earlier.all(|other| !func.may_write(other))
+        }
+        Opcode::Phi => {
+            let is_reloaded = |(entry, next)| {
+                matches!(func.op_of(entry), Opcode::Load | Opcode::Phi)
+                    && func.op_of(next) == Opcode::Load
+                    && !loops.is_invariant(func, id, next)
+                    && is_fixed(next)
+            };
+            func.block_of(inst) == loops.header(id) && entry_and_next(func, loops, inst, id).is_some_and(is_reloaded)
+        }
+        op => {
+            (op.is_cast() || op.is_binary() || op == Opcode::Gep)
+                && func.is_speculatable(inst)
+                && func.operands(inst).iter().copied().all(is_fixed)
+        }
+    }
 }
 
 /// For a loop without calls or inner loops.

@@ -1,23 +1,27 @@
 //! What a loop's header phis carry from one iteration to the next. See [`Carried`].
 
 use irmill_analysis::evolution::{Evolution, Recurrence};
-use irmill_analysis::loops::Loops;
-use irmill_ir::{Flags, Func, Inst, Intrinsic, Opcode, Value};
+use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::best::{self, Best};
 use super::shape::{Shape, is_used_after};
 use crate::vectorize::combiner::Combiner;
-use crate::vectorize::target::lane_bits;
+use crate::vectorize::target::{Target, lane_bits};
 use crate::vectorize::{Reason, require};
 
 pub const NO_PATTERN: Reason = "a value depends on the iteration before";
+
+/// The most edges that are followed from a phi to a store.
+const MAX_STEPS: u32 = 32;
 
 #[derive(Clone, Copy)]
 pub enum Role {
     Induction(Recurrence),
     /// Each lane combines a share of the terms.
     Reduction(Combiner),
+    /// It counts the iterations in which something holds, and is wider than the data. The lanes' masks are counted.
+    Count,
     /// It keeps its start until some iteration sets it to this invariant value.
     Flag(Value),
     /// It keeps what the latest iteration that set it gave it, which may always be this one value.
@@ -52,7 +56,7 @@ pub struct Carried {
 }
 
 impl Carried {
-    pub fn of(func: &Func, evolution: &mut Evolution, shape: &Shape) -> Result<Self, Reason> {
+    pub fn of(func: &Func, evolution: &mut Evolution, shape: &Shape, target: Target) -> Result<Self, Reason> {
         let (loops, mut carried) = (evolution.loops().clone(), Self::default());
         let bests: SmallVec<[_; 2]> =
             func.phis(shape.header).filter_map(|phi| best::recognize(func, &loops, shape, phi)).flatten().collect();
@@ -66,15 +70,31 @@ impl Carried {
                         role
                     }
                     (_, Some(recurrence)) => Role::Induction(recurrence),
-                    _ => carried.classify(func, &loops, shape, phi)?,
+                    _ => carried.classify(func, evolution, shape, phi)?,
                 };
-            carried.phis.push((phi, role));
+            let is_sum = matches!(role, Role::Reduction(Combiner::Binary(Opcode::Add)));
+            let counts = is_sum
+                && target.has_avx2
+                && carried.chains.last().is_some_and(|(_, chain)| is_count(func, shape, chain));
+            carried.phis.push((phi, if counts { Role::Count } else { role }));
         }
         Ok(carried)
     }
 
     pub fn role(&self, phi: Inst) -> Option<Role> {
         self.phis.iter().find(|(other, _)| *other == phi).map(|&(_, role)| role)
+    }
+
+    pub fn role_of(&self, value: Value) -> Option<Role> {
+        self.role(value.as_inst()?)
+    }
+
+    /// Whether doing an iteration twice leaves the phis' results as they are.
+    pub fn may_repeat(&self) -> bool {
+        self.phis.iter().all(|&(_, role)| match role {
+            Role::Reduction(combiner) => combiner.identity(TypeId::I64).is_none(),
+            _ => matches!(role, Role::Induction(_) | Role::Flag(_)),
+        })
     }
 
     pub fn has(&self, test: impl Fn(Role) -> bool) -> bool {
@@ -85,14 +105,16 @@ impl Carried {
         self.chains.iter().any(|(other, chain)| *other == phi && chain.contains(&value))
     }
 
-    fn classify(&mut self, func: &Func, loops: &Loops, shape: &Shape, phi: Inst) -> Result<Role, Reason> {
-        let [_, next] = shape.entry_and_next(func, phi);
+    fn classify(&mut self, func: &Func, evolution: &Evolution, shape: &Shape, phi: Inst) -> Result<Role, Reason> {
+        let ([_, next], loops) = (shape.entry_and_next(func, phi), &**evolution.loops());
         let mut chain: Chain = smallvec![phi.into()];
         let is_header_phi = |inst| func.op(inst) == Opcode::Phi && func.block_of(inst) == shape.header;
         let is_final_store = |inst| {
-            (func.op(inst), func.operands(inst).first()) == (Opcode::Store, Some(&next))
+            func.op(inst) == Opcode::Store
                 && loops.is_invariant(func, shape.id, func.operand(inst, 1))
-                && !(shape.is_masked(func.block_of(inst)) || shape.is_nest || shape.has_test())
+                && !(shape.is_nest || shape.has_test())
+                && loops.contains(shape.id, func.block_of(inst))
+                && follows_store(func, evolution.dom(), [phi, inst], (next, shape.latch), &mut { MAX_STEPS })
         };
         for &inst in shape.insts.iter().filter(|&&inst| !is_header_phi(inst) && !is_final_store(inst)) {
             if func.operands(inst).iter().any(|operand| chain.contains(operand)) {
@@ -117,17 +139,36 @@ impl Carried {
         let role = reduced.or_else(|reason| linear(func, shape, &chain, next, is_unseen).ok_or(reason))?;
         if !matches!(role, Role::RunningSum | Role::Geometric(_)) {
             self.partial.extend(members.clone());
-            self.final_stores.extend(
-                func.users(next)
-                    .filter(|&user| shape.insts.contains(&user) && is_final_store(user))
-                    .map(|store| (store, phi)),
-            );
+            self.final_stores
+                .extend(shape.insts.iter().filter(|&&inst| is_final_store(inst)).map(|&store| (store, phi)));
             self.needs_remainder |=
                 members.clone().any(|inst| inst.value() != next && is_used_after(func, loops, shape.id, inst));
         }
         self.chains.push((phi, chain));
         Ok(role)
     }
+}
+
+/// Whether a value, at the end of a block, is what a store has written in this iteration, and is the phi if it has not run.
+fn follows_store(
+    func: &Func,
+    dom: &DomTree,
+    pair @ [phi, store]: [Inst; 2],
+    (value, at): (Value, Block),
+    steps: &mut u32,
+) -> bool {
+    let (header, home) = (func.block_of(phi), func.block_of(store));
+    *steps = steps.saturating_sub(1);
+    if *steps == 0 || dom.dominates(home, at) {
+        return *steps > 0 && value == func.operand(store, 0);
+    }
+    if value == phi.into() {
+        return at == header || func.predecessors(at).all(|from| follows_store(func, dom, pair, (value, from), steps));
+    }
+    func.def(value, Opcode::Phi).is_some_and(|merge| {
+        dom.position(home) < dom.position(func.block_of(merge))
+            && func.incoming(merge).all(|edge| follows_store(func, dom, pair, edge, steps))
+    })
 }
 
 /// The role of a phi for which each lane can do a share of the iterations, with the loop's own instructions.
@@ -147,6 +188,33 @@ fn shared_out(func: &Func, shape: &Shape, chain: &[Value]) -> Result<Role, Reaso
         Role::Latest(Some(only)) if func.as_int(only).is_some() => Ok(Role::Flag(only)),
         role => Ok(role),
     }
+}
+
+/// Whether a sum gains at most one in each iteration, and its lanes would be wider than some that are loaded.
+fn is_count(func: &Func, shape: &Shape, chain: &[Value]) -> bool {
+    let mut steps = chain[1..]
+        .iter()
+        .filter_map(|value| value.as_inst())
+        .filter(|&inst| !matches!(func.op(inst), Opcode::Phi | Opcode::Select));
+    let is_narrower =
+        |&inst: &Inst| func.op(inst) == Opcode::Load && lane_bits(func.ty(inst)) < lane_bits(func.ty(chain[0]));
+    !shape.is_nest
+        && steps.next().is_some_and(|add| counted_condition(func, chain[0], add).is_some())
+        && steps.next().is_none()
+        && shape.insts.iter().any(is_narrower)
+}
+
+/// The condition on which an instruction adds one to a phi, if that is all that it can do.
+pub fn counted_condition(func: &Func, phi: Value, add: Inst) -> Option<Value> {
+    let term = match (func.op(add), func.operands(add)) {
+        (Opcode::Add, &[left, right]) if left == phi => right,
+        (Opcode::Add, &[left, right]) if right == phi => left,
+        _ => return None,
+    };
+    if func.as_int(term).is_some_and(|int| int.is_one()) {
+        return Some(Value::TRUE);
+    }
+    Some(func.operand(func.def(term, Opcode::ZExt)?, 0)).filter(|&condition| func.ty(condition) == TypeId::I1)
 }
 
 /// The role of an integer phi whose next value is a multiple of it plus something else.

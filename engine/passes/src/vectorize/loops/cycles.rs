@@ -4,7 +4,7 @@ use irmill_analysis::evolution::Recurrence;
 use irmill_ir::{Inst, Int, Opcode, Predicate, TypeId, Value};
 
 use super::best::Best;
-use super::carried::{NO_PATTERN, Role};
+use super::carried::{NO_PATTERN, Role, counted_condition};
 use super::widen::{Built, Key, Widener};
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::graph::{Inputs, NodeId, Op, Place};
@@ -16,6 +16,14 @@ const MAX_RECOMPUTED: u32 = 2;
 
 impl Widener<'_, '_> {
     pub fn induction(&mut self, Recurrence { start, step, .. }: Recurrence, ty: TypeId) -> Built {
+        if self.overlaps {
+            let (first, step) = (self.progress(start, step)?, self.invariant(step)?);
+            let (top, lanes) = (Place::Body(self.shape.header), self.lanes);
+            let (first, step) = (self.graph.splat(first, lanes, top), self.graph.splat(step, lanes, Place::Setup));
+            let numbers = self.constants(self.graph[step].lane, 0..lanes.into());
+            let offsets = self.graph.binary(Opcode::Mul, numbers, step, Place::Setup);
+            return Ok(self.graph.advance(first, offsets, top));
+        }
         let leap = self.evolution.mul_int(step, self.lanes.into());
         let scalars =
             [self.at_iteration(start, step, self.begun, Place::Setup)?, self.invariant(step)?, self.invariant(leap)?];
@@ -47,7 +55,7 @@ impl Widener<'_, '_> {
         self.shape.entry_and_next(self.func, phi)[1]
     }
 
-    fn open_cycle(&mut self, first: NodeId, ty: TypeId) -> NodeId {
+    pub fn open_cycle(&mut self, first: NodeId, ty: TypeId) -> NodeId {
         let phi = self.graph.phi(ty, self.lanes, Place::Body(self.shape.header));
         self.graph.add_incoming(phi, first, Place::Setup);
         phi
@@ -95,10 +103,10 @@ impl Widener<'_, '_> {
         Ok(self.cycles.iter().find(|(other, _)| *other == phi).expect("the cycle was opened").1)
     }
 
-    /// A value of a phi's cycle with the phi taken out. For a `Latest` that is whether it has been set, and otherwise
+    /// A value of a phi's cycle with the phi taken out. For a `Latest` or `Count` that is whether it has changed, and otherwise
     /// what it would be if the phi were zero.
     fn without_phi(&mut self, phi: Inst, value: Value) -> Built {
-        let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_)));
+        let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_) | Role::Count));
         let Some(inst) = value.as_inst().filter(|_| self.carried.is_computed_from(phi, value)) else {
             return self.wide(if is_latest { Value::TRUE } else { value });
         };
@@ -109,6 +117,9 @@ impl Widener<'_, '_> {
             } else if op == Opcode::Phi {
                 return this
                     .blend(func.block_of(inst), func.incoming(inst).collect(), |this, arm| this.without_phi(phi, arm));
+            }
+            if is_latest && let Some(condition) = counted_condition(func, phi.into(), inst) {
+                return this.wide(condition);
             }
             let mut operand = |index| this.without_phi(phi, func.operand(inst, index));
             if op == Opcode::Select {
@@ -126,8 +137,7 @@ impl Widener<'_, '_> {
 
     /// An operation that is done ahead of the loop if its inputs are.
     fn arithmetic(&mut self, op: Opcode, left: NodeId, right: NodeId) -> NodeId {
-        let is_early = [left, right].iter().all(|&input| self.graph[input].place == Place::Setup);
-        self.graph.binary(op, left, right, if is_early { Place::Setup } else { self.end() })
+        self.graph.binary(op, left, right, self.earliest(&[left, right], self.end()))
     }
 
     /// The terms are summed in as many steps as it takes to double up to all lanes. Shifts stay within 128 bits.
@@ -273,6 +283,14 @@ impl Widener<'_, '_> {
                 let shares = self.last_lanes(phi)?;
                 let total = combiner.reduce(&mut self.graph, shares, place);
                 Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
+            }
+            Role::Count => {
+                let (counted, end) = (self.without_phi(phi, self.next_of(phi))?, self.end());
+                let total = self.graph.phi(ty, 1, Place::Body(self.shape.header));
+                self.graph.add_incoming(total, start, Place::Setup);
+                let count = self.graph.add(Op::Count, ty, 1, &[counted], end);
+                let next = self.graph.binary(Opcode::Add, total, count, end);
+                Ok(self.close_cycle(total, next))
             }
             Role::Flag(raised) => {
                 let (set, shares, raised) = (self.lane(raised, 0)?, self.last_lanes(phi)?, self.wide(raised)?);

@@ -20,10 +20,16 @@ impl Exits {
     pub fn of(func: &mut Func, evolution: &mut Evolution, assumptions: &mut Assumptions, id: Loop) -> Self {
         let (counts, guards, mut tested) = (evolution.counts(func, id), evolution.guards(func, id), SmallVec::new());
         if let Some(exact) = counts.exact {
+            let exact = assumptions.with_units(evolution, exact);
             return Self { count: evolution.resize(exact, false, 64, &guards), is_exact: true, tested };
         }
         let mut count = evolution.constant(Int::from_signed(64, MAX_COUNT));
+        let loops = evolution.loops().clone();
         for exit in &counts.exits {
+            let is_harmless = |to| loops.contains(id, to) || func.op(func.first_non_phi(to)) == Opcode::Unreachable;
+            if func.successors(exit.block).all(is_harmless) {
+                continue;
+            }
             match exit.exact.or_else(|| least_count(func, evolution, assumptions, id, exit.block)) {
                 Some(own) => {
                     let own = evolution.resize(own, false, 64, &guards);

@@ -19,7 +19,7 @@ pub struct Hints {
 }
 
 /// What the pass's parameters say of loops that have no hint of their own.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Defaults {
     is_forced_only: bool,
     lanes: Option<u32>,

@@ -1,11 +1,11 @@
 //! The nodes for a vector loop's loads and stores.
 
-use irmill_ir::{Inst, TypeId, Value};
+use irmill_ir::{Inst, Opcode, TypeId, Value};
 
 use super::accesses::{Access, Stream};
 use super::carried::NO_PATTERN;
 use super::widen::{Built, Key, Widener};
-use super::zip::interleave;
+use super::zip::{Field, interleave};
 use crate::vectorize::graph::{Inputs, Memory, NodeId, Op, Place};
 use crate::vectorize::{Reason, require};
 
@@ -23,6 +23,7 @@ impl<'w> Widener<'w, '_> {
             let is_made = self.made.contains_key(&Key::Wide(access.inst.into()));
             if access.is_store && !self.carried.final_stores.iter().any(|&(store, _)| store == access.inst) {
                 self.store(access)?;
+                self.has_stored = true;
             } else if !access.is_store && !is_made && !accesses.members(access).all(|member| member.is_free) {
                 self.wide_load(access)?;
             }
@@ -55,7 +56,16 @@ impl<'w> Widener<'w, '_> {
     /// Stores the result of a phi where the scalar loop kept storing its partial results.
     pub fn store_finally(&mut self, phi: Inst, result: NodeId) -> Result<(), Reason> {
         for &(store, _) in self.carried.final_stores.iter().filter(|&&(_, other)| other == phi) {
-            let address = self.lane(self.func.operand(store, 1), 0)?;
+            let mut address = self.lane(self.func.operand(store, 1), 0)?;
+            if let Some(mask) = self.mask(self.func.block_of(store))? {
+                let (never, end) = (self.lane(Value::FALSE, 0)?, self.end());
+                let before = self.graph.phi(TypeId::I1, 1, Place::Body(self.shape.header));
+                self.graph.add_incoming(before, never, Place::Setup);
+                let now = self.graph.any(mask, end);
+                let so_far = self.graph.binary(Opcode::Or, before, now, end);
+                let (has_run, spare) = (self.close_cycle(before, so_far), self.spare()?);
+                address = self.graph.select(has_run, [address, spare], Place::Finish);
+            }
             self.graph.store(self.memory(self.access_of(store)), &[result, address], Place::Finish);
         }
         Ok(())
@@ -89,8 +99,8 @@ impl<'w> Widener<'w, '_> {
         let memory = Memory::of(self.func, access.inst, self.accesses.members(access).map(|member| member.inst));
         match (is_sure, is_exact) {
             (true, true) => memory,
-            (true, false) => Memory { align: memory.align, ..Memory::UNKNOWN },
-            (false, _) => Memory::UNKNOWN,
+            (true, false) if access.lead == 0 => Memory { align: memory.align, ..Memory::UNKNOWN },
+            _ => Memory::UNKNOWN,
         }
     }
 
@@ -129,9 +139,46 @@ impl<'w> Widener<'w, '_> {
         self.target.has_avx2 && access.is_consecutive() && access.size >= 4
     }
 
+    fn spare(&mut self) -> Built {
+        self.once(Key::Spare, |this| Ok(this.graph.add(Op::Spare, TypeId::PTR, 1, &[], Place::Setup)))
+    }
+
+    /// A load ahead of the vector loop, at some bytes from where an access is in its first iteration.
+    fn load_in_setup(&mut self, access: &Access, lanes: u32, bytes: i64) -> Built {
+        let (stream, offset) = access.stream.expect("an access with a constant stride");
+        let Stream { start, stride } = self.accesses.streams[stream];
+        let stride = self.evolution.int(self.shape.count, stride.into());
+        let first = self.at_iteration(start, stride, self.begun, Place::Setup)?;
+        let address = self.graph.offset(first, offset + bytes, Place::Setup);
+        let node = self.add_load(access, access.ty, lanes, &[address]);
+        self.graph[node].place = Place::Setup;
+        Ok(node)
+    }
+
+    /// The only store that a load depends on, if it wrote just those bytes one vector iteration earlier.
+    fn forwarding_store(&self, load: &Access) -> Option<&'w Access> {
+        let is_plain = |access: &Access| access.is_consecutive() && !access.is_masked;
+        if load.is_free || !is_plain(load) || self.shape.is_nest || self.shape.has_test() || self.overlaps {
+            return None;
+        }
+        let mut stores = self.accesses.loads_and_stores().filter_map(|[first, second]| match load.inst {
+            inst if inst == first.inst => Some(second),
+            inst if inst == second.inst => Some(first),
+            _ => None,
+        });
+        let store = stores.next().filter(|_| stores.next().is_none())?;
+        let is_behind = store.distance_from(load) == Some(load.stride? * i64::from(self.lanes));
+        (is_behind && is_plain(store) && store.ty == load.ty).then_some(store)
+    }
+
     /// A lane that does not run a conditional load reads spare memory instead.
     fn lane_load(&mut self, access: &Access, lane: u32) -> Built {
         self.once(Key::Loaded(access.inst, lane), |this| {
+            // The overlap checks see to it that no store changes what is loaded from a fixed address.
+            let is_sure = !access.is_masked && !this.shape.is_nest && this.shape.tested_exits.is_empty();
+            if is_sure && access.stream.is_some() && access.stride == Some(0) {
+                return this.load_in_setup(access, 1, 0);
+            }
             let (mut address, place) = (this.address(access, lane)?, this.place_of(access));
             if access.is_masked
                 && let Some(mask) = this.mask(this.func.block_of(access.inst))?
@@ -139,8 +186,7 @@ impl<'w> Widener<'w, '_> {
                 let is_shared = !this.shape.varies(access.inst.into()) || access.stride == Some(0);
                 let is_wanted =
                     if is_shared { this.graph.any(mask, place) } else { this.graph.extract(mask, lane, place) };
-                let spare =
-                    this.once(Key::Spare, |this| Ok(this.graph.add(Op::Spare, TypeId::PTR, 1, &[], Place::Setup)))?;
+                let spare = this.spare()?;
                 address = this.graph.select(is_wanted, [address, spare], place);
             }
             Ok(this.add_load(access, access.ty, 1, &[address]))
@@ -148,19 +194,30 @@ impl<'w> Widener<'w, '_> {
     }
 
     /// Enters the nodes for a load, and for the others of its group.
-    fn wide_load(&mut self, access: &Access) -> Result<(), Reason> {
+    fn wide_load(&mut self, access: &'w Access) -> Result<(), Reason> {
         let (value, lanes, place): (Value, _, _) = (access.inst.into(), self.lanes, self.place_of(access));
         let node = if !self.shape.varies(value) || access.stride == Some(0) {
             let scalar = self.lane_load(access, 0)?;
             self.made.insert(Key::Lane(value, 0), Some(scalar));
-            self.graph.splat(scalar, lanes, place)
+            self.graph.splat(scalar, lanes, self.earliest(&[scalar], place))
+        } else if let Some(found) = access.table.and_then(|table| self.look_up(table, access.ty, place)) {
+            found?
+        } else if let Some(store) = self.forwarding_store(access) {
+            let lowest = access.stride.unwrap_or(0).min(0) * i64::from(lanes - 1);
+            let first = self.load_in_setup(access, lanes, lowest)?;
+            let phi = self.open_cycle(first, access.ty);
+            self.forwarded.push((store, phi));
+            self.oriented(access, phi)
         } else if let Some(first) = self.accesses.members(access).next().filter(|_| !access.group.is_empty()) {
             let (address, factor) = (self.address(first, 0)?, elements(first, first.stride));
-            let whole = self.add_load(first, access.ty, lanes * factor, &[address]);
+            let start = self.graph.offset(address, -first.lead, place);
+            let whole = self.add_load(first, access.ty, lanes * factor, &[start]);
             for member in self.accesses.members(access) {
-                let position = elements(first, member.distance_from(first));
+                let position = elements(first, member.distance_from(first).map(|bytes| bytes + first.lead));
                 let node = self.graph.shuffle(&[whole], (0..lanes).map(|lane| lane * factor + position), place);
                 self.made.insert(Key::Wide(member.inst.into()), Some(node));
+                let address = self.address(member, 0)?;
+                self.fields.push(Field { node, access: member, address });
             }
             return Ok(());
         } else if access.is_consecutive() && (!access.is_masked || self.has_masked_form(access)) {
@@ -173,6 +230,11 @@ impl<'w> Widener<'w, '_> {
         };
         self.made.insert(Key::Wide(value), Some(node));
         Ok(())
+    }
+
+    /// What a consecutive store writes, in the order of its addresses.
+    pub fn stored_in_order(&mut self, access: &Access) -> Built {
+        self.stored(access).map(|vector| self.oriented(access, vector))
     }
 
     fn stored(&mut self, access: &Access) -> Built {
@@ -189,7 +251,10 @@ impl<'w> Widener<'w, '_> {
         let [value, pointer] = self.func.leading(access.inst);
         if let Some(first) = accesses.members(access).next().filter(|_| !access.group.is_empty()) {
             let parts: Inputs = accesses.members(access).map(|member| self.stored(member)).collect::<Result<_, _>>()?;
-            let inputs = [interleave(&mut self.graph, &parts, place), self.address(first, 0)?];
+            // A field that a store may have changed cannot be loaded again.
+            let has_stored = self.has_stored;
+            self.fields.retain(|field| !has_stored || field.access.is_free && !field.access.may_be_retyped);
+            let inputs = [interleave(&mut self.graph, &parts, &self.fields, place), self.address(first, 0)?];
             self.add_store(first, &inputs);
         } else if access.is_masked && !self.has_masked_form(access) {
             require(lanes <= u64::BITS, "a conditional store has too many lanes")?;
@@ -201,8 +266,8 @@ impl<'w> Widener<'w, '_> {
             self.graph[node].location = self.func.notes(access.inst).location;
             self.graph.keep(node);
         } else if access.is_consecutive() {
-            let (vector, mut inputs) = (self.stored(access)?, self.span(access)?);
-            inputs.insert(0, self.oriented(access, vector));
+            let (vector, mut inputs) = (self.stored_in_order(access)?, self.span(access)?);
+            inputs.insert(0, vector);
             self.add_store(access, &inputs);
         } else {
             // All lanes are computed before the first is stored.

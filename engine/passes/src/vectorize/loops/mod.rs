@@ -5,36 +5,40 @@
 //! branch alike. All loops are planned before any block is added, so one set of analyses serves them all.
 
 mod accesses;
-mod assumptions;
+pub(super) mod assumptions;
 mod best;
 mod carried;
 mod cycles;
 mod dependences;
 mod exits;
-mod extents;
+pub(super) mod extents;
 mod hints;
 mod hoisting;
 mod memory;
 mod plan;
+mod reorder;
 mod shape;
 mod skeleton;
+mod tables;
 mod widen;
 mod zip;
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{AttrKind, DomTree, Func, Inst};
+use irmill_ir::{AttrKind, DomTree, Func, Inst, Value};
 
 use super::target::Target;
 use super::{Reason, require};
 use crate::edit::erase_if_dead;
 use crate::loops::form::canonical_loops;
+use crate::loops::hints::origin;
 use crate::{Candidate, Context, Restriction, Stats};
 use assumptions::Assumptions;
-use hints::{Defaults, Hints};
+pub(super) use hints::{Defaults, Hints, mark_vectorized};
 use plan::{Plan, Request};
 
 /// Counts the loops of an `optnone` function as missed. It stands in for `loop-vectorize`, which never sees them.
@@ -53,9 +57,7 @@ fn miss_all(func: &Func, loops: &Loops, restriction: Restriction, stats: &mut St
 }
 
 fn missed(func: &Func, loops: &Loops, id: Loop, reason: Reason, restriction: Option<Restriction>) -> Candidate {
-    // The branch back stands for the loop's own statement, while its header starts with the body.
-    let branches = loops.latches(func, id).map(|latch| func.terminator(latch));
-    let location = Candidate::locate(func, branches.chain(func.insts(loops.header(id))));
+    let location = Candidate::locate_loop(func, loops, id);
     Candidate { function: func.global().name, location, outcome: Err(reason), costs: None, restriction }
 }
 
@@ -90,6 +92,17 @@ impl Planned {
             let plan = require(is_free, "a loop inside it is vectorized instead")
                 .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
                 .and_then(|request| {
+                    let mut hopeful = Assumptions::default();
+                    if loops.is_innermost(id)
+                        && shape::may_suit(func, &loops, id)
+                        && hopeful.assume_unit_strides(func, &mut evolution, id)
+                    {
+                        let plan = plan::plan(func, &mut evolution, &mut alias, &mut hopeful, request, &mut costs);
+                        early_loads.extend(hopeful.copies);
+                        if plan.is_ok() {
+                            return plan;
+                        }
+                    }
                     plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs)
                 });
             let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
@@ -104,11 +117,20 @@ impl Planned {
     }
 
     fn carry_out(self, func: &mut Func, cx: &mut Context) {
-        self.records.into_iter().for_each(|record| cx.stats.loops.record(record));
+        // The loops that were made of one source loop count as the best of them.
+        let mut records: Vec<_> =
+            self.loops.all().map(|id| origin(func, &self.loops, id).ok_or(id)).zip(self.records).collect();
+        records.sort_by_key(|(origin, record)| (origin.map_err(Loop::index), Reverse(record.outcome.ok())));
+        records.dedup_by_key(|(origin, _)| *origin);
+        records.into_iter().for_each(|(_, record)| cx.stats.loops.record(record));
         for plan in self.plans {
             cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });
             cx.count_many("run-time checks", plan.stages[0].check_count);
             cx.count_many("vector remainders", plan.stages.len() - 1);
+            cx.count_many(
+                "remainders overlapped",
+                plan.stages.iter().filter(|stage| stage.may_repeat != Value::FALSE).count(),
+            );
             cx.count_many("exits tested", plan.shape.tested_exits.len());
             skeleton::build(func, &self.loops, plan);
         }

@@ -3,23 +3,23 @@
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{AttrKind, Flags, Func, Inst, Opcode, Predicate, Value};
+use irmill_ir::{AttrKind, Func, Inst, Value};
 
 use super::accesses::Accesses;
-use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT};
+use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT, expand_checks};
 use super::best::Best;
 use super::carried::{Carried, Role};
-use super::dependences;
+use super::dependences::{self, DEPENDENT};
 use super::hints::Hints;
 use super::hoisting::hoist_loads;
+use super::reorder::reorder;
 use super::shape::{Shape, TANGLED};
 use super::widen::{Widened, widen};
 use crate::Costs;
-use crate::edit::Builder;
 use crate::induction::Expander;
-use crate::vectorize::combiner::Combiner;
 use crate::vectorize::cost::{self, Cost};
 use crate::vectorize::graph::{Op, Place};
+use crate::vectorize::split::part_lanes;
 use crate::vectorize::target::{Target, lane_bits};
 use crate::vectorize::{NO_GAIN, Reason, narrow, require};
 
@@ -31,12 +31,16 @@ const CHECK_COST: Cost = 4;
 /// What could have been done while one iteration waits for the product and sum of the one before.
 const MULTIPLY_AND_ADD: Cost = 12;
 /// A vector loop is unrolled while its body costs no more than this.
-const SMALL_BODY: Cost = 32;
+const SMALL_BODY: Cost = 40;
 const MAX_UNROLLED_LANES: u32 = 128;
+/// The most registers that its phis may then take.
+const MAX_KEPT: u32 = 8;
+const MAX_PARTS: u32 = 8;
 /// The lanes of the vector loop that takes over a long remainder, at most.
 const REMAINDER_LANES: u32 = 8;
 
 /// A loop, and what it may and should become.
+#[derive(Clone, Copy)]
 pub struct Request {
     pub id: Loop,
     pub target: Target,
@@ -60,20 +64,28 @@ pub struct Plan {
 pub struct Stage {
     pub widened: Widened,
     pub lanes: u32,
-    /// Whether the scalar loop must do the last iteration.
-    pub needs_remainder: bool,
+    /// How many parts its vectors are to be cut into.
+    pub parts: u32,
+    /// How many iterations the scalar loop must be left with. Of two, the first is sure to run to its end.
+    pub spared: u32,
     /// Whether the overlap checks pass.
     pub is_safe: Value,
     pub check_count: usize,
+    /// Whether iterations may be done twice, so that the last vector can end where the scalar loop does.
+    pub may_repeat: Value,
 }
 
 /// The vector loop for one number of lanes.
 struct Variant {
     widened: Widened,
     lanes: u32,
+    parts: u32,
     checks: Checks,
-    has_groups: bool,
-    needs_remainder: bool,
+    /// What must hold too for its last iteration to overlap the one before, if it is made for that.
+    overlap: Option<Checks>,
+    /// When each access is done.
+    order: Vec<Option<usize>>,
+    spared: u32,
     /// What one iteration of it costs.
     round: Cost,
     /// The cost of the whole loop, checks and remainder included.
@@ -108,9 +120,9 @@ pub fn plan(
 ) -> Result<Plan, Reason> {
     let loops = evolution.loops().clone();
     let mut shape = Shape::of(func, evolution, assumptions, id)?;
-    let carried = Carried::of(func, evolution, &shape)?;
+    let carried = Carried::of(func, evolution, &shape, target)?;
     shape.exit.take_if(|_| carried.needs_remainder);
-    let mut accesses = Accesses::of(func, evolution, alias, assumptions, &shape)?;
+    let mut accesses = Accesses::of(func, evolution, alias, assumptions, &shape, &carried)?;
     hoist_loads(func, evolution, assumptions, &mut shape, &carried, &mut accesses)?;
     let walks = accesses.all.iter().any(|access| access.stride != Some(0));
     require(walks || shape.tested_exits.is_empty(), "the trip count is unknown")?;
@@ -121,7 +133,9 @@ pub fn plan(
     }
     let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
     let exact_trips = exact_trips.filter(|_| shape.tested_exits.is_empty());
-    let scalar_cost = scalar_cost(func, &loops, &shape, &carried);
+    // What `slp-vectorizer` would make of the scalar loop is the thing to beat.
+    let packed = Cost::from(accesses.packable_stores(func, target));
+    let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
     let planner =
         Planner { func, evolution, target, shape: &shape, carried, accesses, hints, assumed, scalar_cost, exact_trips };
     let variants = planner.choose(costs)?;
@@ -160,7 +174,7 @@ impl Planner<'_, '_> {
         };
         let (mut best, mut reason): (Option<Variant>, _) = (None, NO_GAIN);
         for lanes in candidates.rev().map(|log| 1 << log) {
-            match self.best_variant(lanes) {
+            match self.best_variant(lanes, false) {
                 Ok(variant) if best.as_ref().is_none_or(|best| variant.cost * 100 < best.cost * MAX_COST_PERCENT) => {
                     best = Some(variant)
                 }
@@ -173,19 +187,30 @@ impl Planner<'_, '_> {
         *costs = Some(Costs { scalar: self.whole_scalar_cost(), vector: best.cost });
         let reason = if self.trips() < 8 { "the loop runs too few times" } else { reason };
         require(self.hints.is_forced || self.pays(&best), reason)?;
-        let grows = !best.checks.is_empty() || best.needs_remainder || !self.divides(best.lanes);
+        let grows = !best.checks.is_empty() || best.spared > 0 || !self.divides(best.lanes);
         let is_for_size = self.func.has_attr(AttrKind::OptSize) || self.func.has_attr(AttrKind::MinSize);
         require(!(is_for_size && grows) || self.hints.is_forced, "the function is optimized for size")?;
         let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
         // A large body is not made twice for the sake of a short remainder.
         let (lanes, most_left) =
             (best.lanes, if best.round > SMALL_BODY { 2 * REMAINDER_LANES } else { REMAINDER_LANES });
-        let main = if copies > 1 { self.best_variant(lanes * copies).unwrap_or(best) } else { best };
+        let main = if copies > 1 { self.best_variant(lanes * copies, false).unwrap_or(best) } else { best };
         let fewer = (lanes / 2).clamp(REMAINDER_LANES / 2, REMAINDER_LANES).min(lanes);
         let left = self.exact_trips.map_or(main.lanes - 1, |trips| (trips % u64::from(main.lanes)) as u32);
         let wants_more = main.lanes > most_left && left >= fewer && !is_for_size && !self.shape.is_nest;
-        let second = wants_more.then(|| self.best_variant(fewer).ok()).flatten().filter(|second| self.pays(second));
-        Ok([main].into_iter().chain(second).collect())
+        let may_overlap =
+            self.exact_trips.is_none() && !self.shape.is_nest && main.spared == 0 && self.carried.may_repeat();
+        let second = wants_more.then(|| self.best_variant(fewer, may_overlap).ok()).flatten();
+        let second = second.filter(|second| self.pays(second));
+        // In a small body, stepping back would take too large a share.
+        let overlaps = may_overlap && second.is_none() && main.round > SMALL_BODY / 2 && main.lanes > 2;
+        let main = if overlaps { self.best_variant(main.lanes, true).unwrap_or(main) } else { main };
+        let cut = |variant: Variant| {
+            let is_asked = self.hints.lanes.is_some();
+            let each = if is_asked { lanes } else { part_lanes(&variant.widened.graph, lanes, self.target.bits) };
+            Variant { parts: (variant.lanes / each.max(2)).clamp(1, MAX_PARTS), ..variant }
+        };
+        Ok([main].into_iter().chain(second).map(cut).collect())
     }
 
     fn pays(&self, variant: &Variant) -> bool {
@@ -203,26 +228,32 @@ impl Planner<'_, '_> {
     /// The lanes with which the narrowest vector in memory or in a phi fills a register, but the widest no more than two.
     fn natural_lanes(&self) -> u32 {
         let moved = self.accesses.all.iter().filter(|access| access.stride != Some(0)).map(|access| access.ty);
-        let kept = self.carried.phis.iter().filter(|(_, role)| !matches!(role, Role::Induction(_)));
+        let kept = self.carried.phis.iter().filter(|(_, role)| !matches!(role, Role::Induction(_) | Role::Count));
         let widths = moved.chain(kept.map(|&(phi, _)| self.func.ty(phi))).map(lane_bits).filter(|&bits| bits > 1);
         self.target.bits / widths.clone().min().unwrap_or(32).max(widths.max().unwrap_or(32) / 2)
     }
 
-    /// How many registers each vector should span. Several hide the latency of a slow reduction, and the counting of a
+    /// How many registers each vector should span. Several hide the latency of a reduction, and the counting of a
     /// small loop.
     fn copies(&self, variant: &Variant) -> u32 {
-        let is_slow = |(_, role): &(_, Role)| {
-            matches!(
-                role,
-                Role::Reduction(Combiner::Binary(Opcode::FAdd | Opcode::FMul | Opcode::Mul))
-                    | Role::Best(Best { is_ordered: false, .. })
-            )
+        let reduces = |(_, role): &(_, Role)| {
+            matches!(role, Role::Reduction(_) | Role::Count | Role::Best(Best { is_ordered: false, .. }))
         };
-        let budget = if self.carried.phis.iter().any(is_slow) { 2 * SMALL_BODY } else { SMALL_BODY };
+        let budget = if self.carried.phis.iter().any(reduces) { 2 * SMALL_BODY } else { SMALL_BODY };
+        let graph = &variant.widened.graph;
+        let phis = graph
+            .live()
+            .into_iter()
+            .map(|id| &graph[id])
+            .filter(|node| matches!(node.op, Op::Phi(_)) && node.lanes > 1);
+        let kept: u32 = phis.map(|phi| phi.bits().div_ceil(self.target.bits)).sum();
         let suits = |&copies: &u32| {
             let lanes = variant.lanes * copies;
-            let has_room = self.divides(lanes) && !variant.needs_remainder || self.trips() >= ASSUMED_TRIPS;
-            has_room && lanes <= MAX_UNROLLED_LANES && variant.round * Cost::from(copies) <= budget
+            let has_room = self.divides(lanes) && variant.spared == 0 || self.trips() >= ASSUMED_TRIPS;
+            has_room
+                && lanes <= MAX_UNROLLED_LANES
+                && kept * copies <= MAX_KEPT
+                && variant.round * Cost::from(copies) <= budget
         };
         let is_serial = self.carried.has(|role| matches!(role, Role::RunningSum));
         [4, 2]
@@ -233,21 +264,32 @@ impl Planner<'_, '_> {
     }
 
     /// With strided accesses in groups or lane by lane, whichever is legal and cheaper.
-    fn best_variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
+    fn best_variant(&mut self, lanes: u32, may_overlap: bool) -> Result<Variant, Reason> {
         self.accesses.form_groups(self.func, self.shape);
-        let grouped = self.accesses.has_groups().then(|| self.variant(lanes).ok()).flatten();
+        let grouped = self.accesses.has_groups().then(|| self.variant(lanes, may_overlap).ok()).flatten();
         self.accesses.dissolve_groups();
-        match (grouped, self.variant(lanes)) {
+        match (grouped, self.variant(lanes, may_overlap)) {
             (Some(grouped), Ok(single)) if single.cost < grouped.cost => Ok(single),
             (grouped, single) => grouped.map_or(single, Ok),
         }
     }
 
-    fn variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
+    fn variant(&mut self, lanes: u32, may_overlap: bool) -> Result<Variant, Reason> {
         let (func, shape, loops) = (self.func, self.shape, self.evolution.loops().clone());
-        let checks = dependences::checks(func, self.evolution, shape, &self.accesses, self.assumed.clone(), lanes)?;
-        let mut widened = widen(func, self.evolution, self.target, shape, &self.carried, &self.accesses, lanes)?;
+        let check = |this: &mut Self| {
+            dependences::checks(func, this.evolution, shape, &this.accesses, this.assumed.clone(), lanes)
+        };
+        let checks = match check(self) {
+            Err(DEPENDENT) if reorder(func, self.evolution, shape, &mut self.accesses, lanes) => check(self),
+            found => found,
+        }?;
         let needs_remainder = shape.exit.is_none() || self.accesses.reads_ahead();
+        let spared = u32::from(needs_remainder) + u32::from(shape.has_side_exits && self.accesses.reads_ahead());
+        let overlap = (may_overlap && !needs_remainder)
+            .then(|| dependences::checks_for_repeating(func, self.evolution, shape, &self.accesses, lanes))
+            .flatten();
+        let width = (lanes, overlap.is_some());
+        let mut widened = widen(func, self.evolution, self.target, shape, &self.carried, &self.accesses, width)?;
         let trips = self.trips().min(1 << 20);
         let rounds = ((trips - u64::from(needs_remainder && self.trips() < ASSUMED_TRIPS)) / u64::from(lanes)) as Cost;
         let weight = |place| {
@@ -259,9 +301,21 @@ impl Planner<'_, '_> {
         // The scalar loop does again about half of the round in which an exit is found.
         let redone = if shape.tested_exits.is_empty() { 0 } else { lanes / 2 + 1 };
         let remainder = (trips as Cost - rounds * Cost::from(lanes)).max(redone.into()) * self.scalar_cost;
-        let round = vector / rounds.max(1);
-        let has_groups = self.accesses.has_groups();
-        Ok(Variant { widened, lanes, checks, has_groups, needs_remainder, round, cost: entry + vector + remainder })
+        let in_loop =
+            |place| if matches!(place, Place::Setup | Place::Finish) { 0 } else { frequency(&loops, shape, place) };
+        let round = cost::of_graph(&widened.graph, self.target, &in_loop);
+        let order = self.accesses.all.iter().map(|access| self.accesses.moment(access)).collect();
+        Ok(Variant {
+            widened,
+            lanes,
+            parts: 1,
+            checks,
+            overlap,
+            order,
+            spared,
+            round,
+            cost: entry + vector + remainder,
+        })
     }
 }
 
@@ -277,25 +331,20 @@ fn prepare(
     let (count, end) = (expander.expand(func, evolution, shape.count)?, func.terminator(shape.preheader));
     let last_needed = func.previous(end);
     let (bits, mut stages) = (variants[0].widened.graph.widest().min(target.bits), Vec::<Stage>::new());
-    let main_has_groups = variants[0].has_groups;
-    for Variant { mut widened, lanes, checks, has_groups, needs_remainder, .. } in variants {
+    let main_order = variants[0].order.clone();
+    for Variant { mut widened, lanes, parts, checks, overlap, order, spared, .. } in variants {
         let live = widened.graph.live();
         for &(expr, node) in widened.invariants.iter().filter(|(_, node)| live.contains(node)) {
             widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
         }
         // What is safe for more lanes is safe for fewer, if the accesses are done in the same order.
-        let inherited = stages.first().filter(|_| has_groups == main_has_groups).map(|main| main.is_safe);
-        let mut is_safe = inherited.unwrap_or(Value::TRUE);
-        for check in checks.iter().filter(|_| inherited.is_none()) {
-            let distance = expander.expand(func, evolution, check.distance)?;
-            let limit = expander.expand(func, evolution, check.limit)?;
-            let mut builder = Builder::new(func, end);
-            let is_apart = builder.compare(Predicate::Uge, distance, limit);
-            is_safe = builder.binary(Opcode::And, Flags::NONE, is_apart, is_safe);
-        }
-        // A pointer that no iteration goes through may be undefined.
-        let is_safe = Builder::new(func, end).freeze(is_safe);
-        stages.push(Stage { widened, lanes, needs_remainder, is_safe, check_count: checks.len() });
+        let inherited = stages.first().filter(|_| order == main_order).map(|main| main.is_safe);
+        let is_safe = inherited.or_else(|| expand_checks(func, evolution, &mut expander, &checks, end))?;
+        let may_repeat = match overlap {
+            Some(checks) => expand_checks(func, evolution, &mut expander, &checks, end)?,
+            None => Value::FALSE,
+        };
+        stages.push(Stage { widened, lanes, parts, spared, is_safe, check_count: checks.len(), may_repeat });
     }
     Some(Plan { shape, stages, bits, count, last_needed })
 }

@@ -2,7 +2,7 @@
 
 use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_analysis::pointers::is_swift_error;
+use irmill_analysis::pointers::{is_sanitized, is_swift_error};
 use irmill_ir::{AttrKind, Block, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::assumptions::Assumptions;
 use super::exits::Exits;
 use crate::loops::form::is_dedicated_exit;
+use crate::vectorize::expansions::is_expandable;
 use crate::vectorize::graph::Op;
 use crate::vectorize::target::{lane_bits, lane_bytes};
 use crate::vectorize::{Reason, require};
@@ -29,14 +30,16 @@ pub struct Shape {
     pub latch: Block,
     /// Where the vector loop goes on to if it leaves nothing undone. Without it, the scalar loop always ends the work.
     pub exit: Option<Block>,
-    /// Whether the iteration after the vector loop's last is sure to run to its end.
-    pub runs_whole: bool,
+    /// Whether the iteration that [`count`](Self::count) numbers may end before its latch.
+    pub has_side_exits: bool,
     /// See [`Exits::tested`].
     pub tested_exits: SmallVec<[Block; 2]>,
     /// Calls of `sqrt`, which set `errno` for a negative number. The scalar loop takes over if a lane has one.
     pub square_roots: SmallVec<[Inst; 2]>,
     /// Whether it holds other loops. Its branches then stay branches.
     pub is_nest: bool,
+    /// Whether it declares alias scopes, which then say nothing of different iterations.
+    pub declares_scopes: bool,
     /// All but the terminators and hints, each after its operands unless it is a phi.
     pub insts: Vec<Inst>,
     /// The blocks that only some lanes run.
@@ -79,10 +82,11 @@ impl Shape {
             header: loops.header(id),
             latch,
             exit,
-            runs_whole: only_exit.is_some(),
+            has_side_exits: only_exit.is_none(),
             tested_exits: tested,
             square_roots,
             is_nest,
+            declares_scopes: loops.insts(func, id).any(|inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl),
             insts,
             masked,
             varying: FxHashSet::default(),
@@ -122,6 +126,11 @@ impl Shape {
         !self.tested_exits.is_empty() || !self.square_roots.is_empty()
     }
 
+    /// Whether the vector loop can leave an iteration that is sure to run to its end.
+    pub fn may_read_ahead(&self, func: &Func) -> bool {
+        self.tested_exits.is_empty() && !is_sanitized(func)
+    }
+
     pub fn is_masked(&self, block: Block) -> bool {
         self.masked.contains(&block)
     }
@@ -135,6 +144,11 @@ impl Shape {
 /// Whether a loop's value is used after it.
 pub fn is_used_after(func: &Func, loops: &Loops, id: Loop, inst: Inst) -> bool {
     func.users(inst.into()).any(|user| !loops.contains(id, func.block_of(user)))
+}
+
+/// Whether a loop has only instructions that a vector loop can do.
+pub fn may_suit(func: &Func, loops: &Loops, id: Loop) -> bool {
+    loops.insts(func, id).enumerate().all(|(seen, inst)| seen < MAX_INSTS && is_computation(func, inst).is_ok())
 }
 
 /// What a vector loop has to do. Of the obstacles, a call is named first, since it is the hardest to remove.
@@ -170,7 +184,7 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
             };
             require(func.access(inst).is_some_and(is_plain), ODD_TYPE)?;
         }
-        _ if Op::lanewise(func, inst).is_some() => {}
+        _ if Op::lanewise(func, inst).is_some() || is_expandable(func, inst) => {}
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),

@@ -2,7 +2,9 @@
 
 use irmill_analysis::loops::Loops;
 use irmill_ir::metadata::Draft;
-use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, Md, MdId, Opcode, Predicate, TypeId, Use, Value};
+use irmill_ir::{
+    AttachmentKind, Block, Flags, Func, Head, Inst, Intrinsic, Md, MdId, Opcode, Predicate, TypeId, Use, Value,
+};
 use smallvec::SmallVec;
 
 use super::hints::mark_vectorized;
@@ -20,7 +22,7 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count
     let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
     // A loop that is too short for any vector goes past the checks, straight to the scalar loop.
     if !count.is_const() && (stages.len() > 1 || stages[0].check_count > 0) {
-        let too_few = stages.last().map_or(0, |stage| stage.lanes - 1 - u32::from(!stage.needs_remainder));
+        let too_few = stages.last().map_or(0, |stage| stage.lanes + stage.spared - 2);
         let after = last_needed.and_then(|last| func.next(last)).unwrap_or(func.first_non_phi(shape.preheader));
         let first_moved = func
             .insts_from(after)
@@ -84,22 +86,36 @@ fn add_stage(
     [begun, count]: [Value; 2],
     hints: Option<MdId>,
 ) -> (Block, Value) {
-    let Stage { mut widened, lanes, needs_remainder, is_safe, .. } = stage;
+    let Stage { mut widened, lanes, parts, spared, is_safe, may_repeat, .. } = stage;
     // A later loop's preheader may have come to use a value that the plan has no result for.
     let is_known = |inst| widened.results.iter().any(|&(known, _)| known == inst);
     let is_complete = shape.insts.iter().all(|&inst| is_known(inst) || !is_used_after(func, loops, shape.id, inst));
-    let exit = shape.exit.filter(|_| is_complete && !needs_remainder);
+    let exit = shape.exit.filter(|_| is_complete && spared == 0);
 
     let entry_jump = func.terminator(shape.preheader);
     let mut builder = Builder::new(func, entry_jump);
     // If adding one wraps, nothing is done in vectors.
-    let trips = builder.binary_by(Opcode::Add, Flags::NONE, count, exit.is_some().into());
-    let done = builder.binary_by(Opcode::And, Flags::NONE, trips, -i128::from(lanes));
+    let mut trips = builder.binary_by(Opcode::Add, Flags::NONE, count, exit.is_some().into());
+    if spared > 1 {
+        let one = builder.int(TypeId::I64, 1);
+        trips = builder.intrinsic(Intrinsic::USubSat, &[trips, one]);
+    }
+    let mut done = builder.binary_by(Opcode::And, Flags::NONE, trips, -i128::from(lanes));
+    if may_repeat != Value::FALSE {
+        let least = builder.int(TypeId::I64, lanes.into());
+        let fills_vector = builder.compare(Predicate::Uge, trips, least);
+        let overlaps = builder.binary(Opcode::And, Flags::NONE, fills_vector, may_repeat);
+        done = builder.select(overlaps, trips, done);
+    }
     let is_long = builder.compare(Predicate::Ugt, done, begun);
     let enters = builder.binary(Opcode::And, Flags::NONE, is_long, is_safe);
     let starts = widened.starts.iter().map(|&(phi, node)| (node, shape.entry_and_next(func, phi)[0]));
     for (node, value) in starts.chain([(widened.begun, begun), (widened.done, done)]) {
         widened.graph[node].op = Op::Value(value);
+    }
+
+    if parts > 1 {
+        widened.split(lanes, parts);
     }
 
     let originals = if shape.is_nest { loops.blocks(shape.id) } else { std::slice::from_ref(&shape.header) };

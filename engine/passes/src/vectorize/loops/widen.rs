@@ -5,11 +5,15 @@ use irmill_ir::{AttrKind, Block, Flags, Func, Head, Inst, Intrinsic, Opcode, Pre
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::accesses::Accesses;
+use super::accesses::{Access, Accesses};
 use super::carried::{Carried, NO_PATTERN, Role};
 use super::shape::{Shape, is_used_after};
+use super::zip::Field;
 use crate::edit::cfg::distinct_predecessors;
+use crate::vectorize::combiner::Combiner;
+use crate::vectorize::expansions::is_expandable;
 use crate::vectorize::graph::{Graph, Inputs, NodeId, Op, Place};
+use crate::vectorize::split::split;
 use crate::vectorize::target::{Target, lane_bits};
 use crate::vectorize::{Reason, require};
 
@@ -33,6 +37,18 @@ pub struct Widened {
     pub resumed: SmallVec<[(Inst, NodeId); 4]>,
     /// What the values that are used after the loop are, if no iteration is left.
     pub results: SmallVec<[(Inst, NodeId); 4]>,
+}
+
+impl Widened {
+    /// Cuts the vectors into parts, once no node is pending.
+    pub fn split(&mut self, lanes: u32, parts: u32) {
+        let (graph, copies) = split(&self.graph, lanes, parts);
+        let kept = self.resumed.iter_mut().chain(&mut self.results).map(|(_, node)| node);
+        for node in kept.chain(self.conditions.iter_mut().map(|(_, node)| node)).chain([&mut self.reached]) {
+            *node = copies[node.index()].expect("a live node");
+        }
+        self.graph = graph;
+    }
 }
 
 /// What a node is made for.
@@ -67,6 +83,8 @@ pub struct Widener<'w, 'a> {
     pub accesses: &'w Accesses,
     pub carried: &'w Carried,
     pub lanes: u32,
+    /// Whether the last vector iteration may step back over lanes that are done, to end where the scalar loop does.
+    pub overlaps: bool,
     /// Where the code of an inner loop goes for now.
     pub phase: Place,
     pub graph: Graph,
@@ -81,6 +99,10 @@ pub struct Widener<'w, 'a> {
     open_phis: Vec<(Inst, NodeId, Option<u32>)>,
     /// For each header phi that has a vector phi, that one.
     pub cycles: SmallVec<[(Inst, NodeId); 4]>,
+    /// Stores, each with a vector phi that still has to be given what it writes.
+    pub forwarded: Vec<(&'w Access, NodeId)>,
+    pub fields: Vec<Field<'w>>,
+    pub has_stored: bool,
 }
 
 pub fn widen(
@@ -90,7 +112,7 @@ pub fn widen(
     shape: &Shape,
     carried: &Carried,
     accesses: &Accesses,
-    lanes: u32,
+    (lanes, overlaps): (u32, bool),
 ) -> Result<Widened, Reason> {
     let mut graph = Graph::with_capacity(3 * shape.insts.len() + 16);
     let counter = graph.phi(TypeId::I64, 1, Place::Body(shape.header));
@@ -98,7 +120,7 @@ pub fn widen(
     let start = |&(phi, _): &(Inst, Role)| (phi, graph.add(Op::Pending, func.ty(phi), 1, &[], Place::Setup));
     let starts = carried.phis.iter().map(start).collect();
     let made = FxHashMap::with_capacity_and_hasher(2 * shape.insts.len(), Default::default());
-    let (invariants, open_phis, cycles) = Default::default();
+    let (invariants, open_phis, cycles, forwarded, fields) = Default::default();
     Widener {
         func,
         evolution,
@@ -107,6 +129,7 @@ pub fn widen(
         accesses,
         carried,
         lanes,
+        overlaps,
         phase: Place::Body(shape.header),
         graph,
         invariants,
@@ -116,6 +139,9 @@ pub fn widen(
         starts,
         open_phis,
         cycles,
+        forwarded,
+        fields,
+        has_stored: false,
     }
     .run()
 }
@@ -181,6 +207,15 @@ impl Widener<'_, '_> {
         let step = graph.constant(TypeId::I64, self.lanes.into(), Place::Setup);
         let add = Head::new(Opcode::Add, TypeId::I64).with_flags(Flags::NUW);
         let next = graph.add_like(step, Op::Apply(add), &[self.counter, step], end);
+        if self.overlaps {
+            let final_start = graph.binary(Opcode::Sub, done, step, Place::Setup);
+            for (start, place) in [(self.begun, Place::Setup), (next, end)] {
+                let start = Combiner::EARLIEST.combine(graph, start, final_start, place);
+                graph.add_incoming(self.counter, start, place);
+            }
+            let is_done = graph.compare(Predicate::Eq, self.counter, final_start, end);
+            return (end, graph.keep(is_done));
+        }
         graph.add_incoming(self.counter, self.begun, Place::Setup);
         let last = self.close_cycle(self.counter, next);
         let place = self.graph[last].place;
@@ -197,6 +232,9 @@ impl Widener<'_, '_> {
                     let input = if let Some(lane) = lane { self.lane(value, lane)? } else { self.wide(value)? };
                     self.graph.add_incoming(node, input, Place::Body(from));
                 }
+            } else if let Some((store, phi)) = self.forwarded.pop() {
+                let next = self.stored_in_order(store)?;
+                self.close_cycle(phi, next);
             } else if let Some(&(phi, node)) = self.cycles.get(closed) {
                 closed += 1;
                 let next = self.wide(self.shape.entry_and_next(func, phi)[1])?;
@@ -210,6 +248,11 @@ impl Widener<'_, '_> {
     /// Where the code of a block goes. An inner loop's blocks all become one.
     pub fn place(&self, block: Block) -> Place {
         if self.shape.is_nest { Place::Body(block) } else { self.phase }
+    }
+
+    /// Ahead of the loop if all inputs of a harmless operation are there.
+    pub fn earliest(&self, inputs: &[NodeId], otherwise: Place) -> Place {
+        if inputs.iter().all(|&input| self.graph[input].place == Place::Setup) { Place::Setup } else { otherwise }
     }
 
     pub fn end(&self) -> Place {
@@ -237,7 +280,7 @@ impl Widener<'_, '_> {
             let place = inside.map_or(Place::Setup, |inst| this.place(this.func.block_of(inst)));
             let Some(inst) = inside.filter(|_| this.shape.varies(value)) else {
                 let scalar = this.lane(value, 0)?;
-                return Ok(this.graph.splat(scalar, this.lanes, place));
+                return Ok(this.graph.splat(scalar, this.lanes, this.earliest(&[scalar], place)));
             };
             let op = this.func.op(inst);
             if matches!(op, Opcode::Phi | Opcode::Trunc)
@@ -287,8 +330,11 @@ impl Widener<'_, '_> {
     /// A pure instruction in all lanes, or in one.
     fn copy(&mut self, inst: Inst, lane: Option<u32>) -> Built {
         let (func, block) = (self.func, self.func.block_of(inst));
-        let square_root = || (Op::Call(Intrinsic::Sqrt, func.flags(inst)), func.call(inst).args);
-        let (op, operands) = Op::lanewise(func, inst).unwrap_or_else(square_root);
+        let other_call = || {
+            let kind = if is_expandable(func, inst) { func.intrinsic(inst) } else { Intrinsic::Sqrt };
+            (Op::Call(kind, func.flags(inst)), func.call(inst).args)
+        };
+        let (op, operands) = Op::lanewise(func, inst).unwrap_or_else(other_call);
         let mut inputs = Inputs::new();
         for (index, &operand) in operands.iter().enumerate() {
             let stays_scalar = match op.opcode() {
@@ -306,15 +352,46 @@ impl Widener<'_, '_> {
         let may_trap = op.opcode().is_int_division() && !func.is_speculatable(inst);
         let fits_double =
             lanes > 1 && (8..=32).contains(&lane_bits(func.ty(inst))) && !func.has_attr(AttrKind::StrictFp);
-        let node = if may_trap && fits_double {
+        let node = if let Some(beats) = self.plain_extreme(inst).filter(|_| lanes > 1) {
+            let (kept, new) = if self.carried.role_of(operands[0]).is_some() {
+                (inputs[0], inputs[1])
+            } else {
+                (inputs[1], inputs[0])
+            };
+            let new = self.graph.freeze(new, place);
+            let wins = self.graph.compare(beats, new, kept, place);
+            self.graph.select(wins, [new, kept], place)
+        } else if is_expandable(func, inst) {
+            self.graph.expand_call(func.intrinsic(inst), &inputs, func.ty(inst), place)
+        } else if may_trap && fits_double {
             self.graph.divide_in_doubles(op.opcode(), [inputs[0], inputs[1]], place)
         } else {
             let is_sure = !self.shape.is_masked(block) && (place != Place::Test || self.shape.tested_exits.is_empty());
             require(!may_trap || is_sure, "a division runs under a condition")?;
+            let place = if func.is_speculatable(inst) { self.earliest(&inputs, place) } else { place };
             self.graph.add(op, func.ty(inst), lanes, &inputs, place)
         };
         self.graph[node].location = self.func.notes(inst).location;
         Ok(node)
+    }
+
+    /// The comparison that can stand for a `minnum` or `maxnum` of a reduction. x86 has one instruction for that.
+    fn plain_extreme(&self, inst: Inst) -> Option<Predicate> {
+        let func = self.func;
+        let beats = match func.intrinsic(inst) {
+            Intrinsic::MinNum => Predicate::Olt,
+            Intrinsic::MaxNum => Predicate::Ogt,
+            _ => return None,
+        };
+        let [_, left, right] = func.leading(inst);
+        let (kept, new) = if self.carried.role_of(left).is_some() { (left, right) } else { (right, left) };
+        let phi = kept.as_inst().filter(|_| matches!(self.carried.role_of(kept), Some(Role::Reduction(_))))?;
+        let [start, next] = self.shape.entry_and_next(func, phi);
+        // A phi that starts with a number then never holds a NaN. Without `nsz`, it must not meet a negative zero.
+        let start = as_f64(func, start).filter(|start| !start.is_nan() && next == inst.into())?;
+        let is_positive =
+            start.is_sign_positive() && new.as_inst().is_some_and(|new| func.intrinsic(new) == Intrinsic::Fabs);
+        (is_positive || func.flags(inst).contains(Flags::NSZ)).then_some(beats)
     }
 
     fn open_phi(&mut self, phi: Inst, lane: Option<u32>) -> NodeId {
@@ -426,4 +503,9 @@ impl Widener<'_, '_> {
         let top = Place::Body(self.shape.header);
         self.once(Key::Progress(start, step), |this| this.at_iteration(start, step, this.counter, top))
     }
+}
+
+fn as_f64(func: &Func, value: Value) -> Option<f64> {
+    let bits = func.module.scalar_bits(value)?;
+    Some(if func.ty(value) == TypeId::FLOAT { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) })
 }

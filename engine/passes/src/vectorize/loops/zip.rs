@@ -2,17 +2,25 @@
 
 use smallvec::SmallVec;
 
-use crate::vectorize::graph::{Graph, Inputs, NodeId, Op, Place};
+use super::accesses::Access;
+use crate::vectorize::graph::{Graph, Inputs, Memory, NodeId, Op, Place};
 
 /// How many levels of operations a shuffle is moved through.
 const MAX_DEPTH: u32 = 5;
+
+/// A member of a group of loads, with its address in the first lane.
+pub struct Field<'a> {
+    pub node: NodeId,
+    pub access: &'a Access,
+    pub address: NodeId,
+}
 
 /// A vector with the first lane of each part, then the second of each, and so on.
 ///
 /// Where the parts do the same to the members of a group of loads, that is done to the wide load instead, and the
 /// shuffles at both ends cancel.
-pub fn interleave(graph: &mut Graph, parts: &[NodeId], place: Place) -> NodeId {
-    zip(graph, parts, place, MAX_DEPTH).unwrap_or_else(|| shuffle_together(graph, parts, place))
+pub fn interleave(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Place) -> NodeId {
+    zip(graph, parts, fields, place, MAX_DEPTH).unwrap_or_else(|| shuffle_together(graph, parts, place))
 }
 
 fn shuffle_together(graph: &mut Graph, parts: &[NodeId], place: Place) -> NodeId {
@@ -21,7 +29,19 @@ fn shuffle_together(graph: &mut Graph, parts: &[NodeId], place: Place) -> NodeId
     graph.shuffle_many(&parts, (0..lanes * factor).map(|position| position % factor * lanes + position / factor), place)
 }
 
-fn zip(graph: &mut Graph, parts: &[NodeId], place: Place, depth: u32) -> Option<NodeId> {
+/// One load for neighbouring fields that leave no gap, though they came from different groups.
+fn load_again(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Place) -> Option<NodeId> {
+    let field_of = |part: NodeId| fields.iter().find(|field| field.node == part);
+    let &Field { node, access: first, address } = field_of(parts[0])?;
+    let follows = |(position, &part)| {
+        field_of(part).and_then(|field| field.access.distance_from(first)) == Some(position * first.size)
+    };
+    let (lane, lanes) = (graph[node].lane, graph[node].lanes * parts.len() as u32);
+    (first.stride == Some(first.size * parts.len() as i64) && (0..).zip(parts).all(follows))
+        .then(|| graph.add(Op::Load(Memory::UNKNOWN), lane, lanes, &[address], place))
+}
+
+fn zip(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Place, depth: u32) -> Option<NodeId> {
     let (first, factor) = (graph[parts[0]].clone(), parts.len() as u32);
     let nodes = || parts.iter().map(|&part| &graph[part]);
     if first.lanes == 1 || nodes().any(|node| (node.lane, node.lanes) != (first.lane, first.lanes)) {
@@ -45,7 +65,9 @@ fn zip(graph: &mut Graph, parts: &[NodeId], place: Place, depth: u32) -> Option<
             Op::Shuffle(mask) if graph[part].inputs == first.inputs => Some(mask.clone()),
             _ => None,
         };
-        let masks: SmallVec<[_; 4]> = parts.iter().map(mask_of).collect::<Option<_>>()?;
+        let Some(masks) = parts.iter().map(mask_of).collect::<Option<SmallVec<[_; 4]>>>() else {
+            return load_again(graph, parts, fields, place);
+        };
         let mask = positions.map(|position| masks[(position % factor) as usize][(position / factor) as usize].into());
         return Some(graph.shuffle(&first.inputs, mask, place));
     }
@@ -57,7 +79,7 @@ fn zip(graph: &mut Graph, parts: &[NodeId], place: Place, depth: u32) -> Option<
     for index in 0..first.inputs.len() {
         let column: Inputs = parts.iter().map(|&part| graph[part].inputs[index]).collect();
         let is_one_scalar = graph[column[0]].lanes == 1 && column.iter().all(|&input| input == column[0]);
-        inputs.push(if is_one_scalar { column[0] } else { zip(graph, &column, place, depth.checked_sub(1)?)? });
+        inputs.push(if is_one_scalar { column[0] } else { zip(graph, &column, fields, place, depth.checked_sub(1)?)? });
     }
     let node = graph.add(op, first.lane, first.lanes * factor, &inputs, place);
     graph[node].location = first.location;

@@ -4,8 +4,8 @@ use irmill_analysis::alias::{Address, Alias};
 use irmill_ir::{Block, Flags, Func, Inst, Opcode, TypeId, TypeKind, Value};
 use smallvec::SmallVec;
 
-use super::{CROWDED, Lanes, MAX_PHIS, order, schedule};
-use crate::vectorize::graph::{Graph, Inputs, Memory, NodeId, Op, Place};
+use super::{CROWDED, Lanes, MAX_PHIS, order, schedule, windows};
+use crate::vectorize::graph::{Graph, Inputs, Memory, Node, NodeId, Op, Place};
 use crate::vectorize::target::{lane_bits, lane_bytes};
 use crate::vectorize::{Reason, require};
 
@@ -44,6 +44,10 @@ pub struct Packs {
     pub packs: Vec<Pack>,
     /// Why the first lanes that had to be gathered were no pack.
     pub obstacle: Option<Reason>,
+    /// The width of the loads that strided lanes may be shuffled out of, or zero.
+    pub window_bits: u32,
+    /// Whether lanes were gathered that such loads might give.
+    pub has_strided_loads: bool,
     gathers: Vec<(Lanes, NodeId)>,
 }
 
@@ -55,7 +59,7 @@ impl Packs {
         self.graph.clear();
         self.packs.clear();
         self.gathers.clear();
-        self.obstacle = None;
+        (self.obstacle, self.has_strided_loads) = (None, false);
         let mut search = Search { func, alias, seed, found: self };
         let root = search.node(lanes, at, 0);
         let mut next = 0;
@@ -161,7 +165,13 @@ impl Search<'_, '_> {
         if distinct.len() < lanes.len() {
             require(distinct.len().is_power_of_two(), "some lanes repeat others")?;
             let node = self.node(&distinct, at, depth + 1);
-            return Ok(self.found.graph.shuffle(&[node], mask, Place::Before(at)));
+            let (graph, place) = (&mut self.found.graph, Place::Before(at));
+            return Ok(match graph[node].clone() {
+                Node { op: Op::Shuffle(inner), inputs, .. } if op == Opcode::Load => {
+                    graph.shuffle(&inputs, mask.iter().map(|&lane| inner[lane as usize].into()), place)
+                }
+                _ => graph.shuffle(&[node], mask, place),
+            });
         }
         match op {
             Opcode::Phi => self.pack_phis(&insts),
@@ -212,7 +222,12 @@ impl Search<'_, '_> {
         sorted.sort_unstable();
         let runs = sorted.chunk_by(|first, second| second.0.distance_from(&first.0) == Some(size));
         let length = 1 << runs.map(|run| run.len().trailing_zeros()).min().unwrap_or(0);
-        require(length > 1, SCATTERED)?;
+        if length == 1 {
+            let span = sorted[sorted.len() - 1].0.distance_from(&sorted[0].0);
+            require(span.is_some_and(|bytes| bytes < windows::MAX_SPAN * size), SCATTERED)?;
+            self.found.has_strided_loads = true;
+            return self.pick_from_windows(loads, at, size).ok_or(SCATTERED);
+        }
         let mut runs: SmallVec<[Insts; 2]> =
             sorted.chunks(length).map(|run| run.iter().map(|load| load.1).collect()).collect();
         let lane_of = |load: Inst| loads.iter().position(|&other| other == load);
@@ -222,6 +237,26 @@ impl Search<'_, '_> {
         let parts: Inputs = runs.iter().zip(anchors).map(|(run, anchor)| self.load_run(run, anchor, size)).collect();
         let position = |load: &Inst| runs.iter().flatten().position(|other| other == load).unwrap_or_default() as u32;
         Ok(self.found.graph.shuffle_many(&parts, loads.iter().map(position), Place::Before(at)))
+    }
+
+    fn pick_from_windows(&mut self, loads: &[Inst], at: Inst, size: i64) -> Option<NodeId> {
+        let most = Some(self.found.window_bits as usize / 8 / size as usize).filter(|&most| most > 1)?;
+        let (func, windows) = (self.func, windows::around(self.func, loads, size, most)?);
+        // Each is loaded at its first element, which precedes the lanes that are taken from it.
+        let is_ready = |window: &windows::Window| {
+            self.found.packs.iter().all(|pack| pack.lanes != *window || pack.is_ready(func, at))
+        };
+        if !windows.iter().all(is_ready) {
+            return None;
+        }
+        let anchors = windows.iter().map(|window| schedule::hoist_loads(func, self.alias, window, self.seed).ok());
+        let anchors: Insts = anchors.collect::<Option<_>>()?;
+        let mut parts: Inputs =
+            windows.iter().zip(anchors).map(|(window, anchor)| self.load_run(window, anchor, size)).collect();
+        parts.resize(parts.len().next_power_of_two(), parts[0]);
+        let position =
+            |load: &Inst| windows.iter().flatten().position(|other| other == load).unwrap_or_default() as u32;
+        Some(self.found.graph.shuffle_many(&parts, loads.iter().map(position), Place::Before(at)))
     }
 
     /// Loads in the order of their addresses, done at `anchor`.

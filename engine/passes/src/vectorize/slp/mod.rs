@@ -8,6 +8,7 @@ mod order;
 mod remains;
 mod schedule;
 mod seeds;
+mod windows;
 
 use irmill_analysis::alias::Alias;
 use irmill_ir::{Func, Inst, Opcode, Value};
@@ -15,13 +16,14 @@ use smallvec::SmallVec;
 
 use super::cost::{self, Cost};
 use super::emit::emit;
-use super::graph::{Memory, NodeId, Place};
+use super::graph::{Graph, Memory, NodeId, Place};
 use super::target::{Target, lane_bits};
 use super::{NO_GAIN, Reason, narrow, require};
 use crate::{Candidate, Context, Costs};
 use discover::Packs;
 use remains::Remains;
 use seeds::Seed;
+pub(super) use seeds::built_vector;
 
 /// The most lanes in a pack.
 const MAX_LANES: usize = 32;
@@ -126,11 +128,10 @@ impl Slp<'_, '_> {
         let last = schedule::last_of(func, stores);
         let place = Place::Before(last);
         let lanes: Lanes = stores.iter().map(|&store| func.operand(store, 0)).collect();
-        let packed = self.packs.discover(func, &mut self.alias, stores, &lanes, last);
-        let graph = &mut self.packs.graph;
-        let address = graph.scalar(func, func.operand(stores[0], 1), place);
-        graph.store(Memory::of(func, stores[0], stores.iter().copied()), &[packed, address], place);
-        let remains = self.weigh(func, stores)?;
+        let (remains, _) = self.grow(func, stores, &lanes, last, |graph, packed| {
+            let address = graph.scalar(func, func.operand(stores[0], 1), place);
+            graph.store(Memory::of(func, stores[0], stores.iter().copied()), &[packed, address], place)
+        })?;
         schedule::sink_stores(func, &mut self.alias, stores, last)?;
         Ok(self.commit(func, &remains, None))
     }
@@ -138,17 +139,13 @@ impl Slp<'_, '_> {
     fn pack_phis(&mut self, func: &mut Func, phis: &[Inst]) -> Outcome {
         let at = func.insertion_point(func.block_of(phis[0])).ok_or("the block can hold only phis")?;
         let lanes: Lanes = phis.iter().map(|phi| phi.value()).collect();
-        let packed = self.packs.discover(func, &mut self.alias, &[], &lanes, at);
-        self.packs.graph.keep(packed);
-        let remains = self.weigh(func, &[])?;
+        let (remains, _) = self.grow(func, &[], &lanes, at, Graph::keep)?;
         Ok(self.commit(func, &remains, None))
     }
 
     fn pack_build(&mut self, func: &mut Func, last: Inst) -> Outcome {
         let (inserts, lanes) = seeds::built_vector(func, last).ok_or("the vector is no longer built")?;
-        let packed = self.packs.discover(func, &mut self.alias, &inserts, &lanes, last);
-        self.packs.graph.keep(packed);
-        let remains = self.weigh(func, &inserts)?;
+        let (remains, packed) = self.grow(func, &inserts, &lanes, last, Graph::keep)?;
         Ok(self.commit(func, &remains, Some((last, packed))))
     }
 
@@ -160,18 +157,50 @@ impl Slp<'_, '_> {
         require(!seeds::assembles_integer(func, tree), "the terms are the bytes of one load")?;
         let (mut lanes, place) = (MAX_LANES.min(1 << alike.ilog2()), Place::Before(root));
         loop {
-            let packed = self.packs.discover(func, &mut self.alias, &tree.steps, &leaves[..lanes], root);
-            let graph = &mut self.packs.graph;
-            let reduced = combiner.reduce(graph, packed, place);
-            let total = leaves[lanes..].iter().fold(reduced, |total, &leaf| {
-                let leaf = graph.scalar(func, leaf, place);
-                combiner.combine(graph, total, leaf, place)
+            let grown = self.grow(func, &tree.steps, &leaves[..lanes], root, |graph, packed| {
+                let reduced = combiner.reduce(graph, packed, place);
+                let total = leaves[lanes..].iter().fold(reduced, |total, &leaf| {
+                    let leaf = graph.scalar(func, leaf, place);
+                    combiner.combine(graph, total, leaf, place)
+                });
+                graph.keep(total)
             });
-            graph.keep(total);
-            match self.weigh(func, &tree.steps) {
-                Ok(remains) => return Ok(self.commit(func, &remains, Some((root, total)))),
+            match grown {
+                Ok((remains, total)) => return Ok(self.commit(func, &remains, Some((root, total)))),
                 Err(reason) if lanes == MIN_REDUCED => return Err(reason),
                 Err(_) => lanes /= 2,
+            }
+        }
+    }
+
+    /// The best graph for a seed's lanes, if it pays, and the node that `finish` makes of them. Loads that are not
+    /// adjacent are first taken one by one, and then from wider ones.
+    fn grow(
+        &mut self,
+        func: &Func,
+        seed: &[Inst],
+        lanes: &[Value],
+        at: Inst,
+        finish: impl Fn(&mut Graph, NodeId) -> NodeId,
+    ) -> Result<(Remains, NodeId), Reason> {
+        let attempt = |this: &mut Self, window_bits| {
+            this.packs.window_bits = window_bits;
+            let packed = this.packs.discover(func, &mut this.alias, seed, lanes, at);
+            let root = finish(&mut this.packs.graph, packed);
+            let outcome = this.weigh(func, seed).map(|remains| (remains, root));
+            (outcome, this.weighed.map_or(0, |costs| costs.scalar - costs.vector))
+        };
+        let (plain, gain) = attempt(self, 0);
+        if !self.packs.has_strided_loads {
+            return plain;
+        }
+        let weighed = self.weighed;
+        match attempt(self, self.target.bits) {
+            (Ok(wide), wide_gain) if wide_gain > gain => Ok(wide),
+            _ if plain.is_ok() => attempt(self, 0).0,
+            _ => {
+                self.weighed = weighed;
+                plain
             }
         }
     }

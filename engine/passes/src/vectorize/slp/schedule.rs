@@ -11,6 +11,7 @@ use crate::vectorize::{Reason, require};
 /// The most instructions from the first access of a pack to its last.
 const MAX_SPAN: usize = 512;
 
+const OVERWRITTEN: Reason = "a store between the loads may overlap them";
 const TOO_FAR: Reason = "the accesses are too far apart";
 
 pub fn last_of(func: &Func, insts: &[Inst]) -> Inst {
@@ -57,22 +58,29 @@ pub fn sink_stores(func: &Func, alias: &mut Alias, stores: &[Inst], last: Inst) 
 
 /// The load at which all can be done. The stores among `seed` will wait for the last of them.
 pub fn place_loads(func: &Func, alias: &mut Alias, loads: &[Inst], seed: &[Inst]) -> Result<Inst, Reason> {
-    const OVERWRITTEN: Reason = "a store between the loads may overlap them";
     let (first, last) = (first_of(func, loads), last_of(func, loads));
-    let stores_wait =
-        seed.iter().any(|&store| func.block_of(store) == func.block_of(last) && func.comes_before(last, store));
+    let stores_wait = is_before_any(func, last, seed);
     let sunk = cross(func, loads, onwards(func, first), last, |inst, moving| {
         let mut is_unchanged = || moving.iter().all(|&location| !alias.may_write(func, inst, location));
         require(stores_wait && seed.contains(&inst) || is_unchanged(), OVERWRITTEN)
     });
-    sunk.map(|()| last).or_else(|_| {
-        let backwards = successors(Some(last), |&inst| func.previous(inst));
-        let hoisted = cross(func, loads, backwards, first, |inst, moving| {
-            // Above the seed's last store, a load would also pass the earlier ones that wait for it.
-            require(stores_wait || !seed.contains(&inst), OVERWRITTEN)?;
-            let is_unchanged = moving.iter().all(|&location| !alias.may_clobber(func, inst, location));
-            require(func.always_continues(inst) && is_unchanged, OVERWRITTEN)
-        });
-        hoisted.map(|()| first)
-    })
+    sunk.map(|()| last).or_else(|_| hoist_loads(func, alias, loads, seed))
+}
+
+/// The first load, if all can be done there.
+pub fn hoist_loads(func: &Func, alias: &mut Alias, loads: &[Inst], seed: &[Inst]) -> Result<Inst, Reason> {
+    let (first, last) = (first_of(func, loads), last_of(func, loads));
+    let (stores_wait, backwards) =
+        (is_before_any(func, last, seed), successors(Some(last), |&inst| func.previous(inst)));
+    let hoisted = cross(func, loads, backwards, first, |inst, moving| {
+        // Above the seed's last store, a load would also pass the earlier ones that wait for it.
+        require(stores_wait || !seed.contains(&inst), OVERWRITTEN)?;
+        let is_unchanged = moving.iter().all(|&location| !alias.may_clobber(func, inst, location));
+        require(func.always_continues(inst) && is_unchanged, OVERWRITTEN)
+    });
+    hoisted.map(|()| first)
+}
+
+fn is_before_any(func: &Func, inst: Inst, others: &[Inst]) -> bool {
+    others.iter().any(|&other| func.block_of(other) == func.block_of(inst) && func.comes_before(inst, other))
 }

@@ -1,0 +1,168 @@
+//! `loop-split`: runs a loop's iterations in two loops, where one point in its range keeps it from being vectorized.
+
+use irmill_analysis::dependence::{FAR, Subscript, may_meet};
+use irmill_analysis::evolution::{Evolution, Expr, Recurrence, entry_and_next};
+use irmill_ir::{Flags, Func, Inst, Int, Intrinsic, Opcode, Predicate, Value};
+
+use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis};
+use super::form::{canonical_loops, close_loop};
+use super::hints::{copy_hints, hints_with_origin};
+use super::unroll::branch;
+use crate::Context;
+use crate::edit::cfg::copy_incoming;
+use crate::edit::{Builder, SsaBuilder};
+use crate::induction::Expander;
+use crate::vectorize::is_worth_preparing;
+
+/// The largest loop that is copied.
+const MAX_SIZE: usize = 48;
+/// A loop that is known to be shorter is left whole.
+const MIN_COUNT: u64 = 31;
+/// The most iterations that are split off for a phi to settle.
+const MAX_PEELED: usize = 3;
+/// A shorter first part is made this long, so that the second keeps the alignment of its arrays.
+const MIN_PART: i128 = 8;
+
+struct Plan {
+    counter: &'static str,
+    /// The back edges of the first part and of the whole loop.
+    counts: [Value; 2],
+    /// The phis that are inductions in the second part, each with that induction.
+    settled: Vec<(Inst, Value)>,
+}
+
+pub fn split_loops(func: &mut Func, cx: &mut Context) {
+    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    let (mut evolution, mut plans) = (Evolution::new(dom.clone(), loops.clone()), Vec::new());
+    // Later loops come first: their counts may name results of earlier ones, which are about to get phis.
+    for id in loops.all().rev().filter(|&id| loops.is_innermost(id)) {
+        plans.extend(Frame::of(func, &loops, id).and_then(|frame| Some((frame, plan(func, &mut evolution, frame)?))));
+    }
+    let (mut copier, mut ssa) = (Copier::default(), SsaBuilder::default());
+    for (frame, Plan { counter, counts, settled }) in plans {
+        if close_loop(func, &dom, &loops, frame.id, &mut ssa).is_some() {
+            cx.remark(func, &loops, frame.id, Ok(counter));
+            split(func, &mut copier, frame, counts);
+            settled.into_iter().for_each(|(phi, induction)| func.replace_uses(phi.into(), induction));
+            copier.sweep(func);
+        }
+    }
+}
+
+fn plan(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
+    let Frame { loops, id, latch, .. } = frame;
+    let is_plain = |inst| !func.op(inst).is_call() || func.intrinsic(inst).is_pure();
+    frame.size(func, evolution.dom(), MAX_SIZE)?;
+    if !loops.insts(func, id).all(is_plain)
+        || loops.exits(func, id).any(|(from, _)| from != latch)
+        || func.branch(latch).is_none()
+    {
+        return None;
+    }
+    let trailing = trailing_indices(func, evolution, frame);
+    let (counter, point) = match trailing.is_empty() {
+        true => ("split at a crossing", crossing(func, evolution, frame)?),
+        false => ("split after a wrap-around", evolution.constant(Int::zero(64))),
+    };
+    let is_early = evolution.as_const(point).is_some_and(|point| point.unsigned() < MIN_PART as u128);
+    let point = if is_early { evolution.int(point, MIN_PART - 1) } else { point };
+    let (counts, guards) = (evolution.counts(func, id), evolution.guards(func, id));
+    let count = counts
+        .exact
+        .filter(|_| counts.max.is_none_or(|max| max >= MIN_COUNT) && is_worth_preparing(func, loops, id))?;
+    let count = evolution.resize(count, false, 64, &guards);
+    // Any point is a right one, so it need not be within the loop.
+    let point = evolution.extreme(Intrinsic::UMin, point, count, &guards);
+    let mut expander = Expander::in_preheader(func, evolution, id).filter(|_| point != count)?;
+    let counts = [expander.expand(func, evolution, point)?, expander.expand(func, evolution, count)?];
+    let mut expander = Expander::new(func.insertion_point(frame.header)?);
+    let settled =
+        trailing.into_iter().map(|(phi, induction)| Some((phi, expander.expand(func, evolution, induction)?)));
+    Some(Plan { counter, counts, settled: settled.collect::<Option<_>>()? })
+}
+
+/// The last iteration before a load comes to read what a store has written, if it stands still or runs against the store.
+fn crossing(func: &Func, evolution: &mut Evolution, frame: Frame) -> Option<Expr> {
+    let (id, insts) = (frame.id, frame.loops.insts(func, frame.id));
+    let describe = |evolution: &mut Evolution, inst: Inst| {
+        let (pointer, ty) = func.access(inst)?;
+        let (address, size) = (evolution.of(func, pointer)?, func.module.types.store_size(ty)? as i64);
+        let start = evolution.as_affine(address, id).map_or(address, |recurrence| recurrence.start);
+        Some((Subscript::of(evolution, address, size, id)?, start, size))
+    };
+    for store in insts.clone().filter(|&inst| func.op(inst) == Opcode::Store) {
+        let Some((written, from, size)) = describe(evolution, store) else { continue };
+        let stride = written.stride(id);
+        for load in insts
+            .clone()
+            .take_while(|&inst| inst != store && stride.abs() == size)
+            .filter(|&inst| func.op(inst) == Opcode::Load)
+        {
+            let Some((read, to, _)) = describe(evolution, load) else { continue };
+            if [0, -stride].contains(&read.stride(id))
+                && may_meet(func, evolution, [&written, &read], &[(id, 1..=FAR)]) == Some(true)
+            {
+                let [from, to] = [from, to].map(|start| evolution.address(start));
+                let gap = if stride > 0 { evolution.sub(to, from) } else { evolution.sub(from, to) };
+                return Some(evolution.udiv_int(gap, (stride - read.stride(id)).abs().into()));
+            }
+        }
+    }
+    None
+}
+
+/// The indices that trail an induction once their values from before the loop have passed through, and what they are then.
+fn trailing_indices(func: &Func, evolution: &mut Evolution, frame: Frame) -> Vec<(Inst, Expr)> {
+    let is_address = |user: Inst| func.op(user) == Opcode::Gep;
+    let is_index = |&phi: &Inst| {
+        func.module.types.is_int(func.ty(phi))
+            && func
+                .users(phi.into())
+                .any(|user| is_address(user) || func.op(user).is_cast() && func.users(user.into()).any(is_address))
+    };
+    let later_form = |phi: Inst| {
+        let mut value = phi.value();
+        for behind in 0..=MAX_PEELED as i128 {
+            if let Some(Recurrence { of, start, step }) = evolution.affine(func, value, frame.id) {
+                let lag = evolution.mul_int(step, behind);
+                let start = evolution.sub(start, lag);
+                return (behind > 0).then(|| (phi, evolution.recurrence(of, start, step)));
+            }
+            let earlier = func.def(value, Opcode::Phi).filter(|&phi| func.block_of(phi) == frame.header)?;
+            value = entry_and_next(func, frame.loops, earlier, frame.id)?.1;
+        }
+        None
+    };
+    func.phis(frame.header).filter(is_index).filter_map(later_form).collect()
+}
+
+/// Puts a copy that takes its back edge `point` times in front of a loop.
+fn split(func: &mut Func, copier: &mut Copier, frame: Frame, [point, count]: [Value; 2]) {
+    let Frame { header, latch, .. } = frame;
+    let (preheader, hints) = (frame.preheader(func), hints_with_origin(func, frame.loops, frame.id));
+    let exit = func.successors(latch).find(|&to| to != header).expect("a latch that leaves the loop");
+    let [top, bottom, after] = [(); 3].map(|()| func.add_block_before(header));
+    let (mut starts, entry) = (frame.inputs(func, preheader), func.terminator(preheader));
+    starts.push(func.module.zero(func.ty(point)));
+    func.set_operand(entry, 0, top.into());
+    let phis = add_header_phis(func, &starts, top, preheader);
+    copier.copy(func, frame, Iteration { start: top, inputs: &phis, next: bottom, decided: &[(latch, header)] });
+    let mut outputs = copier.outputs(func, frame);
+    let [repeat, leave] = [bottom, after].map(|block| {
+        let jump = func.append_jump(block, header);
+        func.notes_mut(jump).location = func.notes(func.terminator(latch)).location;
+        jump
+    });
+    let own_phis: Values = func.phis(header).map(Inst::value).collect();
+    add_entries(func, &own_phis, &outputs, after);
+    func.remove_incoming_edge(header, preheader);
+    copy_incoming(func, exit, latch, after, |value| copier.map(value));
+    let counter = phis[phis.len() - 1];
+    outputs.push(Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, counter, 1));
+    add_entries(func, &phis, &outputs, bottom);
+    for (jump, tested, targets) in [(repeat, counter, [after, top]), (leave, count, [exit, header])] {
+        let is_done = Builder::new(func, jump).compare(Predicate::Eq, tested, point);
+        branch(func, jump, is_done, targets);
+    }
+    copy_hints(func, bottom, hints);
+}

@@ -3,7 +3,8 @@
 use irmill_ir::{AttachmentKind, AttrKind, Block, DomTree, Func, Opcode};
 use smallvec::SmallVec;
 
-use crate::loops::Loops;
+use crate::loops::{Loop, Loops};
+use crate::profile::entry_count;
 
 /// How many times a loop is taken to go round.
 pub const ITERATIONS: f32 = 16.0;
@@ -19,7 +20,8 @@ pub fn frequencies(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<f32> {
     for &block in dom.reverse_postorder() {
         if let Some(headed) = loops.headed_by(block) {
             entering[headed.index()] = frequencies[block.index()];
-            frequencies[block.index()] = f32::min(frequencies[block.index()] * ITERATIONS, 1e30);
+            let trips = measured_trips(func, loops, headed).unwrap_or(ITERATIONS);
+            frequencies[block.index()] = f32::min(frequencies[block.index()] * trips, 1e30);
         }
         let left_for = |next: Block| loops.innermost(block).filter(|&around| !loops.contains(around, next));
         let guess = |next: Block| likelihoods[next.index()] / if left_for(next).is_some() { ITERATIONS } else { 1.0 };
@@ -51,7 +53,27 @@ fn likelihoods(func: &Func, dom: &DomTree) -> Vec<f32> {
     likelihoods
 }
 
-fn stated_weights(func: &Func, block: Block) -> Option<SmallVec<[f32; 4]>> {
+/// How often a loop goes round for each time that it is entered, if the function has been profiled.
+pub fn measured_trips(func: &Func, loops: &Loops, id: Loop) -> Option<f32> {
+    entry_count(func)?;
+    let tests = [Some(loops.header(id)), loops.latch(func, id)].into_iter().flatten();
+    let trips = |block: Block| {
+        let weights = stated_weights(func, block).filter(|_| loops.is_exiting(func, id, block))?;
+        let leaving = func.successors(block).zip(&weights).filter(|&(next, _)| !loops.contains(id, next));
+        Some(weights.iter().sum::<f32>() / leaving.map(|(_, weight)| weight).sum::<f32>().max(1.0))
+    };
+    tests.filter_map(trips).reduce(f32::min).map(|trips| trips.max(1.0))
+}
+
+/// The share of the ways out of `from` that lead to `to`, by its weights, or else by their number.
+pub fn edge_share(func: &Func, from: Block, to: Block) -> f32 {
+    let weights = stated_weights(func, from).unwrap_or_else(|| func.successors(from).map(|_| 1.0).collect());
+    let taken = func.successors(from).zip(&weights).filter(|&(next, _)| next == to);
+    taken.map(|(_, weight)| weight).sum::<f32>() / weights.iter().sum::<f32>()
+}
+
+/// One for each successor.
+pub fn stated_weights(func: &Func, block: Block) -> Option<SmallVec<[f32; 4]>> {
     let metadata = &func.module.metadata;
     let members = metadata.get(func.attached(func.terminator(block), AttachmentKind::PROF)?).refs;
     let numbers = members.iter().filter_map(|&member| func.as_int(metadata.get(member).as_value()?));

@@ -10,5 +10,6 @@ pub mod frequency;
 pub mod loops;
 pub mod pointers;
 pub mod poison;
+pub mod profile;
 pub mod range;
 pub mod solver;

@@ -52,7 +52,8 @@ pub fn stated_range(func: &Func, value: Value) -> Option<Range> {
 pub fn is_unconstrained(func: &Func, value: Value) -> bool {
     let is_input = value.as_inst().map_or(!value.is_const(), |inst| match func.op(inst) {
         Opcode::Call => !func.intrinsic(inst).is_pure(),
-        op => matches!(op, Opcode::Load | Opcode::Invoke),
+        Opcode::Load => func.def(func.operand(inst, 0), Opcode::Gep).is_none_or(|gep| !func.operand(gep, 0).is_const()),
+        op => op == Opcode::Invoke,
     });
     is_input && stated_range(func, value).is_none()
 }

@@ -1,6 +1,8 @@
 //! Which globals name which, and the removal of those that none names.
 
-use crate::{Attachments, Body, Bump, ComdatId, Const, Frozen, Global, GlobalId, GlobalKind, Linkage, MdId, Module};
+use crate::{
+    Attachments, Body, Bump, ComdatId, Const, ConstExpr, Frozen, Global, GlobalId, GlobalKind, Linkage, MdId, Module,
+};
 use crate::{Value, metadata::Draft};
 
 /// Finds the globals that constants are built from. Each pooled constant is entered once in the walk's life.
@@ -80,6 +82,42 @@ impl Module {
         let global = self.global_mut(id);
         (global.linkage, global.comdat, global.attachments) = (Linkage::External, ComdatId::NONE, Attachments::NONE);
         [global.init, global.prefix, global.prologue, global.personality] = [Value::NONE; 4];
+    }
+
+    /// Removes the first variable of each pair, and makes all that named it name the second, which has its type.
+    pub fn replace_variables(&mut self, pairs: &[(GlobalId, GlobalId)]) {
+        let mut globals: Vec<Value> = (0..self.global_count()).map(|id| GlobalId::new(id).into()).collect();
+        let mut live = self.present_globals();
+        pairs.iter().for_each(|&(old, new)| (globals[old.index()], live[old.index()]) = (new.into(), false));
+        let mut constants = Vec::with_capacity(self.constant_count());
+        let map = |constants: &[Value], value: Value| match (value.as_global(), value.as_pooled()) {
+            (Some(id), _) => globals[id.index()],
+            (_, Some(id)) => constants.get(id as usize).copied().unwrap_or(value),
+            _ => value,
+        };
+        // A constant's parts come before it.
+        for value in (0..self.constant_count() as u32).map(Value::pooled) {
+            if self.constant_parts(value).iter().all(|&part| map(&constants, part) == part) {
+                constants.push(value);
+                continue;
+            }
+            let parts: Vec<Value> = self.constant_parts(value).iter().map(|&part| map(&constants, part)).collect();
+            let rebuilt = match self.constant(value) {
+                Some(Const::Expr(ConstExpr { head, in_range, .. })) => {
+                    Const::Expr(ConstExpr { head, operands: &parts, in_range })
+                }
+                Some(Const::PtrAuth(_)) => Const::PtrAuth(&parts),
+                _ => Const::Aggregate(&parts),
+            };
+            constants.push(self.add_constant(self.constant_type(value), rebuilt));
+        }
+        for id in self.order.clone() {
+            let held = self.held_constants(id).map(|value| map(&constants, value));
+            let global = self.global_mut(id);
+            [global.init, global.prefix, global.prologue, global.personality] = held;
+            self.bodies[id.index()].map_operands(|value| map(&constants, value));
+        }
+        self.retain_globals(&live);
     }
 
     /// Removes the globals that are not `live`, which no live one names. Debug information that names one gets poison.

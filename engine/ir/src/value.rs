@@ -105,7 +105,7 @@ impl Value {
 
     /// The inline form of an integer, given sign-extended, if it has one.
     #[inline]
-    pub(crate) const fn try_small(ty: TypeId, signed: i64) -> Option<Self> {
+    pub const fn try_small(ty: TypeId, signed: i64) -> Option<Self> {
         let limit = 1 << (SMALL_BITS - 1);
         let fits = ty.0 >= TypeId::I1.0 && ty.0 <= TypeId::I128.0 && signed >= -limit && signed < limit;
         if fits { Some(Self::small(ty, signed)) } else { None }

@@ -39,6 +39,8 @@ pub struct Context<'a> {
     analyses: Analyses,
     /// The graph's epoch at which its loops were last made canonical.
     pub(crate) canonical_at: Option<u64>,
+    /// Whether a loop has changed its shape or a call was inlined late, which steps with `if-reshaped` wait for.
+    pub(crate) is_reshaped: bool,
     /// Empty unless the functions are taken bottom-up.
     pub(crate) callees: Callees<'a>,
     /// Keyed by pass and by the name's address, which is cheaper than its text. Summed by text when this is dropped.
@@ -47,11 +49,19 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(stats: &'a mut Stats, step: &'a Step, callees: Callees<'a>) -> Self {
-        Self { stats, step, analyses: Analyses::default(), canonical_at: None, callees, counts: FxHashMap::default() }
+        Self {
+            stats,
+            step,
+            analyses: Analyses::default(),
+            canonical_at: None,
+            is_reshaped: false,
+            callees,
+            counts: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn start_function(&mut self) {
-        (self.analyses, self.canonical_at) = Default::default();
+        (self.analyses, self.canonical_at, self.is_reshaped) = Default::default();
     }
 
     /// The dominator tree, rebuilt if the control-flow graph has changed.

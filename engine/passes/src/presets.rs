@@ -9,35 +9,47 @@ const RESHAPE: &str = "vector-combine<early>,loop-unroll-and-jam,loop-interchang
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
 /// Before inlining, functions become small and plain enough to be judged, and the dead ones go.
-const PREPARE: &str =
-    "ee-instrument,globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg,ipsccp,globalopt,globaldce";
+const PREPARE: &str = "ee-instrument,globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg<before-threading>,ipsccp,globalopt,globaldce";
 
 /// With `inline`, bottom-up. Code is seen again at each level that it is inlined into, so this is only what makes a
 /// callee as small as it will look to its callers.
-const SHRINK: &str = "sroa,instcombine,simplifycfg,memcpyopt,tailcallelim,deadargelim,function-attrs";
+const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-threading<merges>,\
+                      simplifycfg<before-threading>,memcpyopt";
+/// A call through a pointer may have become direct by now, and inlining it may do the same for another.
+const DEVIRTUALIZE: &str =
+    "inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
+const SUMMARIZE: &str = "tailcallelim,poison-dead-args,function-attrs";
 /// What follows is done once, to the functions that are left.
-const PRUNE: &str = "elim-avail-extern,globaldce,lower-constant-intrinsics";
+const PRUNE: &str = "elim-avail-extern,globaldce,recursive-attrs,argpromotion,lower-constant-intrinsics";
 const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg,instcombine";
 const LOOPS: &str = "loop-rotate,licm";
-const INDUCTION: &str = "indvars,loop-idiom,loop-deletion";
-const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,jump-threading,\
-                      simplifycfg<hoist-common-insts;sink-common-insts>";
-const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce";
+/// Checks are proved while a loop's test still dominates its body.
+const LOOPS_FIRST: &str =
+    "heap-elision,constraint-elimination<loops>,loop-rotate,licm,constraint-elimination<latches>,loop-peel";
+const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,simplifycfg<if-reshaped>,\
+    loop-rotate<if-reshaped>,licm<if-reshaped>";
+const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";
+const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,constraint-elimination,jump-threading,\
+                      simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
+/// Memory that has become values may have made a test invariant, or a loop idle.
+const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";
+const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce,constmerge";
 
 #[rustfmt::skip]
 pub static PRESETS: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
     ("default<O0>", &["ee-instrument,always-inline"]),
-    ("default<O1>", &[PREPARE, "inline", SHRINK, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
+    ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
-        PREPARE, "inline", SHRINK, PRUNE, BRANCHES, "heap-elision", LOOPS, "simple-loop-unswitch", INDUCTION, "loop-unroll-full", MEMORY,
-        LOOPS, RESHAPE, VECTORIZE, "vector-combine", "loop-unroll", FINISH, "align-globals",
+        PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
+        "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE,
+        VECTORIZE, "vector-combine,loop-unroll", FINISH, "align-globals",
     ]),
     ("default<O3>", &[
-        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, PRUNE, "sccp", BRANCHES, "heap-elision", LOOPS,
-        "simple-loop-unswitch<nontrivial>", INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS, RESHAPE, VECTORIZE, "vector-combine",
-        "loop-unroll<O3>", FINISH, "align-globals",
+        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
+        "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
+        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,loop-unroll<O3>", FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

@@ -123,8 +123,8 @@ fn simplify_select(func: &Func, operands: &[Value]) -> Option<Value> {
         // Null stands for any pointer that equals it.
         let ([tested, null], predicate) = (func.leading(compare), func.head(compare).predicate());
         let arms = if predicate == Predicate::Eq { [if_false, if_true] } else { [if_true, if_false] };
-        if predicate.is_equality() && arms == [tested, null] && func.module.is_zero(null) {
-            return Some(tested);
+        if predicate.is_equality() && func.module.is_zero(null) && (arms == [tested, null] || arms == [null, tested]) {
+            return Some(arms[0]);
         }
     }
     let gives_way = |arm: Value, other: Value| {

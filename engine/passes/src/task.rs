@@ -69,7 +69,9 @@ impl<'a, 'o> Runner<'a, 'o> {
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
-            if self.idle_at[step.row] == Some((before, step))
+            let is_waiting = !self.cx.is_reshaped && step.parameters.iter().any(|&(name, _)| name == "if-reshaped");
+            if is_waiting
+                || self.idle_at[step.row] == Some((before, step))
                 || !self.observer.allows(number, func.module, Some(func.id()))
             {
                 continue;

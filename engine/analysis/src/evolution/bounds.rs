@@ -324,7 +324,7 @@ impl Exprs {
     }
 }
 
-pub(super) fn extreme_kind(signed: bool, greatest: bool) -> Intrinsic {
+pub(crate) fn extreme_kind(signed: bool, greatest: bool) -> Intrinsic {
     match (signed, greatest) {
         (false, false) => Intrinsic::UMin,
         (false, true) => Intrinsic::UMax,

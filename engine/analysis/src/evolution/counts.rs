@@ -164,6 +164,14 @@ impl Evolution {
             }
             Predicate::Eq => (None, self.as_const(recurrence.step).filter(|_| self.is_invariant(end, id)).map(|_| 1)),
             Predicate::Ne => (self.until_equal(func, test), None),
+            _ if let Some(other) = self.as_affine(end, id) => {
+                let flagged = Some(values[1]).filter(|&value| Self::width_of(func, value) == Some(self.width(end)));
+                let theirs = flagged.and_then(|value| self.counter_flags(func, value, id, &guards, counts));
+                match self.until_crossed(test, other, theirs.unwrap_or_default().0) {
+                    Some(exact) => (Some(exact), None),
+                    None => self.until_passed(func, test)?,
+                }
+            }
             _ => self.until_passed(func, test)?,
         };
         let bound = exact.map(|exact| self.interval(exact, false, &guards).high as u64);
@@ -309,6 +317,26 @@ impl Evolution {
                 self.note_no_wrap(test.counter, known);
             }
         }
+    }
+
+    /// For two counters that move towards each other.
+    fn until_crossed(&mut self, test: Test, other: Recurrence, other_flags: NoWrap) -> Option<Expr> {
+        let (low, high) = match test.predicate.to_unsigned() {
+            Predicate::Ult => (test.recurrence, other),
+            Predicate::Ugt => (other, test.recurrence),
+            _ => return None,
+        };
+        let (rise, fall) = (self.as_const(low.step)?.signed(), -self.as_const(high.step)?.signed());
+        let (signed, window) = (test.predicate.is_signed(), Span::window(self.width(low.start), true));
+        // While one is below the other, a step of one has room.
+        let cannot_wrap = rise + fall == 2 || test.flags.and(other_flags).holds(signed);
+        if rise <= 0 || fall <= 0 || rise + fall > window.high || !cannot_wrap {
+            return None;
+        }
+        [test.counter, test.end].into_iter().for_each(|counter| self.note_no_wrap(counter, NoWrap::when(signed)));
+        let top = self.extreme(extreme_kind(signed, true), low.start, high.start, test.guards);
+        let (gap, stride) = (self.sub(top, low.start), self.int(top, rise + fall));
+        Some(self.divide_up(gap, stride, false))
     }
 
     fn until_passed(&mut self, func: &Func, test: Test) -> Option<Solution> {

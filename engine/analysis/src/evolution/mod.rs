@@ -21,6 +21,7 @@ use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
 use crate::loops::{Loop, Loops};
 use crate::pointers::{base_and_offset, gep_offset};
 use crate::solver::value_range;
+pub(crate) use bounds::extreme_kind;
 pub use bounds::{Fact, Span};
 pub use counts::{Counts, ExitCount};
 pub use exprs::{Expr, Exprs, NoWrap, Node, Parts, Recurrence};

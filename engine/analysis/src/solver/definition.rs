@@ -1,6 +1,9 @@
 //! The range that a value has by the way it is defined.
 
-use irmill_ir::{AttachmentKind, AttrKind, Flags, GlobalKind, Inst, Int, Intrinsic, Linkage, Opcode, Predicate, Value};
+use irmill_ir::{AttachmentKind, AttrKind, Const, Flags, GepStep, GlobalKind, Inst, Int, Intrinsic, Linkage, Opcode};
+use irmill_ir::{Predicate, Value, little_endian};
+
+use smallvec::SmallVec;
 
 use super::{Solver, Term};
 use crate::pointers::{as_gep, null_is_invalid};
@@ -8,6 +11,10 @@ use crate::range::{Range, stated_range};
 
 /// Past this many entries, a phi tells nothing.
 const MAX_INCOMING: usize = 8;
+/// How many phis and selects may pass constants among each other.
+const MAX_WEB: usize = 6;
+/// The most entries in a table whose extremes are looked for.
+const MAX_ENTRIES: usize = 80;
 /// How many operations may lie between a phi of pointers and its next value.
 const MAX_ADVANCES: u32 = 4;
 /// How many uses of a pointer are searched for an access that shows that it is not null.
@@ -61,7 +68,11 @@ impl Solver<'_> {
                     Some(self.arm(term(0), true, term(1), depth)?.union(self.arm(term(0), false, term(2), depth)?))
                 }
             },
-            Opcode::Phi => self.merged(inst, width, depth),
+            Opcode::Load => self.among_entries(inst, width),
+            Opcode::Phi => match (self.merged(inst, width, depth), self.among_constants(inst, width)) {
+                (Some(merged), Some(constants)) => Some(merged.intersection(constants)),
+                (merged, constants) => merged.or(constants),
+            },
             Opcode::Call => {
                 let hull = |signed: bool, pick: fn(i128, i128) -> i128| {
                     let (left, right) = (of(1)?.bounds(signed), of(2)?.bounds(signed));
@@ -99,6 +110,41 @@ impl Solver<'_> {
         let narrowed = (!arm.value.is_const()).then(|| self.allowed_by(fact, condition.time, arm, 0)).flatten();
         let narrowed = narrowed.filter(|_| crate::poison::is_well_defined(self.func, arm.value));
         Some(narrowed.map_or(range, |allowed| range.intersection(allowed)))
+    }
+
+    /// For a load from a small constant table.
+    fn among_entries(&self, load: Inst, width: u32) -> Option<Range> {
+        let (module, head) = (&*self.func.module, self.func.head(load));
+        let (gep, operands) = as_gep(self.func, self.func.operand(load, 0))?;
+        let table = operands[0].as_global().filter(|&id| module.global(id).is_constant && head.is_simple_access())?;
+        let Const::Data(bytes) = module.constant(module.definitive_init(table)?)? else { return None };
+        let size = module.data_element_size(head.ty).filter(|size| bytes.len() <= MAX_ENTRIES * size)?;
+        let keeps_to_entries = |step| matches!(step, Some(GepStep::Scaled(_, scale)) if scale % size as u64 == 0);
+        if !module.gep_steps(gep.element(), &operands[1..]).all(keeps_to_entries) || module.types.layout().big_endian {
+            return None;
+        }
+        let entries = bytes.chunks_exact(size).map(|entry| little_endian(entry) as u64);
+        Some(Range::between(width, entries.clone().min()?, entries.max()?)).filter(|range| !range.is_full())
+    }
+
+    /// For a flag or a state: a phi that only constants enter, through phis and selects that may lead round a loop.
+    fn among_constants(&self, phi: Inst, width: u32) -> Option<Range> {
+        let func = self.func;
+        let (mut web, mut next) = (SmallVec::<[Inst; MAX_WEB]>::from_slice(&[phi]), 0);
+        let mut constants = SmallVec::<[[u64; 2]; 8]>::new();
+        while let Some(&member) = web.get(next) {
+            next += 1;
+            let operands = &func.operands(member)[usize::from(func.op(member) == Opcode::Select)..];
+            (operands.len() <= 2 * MAX_INCOMING && func.is_placed(member)).then_some(())?;
+            for &source in operands.iter().filter(|source| source.as_block().is_none()) {
+                match source.as_inst().map(|inst| (inst, func.op(inst))) {
+                    Some((inst, _)) if web.contains(&inst) => {}
+                    Some((inst, Opcode::Phi | Opcode::Select)) if web.len() < MAX_WEB => web.push(inst),
+                    _ => constants.push([func.as_int(source)?.unsigned() as u64; 2]),
+                }
+            }
+        }
+        (web.len() > 1).then(|| Range::covering(width, constants))
     }
 
     /// The union of what a phi that is not on the path is given. Each entry is judged on its own edge.

@@ -99,6 +99,11 @@ pub struct Guards<'a> {
 const MAX_FACTS: usize = 48;
 
 impl<'a> Guards<'a> {
+    /// An index that knows nothing.
+    pub fn none(dom: &'a DomTree) -> Self {
+        Self { dom, first: Vec::new(), entries: Vec::new() }
+    }
+
     pub fn new(func: &Func, dom: &'a DomTree) -> Self {
         let mut guards =
             Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::with_capacity(3 * dom.preorder().len()) };

@@ -6,6 +6,9 @@
 
 mod definition;
 mod facts;
+mod lemmas;
+mod linear;
+mod proof;
 mod relation;
 
 use std::cell::Cell;
@@ -17,6 +20,7 @@ use crate::bits::KnownBits;
 use crate::range::Range;
 use facts::Fact;
 pub use facts::{Guards, implied_parts};
+pub use proof::Prover;
 pub use relation::Relation;
 
 /// How many definitions deep a query looks, and how many it may look at in all.
@@ -114,6 +118,12 @@ impl<'a> Solver<'a> {
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Option<bool> {
         self.steps.set(0);
         self.compare_terms(predicate, self.term(left, self.end()), self.term(right, self.end()), DEPTH)
+    }
+
+    /// How many of an integer's lowest bits a test has found to be clear.
+    pub fn tested_low_zeros(&self, value: Value) -> u32 {
+        let width = self.func.module.types.scalar_bits(self.func.ty(value));
+        (!self.tested_bits(self.term(value, self.end()), width).zeros).trailing_zeros()
     }
 
     /// The value that a phi on the path takes on it; any other value is itself.

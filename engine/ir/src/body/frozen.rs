@@ -67,6 +67,14 @@ impl Frozen {
     pub fn operands(&self) -> &[Value] {
         self.code().1
     }
+
+    /// A body in which nothing changes stays where it lies.
+    pub(crate) fn map_operands(&mut self, map: impl Fn(Value) -> Value) {
+        if self.operands().iter().any(|&operand| map(operand) != operand) {
+            let (start, len) = (HEADER + self.block_count() + self.instruction_count(), self.operands().len());
+            self.words.to_mut()[start..][..len].iter_mut().for_each(|word| *word = map(Value(*word)).0);
+        }
+    }
 }
 
 impl Module {
@@ -170,19 +178,24 @@ impl<'a> Body<'a> {
 
     /// Stores this as its function's body. Every block must hold an instruction, and every operand must be placed.
     pub fn freeze(&self, module: &mut Module) {
+        self.freeze_with_args(module, self.args());
+    }
+
+    /// The same for a function that has been given another type. Each of its arguments is an old one, or an instruction
+    /// that was never placed.
+    pub fn freeze_with_args(&self, module: &mut Module, args: impl ExactSizeIterator<Item = Value> + Clone) {
         module.assert_may_change(self.id);
-        let order = Renumbering::of(self);
+        let (order, arg_count) = (Renumbering::of(self, args.clone()), args.len());
+
         let operands: usize = order.insts.iter().map(|inst| self.spans[inst.index()].len as usize).sum();
         let notes = || order.insts.iter().map(|inst| &self.notes[inst.index()]);
         let has_locations = notes().any(|notes| notes.location != MdId::NULL);
-        let locals =
-            self.args().chain(order.insts.iter().map(|inst| inst.value())).chain(self.blocks().map(Value::from));
+        let locals = args.chain(order.insts.iter().map(|inst| inst.value())).chain(self.blocks().map(Value::from));
         let names = locals.map(|value| self.name(value).0);
         let has_names = names.clone().any(|name| name != 0);
 
         let (blocks, insts) = (order.block_ends.len(), order.insts.len());
-        let optional =
-            usize::from(has_locations) * insts + usize::from(has_names) * (self.args().len() + insts + blocks);
+        let optional = usize::from(has_locations) * insts + usize::from(has_names) * (arg_count + insts + blocks);
         let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional + 4);
         words.extend([blocks, insts, operands, 0, has_locations.into(), has_names.into()].map(|count| count as u32));
         words.extend_from_slice(&order.block_ends);
@@ -237,10 +250,15 @@ impl<'a> Body<'a> {
         words: &mut Vec<u32>,
     ) {
         self.salvage(module, &mut record);
-        let mut frozen = |value: Value| order.value(self.surviving(module, value));
+        let mut frozen = |value: Value| match self.surviving(module, value) {
+            arg if arg.as_arg().is_some_and(|row| order.values[row].is_none()) => {
+                module.poison(self.type_in(module, arg))
+            }
+            surviving => order.value(surviving),
+        };
         let listed = record.list.map_or(&[][..], |list| self.record_list(list));
         let listed: SmallVec<[Value; 4]> = listed.iter().map(|&value| frozen(value)).collect();
-        (record.value, record.address) = (order.value(record.value), frozen(record.address));
+        (record.value, record.address) = (frozen(record.value), frozen(record.address));
         push_record(words, Inst(order.number(before.into())), &record, &listed);
     }
 }
@@ -255,14 +273,15 @@ struct Renumbering {
 }
 
 impl Renumbering {
-    fn of(body: &Body) -> Self {
+    fn of(body: &Body, args: impl ExactSizeIterator<Item = Value>) -> Self {
         let rows = body.rows();
         let mut values = vec![Value::NONE; rows + body.block_rows() + 1];
-        values.iter_mut().zip(body.args()).for_each(|(value, arg)| *value = arg);
+        let arg_count = args.len() as u32;
+        args.enumerate().for_each(|(index, arg)| values[arg.row().expect("a local value")] = Value::arg(index));
         let (mut insts, mut block_ends) = (Vec::with_capacity(rows), Vec::with_capacity(body.block_count()));
         for block in body.blocks() {
             for inst in body.insts(block) {
-                values[inst.index()] = Inst(body.arg_count + insts.len() as u32).into();
+                values[inst.index()] = Inst(arg_count + insts.len() as u32).into();
                 insts.push(inst);
             }
             values[rows + block.index()] = Block::new(block_ends.len()).into();

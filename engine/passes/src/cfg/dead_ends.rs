@@ -2,11 +2,15 @@
 //! or does nothing.
 
 use irmill_analysis::pointers::null_is_invalid;
-use irmill_ir::{AttrKind, Block, Flags, Func, Inst, Intrinsic, Opcode, TailKind, Value};
+use irmill_ir::{AttrKind, Block, Flags, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
 
 use super::Queue;
 use crate::edit::cfg::{cut_off, distinct_predecessors, drop_unwind_edge, keep_only_edge, remove_cases};
-use crate::edit::erase_with_operands;
+use crate::edit::{Builder, erase_with_operands};
+
+/// How many phis, entries and users are searched for a fault, and how far down its block that may be.
+const MAX_FOLLOWED: usize = 8;
+const MAX_RUN: usize = 32;
 
 /// Ends each block at the first instruction that control never gets to or past, and says how many it ended.
 pub(super) fn cut_after_dead_ends(func: &mut Func) -> usize {
@@ -89,7 +93,7 @@ pub(super) fn avoid_unreachable(func: &mut Func, block: Block, queue: &mut Queue
         let other = func.successors(from).find(|&next| next != block);
         match (func.op(jump), other) {
             (Opcode::Br | Opcode::CondBr | Opcode::Switch, None) => cut_off(func, jump),
-            (Opcode::CondBr, Some(other)) => keep_only_edge(func, from, other),
+            (Opcode::CondBr, Some(other)) => keep_only_possible_edge(func, from, other),
             // The default stays: it tells the code generator that no range check is needed.
             (Opcode::Switch, Some(_)) if func.cases(jump).any(|(_, target)| target == block) => {
                 remove_cases(func, jump, |_, _, target| target == block);
@@ -99,4 +103,72 @@ pub(super) fn avoid_unreachable(func: &mut Func, block: Block, queue: &mut Queue
         queue.push(from);
     }
     (func.epoch() != before).then_some("paths into unreachable")
+}
+
+/// Drops a branch's other edge. What its condition says of a value that is used further is kept as an assumption.
+fn keep_only_possible_edge(func: &mut Func, block: Block, target: Block) {
+    let branch = func.terminator(block);
+    let (condition, truth) = (func.operand(branch, 0), func.target(branch, 1) == target);
+    let is_telling = |subject: Value| {
+        subject.as_arg().is_some() || func.use_count(subject) > 1 || func.op_of(subject) == Opcode::Phi
+    };
+    let test = condition.as_inst().filter(|&test| matches!(func.op(test), Opcode::ICmp | Opcode::Trunc));
+    if test.map_or(is_telling(condition), |test| func.operands(test).iter().copied().any(is_telling)) {
+        let mut builder = Builder::new(func, branch);
+        let holds = match builder.func.def(condition, Opcode::ICmp) {
+            _ if truth => condition,
+            Some(compare) => {
+                let ([left, right], head) = (builder.func.leading(compare), builder.func.head(compare));
+                builder.compare(head.predicate().inverse(), left, right)
+            }
+            None => builder.not(condition),
+        };
+        builder.call(Intrinsic::Assume, &[], TypeId::VOID, &[holds]);
+    }
+    keep_only_edge(func, block, target);
+}
+
+/// Removes an edge into a block on which a phi gets a constant that the block is sure to do something undefined with.
+pub(super) fn drop_fatal_edge(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static str> {
+    let from = func.phis(block).take(MAX_FOLLOWED).find_map(|phi| {
+        let mut entries = func
+            .incoming(phi)
+            .take(MAX_FOLLOWED)
+            .filter(|&(value, _)| func.module.is_zero(value) || value == Value::TRUE);
+        entries.find(|&(value, from)| from != block && is_fatal(func, phi, value)).map(|(_, from)| from)
+    })?;
+    let (jump, other) = (func.terminator(from), func.successors(from).find(|&next| next != block));
+    match (func.op(jump), other) {
+        (Opcode::Br, _) => cut_off(func, jump),
+        (Opcode::CondBr, Some(other)) => keep_only_possible_edge(func, from, other),
+        _ => return None,
+    }
+    queue.push_with_branch_above(func, from);
+    Some("edges into undefined behaviour")
+}
+
+/// Whether the phi's block accesses memory through null, or assumes a falsehood, if the phi is this constant.
+fn is_fatal(func: &Func, phi: Inst, constant: Value) -> bool {
+    let block = func.block_of(phi);
+    let users = |value: Value| func.users(value).take(MAX_FOLLOWED).filter(move |&user| func.block_of(user) == block);
+    let is_null = func.module.types.is_ptr(func.ty(phi)) && null_is_invalid(func, constant);
+    let accesses = |pointer: Value, user: Inst| {
+        is_null
+            && func.access(user).is_some_and(|(address, _)| address == pointer)
+            && func.head(user).is_simple_access()
+    };
+    let is_assume = |user: &Inst| func.intrinsic(*user) == Intrinsic::Assume && !func.call(*user).has_bundles();
+    let fault = users(phi.into()).find_map(|user| match (func.op(user), func.operands(user)) {
+        (Opcode::Gep, &[base, ..]) if base == phi.value() && func.flags(user).contains(Flags::INBOUNDS) => {
+            users(user.into()).find(|&access| accesses(user.into(), access))
+        }
+        (Opcode::ICmp, &[_, other]) if other == constant && !func.head(user).predicate().holds_when_equal() => {
+            users(user.into()).find(is_assume)
+        }
+        (Opcode::Trunc, _) if func.module.is_zero(constant) => users(user.into()).find(is_assume),
+        (Opcode::Xor, &[_, Value::TRUE]) if constant == Value::TRUE => users(user.into()).find(is_assume),
+        _ => Some(user).filter(|user| constant == Value::FALSE && is_assume(user) || accesses(phi.into(), *user)),
+    });
+    let run = func.insts_from(func.first_non_phi(block)).take(MAX_RUN);
+    fault.is_some_and(|fault| run.take_while(|&inst| func.always_continues(inst)).any(|inst| inst == fault))
 }

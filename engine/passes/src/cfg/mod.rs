@@ -26,12 +26,13 @@ struct Options {
     looks_up: bool,
     hoists: bool,
     sinks: bool,
+    awaits_threading: bool,
 }
 
 pub fn run(func: &mut Func, cx: &mut Context) {
     let [looks_up, hoists, sinks] =
         ["switch-to-lookup", "hoist-common-insts", "sink-common-insts"].map(|name| cx.has_parameter(name));
-    let options = Options { looks_up, hoists, sinks };
+    let options = Options { looks_up, hoists, sinks, awaits_threading: cx.has_parameter("before-threading") };
     cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
     // What a run with no options has left alone, it would leave alone again.
     let starts_afresh = looks_up || hoists || sinks;
@@ -95,24 +96,26 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -
     let counter = if func.predecessor_count(block) == 0 && block != func.entry() {
         remove_block(func, block).then_some("unreachable blocks")
     } else {
-        merge::simplify_phis(func, block).or_else(|| match func.op(func.terminator(block)) {
-            Opcode::Br => merge::absorb_successor(func, block, queue)
-                .or_else(|| merge::bypass(func, block, queue))
-                .or_else(|| options.sinks.then(|| common::sink(func, block, queue))?),
-            Opcode::CondBr => branches::fold(func, block)
-                .or_else(|| branches::thread_constant_phi(func, block, queue))
-                .or_else(|| switches::absorb_comparison(func, block))
-                .or_else(|| switches::from_condition(func, block))
-                .or_else(|| hoist(func))
-                .or_else(|| speculate::flatten(func, block))
-                .or_else(|| speculate::join_branches(func, block, queue)),
-            Opcode::Switch => switches::simplify(func, block)
-                .or_else(|| switches::absorb_comparison(func, block))
-                .or_else(|| hoist(func))
-                .or_else(|| options.looks_up.then(|| tables::look_up(func, block))?),
-            Opcode::Invoke => dead_ends::simplify_invoke(func, block),
-            Opcode::Unreachable => dead_ends::avoid_unreachable(func, block, queue),
-            _ => None,
+        merge::simplify_phis(func, block).or_else(|| dead_ends::drop_fatal_edge(func, block, queue)).or_else(|| {
+            match func.op(func.terminator(block)) {
+                Opcode::Br => merge::absorb_successor(func, block, queue)
+                    .or_else(|| merge::bypass(func, block, queue))
+                    .or_else(|| options.sinks.then(|| common::sink(func, block, queue))?),
+                Opcode::CondBr => branches::fold(func, block)
+                    .or_else(|| branches::thread_constant_phi(func, block, queue))
+                    .or_else(|| switches::absorb_comparison(func, block))
+                    .or_else(|| switches::from_condition(func, block))
+                    .or_else(|| hoist(func))
+                    .or_else(|| speculate::flatten(func, block, options.awaits_threading))
+                    .or_else(|| speculate::join_branches(func, block, queue)),
+                Opcode::Switch => switches::simplify(func, block)
+                    .or_else(|| switches::absorb_comparison(func, block))
+                    .or_else(|| hoist(func))
+                    .or_else(|| options.looks_up.then(|| tables::look_up(func, block))?),
+                Opcode::Invoke => dead_ends::simplify_invoke(func, block),
+                Opcode::Unreachable => dead_ends::avoid_unreachable(func, block, queue),
+                _ => None,
+            }
         })
     }?;
     neighbours.iter().filter_map(|target| target.as_block()).for_each(|next| queue.push_with_branch_above(func, next));

@@ -1,12 +1,13 @@
 //! Trades a branch for running a few harmless instructions on both paths.
 
 use irmill_analysis::pointers::{is_speculatable_load, underlying_object};
-use irmill_ir::{AttachmentKind, Block, Func, Head, Inst, MdId, Opcode, TypeId, Value};
+use irmill_ir::{AttachmentKind, Block, Func, Head, Inst, Intrinsic, MdId, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::Queue;
 use crate::edit::Builder;
 use crate::edit::cfg::{copy_incoming, keep_only_loop_hints, remove_block};
+use crate::thread::test_of_constant_entry;
 
 /// What both arms of a branch may cost together, and how many selects may replace it.
 const ARM_BUDGET: u32 = 4;
@@ -26,6 +27,13 @@ fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
     for (count, inst) in func.insts(block).take_while(|&inst| !func.op(inst).is_terminator()).enumerate() {
         total += match func.op(inst) {
             Opcode::Load if is_speculatable_load(func, inst) && !is_vouched_for_here(inst) => 1,
+            // Its condition mostly goes with it.
+            Opcode::Call if func.intrinsic(inst) == Intrinsic::Assume => 0,
+            Opcode::ICmp
+                if func.sole_user(inst.into()).is_some_and(|user| func.intrinsic(user) == Intrinsic::Assume) =>
+            {
+                0
+            }
             _ if !func.is_speculatable(inst) => return None,
             Opcode::Trunc
             | Opcode::BitCast
@@ -50,6 +58,10 @@ fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
 /// Moves all of a block but its terminator before `before`.
 fn hoist(func: &mut Func, block: Block, before: Inst) {
     while let Some(inst) = func.first(block).filter(|&inst| !func.op(inst).is_terminator()) {
+        if func.intrinsic(inst) == Intrinsic::Assume {
+            func.erase(inst);
+            continue;
+        }
         func.forget_context(inst);
         func.notes_mut(inst).location = func.notes(before).location;
         func.place_before(inst, before);
@@ -85,7 +97,7 @@ fn set_incoming(func: &mut Func, phi: Inst, from: Block, value: Value) {
 }
 
 /// Turns a triangle or diamond into selects.
-pub(super) fn flatten(func: &mut Func, block: Block) -> Option<&'static str> {
+pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> Option<&'static str> {
     let (condition, targets) = func.branch(block)?;
     let exit_of = |arm: Block| func.jump_target(arm).filter(|_| func.predecessor_count(arm) == 1 && arm != block);
     let (join, sources) = match targets.map(exit_of) {
@@ -100,6 +112,15 @@ pub(super) fn flatten(func: &mut Func, block: Block) -> Option<&'static str> {
     // Where other paths meet too, the phis stay, so less is gained.
     if func.predecessor_count(join) > 2 && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch)
     {
+        return None;
+    }
+    // Threading removes the second branch, where selects would hide from it what the first has found.
+    if awaits_threading && differing.iter().any(|&(phi, _)| test_of_constant_entry(func, phi).is_some()) {
+        return None;
+    }
+    // What the branch says of a dividend may yet make its division cheaper.
+    let divides = |arm| func.insts(arm).any(|inst| matches!(func.op(inst), Opcode::SDiv | Opcode::SRem));
+    if awaits_threading && arms().any(divides) {
         return None;
     }
     let hints = arms().find_map(|arm| func.attached(func.terminator(arm), AttachmentKind::LOOP));

@@ -1,5 +1,6 @@
 //! Turns a switch that only chooses constants into arithmetic, a shift of a bit map, or a load from a table.
 
+use irmill_analysis::solver::value_range;
 use irmill_ir::{Block, Const, DllStorage, Flags, Func, Head, Inst, Int, Opcode};
 use irmill_ir::{Predicate, ThreadLocal, TypeId, Value};
 use rustc_hash::FxHashMap;
@@ -7,13 +8,17 @@ use smallvec::SmallVec;
 
 use super::switches::is_dead_end;
 use crate::edit::Builder;
-use crate::edit::cfg::distinct_successors;
+use crate::edit::cfg::{copy_incoming, distinct_successors, move_tail, remove_cases};
 
 const MIN_CASES: usize = 3;
 /// The least share of a table's entries that are cases, in percent.
 const MIN_DENSITY: usize = 40;
 /// The most values that one switch may choose.
 const MAX_TABLES: usize = 4;
+/// How many entries may be added to cover all values that can occur.
+const MAX_PADDING: i128 = 8;
+/// A table that fits in a register may be as sparse as it likes.
+const MAP_BITS: usize = 64;
 
 pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
     let switch = func.terminator(block);
@@ -24,21 +29,32 @@ pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
         Some(join) => (join, target),
         None => (target, block),
     };
-    let (join, _) = arrival(func.target(switch, 3));
+    let arrives_at = |join| func.cases(switch).filter(move |&(_, target)| arrival(target).0 == join);
+    let mut joins = func.cases(switch).take(2).map(|(_, target)| arrival(target).0);
+    let join = joins.find(|&join| arrives_at(join).count() >= MIN_CASES.max(count - 1))?;
+    let stray = func.cases(switch).position(|(_, target)| arrival(target).0 != join);
     let phis: SmallVec<[Inst; MAX_TABLES]> = func.phis(join).take(MAX_TABLES + 1).collect();
     let own = func.module.attrs.of_function(func.global().attrs);
-    if !(1..=MAX_TABLES).contains(&phis.len())
-        || func.cases(switch).any(|(_, target)| arrival(target).0 != join)
-        || func.module.string_attr(own, "no-jump-tables") == Some(b"true")
-    {
+    if !(1..=MAX_TABLES).contains(&phis.len()) || func.module.string_attr(own, "no-jump-tables") == Some(b"true") {
         return None;
     }
-    let cases = func.cases(switch).map(|(case, target)| Some((func.as_int(case)?.signed(), arrival(target).1)));
+    drop(joins);
+    let cases = arrives_at(join).map(|(case, target)| Some((func.as_int(case)?.signed(), arrival(target).1)));
     let cases = cases.collect::<Option<Vec<_>>>()?;
-    let (lowest, highest) = (cases.iter().map(|case| case.0).min()?, cases.iter().map(|case| case.0).max()?);
-    let fits = |lowest: i128| (highest - lowest + 1) * MIN_DENSITY as i128 <= 100 * count as i128;
-    fits(lowest).then_some(())?;
+    let (mut lowest, mut highest) = (cases.iter().map(|case| case.0).min()?, cases.iter().map(|case| case.0).max()?);
+    let is_dense = (highest - lowest + 1) * MIN_DENSITY as i128 <= 100 * count as i128;
+    (is_dense || highest - lowest < MAP_BITS as i128).then_some(())?;
     let (fallback, has_default) = (Some(arrival(default)).filter(|&(to, _)| to == join), !is_dead_end(func, default));
+    // A few more entries spare the test of the index.
+    let [least, most] = value_range(func, value).filter(|range| !range.is_empty())?.bounds(true);
+    let has_constant_default = fallback.is_some_and(|(_, from)| {
+        phis.iter().all(|&phi| func.incoming_from(phi, from).is_some_and(|value| is_storable(func, value)))
+    });
+    let is_covered =
+        has_constant_default && most - least <= highest - lowest + MAX_PADDING && least <= lowest && highest <= most;
+    if is_covered {
+        (lowest, highest) = (least, most);
+    }
     let mut columns = SmallVec::<[_; MAX_TABLES]>::new();
     for &phi in &phis {
         let entries: FxHashMap<Block, Value> = func.incoming(phi).map(|(value, from)| (from, value)).collect();
@@ -47,12 +63,17 @@ pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
         cases.iter().for_each(|&(case, from)| column[(case - lowest) as usize] = Some(entries[&from]));
         let is_uniform = column.iter().all(|&entry| entry == column[0]);
         let is_usable = |entry: &Option<Value>| entry.map_or(!has_default, |value| is_storable(func, value));
-        (is_uniform || column.iter().all(is_usable)).then_some(())?;
+        let is_small = || bits_per_entry(func, &column).is_some_and(|bits| bits * column.len() <= MAP_BITS);
+        (is_uniform || column.iter().all(is_usable) && (is_dense || is_small())).then_some(())?;
         columns.push(column);
     }
 
+    if let Some(stray) = stray {
+        let rest = test_first(func, switch, stray);
+        return look_up(func, rest).or(Some("cases tested first"));
+    }
     let length = columns[0].len() as i128;
-    let is_checked = has_default && length < 1 << width;
+    let is_checked = has_default && !is_covered && length < 1 << width;
     let default_entries: SmallVec<[_; MAX_TABLES]> =
         func.phis(default).map(|phi| (phi, func.incoming_from(phi, block).expect("an entry for the edge"))).collect();
     for target in distinct_successors(func, block) {
@@ -80,6 +101,19 @@ pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
     Some("switches made tables")
 }
 
+/// Tests for one case before its switch, and gives the block in which the switch then stands.
+fn test_first(func: &mut Func, switch: Inst, position: usize) -> Block {
+    let (block, (case, target)) = (func.block_of(switch), func.cases(switch).nth(position).expect("a case"));
+    let (value, rest) = (func.operand(switch, 0), func.add_block_after(block));
+    let is_case = Builder::new(func, switch).compare(Predicate::Eq, value, case);
+    move_tail(func, switch, rest);
+    let branch = func.append(block, Head::new(Opcode::CondBr, TypeId::VOID), &[is_case, target.into(), rest.into()]);
+    func.notes_mut(branch).location = func.notes(switch).location;
+    copy_incoming(func, target, rest, block, |value| value);
+    remove_cases(func, switch, |_, other, _| other == case);
+    rest
+}
+
 /// Whether a value is a scalar that the linker can put into a table.
 fn is_storable(func: &Func, value: Value) -> bool {
     match func.module.constant(value) {
@@ -93,6 +127,12 @@ fn is_storable(func: &Func, value: Value) -> bool {
         }
         _ => false,
     }
+}
+
+/// A power of two, if all entries are integers.
+fn bits_per_entry(func: &Func, column: &[Option<Value>]) -> Option<usize> {
+    let bits = |&entry: &Value| func.as_int(entry).map(|int| (int.width() - int.leading_zeros()) as usize);
+    column.iter().flatten().try_fold(1, |most, entry| Some(bits(entry)?.next_power_of_two().max(most)))
 }
 
 /// The entry at an index, which is unsigned and in range. An entry that is `None` is never chosen.
@@ -110,14 +150,15 @@ fn choose(builder: &mut Builder, index: Value, ty: TypeId, column: &[Option<Valu
             let scaled = builder.binary_by(Opcode::Mul, Flags::NONE, index, step.signed());
             return builder.binary_by(Opcode::Add, Flags::NONE, scaled, start.signed());
         }
-        let width = start.width() as usize;
-        if width * ints.len() <= 64 {
+        let width = bits_per_entry(builder.func, column).expect("integers");
+        if width * ints.len() <= MAP_BITS {
             let bits = ints.iter().rev().fold(0, |bits, int| bits << width | int.map_or(0, Int::unsigned));
             let map_type = if width * ints.len() <= 32 { TypeId::I32 } else { TypeId::I64 };
             let (map, index) = (builder.int(map_type, bits as i128), builder.resize(index, map_type, false));
             let shift = builder.binary_by(Opcode::Mul, Flags::NO_WRAP, index, width as i128);
             let shifted = builder.binary(Opcode::LShr, Flags::NONE, map, shift);
-            return builder.resize(shifted, ty, false);
+            let entry = builder.binary_by(Opcode::And, Flags::NONE, shifted, (1 << width) - 1);
+            return builder.resize(entry, ty, false);
         }
     }
     let module = &mut *builder.func.module;

@@ -1,6 +1,6 @@
 //! Moves an operation up into the select or phi that feeds it, where that lets it fold.
 
-use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::phis::{MAX_INCOMING, Operands};
@@ -74,10 +74,12 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let only_taken_apart = |func: &Func| {
         func.use_count(phi.into()) <= 4 && func.users(phi.into()).all(|user| func.op(user) == Opcode::ExtractValue)
     };
-    let mut left_over = None;
+    let (mut left_over, mut orderings) = (None, SmallVec::<[usize; 4]>::new());
     for (position, (value, from)) in entries.iter_mut().enumerate() {
         match simplify(func, head, &with(*value)).filter(|_| *value != inst.value() && *value != phi.value()) {
             Some(folded) => *value = folded,
+            // A test of a three-way compare folds with it.
+            None if head.op == Opcode::ICmp && is_own_ordering(func, *value) => orderings.push(position),
             // One may stay, on an edge of its own that closes no loop.
             None if left_over.is_none()
                 && (func.has_one_use(phi.into()) || only_taken_apart(func))
@@ -89,6 +91,11 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
             None => return None,
         }
     }
+    for position in orderings {
+        let value = &mut entries[position].0;
+        let after = value.as_inst().and_then(|call| func.next(call)).expect("a call, which ends no block");
+        *value = func.insert(after, head, &with(*value)).into();
+    }
     if let Some((value, from)) = left_over.map(|position| &mut entries[position]) {
         let jump = func.terminator(*from);
         let copy = func.insert(jump, head, &with(*value));
@@ -98,4 +105,9 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let merged = func.add_phi(block, head.ty);
     entries.into_iter().for_each(|(value, from)| func.add_incoming(merged, value, from));
     into("operations on phis", merged)
+}
+
+fn is_own_ordering(func: &Func, value: Value) -> bool {
+    func.has_one_use(value)
+        && value.as_inst().is_some_and(|call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))
 }

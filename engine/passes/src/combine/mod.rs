@@ -91,7 +91,12 @@ impl Sweep<'_> {
                 numbering.apply_truths(func, inst);
             }
             let first_new = func.rows();
-            if func.take_dirty(inst) && self.budget > 0 && self.rewrite(func, cx, inst) {
+            let is_dirty = func.take_dirty(inst);
+            // Many folds look through a cast, so its users are as new as its operand.
+            if is_dirty && func.op(inst).is_cast() {
+                func.mark_users_dirty(inst.into());
+            }
+            if is_dirty && self.budget > 0 && self.rewrite(func, cx, inst) {
                 self.budget -= 1;
                 let is_new = |inst: &Inst| inst.index() >= first_new;
                 // Only what was put right before it: the numbering must see instructions in order.

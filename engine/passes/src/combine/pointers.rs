@@ -1,7 +1,10 @@
 //! Compares, selects and indices of pointers.
 
-use irmill_analysis::pointers::{as_gep, gep_offset, is_dereferenceable, is_sanitized, null_is_invalid};
-use irmill_ir::{Flags, Func, GepStep, Inst, Opcode, TypeId, Value};
+use irmill_analysis::pointers::{
+    as_gep, base_and_offset, gep_offset, is_dereferenceable, is_sanitized, null_is_invalid,
+};
+use irmill_ir::{Flags, Func, GepStep, Head, Inst, Opcode, TypeId, Value};
+use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
 use crate::edit::Builder;
@@ -9,6 +12,8 @@ use crate::simplify::simplify;
 
 /// How many instructions before a load are searched for an access that shows an address to be readable.
 const MAX_LOOK_BACK: usize = 12;
+/// How many selects and pointers may stand behind an address that is loaded from.
+const MAX_CHOICES: usize = 7;
 
 pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
@@ -94,9 +99,11 @@ fn compare_offsets(func: &mut Func, compare: Inst) -> Option<Value> {
 /// A load through a chosen pointer chooses between two loads if both are harmless, and never goes through null.
 #[inline]
 pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
-    let select = func.def(func.operand(load, 0), Opcode::Select).filter(|_| func.head(load).is_simple_access())?;
-    let ([condition, arms @ ..], head) = (func.leading::<3>(select), func.head(load));
-    if let Some(null) = arms.iter().position(|&arm| func.module.is_zero(arm) && null_is_invalid(func, arm)) {
+    let head = Some(func.head(load)).filter(|head| head.is_simple_access())?;
+    let (chosen, offset) = base_and_offset(func, func.operand(load, 0));
+    let [_, arms @ ..] = func.leading::<3>(func.def(chosen, Opcode::Select)?);
+    let is_null = |&arm: &Value| offset == 0 && func.module.is_zero(arm) && null_is_invalid(func, arm);
+    if let Some(null) = arms.iter().position(is_null) {
         func.set_operand(load, 0, arms[1 - null]);
         return in_place("loads through selects");
     }
@@ -109,10 +116,29 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
             func.access(inst) == Some((pointer, head.ty)) && other.is_simple_access() && other.align() >= head.align()
         })
     };
-    arms.iter().all(|&arm| is_dereferenceable(func, arm, size, head.align()) || was_accessed(arm)).then_some(())?;
-    let mut builder = Builder::new(func, load);
-    let [if_true, if_false] = arms.map(|arm| builder.load(head.ty, arm, head.align()).value());
-    into("loads through selects", builder.select(condition, if_true, if_false))
+    let end = u64::try_from(offset).ok().filter(|offset| offset.is_multiple_of(head.align().bytes()))? + size;
+    let is_safe = |arm| is_dereferenceable(func, arm, end, head.align()) || offset == 0 && was_accessed(arm);
+    let mut choices = SmallVec::<[Value; 8]>::from_slice(&[chosen]);
+    for next in 0.. {
+        let Some(&pointer) = choices.get(next) else { break };
+        match func.def(pointer, Opcode::Select) {
+            Some(select) if choices.len() < MAX_CHOICES => choices.extend_from_slice(&func.operands(select)[1..]),
+            None if is_safe(pointer) => {}
+            _ => return None,
+        }
+    }
+    into("loads through selects", load_each_choice(&mut Builder::new(func, load), head, chosen, offset))
+}
+
+/// No inner select is loaded through, since its condition may be poison where it is not chosen.
+fn load_each_choice(builder: &mut Builder, load: Head, pointer: Value, offset: i64) -> Value {
+    let Some(select) = builder.func.def(pointer, Opcode::Select) else {
+        let address = builder.offset_by(pointer, offset, Flags::INBOUNDS | Flags::NO_WRAP);
+        return builder.load(load.ty, address, load.align()).into();
+    };
+    let [condition, arms @ ..] = builder.func.leading::<3>(select);
+    let [if_true, if_false] = arms.map(|arm| load_each_choice(builder, load, arm, offset));
+    builder.select(condition, if_true, if_false)
 }
 
 /// An index that was divided exactly by the element's size counts bytes again.

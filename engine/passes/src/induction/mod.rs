@@ -3,6 +3,7 @@
 mod exits;
 mod expand;
 mod print;
+mod trailing;
 mod users;
 mod widen;
 
@@ -10,6 +11,7 @@ use std::rc::Rc;
 
 use irmill_analysis::evolution::{Evolution, entry_and_next};
 use irmill_analysis::loops::{Loop, Loops};
+
 use irmill_ir::{DomTree, Flags, Func, Inst, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -32,6 +34,7 @@ struct Induction<'c, 'a> {
 
 pub fn simplify_induction(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    loops.all().for_each(|id| cx.count_many("trailing phis", trailing::merge(func, &loops, id)));
     let evolution = Evolution::new(dom.clone(), loops.clone());
     let mut pass = Induction { cx, dom, loops: loops.clone(), evolution, orphans: Vec::new() };
     // From the outside in, so that a nest with a closed form is taken whole.

@@ -1,4 +1,4 @@
-//! `deadargelim`: a local function is given poison for the parameters that it ignores, so that its callers need not
+//! `poison-dead-args`: a local function is given poison for the parameters that it ignores, so that its callers need not
 //! compute them. Its type stays, and so do its callers' and its debug information.
 
 use irmill_ir::{Attr, AttrKind, AttrList, Func, Inst, RecordId, Value};
@@ -7,7 +7,7 @@ use crate::Context;
 use crate::edit::erase_if_dead;
 
 /// Attributes that change how an argument is passed, or that give it a meaning without a use.
-const CONVENTIONS: &[AttrKind] = &[
+pub(super) const CONVENTIONS: &[AttrKind] = &[
     AttrKind::ByVal,
     AttrKind::ByRef,
     AttrKind::InAlloca,

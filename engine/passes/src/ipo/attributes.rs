@@ -23,7 +23,7 @@ pub fn force_attributes(module: &mut irmill_ir::Module, cx: &mut Context) {
 }
 
 pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
-    if !cx.callees.graph.is_exact(func.module, func.id()) {
+    if !super::is_exact(func.module, func.id()) {
         return;
     }
     let behaviour = Behaviour::of(func);

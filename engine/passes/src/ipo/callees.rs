@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock, RwLock};
 
-use irmill_ir::{Body, Bump, Frozen, Global, GlobalId, Link, Module};
+use irmill_ir::{Body, Bump, Frozen, Global, GlobalId, Inst, Link, Module};
 use rustc_hash::FxHashMap;
 
 use super::CallGraph;
@@ -44,6 +44,8 @@ pub struct Callees<'a> {
     pub exports: Exports,
     /// Whether callers are going to weigh this function for inlining.
     pub is_weighed: bool,
+    /// The calls through pointers that the inliner has last seen in this function.
+    pub(super) indirect_calls: Vec<Inst>,
     /// For the inliner's thawed callees.
     pub(super) arena: Bump,
 }
@@ -56,8 +58,8 @@ impl Default for Callees<'_> {
 
 impl<'a> Callees<'a> {
     pub fn new(graph: &'a CallGraph, finished: &'a [OnceLock<Finished>], remote: Option<Remote<'a>>) -> Self {
-        let (shown, exports, arena) = Default::default();
-        Self { graph, finished, remote, shown, exports, is_weighed: false, arena }
+        let (shown, exports, indirect_calls, arena) = Default::default();
+        Self { graph, finished, remote, shown, exports, is_weighed: false, indirect_calls, arena }
     }
 
     /// Gives the module the new headers of functions that the task has waited for.
@@ -76,13 +78,15 @@ impl<'a> Callees<'a> {
     pub fn conclude(&mut self, module: &mut Module, id: GlobalId) -> Exports {
         let mut exports = std::mem::take(&mut self.exports);
         if !self.shown.is_empty() && (self.graph.calls_of(id) > 0 || self.graph.escapes(id)) {
-            let named = module.frozen(id).operands().iter().filter_map(|operand| operand.as_global());
+            let operands = module.frozen(id).operands().iter().filter(|operand| operand.is_in_table());
+            let named = operands.flat_map(|&operand| self.graph.functions_behind(module, operand));
             exports.relies_on = named.filter(|named| self.shown.contains_key(named)).collect();
             exports.relies_on.sort_unstable();
             exports.relies_on.dedup();
         }
         self.shown.drain().for_each(|(id, header)| _ = module.swap_header(id, header));
         self.is_weighed = false;
+        self.indirect_calls.clear();
         exports
     }
 

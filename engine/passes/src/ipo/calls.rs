@@ -2,9 +2,13 @@
 
 use std::cmp::Reverse;
 
-use irmill_ir::{AttrKind, ConstantWalk, GlobalId, Linkage, Module};
+use irmill_ir::{ConstantWalk, GlobalId, Module, Value};
 
 use super::dead;
+use super::variables::variable_behind;
+
+/// The most constants in a table whose functions are waited for.
+const MAX_TABLE: usize = 64;
 
 #[derive(Clone, Default)]
 struct Node {
@@ -17,6 +21,8 @@ struct Node {
     /// Its place in the order, and the functions before that which its body names.
     position: u32,
     awaited: Vec<GlobalId>,
+    /// For a constant such as a table of virtual functions, the defined functions in it.
+    listed: Vec<GlobalId>,
 }
 
 /// It describes the module as it was when the graph was made.
@@ -56,33 +62,32 @@ impl CallGraph {
         Self { nodes: Vec::new(), order: module.definitions().collect() }
     }
 
-    /// Puts each function after those that it calls, unless they call it back. Those whose address is taken come early,
-    /// since a call through a pointer may yet turn out to be theirs.
+    /// Puts each function after those that it calls, unless they call it back. Where that leaves a choice, it also comes
+    /// after those whose address it takes, since a call through a pointer may yet turn out to be theirs.
     pub fn bottom_up(module: &Module) -> Self {
-        let Self { mut nodes, mut order } = Self::new(module);
-        let (mut seen, mut path) = (vec![false; nodes.len()], Vec::new());
-        let mut is_new = |id: &GlobalId| !std::mem::replace(&mut seen[id.index()], true);
-        for root in module.definitions().filter(|id| nodes[id.index()].escapes).chain(module.definitions()) {
-            path.extend(is_new(&root).then(|| (root, nodes[root.index()].callees.iter())));
-            while let Some((id, callees)) = path.last_mut() {
-                match callees.find(|callee| is_new(callee)) {
-                    Some(&callee) => path.push((callee, nodes[callee.index()].callees.iter())),
-                    None => {
-                        order.push(*id);
-                        path.pop();
-                    }
-                }
-            }
+        let mut nodes = Self::new(module).nodes;
+        let mut tables = vec![None; nodes.len()];
+        for id in module.definitions() {
+            nodes[id.index()].awaited = named_functions(module, id, &mut tables);
         }
+        let by_mention = postorder(&nodes, module.definitions(), |node| &node.awaited);
+        let order = postorder(&nodes, by_mention.into_iter(), |node| &node.callees);
         let mut has_place = vec![false; nodes.len()];
         for (position, &id) in (0..).zip(&order) {
-            let named = module.frozen(id).operands().iter().filter_map(|operand| operand.as_global());
-            let mut awaited: Vec<GlobalId> = named.filter(|named| has_place[named.index()]).collect();
-            awaited.sort_unstable();
-            awaited.dedup();
-            (nodes[id.index()].position, nodes[id.index()].awaited, has_place[id.index()]) = (position, awaited, true);
+            nodes[id.index()].awaited.retain(|named| has_place[named.index()]);
+            (nodes[id.index()].position, has_place[id.index()]) = (position, true);
+        }
+        for (node, table) in nodes.iter_mut().zip(tables) {
+            node.listed = table.unwrap_or_default();
         }
         Self { nodes, order }
+    }
+
+    /// The functions that a body may come to call directly if it has this operand.
+    pub fn functions_behind(&self, module: &Module, operand: Value) -> impl Iterator<Item = GlobalId> {
+        let id = variable_behind(module, operand);
+        let listed = id.and_then(|id| self.nodes.get(id.index())).map_or(&[][..], |node| &node.listed);
+        id.into_iter().chain(listed.iter().copied())
     }
 
     pub fn order(&self) -> &[GlobalId] {
@@ -139,14 +144,56 @@ impl CallGraph {
     pub fn is_only_called(&self, id: GlobalId) -> bool {
         self.calls_of(id) > 0 && !self.escapes(id)
     }
+}
 
-    /// Whether the program ends up with this very definition. Another module's copy may be optimized differently, and
-    /// do what this one no longer does.
-    pub fn is_exact(&self, module: &Module, id: GlobalId) -> bool {
-        let linkage = module.global(id).linkage;
-        // A `nobuiltin` definition stands for a library function, which callers may take it for.
-        !module.is_interposable(id)
-            && !module.has_attr(id, AttrKind::NoBuiltin)
-            && (linkage.is_local() || linkage == Linkage::External)
+/// The defined functions that a body names, itself or through a constant table. `tables` is by global.
+fn named_functions(module: &Module, id: GlobalId, tables: &mut [Option<Vec<GlobalId>>]) -> Vec<GlobalId> {
+    let mut named = Vec::new();
+    let operands = module.frozen(id).operands().iter().filter(|operand| operand.is_in_table());
+    for global in operands.filter_map(|&operand| variable_behind(module, operand)) {
+        if module.has_body(global) {
+            named.push(global);
+        } else if module.global(global).is_constant {
+            named.extend_from_slice(tables[global.index()].get_or_insert_with(|| listed_functions(module, global)));
+        }
     }
+    named.sort_unstable();
+    named.dedup();
+    named
+}
+
+/// Empty for a table so long that no one entry of it is likely to be singled out.
+fn listed_functions(module: &Module, table: GlobalId) -> Vec<GlobalId> {
+    let (mut parts, mut next) = (Vec::from_iter(module.definitive_init(table)), 0);
+    while let Some(&part) = parts.get(next) {
+        let inner = module.constant_parts(part);
+        if parts.len() + inner.len() > MAX_TABLE {
+            return Vec::new();
+        }
+        parts.extend_from_slice(inner);
+        next += 1;
+    }
+    parts.into_iter().filter_map(Value::as_global).filter(|&id| module.has_body(id)).collect()
+}
+
+fn postorder(
+    nodes: &[Node],
+    roots: impl Iterator<Item = GlobalId>,
+    edges: impl Fn(&Node) -> &[GlobalId],
+) -> Vec<GlobalId> {
+    let (mut seen, mut path, mut order) = (vec![false; nodes.len()], Vec::new(), Vec::new());
+    let mut is_new = |id: &GlobalId| !std::mem::replace(&mut seen[id.index()], true);
+    for root in roots {
+        path.extend(is_new(&root).then(|| (root, edges(&nodes[root.index()]).iter())));
+        while let Some((id, rest)) = path.last_mut() {
+            match rest.find(|next| is_new(next)) {
+                Some(&next) => path.push((next, edges(&nodes[next.index()]).iter())),
+                None => {
+                    order.push(*id);
+                    path.pop();
+                }
+            }
+        }
+    }
+    order
 }

@@ -81,7 +81,7 @@ impl Cells {
         let open_unless = |is_closed: bool| if is_closed { Known::Nothing } else { Known::Varying };
         for id in module.definitions() {
             cells.first[id.index()] = cells.known.len();
-            cells.known.push(open_unless(may_optimize(module, id) && graph.is_exact(module, id)));
+            cells.known.push(open_unless(may_optimize(module, id) && super::is_exact(module, id)));
             cells.known.extend(std::iter::repeat_n(open_unless(graph.is_private(module, id)), arity(module, id)));
         }
         cells

@@ -7,6 +7,9 @@ mod calls;
 pub mod constants;
 pub mod dead;
 pub mod inline;
+pub mod merging;
+pub mod recursive;
+pub mod signatures;
 pub mod variables;
 
 use irmill_ir::{AttrKind, GlobalId, Linkage, Module};
@@ -22,4 +25,14 @@ pub fn may_optimize(module: &Module, id: GlobalId) -> bool {
 /// Whether a definition may be left out of a module that does not use it.
 fn is_discardable(linkage: Linkage) -> bool {
     linkage.is_local() || matches!(linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+}
+
+/// Whether the program ends up with this very definition. Another module's copy may be optimized differently, and do
+/// what this one no longer does.
+fn is_exact(module: &Module, id: GlobalId) -> bool {
+    let linkage = module.global(id).linkage;
+    // A `nobuiltin` definition stands for a library function, which callers may take it for.
+    !module.is_interposable(id)
+        && !module.has_attr(id, AttrKind::NoBuiltin)
+        && (linkage.is_local() || linkage == Linkage::External)
 }

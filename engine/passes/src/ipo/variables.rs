@@ -65,7 +65,7 @@ pub fn optimize_globals(module: &mut Module, cx: &mut Context) {
 
 /// The global that a constant is, or is an offset into.
 #[inline]
-fn variable_behind(module: &Module, mut value: Value) -> Option<GlobalId> {
+pub(super) fn variable_behind(module: &Module, mut value: Value) -> Option<GlobalId> {
     for _ in 0..MAX_DEPTH {
         if value.as_pooled().is_none() {
             return value.as_global();

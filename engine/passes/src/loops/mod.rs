@@ -9,6 +9,7 @@ pub mod forward;
 pub mod hints;
 pub mod idiom;
 pub mod licm;
+pub mod peel;
 pub mod rotate;
 mod simulate;
 pub mod split;

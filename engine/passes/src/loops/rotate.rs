@@ -10,6 +10,7 @@ use super::form::canonical_loops;
 use crate::Context;
 use crate::edit::cfg::{copy_incoming, keep_only_edge, move_tail};
 use crate::edit::{SsaBuilder, erase_if_dead};
+use crate::ipo::inline::give_up_scopes;
 use crate::simplify::simplify;
 
 /// The most instructions in a header that is copied. A call counts once more for each argument.
@@ -21,6 +22,13 @@ const MAX_SEARCHED_BLOCKS: usize = 16;
 
 pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's scopes.
+    let rotated = loops.all().filter_map(|id| Shape::of(func, &loops, id));
+    let rotated =
+        rotated.filter(|shape| !shape.is_spent_in_calls(func, &dom, &loops) && is_worth_copying(func, shape.header));
+    let headers = func.module.declares(Intrinsic::NoAliasScopeDecl).then_some(rotated).into_iter().flatten();
+    let declarations: Vec<Inst> = headers.flat_map(|shape| scope_declarations(func, shape.header)).collect();
+    give_up_scopes(func, &declarations);
     let mut rotator = Rotator {
         dom: &dom,
         loops: &loops,
@@ -33,7 +41,9 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
             None => {}
             Some(shape) if shape.absorb_latch(func, &loops) => cx.count("latches absorbed"),
             Some(shape) if shape.is_spent_in_calls(func, &dom, &loops) => cx.count("refused: calls outweigh the gain"),
-            Some(shape) if is_worth_copying(func, shape.header) => {
+            Some(shape)
+                if is_worth_copying(func, shape.header) && scope_declarations(func, shape.header).next().is_none() =>
+            {
                 rotator.rotate(func, shape);
                 cx.count("rotated");
             }
@@ -108,6 +118,10 @@ fn move_hints(func: &mut Func, from: Inst, to: Inst) {
     func.attach(to, AttachmentKind::LOOP, hints);
 }
 
+fn scope_declarations(func: &Func, block: Block) -> impl Iterator<Item = Inst> {
+    func.insts(block).filter(|&inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl)
+}
+
 fn is_worth_copying(func: &Func, header: Block) -> bool {
     let mut size = 0;
     !func.has_attr(AttrKind::MinSize)
@@ -118,11 +132,8 @@ fn is_worth_copying(func: &Func, header: Block) -> bool {
                 Opcode::Call => func.operands(inst).len(),
                 _ => 1,
             };
-            // A copy of a scope's declaration would need a scope of its own.
-            size <= MAX_HEADER_SIZE
-                && func.is_duplicable(inst)
-                && func.op(inst) != Opcode::Alloca
-                && func.intrinsic(inst) != Intrinsic::NoAliasScopeDecl
+
+            size <= MAX_HEADER_SIZE && func.is_duplicable(inst) && func.op(inst) != Opcode::Alloca
         })
 }
 

@@ -2,8 +2,10 @@
 //! small bound, and makes other small loops run several iterations for each test.
 
 use irmill_analysis::evolution::Evolution;
+use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::pointers::underlying_object;
-use irmill_ir::{AttrKind, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_analysis::profile::is_kept_small;
+use irmill_ir::{Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -128,7 +130,7 @@ impl Planner {
             return None;
         }
         let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");
-        let is_sparing = !is_asked && (func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize));
+        let is_sparing = !is_asked && is_kept_small(func);
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
         let is_tight = || self.is_late && 2 * size <= limit && loops.is_innermost(id);
@@ -176,6 +178,7 @@ impl Planner {
         let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
         let is_simple = matches!(&counts.exits[..], [only] if only.block == frame.latch)
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
+            && measured_trips(func, loops, id).is_none_or(|trips| is_asked || trips >= factor as f32)
             && loops.insts(func, id).all(|inst| !is_call(func, inst) || is_asked && func.always_continues(inst));
         let count = counts.exact.filter(|&count| is_simple && self.evolution.width(count) >= 16)?;
         let mut expander = Expander::in_preheader(func, &mut self.evolution, id)?;
@@ -186,7 +189,7 @@ impl Planner {
     }
 }
 
-fn is_call(func: &Func, inst: Inst) -> bool {
+pub(super) fn is_call(func: &Func, inst: Inst) -> bool {
     func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint()
 }
 

@@ -1,12 +1,14 @@
 //! `simple-loop-unswitch`: tests an invariant condition once, before its loop. An exit that is tested before the loop
-//! has any effect just moves there. With `nontrivial`, any other such branch chooses between two copies of the loop.
+//! has any effect just moves there. Any other such branch or switch chooses between copies of the loop: with `tight`
+//! if the loop is small and makes no call, so that the test is much of its work, and with `nontrivial` in any loop.
 
-use irmill_ir::{AttachmentKind, AttrKind, Block, Func, Inst, Intrinsic, Opcode, Use, Value};
-use smallvec::SmallVec;
+use irmill_analysis::profile::is_kept_small;
+use irmill_ir::{AttachmentKind, Block, Func, Head, Inst, Intrinsic, Opcode, TypeId, Use, Value};
+use smallvec::{SmallVec, smallvec};
 
 use super::copy::{Copier, Frame, Iteration, add_entries, add_header_phis, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
-use super::unroll::branch;
+use super::unroll::{branch, is_call};
 use crate::Context;
 use crate::edit::cfg::{keep_only_edge, remove_unreachable, split_predecessors};
 use crate::edit::{Builder, SsaBuilder, erase_if_dead};
@@ -17,10 +19,14 @@ const MAX_ROUNDS: usize = 3;
 const MAX_SEARCH: usize = 8;
 /// The size of the largest loop that is copied.
 const MAX_SIZE: usize = 80;
+const MAX_TIGHT_SIZE: usize = 40;
+/// The most cases of a switch that each get a copy.
+const MAX_CASES: usize = 8;
 
 pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
-    let is_sparing = func.has_attr(AttrKind::OptSize) || func.has_attr(AttrKind::MinSize);
-    let mut allowance = if cx.has_parameter("nontrivial") && !is_sparing { 3 * MAX_SIZE + func.rows() / 8 } else { 0 };
+    let (takes_any, takes_tight) = (cx.has_parameter("nontrivial"), cx.has_parameter("tight"));
+    let mut allowance =
+        if (takes_any || takes_tight) && !is_kept_small(func) { 3 * MAX_SIZE + func.rows() / 8 } else { 0 };
     for _ in 0..MAX_ROUNDS {
         let Some((dom, loops)) = canonical_loops(func, cx) else { return };
         let plans = pick_disjoint(&loops, |id| {
@@ -28,20 +34,27 @@ pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
             if Exit::find(func, frame).is_some() {
                 return Some((frame, None));
             }
-            let is_allowed = allowance > 0 && loops.property(func, id, "llvm.loop.disable_nonforced").is_none();
-            let is_fixed = |&condition: &Value| !condition.is_const() && loops.is_invariant(func, id, condition);
-            let tests = |block: &&Block| func.branch(**block).is_some_and(|(condition, _)| is_fixed(&condition));
-            let &block = is_allowed.then(|| frame.blocks().iter().find(tests))??;
-            allowance -= frame.size(func, &dom, MAX_SIZE.min(allowance))?;
-            Some((frame, Some(block)))
+            let is_allowed = allowance > 0 && (takes_any || loops.is_innermost(id));
+            let test =
+                is_allowed.then(|| frame.blocks().iter().find_map(|&block| invariant_test(func, frame, block)))??;
+            let is_tight = || !loops.insts(func, id).any(|inst| is_call(func, inst));
+            if loops.property(func, id, "llvm.loop.disable_nonforced").is_some() || !takes_any && !is_tight() {
+                return None;
+            }
+            let size = frame.size(func, &dom, if takes_any { MAX_SIZE } else { MAX_TIGHT_SIZE })?;
+            // A copy keeps one of the ways, so it is taken to be half as large if there are several.
+            let copies = func.successors(func.block_of(test)).count() - 1;
+            allowance = allowance.checked_sub(size * copies.div_ceil(2))?;
+            Some((frame, Some(test)))
         });
         let (mut copier, mut ssa, before) = (Copier::default(), SsaBuilder::default(), func.cfg_epoch());
-        for (frame, tested_in) in plans {
+        for (frame, test) in plans {
             if close_loop(func, &dom, &loops, frame.id, &mut ssa).is_none() {
                 continue;
             }
-            if let Some(block) = tested_in {
-                split(func, &mut copier, frame, func.operand(func.terminator(block), 0));
+            cx.is_reshaped = true;
+            if let Some(test) = test {
+                split(func, &mut copier, frame, test);
                 cx.count("loops copied");
                 continue;
             }
@@ -131,28 +144,52 @@ impl Exit {
     }
 }
 
-/// Runs a copy of the loop where the condition holds, and the loop itself where it does not.
-fn split(func: &mut Func, copier: &mut Copier, frame: Frame, condition: Value) {
-    if condition.is_const() {
+/// The branch or small switch that ends a block, if it tests an invariant.
+fn invariant_test(func: &Func, frame: Frame, block: Block) -> Option<Inst> {
+    let last = func.terminator(block);
+    let is_test = func.op(last) == Opcode::CondBr
+        || func.op(last) == Opcode::Switch && (1..=MAX_CASES).contains(&func.cases(last).len());
+    let tested = is_test.then(|| func.operand(last, 0))?;
+    (!tested.is_const() && frame.loops.is_invariant(func, frame.id, tested)).then_some(last)
+}
+
+/// Runs a copy of the loop for each case of a test, and the loop itself for the default. A branch's one case is `true`.
+fn split(func: &mut Func, copier: &mut Copier, frame: Frame, test: Inst) {
+    let (tested, is_branch) = (func.operand(test, 0), func.op(test) == Opcode::CondBr);
+    if tested.is_const() {
         return;
     }
-    let (preheader, start) = (frame.preheader(func), func.add_block_before(frame.header));
-    let (entry, hints) = (func.terminator(preheader), frame.loops.metadata(func, frame.id));
-    let phis = add_header_phis(func, &frame.inputs(func, preheader), start, preheader);
-    copier.set(condition, Value::TRUE);
-    if let Some(latch) = copier.copy(func, frame, Iteration { start, inputs: &phis, next: start, decided: &[] }) {
-        add_entries(func, &phis, &copier.outputs(func, frame), latch);
-        if frame.loops.innermost(frame.latch) == Some(frame.id) {
-            func.attach(func.terminator(latch), AttachmentKind::LOOP, hints.unwrap_or_default());
+    let (preheader, hints) = (frame.preheader(func), frame.loops.metadata(func, frame.id));
+    let cases: SmallVec<[Value; MAX_CASES]> =
+        if is_branch { smallvec![Value::TRUE] } else { func.cases(test).map(|(case, _)| case).collect() };
+    let mut ways = SmallVec::<[Value; 2 * MAX_CASES]>::new();
+    for case in cases {
+        let start = func.add_block_before(frame.header);
+        let phis = add_header_phis(func, &frame.inputs(func, preheader), start, preheader);
+        copier.set(tested, case);
+        if let Some(latch) = copier.copy(func, frame, Iteration { start, inputs: &phis, next: start, decided: &[] }) {
+            add_entries(func, &phis, &copier.outputs(func, frame), latch);
+            if frame.loops.innermost(frame.latch) == Some(frame.id) {
+                func.attach(func.terminator(latch), AttachmentKind::LOOP, hints.unwrap_or_default());
+            }
         }
+        ways.extend([case, start.into()]);
     }
-    copier.set(condition, Value::NONE);
-    let is_inside = |&slot: &Use| frame.contains(func.use_block(slot));
-    for slot in func.uses(condition).filter(is_inside).collect::<Vec<_>>() {
-        func.set_use(slot, Value::FALSE);
-    }
+    copier.set(tested, Value::NONE);
     // The loop may never have come to test it.
-    let frozen = Builder::new(func, entry).freeze(condition);
-    branch(func, entry, frozen, [start, frame.header]);
+    let entry = func.terminator(preheader);
+    let frozen = Builder::new(func, entry).freeze(tested);
+    if is_branch {
+        let is_inside = |&slot: &Use| frame.contains(func.use_block(slot));
+        for slot in func.uses(tested).filter(is_inside).collect::<Vec<_>>() {
+            func.set_use(slot, Value::FALSE);
+        }
+        branch(func, entry, frozen, [ways[1].as_block().expect("a copy"), frame.header]);
+    } else {
+        let (block, default) = (func.block_of(test), func.target(test, 1));
+        keep_only_edge(func, block, default);
+        ways.insert_from_slice(0, &[frozen, frame.header.into()]);
+        func.redefine(entry, Head::new(Opcode::Switch, TypeId::VOID), &ways);
+    }
     copier.sweep(func);
 }

@@ -12,6 +12,7 @@ use irmill_ir::{Flags, Func, Inst, Opcode, TypeId};
 
 use crate::Context;
 use crate::edit::cfg;
+use crate::ipo::inline::erase_unused_scopes;
 use debug::Declarations;
 
 /// Promoting a slot that held another's address may free that other one, for this many levels.
@@ -29,7 +30,7 @@ fn promote_slots(func: &mut Func, cx: &mut Context, splits: bool) {
     if !func.may_contain(Opcode::Alloca) {
         return;
     }
-    let mut dom = cx.dom(func);
+    let (mut dom, before) = (cx.dom(func), func.epoch());
     if cfg::remove_unreachable(func, &dom) > 0 {
         dom = cx.dom(func);
     }
@@ -42,6 +43,10 @@ fn promote_slots(func: &mut Func, cx: &mut Context, splits: bool) {
         }
     }
     declarations.restore(func);
+    // Most scopes are those of an inlined callee's reference to a slot.
+    if func.epoch() != before {
+        cx.count_many("unused scopes", erase_unused_scopes(func));
+    }
 }
 
 /// A slot that is only loaded and stored whole, as one type.

@@ -71,13 +71,27 @@ fn make_last_case_default(func: &mut Func, switch: Inst) {
 
 /// The condition that a select, an extended truth or a conditional increment depends on.
 #[inline]
-fn chooser(func: &Func, inst: Inst) -> Option<Value> {
+pub(super) fn chooser(func: &Func, inst: Inst) -> Option<Value> {
     let condition = match func.op(inst) {
         Opcode::Select | Opcode::ZExt => func.operand(inst, 0),
         Opcode::Add => func.operand(func.def(func.operand(inst, 1), Opcode::ZExt)?, 0),
         _ => return None,
     };
     (func.ty(condition) == TypeId::I1).then_some(condition)
+}
+
+/// What such a choice is if its condition has this truth.
+pub(super) fn outcome(func: &mut Func, choice: Inst, truth: bool) -> Value {
+    let head = func.head(choice);
+    match head.op {
+        Opcode::Select => func.operand(choice, if truth { 1 } else { 2 }),
+        Opcode::ZExt => func.module.int(head.ty, truth.into()),
+        _ if truth => {
+            let operands = [func.operand(choice, 0), func.module.int(head.ty, 1)];
+            func.insert(choice, head, &operands).into()
+        }
+        _ => func.operand(choice, 0),
+    }
 }
 
 /// Whether some branch or assumption is about a condition, or about what it compares.
@@ -88,7 +102,7 @@ fn is_tested(func: &Func, guards: &Guards, condition: Value) -> bool {
 
 /// Gives each user of a choice the outcome that it has wherever that user runs. Says whether none is left.
 fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, choice: Inst, condition: Value) -> bool {
-    let (head, mut incremented) = (func.head(choice), None);
+    let mut outcomes = [None; 2];
     for slot in func.uses(choice.into()).take(MAX_INCOMING).collect::<SmallVec<[Use; 8]>>() {
         let (user, block) = (func.user(slot), func.use_block(slot));
         let solver = match func.op(user) {
@@ -97,15 +111,7 @@ fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, choice: Inst,
             _ => Solver::new(func).at(guards, user),
         };
         let Some(truth) = solver.decide(condition) else { continue };
-        let outcome = match head.op {
-            Opcode::Select => func.operand(choice, if truth { 1 } else { 2 }),
-            Opcode::ZExt => func.module.int(head.ty, truth.into()),
-            _ if truth => *incremented.get_or_insert_with(|| {
-                let operands = [func.operand(choice, 0), func.module.int(head.ty, 1)];
-                func.insert(choice, head, &operands).value()
-            }),
-            _ => func.operand(choice, 0),
-        };
+        let outcome = *outcomes[usize::from(truth)].get_or_insert_with(|| outcome(func, choice, truth));
         func.set_use(slot, outcome);
         cx.count("uses of selects");
     }
@@ -175,6 +181,16 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
             if let Some(truth) = guards.mentions(operands[0]).then(|| solver.decide(operands[0])).flatten() {
                 return Some(("selects", Change::Into(operands[if truth { 1 } else { 2 }])));
             }
+            // As `flag != 0 ? flag : 1`, for a flag that is zero or one.
+            let tests_arm = |compare| operands[1..].contains(&func.operand(compare, 0));
+            if let Some(compare) = func.def(operands[0], Opcode::ICmp).filter(|&compare| tests_arm(compare))
+                && let Some(other) = operands[1..].iter().copied().find(|arm| arm.is_const())
+                && let truth = func.operand(compare, 0) == operands[1]
+                && let known = Solver::new(func).assuming(operands[0], truth).range(func.operand(compare, 0))
+                && known.and_then(|range| range.single()).is_some_and(|only| func.as_int(other) == Some(only))
+            {
+                return Some(("selects", Change::Into(other)));
+            }
             // A flag that a loop has just tested, and now may set.
             let arm = (1..3).find(|&arm| operands[3 - arm].is_const() && guards.mentions(operands[arm]))?;
             func.module.types.is_int(head.ty).then_some(())?;
@@ -188,6 +204,10 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
         Opcode::ZExt if !head.flags.contains(Flags::NNEG) && non_negative(0) => flagged(Flags::NNEG),
         Opcode::AShr if non_negative(0) => as_op(Opcode::LShr, head.flags),
         Opcode::SDiv if non_negative(0) && non_negative(1) => as_op(Opcode::UDiv, head.flags),
+        Opcode::SDiv if !head.flags.contains(Flags::EXACT) => {
+            let divisor = func.as_int(operands[1]).filter(|divisor| divisor.is_power_of_two())?;
+            (solver.tested_low_zeros(operands[0]) >= divisor.trailing_zeros()).then(|| flagged(Flags::EXACT))?
+        }
         Opcode::SRem if non_negative(0) && non_negative(1) => as_op(Opcode::URem, head.flags),
         Opcode::URem if solver.compare(Predicate::Ult, operands[0], operands[1])? => {
             Some(("remainders", Change::Into(operands[0])))

@@ -1,9 +1,11 @@
 //! Finds the paths that decide a branch and are worth copying.
 
+use irmill_analysis::frequency::edge_share;
 use irmill_analysis::loops::Loops;
+use irmill_analysis::profile::is_kept_small;
 use irmill_analysis::range::Range;
 use irmill_analysis::solver::{Guards, Solver};
-use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
+use irmill_ir::{AttachmentKind, AttrKind, Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::Context;
@@ -13,6 +15,7 @@ use crate::edit::cfg::{distinct_predecessors, has_movable_edges};
 const SPEED_LIMIT: u32 = 6;
 const SIZE_LIMIT: u32 = 1;
 const MACHINE_LIMIT: u32 = 24;
+const UNLIKELY: f32 = 0.001;
 const MAX_PATH: usize = 6;
 /// How many paths are put to the solver for one branch, beyond one for each edge into its block.
 const EXTRA_QUERIES: usize = 24;
@@ -45,8 +48,7 @@ type Inputs = SmallVec<[Value; MAX_INPUTS]>;
 
 impl<'a> Search<'a> {
     pub fn new(func: &'a Func, dom: &'a DomTree, loops: &'a Loops, guards: &'a Guards, cx: &Context) -> Self {
-        let for_size =
-            [AttrKind::OptSize, AttrKind::MinSize, AttrKind::Cold].into_iter().any(|kind| func.has_attr(kind));
+        let for_size = is_kept_small(func) || func.has_attr(AttrKind::Cold);
         Self {
             func,
             dom,
@@ -107,11 +109,13 @@ impl<'a> Search<'a> {
             return;
         }
         let limit = match () {
-            () if self.for_size || self.is_cold(last) => SIZE_LIMIT,
+            () if self.for_size || self.is_cold(last) || self.is_unlikely(first) => SIZE_LIMIT,
             () if self.is_machine(last) => MACHINE_LIMIT,
             () => SPEED_LIMIT,
         };
-        let Some(cost) = self.copy_cost(first, first == last, limit - cost).map(|own| cost + own) else {
+        let Some(cost) =
+            limit.checked_sub(cost).and_then(|left| self.copy_cost(first, last, left)).map(|own| cost + own)
+        else {
             return cx.count("refused: too much to copy");
         };
         let merges = func.predecessor_count(first) > 1;
@@ -201,6 +205,15 @@ impl<'a> Search<'a> {
         copied.contains(&target) || self.dom.position(target) <= self.dom.position(last) && !self.is_machine(last)
     }
 
+    /// Whether weights say that the only way into a block is all but never taken.
+    fn is_unlikely(&self, block: Block) -> bool {
+        let is_weighed = |&from: &Block| self.func.attached(self.func.terminator(from), AttachmentKind::PROF).is_some();
+        self.func
+            .sole_predecessor(block)
+            .filter(is_weighed)
+            .is_some_and(|from| edge_share(self.func, from, block) < UNLIKELY)
+    }
+
     /// Whether every way out of the block ends the program or throws.
     fn is_cold(&self, block: Block) -> bool {
         self.func
@@ -219,8 +232,8 @@ impl<'a> Search<'a> {
     }
 
     /// How many instructions a copy of the block adds, if it can be copied within the limit.
-    fn copy_cost(&self, block: Block, is_last: bool, limit: u32) -> Option<u32> {
-        let (func, end) = (self.func, self.func.terminator(block));
+    fn copy_cost(&self, block: Block, last: Block, limit: u32) -> Option<u32> {
+        let (func, end, is_last) = (self.func, self.func.terminator(block), block == last);
         if func.is_address_taken(block) || !matches!(func.op(end), Opcode::Br | Opcode::CondBr | Opcode::Switch) {
             return None;
         }
@@ -232,8 +245,9 @@ impl<'a> Search<'a> {
             cost += match func.op(inst) {
                 Opcode::Phi => 0,
                 Opcode::Alloca => return None,
-                // Two copies of a scope's declaration would each need scopes of their own.
-                _ if func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl => return None,
+                // The copy of a scope's declaration runs instead of it, unless the path is a loop's next iteration.
+                _ if func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl && self.is_machine(last) => return None,
+                _ if func.intrinsic(inst).is_hint() => 0,
                 _ if !func.is_duplicable(inst) => return None,
                 _ if feeds_test(inst) => 0,
                 Opcode::Call if func.intrinsic(inst) == Intrinsic::None => 3,

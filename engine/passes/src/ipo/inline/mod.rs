@@ -25,12 +25,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
 use crate::edit::cfg::remove_unreachable;
-pub use scopes::erase_unused_scopes;
+pub use scopes::{erase_unused_scopes, give_up_scopes};
 pub(super) use summary::Summary;
 
 pub fn inline_calls(func: &mut Func, cx: &mut Context) {
     cx.callees.is_weighed = true;
+    let is_late = cx.has_parameter("newly-direct");
+    let was_indirect = &mut cx.callees.indirect_calls;
+    was_indirect.retain(|&call| func.is_placed(call));
+    if is_late && !was_indirect.iter().any(|&call| defined_callee(func, call).is_some()) {
+        return;
+    }
+    let before = func.epoch();
     run(func, cx, false);
+    cx.is_reshaped |= is_late && func.epoch() != before;
+    cx.callees.indirect_calls.clear();
+    cx.callees.indirect_calls.extend(func.calls().filter(|&call| !func.operand(call, 0).is_const()));
 }
 
 pub fn inline_forced_calls(func: &mut Func, cx: &mut Context) {
@@ -90,6 +100,9 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
         Inliner { arena: &arena, only_forced, thawed, summaries, added_calls, is_recursive: false, history };
     cx.callees.graph.callees(func.id()).iter().for_each(|&callee| *inliner.added_calls.entry(callee).or_default() -= 1);
     sites.iter().for_each(|site| inliner.count_call(func, site.call));
+    if cx.has_parameter("newly-direct") {
+        sites.retain(|site| cx.callees.indirect_calls.binary_search(&site.call).is_ok());
+    }
     sites.reverse();
     let mut may_have_cut = false;
     while let Some(site) = sites.pop() {
@@ -192,7 +205,8 @@ impl<'a> Inliner<'a> {
             self.count_call(func, call);
             let Some(inner) = defined_callee(func, call) else { continue };
             if knows_more || cx.callees.finished(id).is_none() || func.module.has_attr(inner, AttrKind::AlwaysInline) {
-                sites.push(Site { call, origin, ..site });
+                // How often the callee comes to it is not known, so it does not count as hot.
+                sites.push(Site { call, origin, frequency: site.frequency.min(1.0) });
             }
         }
         *self.added_calls.entry(id).or_default() -= 1;

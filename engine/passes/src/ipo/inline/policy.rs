@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use irmill_analysis::profile::Profile;
 use irmill_ir::{AttrKind, Func, GlobalId, Inst, Opcode, TailKind};
 
 use super::cost::{self, INSTRUCTION};
@@ -11,6 +12,7 @@ use crate::Context;
 const USUAL: i32 = 225;
 const AGGRESSIVE: i32 = 275;
 const HINTED: i32 = 325;
+const MEASURED_HOT: i32 = 3000;
 const FOR_SIZE: i32 = 50;
 const COLD: i32 = 45;
 const FOR_LEAST_SIZE: i32 = 5;
@@ -66,11 +68,9 @@ impl Inliner<'_> {
         if func.rows() > MAX_CALLER_ROWS && summary.estimate.cost > credit {
             return Err("left: caller too large");
         }
-        // In a recursion, the other end has not had its turn. A call that has only now become direct is none.
+        // In a recursion, the other end has not had its turn.
         let is_finished = cx.callees.finished(id).is_some();
-        let was_indirect =
-            || cx.callees.graph.escapes(id) && cx.callees.graph.position(id) < cx.callees.graph.position(func.id());
-        let threshold = if is_finished || was_indirect() { threshold(func, cx, site, id) } else { 0 };
+        let threshold = if is_finished { threshold(func, cx, site, id) } else { 0 };
         if summary.estimate.fits(threshold, credit) {
             return Ok(("cheap", summary));
         }
@@ -111,10 +111,12 @@ fn is_dead_end(func: &Func, site: Site) -> bool {
 
 fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
     let usual = cx.number("threshold=").unwrap_or(if cx.has_parameter("aggressive") { AGGRESSIVE } else { USUAL });
-    let is_hinted = func.module.has_attr(callee, AttrKind::InlineHint);
+    let (is_hinted, profile) = (func.module.has_attr(callee, AttrKind::InlineHint), Profile::of(func));
     match () {
         () if is_dead_end(func, site) => 0,
         () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,
+        () if profile.is_some_and(|profile| profile.is_hot(site.frequency)) => MEASURED_HOT,
+        () if profile.is_some_and(|profile| profile.is_cold(site.frequency)) => COLD,
         () if site.frequency < COLD_FREQUENCY || func.call(site.call).has(AttrKind::Cold) => COLD,
         () if func.has_attr(AttrKind::OptSize) => {
             if is_hinted {

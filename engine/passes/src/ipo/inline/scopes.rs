@@ -163,14 +163,37 @@ pub fn erase_unused_scopes(func: &mut Func) -> usize {
         return 0;
     }
     let metadata = &func.module.metadata;
-    let [entered, avoided] = [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].map(|kind| {
-        let lists = func.insts_by_row().filter_map(|inst| func.attached(inst, kind));
-        lists.flat_map(|list| metadata.get(list).refs).collect::<FxHashSet<_>>()
-    });
+    let (mut seen, [mut entered, mut avoided]) = (FxHashSet::default(), <[FxHashSet<&MdId>; 2]>::default());
+    let lists = func.insts_by_row().map(|inst| func.notes(inst).attachments);
+    for list in lists.filter(|&list| list != Attachments::NONE && seen.insert(list)) {
+        for (scopes, kind) in [(&mut entered, AttachmentKind::ALIAS_SCOPE), (&mut avoided, AttachmentKind::NOALIAS)] {
+            scopes.extend(metadata.attached(list, kind).into_iter().flat_map(|list| metadata.get(list).refs));
+        }
+    }
     declarations.retain(|&inst| {
         let list = metadata.get(func.operand(inst, 1).as_meta().unwrap_or_default());
         !list.refs.iter().any(|scope| entered.contains(scope) && avoided.contains(scope))
     });
     declarations.iter().for_each(|&inst| func.erase(inst));
     declarations.len()
+}
+
+/// Erases declarations, and every claim not to alias their scopes, so that the code around them may be put in a row.
+pub fn give_up_scopes(func: &mut Func, declarations: &[Inst]) {
+    let declared = |&inst: &Inst| func.module.metadata.get(func.operand(inst, 1).as_meta().unwrap_or_default()).refs;
+    let scopes: FxHashSet<MdId> = declarations.iter().flat_map(declared).copied().collect();
+    if scopes.is_empty() {
+        return;
+    }
+    let claim = |inst| Some((inst, func.attached(inst, AttachmentKind::NOALIAS)?));
+    let mut shortened = FxHashMap::default();
+    for (inst, list) in func.insts_by_row().filter_map(claim).collect::<Vec<_>>() {
+        let metadata = &mut func.module.metadata;
+        let rest = *shortened.entry(list).or_insert_with(|| {
+            let kept: Vec<MdId> = metadata.get(list).refs.iter().copied().filter(|one| !scopes.contains(one)).collect();
+            if kept.is_empty() { MdId::NULL } else { metadata.add(Md::tuple(&kept)) }
+        });
+        func.attach(inst, AttachmentKind::NOALIAS, rest);
+    }
+    declarations.iter().for_each(|&inst| func.erase(inst));
 }

@@ -28,6 +28,8 @@ pub fn replace_idioms(func: &mut Func, cx: &mut Context) {
             evolution = Evolution::new(dom.clone(), loops.clone());
         }
     }
+    // A loop that has lost its stores may be left with nothing but a result to work out.
+    cx.is_reshaped |= !orphans.is_empty();
     orphans.into_iter().for_each(|value| erase_if_dead(func, value));
 }
 

@@ -7,7 +7,7 @@ mod promote;
 use irmill_analysis::alias::{Alias, is_invariant_load};
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::is_speculatable_load;
-use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, MdId, Opcode, TypeId};
+use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, TypeId};
 
 use super::find_twin;
 use super::form::{canonical_loops, exit_blocks, is_dedicated_exit};
@@ -81,6 +81,17 @@ impl Mover<'_> {
         self.dom.is_available(func, inst.into(), self.last_sure)
     }
 
+    /// Whether a call's one effect is that it may never return, as a recursion's is, and nothing is seen before it.
+    fn may_only_hang(&self, func: &Func, inst: Inst) -> bool {
+        inst == self.last_sure
+            && func.op(inst) == Opcode::Call
+            && func.block_of(inst) == self.loops.header(self.id)
+            && func.intrinsic(inst) == Intrinsic::None
+            && !func.may_write(inst)
+            && !func.call(inst).may_unwind()
+            && func.insts_before(inst).all(|earlier| !func.has_effects(earlier))
+    }
+
     fn hoist(&mut self, func: &mut Func, cx: &mut Context) {
         let (loops, id, end) = (self.loops, self.id, func.terminator(self.preheader));
         for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
@@ -90,11 +101,11 @@ impl Mover<'_> {
                 let op = func.op(inst);
                 if !(op.is_pure() || matches!(op, Opcode::Load | Opcode::Call))
                     || !func.operands(inst).iter().all(|&operand| loops.is_invariant(func, id, operand))
-                    || func.has_effects(inst)
+                    || func.has_effects(inst) && !self.may_only_hang(func, inst)
                 {
                     continue;
                 }
-                let is_sure = self.is_sure_to_run(func, inst);
+                let is_sure = inst == self.last_sure || self.is_sure_to_run(func, inst);
                 if !self.can_hoist(func, inst, is_sure) {
                     continue;
                 }

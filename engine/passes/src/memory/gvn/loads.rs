@@ -36,7 +36,7 @@ impl<'a> Loads<'a> {
         let mut census = Census::new(accesses.list.len());
         let has_value = |access: &&Access| access.kind == Kind::Load || access.writes_bytes();
         accesses.list.iter().filter(has_value).for_each(|&access| census.add(access));
-        let search = Search::new(func, dom, accesses);
+        let search = Search::new(func, dom, cx.loops(func), accesses);
         Self { search, census, ahead: 0..0, ssa: SsaBuilder::default(), waiting: Vec::new() }
     }
 
@@ -127,6 +127,10 @@ impl<'a> Loads<'a> {
     /// A copy of a load for the edge into the merge above it.
     fn load_on_edge(&mut self, func: &mut Func, load: Inst, edge: [Block; 2]) -> Option<Value> {
         let (end, first_new, pointer) = (func.terminator(edge[0]), func.rows(), func.operand(load, 0));
+        // For now the copy stands before an `invoke`, and so cannot have its result.
+        if func.op(end) == Opcode::Invoke && func.users(end.into()).any(|user| func.block_of(user) == edge[1]) {
+            return None;
+        }
         let is_above = pointer.as_inst().is_none_or(|def| self.search.dom.dominates(func.block_of(def), edge[1]));
         let pointer = is_above.then(|| self.search.restate(func, edge, pointer, MAX_MOVED_DEPTH, true))?;
         let Some(pointer) = pointer else {
@@ -189,7 +193,8 @@ impl<'a> Loads<'a> {
 fn can_move_up(func: &Func, load: Inst, from: Block, block: Block) -> bool {
     let before = func.insts_before(load);
     func.block_of(load) == block
-        && matches!(func.op(func.terminator(from)), Opcode::Br | Opcode::CondBr | Opcode::Switch)
+        && matches!(func.op(func.terminator(from)), Opcode::Br | Opcode::CondBr | Opcode::Switch | Opcode::Invoke)
+        && !func.is_pad(block)
         && before.take_while(|&inst| func.op(inst) != Opcode::Phi).enumerate().all(|(distance, inst)| {
             distance < MAX_MOVE && func.always_continues(inst) && func.intrinsic(inst) != Intrinsic::LifetimeStart
         })

@@ -3,9 +3,10 @@
 
 mod equalities;
 mod loads;
+mod partial;
 mod search;
 
-use irmill_ir::{Func, Opcode};
+use irmill_ir::{Func, Inst, Opcode};
 
 use crate::Context;
 use crate::early_cse::reuse;
@@ -35,4 +36,10 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         }
     }
     loads.finish(func);
+    let dom = cx.dom(func);
+    let merges = dom.reverse_postorder().iter().copied().filter(|&block| func.predecessor_count(block) > 1);
+    let binary: Vec<Inst> =
+        merges.flat_map(|block| func.insts(block)).filter(|&inst| func.op(inst).is_binary()).collect();
+    let merged = binary.into_iter().filter_map(|inst| partial::eliminate(func, &dom, inst)).count();
+    cx.count_many("partial redundancies", merged);
 }

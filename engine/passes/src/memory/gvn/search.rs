@@ -1,9 +1,11 @@
 //! Searches backwards for what some bytes hold, without changing the function.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use irmill_analysis::alias::{Alias, Location, Tags};
+use irmill_analysis::alias::{Alias, Location, Overlap, Tags};
 use irmill_analysis::fold::load_constant_at;
+use irmill_analysis::loops::Loops;
 use irmill_analysis::poison::is_never_poison;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
@@ -17,6 +19,8 @@ use crate::sroa::convert::can_convert;
 const STEPS_PER_LOAD: i32 = 320;
 /// How many operations of an address are restated for a predecessor.
 const MAX_ADDRESS_DEPTH: u32 = 3;
+/// The most blocks in a loop whose loads are carried from one iteration to the next.
+const MAX_SEARCH_BLOCKS: usize = 8;
 
 /// The bytes that are wanted, as they are named at one point.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,6 +45,7 @@ pub(super) enum Scan {
 
 pub(super) struct Search<'a> {
     pub dom: &'a DomTree,
+    loops: Rc<Loops>,
     pub accesses: Accesses,
     /// By access, what an eliminated load was replaced with.
     pub stand_ins: Vec<Value>,
@@ -58,10 +63,22 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(func: &Func, dom: &'a DomTree, accesses: Accesses) -> Self {
+    pub fn new(func: &Func, dom: &'a DomTree, loops: Rc<Loops>, accesses: Accesses) -> Self {
         let (stand_ins, seen_at) = (vec![Value::NONE; accesses.list.len()], vec![0; func.block_rows()]);
         let (seen, found, alias) = (Vec::new(), Vec::new(), Alias::new());
-        Self { dom, accesses, stand_ins, seen, seen_at, found, has_cycled: false, alias, ty: TypeId::VOID, steps: 0 }
+        Self {
+            dom,
+            loops,
+            accesses,
+            stand_ins,
+            seen,
+            seen_at,
+            found,
+            has_cycled: false,
+            alias,
+            ty: TypeId::VOID,
+            steps: 0,
+        }
     }
 
     pub fn start(&mut self, ty: TypeId) {
@@ -99,7 +116,14 @@ impl<'a> Search<'a> {
                     if self.spend(4) && !self.alias.may_clobber(func, inst, place.location) {
                         continue;
                     }
-                    None
+                    // Round a loop, the walk has yet to give equal addresses one name.
+                    let stored = (kind == Kind::Store && self.has_cycled).then(|| Location::of(func, inst)).flatten();
+                    let is_same =
+                        stored.is_some_and(|stored| self.alias.overlap(func, stored, place.location) == Overlap::Exact);
+                    is_same
+                        .then(|| func.operand(inst, 0))
+                        .filter(|&value| func.ty(value) == self.ty)
+                        .map(|value| Source::Part(value, 0))
                 }
                 _ if !bytes.covers(place.bytes) => None,
                 Kind::Store => {
@@ -191,12 +215,27 @@ impl<'a> Search<'a> {
             return Some(place);
         }
         // Carrying an array's element into the next iteration would keep the loop from being vectorized.
-        let depth = if is_back_edge { 0 } else { MAX_ADDRESS_DEPTH };
+        let could_be_vectorized = || !self.has_search_exit(func, to);
+        let depth = if is_back_edge && could_be_vectorized() { 0 } else { MAX_ADDRESS_DEPTH };
         let pointer = self.restate(func, [from, to], base, depth, false)?;
         let start = Bytes::at(func, pointer, size as u64).filter(|start| start.base != base || start.offset == 0)?;
         let bytes = Bytes { offset: start.offset + offset, ..start };
         let tags = if self.accesses.has_varying_scopes { Tags::default() } else { place.location.tags };
         Some(Place { bytes, location: Location { tags, ..bytes.location() } })
+    }
+
+    /// Whether a loop is left by what it has just read, and also writes, as a sort's inner loop does.
+    fn has_search_exit(&self, func: &Func, header: Block) -> bool {
+        let Some(id) = self.loops.headed_by(header).filter(|&id| self.loops.blocks(id).len() <= MAX_SEARCH_BLOCKS)
+        else {
+            return false;
+        };
+        let tests_memory = |(from, _): (Block, Block)| {
+            let test = func.branch(from).and_then(|(condition, _)| condition.as_inst());
+            test.is_some_and(|test| func.operands(test).iter().any(|&side| func.op_of(side) == Opcode::Load))
+        };
+        self.loops.exits(func, id).any(tests_memory)
+            && self.loops.insts(func, id).any(|inst| func.op(inst) == Opcode::Store)
     }
 
     /// What a value would be if its block were entered along an edge, as a value that is available before the edge.

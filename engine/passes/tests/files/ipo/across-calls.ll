@@ -1,4 +1,4 @@
-; passes: ipsccp,globalopt,deadargelim,globaldce
+; passes: ipsccp,globalopt,poison-dead-args,globaldce
 ; also: default<O2>
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 

@@ -1,0 +1,147 @@
+//! `loop-peel`: runs the first iteration before the loop, where that decides a test in all the others.
+
+use irmill_analysis::evolution::entry_and_next;
+use irmill_analysis::profile::is_kept_small;
+use irmill_analysis::range::Range;
+use irmill_analysis::solver::{Guards, Solver};
+use irmill_ir::{Flags, Func, Inst, Opcode, Predicate, Value};
+use smallvec::SmallVec;
+
+use super::copy::{Copier, Frame, Iteration, pick_disjoint};
+use super::form::{canonical_loops, close_loop};
+use crate::Context;
+use crate::edit::SsaBuilder;
+use crate::edit::cfg::remove_unreachable;
+
+/// The size of the largest loop that is peeled.
+const MAX_SIZE: usize = 80;
+/// How many users of a phi are searched for a test.
+const MAX_USERS: usize = 16;
+
+/// What is gained.
+enum Gain {
+    /// The phi has this value in all later iterations.
+    Settles(Inst, Value),
+    /// The compare has this truth in them.
+    Decides(Inst, bool),
+}
+
+pub fn peel_loops(func: &mut Func, cx: &mut Context) {
+    if is_kept_small(func) {
+        return;
+    }
+    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    let (mut allowance, mut guards) = (3 * MAX_SIZE + func.rows() / 8, None);
+    let plans = pick_disjoint(&loops, |id| {
+        let frame = Frame::of(func, &loops, id)?;
+        let mut gains = SmallVec::<[Gain; 2]>::new();
+        for phi in func.phis(frame.header) {
+            gains.extend(settled_flag(func, frame, phi, || guards.get_or_insert_with(|| Guards::new(func, &dom))));
+            gains.extend(tests_of_first_count(func, frame, phi));
+        }
+        let is_forbidden = |name| loops.property(func, id, name).is_some();
+        if gains.is_empty() || ["llvm.loop.unroll.disable", "llvm.loop.disable_nonforced"].into_iter().any(is_forbidden)
+        {
+            return None;
+        }
+        allowance -= frame.size(func, &dom, MAX_SIZE.min(allowance))?;
+        Some((frame, gains))
+    });
+    let (mut copier, mut ssa, before) = (Copier::default(), SsaBuilder::default(), func.cfg_epoch());
+    for (frame, gains) in plans {
+        if close_loop(func, &dom, &loops, frame.id, &mut ssa).is_some() {
+            peel(func, &mut copier, frame, &gains);
+            cx.count("peeled");
+            cx.is_reshaped = true;
+        }
+    }
+    if func.cfg_epoch() != before {
+        let dom = cx.dom(func);
+        remove_unreachable(func, &dom);
+    }
+}
+
+fn is_choice(func: &Func, inst: Inst) -> bool {
+    matches!(func.op(inst), Opcode::CondBr | Opcode::Switch | Opcode::Select)
+}
+
+fn steers(func: &Func, frame: Frame, value: Value) -> bool {
+    let chooses_by_it = |user| is_choice(func, user) && func.operand(user, 0) == value;
+    func.users(value).take(MAX_USERS).any(|user| chooses_by_it(user) && frame.contains(func.block_of(user)))
+}
+
+/// The compares of a phi with constants that steer something in the loop.
+fn tests<'f>(func: &'f Func, frame: Frame<'f>, phi: Inst) -> impl Iterator<Item = Inst> {
+    func.users(phi.into()).take(MAX_USERS).filter(move |&user| {
+        let is_test =
+            func.op(user) == Opcode::Trunc || func.op(user) == Opcode::ICmp && func.operand(user, 1).is_const();
+        is_test && frame.contains(func.block_of(user)) && steers(func, frame, user.into())
+    })
+}
+
+/// A phi that is the same constant whenever the back edge is taken.
+fn settled_flag<'g>(func: &Func, frame: Frame, phi: Inst, guards: impl FnOnce() -> &'g Guards<'g>) -> Option<Gain> {
+    let (_, next) = entry_and_next(func, frame.loops, phi, frame.id).filter(|(first, next)| first != next)?;
+    let is_tested = || steers(func, frame, phi.into()) || tests(func, frame, phi).next().is_some();
+    // A number that is added may be the step of an induction.
+    let is_step = || func.users(phi.into()).take(MAX_USERS).any(|user| func.op(user) == Opcode::Add);
+    if next.is_const() {
+        return (is_tested() || is_step()).then_some(Gain::Settles(phi, next));
+    }
+    if !matches!(func.op_of(next), Opcode::Phi | Opcode::Select)
+        || !func.module.types.is_int(func.ty(phi))
+        || !is_tested()
+    {
+        return None;
+    }
+    // As after `if (fresh) { fresh = 0; }`.
+    let only = Solver::new(func).at(guards(), func.terminator(frame.latch)).range(next)?.single()?;
+    Some(Gain::Settles(phi, Value::try_small(func.ty(phi), only.to_i64()?)?))
+}
+
+/// The compares that tell a counter's first value from all its later ones.
+fn tests_of_first_count<'f>(func: &'f Func, frame: Frame<'f>, phi: Inst) -> impl Iterator<Item = Gain> {
+    let ranges = || {
+        let (first, next) = entry_and_next(func, frame.loops, phi, frame.id)?;
+        let add = func.def(next, Opcode::Add).filter(|&add| func.operand(add, 0) == phi.value())?;
+        let (first, step) = (func.as_int(first)?, func.as_int(func.operand(add, 1))?);
+        let above = match func.flags(add) {
+            _ if step.signed() <= 0 || first.width() > Range::MAX_WIDTH => return None,
+            flags if flags.contains(Flags::NSW) => Predicate::Sgt,
+            flags if flags.contains(Flags::NUW) => Predicate::Ugt,
+            _ => return None,
+        };
+        Some([Range::exactly(first), Range::allowed(above, Range::exactly(first))])
+    };
+    let decided = move |ranges: [Range; 2], test: Inst| {
+        let bound = func.as_int(*func.operands(test).get(1)?)?;
+        let [first, later] = ranges.map(|range| range.compare(func.head(test).predicate(), Range::exactly(bound)));
+        let is_exit_test = func.branch(frame.latch).is_some_and(|(condition, _)| condition == test.value());
+        Some(Gain::Decides(test, later.filter(|_| first != later && !is_exit_test)?))
+    };
+    ranges().into_iter().flat_map(move |ranges| tests(func, frame, phi).filter_map(move |test| decided(ranges, test)))
+}
+
+fn peel(func: &mut Func, copier: &mut Copier, frame: Frame, gains: &[Gain]) {
+    frame.forget_scopes(func);
+    let (preheader, header) = (frame.preheader(func), frame.header);
+    let (start, next) = (func.add_block_before(header), func.add_block_before(header));
+    let (inputs, entry) = (frame.inputs(func, preheader), func.terminator(preheader));
+    let goes_on = copier.copy(func, frame, Iteration { start, inputs: &inputs, next, decided: &[] }).is_some();
+    let outputs = copier.outputs(func, frame);
+    func.set_operand(entry, 0, start.into());
+    let jump = func.append_jump(next, header);
+    func.notes_mut(jump).location = func.notes(entry).location;
+    for (phi, output) in func.phis(header).zip(outputs).collect::<SmallVec<[_; 8]>>() {
+        let value = if goes_on { output } else { func.module.poison(func.body.head(phi).ty) };
+        func.add_incoming(phi, value, next);
+    }
+    func.remove_incoming_edge(header, preheader);
+    for gain in gains {
+        match *gain {
+            Gain::Settles(phi, value) => func.replace(phi, value),
+            Gain::Decides(test, truth) => func.replace(test, Value::bool(truth)),
+        }
+    }
+    copier.sweep(func);
+}

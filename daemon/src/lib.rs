@@ -5,7 +5,7 @@
 //!
 //! A module goes from `inputs` through a `job`, on a worker of the `pool`, to `outputs`, and leaves its figures in the
 //! `report`. `check` and `compare` are other work on the same path. `server` and `cluster` run jobs elsewhere.
-//! `builds` finds modules in a user's own build.
+//! `builds` finds modules in a user's own build, and `series` keeps figures from run to run.
 
 pub mod builds;
 pub mod check;
@@ -19,6 +19,7 @@ mod outputs;
 mod pool;
 pub mod protocol;
 pub mod report;
+pub mod series;
 pub mod server;
 
 mod system;
@@ -30,8 +31,10 @@ pub use failure::{Excerpt, Failure, shown};
 pub use format::{Format, load};
 pub use inputs::{Filter, Found, Input, Skipped, Skips, find, find_inputs};
 pub use job::Job;
+pub use job::bench::BenchSpec;
 pub use job::cache::Cache;
 pub use job::config::read_config;
+pub use job::inspect::{Inspection, Obstacle, Source, inspect};
 pub use job::isolation::serve_as_helper;
 pub use job::local::{Running, Watcher};
 pub use job::outside::{Outside, end_outside_programs};

@@ -13,8 +13,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use irmill_daemon::builds::{COMPILER_COMMAND, stand_in};
 
 use commands::{
-    builds, cache, check, compare, daemon, examples, export, extras, ls, merge, opt, pack, queue, run, top, unpack,
-    verify,
+    bench, builds, cache, check, compare, daemon, examples, export, extras, history, ls, merge, opt, pack, queue, run,
+    top, unpack, verify,
 };
 
 #[global_allocator]
@@ -33,6 +33,8 @@ enum Command {
     Run(run::Args),
     Opt(Box<opt::Args>),
     Compare(Box<compare::Args>),
+    Bench(bench::Args),
+    History(history::Args),
     Check(check::Args),
     Capture(builds::Capture),
     Build(builds::Build),
@@ -96,6 +98,8 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(&args),
         Command::Opt(args) => irmill_daemon::contain(|| opt::run(&args)),
         Command::Compare(args) => compare::run(&args),
+        Command::Bench(args) => bench::run(&args),
+        Command::History(args) => history::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Capture(args) => builds::capture(&args),
         Command::Build(args) => builds::build(&args),

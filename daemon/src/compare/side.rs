@@ -5,9 +5,9 @@ use std::time::Duration;
 use irmill_compare::{Checkpoint, Trace, Tracer};
 use irmill_ir::Module;
 use irmill_passes::{Optimizer, Pipeline, Stats};
-use rustix::time::{ClockId, clock_gettime};
 
 use crate::report::comparison::ModuleComparison;
+use crate::system::clock::thread_time;
 use crate::{Failure, JobSpec, Outside};
 
 pub enum Side {
@@ -85,8 +85,4 @@ pub fn add_effort(result: &mut ModuleComparison, sides: [&Optimized; 2]) {
             }
         }
     }
-}
-
-fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

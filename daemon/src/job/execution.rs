@@ -1,6 +1,6 @@
 //! The work on a job's modules. What the daemon does besides, to survive its own death, is behind a [`Journal`].
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,10 +12,12 @@ use super::life::Life;
 use crate::inputs::{pin, sort_for_work};
 use crate::outputs::{Output, Receipt};
 use crate::pool::{Work, Worker};
+use crate::report::Origin;
 use crate::report::outcome::Outcome;
-use crate::report::snapshot::JobId;
+use crate::report::snapshot::{JobId, Scope};
+use crate::series::{Point, Shelf};
 use crate::system::helpers::Helpers;
-use crate::{Failure, Input, JobSpec, Pool, Recipe, shown};
+use crate::{Failure, Input, JobSpec, Pool, Recipe, WirePath, shown};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Finished {
@@ -65,6 +67,7 @@ pub(crate) struct Execution {
     helpers: Helpers,
     journal: Box<dyn Journal>,
     holds_files: bool,
+    tag: String,
 }
 
 impl Execution {
@@ -73,7 +76,12 @@ impl Execution {
         let Job { spec, mut inputs, recipe, files, tag, .. } = job;
         sort_for_work(&mut inputs);
         let output = Output::open(&recipe.destination, files, &tag, journal.spool())?;
-        life.state().progress.start(&inputs, recipe.empty_report(pool.workers()));
+        let mut report = recipe.empty_report(pool.workers());
+        if recipe.pipeline.passes().len() > 0 && spec.compare.is_none() && spec.bench.is_none() {
+            let folder = WirePath(std::path::absolute(Path::new(".").join(&spec.folder.0)).unwrap_or_default());
+            report.origins.push(Origin { folder, inputs: spec.inputs.clone(), pipeline: report.pipeline.clone() });
+        }
+        life.state().progress.start(&inputs, report);
         let mut is_finished = vec![false; inputs.len()];
         journal.replay(&mut |position, Finished { outcome, receipt, wall }| {
             let Some(input) = inputs.get(position) else { return };
@@ -90,7 +98,7 @@ impl Execution {
         }
         let (helpers, holds_files) =
             (Helpers::new(&Errand::Job(Box::new(spec.clone()))), inputs.iter().any(Input::is_packed));
-        let this = Arc::new(Self { life, spec, inputs, output, recipe, helpers, journal, holds_files });
+        let this = Arc::new(Self { life, spec, inputs, output, recipe, helpers, journal, holds_files, tag });
         let tasks = (0..is_finished.len()).filter(|&position| !is_finished[position]);
         this.life.enter(this.recipe.halt.clone(), this.spec.workers, |terms| pool.submit(tasks, terms, this.clone()));
         Ok(this)
@@ -110,7 +118,27 @@ impl Execution {
         };
         self.helpers.dismiss();
         whole.inspect_err(|_| self.output.discard())?;
-        self.output.finish(&self.inputs)
+        self.output.finish(&self.inputs)?;
+        self.conclude()
+    }
+
+    /// Gives a verdict to a job that has one, and shelves what is to outlast the job.
+    fn conclude(&self) -> Result<(), Failure> {
+        if self.spec.series.is_none() && self.spec.compare.is_none() && self.spec.bench.is_none() {
+            return Ok(());
+        }
+        let mut report = self.life.report(Scope { comparison: true, ..Scope::default() }).unwrap_or_default();
+        // A daemon that dies just after this comes here again, with the same id.
+        let id = format!("{:012}-{}", self.life.status().submitted, self.tag.trim_end_matches('-'));
+        let mut verdict = report.take_comparison().map(|comparison| comparison.verdict.name().to_owned());
+        if let Some(bench) = report.take_bench().filter(|bench| bench.modules > 0) {
+            verdict = Some(format!("fastest: {}", bench.ranked()[0].name));
+            Shelf::from_environment()?.add_bench(&id, &bench)?;
+        }
+        self.life.state().progress.status.verdict = verdict;
+        let Some(series) = self.spec.series.as_ref().filter(|_| !report.has_only_failures()) else { return Ok(()) };
+        let measures = std::mem::take(&mut self.life.state().progress.measures);
+        Shelf::from_environment()?.add(series, vec![Point::new(id, &self.spec, &report, &measures)?])
     }
 
     fn process(&self, position: usize, worker: &mut Worker) -> Result<Finished, Failure> {

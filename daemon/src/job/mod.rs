@@ -4,9 +4,11 @@
 //! An `execution` does that on a pool, largest module first, while the job's `life` keeps its state. `local` runs one in
 //! this process, and the daemon runs many.
 
+pub(crate) mod bench;
 pub(crate) mod cache;
 pub(crate) mod config;
 pub(crate) mod execution;
+pub(crate) mod inspect;
 pub(crate) mod isolation;
 pub(crate) mod life;
 pub(crate) mod local;

@@ -76,6 +76,11 @@ impl Outside {
 
     /// The result, and the processor time that the program took.
     pub(crate) fn optimize(&self, module: &Module) -> Result<(Module, Duration), String> {
+        self.measure(module).map(|(module, time, _)| (module, time))
+    }
+
+    /// The same, and the most bytes that it held.
+    pub(crate) fn measure(&self, module: &Module) -> Result<(Module, Duration, u64), String> {
         let name = shown(self.program.0.file_name().unwrap_or_default().as_ref());
         let ran = self.run(&irmill_bitcode::write(module)).map_err(|error| {
             let cause = format!("cannot run {name}: {error}");
@@ -90,7 +95,7 @@ impl Outside {
                 .map_err(|failure: Failure| format!("wrote no valid module: {failure}")),
         });
         let errors = if ran.errors.is_empty() { String::new() } else { format!("; standard error:{}", ran.errors) };
-        output.map(|module| (module, ran.time)).map_err(|cause| format!("{name} {cause}{errors}"))
+        output.map(|module| (module, ran.time, ran.memory)).map_err(|cause| format!("{name} {cause}{errors}"))
     }
 
     fn run(&self, module: &[u8]) -> io::Result<Ran> {
@@ -124,7 +129,7 @@ impl Outside {
             output.read_to_end(&mut bytes)?;
         }
         let (output, time) = (fault.map_or(Ok(bytes), Err), end.rusage.utime + end.rusage.stime);
-        Ok(Ran { output, errors: both_ends(&mut errors)?, time })
+        Ok(Ran { output, errors: both_ends(&mut errors)?, time, memory: end.rusage.maxrss })
     }
 
     /// Returns when the program has ended, or with the reason why it must.
@@ -150,6 +155,7 @@ struct Ran {
     output: Result<Vec<u8>, String>,
     errors: String,
     time: Duration,
+    memory: u64,
 }
 
 /// This covers the end that no handler sees: irmill being killed.

@@ -5,17 +5,22 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use irmill_archive::Segment;
 use irmill_compare::record_loops_of_output;
-use irmill_ir::{Module, printable};
+use irmill_ir::{Module, Serial, printable};
 use irmill_passes::{Optimizer, Pipeline};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::bench::Contest;
 use crate::check::guilt::check_result;
 use crate::compare::Comparer;
 use crate::inputs::Content;
 use crate::pool::Worker;
+use crate::report::measures::Measured;
 use crate::report::outcome::{Effect, Effort, Outcome, timed};
 use crate::report::{Counts, MOST_SLOW_FUNCTIONS, UNKNOWN_OF_OUTSIDE};
+use crate::system::clock::{pace, thread_time};
 use crate::system::halt::Halt;
 use crate::system::helpers::Helpers;
+use crate::system::resident_memory;
 use crate::{Cache, Destination, Failure, Input, Outside, Report, contain};
 
 /// What a program such as `opt` takes before it has read anything.
@@ -28,6 +33,10 @@ pub struct Recipe {
     pub outside: Option<Outside>,
     /// Takes the place of all else.
     pub comparer: Option<Comparer>,
+    /// So does this.
+    pub contest: Option<Contest>,
+    /// Whether the job is to become a point of a series.
+    pub is_measured: bool,
     pub destination: Destination,
     /// Whether each module is verified before it is written. Debug builds always do so.
     pub verify: bool,
@@ -48,6 +57,7 @@ impl Recipe {
         let mut report = Report::new(self.pipeline.to_string(), workers);
         report.hit_rates.lists_all = self.all_candidates;
         report.comparison = self.comparer.as_ref().map(|comparer| Box::new(comparer.empty()));
+        report.bench = self.contest.as_ref().map(|contest| Box::new(contest.empty.clone()));
         if let Some(outside) = &self.outside {
             report.pipeline = outside.command_line();
             report.unknown = UNKNOWN_OF_OUTSIDE.map(String::from).into();
@@ -61,6 +71,7 @@ impl Recipe {
             Self { check: true, .. } => crate::check::memory(input) + input.memory(),
             // The input, both outputs, and what is traced of each.
             Self { comparer: Some(_), .. } => 4 * input.memory(),
+            Self { contest: Some(_), .. } => OUTSIDE_BYTES + 4 * input.memory(),
             // The module, the program's own copy of it, and its output.
             Self { outside: Some(_), .. } => OUTSIDE_BYTES + 3 * input.memory(),
             _ => input.memory(),
@@ -125,7 +136,16 @@ impl Recipe {
             effort.is_cached = true;
             return Ok(found);
         }
+        effort.measured = self.is_measured.then(|| Measured { hash: xxh3_64(content.bytes()), ..Measured::default() });
         let mut module = timed(&mut effort.reading, || input.decode(content))?;
+        if let Some(contest) = &self.contest {
+            let entries = timed(&mut effort.optimizing, || contest.run(&module, &mut worker.optimizer));
+            let (benched, (functions, instructions_in)) =
+                (entries.map_err(|cause| Failure::at(&input.path, cause))?, size(&module));
+            let counts =
+                Counts { modules: 1, functions, instructions_in, instructions_out: benched[0].instructions_out };
+            return Ok((Effect { counts, benched, ..Effect::default() }, Vec::new()));
+        }
         if let Some(comparer) = &self.comparer {
             let effect = compare(comparer, input, module, worker, effort);
             return Ok((effect.map_err(|cause| Failure::at(&input.path, cause))?, Vec::new()));
@@ -167,14 +187,22 @@ impl Recipe {
     ) -> Result<Effect, String> {
         let (functions, instructions_in) = size(module);
         let original = self.check.then(|| module.clone());
+        // This thread's clock is to see all of the work.
+        let workers = if self.is_measured { &Serial } else { crew.workers() };
+        let (start, mut usage) = (self.is_measured.then(thread_time), None);
         let times = crew.timed(&mut effort.optimizing, || match &self.outside {
-            None => optimizer.run_on(&self.pipeline, module, crew.workers()).map_err(|error| error.to_string()),
-            Some(outside) => outside.optimize(module).map(|(output, _)| {
-                *module = output;
+            None => optimizer.run_on(&self.pipeline, module, workers).map_err(|error| error.to_string()),
+            Some(outside) => outside.measure(module).map(|(output, time, memory)| {
+                (*module, usage) = (output, Some((time, memory)));
                 record_loops_of_output(module, &mut optimizer.stats);
                 Vec::new()
             }),
         })?;
+        if let Some((measured, start)) = effort.measured.as_mut().zip(start) {
+            let (time, memory) = usage.unwrap_or_else(|| (thread_time().saturating_sub(start), resident_memory()));
+            (measured.seconds, measured.memory, measured.pace) = (time.as_secs_f64(), memory, pace());
+            measured.list_functions(module);
+        }
         let mut slowest: Vec<_> = times.into_iter().map(|(id, time)| (time.as_nanos() as u64, id)).collect();
         effort.function_times.extend(slowest.iter().map(|&(time, _)| time));
         slowest.retain(|&(time, _)| time >= slow_threshold);

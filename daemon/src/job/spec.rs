@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::{CompareSpec, Comparer, Sides};
 use crate::inputs::{Filter, Found, find};
+use crate::job::bench::{BenchSpec, Contest};
 use crate::report::snapshot::JobStatus;
 use crate::system::halt::Halt;
 use crate::{Cache, Destination, Failure, Files, Format, Outside, Place, Recipe, shown};
@@ -34,6 +35,15 @@ pub struct JobSpec {
     pub outside: Option<Outside>,
     /// Makes the job a comparison, which has configurations of its own and no output.
     pub compare: Option<CompareSpec>,
+    /// Makes the job a bench, which is the same in that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bench: Option<BenchSpec>,
+    /// The series that the job's figures become the next point of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
+    /// What the user calls the job, and its point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_label: Option<String>,
     /// Makes the job one that runs no pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conversion: Option<Conversion>,
@@ -120,7 +130,7 @@ impl JobSpec {
     fn sides(&mut self) -> &mut [Self] {
         match &mut self.compare {
             Some(CompareSpec { sides: Sides::Configurations(sides), .. }) => &mut sides[..],
-            _ => &mut [],
+            _ => self.bench.as_mut().map_or(&mut [], |bench| &mut bench.with),
         }
     }
 
@@ -143,13 +153,19 @@ impl JobSpec {
         let (mut spec, halt) = (self.clone(), Halt::default());
         spec.attach(&halt);
         let (pipeline, destination) = (self.pipeline()?, self.destination()?);
-        if self.compare.is_some() && self.output.is_some() {
-            return Err(Failure::new("a comparison has no output"));
+        let is_contest = self.compare.is_some() || self.bench.is_some();
+        if is_contest && (self.output.is_some() || self.series.is_some()) {
+            return Err(Failure::new("a comparison or a bench has no output, and no series"));
         }
+        self.series.iter().try_for_each(|name| crate::series::check_name(name))?;
         // What an outside program does depends on libraries, plugins and files that no key can cover.
-        let is_cached = !self.no_cache && self.conversion.is_none() && self.outside.is_none() && self.compare.is_none();
+        let is_cached = !self.no_cache && self.conversion.is_none() && self.outside.is_none() && !is_contest;
+        // A point is to have the time of the whole corpus.
+        let is_cached = is_cached && self.series.is_none();
         Ok(Recipe {
             comparer: spec.compare.as_ref().map(|compare| Comparer::new(&spec, compare)).transpose()?,
+            contest: spec.bench.as_ref().map(|bench| Contest::new(&spec, bench)).transpose()?,
+            is_measured: self.series.is_some(),
             outside: spec.outside,
             pipeline,
             destination,
@@ -172,6 +188,12 @@ impl JobSpec {
         }
     }
 
+    /// Equal for two jobs on the same modules.
+    pub(crate) fn corpus(&self) -> (Vec<PathBuf>, Vec<String>, Vec<String>) {
+        let paths = self.inputs.iter().map(|path| self.folder.0.join(&path.0));
+        (paths.collect(), self.include.clone(), self.exclude.clone())
+    }
+
     /// The configuration, as it is shown.
     pub fn configuration(&self) -> String {
         irmill_ir::printable(self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE).as_bytes())
@@ -184,6 +206,8 @@ impl JobSpec {
             inputs: self.inputs.iter().map(|path| shown(&path.0)).collect(),
             configuration: self.configuration(),
             output: self.output.as_ref().map(|path| shown(&path.0)),
+            label: self.run_label.as_ref().map(|label| irmill_ir::printable(label.as_bytes())),
+            series: self.series.clone(),
             submitted: std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             ..JobStatus::default()
         }

@@ -61,6 +61,9 @@ pub struct Candidate {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    /// A guess at how much it matters, by its size and the loops around it.
+    #[serde(default)]
+    pub weight: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,6 +157,7 @@ impl Candidate {
             file,
             line,
             column,
+            weight: record.weight,
         }
     }
 
@@ -266,6 +270,7 @@ mod tests {
             file,
             line: 0,
             column: 0,
+            weight: 1,
         };
         ModuleRate::new(vec![FunctionRate::new("f".into(), vec![hit; loops as usize])]).into()
     }

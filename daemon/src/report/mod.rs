@@ -3,8 +3,10 @@
 //!
 //! Counts, counters and hit rates cover cached and fresh modules alike. All times are those of this job's own work.
 
+pub mod bench;
 pub(crate) mod comparison;
 pub mod hits;
+pub mod measures;
 pub(crate) mod outcome;
 pub mod snapshot;
 pub(crate) mod times;
@@ -17,9 +19,10 @@ use std::time::Duration;
 use irmill_passes::Restriction;
 use serde::{Deserialize, Serialize};
 
+use crate::report::bench::{Bench, Contender};
 use crate::report::comparison::Comparison;
 use crate::report::hits::{HitRates, Hits};
-use crate::{Failure, Times};
+use crate::{Failure, Times, WirePath};
 
 /// Raised when a key changes its meaning or goes away. New keys do not raise it.
 pub const FORMAT: u32 = 1;
@@ -83,6 +86,19 @@ pub struct Report {
     /// Of a job that is one. [`Report::take_comparison`] settles it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Box<Comparison>>,
+    /// Of a job that is one. [`Report::take_bench`] settles it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bench: Option<Box<Bench>>,
+    /// One for each job that it is the sum of, unless that ran an outside optimizer.
+    pub origins: Vec<Origin>,
+}
+
+/// What it takes to optimize a module of a report again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Origin {
+    pub folder: WirePath,
+    pub inputs: Vec<WirePath>,
+    pub pipeline: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,6 +159,9 @@ pub struct PassReport {
     pub seconds: f64,
     pub runs: u64,
     pub changes: u64,
+    /// The instructions that it was given, summed over its runs.
+    #[serde(default)]
+    pub work: u64,
     pub counters: Counters,
     /// Of one run on one function, in four steps to each power of two.
     pub times: Times,
@@ -213,6 +232,13 @@ impl Report {
         Some(comparison)
     }
 
+    pub fn take_bench(&mut self) -> Option<Bench> {
+        let mut bench = *self.bench.take()?;
+        bench.failed.clone_from(&self.failed);
+        bench.configurations.iter_mut().for_each(Contender::settle);
+        Some(bench)
+    }
+
     /// Adds another job's work. Wall times add up.
     pub fn merge(&mut self, other: &Self) {
         if self.modules == 0 {
@@ -222,6 +248,7 @@ impl Report {
             self.pipeline.clear();
             self.unknown.clear();
         }
+        self.origins.extend_from_slice(&other.origins);
         self.modules += other.modules;
         self.fresh.add(other.fresh);
         self.cached.add(other.cached);
@@ -236,7 +263,7 @@ impl Report {
         other.slowest.iter().for_each(|slow| self.offer_slow(slow.microseconds, || slow.clone()));
         for theirs in &other.passes {
             let ours = self.pass(&theirs.name);
-            ours.add(theirs.runs, theirs.changes, &theirs.counters);
+            ours.add(theirs.runs, theirs.changes, theirs.work, &theirs.counters);
             ours.seconds += theirs.seconds;
             ours.times.merge(&theirs.times);
         }
@@ -253,6 +280,7 @@ impl Report {
         shard.spans.iter_mut().for_each(|span| span.worker += self.workers);
         self.workers += shard.workers;
         self.merge(&shard);
+        self.origins.truncate(1);
         self.printed.append(&mut shard.printed);
     }
 
@@ -312,7 +340,8 @@ impl Counts {
 }
 
 impl PassReport {
-    pub(crate) fn add(&mut self, runs: u64, changes: u64, counters: &Counters) {
+    pub(crate) fn add(&mut self, runs: u64, changes: u64, work: u64, counters: &Counters) {
+        self.work += work;
         self.runs += runs;
         self.changes += changes;
         add_counters(&mut self.counters, counters);

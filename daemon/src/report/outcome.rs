@@ -7,8 +7,10 @@ use irmill_ir::{AttrKind, Module};
 use irmill_passes::Stats;
 use serde::{Deserialize, Serialize};
 
+use crate::report::bench::Entry;
 use crate::report::comparison::ModuleComparison;
 use crate::report::hits::{Hits, ModuleRate};
+use crate::report::measures::{Figures, Measured, Measures};
 use crate::report::snapshot::{JobStatus, Scope};
 use crate::report::{
     Checked, Counters, Counts, FailedModule, MOST_SLOW_FUNCTIONS, MOST_SPANS, Name, SlowFunction, Span, counters,
@@ -35,6 +37,8 @@ pub(crate) struct Effect {
     #[serde(default)]
     pub checked: Option<Checked>,
     pub compared: Option<ModuleComparison>,
+    /// In a bench, one for each configuration.
+    pub benched: Vec<Entry>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -42,6 +46,7 @@ pub(crate) struct PassEffect {
     name: Name,
     runs: u64,
     changes: u64,
+    work: u64,
     counters: Counters,
 }
 
@@ -61,6 +66,7 @@ pub(crate) struct Effort {
     pub slowest: Vec<(u64, String)>,
     /// For each of the effect's passes, its time and its histogram.
     pub passes: Vec<(Duration, Vec<(u64, u64)>)>,
+    pub measured: Option<Measured>,
 }
 
 /// Adds the time that `work` takes to `total`.
@@ -78,11 +84,26 @@ impl Outcome {
 }
 
 impl Effect {
+    fn figures(&self, measured: &Measured) -> Figures {
+        Figures {
+            modules: 1,
+            instructions_in: self.counts.instructions_in,
+            instructions_out: self.counts.instructions_out,
+            work: self.passes.iter().map(|pass| pass.work).sum(),
+            seconds: measured.seconds,
+            memory: measured.memory,
+            loops: self.loops.candidates,
+            avx2_loops: self.loops.avx2,
+            seeds: self.seeds.candidates,
+            avx2_seeds: self.seeds.avx2,
+        }
+    }
+
     /// Sorts the statistics of one module into this and `effort`.
     pub fn take_stats(&mut self, stats: Stats, module: &Module, effort: &mut Effort) {
         for (pass, stats) in stats.passes() {
             let (name, counters) = (pass.name.into(), counters(&stats.counters));
-            self.passes.push(PassEffect { name, runs: stats.runs, changes: stats.changes, counters });
+            self.passes.push(PassEffect { name, runs: stats.runs, changes: stats.changes, work: stats.work, counters });
             effort.passes.push((stats.time, stats.times.buckets().collect()));
         }
         (self.loops, self.seeds) = (Hits::of(&stats.loops), Hits::of(&stats.seeds));
@@ -98,6 +119,7 @@ impl Effect {
 pub(crate) struct Progress {
     pub status: JobStatus,
     pub report: Report,
+    pub measures: Measures,
 }
 
 impl Progress {
@@ -107,6 +129,7 @@ impl Progress {
         (status.modules, status.bytes) = (inputs.len() as u64, inputs.iter().map(|input| input.size).sum());
         (status.modules_done, status.modules_cached, status.modules_failed) = (0, 0, 0);
         (status.bytes_done, status.instructions, self.report) = (0, 0, report);
+        (status.instructions_out, status.avx2_loops) = (0, 0);
         self.report.skipped.clone_from(&status.skipped);
     }
 
@@ -116,13 +139,23 @@ impl Progress {
     }
 
     pub fn add(&mut self, input: &Input, Outcome { effect, effort }: &Outcome) {
-        let (Self { status, report }, module) = (self, shown(&input.name));
+        let (Self { status, report, measures }, module) = (self, shown(&input.name));
         let instructions = effect.as_ref().map_or(0, |effect| effect.counts.instructions_in);
         status.modules_done += 1;
         status.modules_cached += u64::from(effort.is_cached);
         status.modules_failed += u64::from(effect.is_err());
         status.bytes_done += input.size;
         status.instructions += instructions;
+        if let Some(measured) = &effort.measured {
+            measures.add_input(&module, measured.hash);
+            if let Ok(effect) = effect {
+                measures.add(&module, measured, &effect.figures(measured), &effort.function_times, &effect.rate);
+            }
+        }
+        if let Ok(effect) = effect {
+            status.instructions_out += effect.counts.instructions_out;
+            status.avx2_loops += effect.loops.avx2;
+        }
         report.modules += 1;
         report.isolated += u64::from(effort.is_isolated);
         report.seconds.reading += effort.reading.as_secs_f64();
@@ -156,7 +189,7 @@ fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effo
     }
     for (index, pass) in effect.passes.iter().enumerate() {
         let sum = report.pass(&pass.name);
-        sum.add(pass.runs, pass.changes, &pass.counters);
+        sum.add(pass.runs, pass.changes, pass.work, &pass.counters);
         if let Some((time, buckets)) = effort.passes.get(index) {
             sum.seconds += time.as_secs_f64();
             buckets.iter().for_each(|&(time, count)| sum.times.record(time, count));
@@ -166,6 +199,7 @@ fn add_success(report: &mut Report, module: &str, effect: &Effect, effort: &Effo
     if let Some((comparison, compared)) = report.comparison.as_mut().zip(effect.compared.as_ref()) {
         comparison.add(module, compared);
     }
+    report.bench.iter_mut().for_each(|bench| bench.add(effect.counts.instructions_in, &effect.benched));
     report.loops.merge(&effect.loops);
     report.seeds.merge(&effect.seeds);
     report.hit_rates.add(module, &effect.rate);

@@ -76,6 +76,12 @@ pub struct JobStatus {
     pub bytes_done: u64,
     /// Input instructions so far, cached ones too.
     pub instructions: u64,
+    pub instructions_out: u64,
+    pub avx2_loops: u64,
+    /// Once it is done, a comparison's verdict, or the fastest configuration of a bench.
+    pub verdict: Option<String>,
+    pub label: Option<String>,
+    pub series: Option<String>,
     /// In seconds since the Unix epoch.
     pub submitted: u64,
     /// How long some worker has been on it.
@@ -153,6 +159,8 @@ impl Snapshot {
             modules_cached: report.cached.modules,
             modules_failed: report.failed.len() as u64,
             instructions: report.instructions_in,
+            instructions_out: report.instructions_out,
+            avx2_loops: report.loops.avx2,
             seconds: report.seconds.wall,
             ..JobStatus::default()
         };

@@ -127,7 +127,12 @@ impl Queue {
 
     fn sum(&self, scope: Scope) -> Report {
         let (mut live, mut settled) = (Report::default(), BTreeSet::new());
-        for entry in self.all_entries() {
+        // Two jobs on one corpus would count its modules twice, so only the latest that has begun does.
+        let mut corpora = BTreeSet::new();
+        let has_begun = |entry: &&Entry| entry.life.status().modules_done > 0;
+        for entry in
+            self.all_entries().iter().rev().filter(has_begun).filter(|entry| corpora.insert(entry.spec.corpus()))
+        {
             match entry.life.report(scope) {
                 Some(report) => live.merge(&report),
                 None => _ = settled.insert(entry.life.id),

@@ -1,6 +1,7 @@
 //! The process and its surroundings: folders, paths, memory, signals and panics.
 
 pub(crate) mod build;
+pub(crate) mod clock;
 pub(crate) mod contain;
 pub(crate) mod halt;
 pub(crate) mod helpers;

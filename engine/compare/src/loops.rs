@@ -209,6 +209,7 @@ pub fn record_loops_of_output(module: &mut Module, stats: &mut Stats) {
                 outcome,
                 costs: None,
                 restriction: None,
+                weight: Candidate::weigh(func, &loops, id),
             });
         }
     }

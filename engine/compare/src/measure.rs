@@ -117,7 +117,7 @@ fn is_jump(func: &Func, call: Inst) -> bool {
     is_marked && func.next(call).is_some_and(|next| func.op(after(next)) == Opcode::Ret)
 }
 
-fn is_bulk(func: &Func, inst: Inst) -> bool {
+pub fn is_bulk(func: &Func, inst: Inst) -> bool {
     func.op(inst).is_call()
         && matches!(func.intrinsic(inst), Intrinsic::Memset | Intrinsic::Memcpy | Intrinsic::Memmove)
 }

@@ -28,7 +28,7 @@ pub trait Observer {
 
 impl Observer for () {}
 
-/// How long each function took that was defined in the input. Module passes are not part of it.
+/// How long each function took that was defined in the input, and that a pass has seen. Module passes are not part of it.
 pub type FunctionTimes = Vec<(GlobalId, Duration)>;
 
 /// One worker's state. It is meant to be reused, so that its arena is.
@@ -104,7 +104,7 @@ impl Optimizer {
             }
             first += list.len();
         }
-        Ok(defined.into_iter().map(|id| (id, times[id.index()])).collect())
+        Ok(defined.into_iter().map(|id| (id, times[id.index()])).filter(|(_, time)| !time.is_zero()).collect())
     }
 
     fn run_module_pass(
@@ -122,7 +122,7 @@ impl Optimizer {
             let (start, mut cx) = (Instant::now(), Context::new(&mut self.stats, step, Default::default()));
             run(module, &mut cx);
             let changed = cx.has_counted();
-            cx.stats.passes[step.row].record(start.elapsed(), changed);
+            cx.stats.passes[step.row].record(start.elapsed(), changed, module.instruction_count());
             if steps.verify_each { irmill_ir::verify(module) } else { Ok(()) }
         });
         outcome.map_err(|cause| PassFailure { pass: step.pass().name, function: None, cause })?;

@@ -41,11 +41,14 @@ pub struct PassStats {
     pub runs: u64,
     /// How many of those runs changed it.
     pub changes: u64,
+    /// The instructions that it was given, summed over its runs.
+    pub work: u64,
     pub counters: BTreeMap<&'static str, u64>,
 }
 
 impl PassStats {
-    pub(crate) fn record(&mut self, time: Duration, changed: bool) {
+    pub(crate) fn record(&mut self, time: Duration, changed: bool, instructions: usize) {
+        self.work += instructions as u64;
         self.time += time;
         self.times.record(time);
         self.runs += 1;
@@ -78,6 +81,8 @@ pub struct Candidate {
     /// `None` if it was missed before vector code could be priced.
     pub costs: Option<Costs>,
     pub restriction: Option<Restriction>,
+    /// A guess at how much it matters: its instructions, times eight for each loop around them.
+    pub weight: u64,
 }
 
 /// A loop that a pass reshaped, or would have liked to.
@@ -134,6 +139,10 @@ impl Restriction {
 }
 
 impl Candidate {
+    pub fn weigh(func: &Func, loops: &Loops, id: Loop) -> u64 {
+        (loops.insts(func, id).count() as u64) << (3 * loops.depth(id).min(8))
+    }
+
     /// That of the first of `insts` that has a source line, or null.
     pub fn locate(func: &Func, insts: impl IntoIterator<Item = Inst>) -> MdId {
         let mut locations = insts.into_iter().filter_map(|inst| func.notes(inst).location.get());
@@ -262,6 +271,7 @@ impl Stats {
             ours.time += theirs.time;
             theirs.times.0.iter().enumerate().for_each(|(bucket, &count)| ours.times.add(bucket, count));
             ours.runs += theirs.runs;
+            ours.work += theirs.work;
             ours.changes += theirs.changes;
             add_counts(&mut ours.counters, &theirs.counters);
         }

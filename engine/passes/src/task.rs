@@ -84,7 +84,7 @@ impl<'a, 'o> Runner<'a, 'o> {
                 clock = Instant::now();
             }
             let changed = func.epoch() != before;
-            self.cx.stats.passes[step.row].record(clock - started, changed);
+            self.cx.stats.passes[step.row].record(clock - started, changed, func.rows());
             if self.steps.verify_each && changed {
                 irmill_ir::verify_body(func.module, func)?;
                 clock = Instant::now();

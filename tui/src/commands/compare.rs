@@ -165,7 +165,7 @@ pub fn status(comparison: &Comparison) -> Outcome {
 }
 
 /// A file if it looks like one or is one, and else a pipeline.
-fn configuration(given: &Path) -> Result<JobSpec, Failure> {
+pub fn configuration(given: &Path) -> Result<JobSpec, Failure> {
     let text = given.to_string_lossy();
     let level = text.trim_start_matches('-').strip_prefix('O').and_then(|level| level_pipeline(level).ok());
     let spec =

@@ -23,6 +23,14 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ("compare ir --base five --new scalar --show 1", "The diff of the worst function"),
         ("compare before.irm after.irm --markdown", "Two saved results, for a pull request"),
     ]),
+    ("bench", &[
+        ("bench ir --with -O1 --with -O2 --with five", "Three pipelines, ranked"),
+        ("bench ir --with -O2 --with llvm.toml --svg plot.svg", "Against an outside optimizer"),
+    ]),
+    ("history", &[
+        ("run ir --series nightly --label monday", "Record a point"),
+        ("history nightly --check", "Show the steps, and fail if the latest is for the worse"),
+    ]),
     ("check", &[("check ir out", "Test that each function of out does what that of ir did")]),
     ("capture", &[
         ("capture -o corpus.irm -- make -j8 CC=clang", "A corpus of your own project"),

@@ -63,6 +63,12 @@ pub struct JobArgs {
     /// List every loop and seed in the report, not only the first 25,000
     #[arg(long)]
     all_candidates: bool,
+    /// Record the figures as the next point of this series, for `irmill history`; nothing then comes from the cache
+    #[arg(long, value_name = "NAME")]
+    series: Option<String>,
+    /// What to call the job and its point, such as a commit [default: the date]
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
 }
 
 impl JobArgs {
@@ -70,6 +76,8 @@ impl JobArgs {
         let configuration = self.selection.spec(&self.inputs, self.configuration.spec()?);
         Ok(JobSpec {
             output: self.output.clone().map(WirePath),
+            series: self.series.clone(),
+            run_label: self.label.clone(),
             text: self.text,
             verify: self.verify,
             check: self.check,

@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, and a `run`.
 
 mod batch;
+pub mod bench;
 pub mod builds;
 pub mod cache;
 pub mod check;
@@ -9,6 +10,7 @@ pub mod daemon;
 pub mod examples;
 pub mod export;
 pub mod extras;
+pub mod history;
 mod job_args;
 pub mod ls;
 pub mod merge;

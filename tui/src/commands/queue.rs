@@ -144,6 +144,10 @@ fn wait(client: &mut Client, args: &Shown) -> Outcome {
         let status = super::compare::status(&comparison)?;
         return show_comparison(&comparison, args.json).map(|()| status);
     }
+    if let Some(bench) = report.take_bench() {
+        let status = super::bench::status(&bench)?;
+        return super::bench::show(&bench, args.json).map(|()| status);
+    }
     tell_printed(&report);
     show_report(&job, &report, args.json, !terminal::is_one_screen())?;
     Ok(status(&report))
@@ -190,6 +194,9 @@ fn report(client: &mut Client, args: &Shown) -> Result<(), Failure> {
     let mut report = client.report(args.id)?;
     if job.state != JobState::Done {
         terminal::tell(&format!("note: {}\n", unfinished(&job)));
+    }
+    if let Some(bench) = report.take_bench() {
+        return super::bench::show(&bench, args.json);
     }
     match report.take_comparison() {
         Some(comparison) => show_comparison(&comparison, args.json),

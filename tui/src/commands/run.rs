@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     /// Run N shards as a Slurm job array, and merge what they make; -j is then the CPUs of each
-    #[arg(long, value_name = "N", conflicts_with_all = ["shard", "tui"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["shard", "tui", "series"])]
     slurm: Option<NonZero<usize>>,
     /// An option for sbatch, such as --sbatch=--partition=long; may be repeated
     #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]

@@ -5,7 +5,9 @@ use std::process::ExitCode;
 use std::thread;
 
 use irmill_daemon::compare::Comparison;
+use irmill_daemon::report::bench::Bench;
 use irmill_daemon::report::snapshot::{Action, JobId, Scope};
+use irmill_daemon::series::Shelf;
 use irmill_daemon::{Client, Failure, Home, Job, Report};
 
 use super::Outcome;
@@ -13,7 +15,7 @@ use super::batch::{Workers, tell_failures};
 use crate::dashboard::{self, Source};
 use crate::terminal;
 
-/// Show the dashboard of the daemon, or of a saved report
+/// Show the dashboard of the daemon, of the series and benches, or of a saved report
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -22,7 +24,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct Subject {
-    /// A report saved with --json [default: ask the daemon]
+    /// A report, comparison or bench saved with --json [default: ask the daemon]
     pub report: Option<PathBuf>,
     /// The figures of this job of the daemon [default: the sum of all its jobs]
     #[arg(long, value_name = "ID", conflicts_with = "report")]
@@ -44,7 +46,7 @@ impl Subject {
 pub fn run(Args { subject }: &Args) -> Outcome {
     let mut source = match subject.source() {
         Ok(source) => source,
-        Err(failure) => return browse_comparison(subject).ok_or(failure)?,
+        Err(failure) => return browse_comparison(subject).or_else(|| browse_shelf(subject)).ok_or(failure)?,
     };
     if subject.job.is_some() {
         source.snapshot(Scope { job: subject.job, ..Scope::default() })?;
@@ -61,6 +63,17 @@ fn browse_comparison(subject: &Subject) -> Option<Outcome> {
     let shown =
         dashboard::require_terminal("`irmill compare --from` prints it").and_then(|()| dashboard::browse(&comparison));
     Some(shown.map(|()| ExitCode::SUCCESS))
+}
+
+/// `None` unless the file is a saved bench, or there is no daemon but a series or a bench to show.
+fn browse_shelf(subject: &Subject) -> Option<Outcome> {
+    let (home, bench) = (Home::from_environment().ok()?, subject.report.as_deref().map(Bench::read).transpose().ok()?);
+    let shelf = Shelf::new(&home);
+    if subject.job.is_some() || bench.is_none() && shelf.names().ok()?.is_empty() && shelf.bench_names().is_empty() {
+        return None;
+    }
+    let shown = dashboard::require_terminal("`irmill history` and `irmill bench --from` print the figures");
+    Some(shown.and_then(|()| dashboard::show_shelf(home, bench)).map(|()| ExitCode::SUCCESS))
 }
 
 /// Runs a job under the dashboard, and on to its end if that is closed early.

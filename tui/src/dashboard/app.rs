@@ -1,16 +1,20 @@
 //! The dashboard's state, and how keys and news change it. It knows nothing of the terminal or the socket.
 
 use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
 
 use irmill_daemon::report::snapshot::{Action as Control, JobId, JobStatus, Scope, Snapshot};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::feed::{News, Want};
+use super::feed::{News, Subject, Want};
 use super::history::{History, Timeline};
 use super::keys::{self, Action};
-use super::views::View;
+use super::page::Page;
+use super::shelf::Shelved;
 use super::views::lists::{self, List};
 use super::views::rates;
+use super::views::{View, bench, trends};
 use super::widgets::table::{Cursor, Table};
 use crate::render::export::Format;
 use crate::render::text::Demangler;
@@ -23,6 +27,9 @@ pub enum Effect {
     Suspend,
     Repaint,
     Control(JobId, Control),
+    Inspect(Subject),
+    /// A file, at a line.
+    Edit(PathBuf, u32),
 }
 
 /// What the next key is for.
@@ -56,6 +63,11 @@ pub struct App {
     /// Of the one job shown, once it has ended.
     pub timeline: Option<Timeline>,
     pub names: Demangler,
+    pub shelved: Shelved,
+    /// It covers the view, and has the keys.
+    pub page: Option<Page>,
+    /// What the page waits for.
+    awaited: Option<Subject>,
 
     /// Why there are no fresh figures.
     pub lost: Option<String>,
@@ -108,12 +120,35 @@ impl App {
         }
     }
 
+    /// How long it may take to hear news.
+    pub fn patience(&self) -> Duration {
+        Duration::from_millis(if self.awaited.is_some() { 20 } else { 2000 })
+    }
+
+    /// Goes on by some series or benches if those are in view, and reads what has changed. Tells whether anything has.
+    pub fn turn_shelf(&mut self, steps: isize) -> bool {
+        let turned = match self.view {
+            _ if self.is_frozen && steps == 0 => Ok(false),
+            View::Trends => self.shelved.turn_series(steps),
+            View::Bench => self.shelved.turn_bench(steps),
+            _ => Ok(false),
+        };
+        turned.unwrap_or_else(|why| self.notice.replace(Err(why)).is_none())
+    }
+
     pub fn hear(&mut self, news: News) {
         match news {
             News::Snapshot(scope, snapshot) => self.take(scope, *snapshot),
             // The job has been removed.
             News::Refused(why) if self.job.is_some() => (self.job, self.notice) = (None, Some(Err(why))),
             News::Refused(why) | News::Lost(why) => (self.lost, self.export) = (Some(why), None),
+            News::Inspected(subject, _) if self.awaited.as_ref() != Some(&subject) => {}
+            News::Inspected(_, Err(why)) => (self.page, self.awaited, self.notice) = (None, None, Some(Err(why))),
+            News::Inspected(Subject { function, candidate, .. }, Ok(found)) => {
+                let (name, outcome) = (self.names.name(&function).to_owned(), candidate.map(|one| one.1));
+                (self.page, self.awaited) =
+                    (Some(Page::of_function(&name, outcome.as_deref(), &found, &mut self.names)), None);
+            }
             News::Controlled(id, control, outcome) => {
                 let done = match control {
                     Control::Pause => "is paused".into(),
@@ -128,7 +163,7 @@ impl App {
     }
 
     fn take(&mut self, scope: Scope, snapshot: Snapshot) {
-        if self.lost.take().is_some() {
+        if self.lost.take().is_some() && self.held.is_some() {
             self.notice = Some(Ok("Reconnected".into()));
         }
         let before = self.sole_job().map(|job| job.id);
@@ -151,9 +186,14 @@ impl App {
         self.notice = Some(saved.map(|name| format!("Wrote {name}")).map_err(|failure| failure.to_string()));
     }
 
-    pub fn table(&mut self, list: List) -> Table {
+    pub fn table(&mut self, list: List) -> Rc<Table> {
         let report = &self.snapshot.report;
-        match list {
+        Rc::new(match list {
+            List::Points => match &self.shelved.trend {
+                Some(trend) => return Rc::clone(&trend.table),
+                None => trends::table(&[], &[]),
+            },
+            List::Contenders => bench::table(self.shelved.bench.as_ref().map(|(_, bench)| bench)),
             List::Jobs => lists::jobs(&self.snapshot.jobs),
             List::Passes => lists::passes(report),
             List::Slowest => lists::slowest(report, &mut self.names),
@@ -169,7 +209,7 @@ impl App {
                 let reason = self.selected(List::Reasons);
                 rates::places(&self.snapshot.report, reason, &mut self.names)
             }
-        }
+        })
     }
 
     /// The place of the selected row in the list that its table is made from.
@@ -227,7 +267,35 @@ impl App {
     }
 
     fn act(&mut self, action: Action) -> Option<Effect> {
+        match (&mut self.page, action) {
+            (None, _) | (_, Action::Quit | Action::Interrupt | Action::Suspend | Action::Repaint | Action::Help) => {
+                return self.act_on_view(action);
+            }
+            (Some(page), Action::Move(lines)) => page.scroll(lines),
+            (Some(page), Action::Page(pages)) => page.turn(pages),
+            (Some(page), Action::Turn(steps)) => page.go_to_section(steps > 0),
+            (Some(page), Action::Edit) => match page.source.clone().filter(|(path, _)| path.is_file()) {
+                Some((path, line)) => return Some(Effect::Edit(path, line)),
+                None => self.notice = Some(Err("There is no source file to open".into())),
+            },
+            (_, Action::Back | Action::View(_)) => {
+                (self.page, self.awaited) = (None, None);
+                return Some(action)
+                    .filter(|&action| action != Action::Back)
+                    .and_then(|action| self.act_on_view(action));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn act_on_view(&mut self, action: Action) -> Option<Effect> {
         match action {
+            Action::Edit => {
+                self.notice = Some(Err("Enter opens a slow function or a missed place, and then o its source".into()))
+            }
+            Action::Mark => self.mark(),
+            Action::OtherJob(steps) if self.view.is_of_shelf() => _ = self.turn_shelf(steps),
             Action::Quit => return Some(Effect::Quit),
             Action::Interrupt => return Some(Effect::Interrupt),
             Action::Suspend => return Some(Effect::Suspend),
@@ -243,7 +311,7 @@ impl App {
             Action::SortByNext => self.with_cursor(Cursor::sort_by_next),
             Action::Reverse => self.with_cursor(|cursor, _| cursor.reverse()),
             Action::Freeze => self.is_frozen = !self.is_frozen,
-            Action::Open => self.open(),
+            Action::Open => return self.open(),
             Action::Back => self.back(),
             Action::AllJobs => self.job = None,
             Action::OtherJob(steps) => {
@@ -259,8 +327,43 @@ impl App {
         None
     }
 
-    fn open(&mut self) {
+    fn mark(&mut self) {
+        let selected = self.selected(List::Points).filter(|_| self.view == View::Trends);
+        if let Some((trend, position)) = self.shelved.trend.as_mut().zip(selected) {
+            trend.marked = (trend.marked_position() != Some(position)).then(|| trend.points[position].id.clone());
+        }
+    }
+
+    /// The selected point against the marked one, or else against the one before it.
+    fn compare_points(&mut self) -> Option<Page> {
+        let (selected, trend) = (self.selected(List::Points)?, self.shelved.trend.as_ref()?);
+        let other = trend.marked_position().filter(|&marked| marked != selected).unwrap_or(selected.saturating_sub(1));
+        let points = [other.min(selected), other.max(selected)].map(|position| &trend.points[position]);
+        let details = points.map(|point| self.shelved.shelf.as_ref()?.details(&trend.name, point));
+        Some(Page::of_points(points, details, &mut self.names))
+    }
+
+    fn subject(&mut self, list: List) -> Option<Subject> {
+        let (index, reason) = (self.selected(list)?, self.selected(List::Reasons));
+        let report = &self.snapshot.report;
+        if list == List::Slowest {
+            let slow = &report.slowest[index];
+            return Some(Subject { module: slow.module.clone(), function: slow.function.clone(), candidate: None });
+        }
+        let rates::Site { module, function, candidate, .. } = *rates::sites(report, reason).get(index)?;
+        let candidate = Some(((candidate.line, candidate.column), crate::render::remarks::sentence(candidate)));
+        Some(Subject { module: module.into(), function: function.into(), candidate })
+    }
+
+    fn open(&mut self) -> Option<Effect> {
         match self.list() {
+            Some(List::Points) => self.page = self.compare_points(),
+            Some(list @ (List::Slowest | List::Places)) => {
+                let subject = self.subject(list)?;
+                (self.page, self.awaited) =
+                    (Some(Page::new(self.names.name(&subject.function))), Some(subject.clone()));
+                return Some(Effect::Inspect(subject));
+            }
             Some(List::Jobs) => {
                 if let Some(index) = self.selected(List::Jobs) {
                     (self.job, self.view) = (Some(self.snapshot.jobs[index].id), View::Overview);
@@ -273,6 +376,7 @@ impl App {
             }
             _ => {}
         }
+        None
     }
 
     fn back(&mut self) {

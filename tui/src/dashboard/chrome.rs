@@ -23,16 +23,21 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
         let text = format!("Too small: irmill needs {}x{}. q quits.", SMALLEST[0], SMALLEST[1]);
         return frame.render_widget(Paragraph::new(text).wrap(Wrap { trim: true }), area);
     }
+    // The shelf needs no daemon.
+    let lost = app.lost.clone().filter(|_| !app.view.is_of_shelf());
     let [top, banner, body, bottom] =
-        Layout::vertical([Length(1), Length(app.lost.is_some().into()), Fill(1), Length(1)]).areas(area);
+        Layout::vertical([Length(1), Length(lost.is_some().into()), Fill(1), Length(1)]).areas(area);
     frame.render_widget(tabs(app, top.width), top);
-    if let Some(why) = &app.lost {
-        frame.render_widget(Line::styled(format!(" Daemon lost, reconnecting: {}", safe(why)), BAD.reversed()), banner);
+    if let Some(why) = &lost {
+        let state = if app.held.is_some() { "Daemon lost, reconnecting" } else { "No daemon" };
+        frame.render_widget(Line::styled(format!(" {state}: {}", safe(why)), BAD.reversed()), banner);
     }
-    if app.held.is_some() {
-        views::draw(frame, body, app);
+    match &mut app.page {
+        Some(page) => page.draw(frame, body),
+        None if app.held.is_some() || app.view.is_of_shelf() => views::draw(frame, body, app),
+        None => {}
     }
-    if app.lost.is_some() {
+    if lost.is_some() {
         frame.buffer_mut().set_style(body, FAINT);
     }
     let status = status(app);
@@ -47,23 +52,42 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     }
 }
 
-/// Where the names do not fit, only the current view has its name.
+/// Only the current group shows its views. Where that does not fit, the others lose their keys, and then their names.
 fn tabs(app: &App, width: u16) -> Line<'static> {
-    let failures = app.snapshot.report.failed.len();
-    let tab = |(index, &view): (usize, &View)| match index + 1 {
-        number if view == app.view => vec![Span::styled(format!(" {number} {view:?} "), TITLE.reversed())],
-        number if width < 80 => vec![Span::styled(format!(" {number} "), FAINT)],
-        number => {
-            let style = if view == View::Failures && failures > 0 { BAD } else { PLAIN };
-            vec![Span::styled(format!(" {number} "), FAINT), Span::styled(format!("{view:?}"), style)]
-        }
+    let key = |view: View| (view as usize + 1) % 10;
+    let has_failures = |views: &[View]| views.contains(&View::Failures) && !app.snapshot.report.failed.is_empty();
+    let line = |(has_keys, has_names): (bool, bool)| -> Line<'static> {
+        let tab = |name: String, views: &[View], has_keys: bool| {
+            let keys = match views {
+                [view] if *view == app.view => {
+                    return vec![" ".into(), Span::styled(format!(" {} {name} ", key(*view)), TITLE.reversed())];
+                }
+                [first, .., last] => format!(" {}-{}", key(*first), key(*last)),
+                _ => format!(" {}", key(views[0])),
+            };
+            let name =
+                has_names.then(|| Span::styled(format!(" {name}"), if has_failures(views) { BAD } else { PLAIN }));
+            has_keys.then(|| Span::styled(keys, FAINT)).into_iter().chain(name).collect()
+        };
+        let group = |&(name, views): &(&str, &[View])| match views.contains(&app.view) {
+            true => views.iter().flat_map(|view| tab(format!("{view:?}"), &[*view], true)).collect(),
+            false => tab(name.into(), views, has_keys),
+        };
+        View::GROUPS
+            .iter()
+            .map(group)
+            .collect::<Vec<Vec<_>>>()
+            .join(&Span::raw(if has_keys && has_names { " " } else { "" }))
+            .into()
     };
-    View::ALL.iter().enumerate().flat_map(tab).collect()
+    let mut roomy = [(true, true), (false, true)].into_iter().map(line);
+    roomy.find(|line| line.width() <= width.into()).unwrap_or_else(|| line((true, false)))
 }
 
 /// Where the figures come from, and whose they are.
 fn status(app: &App) -> Line<'static> {
     let whose = match app.held.and_then(|held| held.job) {
+        _ if app.view.is_of_shelf() => "saved".into(),
         _ if app.source != "daemon" => app.source.into(),
         Some(id) => format!("job {id}"),
         None => "all jobs".into(),
@@ -86,6 +110,12 @@ fn prompt(app: &App, width: u16) -> Line<'static> {
         (Mode::Exporting, ..) => hints(Format::ALL.map(|format| (format.key().into(), format.title())), width),
         (_, Some(Ok(text)), _) => message(text, GOOD),
         (_, Some(Err(text)), _) => message(text, BAD),
+        _ if app.page.is_some() => {
+            let edit = app.page.iter().filter(|page| page.source.is_some()).map(|_| ("o", "open in $EDITOR"));
+            let all =
+                [("Esc", "back"), ("↑↓", "scroll"), ("←→", "section")].into_iter().chain(edit).chain([("q", "quit")]);
+            hints(all.map(|(key, meaning)| (key.into(), meaning)), width)
+        }
         (.., list) => {
             let own: &[_] = match list {
                 None => &[("←→", "view"), ("f", "freeze"), ("e", "export")],
@@ -98,14 +128,17 @@ fn prompt(app: &App, width: u16) -> Line<'static> {
                     ("Enter", "show"),
                 ],
                 Some(List::Reasons) => &[("Enter", "places")],
-                Some(List::Places) => &[("Esc", "reasons")],
+                Some(List::Places) => &[("Enter", "source and IR"), ("Esc", "reasons")],
+                Some(List::Slowest) => &[("Enter", "source and IR")],
+                Some(List::Points) => &[("m", "mark"), ("Enter", "compare"), ("[]", "series"), ("←→", "view")],
+                Some(List::Contenders) => &[("↑↓", "fill"), ("[]", "bench"), ("←→", "view")],
                 Some(List::Rates) => &[("Enter", "functions")],
                 Some(List::Functions) => &[("Esc", "modules")],
                 Some(_) => &[],
             };
             let of_lists = [("/", "filter"), ("s", "sort"), ("f", "freeze"), ("e", "export")];
-            let of_lists = of_lists.iter().filter(|_| list.is_some());
-            let of_jobs = [("[]", "job")].iter().filter(|_| app.snapshot.jobs.len() > 1);
+            let of_lists = of_lists.iter().filter(|_| list.is_some() && !app.view.is_of_shelf());
+            let of_jobs = [("[]", "job")].iter().filter(|_| app.snapshot.jobs.len() > 1 && !app.view.is_of_shelf());
             let all = [("?", "help"), ("q", "quit")].iter().chain(own).chain(of_lists).chain(of_jobs);
             hints(all.map(|&(key, meaning)| (key.into(), meaning)), width)
         }

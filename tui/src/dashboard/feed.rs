@@ -4,8 +4,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use irmill_daemon::report::Origin;
 use irmill_daemon::report::snapshot::{Action, JobId, Scope, Snapshot};
-use irmill_daemon::{Client, ClientError, Home, Report, Watcher};
+use irmill_daemon::{Client, ClientError, Home, Inspection, Report, Watcher, inspect};
 
 const PERIOD: Duration = Duration::from_millis(500);
 /// A source that is slow to answer is asked less often: it is left alone for this many times as long.
@@ -13,6 +14,7 @@ const REST_PER_ANSWER: u32 = 20;
 const LONGEST_PERIOD: Duration = Duration::from_secs(2);
 /// How often the keys' thread looks for an answer that is due.
 const GLANCE: Duration = Duration::from_millis(15);
+const INSPECTOR_STACK: usize = 64 << 20;
 const DAEMON_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub enum Source {
@@ -28,6 +30,16 @@ pub enum News {
     Refused(String),
     Lost(String),
     Controlled(JobId, Action, Result<(), String>),
+    Inspected(Subject, Result<Box<Inspection>, String>),
+}
+
+/// A function to look into.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subject {
+    pub module: String,
+    pub function: String,
+    /// The line and column of a candidate for vectorization in it, and what became of that.
+    pub candidate: Option<((u32, u32), String)>,
 }
 
 /// What the dashboard would like to be fetched.
@@ -46,6 +58,8 @@ enum Errand {
 pub struct Feed {
     errands: Sender<Errand>,
     news: Receiver<News>,
+    /// What threads of their own have found.
+    findings: (Sender<News>, Receiver<News>),
     unanswered: usize,
     asked: Instant,
     due: Instant,
@@ -121,11 +135,29 @@ impl Feed {
         let ((errands, inbox), (outbox, news)) = (channel(), channel());
         let serve = move || inbox.iter().try_for_each(|errand| outbox.send(source.run(errand)));
         thread::Builder::new().name("feed".into()).spawn(serve)?;
-        Ok(Self { errands, news, unanswered: 0, asked: Instant::now(), due: Instant::now(), is_live })
+        Ok(Self {
+            errands,
+            news,
+            findings: channel(),
+            unanswered: 0,
+            asked: Instant::now(),
+            due: Instant::now(),
+            is_live,
+        })
     }
 
     pub fn control(&mut self, id: JobId, action: Action) {
         self.send(Errand::Control(id, action));
+    }
+
+    /// It takes as long as the module did, so the figures do not wait for it.
+    pub fn inspect(&self, subject: Subject, origins: Vec<Origin>) {
+        let outbox = self.findings.0.clone();
+        _ = thread::Builder::new().stack_size(INSPECTOR_STACK).spawn(move || {
+            let found =
+                inspect(&origins, &subject.module, &subject.function, subject.candidate.as_ref().map(|one| one.0));
+            _ = outbox.send(News::Inspected(subject, found.map(Box::new).map_err(|failure| failure.to_string())));
+        });
     }
 
     fn send(&mut self, errand: Errand) {
@@ -142,7 +174,7 @@ impl Feed {
             Some(_) => self.due = self.asked + (self.asked.elapsed() * REST_PER_ANSWER).clamp(PERIOD, LONGEST_PERIOD),
             None => {}
         }
-        news
+        news.into_iter().chain(self.findings.1.try_iter()).collect()
     }
 
     /// Asks for a snapshot if it is time to. Returns how long nothing more is to be done.

@@ -6,7 +6,9 @@ mod chrome;
 mod feed;
 mod history;
 mod keys;
+mod page;
 mod screen;
+mod shelf;
 #[cfg(test)]
 mod tests;
 mod views;
@@ -15,9 +17,11 @@ mod widgets;
 use std::io;
 use std::time::Duration;
 
-use irmill_daemon::Failure;
 use irmill_daemon::compare::Comparison;
+use irmill_daemon::report::bench::Bench;
 use irmill_daemon::report::snapshot::JobId;
+use irmill_daemon::series::Shelf;
+use irmill_daemon::{Failure, Home};
 use ratatui::crossterm::event::{self, Event};
 
 use app::{App, Effect};
@@ -29,8 +33,35 @@ use widgets::theme;
 
 /// Starts on the figures of `job`, or else of all jobs. Returns when the user closes it.
 pub fn show(source: Source, job: Option<JobId>) -> Result<(), Failure> {
-    let app = App::new(source.name(), job, theme::wants_colour());
+    let mut app = App::new(source.name(), job, theme::wants_colour());
+    app.shelved.shelf = Shelf::from_environment().ok();
     serve(app, source).map_err(unusable)
+}
+
+/// Starts on this bench, or else on the series or benches, and expects no daemon.
+pub fn show_shelf(home: Home, bench: Option<Bench>) -> Result<(), Failure> {
+    let (shelf, source) = (Shelf::new(&home), Source::Daemon(home, None));
+    let mut app = App::new(source.name(), None, theme::wants_colour());
+    let has_series = shelf.names().is_ok_and(|names| !names.is_empty());
+    app.view = if bench.is_none() && has_series { views::View::Trends } else { views::View::Bench };
+    (app.shelved.shelf, app.shelved.bench) = (Some(shelf), bench.map(|bench| (None, bench)));
+    serve(app, source).map_err(unusable)
+}
+
+/// `$EDITOR` may hold flags, so a shell reads it. The file stays one word.
+fn edit(path: &std::path::Path, line: u32) -> Result<String, String> {
+    let editor =
+        ["EDITOR", "VISUAL"].into_iter().filter_map(|name| std::env::var(name).ok()).find(|one| !one.is_empty());
+    let editor = editor.unwrap_or_else(|| "vi".into());
+    let mut shell = std::process::Command::new("sh");
+    shell
+        .args(["-c", &format!("{editor} \"$@\""), "sh", &format!("+{line}")])
+        .arg(std::path::Path::new(".").join(path));
+    match shell.status() {
+        Ok(status) if status.success() => Ok(format!("Back from {editor}")),
+        Ok(status) => Err(format!("{editor} failed ({status})")),
+        Err(error) => Err(format!("cannot run {editor}: {error}")),
+    }
 }
 
 fn unusable(error: io::Error) -> Failure {
@@ -50,7 +81,7 @@ pub fn browse(comparison: &Comparison) -> Result<(), Failure> {
             Some(Effect::Interrupt) => return screen.interrupt(),
             Some(Effect::Suspend) => screen.suspend()?,
             Some(Effect::Repaint) => screen.forget()?,
-            Some(Effect::Control(..)) | None => {}
+            Some(Effect::Control(..) | Effect::Inspect(_) | Effect::Edit(..)) | None => {}
         }
     };
     Screen::open().and_then(&mut serve).map_err(unusable)
@@ -64,12 +95,13 @@ fn serve(mut app: App, source: Source) -> io::Result<()> {
             app.hear(news);
             has_changed = true;
         }
+        has_changed |= app.turn_shelf(0);
         // A burst of keys costs one frame.
         if has_changed && !event::poll(Duration::ZERO)? {
             screen.draw(|frame| chrome::draw(frame, &mut app))?;
             has_changed = false;
         }
-        if !event::poll(feed.keep_up(app.wants()))? {
+        if !event::poll(feed.keep_up(app.wants()).min(app.patience()))? {
             continue;
         }
         has_changed = true;
@@ -80,6 +112,8 @@ fn serve(mut app: App, source: Source) -> io::Result<()> {
             Some(Effect::Suspend) => screen.suspend()?,
             Some(Effect::Repaint) => screen.forget()?,
             Some(Effect::Control(id, action)) => feed.control(id, action),
+            Some(Effect::Inspect(subject)) => feed.inspect(subject, app.snapshot.report.origins.clone()),
+            Some(Effect::Edit(path, line)) => app.notice = Some(screen.lend(|| edit(&path, line))?),
             None => {}
         }
     }

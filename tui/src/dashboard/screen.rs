@@ -51,11 +51,16 @@ impl Screen {
 
     /// What Ctrl-Z does outside raw mode. Returns when the shell continues the process.
     pub fn suspend(&mut self) -> io::Result<()> {
-        restore();
         // As from the terminal, it goes to the whole group, and so to the supervisor of a run.
-        killpg(Pid::from_raw(0), Signal::SIGTSTP)?;
+        Ok(self.lend(|| killpg(Pid::from_raw(0), Signal::SIGTSTP))??)
+    }
+
+    /// Gives the terminal back for as long as `work` takes.
+    pub fn lend<T>(&mut self, work: impl FnOnce() -> T) -> io::Result<T> {
+        restore();
+        let result = work();
         take()?;
-        self.forget()
+        self.forget().map(|()| result)
     }
 
     /// What Ctrl-C does outside raw mode.

@@ -5,6 +5,7 @@ use irmill_daemon::report::snapshot::{
     Action, Activity, JobState, JobStatus, Scope, Snapshot, SystemStatus, WorkerStatus,
 };
 use irmill_daemon::report::{FailedModule, PassReport, Quantiles, SlowFunction, Span};
+use irmill_daemon::series::Point;
 use irmill_daemon::{Failure, Report, Times};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -15,6 +16,7 @@ use ratatui::style::Color;
 use super::app::{App, Effect};
 use super::chrome;
 use super::feed::{News, Want};
+use super::shelf::Trend;
 
 /// `mark` ends every name.
 fn sample(mark: &str) -> Snapshot {
@@ -26,14 +28,24 @@ fn sample(mark: &str) -> Snapshot {
         seconds,
         runs: 100,
         changes: 40,
+        work: 0,
         counters: [(counter.into(), count)].into(),
         times: times.clone(),
     };
     let slow = |function, microseconds| SlowFunction { module: name("fmt/os"), function: name(function), microseconds };
     let site = |function, reason, line| {
         let (missed, file, scalar_cost, vector_cost) = (Some(name(reason).into()), name("lvm.c"), Some(4), Some(9));
-        let candidate =
-            Candidate { kind: Kind::Loop, bits: None, missed, scalar_cost, vector_cost, file, line, column: 0 };
+        let candidate = Candidate {
+            kind: Kind::Loop,
+            bits: None,
+            missed,
+            scalar_cost,
+            vector_cost,
+            file,
+            line,
+            column: 0,
+            weight: line.into(),
+        };
         FunctionRate::new(name(function), vec![candidate])
     };
     let sites =
@@ -165,7 +177,7 @@ impl Desk {
 }
 
 /// One key after the other leads through every view and mode.
-const TOUR: &str = "12c\x1b345j\nj\x1b67/x\x1b?\x1be\x1b1f";
+const TOUR: &str = "12c\x1b345j\nj\x1b67/x\x1b?\x1be\x1b19\nj\x1b01f";
 
 #[test]
 fn the_first_screen_holds_all_the_main_figures() {
@@ -221,7 +233,7 @@ fn each_list_shows_its_rows() {
     desk.shows(&["3.00 ms", "fmt::write(int)", "fmt/os", "main", "regex::compile", "_ZN3fmt5writeEi"]);
     desk.keys("6");
     desk.shows(&["combining", "instcombine", "rule", "77", "sroa", "slots", "recursion", "event", "marked"]);
-    desk.keys("1hh");
+    desk.keys("1hhhh");
     desk.shows(&["bad", "`%gone` is not defined", "Failure"]);
     desk.keys("?");
     desk.shows(&["Keys", "freeze the figures", "Chrome trace", "Ctrl-C"]);
@@ -392,4 +404,35 @@ fn any_size_and_any_figures_can_be_drawn() {
             }
         }
     }
+}
+
+#[test]
+fn inlined_copies_of_a_line_are_one_place_and_the_heaviest_comes_first() {
+    let mut world = sample("");
+    let mut copies = ModuleRate::clone(&world.report.hit_rates.modules["lua/lvm"]);
+    copies.functions[1].candidates[0] = Candidate { line: 9, weight: 900, ..copies.functions[0].candidates[0].clone() };
+    world.report.hit_rates.add("lua/ldo", &copies.into());
+    let mut desk = Desk::new(world);
+    desk.keys("5j\n");
+    desk.shows(&["first 3 places", "lvm.c:9", " 1 ", "900", "lvm.c:412", " 2 ", "824", "no line"]);
+    let Some(Effect::Inspect(subject)) = desk.keys("\n") else { panic!("no function is asked for") };
+    assert_eq!((&*subject.module, &*subject.function), ("lua/ldo", "bare"));
+    desk.app.hear(News::Inspected(subject, Err("the module is gone".into())));
+    desk.shows(&["lvm.c:412", "the module is gone"]);
+}
+
+#[test]
+fn a_long_series_has_its_steps_marked_and_two_points_can_be_compared() {
+    let point = |index: u64| {
+        let mut point = Point { id: index.to_string(), label: format!("n{index}\x1b"), ..Point::default() };
+        (point.figures.seconds, point.figures.instructions_out) = (2.0, if index < 9_998 { 1000 } else { 1100 });
+        point
+    };
+    let mut desk = Desk::new(sample(""));
+    desk.app.shelved.trend = Some(Trend::new("nightly".into(), (0..10_000).map(point).collect()));
+    desk.keys("9");
+    desk.shows(&["nightly", "compile time", "instructions", "1,100", "▲", "n9999\\u{1b}", "n9998", "▲ instructions"]);
+    [(0, 0), (40, 10), (41, 16), (200, 50)].into_iter().for_each(|(width, height)| _ = desk.screen(width, height));
+    desk.keys("Gmg\n");
+    desk.shows(&["n0\\u{1b} → n9999", "1,000 → 1,100 (+10.0%)", "Esc back"]);
 }

@@ -3,10 +3,11 @@
 use anstyle::Style;
 use irmill_daemon::report::snapshot::{JobState, JobStatus};
 
-use crate::render::units::{duration, grouped};
+use crate::render::units::{counted, date, duration, grouped, rounded};
 use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
 
-const HEADER: [&str; 10] = ["id", "state", "priority", "modules", "done", "cached", "failed", "time", "left", "job"];
+const HEADER: [&str; 11] =
+    ["id", "state", "priority", "modules", "done", "cached", "failed", "time", "left", "date (UTC)", "job"];
 const STATE_COLUMN: usize = 1;
 
 pub fn render(jobs: &[JobStatus]) -> String {
@@ -39,6 +40,8 @@ fn cells(job: &JobStatus) -> [String; HEADER.len()] {
         all => all.join(" "),
     };
     let output = job.output.as_ref().map_or(String::new(), |output| format!(" → {output}"));
+    let label = job.label.as_ref().map_or(String::new(), |label| format!("{label}: "));
+    let result = Some(result(job)).filter(|text| !text.is_empty()).map_or(String::new(), |text| format!(": {text}"));
     [
         job.id.to_string(),
         job.state.to_string(),
@@ -49,8 +52,18 @@ fn cells(job: &JobStatus) -> [String; HEADER.len()] {
         unless_zero(job.modules_failed),
         if job.seconds > 0.0 { duration(job.seconds) } else { String::new() },
         job.seconds_left().map(duration).unwrap_or_default(),
-        format!("{inputs}{output} {FAINT}({}){FAINT:#}", job.configuration),
+        date(job.submitted),
+        format!("{label}{inputs}{output} {FAINT}({}){FAINT:#}{result}", job.configuration),
     ]
+}
+
+/// What a job that is done has found. Empty if that is not known.
+pub fn result(job: &JobStatus) -> String {
+    match &job.verdict {
+        Some(verdict) => verdict.clone(),
+        None if job.state != JobState::Done || job.instructions_out == 0 => String::new(),
+        None => format!("{} instructions, {}", rounded(job.instructions_out), counted(job.avx2_loops, "AVX2 loop")),
+    }
 }
 
 fn style_of(job: &JobStatus) -> Style {

@@ -34,6 +34,14 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+/// `2026-05-04 13:07`, in UTC, of seconds since the Unix epoch. Empty for zero.
+pub fn date(seconds: u64) -> String {
+    const LAST_OF_9999: u64 = 253_402_300_799;
+    let moment = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds.min(LAST_OF_9999));
+    let text = humantime::format_rfc3339_seconds(moment).to_string();
+    if seconds == 0 { String::new() } else { text[..16].replace('T', " ") }
+}
+
 /// `67.1 MB`
 pub fn bytes(count: u64) -> String {
     scaled(count as f64, &[" B", " kB", " MB", " GB", " TB", " PB", " EB"])

@@ -17,4 +17,5 @@ mod opt_flags;
 mod projects;
 mod release;
 mod sample;
+mod series;
 mod targets;

@@ -10,7 +10,7 @@ use ratatui::widgets::{Paragraph, Wrap};
 use super::rates::Site;
 use crate::dashboard::widgets::theme::{self, FAINT};
 use crate::render::text::{Demangler, safe};
-use crate::render::units::{counted, duration, grouped};
+use crate::render::units::{counted, date, duration, grouped};
 
 /// Facts without a value are left out.
 fn draw(frame: &mut Frame, area: Rect, title: &str, facts: &[(&str, &str)]) {
@@ -24,14 +24,19 @@ fn draw(frame: &mut Frame, area: Rect, title: &str, facts: &[(&str, &str)]) {
 pub fn job(frame: &mut Frame, area: Rect, job: &JobStatus) {
     let [done, cached, failed] = [job.modules_done, job.modules_cached, job.modules_failed].map(grouped);
     let (modules, time) = (counted(job.modules, "module"), duration(job.seconds));
+    let series = job.series.as_ref().map(|series| format!("series {series}"));
+    let date = (job.submitted > 0).then(|| format!("{} UTC", date(job.submitted)));
+    let title: Vec<_> =
+        [Some(format!("Job {}", job.id)), job.label.clone(), series, date].into_iter().flatten().collect();
     let facts = [
         ("error", job.error.as_deref().unwrap_or_default()),
         ("done", &format!("{done} of {modules} ({cached} cached, {failed} failed) in {time}")),
+        ("result", &crate::render::job_table::result(job)),
         ("input", &job.inputs.join(" ")),
         ("output", job.output.as_deref().unwrap_or_default()),
         ("passes", &job.configuration),
     ];
-    draw(frame, area, &format!("Job {}", job.id), &facts);
+    draw(frame, area, &safe(&title.join(" · ")), &facts);
 }
 
 pub fn function(frame: &mut Frame, area: Rect, slow: &SlowFunction, names: &mut Demangler) {

@@ -8,8 +8,9 @@ use super::progress::{state_style, time_left};
 use crate::dashboard::widgets::table::Kind::{Bar, Number, Path, Text, Word};
 use crate::dashboard::widgets::table::{Cell, Column, Row, Table, column};
 use crate::dashboard::widgets::theme::{BAD, FAINT, PLAIN, TIMING};
-use crate::render::text::Demangler;
-use crate::render::units::{duration, percent};
+use crate::render::job_table::result;
+use crate::render::text::{Demangler, safe};
+use crate::render::units::{date, duration, percent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum List {
@@ -20,6 +21,8 @@ pub enum List {
     Places,
     Rates,
     Functions,
+    Points,
+    Contenders,
     Counters,
     Failures,
 }
@@ -59,21 +62,25 @@ pub fn jobs(jobs: &[JobStatus]) -> Table {
         column("id", Number),
         column("state", Word),
         column("prio", Number),
+        column("date (UTC)", Word).needing(140),
+        column("label", Text).needing(110),
         column("input", Path),
         column("passes", Text),
         column("", Bar).needing(100),
         column("done", Number),
-        column("modules", Number),
+        column("modules", Number).needing(90),
         column("cached", Number).needing(120),
         column("failed", Number).needing(120),
         column("time", Number).needing(100),
-        column("ETA", Number),
+        column("result or ETA", Text),
     ];
     let row = |job: &JobStatus| {
         let cells = vec![
             Cell::number(job.id as f64, job.id.to_string()),
             Cell::text(&job.state.to_string()).styled(state_style(job)),
             Cell::number(job.priority.into(), job.priority.to_string()),
+            Cell::text(&date(job.submitted)),
+            Cell::text(job.label.as_deref().unwrap_or_default()),
             Cell::text(&job.inputs.join(" ")),
             Cell::text(&job.configuration),
             Cell::bar(job.progress(), 1.0).styled(state_style(job)),
@@ -82,7 +89,10 @@ pub fn jobs(jobs: &[JobStatus]) -> Table {
             Cell::count(job.modules_cached),
             Cell::count(job.modules_failed).styled(if job.modules_failed > 0 { BAD } else { PLAIN }),
             Cell::number(job.seconds, if job.seconds > 0.0 { duration(job.seconds) } else { String::new() }),
-            Cell::number(job.seconds_left().unwrap_or(0.0), job.seconds_left().map(time_left).unwrap_or_default()),
+            Cell::number(
+                job.seconds_left().unwrap_or(0.0),
+                job.seconds_left().map_or_else(|| safe(&result(job)), time_left),
+            ),
         ];
         (job.id.to_string(), cells)
     };

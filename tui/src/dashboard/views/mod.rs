@@ -1,10 +1,12 @@
 //! The views. All but the overview are a list above, and more on its selected row below.
 
+pub mod bench;
 mod details;
 pub mod lists;
 mod overview;
 mod progress;
 pub mod rates;
+pub mod trends;
 mod workers;
 
 use ratatui::Frame;
@@ -26,10 +28,12 @@ pub enum View {
     Counters,
     Failures,
     Rates,
+    Trends,
+    Bench,
 }
 
 impl View {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Overview,
         Self::Jobs,
         Self::Passes,
@@ -38,7 +42,21 @@ impl View {
         Self::Counters,
         Self::Failures,
         Self::Rates,
+        Self::Trends,
+        Self::Bench,
     ];
+    pub const GROUPS: [(&str, &[Self]); 6] = [
+        ("Overview", &[Self::Overview]),
+        ("Jobs", &[Self::Jobs]),
+        ("Time", &[Self::Passes, Self::Slowest]),
+        ("Results", &[Self::Missed, Self::Counters, Self::Failures, Self::Rates]),
+        ("Trends", &[Self::Trends]),
+        ("Bench", &[Self::Bench]),
+    ];
+
+    pub fn is_of_shelf(self) -> bool {
+        matches!(self, Self::Trends | Self::Bench)
+    }
 
     pub fn list(self) -> Option<List> {
         match self {
@@ -50,12 +68,19 @@ impl View {
             Self::Counters => Some(List::Counters),
             Self::Failures => Some(List::Failures),
             Self::Rates => Some(List::Rates),
+            Self::Trends => Some(List::Points),
+            Self::Bench => Some(List::Contenders),
         }
     }
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let Some(list) = app.view.list() else { return overview::draw(frame, area, app) };
+    let list = match app.view.list() {
+        None => return overview::draw(frame, area, app),
+        Some(List::Points) => return trends::draw(frame, area, app),
+        Some(List::Contenders) => return bench::draw(frame, area, app),
+        Some(list) => list,
+    };
     let table = app.table(list);
     let selected = app.cursors[list as usize].selected(&table);
     let rest = area.height.saturating_sub(table.height());
@@ -65,6 +90,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         List::Reasons | List::Rates if app.is_below => area.height - 6,
         List::Reasons | List::Rates => rest.max(area.height / 2),
         List::Passes => rest.max(area.height / 3 + 1),
+        List::Jobs => (area.height * 2 / 5).min(10),
         _ => (area.height / 3).min(10),
     };
     let [above, below] = Layout::vertical([Fill(1), Length(height_below)]).areas(area);
@@ -85,7 +111,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
                 (app.table(List::Functions), if app.is_below && below.is_empty() { area } else { below });
             app.cursors[List::Functions as usize].draw(frame, area, &table, app.is_below);
         }
-        List::Places | List::Functions | List::Counters => {}
+        List::Places | List::Functions | List::Counters | List::Points | List::Contenders => {}
     }
 }
 
@@ -93,7 +119,7 @@ fn places(frame: &mut Frame, area: Rect, app: &mut App, reason: usize) {
     let table = app.table(List::Places);
     let cursor = &mut app.cursors[List::Places as usize];
     let selected = cursor.selected(&table).filter(|_| app.is_below && area.height >= 14);
-    let site = selected.and_then(|index| rates::sites(&app.snapshot.report, Some(reason)).nth(index));
+    let site = selected.and_then(|index| rates::sites(&app.snapshot.report, Some(reason)).get(index).copied());
     let [above, below] = Layout::vertical([Fill(1), Length(if site.is_some() { 7 } else { 0 })]).areas(area);
     cursor.draw(frame, above, &table, app.is_below);
     if let Some(site) = site {

@@ -1,5 +1,7 @@
 //! The vectorizer's figures as tables: why candidates were missed and where, and hit rates down to each candidate.
 
+use std::collections::HashMap;
+
 use irmill_daemon::report::hits::{Candidate, Hits, Kind, Rate};
 use irmill_daemon::report::{Name, Report};
 
@@ -8,7 +10,7 @@ use crate::dashboard::widgets::table::Kind::{Bar, Number, Path, Text, Word};
 use crate::dashboard::widgets::table::{Cell, Column, Table, column};
 use crate::dashboard::widgets::theme::{FAINT, GOOD, PLAIN, WARNING};
 use crate::render::text::Demangler;
-use crate::render::units::{counted, percent};
+use crate::render::units::{counted, percent, rounded};
 
 /// One reason why candidates of one kind were missed.
 struct Missed<'r> {
@@ -43,20 +45,40 @@ pub fn reasons(report: &Report) -> Table {
     Table { title: "Missed vectorization".into(), columns: COLUMNS, order: 2, rows, when_empty }
 }
 
-/// A candidate, and where it is.
+/// The candidates of one place in the source, which inlining has copied. It shows the heaviest of them.
+#[derive(Clone, Copy)]
 pub struct Site<'r> {
     pub module: &'r str,
     pub function: &'r str,
     pub candidate: &'r Candidate,
+    copies: u64,
+    weight: u64,
 }
 
 /// `reason` is the index of a row of [`reasons`].
-pub fn sites(report: &Report, reason: Option<usize>) -> impl Iterator<Item = Site<'_>> {
+pub fn sites(report: &Report, reason: Option<usize>) -> Vec<Site<'_>> {
     let wanted = reason.and_then(|index| missed(report).nth(index)).map(|missed| (missed.kind, Some(missed.reason)));
-    let all = report.hit_rates.modules.iter().flat_map(|(module, rate)| {
-        rate.candidates().map(|(function, candidate)| Site { module, function: &function.function, candidate })
-    });
-    all.filter(move |site| wanted == Some((site.candidate.kind, site.candidate.missed.as_ref())))
+    let (mut sites, mut known) = (Vec::<Site>::new(), HashMap::new());
+    for (module, rate) in &report.hit_rates.modules {
+        for (function, candidate) in
+            rate.candidates().filter(|(_, one)| wanted == Some((one.kind, one.missed.as_ref())))
+        {
+            let site = Site { module, function: &function.function, candidate, copies: 1, weight: candidate.weight };
+            // Two projects may each have a file of one name.
+            let place =
+                (module.split_once('/').map(|(project, _)| project), &candidate.file, candidate.line, candidate.column);
+            let at = if candidate.line == 0 { sites.len() } else { *known.entry(place).or_insert(sites.len()) };
+            match sites.get_mut(at) {
+                None => sites.push(site),
+                Some(first) => {
+                    let heaviest = if candidate.weight > first.candidate.weight { site } else { *first };
+                    *first =
+                        Site { copies: first.copies + 1, weight: first.weight.saturating_add(site.weight), ..heaviest };
+                }
+            }
+        }
+    }
+    sites
 }
 
 fn source(candidate: &Candidate) -> Cell {
@@ -67,16 +89,25 @@ fn source(candidate: &Candidate) -> Cell {
 }
 
 pub fn places(report: &Report, reason: Option<usize>, names: &mut Demangler) -> Table {
-    const COLUMNS: &[Column] = &[column("function", Text), column("source", Path), column("module", Path).needing(60)];
-    let rows = rows(sites(report, reason).enumerate(), |(index, Site { module, function, candidate })| {
-        let cells = vec![Cell::text(names.name(function)), source(candidate), Cell::text(module).styled(FAINT)];
+    const COLUMNS: &[Column] = &[
+        column("function", Text),
+        column("source", Path),
+        column("module", Path).needing(100),
+        column("copies", Number).needing(60),
+        column("weight", Number),
+    ];
+    let sites = sites(report, reason);
+    let listed: u64 = sites.iter().map(|site| site.copies).sum();
+    let rows = rows(sites.into_iter().enumerate(), |(index, Site { module, function, candidate, copies, weight })| {
+        let mut cells = vec![Cell::text(names.name(function)), source(candidate), Cell::text(module).styled(FAINT)];
+        cells.extend([Cell::count(copies), Cell::number(weight as f64, rounded(weight))]);
         (format!("{module} {function} {index}"), cells)
     });
     let title = reason.and_then(|index| missed(report).nth(index)).map_or("Places".into(), |missed| {
-        let first = if (rows.len() as u64) < missed.count { "first " } else { "" };
+        let first = if listed < missed.count { "first " } else { "" };
         format!("{}: {first}{}", missed.reason, counted(rows.len() as u64, "place"))
     });
-    Table { title, columns: COLUMNS, order: 2, rows, when_empty: "No place is known." }
+    Table { title, columns: COLUMNS, order: 4, rows, when_empty: "No place is known." }
 }
 
 /// A part of the corpus that has a hit rate.

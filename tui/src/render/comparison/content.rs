@@ -6,20 +6,12 @@ use std::collections::BTreeMap;
 
 use irmill_daemon::compare::{Change, Comparison, FunctionChange, Speed, Timing};
 
+pub use crate::render::table::Table;
 use crate::render::text::{Demangler, head, safe, tail};
 use crate::render::units::{counted, grouped, rounded, time};
 
 const UNKNOWN: &str = "unknown";
 const LISTED_DIFFERENCES: usize = 6;
-
-pub struct Table {
-    pub title: String,
-    /// A heading that starts with `>` is that of a column of numbers.
-    pub columns: &'static [&'static str],
-    pub rows: Vec<(Option<Change>, Vec<String>)>,
-    /// How many more rows there would be.
-    pub left_out: usize,
-}
 
 /// `+1.2%`, with as many decimals as show that it is not zero.
 pub fn signed(percent: f64) -> String {

@@ -2,16 +2,11 @@
 
 use irmill_daemon::compare::Comparison;
 
-use crate::render::text::{Demangler, safe};
+use crate::render::table::csv_text;
+use crate::render::text::Demangler;
 
 const COLUMNS: &str = "module,function,demangled,change,blame,through,edit,instructions_base,instructions_new,\
                        cost_base,cost_new,cost_change_percent,loops_lost,loops_won";
-
-/// A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first.
-fn as_text(cell: &str) -> String {
-    let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("{guard}{}", safe(cell))
-}
 
 pub fn render(comparison: &Comparison) -> String {
     let (mut writer, mut names) = (csv::Writer::from_writer(Vec::new()), Demangler::default());
@@ -19,7 +14,7 @@ pub fn render(comparison: &Comparison) -> String {
     write(COLUMNS.split(',').map(String::from).collect());
     for one in &comparison.functions {
         let (name, through) = (names.name(&one.function), one.through.as_deref().unwrap_or_default());
-        let texts = [&one.module, &one.function, name, one.change.name(), &one.blame, through, &one.edit].map(as_text);
+        let texts = [&one.module, &one.function, name, one.change.name(), &one.blame, through, &one.edit].map(csv_text);
         let costs = [Some(one.cost[0]), Some(one.cost[1]), one.cost_change_percent()];
         let costs = costs.map(|cost| cost.map(|cost| format!("{cost:.2}")).unwrap_or_default());
         let [sizes, loops] =

@@ -2,7 +2,8 @@
 
 use irmill_daemon::compare::Comparison;
 
-use super::content::{self, Table};
+use super::content;
+use crate::render::table::{self, code, literal, longest_backticks};
 use crate::render::text::{Demangler, head, safe};
 use crate::render::units::counted;
 
@@ -18,7 +19,7 @@ pub fn render(comparison: &Comparison) -> String {
     text.extend(
         content::figures(comparison).iter().map(|(label, figure)| format!("- **{label}:** {}\n", literal(figure))),
     );
-    text.extend(content::tables(comparison, LISTED, NAME_WIDTH).iter().map(table));
+    text.extend(content::tables(comparison, LISTED, NAME_WIDTH).iter().map(table::markdown));
     let names = &mut Demangler::default();
     for group in comparison.groups.iter().take(DIFFS) {
         let Some((function, diff)) =
@@ -37,40 +38,6 @@ pub fn render(comparison: &Comparison) -> String {
              {fence}diff\n{diff}{fence}\n\n</details>\n",
             group.change.name()
         );
-    }
-    text
-}
-
-fn longest_backticks(text: &str) -> usize {
-    text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0)
-}
-
-fn code(text: &str) -> String {
-    match longest_backticks(text) {
-        0 => format!("`{text}`"),
-        longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),
-    }
-}
-
-/// As it is if nothing in it means anything to Markdown, and else as code.
-fn literal(text: &str) -> String {
-    let is_plain = |letter: char| letter.is_alphanumeric() || " ,.;:%+-±→()µ".contains(letter);
-    if text.chars().all(is_plain) && !text.contains("www.") { text.to_owned() } else { code(text) }
-}
-
-fn table(Table { title, columns, rows, left_out }: &Table) -> String {
-    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let mut text = format!("\n### {title}\n\n");
-    text += &row(columns.iter().map(|column| column.trim_start_matches('>').to_owned()).collect());
-    text += &row(columns.iter().map(|column| if column.starts_with('>') { "--:" } else { "---" }.to_owned()).collect());
-    // A backslash of the text must not undo the one that guards a bar.
-    let cell = |(cell, column): (&String, &&str)| {
-        let is_figure = column.is_empty() || column.starts_with('>');
-        if is_figure { literal(cell) } else { code(&head(cell, 300)) }.replace("\\|", "\\ |").replace('|', "\\|")
-    };
-    text.extend(rows.iter().map(|(_, cells)| row(cells.iter().zip(*columns).map(cell).collect())));
-    if *left_out > 0 {
-        text += &format!("\nand {left_out} more\n");
     }
     text
 }

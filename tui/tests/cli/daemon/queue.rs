@@ -90,7 +90,7 @@ fn jobs_are_paused_resumed_cancelled_and_removed() {
     assert_eq!(daemon.snapshot().report.modules, 6, "the output that went missing is not counted as done");
     scratch.run(&format!("resume {paused}"), 0);
     scratch.run(&format!("wait {paused}"), 0);
-    assert_eq!((scratch.files("out").len(), daemon.snapshot().report.modules), (6, 12));
+    assert_eq!((scratch.files("out").len(), daemon.snapshot().report.modules), (6, 6));
 
     scratch.run(&format!("remove {later}"), 0);
     assert_eq!(daemon.snapshot().report.modules, 6);
@@ -131,5 +131,5 @@ fn a_snapshot_places_missed_loops_at_their_source_lines() {
     }
     let brief = daemon.snapshot();
     assert!(brief.report.hit_rates.modules.is_empty() && brief.report.spans.is_empty());
-    assert!(brief.report.loops.candidates == 2 && brief.system.unwrap().memory > 0);
+    assert!(brief.report.loops.candidates == 1 && brief.system.unwrap().memory > 0);
 }

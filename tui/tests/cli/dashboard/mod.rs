@@ -137,3 +137,36 @@ fn what_cannot_be_shown_is_explained() {
     }
     assert!(!tmux.path("out").exists());
 }
+
+#[test]
+fn a_missed_loop_leads_to_its_cause_its_source_and_an_editor() {
+    let tmux = with_report();
+    fs::write(tmux.path("editor"), "echo \"$@\" > edited").unwrap();
+    tmux.start("env 'EDITOR=sh editor' ./irmill top report.json");
+    tmux.sees(&["#1 done"]);
+    tmux.keys("5 Enter Enter");
+    tmux.sees(&["the call of step(int) at loops.cpp:8", "7 ▶   for (int i = 0;", "Time by pass"]);
+    tmux.keys("Right Right Right");
+    tmux.sees(&["IR before", "alloca"]);
+    tmux.keys("Right o");
+    tmux.sees(&["IR after", "!alloca", "Back from sh editor"]);
+    assert!(tmux.0.text("edited").starts_with("+7 /") && tmux.0.text("edited").ends_with("/loops.cpp\n"));
+}
+
+#[test]
+fn trends_and_benches_need_no_daemon() {
+    let tmux = Tmux::new();
+    tmux.output(IRMILL, "run in --series nightly --label one", 1);
+    tmux.output(IRMILL, "run in --series nightly --label two --passes scalar", 1);
+    tmux.output(IRMILL, "bench in --with -O2 --with scalar", 1);
+    tmux.start("./irmill top");
+    tmux.sees(&["nightly", "AVX2 loops", "▼", "two", "!daemon"]);
+    tmux.keys("Enter");
+    tmux.sees(&["one → two", "default<O2> → scalar", "function scale("]);
+    tmux.keys("0");
+    tmux.sees(&["Time per function", "Cost against time", "B  scalar"]);
+    tmux.keys("1");
+    tmux.sees(&["No daemon"]);
+    tmux.keys("q");
+    tmux.is_restored(0);
+}

@@ -57,8 +57,8 @@ fn miss_all(func: &Func, loops: &Loops, restriction: Restriction, stats: &mut St
 }
 
 fn missed(func: &Func, loops: &Loops, id: Loop, reason: Reason, restriction: Option<Restriction>) -> Candidate {
-    let location = Candidate::locate_loop(func, loops, id);
-    Candidate { function: func.global().name, location, outcome: Err(reason), costs: None, restriction }
+    let (location, weight) = (Candidate::locate_loop(func, loops, id), Candidate::weigh(func, loops, id));
+    Candidate { function: func.global().name, location, outcome: Err(reason), costs: None, restriction, weight }
 }
 
 pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {

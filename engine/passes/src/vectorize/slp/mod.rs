@@ -45,7 +45,10 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
     }
     let (function, target) = (func.global().name, Target::of(func));
     let restriction = target.map_or_else(Some, Target::restriction);
-    let candidate = |location, outcome, costs| Candidate { function, location, outcome, costs, restriction };
+    let candidate = |location, outcome, costs: Option<crate::Costs>| {
+        let weight = costs.map_or(1, |costs| costs.scalar.unsigned_abs());
+        Candidate { function, location, outcome, costs, restriction, weight }
+    };
     let locations: SmallVec<[_; 8]> = seeds.iter().map(|seed| Candidate::locate(func, seed.insts())).collect();
     let target = match target {
         Ok(target) => target,

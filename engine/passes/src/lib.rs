@@ -28,6 +28,7 @@ mod recursion;
 mod retarget;
 mod rules;
 mod sccp;
+mod search;
 pub mod simplify;
 mod sroa;
 mod stage;

@@ -33,6 +33,7 @@ const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpy
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";
+const SEARCH: &str = "instcombine,expression-search";
 const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce,constmerge";
 
 #[rustfmt::skip]
@@ -44,12 +45,12 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
         "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE,
-        VECTORIZE, "vector-combine,loop-unroll", FINISH, "align-globals",
+        VECTORIZE, "vector-combine,loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
         "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
-        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,loop-unroll<O3>", FINISH, "align-globals",
+        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,loop-unroll<O3>", SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

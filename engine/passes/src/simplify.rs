@@ -43,6 +43,9 @@ pub(crate) fn simplify_by_hand(func: &mut Func, head: Head, operands: &[Value]) 
         }
         Opcode::ExtractValue => inserted_member(func, operands),
         Opcode::InsertValue => rebuilt_aggregate(func, head, operands),
+        Opcode::ExtractElement | Opcode::InsertElement if is_past_last_lane(func, operands) => {
+            Some(func.module.poison(head.ty))
+        }
         Opcode::ExtractElement => inserted_lane(func, operands[0], func.as_int(operands[1])?.to_u64()?),
         _ => None,
     }
@@ -85,6 +88,10 @@ pub fn simplify_phi(func: &mut Func, dom: Option<&DomTree>, phi: Inst) -> Option
 fn with_undefined_operand(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value> {
     let poisoning = match head.op {
         Opcode::Select => &operands[..1],
+        Opcode::FNeg => operands,
+        Opcode::Call => return call_with_undefined_argument(func, head, operands),
+        Opcode::InsertElement if func.module.is_poison(operands[1]) => return Some(operands[0]),
+        Opcode::InsertElement => &operands[2..],
         op if op.is_binary()
             || op.is_cast()
             || op.is_compare()
@@ -104,8 +111,36 @@ fn with_undefined_operand(func: &mut Func, head: Head, operands: &[Value]) -> Op
         Opcode::And | Opcode::Mul | Opcode::ZExt | Opcode::SExt => Some(func.module.zero(head.ty)),
         Opcode::Or => Some(func.module.int(head.ty, -1)),
         Opcode::ICmp => Some(func.module.int(head.ty, head.predicate().holds_when_equal().into())),
+        Opcode::FCmp => Some(func.module.int(head.ty, (head.predicate() as u8 & Predicate::Uno as u8 != 0).into())),
+        Opcode::FNeg
+        | Opcode::FPExt
+        | Opcode::FPTrunc
+        | Opcode::SIToFP
+        | Opcode::UIToFP
+        | Opcode::FPToSI
+        | Opcode::FPToUI => Some(func.module.zero(head.ty)),
+        op if op.is_shift() || op.is_int_division() => Some(func.module.zero(head.ty)),
         Opcode::Select if func.module.is_undef_or_poison(operands[0]) => Some(operands[2]),
         _ => None,
+    }
+}
+
+/// Poison goes through every pure intrinsic. Undef is chosen so that the result is a constant or the other argument.
+fn call_with_undefined_argument(func: &mut Func, head: Head, operands: &[Value]) -> Option<Value> {
+    use irmill_ir::Intrinsic::*;
+    let (intrinsic, args) = (func.module.intrinsic(operands[0].as_global()?), &operands[1..]);
+    if args.iter().any(|&arg| func.module.is_poison(arg)) {
+        return Some(func.module.poison(head.ty));
+    }
+    match intrinsic {
+        SMax | SMin | UMax | UMin => Some(args[usize::from(func.module.is_undef_or_poison(args[0]))]),
+        Fshl | Fshr if func.module.is_undef_or_poison(args[2]) => Some(args[usize::from(intrinsic == Fshr)]),
+        UAddSat | SAddSat => Some(func.module.int(head.ty, -1)),
+        Abs | Ctpop | Ctlz | Cttz | Bswap | BitReverse | USubSat | SSubSat | SCmp | UCmp | Fabs | FpToSiSat
+        | FpToUiSat | SSubWithOverflow | USubWithOverflow | SMulWithOverflow | UMulWithOverflow => {
+            Some(func.module.zero(head.ty))
+        }
+        _ => Option::None,
     }
 }
 
@@ -171,6 +206,11 @@ fn undone(func: &Func, head: Head, operand: Value) -> Option<Value> {
         op => op,
     };
     Some(func.operand(func.def(operand, inverse)?, 0)).filter(|&source| func.ty(source) == head.ty)
+}
+
+fn is_past_last_lane(func: &Func, operands: &[Value]) -> bool {
+    let (lanes, index) = (func.module.types.lanes(func.ty(operands[0])), func.as_int(operands[operands.len() - 1]));
+    lanes.zip(index).is_some_and(|(lanes, index)| index.unsigned() >= lanes.into())
 }
 
 /// How many inserts a search for one member goes through.

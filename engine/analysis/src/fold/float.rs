@@ -41,6 +41,23 @@ pub(crate) fn float_from_double(kind: TypeKind, number: f64) -> Option<u128> {
     with_format!(kind, exactly(number))
 }
 
+/// The nearest number that a format of up to 64 bits has.
+pub(crate) fn rounded_to(kind: TypeKind, number: f64) -> f64 {
+    fn nearest<F: Float + FloatConvert<Double>>(number: f64) -> f64
+    where
+        Double: FloatConvert<F>,
+    {
+        let narrow: F = Double::from_bits(number.to_bits().into()).convert(&mut false).value;
+        f64::from_bits(narrow.convert(&mut false).value.to_bits() as u64)
+    }
+    match kind {
+        TypeKind::Half => nearest::<Half>(number),
+        TypeKind::BFloat => nearest::<BFloat>(number),
+        TypeKind::Float => (number as f32).into(),
+        _ => number,
+    }
+}
+
 fn plain<F: Float>(number: F) -> Option<F> {
     (!number.is_nan() && !number.is_denormal()).then_some(number)
 }
@@ -77,11 +94,19 @@ where
 }
 
 fn compute<F: Float>(module: &Module, head: Head, operands: &[Value]) -> Option<u128> {
+    let raw = |index: usize| module.scalar_bits(operands[index]).map(F::from_bits);
+    match head.op {
+        // It only flips a bit.
+        Opcode::FNeg => return Some(module.scalar_bits(operands[0])? ^ 1 << (F::BITS - 1)),
+        Opcode::FCmp if raw(0)?.is_nan() || raw(1)?.is_nan() => {
+            return Some(u128::from(head.predicate() as u8 & 8 != 0));
+        }
+        _ => {}
+    }
     let (first, second) = (read::<F>(module, operands[0])?, || read::<F>(module, operands[1]));
     let width = || module.types.int_width(head.ty).map(|width| width as usize);
     let in_range = |status: Status| (!status.contains(Status::INVALID_OP)).then_some(());
     let result = match head.op {
-        Opcode::FNeg => -first,
         Opcode::FAdd => (first + second()?).value,
         Opcode::FSub => (first - second()?).value,
         Opcode::FMul => (first * second()?).value,
@@ -105,8 +130,23 @@ fn compute<F: Float>(module: &Module, head: Head, operands: &[Value]) -> Option<
 }
 
 pub(super) fn fold_call(module: &mut Module, intrinsic: Intrinsic, ty: TypeId, args: &[Value]) -> Option<Value> {
+    if matches!(intrinsic, Intrinsic::FpToSiSat | Intrinsic::FpToUiSat) {
+        let (from, width) = (module.types.kind(module.constant_type(args[0])), module.types.int_width(ty)?);
+        let bits =
+            with_format!(from, saturate(module.scalar_bits(args[0])?, width, intrinsic == Intrinsic::FpToSiSat))?;
+        return Some(module.int(ty, bits as i128));
+    }
     let bits = with_format!(module.types.kind(ty), compute_call(module, intrinsic, args))?;
     Some(module.scalar_from_bits(ty, bits))
+}
+
+fn saturate<F: Float>(bits: u128, width: u32, is_signed: bool) -> Option<u128> {
+    let number = F::from_bits(bits);
+    Some(match () {
+        () if number.is_nan() || number.is_negative() && !is_signed => 0,
+        () if is_signed => number.to_i128_r(width as usize, Round::TowardZero, &mut false).value as u128,
+        () => number.to_u128_r(width as usize, Round::TowardZero, &mut false).value,
+    })
 }
 
 fn compute_call<F: Float>(module: &Module, intrinsic: Intrinsic, args: &[Value]) -> Option<u128> {
@@ -115,12 +155,12 @@ fn compute_call<F: Float>(module: &Module, intrinsic: Intrinsic, args: &[Value])
     let result = match intrinsic {
         Intrinsic::Fabs => arg(0)?.abs(),
         Intrinsic::CopySign => arg(0)?.copy_sign(arg(1)?),
-        Intrinsic::Fma => arg(0)?.mul_add(arg(1)?, arg(2)?).value,
+        Intrinsic::Fma | Intrinsic::FMulAdd => arg(0)?.mul_add(arg(1)?, arg(2)?).value,
         Intrinsic::Floor => rounded(Round::TowardNegative)?,
         Intrinsic::Ceil => rounded(Round::TowardPositive)?,
         Intrinsic::Trunc => rounded(Round::TowardZero)?,
         Intrinsic::Round => rounded(Round::NearestTiesToAway)?,
-        Intrinsic::RoundEven => rounded(Round::NearestTiesToEven)?,
+        Intrinsic::RoundEven | Intrinsic::Rint | Intrinsic::NearbyInt => rounded(Round::NearestTiesToEven)?,
         _ => return None,
     };
     plain(result).map(F::to_bits)

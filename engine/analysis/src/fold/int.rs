@@ -98,3 +98,30 @@ pub(super) fn fold_call(module: &mut Module, intrinsic: Intrinsic, ty: TypeId, a
     };
     Some(module.int(ty, order as i128))
 }
+
+pub(super) fn fold_reduction(module: &mut Module, ty: TypeId, operands: &[Value]) -> Option<Value> {
+    let (&[callee, vector], binary) = (operands, |op, a, b| int_binary(op, Flags::NONE, a, b)) else { return None };
+    let intrinsic = module.intrinsic(callee.as_global()?);
+    let step = |a: Int, b: Int| match intrinsic {
+        Intrinsic::ReduceAdd => binary(Opcode::Add, a, b),
+        Intrinsic::ReduceMul => binary(Opcode::Mul, a, b),
+        Intrinsic::ReduceAnd => binary(Opcode::And, a, b),
+        Intrinsic::ReduceOr => binary(Opcode::Or, a, b),
+        Intrinsic::ReduceXor => binary(Opcode::Xor, a, b),
+        Intrinsic::ReduceSMax => int_intrinsic(Intrinsic::SMax, &[a, b]),
+        Intrinsic::ReduceSMin => int_intrinsic(Intrinsic::SMin, &[a, b]),
+        Intrinsic::ReduceUMax => int_intrinsic(Intrinsic::UMax, &[a, b]),
+        Intrinsic::ReduceUMin => int_intrinsic(Intrinsic::UMin, &[a, b]),
+        _ => None,
+    };
+    let zero = Int::zero(module.types.int_width(ty)?);
+    step(zero, zero)?;
+    let count = module.types.lanes(module.constant_type(vector)).filter(|&count| count <= super::MAX_LANES)?;
+    let mut lanes = (0..count).map(|lane| {
+        let lane = module.member(vector, lane.into())?;
+        module.as_int(lane).or(module.is_undef_or_poison(lane).then_some(zero))
+    });
+    let first = lanes.next()??;
+    let result = lanes.try_fold(first, |all, lane| step(all, lane?))?;
+    Some(module.int_value(ty, result))
+}

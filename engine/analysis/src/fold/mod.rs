@@ -7,7 +7,7 @@ mod memory;
 use irmill_ir::{Const, ConstExpr, Flags, Head, Module, Opcode, TypeId, TypeKind, Value};
 use smallvec::SmallVec;
 
-pub(crate) use float::{float_from_double, float_to_double};
+pub(crate) use float::{float_from_double, float_to_double, rounded_to};
 pub use int::{int_binary, int_intrinsic};
 pub use memory::{constant_bytes, load_constant, load_constant_at};
 
@@ -28,6 +28,7 @@ pub fn fold(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value
         Opcode::ExtractElement => member_at(module, operands[0], operands[1]),
         Opcode::InsertElement => with_member(module, operands[0], &operands[2..], operands[1]),
         Opcode::ShuffleVector => fold_shuffle(module, head.ty, operands),
+        Opcode::Call if let Some(reduced) = int::fold_reduction(module, head.ty, operands) => Some(reduced),
         _ if module.types.is_vector(head.ty) => fold_lanes(module, head, operands),
         _ => fold_scalar(module, head, operands),
     }

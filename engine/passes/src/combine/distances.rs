@@ -102,3 +102,15 @@ pub(super) fn fold_gep(func: &mut Func, gep: Inst) -> Folded {
     }
     into("pointer differences", far)
 }
+
+/// A difference looks three instructions deep, so it is not marked when an address changes.
+#[inline]
+pub(super) fn wake_differences(func: &mut Func, address: Inst) {
+    if func.op(address) == Opcode::PtrToInt {
+        func.mark_users_dirty(address.into());
+    } else if func.may_contain(Opcode::PtrToInt)
+        && let Some(cast) = { func.users(address.into()).take(3).find(|&user| func.op(user) == Opcode::PtrToInt) }
+    {
+        func.mark_users_dirty(cast.into());
+    }
+}

@@ -35,9 +35,10 @@ pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Fol
 fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -> Operands) -> Folded {
     let ([condition, if_true, if_false], head) = (func.leading(select), func.head(inst));
     let is_logic = func.module.types.scalar(func.head(select).ty) == TypeId::I1;
-    if is_logic
+    // These keep some lanes when an operand is poison, but a select on poison keeps none.
+    if is_logic || matches!(head.op, Opcode::ShuffleVector | Opcode::InsertElement)
         || func.module.types.is_aggregate(head.ty)
-        || func.module.types.is_vector(func.ty(condition)) && !(head.op.is_binary() || head.op.is_compare())
+        || func.module.types.is_vector(func.ty(condition)) && !super::lanes::is_lanewise(func, inst)
     {
         return None;
     }

@@ -11,11 +11,14 @@ mod compares;
 mod control;
 mod copies;
 mod distances;
+mod float_compares;
 mod floats;
+mod lanes;
 mod memory;
 mod merges;
 mod phis;
 mod pointers;
+mod selects;
 
 use irmill_analysis::fold::fold_expression;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
@@ -159,8 +162,11 @@ impl Sweep<'_> {
             Opcode::Store => memory::fold_store(func, inst),
             Opcode::Alloca => memory::fold_alloca(func, inst),
             Opcode::CondBr => control::fold_branch(func, inst),
+            Opcode::Ret => float_compares::fold_return(func, inst),
             Opcode::Switch => control::fold_switch(func, inst),
-            Opcode::Call if !func.intrinsic(inst).is_pure() => memory::fold_call(func, inst),
+            Opcode::Call if !func.intrinsic(inst).is_pure() => memory::fold_call(func, inst)
+                .or_else(|| floats::fold_named(func, inst))
+                .or_else(|| lanes::as_generic_shift(func, inst)),
             op if op.is_pure() || op == Opcode::Call => self.fold_computation(func, cx, inst, operands),
             _ => None,
         }
@@ -171,10 +177,17 @@ impl Sweep<'_> {
         if let Some(value) = simplify_by_hand(func, head, operands) {
             return into("simplified", value);
         }
+        if matches!(head.op, Opcode::Gep | Opcode::PtrToInt) {
+            distances::wake_differences(func, inst);
+        }
         if head.op == Opcode::Gep {
             return memory::fold_gep(func, inst)
                 .or_else(|| pointers::fold_scaled_index(func, inst))
                 .or_else(|| distances::fold_gep(func, inst));
+        }
+        let is_vector = func.module.types.is_vector(head.ty);
+        if is_vector && lanes::complete_splats(func, inst) {
+            return in_place("splats completed");
         }
         if put_constant_last(func, inst) {
             return in_place("constants put last");
@@ -194,11 +207,15 @@ impl Sweep<'_> {
             Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr | Opcode::Trunc => bits::fold(func, inst),
             Opcode::BitCast => memory::fold_cast(func, inst).or_else(|| aggregates::bitwise_without_casts(func, inst)),
             Opcode::ExtractValue | Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => {
-                aggregates::fold(func, inst)
+                aggregates::fold(func, inst).or_else(|| lanes::fold(func, inst))
             }
             _ => None,
         };
-        by_opcode.or_else(|| floats::fold(func, inst)).or_else(|| merges::fold_into_merge(func, self.dom, inst))
+        by_opcode
+            .or_else(|| floats::fold(func, inst))
+            .or_else(|| merges::fold_into_merge(func, self.dom, inst))
+            .or_else(|| selects::fold(func, inst))
+            .or_else(|| is_vector.then(|| lanes::fold_lanewise(func, inst))?)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Makes instructions at one place, folding as it goes.
 
+use irmill_analysis::floats::Classes;
 use irmill_ir::{
-    Align, AttrList, Flags, Func, GlobalId, Head, Inst, Int, Intrinsic, Opcode, Predicate, Signature, TypeId, Value,
+    Align, AttrList, Flags, Func, GlobalId, Head, Inst, Int, Intrinsic, MemoryEffects, Opcode, Predicate, Signature,
+    TypeId, Value,
 };
 use smallvec::SmallVec;
 
@@ -121,6 +123,15 @@ impl<'f, 'a> Builder<'f, 'a> {
         let (head, callee) = self.func.intrinsic_head(intrinsic, &[ty], ty, args);
         let operands: SmallVec<[Value; 5]> = [callee].into_iter().chain(args.iter().copied()).collect();
         self.emit(head.with_flags(flags & Flags::FAST), &operands)
+    }
+
+    /// `llvm.is.fpclass`.
+    pub fn is_class(&mut self, float: Value, classes: Classes) -> Value {
+        let ty = self.func.ty(float);
+        let ret = self.func.module.types.shaped_like(ty, TypeId::I1);
+        let function_type = self.func.module.types.function(ret, &[ty, TypeId::I32]);
+        let callee = self.func.module.declare_named_intrinsic("is.fpclass", MemoryEffects::NONE, &[ty], function_type);
+        self.call_function(callee, function_type, &[float, Value::index(classes.bits().into())]).into()
     }
 
     /// A plain call, with no attributes of its own.

@@ -12,8 +12,8 @@ use crate::command;
 use crate::process::{entries, output};
 
 /// What a front end emits for `-O2`, before any pass has run.
-const CLANG_FLAGS: &str = "-O2 -march=x86-64-v3 -w -c -emit-llvm -Xclang -disable-llvm-passes -I.";
-const RUSTC_FLAGS: &str =
+pub const CLANG_FLAGS: &str = "-O2 -march=x86-64-v3 -w -c -emit-llvm -Xclang -disable-llvm-passes -I.";
+pub const RUSTC_FLAGS: &str =
     "--emit=llvm-bc -Cno-prepopulate-passes -Cpasses=name-anon-globals -Ctarget-cpu=x86-64-v3 -Ccodegen-units=1";
 /// With a target named, build scripts and macros go to another folder.
 const RUST_TARGET: &str = "x86_64-unknown-linux-gnu";

@@ -4,6 +4,7 @@ mod blame;
 mod campaign;
 mod corpus;
 mod daemon;
+mod everyday;
 mod interfaces;
 mod kernels;
 mod llvm;
@@ -37,6 +38,8 @@ enum Task {
     Blame(blame::Options),
     /// Build a corpus of unoptimized IR from a manifest
     Corpus(corpus::Options),
+    /// Time small kernels of ordinary C, C++ and Rust beside opt-22's builds of them
+    Everyday(everyday::Options),
     /// Time every interface of irmill beside its counterpart in LLVM
     Interfaces(interfaces::Options),
     /// Check and time small loops built by irmill, opt-22 and gcc
@@ -57,6 +60,7 @@ fn main() -> anyhow::Result<()> {
         Task::Campaign(options) => campaign::run(&irmill, &options),
         Task::Blame(options) => blame::sweep(&irmill, &options),
         Task::Corpus(options) => corpus::build(&options),
+        Task::Everyday(options) => everyday::compare(&irmill, &options),
         Task::Interfaces(options) => interfaces::measure(&irmill, &options),
         Task::Kernels(options) => kernels::compare(&irmill, &options),
         Task::Peer(options) => peer::compare(&irmill, &options),

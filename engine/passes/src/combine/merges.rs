@@ -36,7 +36,8 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
     let ([condition, if_true, if_false], head) = (func.leading(select), func.head(inst));
     let is_logic = func.module.types.scalar(func.head(select).ty) == TypeId::I1;
     // These keep some lanes when an operand is poison, but a select on poison keeps none.
-    if is_logic || matches!(head.op, Opcode::ShuffleVector | Opcode::InsertElement)
+    if is_logic
+        || matches!(head.op, Opcode::ShuffleVector | Opcode::InsertElement)
         || func.module.types.is_aggregate(head.ty)
         || func.module.types.is_vector(func.ty(condition)) && !super::lanes::is_lanewise(func, inst)
     {

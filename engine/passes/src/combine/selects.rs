@@ -12,9 +12,17 @@ use crate::simplify::simplify;
 #[inline]
 pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
     match func.op(inst) {
-        Opcode::Select => [settle_arm, settle_inner_select, with_constant_lanes, zero_offset, common_operation, masked_load, exchanged]
-            .into_iter()
-            .find_map(|fold| fold(func, inst)),
+        Opcode::Select => [
+            settle_arm,
+            settle_inner_select,
+            with_constant_lanes,
+            zero_offset,
+            common_operation,
+            masked_load,
+            exchanged,
+        ]
+        .into_iter()
+        .find_map(|fold| fold(func, inst)),
         op if op.is_binary() || op.is_compare() || op == Opcode::Call => {
             without_trap(func, inst).or_else(|| of_two_selects(func, inst)).or_else(|| blend(func, inst))
         }
@@ -69,7 +77,9 @@ fn settle_inner_select(func: &mut Func, select: Inst) -> Folded {
     let (arm, index, side, inner) = (1..=2).find_map(|side| {
         let arm = func.operand(select, side).as_inst().filter(|&arm| func.has_one_use(arm.into()))?;
         let is_harmless = func.op(arm) == Opcode::Gep || is_lanewise(func, arm) && !func.op(arm).is_int_division();
-        let is_twin = |&(_, &operand): &(usize, &Value)| func.def(operand, Opcode::Select).is_some_and(|inner| func.operand(inner, 0) == condition);
+        let is_twin = |&(_, &operand): &(usize, &Value)| {
+            func.def(operand, Opcode::Select).is_some_and(|inner| func.operand(inner, 0) == condition)
+        };
         let (index, inner) = func.operands(arm).iter().enumerate().find(is_twin).filter(|_| is_harmless)?;
         Some((arm, index, side, inner.as_inst()?))
     })?;

@@ -190,7 +190,7 @@ impl Folder<'_, '_> {
 
     fn arithmetic(&mut self, op: Opcode, left: Value, right: Value) -> Value {
         // A step may overflow where the result does not.
-self.0.emit(Head::new(op, self.0.func.ty(left)).with_flags(self.flags() - Flags::NINF), &[left, right])
+        self.0.emit(Head::new(op, self.0.func.ty(left)).with_flags(self.flags() - Flags::NINF), &[left, right])
     }
 
     fn flagged_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Value {

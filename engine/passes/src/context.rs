@@ -69,6 +69,11 @@ impl<'a> Context<'a> {
         self.analyses.dom.get(body, || DomTree::new(body))
     }
 
+    /// Whether the control-flow graph has a cycle.
+    pub(crate) fn has_cycle(&mut self, body: &Body) -> bool {
+        body.block_count() > 1 && self.dom(body).has_cycle()
+    }
+
     /// The loop forest, rebuilt if the control-flow graph has changed.
     pub fn loops(&mut self, body: &Body) -> Rc<Loops> {
         let dom = self.dom(body);

@@ -8,8 +8,8 @@ const RESHAPE: &str = "vector-combine<early>,loop-unroll-and-jam,loop-interchang
                        loop-distribute,licm";
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
-/// Before inlining, functions become small and plain enough to be judged, and the dead ones go.
-const PREPARE: &str = "ee-instrument,globaldce,inferattrs,lower-expect,sroa,early-cse,simplifycfg<before-threading>,ipsccp,globalopt,globaldce";
+/// The dead functions go before any work is spent on them. Slots become values, so that the inliner sees constants.
+const PREPARE: &str = "ee-instrument,globaldce,inferattrs,globalopt,lower-expect,sroa";
 
 /// With `inline`, bottom-up. Code is seen again at each level that it is inlined into, so this is only what makes a
 /// callee as small as it will look to its callers.
@@ -20,8 +20,8 @@ const DEVIRTUALIZE: &str =
     "inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
 const SUMMARIZE: &str = "tailcallelim,poison-dead-args,function-attrs";
 /// What follows is done once, to the functions that are left.
-const PRUNE: &str = "elim-avail-extern,globaldce,recursive-attrs,argpromotion,lower-constant-intrinsics";
-const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg,instcombine";
+const PRUNE: &str = "elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
+const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg<if-loops>,instcombine<if-loops>";
 const LOOPS: &str = "loop-rotate,licm";
 /// Checks are proved while a loop's test still dominates its body.
 const LOOPS_FIRST: &str =
@@ -29,7 +29,7 @@ const LOOPS_FIRST: &str =
 const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,simplifycfg<if-reshaped>,\
     loop-rotate<if-reshaped>,licm<if-reshaped>";
 const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";
-const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,constraint-elimination,jump-threading,\
+const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,constraint-elimination,jump-threading<merges>,\
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";

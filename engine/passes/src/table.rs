@@ -71,10 +71,10 @@ pub static PASSES: &[Pass] = &[
     pass("mem2reg", crate::sroa::promote_whole_slots, "Turns stack slots that are accessed whole into SSA values"),
     pass("instsimplify", crate::early_cse::simplify_instructions, "Replaces instructions by constants or existing values"),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa"]),
-    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped"]),
+    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops"]),
     Pass {
         switches: crate::rules::NAMES,
-        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped"])
+        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops"])
     },
     pass("aggressive-instcombine", crate::combine::bytes::run, "Finds byte swaps and wide loads that are spelled out in parts"),
     pass("expression-search", crate::search::run, "Finds and proves shorter forms of small expressions").taking(&["thorough"]),

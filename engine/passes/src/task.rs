@@ -26,11 +26,28 @@ pub(crate) struct Runner<'a, 'o> {
     observer: &'o mut dyn Observer,
     /// For each pass, the function's epoch at which it last found nothing to do, and the step that it ran as.
     idle_at: Vec<Option<(u64, &'a Step)>>,
+    /// By step.
+    conditions: Vec<Conditions>,
+}
+
+/// What a function must have for a step to be run on it.
+#[derive(Clone, Copy)]
+struct Conditions {
+    needs_cycle: bool,
+    needs_reshaping: bool,
+}
+
+impl Conditions {
+    fn of(step: &Step) -> Self {
+        let has = |wanted| step.parameters.iter().any(|&(name, _)| name == wanted);
+        Self { needs_cycle: step.pass().needs_cycle || has("if-loops"), needs_reshaping: has("if-reshaped") }
+    }
 }
 
 impl<'a, 'o> Runner<'a, 'o> {
     pub fn new(cx: Context<'a>, steps: Steps<'a>, arena: &'a mut Bump, observer: &'o mut dyn Observer) -> Self {
-        Self { idle_at: vec![None; cx.stats.passes.len()], cx, steps, arena, observer }
+        let conditions = steps.list.iter().map(Conditions::of).collect();
+        Self { idle_at: vec![None; cx.stats.passes.len()], conditions, cx, steps, arena, observer }
     }
 
     /// Optimizes a function where it stands, and says how long that took.
@@ -69,7 +86,8 @@ impl<'a, 'o> Runner<'a, 'o> {
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
-            let is_waiting = !self.cx.is_reshaped && step.parameters.iter().any(|&(name, _)| name == "if-reshaped");
+            let Conditions { needs_cycle, needs_reshaping } = self.conditions[index];
+            let is_waiting = needs_reshaping && !self.cx.is_reshaped;
             if is_waiting
                 || self.idle_at[step.row] == Some((before, step))
                 || !self.observer.allows(number, func.module, Some(func.id()))
@@ -79,7 +97,7 @@ impl<'a, 'o> Runner<'a, 'o> {
             self.cx.step = step;
             // For most functions, reading the clock would be all the time that a loop pass takes.
             let started = clock;
-            if !step.pass().needs_cycle || func.block_count() > 1 && self.cx.dom(func).has_cycle() {
+            if !needs_cycle || self.cx.has_cycle(func) {
                 run(func, &mut self.cx);
                 clock = Instant::now();
             }

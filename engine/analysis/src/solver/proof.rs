@@ -16,6 +16,8 @@ use crate::range::Range;
 /// How many goals one proof may look at, and how many of them may lie within each other.
 const STEPS: u32 = 80;
 const DEPTH: u32 = 14;
+/// What each query is granted however many have failed.
+const STEPS_PER_QUERY: u32 = 6;
 /// Past this many entries, a phi tells nothing.
 const MAX_INCOMING: usize = 4;
 
@@ -34,6 +36,8 @@ pub struct Prover<'a> {
     func: &'a Func<'a>,
     guards: &'a Guards<'a>,
     steps_left: u32,
+    /// Failed proofs use it up, so that a function in which nothing can be proved costs little.
+    credit: u32,
     ranges: Vec<(Value, Place, Option<Range>)>,
     /// The conditions that the present line of argument has used since it last crossed an edge.
     used: Vec<Value>,
@@ -43,7 +47,15 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(func: &'a Func, guards: &'a Guards) -> Self {
-        Self { func, guards, steps_left: 0, ranges: Vec::new(), used: Vec::new(), hypotheses: Vec::new() }
+        Self {
+            func,
+            guards,
+            steps_left: 0,
+            credit: 2 * STEPS,
+            ranges: Vec::new(),
+            used: Vec::new(),
+            hypotheses: Vec::new(),
+        }
     }
 
     /// Whether a compare of two scalars can be shown to hold just before an instruction, given the truth of a condition.
@@ -58,19 +70,24 @@ impl<'a> Prover<'a> {
         if !(types.is_int(ty) || types.is_ptr(ty)) || types.scalar_bits(ty) > Range::MAX_WIDTH {
             return false;
         }
-        self.steps_left = STEPS;
+
+        self.steps_left = STEPS.min(self.credit);
+        let granted = self.steps_left;
         self.ranges.clear();
         let [left, right] = sides.map(|side| Linear::of(self.func, side, predicate.is_signed()));
         let mut is_below = |low: &Linear, high: &Linear| {
             let goal = high.clone().offset(-i128::from(!predicate.holds_when_equal())).plus(-1, low);
             goal.is_some_and(|goal| self.holds(&goal, Place { before, towards: None, assumed: given }, DEPTH))
         };
-        match predicate.to_unsigned() {
+        let is_proved = match predicate.to_unsigned() {
             Predicate::Eq => is_below(&left, &right) && is_below(&right, &left),
             Predicate::Ne => is_below(&right, &left) || is_below(&left, &right),
             Predicate::Ult | Predicate::Ule => is_below(&left, &right),
             _ => is_below(&right, &left),
-        }
+        };
+        self.credit =
+            if is_proved { self.credit + STEPS } else { self.credit - (granted - self.steps_left) } + STEPS_PER_QUERY;
+        is_proved
     }
 
     fn solver(&self, place: Place) -> Solver<'a> {

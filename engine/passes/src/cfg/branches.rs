@@ -7,7 +7,8 @@ use super::Queue;
 use super::merge::{can_skip, only_feeds_phis, skip};
 use crate::edit::cfg::{cut_off, distinct_predecessors, keep_only_edge, swap_arms};
 
-pub(super) fn fold(func: &mut Func, block: Block) -> Option<&'static str> {
+/// `awaits_threading` leaves to the threader what follows from the branch above.
+pub(super) fn fold(func: &mut Func, block: Block, awaits_threading: bool) -> Option<&'static str> {
     let (condition, [if_true, if_false]) = func.branch(block)?;
     if func.module.is_undef_or_poison(condition) {
         cut_off(func, func.terminator(block));
@@ -18,7 +19,12 @@ pub(super) fn fold(func: &mut Func, block: Block) -> Option<&'static str> {
         Value::TRUE | Value::FALSE => condition == Value::TRUE,
         _ => {
             let (earlier, targets) = func.branch(func.sole_predecessor(block).filter(|&from| from != block)?)?;
-            implied(func, earlier, targets[0] == block, condition)?
+            let truth = targets[0] == block;
+            if earlier == condition {
+                truth
+            } else {
+                (!awaits_threading).then(|| implied(func, earlier, truth, condition))??
+            }
         }
     };
     keep_only_edge(func, block, if truth { if_true } else { if_false });

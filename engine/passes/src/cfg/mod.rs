@@ -101,7 +101,7 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -
                 Opcode::Br => merge::absorb_successor(func, block, queue)
                     .or_else(|| merge::bypass(func, block, queue))
                     .or_else(|| options.sinks.then(|| common::sink(func, block, queue))?),
-                Opcode::CondBr => branches::fold(func, block)
+                Opcode::CondBr => branches::fold(func, block, options.awaits_threading)
                     .or_else(|| branches::thread_constant_phi(func, block, queue))
                     .or_else(|| switches::absorb_comparison(func, block))
                     .or_else(|| switches::from_condition(func, block))

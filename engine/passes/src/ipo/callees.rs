@@ -9,7 +9,7 @@ use irmill_ir::{Body, Bump, Frozen, Global, GlobalId, Inst, Link, Module};
 use rustc_hash::FxHashMap;
 
 use super::CallGraph;
-use super::inline::Summary;
+use super::inline::{Pairings, Summary};
 
 /// A function as its task left it, in the ids of the stage's module.
 pub struct Finished {
@@ -48,6 +48,7 @@ pub struct Callees<'a> {
     pub(super) indirect_calls: Vec<Inst>,
     /// For the inliner's thawed callees.
     pub(super) arena: Bump,
+    pub(super) pairings: Pairings,
 }
 
 impl Default for Callees<'_> {
@@ -58,8 +59,8 @@ impl Default for Callees<'_> {
 
 impl<'a> Callees<'a> {
     pub fn new(graph: &'a CallGraph, finished: &'a [OnceLock<Finished>], remote: Option<Remote<'a>>) -> Self {
-        let (shown, exports, indirect_calls, arena) = Default::default();
-        Self { graph, finished, remote, shown, exports, is_weighed: false, indirect_calls, arena }
+        let (shown, exports, indirect_calls, arena, pairings) = Default::default();
+        Self { graph, finished, remote, shown, exports, is_weighed: false, indirect_calls, arena, pairings }
     }
 
     /// Gives the module the new headers of functions that the task has waited for.

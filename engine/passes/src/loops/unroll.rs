@@ -133,7 +133,7 @@ impl Planner {
         let is_sparing = !is_asked && is_kept_small(func);
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
-        let is_tight = || self.is_late && 2 * size <= limit && loops.is_innermost(id);
+        let is_tight = || self.is_late && !is_spent && 2 * size <= limit && loops.is_innermost(id);
         (is_asked || may_have_constant_count(func, frame) || is_tight()).then_some(())?;
         let counts = self.evolution.counts(func, id);
         let mut exits = SmallVec::<[_; 2]>::new();

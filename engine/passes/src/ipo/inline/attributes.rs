@@ -2,6 +2,8 @@
 
 use irmill_ir::{Attr, AttrKind, AttrList, AttrSet, Func, GlobalId, Inst, Intrinsic, Module, Opcode, StrId};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Summary, bundles};
 use crate::features::Features;
 use crate::instrument::{ENTRY_HOOK, EXIT_HOOK};
@@ -51,6 +53,15 @@ const PROBE: &str = "probe-stack";
 const PROBE_SIZE: &str = "stack-probe-size";
 const VECTOR_WIDTH: &str = "min-legal-vector-width";
 
+/// What has been worked out for pairs of a caller's and a callee's attributes. A module has few.
+#[derive(Default)]
+pub struct Pairings {
+    /// With the most stack that the caller takes from a callee.
+    verdicts: FxHashMap<[AttrSet; 2], Result<Option<u64>, &'static str>>,
+    /// The pairs in which the caller has nothing to give up.
+    settled: FxHashSet<[AttrSet; 2]>,
+}
+
 fn own(module: &Module, id: GlobalId) -> AttrSet {
     module.attrs.of_function(module.global(id).attrs)
 }
@@ -68,7 +79,14 @@ fn number(module: &Module, set: AttrSet, key: &str) -> Option<u64> {
 }
 
 /// The error is a counter's name. The front end answers for the features, modes and sanitizers of a forced callee.
-pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced: bool) -> Result<(), &'static str> {
+pub fn check(
+    func: &Func,
+    call: Inst,
+    id: GlobalId,
+    summary: &Summary,
+    is_forced: bool,
+    memory: &mut Pairings,
+) -> Result<(), &'static str> {
     let module = &*func.module;
     if !unwinds_alike(func, call, id, summary, is_forced) {
         return Err("left: another way of unwinding");
@@ -91,10 +109,9 @@ pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced
     if site.some_value_has(AttrKind::ByVal) && (0..site.args.len()).any(is_foreign_copy) {
         return Err("left: a special kind of call");
     }
-    let sets @ [ours, theirs] = [own(module, func.id()), own(module, id)];
-    let features = || sets.map(|set| Features::of(module, set));
+    let sets @ [ours, _] = [own(module, func.id()), own(module, id)];
     if summary.passes_vectors
-        && let [ours, theirs] = features()
+        && let [ours, theirs] = sets.map(|set| Features::of(module, set))
         && !ours.passes_vectors_like(&theirs)
         && !(is_forced && ours.vector_bits().is_some() && ours.vector_bits() == theirs.vector_bits())
     {
@@ -103,6 +120,14 @@ pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced
     if is_forced {
         return Ok(());
     }
+    let verdict = || compare_sets(module, sets).map(|()| number(module, ours, "inline-max-stacksize"));
+    match (*memory.verdicts.entry(sets).or_insert_with(verdict))? {
+        Some(most) if summary.stack > most => Err("left: too much stack"),
+        _ => Ok(()),
+    }
+}
+
+fn compare_sets(module: &Module, sets @ [ours, theirs]: [AttrSet; 2]) -> Result<(), &'static str> {
     let is_mode = |&attr: &Attr| key(module, attr).starts_with(b"aarch64_");
     if module.attrs.set(theirs).iter().any(|attr| is_mode(attr) || is_among(module, *attr, OWN_ENTRIES)) {
         return Err("left: incompatible attributes");
@@ -123,15 +148,12 @@ pub fn check(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced
         return Err("left: incompatible attributes");
     }
     if differences().any(|&attr| is_among(module, attr, &["target-cpu", "target-features"])) {
-        let [ours, theirs] = features();
+        let [ours, theirs] = sets.map(|set| Features::of(module, set));
         if !ours.covers(&theirs) {
             return Err("left: other target features");
         }
     }
-    match number(module, ours, "inline-max-stacksize") {
-        Some(most) if summary.stack > most => Err("left: too much stack"),
-        _ => Ok(()),
-    }
+    Ok(())
 }
 
 fn unwinds_alike(func: &Func, call: Inst, id: GlobalId, summary: &Summary, is_forced: bool) -> bool {
@@ -160,7 +182,7 @@ fn denormals_agree(module: &Module, sets: [AttrSet; 2]) -> bool {
 }
 
 /// Readies the caller for the callee's code.
-pub fn absorb(func: &mut Func, callee: GlobalId) {
+pub fn absorb(func: &mut Func, callee: GlobalId, memory: &mut Pairings) {
     let (id, module) = (func.id(), &mut *func.module);
     if module.global(id).personality.is_none() {
         module.global_mut(id).personality = module.global(callee).personality;
@@ -169,11 +191,13 @@ pub fn absorb(func: &mut Func, callee: GlobalId) {
         module.global_mut(id).gc = module.global(callee).gc;
     }
     let sets @ [ours, theirs] = [own(module, id), own(module, callee)];
-    if ours == theirs {
+    if ours == theirs || memory.settled.contains(&sets) {
         return;
     }
     let attrs = merged(module, sets);
-    if attrs != module.attrs.set(ours) {
+    if attrs == module.attrs.set(ours) {
+        memory.settled.insert(sets);
+    } else {
         module.edit_attrs(id, AttrList::FUNCTION, |own| *own = attrs);
     }
 }

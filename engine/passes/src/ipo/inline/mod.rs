@@ -25,6 +25,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
 use crate::edit::cfg::remove_unreachable;
+pub(super) use attributes::Pairings;
 pub use scopes::{erase_unused_scopes, give_up_scopes};
 pub(super) use summary::Summary;
 
@@ -197,7 +198,7 @@ impl<'a> Inliner<'a> {
             gather_static_allocas(func);
         }
         let callee = self.thaw(func.module, cx, id);
-        attributes::absorb(func, id);
+        attributes::absorb(func, id, &mut cx.callees.pairings);
         let copy = clone::replace_call(func, site.call, &callee, summary);
         let origin = Some(self.history.len());
         self.history.push((id, site.origin));

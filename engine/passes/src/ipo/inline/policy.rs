@@ -55,7 +55,7 @@ impl Inliner<'_> {
         let summary = self.summary(func.module, cx, id);
         summary.obstacle.map_or(Ok(()), Err)?;
         summary.drawback.filter(|_| !is_forced).map_or(Ok(()), Err)?;
-        attributes::check(func, site.call, id, &summary, is_forced)?;
+        attributes::check(func, site.call, id, &summary, is_forced, &mut cx.callees.pairings)?;
         if is_forced {
             return (func.rows() < MAX_FORCED_CALLER_ROWS)
                 .then_some(("forced", summary))

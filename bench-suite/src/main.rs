@@ -13,6 +13,7 @@ mod plot;
 mod process;
 mod programs;
 mod service;
+mod simulation;
 mod threading;
 mod tiny;
 
@@ -50,6 +51,8 @@ enum Task {
     Plot(plot::Options),
     /// Measure the pool, the daemon and the cache
     Service(service::Options),
+    /// Replay the tasks of -O2 on a corpus for more workers than there are
+    Simulate(simulation::Options),
     /// Compare the threader's two solvers on a corpus
     Threading(threading::Options),
 }
@@ -65,6 +68,7 @@ fn main() -> anyhow::Result<()> {
         Task::Kernels(options) => kernels::compare(&irmill, &options),
         Task::Peer(options) => peer::compare(&irmill, &options),
         Task::Plot(options) => plot::draw(&options),
+        Task::Simulate(options) => simulation::simulate(&options),
         Task::Threading(options) => threading::compare(&irmill, &options),
         Task::Service(options) => service::measure(&irmill, &options),
     }

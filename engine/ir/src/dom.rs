@@ -233,12 +233,21 @@ impl Search {
             }
             (self.vertices[number].semi, self.vertices[number].least) = (semi, semi);
         }
-        for number in 1..self.vertices.len() {
-            let Vertex { mut dominator, semi, .. } = self.vertices[number];
+        // The forest is no longer needed. `ancestor` now skips up the finished tree, and `least` is the depth there.
+        let tree = &mut self.vertices;
+        (tree[0].ancestor, tree[0].least) = (0, 0);
+        for number in 1..tree.len() {
+            let Vertex { mut dominator, semi, .. } = tree[number];
             while dominator > semi {
-                dominator = self.vertices[dominator as usize].dominator;
+                let above = tree[dominator as usize];
+                dominator = if above.ancestor > semi { above.ancestor } else { above.dominator };
             }
-            self.vertices[number].dominator = dominator;
+            // Two skips of equal length make one, so any ancestor is a logarithmic number of steps away.
+            let parent = tree[dominator as usize];
+            let skipped = tree[parent.ancestor as usize];
+            let doubles = parent.least - skipped.least == skipped.least - tree[skipped.ancestor as usize].least;
+            let ancestor = if doubles { skipped.ancestor } else { dominator };
+            tree[number] = Vertex { dominator, ancestor, least: parent.least + 1, ..tree[number] };
         }
     }
 

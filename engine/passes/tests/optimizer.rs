@@ -66,6 +66,42 @@ fn debug_information_stays_in_proportion_to_the_code() {
     assert_eq!(lines_of_wrappers(400, 1), lines_of_wrappers(200, 1));
 }
 
+/// What `-O2` makes of a module, and the sum of one of its counters.
+fn optimized(text: &str, counter: &str) -> (irmill_ir::Module, u64) {
+    let (mut module, mut optimizer) = (irmill_text::parse(text.as_bytes()).unwrap(), Optimizer::default());
+    optimizer.verify_each = false;
+    optimizer.run(&Pipeline::parse("default<O2>").unwrap(), &mut module).unwrap();
+    (module, optimizer.stats.passes().filter_map(|(_, stats)| stats.counters.get(counter)).sum())
+}
+
+#[test]
+fn a_chain_of_forced_calls_is_not_copied_whole_at_every_link() {
+    let copied = |links: usize| {
+        let mut text = "declare i32 @leaf(i32)\ndeclare i32 @f0(i32)\n".to_owned();
+        for link in 1..=links {
+            let [linkage, attribute] = if link == links { ["", ""] } else { ["internal", "alwaysinline"] };
+            text += &format!("define {linkage} i32 @f{link}(i32 %x) {attribute} {{\n%y = call i32 @leaf(i32 %x)\n");
+            text += &format!("%z = call i32 @f{}(i32 %y)\nret i32 %z\n}}\n", link - 1);
+        }
+        let (module, copied) = optimized(&text, "instructions copied");
+        assert_eq!((module.definitions().count(), module.instruction_count()), (1, links + 2));
+        copied
+    };
+    assert!(copied(2700) < 4 * copied(900));
+}
+
+#[test]
+fn a_function_gets_one_list_of_attributes_however_many_parameters_it_has() {
+    let lists = |count: usize| {
+        let parameters: Vec<String> = (0..count).map(|index| format!("ptr %p{index}")).collect();
+        let (module, described) =
+            optimized(&format!("define void @f({}) {{\nret void\n}}", parameters.join(",")), "readnone");
+        assert_eq!(described, count as u64);
+        module.attrs.pools().1.len()
+    };
+    assert_eq!(lists(10), lists(100));
+}
+
 #[test]
 fn a_function_pass_cannot_change_another_function() {
     fn meddle(func: &mut Func, _: &mut Context) {

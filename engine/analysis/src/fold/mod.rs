@@ -86,8 +86,26 @@ fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Va
             let address = module.as_int(int).filter(|address| address.width() == module.types.scalar_bits(source))?;
             Some(Value::bool(head.predicate().holds(address, address.with(0))))
         }
+        (Opcode::Sub, Const::Expr(_)) => distance(module, head.ty, operands),
         _ => int::fold(module, head, operands),
     }
+}
+
+/// The difference of two addresses in one object, which is how the length of a literal is often spelled.
+fn distance(module: &mut Module, ty: TypeId, operands: &[Value]) -> Option<Value> {
+    let place = |address: Value| {
+        let Const::Expr(cast) = module.constant(address)? else { return None };
+        let pointer = Some(cast.operands[0]).filter(|_| cast.head.op == Opcode::PtrToInt)?;
+        (module.types.scalar_bits(ty) <= module.types.index_bits(module.constant_type(pointer))).then_some(())?;
+        match module.constant(pointer)? {
+            Const::Expr(gep) if gep.head.op == Opcode::Gep => {
+                Some((gep.operands[0], module.constant_offset(gep.head.element(), &gep.operands[1..])?))
+            }
+            _ => Some((pointer, 0)),
+        }
+    };
+    let ((base, far), (other, near)) = (place(operands[0])?, place(operands[1])?);
+    (base == other).then(|| module.int(ty, i128::from(far) - i128::from(near)))
 }
 
 fn expression(module: &mut Module, head: Head, operands: &[Value]) -> Value {

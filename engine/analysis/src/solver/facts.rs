@@ -45,6 +45,14 @@ pub fn implied_parts(func: &Func, condition: Value, truth: bool) -> SmallVec<[(V
     })
 }
 
+/// Two conditions, of which at least one has the truth beside it if `condition` has this one.
+#[inline]
+pub(super) fn alternatives(func: &Func, condition: Value, truth: bool) -> Option<[(Value, bool); 2]> {
+    let parts = matches!(func.op_of(condition), Opcode::And | Opcode::Or | Opcode::Select)
+        .then(|| implied_parts(func, condition, !truth))?;
+    Some(<[_; 2]>::try_from(&parts[..]).ok()?.map(|(part, truth)| (part, !truth)))
+}
+
 /// Gives the facts that hold on going from one block to another.
 pub(super) fn of_edge(func: &Func, from: Block, to: Block, found: &mut impl FnMut(Fact)) {
     let last = func.terminator(from);
@@ -144,9 +152,14 @@ impl<'a> Guards<'a> {
             list(inner(func, value).unwrap_or_default());
         };
         match fact {
-            Fact::Truth { condition, .. } => {
+            Fact::Truth { condition, truth } => {
                 if let Some(compare) = func.def(condition, Opcode::ICmp) {
                     func.leading::<2>(compare).into_iter().for_each(&mut list_with_inner);
+                }
+                if let Some([(first, _), _]) = alternatives(func, condition, truth) {
+                    list_with_inner(
+                        func.def(first, Opcode::ICmp).map_or(Value::NONE, |compare| func.operand(compare, 0)),
+                    );
                 }
                 list_with_inner(condition);
             }

@@ -206,7 +206,18 @@ impl<'a> Solver<'a> {
                 let subject = self.term(self.func.operand(switch, 0), time);
                 return self.pull_back(subject, term, || self.case_range(switch, target));
             }
-            Fact::Truth { condition, truth } => (self.term(condition, time), Range::of_bool(Some(truth))),
+            Fact::Truth { condition, truth } => {
+                let subject = self.term(condition, time);
+                if let Some(parts) =
+                    facts::alternatives(self.func, subject.value, truth).filter(|_| subject != term && depth > 0)
+                {
+                    let by = |(condition, truth)| {
+                        self.allowed_by(Fact::Truth { condition, truth }, subject.time, term, depth - 1)
+                    };
+                    return Some(by(parts[0])?.union(by(parts[1])?));
+                }
+                (subject, Range::of_bool(Some(truth)))
+            }
         };
         self.pull_back(subject, term, || Some(allowed)).or_else(|| {
             let (predicate, [left, right]) = self.as_compare(fact, time)?;

@@ -40,6 +40,21 @@ pub(super) fn absorb_successor(func: &mut Func, block: Block, queue: &mut Queue)
     let first = func.first(next).filter(|&first| func.op(first) != Opcode::Phi)?;
     let jump = func.terminator(block);
     func.erase(jump);
+    let is_wide =
+        |successor| func.predecessor_count(successor) > MAX_SHARED_SEARCH && func.first_phi(successor).is_some();
+    if func.successors(next).any(is_wide)
+        && block != func.entry()
+        && !func.is_address_taken(block)
+        && !queue.is_header(block)
+    {
+        // The merged block takes the lower one's name, which spares the search through those phis.
+        func.move_tail(first, block);
+        let top = func.first(block).expect("the instructions that were just moved");
+        func.move_tail(top, next);
+        func.replace_uses(block.into(), next.into());
+        func.erase_block(block);
+        return Some("blocks merged");
+    }
     move_tail(func, first, block);
     func.erase_block(next);
     func.successors(block).for_each(|successor| queue.push(successor));

@@ -3,7 +3,9 @@
 use irmill_analysis::alias::{Alias, argument_effects, is_identified, objects_behind};
 use irmill_analysis::pointers::null_is_invalid;
 use irmill_analysis::solver::Solver;
-use irmill_ir::{Attr, AttrKind, AttrList, Captures, Func, Inst, MemoryEffects, Opcode, Predicate, TypeKind, Value};
+use irmill_ir::{
+    Attr, AttrKind, AttrList, AttrSet, Captures, Func, Inst, MemoryEffects, Opcode, Predicate, TypeKind, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
@@ -37,10 +39,12 @@ pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
         flags.into_iter().filter(|&(_, holds)| holds).map(|(kind, _)| Attr::flag(kind)).collect();
     let effects = behaviour.effects.and(func.module.attrs.memory(func.global().attrs));
     own.extend((effects != MemoryEffects::ANY).then_some(Attr::with_int(AttrKind::Memory, effects.0.into())));
-    state(func, cx, AttrList::FUNCTION, &own, &[]);
+    let mut sets = SmallVec::<[AttrSet; 8]>::from_slice(func.module.attrs.list(func.global().attrs));
+    sets.resize(sets.len().max(AttrList::FIRST_PARAM + func.args().len()), AttrSet::EMPTY);
+    state(func, cx, &mut sets[AttrList::FUNCTION], &own, &[]);
 
     let of_result = describe_result(func, &behaviour.results);
-    state(func, cx, AttrList::RESULT, &of_result, &[]);
+    state(func, cx, &mut sets[AttrList::RESULT], &of_result, &[]);
     for (index, arg) in func.args().enumerate() {
         if func.module.types.is_ptr(func.ty(arg)) {
             let attrs = describe_parameter(func, index);
@@ -49,26 +53,26 @@ pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
             state(
                 func,
                 cx,
-                AttrList::FIRST_PARAM + index,
+                &mut sets[AttrList::FIRST_PARAM + index],
                 &attrs,
                 if is_unwritten { &[AttrKind::Writable] } else { &[] },
             );
         }
     }
+    let id = func.id();
+    func.module.global_mut(id).attrs = func.module.attrs.add_list(&sets);
 }
 
-/// Adds attributes at one position of the function's list, and takes away those that they contradict.
-fn state(func: &mut Func, cx: &mut Context, position: usize, attrs: &[Attr], contradicted: &[AttrKind]) {
-    let (id, table) = (func.id(), &func.module.attrs);
-    let set = table.list(func.global().attrs).get(position).copied().unwrap_or_default();
+/// Adds attributes to a set, and takes away those that they contradict.
+fn state(func: &mut Func, cx: &mut Context, set: &mut AttrSet, attrs: &[Attr], contradicted: &[AttrKind]) {
+    let table = &mut func.module.attrs;
     let new: SmallVec<[Attr; 4]> =
-        attrs.iter().copied().filter(|&attr| table.find(set, attr.kind()) != Some(attr)).collect();
-    if !new.is_empty() || contradicted.iter().any(|&kind| table.has(set, kind)) {
+        attrs.iter().copied().filter(|&attr| table.find(*set, attr.kind()) != Some(attr)).collect();
+    if !new.is_empty() || contradicted.iter().any(|&kind| table.has(*set, kind)) {
         new.iter().for_each(|attr| cx.count(attr.kind().name()));
-        func.module.edit_attrs(id, position, |all| {
-            all.retain(|attr| !contradicted.contains(&attr.kind()));
-            all.extend(new);
-        });
+        let kept = table.set(*set).iter().copied().filter(|attr| !contradicted.contains(&attr.kind()));
+        let all: SmallVec<[Attr; 24]> = kept.chain(new).collect();
+        *set = table.add_set(&all);
     }
 }
 

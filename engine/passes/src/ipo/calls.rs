@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use irmill_ir::{ConstantWalk, GlobalId, Module, Value};
+use irmill_ir::{AttrKind, ConstantWalk, GlobalId, Module, Value};
 
 use super::dead;
 use super::variables::variable_behind;
@@ -16,6 +16,8 @@ struct Node {
     callees: Vec<GlobalId>,
     /// How many entries of all `callees` name this.
     calls: u32,
+    /// The last function that calls it, if that call has no attribute or bundle that stands in the way of inlining.
+    willing_caller: Option<GlobalId>,
     /// Whether anything names it other than to call it with its own type.
     escapes: bool,
     /// Its place in the order, and the functions before that which its body names.
@@ -48,9 +50,14 @@ impl CallGraph {
         dead::named_by_metadata(module, &mut walk).into_iter().for_each(|named| mentions[named.index()] += 1);
         for id in module.definitions() {
             let calls = module.frozen_insts(id).filter(|(head, _)| head.op.is_call());
-            let callees = calls.filter_map(|(head, operands)| module.call(head, operands).function);
-            let callees: Vec<GlobalId> = callees.filter(|&callee| module.has_body(callee)).collect();
-            callees.iter().for_each(|callee| nodes[callee.index()].calls += 1);
+            let mut callees = Vec::new();
+            for call in calls.map(|(head, operands)| module.call(head, operands)) {
+                let Some(callee) = call.function.filter(|&callee| module.has_body(callee)) else { continue };
+                let node = &mut nodes[callee.index()];
+                node.willing_caller = Some(id).filter(|_| !call.has_bundles() && !call.has(AttrKind::NoInline));
+                node.calls += 1;
+                callees.push(callee);
+            }
             nodes[id.index()].callees = callees;
         }
         nodes.iter_mut().zip(mentions).for_each(|(node, mentions)| node.escapes = mentions > node.calls);
@@ -138,6 +145,13 @@ impl CallGraph {
     /// Whether every use of a defined function is a direct call in this module.
     pub fn is_private(&self, module: &Module, id: GlobalId) -> bool {
         module.global(id).linkage.is_local() && !self.escapes(id)
+    }
+
+    /// The function that holds the only use of a local one, if that is a call that may be inlined and comes later.
+    pub fn only_caller(&self, module: &Module, id: GlobalId) -> Option<GlobalId> {
+        let caller = self.nodes[id.index()].willing_caller?;
+        (self.calls_of(id) == 1 && self.is_private(module, id) && self.position(caller) > self.position(id))
+            .then_some(caller)
     }
 
     /// Whether a function is called, and its address is not taken.

@@ -199,7 +199,9 @@ impl<'a> Inliner<'a> {
         }
         let callee = self.thaw(func.module, cx, id);
         attributes::absorb(func, id, &mut cx.callees.pairings);
+        let rows = func.rows();
         let copy = clone::replace_call(func, site.call, &callee, summary);
+        cx.count_many("instructions copied", func.rows() - rows);
         let origin = Some(self.history.len());
         self.history.push((id, site.origin));
         for &(call, knows_more) in copy.calls.iter().rev() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use irmill_analysis::profile::Profile;
-use irmill_ir::{AttrKind, Func, GlobalId, Inst, Opcode, TailKind};
+use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Opcode, TailKind};
 
 use super::cost::{self, INSTRUCTION};
 use super::{Inliner, Site, Summary, attributes, bundles};
@@ -28,6 +28,8 @@ const MAX_INSTRUCTIONS: usize = 1500;
 /// A caller that has had this many instructions takes no callee that makes it grow, unless it must.
 const MAX_CALLER_ROWS: usize = 40_000;
 const MAX_FORCED_CALLER_ROWS: usize = 1 << 21;
+/// Along a chain of forced calls, a larger callee is copied once, at the end, and not at every link.
+const MAX_RECOPIED: usize = 400;
 /// The most stack that a callee may add to each level of a recursion.
 const MAX_RECURSIVE_STACK: u64 = 1024;
 
@@ -56,6 +58,14 @@ impl Inliner<'_> {
         summary.obstacle.map_or(Ok(()), Err)?;
         summary.drawback.filter(|_| !is_forced).map_or(Ok(()), Err)?;
         attributes::check(func, site.call, id, &summary, is_forced, &mut cx.callees.pairings)?;
+        let is_plain = summary.drawback.is_none() && !summary.passes_vectors && summary.exception_type.is_none();
+        if is_forced
+            && is_plain
+            && cx.callees.instruction_count(func.module, id) > MAX_RECOPIED
+            && is_sure_to_be_inlined(func, cx)
+        {
+            return Err("left: to the only caller");
+        }
         if is_forced {
             return (func.rows() < MAX_FORCED_CALLER_ROWS)
                 .then_some(("forced", summary))
@@ -92,6 +102,18 @@ impl Inliner<'_> {
 /// The most instructions in a callee that is looked at.
 pub(super) fn largest(is_last_call: bool) -> usize {
     if is_last_call { (2 * LAST_CALL / INSTRUCTION) as usize } else { MAX_INSTRUCTIONS }
+}
+
+/// Whether the function is going to be copied into its one caller, which will then see the calls that it has left.
+fn is_sure_to_be_inlined(func: &mut Func, cx: &Context) -> bool {
+    let caller = cx.callees.graph.only_caller(func.module, func.id()).filter(|_| func.has_attr(AttrKind::AlwaysInline));
+    let (own, Some(caller)) = (*func.global(), caller.map(|caller| *func.module.global(caller))) else { return false };
+    if own.personality != caller.personality || own.gc != caller.gc || func.inst_count() > MAX_RECOPIED {
+        return false;
+    }
+    let dom = DomTree::new(func);
+    let summary = Summary::of(func, &dom);
+    summary.obstacle.is_none() && summary.drawback.is_none() && !summary.passes_vectors
 }
 
 fn is_special(func: &Func, inst: Inst, callee: GlobalId) -> bool {

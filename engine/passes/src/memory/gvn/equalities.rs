@@ -1,7 +1,7 @@
-//! Replaces a value by the constant that the only edge into a block shows it to be.
+//! Replaces a value by the constant that the only edge into a block shows it to be, and a select by the arm.
 
 use irmill_analysis::solver::implied_parts;
-use irmill_ir::{Block, DomTree, Func, Opcode, Predicate, TypeId, Use, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// How many parts of a condition are looked at.
@@ -24,15 +24,19 @@ pub(super) fn propagate(func: &mut Func, dom: &DomTree, block: Block) -> usize {
         next += 1;
         // Lifetime markers must name their slot.
         if func.use_count(value) > 1 && func.op_of(value) != Opcode::Alloca {
-            let is_below = |&slot: &Use| dom.dominates(block, func.use_block(slot));
-            let slots: SmallVec<[Use; 8]> = func.uses(value).take(MAX_USES).filter(is_below).collect();
-            replaced += slots.len();
-            slots.into_iter().for_each(|slot| func.set_use(slot, constant));
+            replaced += replace_below(func, dom, block, value, constant);
         }
         if func.ty(value) != TypeId::I1 {
             continue;
         }
         let truth = constant == Value::TRUE;
+        let choices = func
+            .users(value)
+            .take(MAX_USES)
+            .filter(|&user| func.op(user) == Opcode::Select && func.operand(user, 0) == value);
+        for select in choices.collect::<SmallVec<[Inst; 4]>>() {
+            replaced += replace_below(func, dom, block, select.into(), func.operand(select, if truth { 1 } else { 2 }));
+        }
         known.extend(implied_parts(func, value, truth).into_iter().map(|(part, truth)| (part, Value::bool(truth))));
         if let Some(compare) = func.def(value, Opcode::ICmp) {
             // Equal pointers may belong to different objects, so only null stands for one.
@@ -42,4 +46,11 @@ pub(super) fn propagate(func: &mut Func, dom: &DomTree, block: Block) -> usize {
         }
     }
     replaced
+}
+
+fn replace_below(func: &mut Func, dom: &DomTree, block: Block, old: Value, new: Value) -> usize {
+    let is_below = |&slot: &Use| dom.dominates(block, func.use_block(slot));
+    let slots: SmallVec<[Use; 8]> = func.uses(old).take(MAX_USES).filter(is_below).collect();
+    slots.iter().for_each(|&slot| func.set_use(slot, new));
+    slots.len()
 }

@@ -155,3 +155,22 @@ merge:
   %again = udiv i32 %a, %d
   ret i32 %again
 }
+
+; CHECK-LABEL: @literal_length(
+; CHECK-NEXT: ret i64 4
+define i64 @literal_length() {
+  %length = add i64 sub (i64 ptrtoint (ptr getelementptr (i8, ptr @cases, i64 4) to i64), i64 ptrtoint (ptr @cases to i64)), 0
+  ret i64 %length
+}
+
+; CHECK-LABEL: @chosen_below(
+; CHECK: call i32 @note(i32 %b)
+define void @chosen_below(i1 %c, i32 %a, i32 %b) {
+  %chosen = select i1 %c, i32 %a, i32 %b
+  br i1 %c, label %exit, label %use
+use:
+  call i32 @note(i32 %chosen)
+  br label %exit
+exit:
+  ret void
+}

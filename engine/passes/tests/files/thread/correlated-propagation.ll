@@ -71,3 +71,22 @@ other:
 @cases = constant [5 x ptr] [
   ptr @within_bounds, ptr @bound_does_not_dominate, ptr @transitive, ptr @impossible_case, ptr null
 ]
+
+; CHECK-LABEL: @either_range(
+; CHECK-NOT: icmp ult i32 %c, 128
+; CHECK: icmp ult i32 %c, 100
+define i1 @either_range(i32 %c) {
+  %from_upper = add i32 %c, -65
+  %upper = icmp ult i32 %from_upper, 26
+  %from_lower = add i32 %c, -97
+  %lower = icmp ult i32 %from_lower, 26
+  %letter = or i1 %upper, %lower
+  br i1 %letter, label %yes, label %no
+yes:
+  %ascii = icmp ult i32 %c, 128
+  %early = icmp ult i32 %c, 100
+  %both = and i1 %ascii, %early
+  ret i1 %both
+no:
+  ret i1 false
+}

@@ -1,12 +1,15 @@
 //! Moves an operation up into the select or phi that feeds it, where that lets it fold.
 
-use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::phis::{MAX_INCOMING, Operands};
 use super::{Folded, into};
 use crate::edit::Builder;
 use crate::simplify::simplify;
+
+/// The most fields in a struct that is merged field by field.
+const MAX_FIELDS: usize = 4;
 
 /// Applies an operation whose other operands are constants to each input of a select or phi, where most then fold.
 pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Folded {
@@ -47,6 +50,7 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
     let pays = match folded {
         // A pair is chosen member by member anyway.
         _ if head.op == Opcode::ExtractValue => folded.iter().any(Option::is_some),
+        _ if is_packed(func, select) => true,
         [Some(_), Some(_)] => func.has_one_use(select.into()) || head.ty == TypeId::I1,
         [Some(one), None] | [None, Some(one)] => {
             func.has_one_use(select.into()) && one.is_const() && head.op != Opcode::Call
@@ -65,7 +69,8 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
 fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn(Value) -> Operands) -> Folded {
     let (block, head) = (func.block_of(phi), func.head(inst));
     // Each member of a pair gets a phi of its own.
-    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue) || func.incoming(phi).len() > MAX_INCOMING {
+    let is_packed = is_packed(func, phi);
+    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed) || func.incoming(phi).len() > MAX_INCOMING {
         return None;
     }
     // Extensions move the other way, down out of phis.
@@ -76,12 +81,13 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let only_taken_apart = |func: &Func| {
         func.use_count(phi.into()) <= 4 && func.users(phi.into()).all(|user| func.op(user) == Opcode::ExtractValue)
     };
-    let (mut left_over, mut orderings) = (None, SmallVec::<[usize; 4]>::new());
+    let (mut left_over, mut folded_later) = (None, SmallVec::<[usize; 4]>::new());
     for (position, (value, from)) in entries.iter_mut().enumerate() {
         match simplify(func, head, &with(*value)).filter(|_| *value != inst.value() && *value != phi.value()) {
             Some(folded) => *value = folded,
             // A test of a three-way compare folds with it.
-            None if head.op == Opcode::ICmp && is_own_ordering(func, *value) => orderings.push(position),
+            None if head.op == Opcode::ICmp && is_own_ordering(func, *value) => folded_later.push(position),
+            None if is_packed && func.op_of(*value) == Opcode::Or => folded_later.push(position),
             // One may stay, on an edge of its own that closes no loop.
             None if left_over.is_none()
                 && (func.has_one_use(phi.into()) || only_taken_apart(func))
@@ -93,9 +99,9 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
             None => return None,
         }
     }
-    for position in orderings {
+    for position in folded_later {
         let value = &mut entries[position].0;
-        let after = value.as_inst().and_then(|call| func.next(call)).expect("a call, which ends no block");
+        let after = value.as_inst().and_then(|def| func.next(def)).expect("an instruction that ends no block");
         *value = func.insert(after, head, &with(*value)).into();
     }
     if let Some((value, from)) = left_over.map(|position| &mut entries[position]) {
@@ -112,4 +118,25 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
 fn is_own_ordering(func: &Func, value: Value) -> bool {
     func.has_one_use(value)
         && value.as_inst().is_some_and(|call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))
+}
+
+/// Whether a select or phi merges small structs that were put into an integer only to be taken apart again, as a
+/// `std::optional<int>` is when it is returned.
+fn is_packed(func: &Func, merge: Inst) -> bool {
+    let is_field = |value: Value| value.is_const() || matches!(func.op_of(value), Opcode::ZExt | Opcode::Shl | Opcode::Or);
+    let is_assembled = |value: &Value| {
+        let join = func.def(*value, Opcode::Or).filter(|&join| func.flags(join).contains(Flags::DISJOINT));
+        join.is_some_and(|join| func.operands(join).iter().copied().all(is_field))
+    };
+    let takes_field = |user: Inst| match func.op(user) {
+        Opcode::Trunc => true,
+        op => matches!(op, Opcode::LShr | Opcode::And | Opcode::ICmp) && func.operand(user, 1).is_const(),
+    };
+    let sources = func.operands(merge)[usize::from(func.op(merge) == Opcode::Select)..].iter();
+    let mut variable = sources.filter(|source| source.row().is_some()).peekable();
+    func.head(merge).ty == TypeId::I64
+        && func.use_count(merge.into()) <= MAX_FIELDS
+        && variable.peek().is_some()
+        && variable.all(is_assembled)
+        && func.users(merge.into()).all(takes_field)
 }

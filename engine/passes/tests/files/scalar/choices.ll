@@ -174,3 +174,17 @@ use:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @packed(
+; CHECK-NOT: i64
+; CHECK: ret i32
+define i32 @packed(i1 %c, i32 %a) {
+  %wide = zext i32 %a to i64
+  %some = or disjoint i64 %wide, 4294967296
+  %optional = select i1 %c, i64 %some, i64 0
+  %value = trunc i64 %optional to i32
+  %flag = and i64 %optional, 4294967296
+  %is_none = icmp eq i64 %flag, 0
+  %r = select i1 %is_none, i32 1, i32 %value
+  ret i32 %r
+}

@@ -125,7 +125,7 @@ impl<'a> Numbering<'a> {
             None => self.advance(None),
         }
         if let Some((condition, targets)) = sole.and_then(|from| func.branch(from)) {
-            self.settle(func, condition, targets[0] == block);
+            self.record_truth(func, condition, targets[0] == block);
         }
     }
 
@@ -134,7 +134,7 @@ impl<'a> Numbering<'a> {
         self.version = self.writes.len() as Version - 1;
     }
 
-    fn settle(&mut self, func: &Func, condition: Value, truth: bool) {
+    fn record_truth(&mut self, func: &Func, condition: Value, truth: bool) {
         if let Some(row) = condition.row().filter(|&row| self.truths.get(row) == Some(&None)) {
             let is_shared = !func.has_one_use(condition);
             self.truths[row] = Some(truth);
@@ -170,7 +170,7 @@ impl<'a> Numbering<'a> {
             Opcode::Store if head.is_simple_access() => self.store(func, inst),
             Opcode::Call if func.intrinsic(inst) == Intrinsic::Assume => {
                 let condition = func.operand(inst, 1);
-                self.settle(func, condition, true);
+                self.record_truth(func, condition, true);
                 if condition == Value::TRUE && !func.call(inst).has_bundles() {
                     Found::Redundant
                 } else {

@@ -42,7 +42,7 @@ impl Body<'_> {
         self.count_where(&self.marks, |marks| marks & DIRTY != 0)
     }
 
-    /// The instructions at or beside which something has changed since [`Self::settle`].
+    /// The instructions at or beside which something has changed since [`Self::clear_disturbed`].
     #[inline]
     pub fn disturbed_insts(&self) -> impl Iterator<Item = Inst> + Clone {
         self.insts_where(&self.marks, |_, marks| marks & DISTURBED != 0)
@@ -54,7 +54,7 @@ impl Body<'_> {
         self.insts_where(&self.marks, move |op, marks| (marks & DISTURBED != 0) & is_one_of(op, ops))
     }
 
-    pub fn settle(&mut self) {
+    pub fn clear_disturbed(&mut self) {
         self.marks.iter_mut().for_each(|marks| *marks &= !DISTURBED);
     }
 

@@ -15,7 +15,7 @@ impl Body<'_> {
         self.heads.push(head);
         self.spans.push(Span { start, len, capacity: len });
         self.places.push(Place::nowhere());
-        self.standing.push(Opcode::None);
+        self.placed_ops.push(Opcode::None);
         self.notes.push(Notes::default());
         self.operands.extend_from_slice_copy(operands);
         if self.tracks_uses {
@@ -87,7 +87,7 @@ impl Body<'_> {
             data.ranked.set(false);
         }
         self.places[inst.index()] = Place { block, previous, next, rank: rank.into(), ..Place::nowhere() };
-        self.standing[inst.index()] = self.op(inst);
+        self.placed_ops[inst.index()] = self.op(inst);
         self.cfg_epoch += u64::from(self.op(inst).is_terminator());
     }
 
@@ -99,7 +99,7 @@ impl Body<'_> {
         }
         let Place { block, previous, next, records, .. } =
             std::mem::replace(&mut self.places[inst.index()], Place::nowhere());
-        (self.places[inst.index()].next, self.standing[inst.index()]) = (next, Opcode::None);
+        (self.places[inst.index()].next, self.placed_ops[inst.index()]) = (next, Opcode::None);
         let data = &mut self.blocks[block as usize];
         match self.places.get_mut(previous as usize) {
             Some(place) => place.next = next,
@@ -181,7 +181,7 @@ impl Body<'_> {
         self.heads[inst.index()] = head;
         self.opcodes_seen |= 1 << head.op as u8;
         if self.is_placed(inst) {
-            self.standing[inst.index()] = head.op;
+            self.placed_ops[inst.index()] = head.op;
         }
     }
 

@@ -145,10 +145,10 @@ impl<'a> Body<'a> {
         self.heads.resize(rows, Head::new(Opcode::None, TypeId::VOID));
         self.spans.resize(rows, Span::default());
         self.notes.resize(rows, Notes::default());
-        self.standing.resize(rows, Opcode::None);
+        self.placed_ops.resize(rows, Opcode::None);
         let (mut start, mut seen) = (0, self.opcodes_seen);
         let columns = self.heads[args..].iter_mut().zip(&mut self.spans[args..]).zip(&mut self.notes[args..]);
-        for ((((head, span), notes), op), &shape) in columns.zip(&mut self.standing[args..]).zip(shapes) {
+        for ((((head, span), notes), op), &shape) in columns.zip(&mut self.placed_ops[args..]).zip(shapes) {
             let (thawed, len, attachments) = module.shape(shape);
             (*head, *span, notes.attachments) = (thawed, Span { start, len, capacity: len }, attachments);
             *op = thawed.op;

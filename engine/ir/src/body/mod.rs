@@ -118,7 +118,7 @@ pub struct Body<'a> {
     spans: Column<'a, Span>,
     places: Column<'a, Place>,
     /// The opcode of a placed instruction, and otherwise `Opcode::None`.
-    standing: Column<'a, Opcode>,
+    placed_ops: Column<'a, Opcode>,
     notes: Column<'a, Notes>,
     uses: Column<'a, UseList>,
     marks: Column<'a, u8>,
@@ -155,7 +155,7 @@ impl<'a> Body<'a> {
             heads: Column::with_capacity_in(rows, arena),
             spans: Column::with_capacity_in(rows, arena),
             places: Column::with_capacity_in(rows, arena),
-            standing: Column::with_capacity_in(rows, arena),
+            placed_ops: Column::with_capacity_in(rows, arena),
             notes: Column::with_capacity_in(rows, arena),
             uses: Column::new_in(arena),
             marks: Column::new_in(arena),
@@ -328,7 +328,7 @@ impl<'a> Body<'a> {
     /// Whether the instruction stands in a block. An erased one does not.
     #[inline]
     pub fn is_placed(&self, inst: Inst) -> bool {
-        self.standing[inst.index()] != Opcode::None
+        self.placed_ops[inst.index()] != Opcode::None
     }
 
     #[inline]

@@ -14,19 +14,19 @@ impl Body<'_> {
     /// How many instructions are placed.
     #[inline]
     pub fn inst_count(&self) -> usize {
-        self.count_where(&self.standing, |_| true)
+        self.count_where(&self.placed_ops, |_| true)
     }
 
     /// Every placed instruction. It is the fastest way to see them all.
     #[inline]
     pub fn insts_by_row(&self) -> impl Iterator<Item = Inst> + Clone {
-        self.insts_where(&self.standing, |_, _| true)
+        self.insts_where(&self.placed_ops, |_, _| true)
     }
 
     /// The placed instructions with these opcodes.
     #[inline]
     pub fn insts_of<const N: usize>(&self, ops: [Opcode; N]) -> impl Iterator<Item = Inst> + Clone {
-        self.insts_where(&self.standing, move |op, _| is_one_of(op, ops))
+        self.insts_where(&self.placed_ops, move |op, _| is_one_of(op, ops))
     }
 
     /// The placed instructions that `wanted` accepts, given their opcode and their entry in `column`.
@@ -36,7 +36,7 @@ impl Body<'_> {
         column: &[T],
         wanted: impl Fn(Opcode, &T) -> bool + Clone,
     ) -> impl Iterator<Item = Inst> + Clone {
-        let (mut chunks, mut end, mut found) = (self.standing.chunks(64).zip(column.chunks(64)), 0, 0);
+        let (mut chunks, mut end, mut found) = (self.placed_ops.chunks(64).zip(column.chunks(64)), 0, 0);
         std::iter::from_fn(move || {
             while found == 0 {
                 let (ops, entries) = chunks.next()?;
@@ -50,7 +50,7 @@ impl Body<'_> {
 
     #[inline]
     pub(super) fn count_where<T>(&self, column: &[T], wanted: impl Fn(&T) -> bool) -> usize {
-        let rows = self.standing.iter().zip(column);
+        let rows = self.placed_ops.iter().zip(column);
         rows.map(|(&op, entry)| u32::from((op != Opcode::None) & wanted(entry))).sum::<u32>() as usize
     }
 }

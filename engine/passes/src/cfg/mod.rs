@@ -62,7 +62,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
             break;
         }
     }
-    func.settle();
+    func.clear_disturbed();
     if cx.has_parameter("strict-tests") {
         let ends: Vec<_> = func.blocks().map(|block| func.terminator(block)).collect();
         cx.count_many(

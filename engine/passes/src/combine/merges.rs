@@ -70,7 +70,9 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let (block, head) = (func.block_of(phi), func.head(inst));
     // Each member of a pair gets a phi of its own.
     let is_packed = is_packed(func, phi);
-    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed) || func.incoming(phi).len() > MAX_INCOMING {
+    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed)
+        || func.incoming(phi).len() > MAX_INCOMING
+    {
         return None;
     }
     // Extensions move the other way, down out of phis.
@@ -123,7 +125,8 @@ fn is_own_ordering(func: &Func, value: Value) -> bool {
 /// Whether a select or phi merges small structs that were put into an integer only to be taken apart again, as a
 /// `std::optional<int>` is when it is returned.
 fn is_packed(func: &Func, merge: Inst) -> bool {
-    let is_field = |value: Value| value.is_const() || matches!(func.op_of(value), Opcode::ZExt | Opcode::Shl | Opcode::Or);
+    let is_field =
+        |value: Value| value.is_const() || matches!(func.op_of(value), Opcode::ZExt | Opcode::Shl | Opcode::Or);
     let is_assembled = |value: &Value| {
         let join = func.def(*value, Opcode::Or).filter(|&join| func.flags(join).contains(Flags::DISJOINT));
         join.is_some_and(|join| func.operands(join).iter().copied().all(is_field))

@@ -157,31 +157,32 @@ pub fn remove_unreachable(func: &mut Func, dom: &DomTree) -> usize {
 
 /// Erases blocks that no other block jumps to. One whose address is taken is left with only an `unreachable`.
 pub fn remove_blocks(func: &mut Func, is_dead: impl Fn(Block) -> bool) -> usize {
-    let dead: Vec<Block> = func.blocks().filter(|&block| is_dead(block) && !is_husk(func, block)).collect();
+    let dead: Vec<Block> =
+        func.blocks().filter(|&block| is_dead(block) && !is_empty_address_target(func, block)).collect();
     for survivor in distinct(dead.iter().flat_map(|&block| func.successors(block)).filter(|&next| !is_dead(next))) {
         func.retain_incoming(survivor, |from| !is_dead(from));
     }
-    dead.iter().for_each(|&block| gut(func, block));
+    dead.iter().for_each(|&block| clear_block(func, block));
     dead.len()
 }
 
 /// Like [`remove_blocks`] for one block, in time that does not depend on the function. Says whether it did anything.
 pub fn remove_block(func: &mut Func, block: Block) -> bool {
-    if is_husk(func, block) {
+    if is_empty_address_target(func, block) {
         return false;
     }
     for successor in distinct_successors(func, block) {
         func.retain_incoming(successor, |from| from != block);
     }
-    gut(func, block);
+    clear_block(func, block);
     true
 }
 
-fn is_husk(func: &Func, block: Block) -> bool {
+fn is_empty_address_target(func: &Func, block: Block) -> bool {
     func.is_address_taken(block) && func.first(block).is_some_and(|first| func.op(first) == Opcode::Unreachable)
 }
 
-fn gut(func: &mut Func, block: Block) {
+fn clear_block(func: &mut Func, block: Block) {
     while let Some(inst) = func.last(block) {
         erase_used(func, inst);
     }

@@ -3,6 +3,7 @@
 mod builder;
 mod bulk;
 pub mod cfg;
+mod clone;
 mod ssa;
 
 use irmill_ir::{Block, Func, Inst, Value};
@@ -10,6 +11,7 @@ use smallvec::SmallVec;
 
 pub use builder::Builder;
 pub use bulk::{bulk_call, constant_array, may_call, repeated_byte, set_pointer_aligns};
+pub use clone::{Cloner, Folding, code_size, copy_size};
 pub use ssa::SsaBuilder;
 
 /// Erases an instruction, and then whatever only it kept alive.

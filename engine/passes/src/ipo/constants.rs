@@ -19,7 +19,7 @@ struct Cells {
 pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
     let mut cells = Cells::new(module, &CallGraph::new(module));
     module.definitions().for_each(|id| cells.add_function(module, id));
-    cells.settle();
+    cells.propagate();
     let mut arena = Bump::new();
     for id in module.definitions().filter(|&id| may_optimize(module, id)).collect::<Vec<_>>() {
         let args: Vec<(Value, Value)> = (0..arity(module, id))
@@ -129,7 +129,7 @@ impl Cells {
     }
 
     /// Each cell changes at most twice.
-    fn settle(&mut self) {
+    fn propagate(&mut self) {
         self.flows.sort_unstable();
         let mut work: Vec<usize> = (0..self.known.len()).collect();
         while let Some(cell) = work.pop() {

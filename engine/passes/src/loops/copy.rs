@@ -1,13 +1,11 @@
 //! What the passes that copy loops share: a loop's size, the rounds over a nest, and the [`Copier`].
 
-use irmill_analysis::fold::load_constant;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{AttachmentKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::edit::cfg::copy_incoming;
-use crate::edit::erase_if_dead;
-use crate::simplify::simplify;
+use crate::edit::{Cloner, copy_size};
 
 pub(super) type Values = SmallVec<[Value; 8]>;
 
@@ -47,9 +45,10 @@ impl<'a> Frame<'a> {
     pub fn size(self, func: &Func, dom: &DomTree, limit: usize) -> Option<usize> {
         let mut size = 0;
         for (count, inst) in self.loops.insts(func, self.id).enumerate() {
-            size += cost(func, inst);
-            let is_small = size <= limit && count <= 4 * limit;
-            (is_small && func.is_duplicable(inst) && func.op(inst) != Opcode::Alloca).then_some(())?;
+            size += copy_size(func, inst)?;
+            if size > limit || count > 4 * limit {
+                return None;
+            }
         }
         let is_bound = self.blocks().iter().any(|&block| func.is_address_taken(block));
         (!is_bound && !self.loops.holds_irreducible_cycle(func, dom, self.id)).then_some(size)
@@ -66,20 +65,6 @@ impl<'a> Frame<'a> {
             func.attach(inst, AttachmentKind::ALIAS_SCOPE, MdId::NULL);
             func.attach(inst, AttachmentKind::NOALIAS, MdId::NULL);
         }
-    }
-}
-
-/// About how many machine instructions one stands for.
-pub(super) fn cost(func: &Func, inst: Inst) -> usize {
-    match func.op(inst) {
-        Opcode::Phi | Opcode::Br | Opcode::Freeze | Opcode::ExtractValue => 0,
-        Opcode::Trunc | Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr => 0,
-        Opcode::Gep => usize::from(func.operands(inst)[1..].iter().any(|index| !index.is_const())),
-        Opcode::Call if func.intrinsic(inst).is_hint() => 0,
-        Opcode::Call if func.intrinsic(inst).is_pure() => 1,
-        Opcode::Call | Opcode::Invoke => func.operands(inst).len(),
-        Opcode::Switch => func.cases(inst).len() + 1,
-        _ => 1,
     }
 }
 
@@ -114,31 +99,17 @@ pub(super) struct Iteration<'a> {
 /// Copies iterations of loops whose values leave through phis, folding as it goes. What cannot run is not copied.
 #[derive(Default)]
 pub(super) struct Copier {
-    /// By row, what stands for a value in the latest copy.
-    values: Vec<Value>,
+    pub values: Cloner,
     /// By block, its copy and the latest block to lead there.
     blocks: Vec<Option<(Block, Block)>>,
     /// Each edge that was copied, with the copy of its source.
     edges: Vec<([Block; 2], Block)>,
-    made: Vec<Inst>,
 }
 
 impl Copier {
-    #[inline]
-    pub fn map(&self, value: Value) -> Value {
-        value.row().and_then(|row| self.values.get(row)?.get()).unwrap_or(value)
-    }
-
-    /// `Value::NONE` lets the value stand for itself again.
-    pub fn set(&mut self, value: Value, copy: Value) {
-        let row = value.row().expect("a local value");
-        self.values.resize(self.values.len().max(row + 1), Value::NONE);
-        self.values[row] = copy;
-    }
-
     /// What the latest copy hands to the header's phis.
     pub fn outputs(&self, func: &Func, frame: Frame) -> Values {
-        frame.inputs(func, frame.latch).into_iter().map(|value| self.map(value)).collect()
+        frame.inputs(func, frame.latch).into_iter().map(|value| self.values.map(value)).collect()
     }
 
     /// Returns the copy of the latch, if the back edge can be taken.
@@ -146,7 +117,7 @@ impl Copier {
         self.blocks.resize(func.block_rows(), None);
         frame.blocks().iter().for_each(|block| self.blocks[block.index()] = None);
         self.blocks[frame.header.index()] = Some((iteration.start, frame.latch));
-        func.phis(frame.header).zip(iteration.inputs).for_each(|(phi, &input)| self.set(phi.into(), input));
+        func.phis(frame.header).zip(iteration.inputs).for_each(|(phi, &input)| self.values.set(phi.into(), input));
         let mut merges = SmallVec::<[Block; 8]>::new();
         for &block in frame.blocks() {
             let Some((copy, source)) = self.blocks[block.index()] else { continue };
@@ -155,17 +126,7 @@ impl Copier {
                 merges.extend(is_merge.then_some(block));
                 self.copy_phis(func, block, copy, Some(source).filter(|_| !is_merge));
             }
-            let (mut inst, end) = (func.first_non_phi(block), func.terminator(block));
-            loop {
-                if func.has_records() {
-                    func.copy_records(inst, copy, |value| self.map(value));
-                }
-                if inst == end {
-                    break;
-                }
-                self.copy_inst(func, inst, copy);
-                inst = func.next(inst).expect("a block ends in a terminator");
-            }
+            self.values.copy_body(func, block, copy);
             self.copy_terminator(func, frame, &iteration, block, copy);
         }
         let mut latch = None;
@@ -173,11 +134,11 @@ impl Copier {
             if to == frame.header {
                 latch = Some(copy);
             } else if !frame.contains(to) {
-                copy_incoming(func, to, from, copy, |value| self.map(value));
+                copy_incoming(func, to, from, copy, |value| self.values.map(value));
             } else if merges.contains(&to) {
                 for phi in func.phis(to).collect::<SmallVec<[Inst; 8]>>() {
-                    let value = self.map(func.incoming_from(phi, from).expect("an entry for the edge"));
-                    func.add_incoming(self.map(phi.into()).as_inst().expect("a copied phi"), value, copy);
+                    let value = self.values.map(func.incoming_from(phi, from).expect("an entry for the edge"));
+                    func.add_incoming(self.values.map(phi.into()).as_inst().expect("a copied phi"), value, copy);
                 }
             }
         }
@@ -187,31 +148,15 @@ impl Copier {
     fn copy_phis(&mut self, func: &mut Func, block: Block, copy: Block, sole_source: Option<Block>) {
         for phi in func.phis(block).collect::<SmallVec<[Inst; 8]>>() {
             let (passed, ty) = (sole_source.and_then(|from| func.incoming_from(phi, from)), func.head(phi).ty);
-            self.set(phi.into(), passed.map_or_else(|| func.add_phi(copy, ty).into(), |value| self.map(value)));
+            self.values
+                .set(phi.into(), passed.map_or_else(|| func.add_phi(copy, ty).into(), |value| self.values.map(value)));
         }
-    }
-
-    fn copy_inst(&mut self, func: &mut Func, inst: Inst, block: Block) {
-        let (head, operands): (_, Values) =
-            (func.head(inst), func.operands(inst).iter().map(|&v| self.map(v)).collect());
-        let folded = match head.op {
-            // Looking further could come to a phi that has yet to get its entries.
-            _ if !operands.iter().all(|operand| operand.is_const()) => None,
-            Opcode::Load if head.is_simple_access() => load_constant(func, operands[0], head.ty),
-            _ => simplify(func, head, &operands),
-        };
-        let value = folded.unwrap_or_else(|| {
-            let copy = func.duplicate(inst, |operand| self.map(operand));
-            func.place_at_end(copy, block);
-            self.made.push(copy);
-            copy.into()
-        });
-        self.set(inst.into(), value);
     }
 
     fn copy_terminator(&mut self, func: &mut Func, frame: Frame, iteration: &Iteration, block: Block, copy: Block) {
         let end = func.terminator(block);
-        let tested = func.operands(end).first().map(|&tested| self.map(tested)).filter(|&v| func.as_int(v).is_some());
+        let tested =
+            func.operands(end).first().map(|&tested| self.values.map(tested)).filter(|&v| func.as_int(v).is_some());
         let decided = iteration.decided.iter().find(|&&(from, _)| from == block).map(|&(_, to)| to);
         let decided = decided.or_else(|| match (func.op(end), tested?) {
             (Opcode::CondBr, truth) => Some(func.target(end, if truth == Value::TRUE { 1 } else { 2 })),
@@ -223,7 +168,7 @@ impl Copier {
         let mut operands = decided.map_or_else(|| Values::from_slice(func.operands(end)), |to| [to.value()][..].into());
         for operand in &mut operands {
             let Some(to) = operand.as_block() else {
-                *operand = self.map(*operand);
+                *operand = self.values.map(*operand);
                 continue;
             };
             self.edges.push(([block, to], copy));
@@ -246,12 +191,7 @@ impl Copier {
         if block == frame.latch {
             func.attach(last, AttachmentKind::LOOP, MdId::NULL);
         }
-        self.set(end.into(), last.into());
-    }
-
-    /// Erases the copies that nothing came to use, such as the tests of exits that were decided.
-    pub fn sweep(&mut self, func: &mut Func) {
-        self.made.drain(..).rev().for_each(|inst| erase_if_dead(func, inst.into()));
+        self.values.set(end.into(), last.into());
     }
 }
 

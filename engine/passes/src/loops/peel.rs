@@ -143,5 +143,5 @@ fn peel(func: &mut Func, copier: &mut Copier, frame: Frame, gains: &[Gain]) {
             Gain::Decides(test, truth) => func.replace(test, Value::bool(truth)),
         }
     }
-    copier.sweep(func);
+    copier.values.sweep(func);
 }

@@ -2,18 +2,19 @@
 //! the loop is entered, and each iteration takes one branch.
 
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{AttachmentKind, AttrKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, RecordId, Use, Value};
+use irmill_ir::{
+    AttachmentKind, AttrKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, RecordId, TypeId, Use, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::form::canonical_loops;
 use crate::Context;
 use crate::edit::cfg::{copy_incoming, keep_only_edge, move_tail};
-use crate::edit::{SsaBuilder, erase_if_dead};
+use crate::edit::{Cloner, Folding, SsaBuilder, copy_size};
 use crate::ipo::inline::give_up_scopes;
-use crate::simplify::simplify;
 
-/// The most instructions in a header that is copied. A call counts once more for each argument.
+/// The size of the largest header that is copied.
 const MAX_HEADER_SIZE: usize = 16;
 /// The most blocks in a loop that is rotated though its body always makes a call.
 const MAX_SIMPLE_BLOCKS: usize = 3;
@@ -33,7 +34,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
         dom: &dom,
         loops: &loops,
         ssa: SsaBuilder::default(),
-        copies: FxHashMap::default(),
+        copies: Cloner::new(Folding::Any),
         records: records_of_header_values(func, &loops),
     };
     for id in loops.all() {
@@ -123,18 +124,8 @@ fn scope_declarations(func: &Func, block: Block) -> impl Iterator<Item = Inst> {
 }
 
 fn is_worth_copying(func: &Func, header: Block) -> bool {
-    let mut size = 0;
-    !func.has_attr(AttrKind::MinSize)
-        && func.insts(header).all(|inst| {
-            size += match func.op(inst) {
-                Opcode::Phi => 0,
-                Opcode::Call if func.intrinsic(inst).is_hint() => 0,
-                Opcode::Call => func.operands(inst).len(),
-                _ => 1,
-            };
-
-            size <= MAX_HEADER_SIZE && func.is_duplicable(inst) && func.op(inst) != Opcode::Alloca
-        })
+    let add = |size: usize, inst| Some(size + copy_size(func, inst)?).filter(|&size| size <= MAX_HEADER_SIZE);
+    !func.has_attr(AttrKind::MinSize) && func.insts(header).try_fold(0, add).is_some()
 }
 
 /// For each value of a header, the debug records in other blocks that name it.
@@ -161,7 +152,7 @@ struct Rotator<'a> {
     loops: &'a Loops,
     ssa: SsaBuilder,
     /// Each value of the header, as it is in the preheader.
-    copies: FxHashMap<Value, Value>,
+    copies: Cloner,
     records: Records,
 }
 
@@ -170,7 +161,7 @@ impl Rotator<'_> {
         let Shape { preheader, header, body, exit, latch, .. } = shape;
         let guard = self.copy_header(func, shape);
         for successor in [body, exit] {
-            copy_incoming(func, successor, header, preheader, |value| self.copy_of(value));
+            copy_incoming(func, successor, header, preheader, |value| self.copies.map(value));
         }
         func.remove_incoming_edge(header, preheader);
         let (condition, targets) = func.branch(preheader).expect("a copy of the header's branch");
@@ -179,8 +170,7 @@ impl Rotator<'_> {
         }
         func.attach(guard, AttachmentKind::LOOP, MdId::NULL);
 
-        let values: SmallVec<[Inst; 16]> =
-            func.insts(header).filter(|inst| self.copies.contains_key(&inst.value())).collect();
+        let values: SmallVec<[Inst; 16]> = func.insts(header).collect();
         for &inst in &values {
             self.repair(func, shape, inst);
         }
@@ -188,9 +178,7 @@ impl Rotator<'_> {
             let next = func.operand(phi, 0);
             func.replace(phi, next);
         }
-        for &inst in values.iter().rev() {
-            erase_if_dead(func, self.copy_of(inst.into()));
-        }
+        self.copies.sweep(func);
         let jump = func.terminator(latch);
         if self.loops.innermost(latch) == Some(shape.id) {
             move_hints(func, jump, func.terminator(header));
@@ -202,23 +190,17 @@ impl Rotator<'_> {
         }
     }
 
-    fn copy_of(&self, value: Value) -> Value {
-        self.copies.get(&value).copied().unwrap_or(value)
-    }
-
     /// Ends the preheader with the header's first run, and returns the new branch.
     fn copy_header(&mut self, func: &mut Func, Shape { id, preheader, header, .. }: Shape) -> Inst {
-        self.copies.clear();
+        self.copies.forget();
         let jump = func.terminator(preheader);
         func.erase(jump);
         for inst in func.insts(header).collect::<SmallVec<[Inst; 24]>>() {
             if func.op(inst) == Opcode::Phi {
-                self.copies.insert(inst.into(), func.incoming_from(inst, preheader).expect("an entry for the edge"));
+                self.copies.set(inst.into(), func.incoming_from(inst, preheader).expect("an entry for the edge"));
                 continue;
             }
-            if func.has_records() {
-                func.copy_records(inst, preheader, |value| self.copy_of(value));
-            }
+            self.copies.copy_records(func, inst, preheader);
             let head = func.head(inst);
             if head.op.is_pure()
                 && func.operands(inst).iter().all(|&operand| self.loops.is_invariant(func, id, operand))
@@ -226,23 +208,18 @@ impl Rotator<'_> {
                 func.place_at_end(inst, preheader);
                 continue;
             }
-            let operands: SmallVec<[Value; 4]> =
-                func.operands(inst).iter().map(|&operand| self.copy_of(operand)).collect();
-            let folded = (head.op.is_pure() || func.intrinsic(inst).is_pure()).then(|| simplify(func, head, &operands));
-            let copy = folded.flatten().unwrap_or_else(|| {
-                let copy = func.duplicate(inst, |operand| self.copy_of(operand));
-                func.place_at_end(copy, preheader);
-                copy.into()
-            });
-            self.copies.insert(inst.into(), copy);
+            self.copies.copy_inst(func, inst, preheader);
         }
         func.terminator(preheader)
     }
 
     /// Makes the users outside the header take a value from the header or from its copy, whichever ran last.
     fn repair(&mut self, func: &mut Func, Shape { preheader, header, body, exit, .. }: Shape, inst: Inst) {
+        if func.ty(inst) == TypeId::VOID {
+            return;
+        }
         let slots: SmallVec<[Use; 8]> = func.uses(inst.into()).filter(|&slot| func.use_block(slot) != header).collect();
-        let copy = self.copy_of(inst.into());
+        let copy = self.copies.map(inst.into());
         self.ssa.start(func, func.ty(inst));
         self.ssa.define(header, inst.into());
         self.ssa.define(preheader, copy);

@@ -44,7 +44,7 @@ pub fn split_loops(func: &mut Func, cx: &mut Context) {
             cx.remark(func, &loops, frame.id, Ok(counter));
             split(func, &mut copier, frame, counts);
             settled.into_iter().for_each(|(phi, induction)| func.replace_uses(phi.into(), induction));
-            copier.sweep(func);
+            copier.values.sweep(func);
         }
     }
 }
@@ -156,7 +156,7 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, [point, count]: [Va
     let own_phis: Values = func.phis(header).map(Inst::value).collect();
     add_entries(func, &own_phis, &outputs, after);
     func.remove_incoming_edge(header, preheader);
-    copy_incoming(func, exit, latch, after, |value| copier.map(value));
+    copy_incoming(func, exit, latch, after, |value| copier.values.map(value));
     let counter = phis[phis.len() - 1];
     outputs.push(Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, counter, 1));
     add_entries(func, &phis, &outputs, bottom);

@@ -9,13 +9,13 @@ use irmill_ir::{Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis, cost, pick_disjoint};
+use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use super::hints::{number, rewrite_hints};
 use super::simulate::count_back_edges;
 use crate::Context;
 use crate::edit::cfg::{copy_incoming, remove_block, remove_unreachable};
-use crate::edit::{Builder, SsaBuilder};
+use crate::edit::{Builder, SsaBuilder, code_size};
 use crate::induction::Expander;
 
 /// The most code that a loop may become when it is unrolled fully: by default, with `O3`, and if a hint asks for it.
@@ -99,7 +99,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
                 }
                 Plan::Full { .. } => {}
             }
-            copier.sweep(func);
+            copier.values.sweep(func);
         }
         if func.cfg_epoch() != before {
             let dom = cx.dom(func);
@@ -237,7 +237,7 @@ fn size_after_folding(func: &Func, frame: Frame) -> usize {
         if folds {
             constants.insert(inst.value());
         } else if !is_offset {
-            size += cost(func, inst);
+            size += code_size(func, inst);
         }
     }
     size
@@ -297,7 +297,7 @@ fn add_unrolled_loop(func: &mut Func, copier: &mut Copier, frame: Frame, factor:
     });
     let own_phis: Values = func.phis(header).map(Inst::value).collect();
     add_entries(func, &own_phis, &inputs, after);
-    copy_incoming(func, exit, latch, after, |value| copier.map(value));
+    copy_incoming(func, exit, latch, after, |value| copier.values.map(value));
     let left = Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, phis[phis.len() - 1], !spare);
     inputs.push(left);
     add_entries(func, &phis, &inputs, start);

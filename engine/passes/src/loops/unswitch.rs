@@ -166,7 +166,7 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, test: Inst) {
     for case in cases {
         let start = func.add_block_before(frame.header);
         let phis = add_header_phis(func, &frame.inputs(func, preheader), start, preheader);
-        copier.set(tested, case);
+        copier.values.set(tested, case);
         if let Some(latch) = copier.copy(func, frame, Iteration { start, inputs: &phis, next: start, decided: &[] }) {
             add_entries(func, &phis, &copier.outputs(func, frame), latch);
             if frame.loops.innermost(frame.latch) == Some(frame.id) {
@@ -175,7 +175,7 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, test: Inst) {
         }
         ways.extend([case, start.into()]);
     }
-    copier.set(tested, Value::NONE);
+    copier.values.set(tested, Value::NONE);
     // The loop may never have come to test it.
     let entry = func.terminator(preheader);
     let frozen = Builder::new(func, entry).freeze(tested);
@@ -191,5 +191,5 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, test: Inst) {
         ways.insert_from_slice(0, &[frozen, frame.header.into()]);
         func.redefine(entry, Head::new(Opcode::Switch, TypeId::VOID), &ways);
     }
-    copier.sweep(func);
+    copier.values.sweep(func);
 }

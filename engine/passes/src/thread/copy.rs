@@ -1,12 +1,11 @@
 //! Copies a path for some of the edges into it, and repairs SSA.
 
 use irmill_ir::{AttachmentKind, Block, Func, Inst, MdId, Use, Value};
-use rustc_hash::FxHashMap;
+
 use smallvec::SmallVec;
 
 use crate::edit::cfg::{copy_incoming, has_movable_edges};
-use crate::edit::{SsaBuilder, erase_if_dead};
-use crate::simplify::simplify;
+use crate::edit::{Cloner, Folding, SsaBuilder, erase_if_dead};
 
 /// Whether the path's edges, and the one from its end to `target`, are still there after earlier copies.
 pub(super) fn is_intact(func: &Func, path: &[Block], target: Block) -> bool {
@@ -23,15 +22,14 @@ pub(super) struct Copier<'a> {
     ssa: &'a mut SsaBuilder,
     /// How many more instructions may be made.
     allowance: &'a mut usize,
-    /// What stands for each of the path's instructions in the copy so far.
-    copies: FxHashMap<Inst, Value>,
-    /// The same in order, with the block of the copy.
-    copied: Vec<(Inst, Block)>,
+    cloner: Cloner,
+    /// Each block of the path, with its copy.
+    copied: Vec<(Block, Block)>,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(ssa: &'a mut SsaBuilder, allowance: &'a mut usize) -> Self {
-        Self { ssa, allowance, copies: FxHashMap::default(), copied: Vec::new() }
+        Self { ssa, allowance, cloner: Cloner::new(Folding::ToConstants), copied: Vec::new() }
     }
 
     /// Gives the name of the counter for what came of it.
@@ -50,19 +48,19 @@ impl<'a> Copier<'a> {
             return "branches decided";
         }
         let rows = func.rows();
-        self.copies.clear();
+        self.cloner.forget();
         self.copied.clear();
         self.copy_path(func, &sources, path, target);
         self.repair_ssa(func);
-        for &(original, _) in self.copied.iter().rev() {
-            erase_if_dead(func, self.copies[&original]);
+        self.cloner.sweep(func);
+        for &(_, copy) in &self.copied {
+            func.phis(copy)
+                .collect::<SmallVec<[Inst; 8]>>()
+                .into_iter()
+                .for_each(|phi| erase_if_dead(func, phi.into()));
         }
         *self.allowance = self.allowance.saturating_sub(func.rows() - rows);
         "paths threaded"
-    }
-
-    fn map(&self, value: Value) -> Value {
-        value.as_inst().and_then(|inst| self.copies.get(&inst).copied()).unwrap_or(value)
     }
 
     fn copy_path(&mut self, func: &mut Func, sources: &[Block], path: &[Block], target: Block) {
@@ -70,30 +68,26 @@ impl<'a> Copier<'a> {
         self.enter(func, sources, path[0], copy);
         for (position, &block) in path.iter().enumerate() {
             let end = func.terminator(block);
-            let mut inst = func.first_non_phi(block);
-            while inst != end {
-                self.copy_inst(func, inst, copy);
-                inst = func.next(inst).expect("a block ends in a terminator");
-            }
-            func.copy_records(end, copy, |value| self.map(value));
+            self.cloner.copy_body(func, block, copy);
+            self.copied.push((block, copy));
             let Some(&next) = path.get(position + 1) else {
                 let jump = func.append_jump(copy, target);
                 func.notes_mut(jump).location = func.notes(end).location;
-                return copy_incoming(func, target, block, copy, |value| self.map(value));
+                return copy_incoming(func, target, block, copy, |value| self.cloner.map(value));
             };
             // Edges off the path lead to the originals.
             let following = func.add_block_after(copy);
-            let branch =
-                func.duplicate(end, |value| if value == next.value() { following.into() } else { self.map(value) });
+            let branch = func
+                .duplicate(end, |value| if value == next.value() { following.into() } else { self.cloner.map(value) });
             func.place_at_end(branch, copy);
             // The copy need not close the loop that the original does.
             func.attach(branch, AttachmentKind::LOOP, MdId::NULL);
             for side in func.successors(copy).filter(|&side| side != following).collect::<SmallVec<[Block; 4]>>() {
-                copy_incoming(func, side, block, copy, |value| self.map(value));
+                copy_incoming(func, side, block, copy, |value| self.cloner.map(value));
             }
             let edges = func.predecessor_count(following);
             self.copy_phis(func, next, following, |copier, func, phi| {
-                let value = copier.map(func.incoming_from(phi, block).expect("an entry for the edge"));
+                let value = copier.cloner.map(func.incoming_from(phi, block).expect("an entry for the edge"));
                 SmallVec::from_elem((value, copy), edges)
             });
             copy = following;
@@ -133,31 +127,15 @@ impl<'a> Copier<'a> {
                     merged.into()
                 }
             };
-            self.note(phi, value, copy);
+            self.cloner.set(phi.into(), value);
         }
-    }
-
-    fn copy_inst(&mut self, func: &mut Func, inst: Inst, block: Block) {
-        func.copy_records(inst, block, |value| self.map(value));
-        let operands: SmallVec<[Value; 8]> = func.operands(inst).iter().map(|&operand| self.map(operand)).collect();
-        let head = func.head(inst);
-        let value = simplify(func, head, &operands).filter(|folded| folded.is_const()).unwrap_or_else(|| {
-            let copy = func.duplicate(inst, |operand| self.map(operand));
-            func.place_at_end(copy, block);
-            copy.into()
-        });
-        self.note(inst, value, block);
-    }
-
-    fn note(&mut self, original: Inst, value: Value, block: Block) {
-        self.copies.insert(original, value);
-        self.copied.push((original, block));
     }
 
     /// Each copied value has two definitions now. Uses that are not right behind the original get whichever reaches them.
     fn repair_ssa(&mut self, func: &mut Func) {
-        for &(original, copy_block) in &self.copied {
-            let home = func.block_of(original);
+        // The repair adds phis, which are no originals.
+        let of_block = |&(home, copy): &(Block, Block)| func.insts(home).map(move |original| (original, home, copy));
+        for (original, home, copy_block) in self.copied.iter().flat_map(of_block).collect::<SmallVec<[_; 16]>>() {
             let outside: SmallVec<[Use; 8]> =
                 func.uses(original.into()).filter(|&slot| func.use_block(slot) != home).collect();
             if outside.is_empty() {
@@ -165,7 +143,7 @@ impl<'a> Copier<'a> {
             }
             self.ssa.start(func, func.head(original).ty);
             self.ssa.define(home, original.into());
-            self.ssa.define(copy_block, self.copies[&original]);
+            self.ssa.define(copy_block, self.cloner.map(original.into()));
             outside.into_iter().for_each(|slot| self.ssa.rewrite_use(func, slot));
         }
     }

@@ -10,9 +10,10 @@ use smallvec::SmallVec;
 
 use crate::Context;
 use crate::edit::cfg::{distinct_predecessors, has_movable_edges};
+use crate::edit::copy_size;
 
 /// How many instructions a copy may hold: for speed, for size, and to take a state machine straight to its next state.
-const SPEED_LIMIT: u32 = 6;
+const SPEED_LIMIT: u32 = 5;
 const SIZE_LIMIT: u32 = 1;
 const MACHINE_LIMIT: u32 = 24;
 const UNLIKELY: f32 = 0.001;
@@ -242,17 +243,12 @@ impl<'a> Search<'a> {
         for inst in func.insts(block).filter(|&inst| inst != end) {
             let feeds_test =
                 |inst: Inst| is_last && func.op(inst).is_pure() && func.sole_user(inst.into()) == Some(end);
-            cost += match func.op(inst) {
-                Opcode::Phi => 0,
-                Opcode::Alloca => return None,
-                // The copy of a scope's declaration runs instead of it, unless the path is a loop's next iteration.
-                _ if func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl && self.is_machine(last) => return None,
-                _ if func.intrinsic(inst).is_hint() => 0,
-                _ if !func.is_duplicable(inst) => return None,
-                _ if feeds_test(inst) => 0,
-                Opcode::Call if func.intrinsic(inst) == Intrinsic::None => 3,
-                _ => 1,
-            };
+            // The copy of a scope's declaration runs instead of it, unless the path is a loop's next iteration.
+            if func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl && self.is_machine(last) {
+                return None;
+            }
+            let size = copy_size(func, inst)? as u32;
+            cost += if feeds_test(inst) { 0 } else { size };
             if cost > limit {
                 return None;
             }

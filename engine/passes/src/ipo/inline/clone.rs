@@ -243,7 +243,7 @@ impl<'c> Cloner<'c, '_, '_> {
         if body.incoming(phi).any(|(_, from)| dom.position(from) >= dom.position(body.block_of(phi))) {
             // Folding must draw nothing from a phi that lacks entries, so for now it is a value of unknown origin.
             self.open_phis.push(phi);
-            return self.emit(phi, Head::new(Opcode::VaArg, body.head(phi).ty), &[]).into();
+            return self.emit(phi, Head::unknown(body.head(phi).ty), &[]).into();
         }
         let entries = self.entries(phi);
         match entries.iter().step_by(2).all(|&value| value == entries[0]) {

@@ -62,3 +62,14 @@ KERNEL(costly_terms_in_order, FLOATS, float, float) {
   a[0] = total;
   return 0;
 }
+
+KERNEL(greatest_rise, INTS, int, int) {
+  int least = b[0], rise = 0;
+  EACH(i) {
+    if (b[i] < least) least = b[i];
+    if (b[i] - least > rise) rise = b[i] - least;
+  }
+  return rise;
+}
+
+KERNEL(last_has_no_neighbour, BITS, u32, u32) { EACH(i) a[i] = b[i] + (i == n - 1 ? 0 : b[i + 1]); return 0; }

@@ -12,3 +12,5 @@ KERNEL(word_dot, BITS, u32, int16_t) { u32 total = 0; EACH(i) total += b[i] * c[
 KERNEL(fixed_point_scale, BITS, int16_t, int16_t) { EACH(i) a[i] = b[i] * 23170 >> 15; return 0; }
 
 KERNEL(hex_digits, BITS, u8, u8) { EACH(i) a[i] = "0123456789abcdef"[b[i] >> 4]; return 0; }
+KERNEL(byte_sum, BITS, u8, u8) { u64 total = 0; EACH(i) total += b[i]; return total; }
+KERNEL(repeating_key, BITS, u8, u8) { EACH(i) a[i] = b[i] ^ c[i % 4]; return 0; }

@@ -24,8 +24,7 @@ const PRUNE: &str = "elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromo
 const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg<if-loops>,instcombine<if-loops>";
 const LOOPS: &str = "loop-rotate,licm";
 /// Checks are proved while a loop's test still dominates its body.
-const LOOPS_FIRST: &str =
-    "heap-elision,constraint-elimination<loops>,loop-rotate,licm,constraint-elimination<latches>,loop-peel";
+const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loops>,loop-rotate,licm,constraint-elimination<latches>,loop-peel";
 const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,simplifycfg<if-reshaped>,\
     loop-rotate<if-reshaped>,licm<if-reshaped>";
 const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";

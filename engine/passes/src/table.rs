@@ -101,6 +101,7 @@ pub static PASSES: &[Pass] = &[
     loop_pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3", "forced-only"]),
     loop_pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["O2", "O3", "forced-only"]),
     loop_pass("loop-unroll-and-jam", crate::vectorize::jam_loops, "Runs four iterations of an outer loop side by side"),
+    loop_pass("loop-flatten", crate::loops::flatten::flatten_loops, "Makes one loop of a filter and the loop that it feeds"),
     loop_pass("loop-interchange", crate::vectorize::interchange_loops, "Turns nests that go down columns inside out"),
     loop_pass("loop-distribute", crate::vectorize::distribute_loops, "Gives the part of a loop that vectors can do a loop of its own"),
     loop_pass("loop-split", crate::loops::split::split_loops, "Cuts a loop's range where its dependences change"),

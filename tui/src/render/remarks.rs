@@ -12,13 +12,14 @@ fn quoted(text: &str) -> String {
 }
 
 /// Those that make remarks. The first two go by the kind of their candidates.
-pub const PASSES: [&str; 7] = [
+pub const PASSES: [&str; 8] = [
     "loop-vectorize",
     "slp-vectorizer",
     "loop-interchange",
     "loop-unroll-and-jam",
     "loop-distribute",
     "loop-split",
+    "loop-flatten",
     "loop-load-elim",
 ];
 

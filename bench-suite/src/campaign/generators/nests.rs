@@ -29,8 +29,8 @@ pub fn program(rng: &mut Rng, number: u64) -> String {
     format!(
         "struct View{number} {{ {ty} *a, *b; long n; uint64_t hits; }};
 NOINLINE void kernel{number}({ty} *a, {ty} *b, {ty} *c, struct View{number} *v, uint8_t *limit, int n, int m, int w, int step) {{
-{wide} s = 1, t = 2, u = 3;\nint best = 0, last = 5, k = 0;\n{ty} *top = b;\n{body}\
-{wide} results[6] = {{s, t, u, last + k, best, *top}};\nmix_bytes(results, sizeof results);\n}}
+{wide} s = 1, t = 2, u = 3;\nint best = 0, last = 5, k = 0;\n{ty} *top = b, *out = a;\nint8_t low = 9;\nT bytes = 0;\n{body}\
+{wide} results[6] = {{s, t, u, last + k + (out - a), best + (uint8_t)low + bytes, *top}};\nmix_bytes(results, sizeof results);\n}}
 static OPAQUE void run{number}(void) {{
 {ty} *room = malloc(ROOM * sizeof *room), *a = room + REACH, *b, *c;
 uint32_t seed = next();
@@ -95,12 +95,29 @@ impl Writer<'_> {
             _ => format!("int i = 0; i < ({bound}); i++"),
         };
         let stride = self.pick(&["1", "1", "1", "1", "1", "1", "1", "-1", "2", "3", "step", "step"]);
-        let body = match self.rng.u8(..10) {
+        let body = match self.rng.u8(..14) {
+            2 => return self.chunks(),
+            3 => return self.filter(),
             0 => self.unrolled(),
             1 => self.heavy_recurrence(),
             _ => several(self.pick(&[1, 1, 2, 2, 3]), || self.statement(Level::Single(stride))),
         };
         format!("for ({head}) {{\n{body}}}\n")
+    }
+
+    /// Pieces of a few elements, of which the last may be shorter.
+    fn chunks(&mut self) -> String {
+        let size = self.rng.u8(1..5);
+        let statement = self.statement(Level::Single("1"));
+        format!("for (long left = n, i = 0, at = 0; left; i++) {{
+long size = MIN((unsigned long)left, {size});\nc[i] = b[at] + (size > 1 ? b[at + 1] : 7);\n{}at += size, left -= size;\n}}\n", if self.rng.bool() { "" } else { &statement })
+    }
+
+    /// An inner loop that skips elements.
+    fn filter(&mut self) -> String {
+        let statement = self.statement(Level::Single("1"));
+        format!("{{\nint at = 0, i;\nouter:\nt = t;\nfor (;;) {{\nif (at == n) goto done;\ni = at++;\nif (b[i] < b[i + 1]) break;\n}}
+do {{\n{statement}}} while (0);\ngoto outer;\ndone:;\n}}\n")
     }
 
     /// Like statements for neighbouring elements.
@@ -214,7 +231,7 @@ impl Writer<'_> {
         if level == Level::Inner && !self.columns_first && self.rng.u8(..3) == 0 {
             return format!("{}[j] += {value};\n", self.arrays[0]);
         }
-        let line = match self.rng.u8(..if matches!(level, Level::Single(_)) { 22 } else { 9 }) {
+        let line = match self.rng.u8(..if matches!(level, Level::Single(_)) { 34 } else { 9 }) {
             0..=2 | 9 | 10 => format!("{place} = {value};"),
             3 | 4 => format!("{place} += {value};"),
             5 | 6 => format!("s += {value};"),
@@ -233,6 +250,20 @@ impl Writer<'_> {
             18 => format!("u = MAX(u, {other});"),
             19 => format!("k += {test};"),
             20 => format!("a[i] = a[i - {}] / 2 + {other};", self.pick(&[1, 2, 4, 4, 8, 16, 32])),
+            21 => format!("if ({test}) {}[{}] = {other};", self.pick(&["a", "b", "c"]), self.pick(&["k++", "++k"])),
+            22 => format!("if ({test}) *out++ = {value};"),
+            23 => format!("u = {}(u, {other}); {place} = u;", self.pick(&["MIN", "MAX"])),
+            24 => format!("if ({test} && {other} {order} u) u = {other}, last = i;"),
+            25 => format!("{place} = {other} + b[i {}];", self.pick(&["/ 2", ">> 3", "/ 64", "% 4", "& 63", "& 1"])),
+            26 => format!("{place} = i {} n - 1 ? {other} : {value};", self.pick(&["==", "!=", "<"])),
+            27 => format!("bytes += (uint8_t)MIN({other}, 200);"),
+            28 if !self.is_float => format!("s += __builtin_abs((uint8_t){other} - (uint8_t){});", self.load(level)),
+            29 if !self.is_float => format!("s += (int16_t){other} * (int16_t){};", self.load(level)),
+            30 if !self.is_float => {
+                format!("if (__builtin_abs((int8_t){other}) {order} __builtin_abs(low)) low = {other}, last = i;")
+            }
+            31 => format!("{place} = (long)i & 2 ? {other} : ({})((float)(long)i / 2);", self.wide),
+            32 => format!("{{ int d = {other} < 9; s += d; if ({test}) s += 1; }}"),
             _ => format!("if ({other} == 7) break;"),
         };
         line + "\n"

@@ -72,7 +72,16 @@ impl Induction<'_, '_> {
             self.widen_compares(func, narrow, counterpart, wide);
         }
         let inside = if inside == next { wide_next } else { inside };
-        let head = Head::new(Opcode::Trunc, func.ty(phi)).with_flags(if signed { Flags::NSW } else { Flags::NUW });
+        let [own, other] =
+            [signed, !signed].map(|signed| self.evolution.extended(func, phi.into(), signed, width, header));
+        let flags = if own == other {
+            Flags::NSW | Flags::NUW
+        } else if signed {
+            Flags::NSW
+        } else {
+            Flags::NUW
+        };
+        let head = Head::new(Opcode::Trunc, func.ty(phi)).with_flags(flags);
         let narrow = func.insert(inside, head, &[wide_phi.into()]);
         self.replace(func, phi, narrow.into());
         self.cx.count("widened");

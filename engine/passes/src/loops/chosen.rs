@@ -7,7 +7,8 @@
 use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::evolution::{Evolution, entry_and_next};
 use irmill_analysis::loops::Loop;
-use irmill_ir::{Flags, Func, Head, Inst, Opcode, Value};
+use irmill_analysis::pointers::base_and_offset;
+use irmill_ir::{Block, Flags, Func, Head, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::edit::Builder;
@@ -23,7 +24,7 @@ struct Choice {
 }
 
 /// The selects that give a header phi either its own value or a new one, each with the phi.
-pub(super) fn choices<'f>(func: &'f Func, header: irmill_ir::Block) -> impl Iterator<Item = [Inst; 2]> + 'f {
+pub(super) fn choices<'f>(func: &'f Func, header: Block) -> impl Iterator<Item = [Inst; 2]> + 'f {
     func.phis(header).filter_map(|phi| {
         let mut selects = func.incoming(phi).filter_map(|(value, _)| func.def(value, Opcode::Select));
         Some([selects.find(|&select| func.operands(select)[1..].contains(&phi.value()))?, phi])
@@ -74,8 +75,51 @@ pub(super) fn carry_chosen(
             func.add_incoming(kept, first.into(), preheader);
             func.add_incoming(kept, chosen.into(), latch);
             replaced.push((load, kept.into()));
+            carry_key(func, [preheader, latch], [load, twin], [kept, chosen], first.into(), replaced);
+        }
+        if next == select.into()
+            && let Some(new) = choice.new.as_inst()
+        {
+            carry_key(func, [preheader, latch], [phi, new], [phi, select], start, replaced);
         }
     }
+    Some(())
+}
+
+/// Where the choice compares the magnitudes of the best value and the new one, carries the best one's too. `kept` is the
+/// phi that has that value, and starts with `first`.
+fn carry_key(
+    func: &mut Func,
+    [preheader, latch]: [Block; 2],
+    [best, new]: [Inst; 2],
+    [kept, select]: [Inst; 2],
+    first: Value,
+    replaced: &mut Vec<(Inst, Value)>,
+) -> Option<()> {
+    let [condition, if_true, if_false] = func.leading(select);
+    let sides: [Value; 2] = func.leading(condition.as_inst().filter(|&compare| func.op(compare).is_compare())?);
+    let key_of = |value: Inst| {
+        let is_key = |&call: &Inst| {
+            matches!(func.intrinsic(call), Intrinsic::Fabs | Intrinsic::Abs) && func.operand(call, 1) == value.into()
+        };
+        sides.into_iter().filter_map(Value::as_inst).find(is_key)
+    };
+    let (ours, theirs) = key_of(best).zip(key_of(new))?;
+    let (head, mut operands) = (func.head(ours), func.copy_operands(ours));
+    if head.flags != func.flags(theirs)
+        || operands[2..] != func.operands(theirs)[2..]
+        || replaced.iter().any(|&(done, _)| done == ours)
+    {
+        return None;
+    }
+    operands[1] = first;
+    let (end, header) = (func.terminator(preheader), func.block_of(kept));
+    let (first, key) = (func.insert(end, head, &operands), func.add_phi(header, head.ty));
+    let [if_true, if_false] = [if_true, if_false].map(|arm| if arm == kept.into() { key } else { theirs }.value());
+    let chosen = func.insert(select, Head::new(Opcode::Select, head.ty), &[condition, if_true, if_false]);
+    func.add_incoming(key, first.into(), preheader);
+    func.add_incoming(key, chosen.into(), latch);
+    replaced.push((ours, key.into()));
     Some(())
 }
 
@@ -84,9 +128,11 @@ impl Choice {
     fn mirrors(&self, func: &Func, evolution: &mut Evolution, [ours, theirs]: [Value; 2], depth: u32) -> bool {
         let is_equal =
             |evolution: &mut Evolution, expr: Option<_>| expr.is_some() && expr == evolution.of(func, theirs);
-        if ours == self.phi.into() {
-            let new = evolution.of(func, self.new);
-            return theirs == self.new || is_equal(evolution, new);
+        if let (base, offset) = base_and_offset(func, ours)
+            && base == self.phi.into()
+        {
+            let new = evolution.of(func, self.new).map(|new| evolution.add_int(new, offset.into()));
+            return offset == 0 && theirs == self.new || is_equal(evolution, new);
         }
         let Some(inst) = ours.as_inst().filter(|_| !evolution.loops().is_invariant(func, self.id, ours)) else {
             return ours == theirs;

@@ -12,7 +12,7 @@ use irmill_ir::{Block, Func, Inst, Opcode, Value};
 use super::chosen::{carry_chosen, choices};
 use super::form::canonical_loops;
 use crate::Context;
-use crate::edit::{Builder, erase_with_operands};
+use crate::edit::{Builder, erase_if_dead};
 use crate::induction::Expander;
 
 /// A loop with more loads and stores is left alone.
@@ -36,7 +36,7 @@ pub fn forward_stores(func: &mut Func, cx: &mut Context) {
     }
     cx.count_many("loads forwarded", replaced.len());
     replaced.iter().for_each(|&(load, phi)| func.replace_uses(load.into(), phi));
-    replaced.into_iter().for_each(|(load, _)| erase_with_operands(func, load));
+    replaced.into_iter().for_each(|(load, _)| erase_if_dead(func, load.into()));
 }
 
 struct Access {

@@ -4,6 +4,7 @@
 mod chosen;
 mod copy;
 pub mod deletion;
+pub mod flatten;
 pub mod form;
 pub mod forward;
 pub mod hints;

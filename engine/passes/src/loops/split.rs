@@ -2,7 +2,7 @@
 
 use irmill_analysis::dependence::{FAR, Subscript, may_meet};
 use irmill_analysis::evolution::{Evolution, Expr, Recurrence, entry_and_next};
-use irmill_ir::{Flags, Func, Inst, Int, Intrinsic, Opcode, Predicate, Value};
+use irmill_ir::{AttachmentKind, DomTree, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
 
 use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis};
 use super::form::{canonical_loops, close_loop};
@@ -12,7 +12,7 @@ use crate::Context;
 use crate::edit::cfg::copy_incoming;
 use crate::edit::{Builder, SsaBuilder};
 use crate::induction::Expander;
-use crate::vectorize::is_worth_preparing;
+use crate::vectorize::{is_worth_preparing, mark_vectorized};
 
 /// The largest loop that is copied.
 const MAX_SIZE: usize = 48;
@@ -23,12 +23,23 @@ const MAX_PEELED: usize = 3;
 /// A shorter first part is made this long, so that the second keeps the alignment of its arrays.
 const MIN_PART: i128 = 8;
 
+/// The longest chunk whose length is worth making a constant.
+const MAX_CHUNK: u64 = 16;
+
 struct Plan {
     counter: &'static str,
-    /// The back edges of the first part and of the whole loop.
-    counts: [Value; 2],
-    /// The phis that are inductions in the second part, each with that induction.
-    settled: Vec<(Inst, Value)>,
+    cut: Cut,
+}
+
+enum Cut {
+    At {
+        /// The back edges of the first part and of the whole loop.
+        counts: [Value; 2],
+        /// The phis that are inductions in the second part, each with that induction.
+        settled: Vec<(Inst, Value)>,
+    },
+    /// For this many iterations, unless the loop ends before, an instruction has one value.
+    BeforeLast { trips: Value, fixed: (Inst, Value) },
 }
 
 pub fn split_loops(func: &mut Func, cx: &mut Context) {
@@ -36,27 +47,91 @@ pub fn split_loops(func: &mut Func, cx: &mut Context) {
     let (mut evolution, mut plans) = (Evolution::new(dom.clone(), loops.clone()), Vec::new());
     // Later loops come first: their counts may name results of earlier ones, which are about to get phis.
     for id in loops.all().rev().filter(|&id| loops.is_innermost(id)) {
-        plans.extend(Frame::of(func, &loops, id).and_then(|frame| Some((frame, plan(func, &mut evolution, frame)?))));
+        let Some(frame) = Frame::of(func, &loops, id).filter(|&frame| is_small(func, &dom, frame)) else { continue };
+        let plan = plan_prefix(func, &mut evolution, frame).or_else(|| plan(func, &mut evolution, frame));
+        plans.extend(plan.map(|plan| (frame, plan)));
     }
     let (mut copier, mut ssa) = (Copier::default(), SsaBuilder::default());
-    for (frame, Plan { counter, counts, settled }) in plans {
+    for (frame, Plan { counter, cut }) in plans {
         if close_loop(func, &dom, &loops, frame.id, &mut ssa).is_some() {
             cx.remark(func, &loops, frame.id, Ok(counter));
-            split(func, &mut copier, frame, counts);
-            settled.into_iter().for_each(|(phi, induction)| func.replace_uses(phi.into(), induction));
+            match cut {
+                Cut::At { counts, settled } => {
+                    split(func, &mut copier, frame, counts);
+                    settled.into_iter().for_each(|(phi, induction)| func.replace_uses(phi.into(), induction));
+                }
+                Cut::BeforeLast { trips, fixed } => add_prefix(func, &mut copier, frame, trips, fixed),
+            }
             copier.values.sweep(func);
         }
     }
 }
 
+fn is_small(func: &Func, dom: &DomTree, frame: Frame) -> bool {
+    let is_plain =
+        |inst| !func.op(inst).is_call() || func.intrinsic(inst).is_pure() || func.intrinsic(inst) == Intrinsic::Assume;
+    frame.loops.insts(func, frame.id).all(is_plain) && frame.size(func, dom, MAX_SIZE).is_some()
+}
+
+/// A plan for a loop in which a test or a chunk's length is a constant, except in the last iteration.
+fn plan_prefix(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
+    let insts = frame.loops.insts(func, frame.id);
+    let (fixed, trips) = insts.into_iter().find_map(|inst| {
+        let (value, trips) =
+            whole_chunks(func, evolution, frame, inst).or_else(|| test_for_last(func, evolution, frame, inst))?;
+        Some(((inst, value), trips))
+    })?;
+    let is_long = evolution.counts(func, frame.id).max.is_none_or(|max| max >= MIN_COUNT);
+    let mut expander = Expander::in_preheader(func, evolution, frame.id)
+        .filter(|_| is_long && is_worth_preparing(func, frame.loops, frame.id))?;
+    let trips = expander.expand(func, evolution, trips)?;
+    Some(Plan { counter: "split before its last iteration", cut: Cut::BeforeLast { trips, fixed } })
+}
+
+/// For `umin(left, size)` that is taken from `left` in each iteration: the size, and how often more than that is left.
+fn whole_chunks(func: &Func, evolution: &mut Evolution, frame: Frame, inst: Inst) -> Option<(Value, Expr)> {
+    let [_, left, size] = (func.intrinsic(inst) == Intrinsic::UMin).then(|| func.leading(inst))?;
+    let phi = func.def(left, Opcode::Phi).filter(|&phi| func.block_of(phi) == frame.header)?;
+    let (start, next) = entry_and_next(func, frame.loops, phi, frame.id)?;
+    let each = func.as_int(size)?.to_u64().filter(|each| (1..=MAX_CHUNK).contains(each))?;
+    func.def(next, Opcode::Sub).filter(|&sub| *func.operands(sub) == [left, inst.into()])?;
+    let start = evolution.seen_from(func, start, frame.header)?;
+    let one = evolution.int(start, 1);
+    let start = evolution.extreme(Intrinsic::UMax, start, one, &[]);
+    let beyond_one = evolution.sub(start, one);
+    Some((size, evolution.udiv_int(beyond_one, each.into())))
+}
+
+/// For a branch on whether a counter has reached its last value: the condition until then, and the loop's back edges.
+fn test_for_last(func: &Func, evolution: &mut Evolution, frame: Frame, inst: Inst) -> Option<(Value, Expr)> {
+    let stays_inside =
+        |user| func.op(user) == Opcode::CondBr && func.successors(func.block_of(user)).all(|to| frame.contains(to));
+    func.def(inst.into(), Opcode::ICmp).filter(|_| func.users(inst.into()).any(stays_inside))?;
+    let ([counter, end], predicate) = (func.leading(inst), func.head(inst).predicate());
+    let (rising, end) = (evolution.of(func, counter)?, evolution.seen_from(func, end, frame.header)?);
+    let Recurrence { start, step, .. } =
+        evolution.as_affine(rising, frame.id).filter(|_| evolution.is_invariant(end, frame.id))?;
+    let exit_test = func.def(func.branch(frame.latch)?.0, Opcode::ICmp)?;
+    let (bound, guards) =
+        (evolution.seen_from(func, func.operand(exit_test, 1), frame.header)?, evolution.guards(func, frame.id));
+    let before = match predicate {
+        Predicate::Eq => Value::FALSE,
+        Predicate::Ne | Predicate::Slt | Predicate::Ult => Value::TRUE,
+        _ => return None,
+    };
+    // The test keeps its outcome for `distance` iterations. Splitting pays if the loop ends just after them.
+    let [start, end, bound] = [start, end, bound].map(|side| evolution.address(side));
+    let distance = evolution.sub(end, start);
+    let [ours, theirs] = [bound, end].map(|number| evolution.resize(number, false, 32, &guards));
+    let is_ahead = predicate.is_equality()
+        || evolution.holds(if predicate.is_signed() { Predicate::Sle } else { Predicate::Ule }, start, end, &guards);
+    let is_last = evolution.constant_difference(ours, theirs).is_some_and(|gap| gap.unsigned() <= 1);
+    (evolution.as_const(step)?.is_one() && is_last && is_ahead).then_some((before, distance))
+}
+
 fn plan(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
     let Frame { loops, id, latch, .. } = frame;
-    let is_plain = |inst| !func.op(inst).is_call() || func.intrinsic(inst).is_pure();
-    frame.size(func, evolution.dom(), MAX_SIZE)?;
-    if !loops.insts(func, id).all(is_plain)
-        || loops.exits(func, id).any(|(from, _)| from != latch)
-        || func.branch(latch).is_none()
-    {
+    if loops.exits(func, id).any(|(from, _)| from != latch) || func.branch(latch).is_none() {
         return None;
     }
     let trailing = trailing_indices(func, evolution, frame);
@@ -78,7 +153,7 @@ fn plan(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan
     let mut expander = Expander::new(func.insertion_point(frame.header)?);
     let settled =
         trailing.into_iter().map(|(phi, induction)| Some((phi, expander.expand(func, evolution, induction)?)));
-    Some(Plan { counter, counts, settled: settled.collect::<Option<_>>()? })
+    Some(Plan { counter, cut: Cut::At { counts, settled: settled.collect::<Option<_>>()? } })
 }
 
 /// The last iteration before a load comes to read what a store has written, if it stands still or runs against the store.
@@ -165,4 +240,39 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, [point, count]: [Va
         branch(func, jump, is_done, targets);
     }
     copy_hints(func, bottom, hints);
+}
+
+/// Puts a copy in front of a loop that does up to `trips` iterations with an instruction fixed. It keeps all exits.
+fn add_prefix(func: &mut Func, copier: &mut Copier, frame: Frame, trips: Value, (inst, value): (Inst, Value)) {
+    let Frame { header, latch, .. } = frame;
+    let (preheader, hints, ty) =
+        (frame.preheader(func), hints_with_origin(func, frame.loops, frame.id), func.ty(trips));
+    let [top, bottom] = [(); 2].map(|()| func.add_block_before(header));
+    let (mut starts, entry, zero) = (frame.inputs(func, preheader), func.terminator(preheader), func.module.zero(ty));
+    let is_idle = Builder::new(func, entry).compare(Predicate::Eq, trips, zero);
+    branch(func, entry, is_idle, [header, top]);
+    starts.push(zero);
+    let phis = add_header_phis(func, &starts, top, preheader);
+    let uses: Vec<_> = func.uses(inst.into()).filter(|&slot| frame.contains(func.block_of(func.user(slot)))).collect();
+    uses.iter().for_each(|&slot| func.set_use(slot, value));
+    let comes_round =
+        copier.copy(func, frame, Iteration { start: top, inputs: &phis, next: bottom, decided: &[] }).is_some();
+    let mut outputs = copier.outputs(func, frame);
+    uses.iter().for_each(|&slot| func.set_use(slot, inst.into()));
+    if !comes_round {
+        func.append(bottom, Head::new(Opcode::Unreachable, TypeId::VOID), &[]);
+        return;
+    }
+    let repeat = func.append_jump(bottom, header);
+    func.notes_mut(repeat).location = func.notes(func.terminator(latch)).location;
+    let own_phis: Values = func.phis(header).map(Inst::value).collect();
+    add_entries(func, &own_phis, &outputs, bottom);
+    let next = Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NUW, phis[phis.len() - 1], 1);
+    outputs.push(next);
+    add_entries(func, &phis, &outputs, bottom);
+    let is_done = Builder::new(func, repeat).compare(Predicate::Eq, next, trips);
+    branch(func, repeat, is_done, [header, top]);
+    copy_hints(func, bottom, hints);
+    let own = func.attached(func.terminator(latch), AttachmentKind::LOOP);
+    mark_vectorized(func, latch, own);
 }

@@ -1,5 +1,6 @@
 //! What code costs on x86-64, in about the time that one simple instruction takes to issue.
 
+use irmill_analysis::floats::class_test;
 use irmill_ir::{Func, Inst, Intrinsic, Opcode, Predicate, TypeId};
 
 use super::graph::{Graph, Node, NodeId, Op, Place};
@@ -22,6 +23,7 @@ pub fn of_inst(func: &Func, inst: Inst) -> Cost {
         Opcode::Phi | Opcode::Br => 0,
         Opcode::ZExt | Opcode::SExt if func.op_of(func.operand(inst, 0)) == Opcode::Load => 0,
         Opcode::InsertElement => insertion(func.ty(func.operand(inst, 1))),
+        Opcode::Call if class_test(func, inst).is_some() => 3,
         Opcode::Call if func.intrinsic(inst) == Intrinsic::None => scalar_call(Intrinsic::Sqrt),
         Opcode::Call => scalar_call(func.intrinsic(inst)),
         op => scalar_operation(op, op.is_int_division() && has_constant()),
@@ -98,10 +100,18 @@ impl Pricer<'_> {
             Op::Splat => 1 + Cost::from(!is_float(node.lane)),
             Op::Build => {
                 let inserted = node.inputs.iter().filter(|&&input| !self.graph.is_constant(input)).count() as Cost;
+                // An insertion can do the load too.
+                let loaded =
+                    node.inputs.iter().filter(|&&input| matches!(self.graph[input].op, Op::Load(_))).count() as Cost;
                 let has_constants = inserted < node.lanes.into();
-                inserted * insertion(node.lane) + Cost::from(has_constants) + Cost::from((node.bits() - 1) / 128)
+                inserted * insertion(node.lane) - loaded / 2
+                    + Cost::from(has_constants)
+                    + Cost::from((node.bits() - 1) / 128)
             }
             &Op::Extract(index) => extraction(node.lane, index),
+            Op::Count if self.input(node, 0).lane == TypeId::I8 => 2 * self.registers(self.input(node, 0)) + 4,
+            Op::SetLanes => 3,
+            Op::IsClass(_) => 3 * self.registers(self.input(node, 0)),
             Op::Count => 3 * Cost::from(self.input(node, 0).lanes.div_ceil(32)),
             Op::Lookup => registers * if node.lane == TypeId::I8 && node.bits() > 128 { 4 } else { 1 },
             Op::Shuffle(mask) => {

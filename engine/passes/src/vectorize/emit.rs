@@ -6,8 +6,8 @@ use irmill_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Graph, Memory, Node, NodeId, Op, Place};
-use crate::edit::Builder;
 use crate::edit::cfg::move_tail;
+use crate::edit::{Builder, constant_array};
 
 type Values = SmallVec<[Value; 8]>;
 
@@ -35,6 +35,7 @@ pub fn emit(func: &mut Func, graph: &Graph, locate: &impl Fn(Place) -> Inst) -> 
 }
 
 fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
+    let input_type = inputs.first().map_or(TypeId::VOID, |&input| builder.func.ty(input));
     let module = &mut *builder.func.module;
     let ty = if node.lanes == 1 { node.lane } else { module.types.vector(node.lane, node.lanes) };
     match node.op {
@@ -47,6 +48,7 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
             builder.func.insert(top, head.with_align(Align::of_offset(8)), &[one]).into()
         }
         Op::Same => inputs[0],
+        Op::IsClass(classes) => builder.is_class(inputs[0], classes),
         Op::Apply(head) => put(builder, head.with_type(ty), inputs),
         Op::Call(kind, flags) => {
             let mut types = inputs.iter().map(|&input| builder.func.ty(input));
@@ -62,6 +64,23 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
         }
         Op::Build => build(builder, node, ty, inputs),
         Op::Extract(lane) => extract(builder.func, builder.before, inputs[0], lane),
+        Op::Count if module.types.scalar(input_type) == TypeId::I8 => {
+            let words = module.types.shaped_like(input_type, TypeId::I32);
+            let terms = put(builder, Head::new(Opcode::ZExt, words), inputs);
+            let sum = builder.call(Intrinsic::ReduceAdd, &[words], TypeId::I32, &[terms]);
+            builder.resize(sum, ty, false)
+        }
+        Op::SetLanes => {
+            let order =
+                |bits: u32| (0..8).rev().filter(|lane| bits >> lane & 1 != 0).fold(0, |order, lane| order << 8 | lane);
+            let orders: Vec<Value> = (0..256).map(|bits| module.int(TypeId::I64, order(bits))).collect();
+            let (table, bytes) = (constant_array(module, TypeId::I64, &orders), module.types.vector(TypeId::I8, 8));
+            let bits = put(builder, Head::new(Opcode::BitCast, TypeId::I8), inputs);
+            let row = builder.resize(bits, TypeId::I64, false);
+            let address = put(builder, Head::new(Opcode::Gep, TypeId::PTR).with_element(TypeId::I64), &[table, row]);
+            let order = builder.load(bytes, address, Align::ONE);
+            put(builder, Head::new(Opcode::ZExt, ty), &[order.into()])
+        }
         Op::Count => {
             let lanes = builder.func.module.types.lanes(builder.func.ty(inputs[0])).expect("a mask");
             let bits = builder.func.module.types.int(lanes);

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use irmill_analysis::floats::Classes;
 use irmill_ir::{
     Align, AttachmentKind, Block, Flags, Func, Head, Inst, Intrinsic, MdId, Opcode, Predicate, TypeId, Value,
 };
@@ -69,14 +70,18 @@ pub enum Op {
     Apply(Head),
     /// A pure intrinsic in each lane, or one that reduces a vector.
     Call(Intrinsic, Flags),
+    /// Whether each float is of one of these classes.
+    IsClass(Classes),
     /// Its input as it is.
     Same,
     Splat,
     /// One scalar input for each lane.
     Build,
     Extract(u32),
-    /// How many lanes of a mask are set.
+    /// How many lanes of a mask are set, or the sum of a vector of bytes.
     Count,
+    /// For a mask of eight lanes, the numbers of those that are set, and then any.
+    SetLanes,
     /// `[table, indices]`: for each index, that lane of the table.
     Lookup,
     /// One input, or two of one type.

@@ -149,6 +149,12 @@ impl Narrower<'_> {
         Some((kinds[usize::from(signed)], [left, right]))
     }
 
+    /// The terms of a difference, if both fit the narrow type without a sign.
+    fn unsigned_difference(&self, id: NodeId) -> Option<[NodeId; 2]> {
+        let node = &self.graph[id];
+        (node.op.opcode() == Opcode::Sub && self.fit(&node.inputs, false)).then(|| [node.inputs[0], node.inputs[1]])
+    }
+
     fn make_low_bits(&mut self, id: NodeId) -> NodeId {
         let (node, lane, bits) = (self.graph[id].clone(), self.lane, lane_bits(self.lane));
         let inputs = &node.inputs[..];
@@ -183,6 +189,15 @@ impl Narrower<'_> {
             Op::Call(kind, flags) if kind.is_min_max() && self.fit(inputs, false) => {
                 let is_min = matches!(kind, Intrinsic::SMin | Intrinsic::UMin);
                 Some(Op::Call(if is_min { Intrinsic::UMin } else { Intrinsic::UMax }, flags))
+            }
+            Op::Call(Intrinsic::Abs, _)
+                if !self.fit(&inputs[..1], true)
+                    && let Some(terms) = self.unsigned_difference(inputs[0]) =>
+            {
+                let terms = terms.map(|term| self.low_bits(term));
+                let [greater, lesser] = [Intrinsic::UMax, Intrinsic::UMin]
+                    .map(|kind| self.graph.add_like(terms[0], Op::Call(kind, Flags::NONE), &terms, node.place));
+                return self.graph.binary(Opcode::Sub, greater, lesser, node.place);
             }
             Op::Call(Intrinsic::Abs, _) if self.fit(&inputs[..1], true) => {
                 let inputs = [self.low_bits(inputs[0]), self.graph.constant(TypeId::I1, 0, node.place)];

@@ -9,7 +9,7 @@ use super::combiner::Combiner;
 use super::graph::{Graph, Inputs, Memory, Node, NodeId, Op, Place};
 use super::target::lane_bits;
 
-/// Cuts each vector of at least `lanes` lanes into this many parts. Returns the new graph, and by node what stands for
+/// Cuts each vector of at least half of `lanes` lanes into this many parts. Returns the new graph, and by node what stands for
 /// each root and scalar.
 pub fn split(old: &Graph, lanes: u32, parts: u32) -> (Graph, Vec<Option<NodeId>>) {
     let mut splitter = Splitter {
@@ -22,7 +22,7 @@ pub fn split(old: &Graph, lanes: u32, parts: u32) -> (Graph, Vec<Option<NodeId>>
     let order = old.schedule();
     for &id in &order {
         let node = &old[id];
-        let is_cut = node.lanes >= lanes && node.lanes.is_multiple_of(parts) && splitter.can_cut(node);
+        let is_cut = 2 * node.lanes >= lanes && node.lanes.is_multiple_of(2 * parts) && splitter.can_cut(node);
         let first_new = splitter.new.len();
         splitter.made[id.index()] = match node.op {
             Op::Splat if is_cut => smallvec![splitter.part_of(node, 0); parts as usize],
@@ -61,7 +61,7 @@ struct Splitter<'g> {
 impl Splitter<'_> {
     fn can_cut(&self, node: &Node) -> bool {
         match node.op {
-            Op::Value(_) | Op::StoreEach(..) => false,
+            Op::Value(_) | Op::StoreEach(..) | Op::SetLanes => false,
             Op::Lookup => node.bits() / self.parts >= 128,
             _ => true,
         }
@@ -151,7 +151,7 @@ impl Splitter<'_> {
                 let each = self.new[parts[0]].lanes;
                 self.new.extract(parts[(lane / each) as usize], lane % each, place)
             }
-            (Op::Count, Some(parts)) => {
+            (Op::Count, Some(parts)) if self.new[parts[0]].lane == TypeId::I1 => {
                 let counts: Inputs =
                     parts.iter().map(|&part| self.new.add(Op::Count, node.lane, 1, &[part], place)).collect();
                 self.fold(counts, Combiner::Binary(Opcode::Add), place)
@@ -183,7 +183,9 @@ pub fn part_lanes(graph: &Graph, natural: u32, register_bits: u32) -> u32 {
         if node.lanes > 1 && !matches!(node.place, Place::Setup | Place::Finish) {
             widest = widest.max(lane_bits(node.lane));
             let narrows = || node.lane != TypeId::I1 && lane_bits(graph[node.inputs[0]].lane) > lane_bits(node.lane);
-            packs |= node.op.opcode().is_cast() && narrows()
+            let pairs_products = matches!(node.op, Op::Shuffle(_)) && graph[node.inputs[0]].op.opcode() == Opcode::Mul;
+            packs |= pairs_products
+                || node.op.opcode().is_cast() && narrows()
                 || matches!(node.op, Op::Shuffle(_) | Op::Lookup) && lane_bits(node.lane) < 32;
         }
     }

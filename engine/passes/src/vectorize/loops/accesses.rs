@@ -12,6 +12,7 @@ use super::assumptions::Assumptions;
 use super::carried::Carried;
 use super::extents::Reach;
 use super::hoisting::sources;
+use super::periods::Period;
 use super::shape::Shape;
 use super::tables::Table;
 use crate::vectorize::target::{Target, lane_bytes};
@@ -55,6 +56,9 @@ pub struct Access {
     pub lead: i64,
     /// The table that it reads, if that is constant and fits a register.
     pub table: Option<Table>,
+    pub period: Option<Period>,
+    /// Whether it is the store of a cursor. Its address is then only a bound.
+    pub is_packed: bool,
     /// The access in whose turn it is done.
     pub turn: usize,
     /// When that turn comes.
@@ -92,7 +96,7 @@ impl Accesses {
         let mut accesses =
             Self { all: Vec::new(), streams: SmallVec::new(), conflicts: Vec::new(), retypings: Vec::new() };
         for &inst in &shape.insts {
-            accesses.add(func, evolution, assumptions, shape, inst);
+            accesses.add(func, evolution, assumptions, (shape, carried), inst);
         }
         require(accesses.all.len() <= MAX_ACCESSES, "the loop is too large")?;
         let loops = evolution.loops().clone();
@@ -172,7 +176,7 @@ impl Accesses {
         func: &mut Func,
         evolution: &mut Evolution,
         assumptions: &mut Assumptions,
-        shape: &Shape,
+        (shape, carried): (&Shape, &Carried),
         inst: Inst,
     ) -> Option<()> {
         let ((pointer, ty), location) = (func.access(inst)?, Location::of(func, inst)?);
@@ -180,6 +184,8 @@ impl Accesses {
         let address = evolution.seen_from(func, pointer, func.block_of(inst));
         let address = address.map(|plain| assumptions.affine_form(func, evolution, shape.id, plain).unwrap_or(plain));
         let motion = address.and_then(|address| motion(evolution, address, shape.id));
+        let cursor = carried.cursor_of(inst);
+        let address = cursor.map_or(address, |(phi, cursor)| cursor.furthest(func, evolution, shape, phi));
         let stream = motion.and_then(|(start, stride)| Some(self.stream_of(evolution, start?, stride)));
         let is_store = func.op(inst) == Opcode::Store;
         self.all.push(Access {
@@ -195,10 +201,14 @@ impl Accesses {
             stream,
             group: SmallVec::new(),
             lead: 0,
+            is_packed: cursor.is_some(),
+            period: motion.is_none().then(|| Period::of(func, evolution, shape, inst)).flatten(),
             table: Table::read_by(func, inst).filter(|_| motion.is_none()),
             turn: self.all.len(),
             rank: self.all.len(),
-            subscript: address.and_then(|address| Subscript::of(evolution, address, lane_bytes(ty)?, shape.id)),
+            subscript: address
+                .filter(|_| cursor.is_none())
+                .and_then(|address| Subscript::of(evolution, address, lane_bytes(ty)?, shape.id)),
             is_free: !is_store,
             may_be_retyped: false,
             arms: SmallVec::new(),
@@ -387,7 +397,17 @@ impl Access {
 
     /// The bytes that it may touch in the whole loop.
     pub fn reach(&self) -> Option<Reach> {
-        Some(Reach { inst: self.inst, address: self.address?, size: self.size, is_indexed: self.stride.is_none() })
+        let (address, slowdown) = match self.period {
+            Some(period) if period.repeats => (period.undivided, period.length),
+            _ => (self.address?, 1),
+        };
+        Some(Reach {
+            inst: self.inst,
+            address,
+            size: self.size,
+            slowdown,
+            is_indexed: self.stride.is_none() && !self.is_packed,
+        })
     }
 
     pub fn is_consecutive(&self) -> bool {

@@ -5,7 +5,9 @@ use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Va
 use smallvec::{SmallVec, smallvec};
 
 use super::best::{self, Best};
+use super::packing::{self, Cursor};
 use super::shape::{Shape, is_used_after};
+use super::sums;
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::target::{Target, lane_bits};
 use crate::vectorize::{Reason, require};
@@ -22,6 +24,12 @@ pub enum Role {
     Reduction(Combiner),
     /// It counts the iterations in which something holds, and is wider than the data. The lanes' masks are counted.
     Count,
+    /// It sums terms that fit a byte. One instruction adds up eight of them.
+    ByteSum,
+    /// It sums products of 16-bit numbers. One instruction multiplies, and adds neighbours.
+    Products,
+    /// It says where the next element goes of those that a condition lets through.
+    Cursor(Cursor),
     /// It keeps its start until some iteration sets it to this invariant value.
     Flag(Value),
     /// It keeps what the latest iteration that set it gave it, which may always be this one value.
@@ -34,6 +42,8 @@ pub enum Role {
     Previous,
     /// A sum whose partial results are used.
     RunningSum,
+    /// The least or greatest of these values so far, which is used on the way.
+    RunningExtreme((Combiner, Value)),
     /// It is multiplied by this, and a term is added. Only the end result is used.
     Polynomial(u64),
     /// It is multiplied by this, and an invariant is added.
@@ -64,25 +74,44 @@ impl Carried {
             let role =
                 match (bests.iter().find(|(other, _)| *other == phi), evolution.affine(func, phi.into(), shape.id)) {
                     (Some(&(_, role)), _) => {
+                        let mut own: SmallVec<[Inst; 4]> = func
+                            .users(phi.into())
+                            .filter(|&user| loops.contains(shape.id, func.block_of(user)))
+                            .collect();
                         if let Role::Best(best) = role {
-                            carried.partial.extend(func.def(best.test.0, Opcode::ICmp));
+                            carried.partial.extend(func.def(best.compare.into(), Opcode::ICmp));
+                            own.extend(best.test.0.as_inst());
                         }
+                        // Lanes see other values on the way than the scalar loop does, and agree only on the result.
+                        let next = shape.entry_and_next(func, phi)[1];
+                        carried.needs_remainder |= own
+                            .into_iter()
+                            .chain([phi])
+                            .any(|inst| inst.value() != next && is_used_after(func, &loops, shape.id, inst));
                         role
                     }
                     (_, Some(recurrence)) => Role::Induction(recurrence),
-                    _ => carried.classify(func, evolution, shape, phi)?,
+                    _ => carried.classify(func, evolution, shape, target, phi)?,
                 };
             let is_sum = matches!(role, Role::Reduction(Combiner::Binary(Opcode::Add)));
-            let counts = is_sum
-                && target.has_avx2
-                && carried.chains.last().is_some_and(|(_, chain)| is_count(func, shape, chain));
-            carried.phis.push((phi, if counts { Role::Count } else { role }));
+            let chain = carried.chains.last().filter(|_| is_sum && target.has_avx2 && !shape.is_nest);
+            carried
+                .phis
+                .push((phi, chain.and_then(|(_, chain)| sums::narrow_role(func, shape, chain)).unwrap_or(role)));
         }
         Ok(carried)
     }
 
     pub fn role(&self, phi: Inst) -> Option<Role> {
         self.phis.iter().find(|(other, _)| *other == phi).map(|&(_, role)| role)
+    }
+
+    /// The phi that says where a store goes, if it is a cursor.
+    pub fn cursor_of(&self, store: Inst) -> Option<(Inst, Cursor)> {
+        self.phis.iter().find_map(|&(phi, role)| match role {
+            Role::Cursor(cursor) if cursor.store == store => Some((phi, cursor)),
+            _ => None,
+        })
     }
 
     pub fn role_of(&self, value: Value) -> Option<Role> {
@@ -105,7 +134,14 @@ impl Carried {
         self.chains.iter().any(|(other, chain)| *other == phi && chain.contains(&value))
     }
 
-    fn classify(&mut self, func: &Func, evolution: &Evolution, shape: &Shape, phi: Inst) -> Result<Role, Reason> {
+    fn classify(
+        &mut self,
+        func: &Func,
+        evolution: &Evolution,
+        shape: &Shape,
+        target: Target,
+        phi: Inst,
+    ) -> Result<Role, Reason> {
         let ([_, next], loops) = (shape.entry_and_next(func, phi), &**evolution.loops());
         let mut chain: Chain = smallvec![phi.into()];
         let is_header_phi = |inst| func.op(inst) == Opcode::Phi && func.block_of(inst) == shape.header;
@@ -136,8 +172,15 @@ impl Carried {
         let is_unseen = members.clone().all(|inst| func.users(inst.into()).all(is_private));
         let reduced = shared_out(func, shape, &chain)
             .and_then(|role| require(is_unseen, "a running total is used before it is complete").map(|()| role));
-        let role = reduced.or_else(|reason| linear(func, shape, &chain, next, is_unseen).ok_or(reason))?;
-        if !matches!(role, Role::RunningSum | Role::Geometric(_)) {
+        let role = reduced.or_else(|reason| {
+            let cursor = || {
+                packing::recognize(func, loops, shape, &chain)
+                    .filter(|_| is_unseen && target.has_avx2 && target.bits == 256)
+            };
+            let other = cursor().map(Role::Cursor).or_else(|| running_extreme(func, shape, &chain, next));
+            other.or_else(|| linear(func, shape, &chain, next, is_unseen)).ok_or(reason)
+        })?;
+        if !matches!(role, Role::RunningSum | Role::RunningExtreme(_) | Role::Geometric(_)) {
             self.partial.extend(members.clone());
             self.final_stores
                 .extend(shape.insts.iter().filter(|&&inst| is_final_store(inst)).map(|&store| (store, phi)));
@@ -190,31 +233,14 @@ fn shared_out(func: &Func, shape: &Shape, chain: &[Value]) -> Result<Role, Reaso
     }
 }
 
-/// Whether a sum gains at most one in each iteration, and its lanes would be wider than some that are loaded.
-fn is_count(func: &Func, shape: &Shape, chain: &[Value]) -> bool {
-    let mut steps = chain[1..]
-        .iter()
-        .filter_map(|value| value.as_inst())
-        .filter(|&inst| !matches!(func.op(inst), Opcode::Phi | Opcode::Select));
-    let is_narrower =
-        |&inst: &Inst| func.op(inst) == Opcode::Load && lane_bits(func.ty(inst)) < lane_bits(func.ty(chain[0]));
-    !shape.is_nest
-        && steps.next().is_some_and(|add| counted_condition(func, chain[0], add).is_some())
-        && steps.next().is_none()
-        && shape.insts.iter().any(is_narrower)
-}
-
-/// The condition on which an instruction adds one to a phi, if that is all that it can do.
-pub fn counted_condition(func: &Func, phi: Value, add: Inst) -> Option<Value> {
-    let term = match (func.op(add), func.operands(add)) {
-        (Opcode::Add, &[left, right]) if left == phi => right,
-        (Opcode::Add, &[left, right]) if right == phi => left,
-        _ => return None,
-    };
-    if func.as_int(term).is_some_and(|int| int.is_one()) {
-        return Some(Value::TRUE);
-    }
-    Some(func.operand(func.def(term, Opcode::ZExt)?, 0)).filter(|&condition| func.ty(condition) == TypeId::I1)
+fn running_extreme(func: &Func, shape: &Shape, chain: &[Value], next: Value) -> Option<Role> {
+    let call = next
+        .as_inst()
+        .filter(|&call| func.intrinsic(call).is_min_max() && !shape.is_nest && lane_bits(func.ty(call)) >= 8)?;
+    let [_, left, right] = func.leading(call);
+    let term =
+        [[left, right], [right, left]].into_iter().find(|&[own, term]| own == chain[0] && !chain.contains(&term))?[1];
+    Some(Role::RunningExtreme((Combiner::Extreme(func.intrinsic(call)), term)))
 }
 
 /// The role of an integer phi whose next value is a multiple of it plus something else.

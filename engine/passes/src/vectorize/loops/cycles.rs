@@ -4,7 +4,8 @@ use irmill_analysis::evolution::Recurrence;
 use irmill_ir::{Inst, Int, Opcode, Predicate, TypeId, Value};
 
 use super::best::Best;
-use super::carried::{NO_PATTERN, Role, counted_condition};
+use super::carried::{NO_PATTERN, Role};
+use super::sums::counted_condition;
 use super::widen::{Built, Key, Widener};
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::graph::{Inputs, NodeId, Op, Place};
@@ -37,7 +38,7 @@ impl Widener<'_, '_> {
         Ok(phi)
     }
 
-    fn constants(&mut self, ty: TypeId, values: impl Iterator<Item = u64>) -> NodeId {
+    pub fn constants(&mut self, ty: TypeId, values: impl Iterator<Item = u64>) -> NodeId {
         let scalars: Inputs = values.map(|bits| self.graph.constant(ty, bits, Place::Setup)).collect();
         self.graph.build(&scalars, Place::Setup)
     }
@@ -47,11 +48,11 @@ impl Widener<'_, '_> {
         self.graph.splat(scalar, self.lanes, Place::Setup)
     }
 
-    fn start(&self, phi: Inst) -> NodeId {
+    pub fn start(&self, phi: Inst) -> NodeId {
         self.starts.iter().find(|(other, _)| *other == phi).expect("a header phi").1
     }
 
-    fn next_of(&self, phi: Inst) -> Value {
+    pub fn next_of(&self, phi: Inst) -> Value {
         self.shape.entry_and_next(self.func, phi)[1]
     }
 
@@ -82,6 +83,7 @@ impl Widener<'_, '_> {
         };
         match role {
             Role::RunningSum => return self.running_sum(phi, first),
+            Role::RunningExtreme((combiner, term)) => return self.running_extreme(phi, first, combiner, term),
             Role::Geometric(factor) => return self.geometric(phi, first, factor),
             _ => {}
         }
@@ -105,7 +107,7 @@ impl Widener<'_, '_> {
 
     /// A value of a phi's cycle with the phi taken out. For a `Latest` or `Count` that is whether it has changed, and otherwise
     /// what it would be if the phi were zero.
-    fn without_phi(&mut self, phi: Inst, value: Value) -> Built {
+    pub fn without_phi(&mut self, phi: Inst, value: Value) -> Built {
         let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_) | Role::Count));
         let Some(inst) = value.as_inst().filter(|_| self.carried.is_computed_from(phi, value)) else {
             return self.wide(if is_latest { Value::TRUE } else { value });
@@ -140,27 +142,56 @@ impl Widener<'_, '_> {
         self.graph.binary(op, left, right, self.earliest(&[left, right], self.end()))
     }
 
-    /// The terms are summed in as many steps as it takes to double up to all lanes. Shifts stay within 128 bits.
     fn running_sum(&mut self, phi: Inst, first: NodeId) -> Built {
         let (terms, place) = (self.without_phi(phi, self.next_of(phi))?, self.end());
-        let (ty, lanes, terms) = (self.func.ty(phi), self.lanes, self.graph.freeze(terms, place));
-        let (zero, within, mut sums) = (self.all_lanes(ty, 0), 128 / lane_bits(ty), terms);
+        let terms = self.graph.freeze(terms, place);
+        let sums = self.scan(terms, Combiner::Binary(Opcode::Add));
+        let total = self.carry_last_lane(phi, first, sums, Combiner::Binary(Opcode::Add));
+        let after = self.graph.binary(Opcode::Add, total, sums, place);
+        Ok(self.graph.binary(Opcode::Sub, after, terms, place))
+    }
+
+    fn running_extreme(&mut self, phi: Inst, first: NodeId, combiner: Combiner, term: Value) -> Built {
+        let (terms, lanes, place) = (self.wide(term)?, self.lanes, self.end());
+        let terms = self.graph.freeze(terms, place);
+        let so_far = self.scan(terms, combiner);
+        let total = self.carry_last_lane(phi, first, so_far, combiner);
+        let earlier =
+            self.graph.shuffle(&[so_far, total], (0..lanes).map(|lane| lane.checked_sub(1).unwrap_or(lanes)), place);
+        Ok(combiner.combine(&mut self.graph, total, earlier, place))
+    }
+
+    /// Each lane combined with all before it, in as many steps as it takes to double up to all lanes. Shifts stay within
+    /// 128 bits.
+    fn scan(&mut self, mut vector: NodeId, combiner: Combiner) -> NodeId {
+        let (ty, lanes, place) = (self.graph[vector].lane, self.lanes, self.end());
+        let (identity, within) = (combiner.identity(ty).map(|bits| self.all_lanes(ty, bits)), 128 / lane_bits(ty));
         for reach in (0..lanes.ilog2()).map(|log| 1 << log) {
             let source = |lane: u32| match reach < within {
                 true => (lane % within >= reach).then(|| lane - reach),
                 false => (lane & reach != 0).then(|| lane / reach * reach - 1),
             };
+            // Without an identity, a lane can be combined with itself.
+            let (inputs, idle): (Inputs, _) =
+                ([vector].into_iter().chain(identity).collect(), identity.map_or(0, |_| lanes));
             let earlier =
-                self.graph.shuffle(&[sums, zero], (0..lanes).map(|lane| source(lane).unwrap_or(lanes + lane)), place);
-            sums = self.graph.binary(Opcode::Add, sums, earlier, place);
+                self.graph.shuffle(&inputs, (0..lanes).map(|lane| source(lane).unwrap_or(idle + lane)), place);
+            vector = combiner.combine(&mut self.graph, vector, earlier, place);
         }
-        let (total, all) =
-            (self.open_cycle(first, ty), self.graph.shuffle(&[sums], (0..lanes).map(|_| lanes - 1), place));
-        let next = self.graph.binary(Opcode::Add, total, all, place);
+        vector
+    }
+
+    /// A phi that has in all lanes what earlier vector iterations have scanned.
+    fn carry_last_lane(&mut self, phi: Inst, first: NodeId, scanned: NodeId, combiner: Combiner) -> NodeId {
+        let (lanes, place) = (self.lanes, self.end());
+        let (total, all) = (
+            self.open_cycle(first, self.func.ty(phi)),
+            self.graph.shuffle(&[scanned], (0..lanes).map(|_| lanes - 1), place),
+        );
+        let next = combiner.combine(&mut self.graph, total, all, place);
         let last = self.close_cycle(total, next);
         self.made.insert(Key::Last(phi), Some(last));
-        let after = self.graph.binary(Opcode::Add, total, sums, place);
-        Ok(self.graph.binary(Opcode::Sub, after, terms, place))
+        total
     }
 
     fn geometric(&mut self, phi: Inst, start: NodeId, factor: u64) -> Built {
@@ -238,7 +269,14 @@ impl Widener<'_, '_> {
             };
             let (condition, own, overall) =
                 (this.wide(best.test.0)?, this.last_lanes(phi)?, this.best_lanes(phi, best)?);
-            let stamps = this.stamps(phi, condition, best.test.1)?;
+            let stamps = match this.mask(best.block)? {
+                Some(mask) => {
+                    let unset = this.wide(if best.test.1 { Value::FALSE } else { Value::TRUE })?;
+                    let condition = this.graph.select(mask, [condition, unset], this.end());
+                    this.stamps(phi, condition, best.test.1)?
+                }
+                None => this.stamps(phi, condition, best.test.1)?,
+            };
             let (combiner, loser) =
                 if best.takes_ties { (Combiner::LATEST, 0) } else { (Combiner::EARLIEST, u64::MAX) };
             let loser = this.all_lanes(this.graph[stamps].lane, loser);
@@ -271,6 +309,13 @@ impl Widener<'_, '_> {
         let (ty, start, place) = (self.func.ty(phi), self.start(phi), Place::Finish);
         match role {
             Role::Induction(Recurrence { start, step, .. }) => self.at_iteration(start, step, done, place),
+            Role::Previous
+                if self.shape.has_test()
+                    && let Some(fixed) = self.loaded_in_setup(self.next_of(phi))? =>
+            {
+                let is_untouched = self.graph.compare(Predicate::Eq, done, self.begun, place);
+                Ok(self.graph.select(is_untouched, [start, fixed], place))
+            }
             Role::Previous if !self.shape.has_test() => self.last_value(self.next_of(phi), done),
             Role::Previous => match self.recomputed(self.next_of(phi), done, MAX_RECOMPUTED)? {
                 Some(last) => {
@@ -284,14 +329,9 @@ impl Widener<'_, '_> {
                 let total = combiner.reduce(&mut self.graph, shares, place);
                 Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
             }
-            Role::Count => {
-                let (counted, end) = (self.without_phi(phi, self.next_of(phi))?, self.end());
-                let total = self.graph.phi(ty, 1, Place::Body(self.shape.header));
-                self.graph.add_incoming(total, start, Place::Setup);
-                let count = self.graph.add(Op::Count, ty, 1, &[counted], end);
-                let next = self.graph.binary(Opcode::Add, total, count, end);
-                Ok(self.close_cycle(total, next))
-            }
+            Role::Count | Role::ByteSum => self.total_of_lanes(phi, start),
+            Role::Products => self.total_of_products(phi, start),
+            Role::Cursor(_) => Ok(self.made[&Key::Last(phi)].expect("its store was made")),
             Role::Flag(raised) => {
                 let (set, shares, raised) = (self.lane(raised, 0)?, self.last_lanes(phi)?, self.wide(raised)?);
                 let is_set = self.graph.compare(Predicate::Eq, shares, raised, place);
@@ -303,7 +343,7 @@ impl Widener<'_, '_> {
             Role::Best(best) if best.is_ordered => self.value_of_winner(phi, phi, None),
             Role::Best(best) => self.best_lanes(phi, best).map(|vector| self.graph.extract(vector, 0, place)),
             Role::Polynomial(factor) => self.polynomial(phi, factor),
-            Role::RunningSum | Role::Geometric(_) => {
+            Role::RunningSum | Role::RunningExtreme(_) | Role::Geometric(_) => {
                 self.wide(phi.into())?;
                 Ok(self.graph.extract(self.made[&Key::Last(phi)].expect("the cycle was closed"), 0, place))
             }

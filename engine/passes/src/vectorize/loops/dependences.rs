@@ -98,7 +98,18 @@ impl Search<'_, '_> {
             let ahead = if self.repeats { -most } else { keeps_order.into() }..=most;
             let bases = pair.map(|access| access.address.and_then(|address| evolution.base(address)));
             let is_joined = self.joins_objects && bases[0] != bases[1];
-            if first.stream.is_some() && second.stream.is_some() && !shape.is_nest && !is_joined {
+            if first.is_packed || second.is_packed {
+                let behind = keeps_order.then(|| self.stays_behind(evolution, pair)).flatten();
+                match behind {
+                    Some(check) => checks.push(check),
+                    None => {
+                        let reaches = first.reach().zip(second.reach());
+                        reaches
+                            .and_then(|reaches| extents.keep_apart(func, evolution, reaches.into(), &mut checks))
+                            .ok_or(UNKNOWN)?;
+                    }
+                }
+            } else if first.stream.is_some() && second.stream.is_some() && !shape.is_nest && !is_joined {
                 let Some(hazard) = self.hazard(evolution, pair, ahead)? else { continue };
                 match hazards.iter_mut().find(|other| other.is_near(&hazard)) {
                     Some(other) => (other.low, other.high) = (other.low.min(hazard.low), other.high.max(hazard.high)),
@@ -125,6 +136,18 @@ impl Search<'_, '_> {
         extents.add_checks(evolution, &mut checks);
         let open = open_checks(evolution, checks).ok_or(DEPENDENT)?;
         require(open.len() <= MAX_CHECKS, TOO_MANY).map(|()| open)
+    }
+
+    /// The check that a cursor's store never overtakes a load: it starts no later, or beyond the last one.
+    fn stays_behind(&self, evolution: &mut Evolution, [load, store]: [&Access; 2]) -> Option<Check> {
+        if load.is_store || load.stride != Some(store.size) || load.size != store.size {
+            return None;
+        }
+        let [read, written] = [load, store].map(|access| {
+            evolution.as_affine(access.address?, self.shape.id).map(|recurrence| evolution.address(recurrence.start))
+        });
+        let (ahead, span) = (evolution.sub(written?, read?), evolution.mul_int(self.shape.count, store.size.into()));
+        Some(Check { distance: evolution.add_int(ahead, -1), limit: evolution.add_int(span, (store.size - 1).into()) })
     }
 
     /// Whether each lane is sure to keep clear of the bytes that the others touch.

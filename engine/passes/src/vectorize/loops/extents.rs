@@ -31,6 +31,8 @@ pub struct Reach {
     pub inst: Inst,
     pub address: Expr,
     pub size: i64,
+    /// For how many iterations the address stays before each of its steps.
+    pub slowdown: u32,
     /// Whether it may be to a table that is indexed by data.
     pub is_indexed: bool,
 }
@@ -60,9 +62,10 @@ impl Extents {
         let bases = pair.map(|access| evolution.base(access.address));
         let [first, second] = pair.map(|access| {
             let address = evolution.address(access.address);
-            let ends = self
-                .table_bounds(func, evolution, access)
-                .or_else(|| self.bounds(func, evolution, address, MAX_LEVELS, checks))?;
+            let ends = self.table_bounds(func, evolution, access).or_else(|| {
+                let count = evolution.udiv_int(self.count, access.slowdown.into());
+                self.bounds(func, evolution, [address, count], MAX_LEVELS, checks)
+            })?;
             // The parts of one object that are to be told apart must not share an extent.
             let object = evolution.base(access.address).filter(|_| bases[0] != bases[1]);
             Some(self.enter(evolution, ends, access.size.into(), object))
@@ -136,17 +139,17 @@ impl Extents {
         &self,
         func: &Func,
         evolution: &mut Evolution,
-        expr: Expr,
+        [expr, own_count]: [Expr; 2],
         levels: u32,
         checks: &mut Checks,
     ) -> Option<[Expr; 2]> {
         match evolution.node(expr).clone() {
             _ if evolution.is_invariant(expr, self.id) => Some([expr; 2]),
             Node::Recurrence(Recurrence { of, start, step }) => {
-                let count = if of == self.id { self.count } else { evolution.counts(func, of).exact? };
+                let count = if of == self.id { own_count } else { evolution.counts(func, of).exact? };
                 let count = evolution.resize(count, false, 64, &[]);
                 [count, step].iter().all(|&part| evolution.is_invariant(part, self.id)).then_some(())?;
-                let [low, high] = self.bounds(func, evolution, start, levels.checked_sub(1)?, checks)?;
+                let [low, high] = self.bounds(func, evolution, [start, own_count], levels.checked_sub(1)?, checks)?;
                 checks.extend([small_step(evolution, step), Check::at_most(evolution, count, MAX_COUNT)]);
                 let zero = evolution.int(step, 0);
                 Some([(low, Intrinsic::SMin), (high, Intrinsic::SMax)].map(|(end, kind)| {

@@ -23,7 +23,10 @@ pub fn hoist_loads(
 ) -> Result<(), Reason> {
     let exits = shape.tested_exits.iter().map(|&block| func.terminator(block));
     let tested = sources(func, evolution, shape, exits.chain(shape.square_roots.iter().copied()).collect());
-    let chained = carried.phis.iter().filter(|(_, role)| matches!(role, Role::Previous | Role::RunningSum));
+    let chained = carried
+        .phis
+        .iter()
+        .filter(|(_, role)| matches!(role, Role::Previous | Role::RunningSum | Role::RunningExtreme(_)));
     let chained = sources(func, evolution, shape, chained.map(|&(phi, _)| phi).collect());
     for load in accesses.all.iter_mut().filter(|access| !access.is_store) {
         load.is_hoisted = tested.contains(&load.inst) || chained.contains(&load.inst);

@@ -139,6 +139,18 @@ impl<'w> Widener<'w, '_> {
         self.target.has_avx2 && access.is_consecutive() && access.size >= 4
     }
 
+    /// Whether a load can be done once, ahead of the loop. The overlap checks see to it that no store changes its value.
+    fn is_fixed(&self, load: &Access) -> bool {
+        let is_sure = !load.is_masked && !self.shape.is_nest && self.shape.tested_exits.is_empty();
+        is_sure && load.stream.is_some() && load.stride == Some(0)
+    }
+
+    /// The scalar for a value, if it is such a load.
+    pub fn loaded_in_setup(&mut self, value: Value) -> Result<Option<NodeId>, Reason> {
+        let load = self.accesses.all.iter().find(|load| load.inst.value() == value && self.is_fixed(load));
+        load.map(|load| self.lane_load(load, 0)).transpose()
+    }
+
     fn spare(&mut self) -> Built {
         self.once(Key::Spare, |this| Ok(this.graph.add(Op::Spare, TypeId::PTR, 1, &[], Place::Setup)))
     }
@@ -174,9 +186,7 @@ impl<'w> Widener<'w, '_> {
     /// A lane that does not run a conditional load reads spare memory instead.
     fn lane_load(&mut self, access: &Access, lane: u32) -> Built {
         self.once(Key::Loaded(access.inst, lane), |this| {
-            // The overlap checks see to it that no store changes what is loaded from a fixed address.
-            let is_sure = !access.is_masked && !this.shape.is_nest && this.shape.tested_exits.is_empty();
-            if is_sure && access.stream.is_some() && access.stride == Some(0) {
+            if this.is_fixed(access) {
                 return this.load_in_setup(access, 1, 0);
             }
             let (mut address, place) = (this.address(access, lane)?, this.place_of(access));
@@ -202,6 +212,8 @@ impl<'w> Widener<'w, '_> {
             self.graph.splat(scalar, lanes, self.earliest(&[scalar], place))
         } else if let Some(found) = access.table.and_then(|table| self.look_up(table, access.ty, place)) {
             found?
+        } else if let Some(period) = access.period {
+            self.load_periodic(access, period, place)?
         } else if let Some(store) = self.forwarding_store(access) {
             let lowest = access.stride.unwrap_or(0).min(0) * i64::from(lanes - 1);
             let first = self.load_in_setup(access, lanes, lowest)?;
@@ -249,7 +261,9 @@ impl<'w> Widener<'w, '_> {
     fn store(&mut self, access: &Access) -> Result<(), Reason> {
         let (accesses, lanes, place) = (self.accesses, self.lanes, self.place_of(access));
         let [value, pointer] = self.func.leading(access.inst);
-        if let Some(first) = accesses.members(access).next().filter(|_| !access.group.is_empty()) {
+        if let Some((phi, cursor)) = self.carried.cursor_of(access.inst) {
+            self.store_packed(phi, cursor)?;
+        } else if let Some(first) = accesses.members(access).next().filter(|_| !access.group.is_empty()) {
             let parts: Inputs = accesses.members(access).map(|member| self.stored(member)).collect::<Result<_, _>>()?;
             // A field that a store may have changed cannot be loaded again.
             let has_stored = self.has_stored;

@@ -15,10 +15,13 @@ pub(super) mod extents;
 mod hints;
 mod hoisting;
 mod memory;
+mod packing;
+mod periods;
 mod plan;
 mod reorder;
 mod shape;
 mod skeleton;
+mod sums;
 mod tables;
 mod widen;
 mod zip;
@@ -38,7 +41,8 @@ use crate::loops::form::canonical_loops;
 use crate::loops::hints::origin;
 use crate::{Candidate, Context, Restriction, Stats};
 use assumptions::Assumptions;
-pub(super) use hints::{Defaults, Hints, mark_vectorized};
+pub(crate) use hints::mark_vectorized;
+pub(super) use hints::{Defaults, Hints};
 use plan::{Plan, Request};
 
 /// Counts the loops of an `optnone` function as missed. It stands in for `loop-vectorize`, which never sees them.

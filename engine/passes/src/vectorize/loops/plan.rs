@@ -2,16 +2,19 @@
 
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
+use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{AttrKind, Func, Inst, Value};
+use irmill_analysis::profile::is_kept_small;
+use irmill_ir::{Func, Inst, Value};
 
-use super::accesses::Accesses;
+use super::accesses::{Access, Accesses};
 use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT, expand_checks};
 use super::best::Best;
 use super::carried::{Carried, Role};
 use super::dependences::{self, DEPENDENT};
 use super::hints::Hints;
 use super::hoisting::hoist_loads;
+use super::packing::PACKED_LANES;
 use super::reorder::reorder;
 use super::shape::{Shape, TANGLED};
 use super::widen::{Widened, widen};
@@ -28,10 +31,12 @@ const ASSUMED_TRIPS: u64 = 128;
 /// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
 const MAX_COST_PERCENT: Cost = 85;
 const CHECK_COST: Cost = 4;
+/// Combining the lanes afterwards is one chain, which takes this many times its cost unless other work hides it.
+const FINISH_LATENCY: Cost = 4;
 /// What could have been done while one iteration waits for the product and sum of the one before.
 const MULTIPLY_AND_ADD: Cost = 12;
 /// A vector loop is unrolled while its body costs no more than this.
-const SMALL_BODY: Cost = 40;
+const SMALL_BODY: Cost = 48;
 const MAX_UNROLLED_LANES: u32 = 128;
 /// The most registers that its phis may then take.
 const MAX_KEPT: u32 = 8;
@@ -54,6 +59,8 @@ pub struct Plan {
     pub stages: Vec<Stage>,
     /// The width of the registers that the main loop fills.
     pub bits: u32,
+    /// With fewer iterations, the scalar loop is faster.
+    pub break_even: u32,
     /// See [`Shape::count`].
     pub count: Value,
     /// The preheader's last instruction that is not there for the checks or the vector loops alone.
@@ -88,6 +95,8 @@ struct Variant {
     spared: u32,
     /// What one iteration of it costs.
     round: Cost,
+    /// The fewest iterations that make up for entering and leaving it.
+    break_even: u32,
     /// The cost of the whole loop, checks and remainder included.
     cost: Cost,
 }
@@ -106,6 +115,8 @@ struct Planner<'p, 'a> {
     scalar_cost: Cost,
     /// The number of iterations, if it is a constant.
     exact_trips: Option<u64>,
+    /// Their mean in the profiled runs.
+    measured_trips: Option<f32>,
 }
 
 /// Plans a loop. If that succeeds, what the plan needs of scalar evolution has been computed in the preheader.
@@ -127,8 +138,9 @@ pub fn plan(
     let walks = accesses.all.iter().any(|access| access.stride != Some(0));
     require(walks || shape.tested_exits.is_empty(), "the trip count is unknown")?;
     let mut assumed: Checks = assumptions.all_checks(shape.count).collect();
-    if carried.has(|role| matches!(role, Role::Latest(_) | Role::Best(_))) {
-        // Lanes note in 32 bits when they were set.
+    let is_counted = |access: &Access| access.period.is_some() || access.is_packed;
+    if carried.has(|role| matches!(role, Role::Latest(_) | Role::Best(_))) || accesses.all.iter().any(is_counted) {
+        // Lanes note in 32 bits when they were set, and narrow indices must not wrap.
         assumed.push(Check::at_most(evolution, shape.count, MAX_COUNT));
     }
     let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
@@ -136,8 +148,20 @@ pub fn plan(
     // What `slp-vectorizer` would make of the scalar loop is the thing to beat.
     let packed = Cost::from(accesses.packable_stores(func, target));
     let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
-    let planner =
-        Planner { func, evolution, target, shape: &shape, carried, accesses, hints, assumed, scalar_cost, exact_trips };
+    let measured_trips = measured_trips(func, &loops, id).filter(|_| !hints.is_forced);
+    let planner = Planner {
+        measured_trips,
+        func,
+        evolution,
+        target,
+        shape: &shape,
+        carried,
+        accesses,
+        hints,
+        assumed,
+        scalar_cost,
+        exact_trips,
+    };
     let variants = planner.choose(costs)?;
     prepare(func, evolution, target, shape, variants).ok_or(TANGLED)
 }
@@ -162,13 +186,17 @@ impl Planner<'_, '_> {
     fn trips(&self) -> u64 {
         let most =
             self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1);
+        if let Some(measured) = self.measured_trips.filter(|_| self.exact_trips.is_none()) {
+            return most.min(measured.round() as u64);
+        }
         // A search is taken to end halfway.
         if self.shape.tested_exits.is_empty() { most } else { most.min(ASSUMED_TRIPS) / 2 }
     }
 
     fn choose(mut self, costs: &mut Option<Costs>) -> Result<Vec<Variant>, Reason> {
         require(self.trips() > 1, "the loop runs too few times")?;
-        let candidates = match self.hints.lanes {
+        let is_packing = self.carried.has(|role| matches!(role, Role::Cursor(_)));
+        let candidates = match self.hints.lanes.or(is_packing.then_some(PACKED_LANES)) {
             Some(lanes) => lanes.ilog2()..=lanes.ilog2(),
             None => 1..=self.natural_lanes().min(self.trips().min(64) as u32).ilog2(),
         };
@@ -188,7 +216,7 @@ impl Planner<'_, '_> {
         let reason = if self.trips() < 8 { "the loop runs too few times" } else { reason };
         require(self.hints.is_forced || self.pays(&best), reason)?;
         let grows = !best.checks.is_empty() || best.spared > 0 || !self.divides(best.lanes);
-        let is_for_size = self.func.has_attr(AttrKind::OptSize) || self.func.has_attr(AttrKind::MinSize);
+        let is_for_size = is_kept_small(self.func);
         require(!(is_for_size && grows) || self.hints.is_forced, "the function is optimized for size")?;
         let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
         // A large body is not made twice for the sake of a short remainder.
@@ -198,17 +226,24 @@ impl Planner<'_, '_> {
         let fewer = (lanes / 2).clamp(REMAINDER_LANES / 2, REMAINDER_LANES).min(lanes);
         let left = self.exact_trips.map_or(main.lanes - 1, |trips| (trips % u64::from(main.lanes)) as u32);
         let wants_more = main.lanes > most_left && left >= fewer && !is_for_size && !self.shape.is_nest;
-        let may_overlap =
-            self.exact_trips.is_none() && !self.shape.is_nest && main.spared == 0 && self.carried.may_repeat();
+        let may_overlap = self.exact_trips.is_none()
+            && !self.shape.is_nest
+            && main.spared == 0
+            && self.carried.may_repeat()
+            && self.accesses.all.iter().all(|access| access.period.is_none());
         let second = wants_more.then(|| self.best_variant(fewer, may_overlap).ok()).flatten();
-        let second = second.filter(|second| self.pays(second));
+        let second = second.filter(|second| self.pays(second) && second.break_even <= left.div_ceil(2).max(fewer));
         // In a small body, stepping back would take too large a share.
         let overlaps = may_overlap && second.is_none() && main.round > SMALL_BODY / 2 && main.lanes > 2;
         let main = if overlaps { self.best_variant(main.lanes, true).unwrap_or(main) } else { main };
         let cut = |variant: Variant| {
             let is_asked = self.hints.lanes.is_some();
             let each = if is_asked { lanes } else { part_lanes(&variant.widened.graph, lanes, self.target.bits) };
-            Variant { parts: (variant.lanes / each.max(2)).clamp(1, MAX_PARTS), ..variant }
+            Variant {
+                break_even: if self.hints.is_forced { 0 } else { variant.break_even },
+                parts: (variant.lanes / each.max(2)).clamp(1, MAX_PARTS),
+                ..variant
+            }
         };
         Ok([main].into_iter().chain(second).map(cut).collect())
     }
@@ -228,7 +263,11 @@ impl Planner<'_, '_> {
     /// The lanes with which the narrowest vector in memory or in a phi fills a register, but the widest no more than two.
     fn natural_lanes(&self) -> u32 {
         let moved = self.accesses.all.iter().filter(|access| access.stride != Some(0)).map(|access| access.ty);
-        let kept = self.carried.phis.iter().filter(|(_, role)| !matches!(role, Role::Induction(_) | Role::Count));
+        let kept = self
+            .carried
+            .phis
+            .iter()
+            .filter(|(_, role)| !matches!(role, Role::Induction(_) | Role::Count | Role::ByteSum));
         let widths = moved.chain(kept.map(|&(phi, _)| self.func.ty(phi))).map(lane_bits).filter(|&bits| bits > 1);
         self.target.bits / widths.clone().min().unwrap_or(32).max(widths.max().unwrap_or(32) / 2)
     }
@@ -237,7 +276,14 @@ impl Planner<'_, '_> {
     /// small loop.
     fn copies(&self, variant: &Variant) -> u32 {
         let reduces = |(_, role): &(_, Role)| {
-            matches!(role, Role::Reduction(_) | Role::Count | Role::Best(Best { is_ordered: false, .. }))
+            matches!(
+                role,
+                Role::Reduction(_)
+                    | Role::Count
+                    | Role::ByteSum
+                    | Role::Products
+                    | Role::Best(Best { is_ordered: false, .. })
+            )
         };
         let budget = if self.carried.phis.iter().any(reduces) { 2 * SMALL_BODY } else { SMALL_BODY };
         let graph = &variant.widened.graph;
@@ -255,7 +301,8 @@ impl Planner<'_, '_> {
                 && kept * copies <= MAX_KEPT
                 && variant.round * Cost::from(copies) <= budget
         };
-        let is_serial = self.carried.has(|role| matches!(role, Role::RunningSum));
+        let is_serial =
+            self.carried.has(|role| matches!(role, Role::RunningSum | Role::RunningExtreme(_) | Role::Cursor(_)));
         [4, 2]
             .into_iter()
             .find(suits)
@@ -279,7 +326,7 @@ impl Planner<'_, '_> {
         let check = |this: &mut Self| {
             dependences::checks(func, this.evolution, shape, &this.accesses, this.assumed.clone(), lanes)
         };
-        let checks = match check(self) {
+        let mut checks = match check(self) {
             Err(DEPENDENT) if reorder(func, self.evolution, shape, &mut self.accesses, lanes) => check(self),
             found => found,
         }?;
@@ -290,6 +337,9 @@ impl Planner<'_, '_> {
             .flatten();
         let width = (lanes, overlap.is_some());
         let mut widened = widen(func, self.evolution, self.target, shape, &self.carried, &self.accesses, width)?;
+        if let Some(limit) = widened.count_limit.map(|limit| Check::at_most(self.evolution, shape.count, limit)) {
+            checks.extend((limit.outcome(self.evolution) != Some(true)).then_some(limit));
+        }
         let trips = self.trips().min(1 << 20);
         let rounds = ((trips - u64::from(needs_remainder && self.trips() < ASSUMED_TRIPS)) / u64::from(lanes)) as Cost;
         let weight = |place| {
@@ -304,6 +354,14 @@ impl Planner<'_, '_> {
         let in_loop =
             |place| if matches!(place, Place::Setup | Place::Finish) { 0 } else { frequency(&loops, shape, place) };
         let round = cost::of_graph(&widened.graph, self.target, &in_loop);
+        let around = |place| match place {
+            Place::Setup => 1,
+            Place::Finish => FINISH_LATENCY,
+            _ => 0,
+        };
+        let saved = (self.scalar_cost * Cost::from(lanes) - round).max(1);
+        let break_even = ((entry + cost::of_graph(&widened.graph, self.target, &around)) * Cost::from(lanes) / saved)
+            .min(ASSUMED_TRIPS as Cost) as u32;
         let order = self.accesses.all.iter().map(|access| self.accesses.moment(access)).collect();
         Ok(Variant {
             widened,
@@ -314,6 +372,7 @@ impl Planner<'_, '_> {
             order,
             spared,
             round,
+            break_even,
             cost: entry + vector + remainder,
         })
     }
@@ -331,6 +390,7 @@ fn prepare(
     let (count, end) = (expander.expand(func, evolution, shape.count)?, func.terminator(shape.preheader));
     let last_needed = func.previous(end);
     let (bits, mut stages) = (variants[0].widened.graph.widest().min(target.bits), Vec::<Stage>::new());
+    let break_even = variants.iter().map(|variant| variant.break_even).min()?;
     let main_order = variants[0].order.clone();
     for Variant { mut widened, lanes, parts, checks, overlap, order, spared, .. } in variants {
         let live = widened.graph.live();
@@ -338,7 +398,10 @@ fn prepare(
             widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
         }
         // What is safe for more lanes is safe for fewer, if the accesses are done in the same order.
-        let inherited = stages.first().filter(|_| order == main_order).map(|main| main.is_safe);
+        let inherited = stages
+            .first()
+            .filter(|main| order == main_order && main.widened.count_limit == widened.count_limit)
+            .map(|main| main.is_safe);
         let is_safe = inherited.or_else(|| expand_checks(func, evolution, &mut expander, &checks, end))?;
         let may_repeat = match overlap {
             Some(checks) => expand_checks(func, evolution, &mut expander, &checks, end)?,
@@ -346,5 +409,5 @@ fn prepare(
         };
         stages.push(Stage { widened, lanes, parts, spared, is_safe, check_count: checks.len(), may_repeat });
     }
-    Some(Plan { shape, stages, bits, count, last_needed })
+    Some(Plan { shape, stages, bits, break_even, count, last_needed })
 }

@@ -1,6 +1,7 @@
 //! Whether a loop's instructions and branches suit vectors at all. See [`Shape`].
 
 use irmill_analysis::evolution::{Evolution, Expr};
+use irmill_analysis::floats::class_test;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::{is_sanitized, is_swift_error};
 use irmill_ir::{AttrKind, Block, Func, Inst, Intrinsic, Opcode, TypeId, Value};
@@ -22,6 +23,8 @@ const MAX_CASES: usize = 16;
 
 pub const CALL: Reason = "the loop has a call";
 pub const TANGLED: Reason = "the loop's control flow is tangled";
+
+const UNCOUNTED_NEST: Reason = "the outer loop's trip count is unknown";
 
 pub struct Shape {
     pub id: Loop,
@@ -66,8 +69,10 @@ impl Shape {
         require(!counts.exits.is_empty(), "the loop never ends")?;
         let square_roots: SmallVec<_> = insts.iter().copied().filter(|&inst| is_square_root(func, inst)).collect();
         require(!is_nest || square_roots.is_empty(), CALL)?;
-        require(!is_nest || counts.exact.is_some(), "the outer loop's trip count is unknown")?;
+        let has_one_exit = counts.exits.len() == 1;
+        require(!is_nest || has_one_exit || counts.exact.is_some(), UNCOUNTED_NEST)?;
         let Exits { count, is_exact, tested } = Exits::of(func, evolution, assumptions, id);
+        require(!is_nest || tested.is_empty(), UNCOUNTED_NEST)?;
         let only_exit = match loops.exits(func, id).collect::<SmallVec<[_; 4]>>()[..] {
             [(from, to)] if from == latch && tested.is_empty() => Some(to),
             _ => None,
@@ -99,7 +104,10 @@ impl Shape {
                 loops.blocks(id).iter().filter(|&&block| block != latch).filter_map(|&block| func.branch(block));
             let branches_alike = conditions.into_iter().all(|(condition, _)| !shape.varies(condition));
             let has_switch = loops.blocks(id).iter().any(|&block| func.op(func.terminator(block)) == Opcode::Switch);
-            require(exit.is_some() && branches_alike && !has_switch, "the outer loop's iterations branch differently")?;
+            require(
+                only_exit.is_some() && branches_alike && !has_switch,
+                "the outer loop's iterations branch differently",
+            )?;
         }
         Ok(shape)
     }
@@ -185,6 +193,9 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
             require(func.access(inst).is_some_and(is_plain), ODD_TYPE)?;
         }
         _ if Op::lanewise(func, inst).is_some() || is_expandable(func, inst) => {}
+        Opcode::Call if let Some((tested, _)) = class_test(func, inst) => {
+            require(lane_bits(func.ty(tested)) > 0, ODD_TYPE)?
+        }
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),

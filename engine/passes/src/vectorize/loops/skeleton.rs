@@ -18,10 +18,10 @@ use crate::vectorize::graph::{Op, Place};
 /// With no more back edges than this, finding the way through the checks and vector loops takes longer than they save.
 const SHORT_COUNT: u32 = 4;
 
-pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count, last_needed, .. }: Plan) {
+pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, break_even, count, last_needed, .. }: Plan) {
     let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
     // A loop that is too short for any vector goes past the checks, straight to the scalar loop.
-    if !count.is_const() && (stages.len() > 1 || stages[0].check_count > 0) {
+    if !count.is_const() && (stages.len() > 1 || stages[0].check_count > 0 || break_even > stages[0].lanes) {
         let too_few = stages.last().map_or(0, |stage| stage.lanes + stage.spared - 2);
         let after = last_needed.and_then(|last| func.next(last)).unwrap_or(func.first_non_phi(shape.preheader));
         let first_moved = func
@@ -31,7 +31,7 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, count
         let bypass = new_block(func, &shape);
         end_with(func, bypass, None, &[shape.header]);
         copy_incoming(func, shape.header, shape.preheader, bypass, |start| start);
-        let too_few = func.module.int(TypeId::I64, too_few.max(SHORT_COUNT).into());
+        let too_few = func.module.int(TypeId::I64, too_few.max(SHORT_COUNT).max(break_even.saturating_sub(2)).into());
         let is_long = Builder::new(func, first_moved).compare(Predicate::Ugt, count, too_few);
         let top = shape.preheader;
         guard(func, &mut shape, first_moved, is_long, bypass);

@@ -1,11 +1,13 @@
 //! Builds the graph of a vector loop, from its stores and results back to their operands. See [`widen`].
 
-use irmill_analysis::evolution::{Evolution, Expr};
+use irmill_analysis::evolution::{Evolution, Expr, Recurrence};
+use irmill_analysis::floats;
 use irmill_ir::{AttrKind, Block, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::accesses::{Access, Accesses};
+use super::assumptions::MAX_COUNT;
 use super::carried::{Carried, NO_PATTERN, Role};
 use super::shape::{Shape, is_used_after};
 use super::zip::Field;
@@ -22,6 +24,8 @@ pub type Built = Result<NodeId, Reason>;
 /// A vector loop, with the code before and after it.
 pub struct Widened {
     pub graph: Graph,
+    /// The most back edges for which its narrowed inductions are right.
+    pub count_limit: Option<i128>,
     /// The pending nodes that stand for invariant expressions.
     pub invariants: Vec<(Expr, NodeId)>,
     /// The pending numbers of the scalar iterations that are done before the vector loop, and after it.
@@ -60,6 +64,8 @@ pub enum Key {
     Lane(Value, u32),
     /// The scalar load for one lane.
     Loaded(Inst, u32),
+    /// The low 32 bits of an induction.
+    Narrowed(Value),
     /// The lanes that run a block.
     Mask(Block),
     Invariant(Expr),
@@ -92,7 +98,7 @@ pub struct Widener<'w, 'a> {
     /// `None` while the node is being made.
     pub made: FxHashMap<Key, Option<NodeId>>,
     /// The number of the first lane's iteration.
-    counter: NodeId,
+    pub counter: NodeId,
     pub begun: NodeId,
     pub starts: SmallVec<[(Inst, NodeId); 4]>,
     /// Phis of a nest's inner blocks that have no inputs yet, with the lane if the node is a scalar.
@@ -103,6 +109,7 @@ pub struct Widener<'w, 'a> {
     pub forwarded: Vec<(&'w Access, NodeId)>,
     pub fields: Vec<Field<'w>>,
     pub has_stored: bool,
+    count_limit: Option<i128>,
 }
 
 pub fn widen(
@@ -142,6 +149,7 @@ pub fn widen(
         forwarded,
         fields,
         has_stored: false,
+        count_limit: None,
     }
     .run()
 }
@@ -176,8 +184,8 @@ impl Widener<'_, '_> {
         }
         self.close_cycles()?;
         conditions.push(self.count_up(done));
-        let Self { graph, invariants, begun, starts, .. } = self;
-        Ok(Widened { graph, invariants, begun, starts, done, reached, conditions, resumed, results })
+        let Self { graph, count_limit, invariants, begun, starts, .. } = self;
+        Ok(Widened { graph, count_limit, invariants, begun, starts, done, reached, conditions, resumed, results })
     }
 
     /// Whether any lane would do what only the scalar loop can. Nothing has been stored by then.
@@ -295,7 +303,7 @@ impl Widener<'_, '_> {
                 (Opcode::Phi, _) => {
                     this.blend(this.func.block_of(inst), this.func.incoming(inst).collect(), Self::wide)
                 }
-                _ => this.copy(inst, None),
+                _ => this.on_narrow_induction(inst).unwrap_or_else(|| this.copy(inst, None)),
             }
         })
     }
@@ -327,10 +335,47 @@ impl Widener<'_, '_> {
         })
     }
 
+    /// The low bits of a 64-bit induction, or its conversion to a float, from one with 32-bit lanes.
+    fn on_narrow_induction(&mut self, inst: Inst) -> Option<Built> {
+        let (func, op, place) = (self.func, self.func.op(inst), self.place(self.func.block_of(inst)));
+        let source = matches!(op, Opcode::And | Opcode::UIToFP | Opcode::SIToFP).then(|| func.operand(inst, 0))?;
+        let wide = self.evolution.affine(
+            func,
+            Some(source).filter(|&source| func.ty(source) == TypeId::I64)?,
+            self.shape.id,
+        )?;
+        let mask = if op == Opcode::And {
+            func.as_int(func.operand(inst, 1))?.to_u64().filter(|mask| mask >> 31 == 0)?
+        } else {
+            0
+        };
+        if op != Opcode::And {
+            let small = |expr| {
+                self.evolution.as_const(expr).map(|int| int.signed()).filter(|value| (0..1 << 8).contains(value))
+            };
+            let limit = (MAX_COUNT - small(wide.start)?).checked_div(small(wide.step)?)?;
+            self.count_limit = Some(self.count_limit.map_or(limit, |other| other.min(limit)));
+        }
+        let [start, step] = [wide.start, wide.step].map(|part| self.evolution.resize(part, false, 32, &[]));
+        let narrow =
+            self.once(Key::Narrowed(source), |this| this.induction(Recurrence { start, step, ..wide }, TypeId::I32));
+        Some(narrow.map(|narrow| {
+            if op != Opcode::And {
+                return self.graph.cast(Opcode::SIToFP, narrow, func.ty(inst), place);
+            }
+            let mask = self.all_lanes(TypeId::I32, mask);
+            let low_bits = self.graph.binary(Opcode::And, narrow, mask, place);
+            self.graph.cast(Opcode::ZExt, low_bits, TypeId::I64, place)
+        }))
+    }
+
     /// A pure instruction in all lanes, or in one.
     fn copy(&mut self, inst: Inst, lane: Option<u32>) -> Built {
         let (func, block) = (self.func, self.func.block_of(inst));
         let other_call = || {
+            if let Some((_, classes)) = floats::class_test(func, inst) {
+                return (Op::IsClass(classes), &func.call(inst).args[..1]);
+            }
             let kind = if is_expandable(func, inst) { func.intrinsic(inst) } else { Intrinsic::Sqrt };
             (Op::Call(kind, func.flags(inst)), func.call(inst).args)
         };
@@ -388,7 +433,7 @@ impl Widener<'_, '_> {
         let phi = kept.as_inst().filter(|_| matches!(self.carried.role_of(kept), Some(Role::Reduction(_))))?;
         let [start, next] = self.shape.entry_and_next(func, phi);
         // A phi that starts with a number then never holds a NaN. Without `nsz`, it must not meet a negative zero.
-        let start = as_f64(func, start).filter(|start| !start.is_nan() && next == inst.into())?;
+        let start = floats::number(func.module, start).filter(|start| !start.is_nan() && next == inst.into())?;
         let is_positive =
             start.is_sign_positive() && new.as_inst().is_some_and(|new| func.intrinsic(new) == Intrinsic::Fabs);
         (is_positive || func.flags(inst).contains(Flags::NSZ)).then_some(beats)
@@ -503,9 +548,4 @@ impl Widener<'_, '_> {
         let top = Place::Body(self.shape.header);
         self.once(Key::Progress(start, step), |this| this.at_iteration(start, step, this.counter, top))
     }
-}
-
-fn as_f64(func: &Func, value: Value) -> Option<f64> {
-    let bits = func.module.scalar_bits(value)?;
-    Some(if func.ty(value) == TypeId::FLOAT { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) })
 }

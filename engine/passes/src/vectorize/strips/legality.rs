@@ -42,7 +42,7 @@ pub fn checks(
         let address = evolution.seen_from(func, location.pointer, func.block_of(inst)).ok_or(UNKNOWN)?;
         let size = location.size.filter(|&size| size <= 64).ok_or(UNKNOWN)? as i64;
         accesses.push(Access {
-            reach: Reach { inst, address, size, is_indexed: evolution.as_recurrence(address).is_none() },
+            reach: Reach { inst, address, size, slowdown: 1, is_indexed: evolution.as_recurrence(address).is_none() },
             // The loop declares no scopes, so they hold across its iterations.
             location: Location { size: None, ..location },
             subscript: Subscript::of(evolution, address, size, body.id),

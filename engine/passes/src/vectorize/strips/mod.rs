@@ -155,8 +155,11 @@ fn plan(func: &mut Func, evolution: &mut Evolution, kind: Kind, body: Body, part
         _ => i64::from(emit::STRIP) - 1,
     };
     let mut checks = legality::checks(func, evolution, &mut Alias::new(), &body, (&parts, furthest), &homes)?;
-    for count in body.inners.iter().map(|inner| inner.count).chain([body.count]) {
-        checks.push(Check { distance: count, limit: evolution.int(count, MIN_COUNT.into()) });
+    // The loop that ends up inside must be long. The other need only fill a jam.
+    let (short, long) = (emit::JAM, MIN_COUNT.into());
+    let [inner_least, own_least] = if kind == Kind::Jam { [long, short] } else { [short, long] };
+    for (count, least) in body.inners.iter().map(|inner| (inner.count, inner_least)).chain([(body.count, own_least)]) {
+        checks.push(Check { distance: count, limit: evolution.int(count, least) });
     }
     let checks = open_checks(evolution, checks).ok_or(legality::DEPENDENT)?;
     require(checks.len() <= MAX_CHECKS, "left: too many pointers may overlap")?;

@@ -160,7 +160,7 @@ for.body:
 }
 
 ; CHECK-LABEL: define i64 @minimum_is_seen(
-; CHECK-NOT: x {{i[0-9]+|float|double}}>
+; CHECK: @llvm.umin.v8i32
 define i64 @minimum_is_seen(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   %0 = icmp sgt i64 %n, 0

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use irmill_daemon::builds::{COMPILER_COMMAND, stand_in};
+use irmill_daemon::builds::{COMPILER_COMMAND, expand_response_files, stand_in};
 
 use commands::{
     bench, builds, cache, check, compare, daemon, examples, export, extras, history, ls, merge, opt, pack, queue, run,
@@ -81,6 +81,13 @@ fn main() -> ExitCode {
     }
     let is_opt = words.get(1).is_some_and(|word| word == "opt");
     if is_opt {
+        match expand_response_files(&words) {
+            Ok(expanded) => words = expanded,
+            Err(failure) => {
+                terminal::draw_failure(&failure);
+                return ExitCode::FAILURE;
+            }
+        }
         opt::settle_dashes(&mut words[2..]);
     }
     // LLVM's `opt` has one status for every error.

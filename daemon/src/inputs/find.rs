@@ -78,9 +78,10 @@ pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &
         let is_listed = |path: &Path, folder| path.strip_prefix(folder).is_ok_and(|below| listed.contains(below));
         candidates.retain(|file| file.is_named || !output_folders.iter().any(|folder| is_listed(&file.path, folder)));
     }
-    for survey in survey_all(&candidates, base) {
+    for (candidate, survey) in candidates.iter().zip(survey_all(&candidates, base)) {
         let (inputs, skipped) = survey?;
-        found.files.extend(inputs.first().and_then(|input| input.file));
+        // The members of a thin library are files of their own.
+        found.files.extend(inputs.iter().flat_map(|input| [input.file, Some(file_id(&candidate.metadata))]).flatten());
         found.inputs.extend(inputs);
         found.skipped.merge(&skipped);
     }

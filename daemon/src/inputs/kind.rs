@@ -15,6 +15,8 @@ pub enum Kind {
     Object,
     /// `.a`, `.lib` or `.rlib`.
     Library,
+    /// It holds only the names of its members.
+    ThinLibrary,
     Tar,
     Packed(Packing),
     /// With the reason.
@@ -34,11 +36,10 @@ impl Kind {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Packed(Packing::Zstd),
             [b'P', b'A', b'R', b'1', ..] => Self::Packed(Packing::Parquet),
             _ if head.starts_with(b"!<arch>\n") => Self::Library,
-            _ if head.starts_with(b"!<thin>\n") => {
-                Self::Unwanted("a thin library, which holds only the names of files")
-            }
-            [0xfd, b'7', b'z', b'X', b'Z', ..] | [b'B', b'Z', b'h', b'1'..=b'9', b'1', ..] | [b'P', b'K', 3, 4, ..] => {
-                Self::Unwanted("compressed with xz, bzip2 or zip, which irmill does not read")
+            _ if head.starts_with(b"!<thin>\n") => Self::ThinLibrary,
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Self::Packed(Packing::Xz),
+            [b'B', b'Z', b'h', b'1'..=b'9', b'1', ..] | [b'P', b'K', 3, 4, ..] => {
+                Self::Unwanted("compressed with bzip2 or zip, which irmill does not read")
             }
             [0, b'a', b's', b'm', ..] => Self::Unwanted("a WebAssembly object, which irmill does not read"),
             [0, 5, 0x16, 7, ..] => Self::Unwanted("a file's attributes, as macOS saves them"),
@@ -74,7 +75,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 fn uncompressed(path: &Path) -> PathBuf {
-    if has_extension(path, &["gz", "zst", "zstd"]) { path.with_extension("") } else { path.to_owned() }
+    if has_extension(path, &["gz", "zst", "zstd", "xz"]) { path.with_extension("") } else { path.to_owned() }
 }
 
 pub fn claims_module(path: &Path) -> bool {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::bufread::GzDecoder;
+use liblzma::bufread::XzDecoder;
+use liblzma::stream::Stream;
 use serde::{Deserialize, Serialize};
 
 use super::parquet::Rows;
@@ -13,6 +15,8 @@ pub const MOST_MEMBER_BYTES: u64 = 2 << 30;
 /// A file may expand to this much, and so many times its own size on top. Real IR expands 4 to 30 times.
 const FREE_BYTES: u64 = 256 << 20;
 const MOST_RATIO: u64 = 200;
+/// `xz -9` needs 65 MiB.
+const MOST_XZ_MEMORY: u64 = 512 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Packing {
@@ -20,6 +24,7 @@ pub enum Packing {
     Zstd,
     /// The content is the values of the `content` column, end to end.
     Parquet,
+    Xz,
 }
 
 /// What is left of the bytes that a file may expand to.
@@ -95,7 +100,7 @@ impl Packing {
         })
     }
 
-    /// For gzip and zstd. `len` is the length of `source`.
+    /// For gzip, zstd and xz. `len` is the length of `source`.
     pub fn decompress<'a>(
         self,
         source: impl BufRead + Send + 'a,
@@ -106,6 +111,10 @@ impl Packing {
             Self::Zstd => {
                 let open = |source| Ok(zstd::Decoder::with_buffer(source)?.single_frame());
                 Box::new(Members::new(source, open, zstd::Decoder::finish)?)
+            }
+            Self::Xz => {
+                let open = |source| Ok(XzDecoder::new_stream(source, Stream::new_stream_decoder(MOST_XZ_MEMORY, 0)?));
+                Box::new(Members::new(source, open, XzDecoder::into_inner)?)
             }
             Self::Parquet => return Err(io::Error::other("Parquet is read only from a regular file of its own")),
         };

@@ -25,6 +25,7 @@ const MOST_DEPTH: usize = 8;
 
 const NOT_IR: &str = "not LLVM IR";
 const INNER_ARCHIVE: &str = "an irmill archive, which is read only when it is named as an input";
+const INNER_THIN: &str = "a thin library, which is read only when it is named as an input";
 const NO_BITCODE: &str = "an object without bitcode (compile with -fembed-bitcode or -flto)";
 const INNER_PACKING: &str = "a compressed container or Parquet file inside another container";
 
@@ -41,6 +42,7 @@ pub struct Candidate {
 
 pub struct Survey<'a> {
     candidate: &'a Candidate,
+    base: &'a Path,
     /// How the file is packed, once its content is being read.
     packing: Option<Packing>,
     /// The path of each member that encloses the bytes at hand.
@@ -51,8 +53,9 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// A file that cannot be read gives an input that fails when its turn comes. An error is the machine's.
-    pub fn of(candidate: &'a Candidate, base: &Path) -> Result<(Vec<Input>, Skipped), Failure> {
-        let mut survey = Self { candidate, packing: None, trail: vec![], inputs: vec![], skipped: Skipped::default() };
+    pub fn of(candidate: &'a Candidate, base: &'a Path) -> Result<(Vec<Input>, Skipped), Failure> {
+        let mut survey =
+            Self { candidate, base, packing: None, trail: vec![], inputs: vec![], skipped: Skipped::default() };
         let outcome = match File::open(base.join(&candidate.path)) {
             Ok(file) => survey.file(file),
             Err(error) if is_of_machine(&error) => return Err(Failure::at(&candidate.path, error)),
@@ -103,6 +106,10 @@ impl<'a> Survey<'a> {
                 Err(io::Error::other(format!("containers lie over {MOST_DEPTH} deep")))
             }
             Kind::Library => self.library(window, name),
+            Kind::ThinLibrary if self.candidate.is_named && self.trail.is_empty() && self.packing.is_none() => {
+                self.library(window, name)
+            }
+            Kind::ThinLibrary => self.skip(INNER_THIN),
             Kind::Tar => self.tar(window, name),
             Kind::Packed(Packing::Parquet) => self.skip(INNER_PACKING),
             Kind::Packed(packing) => self.compressed_member(packing, window, name),
@@ -192,11 +199,30 @@ impl<'a> Survey<'a> {
             let member = member.map_err(io::Error::other)?;
             let (path, (offset, len)) = (relative(member.name()), member.file_range());
             // Objects from different folders often share a name.
-            let mut own = name_of(&path);
+            let mut own = name_of(if member.is_thin() { path.file_name().unwrap_or_default().as_ref() } else { &path });
             if let count @ 2.. = *counts.entry(own.clone()).and_modify(|count| *count += 1).or_insert(1) {
                 own.as_mut_os_string().push(format!("~{count}"));
             }
-            self.within(path, |survey| survey.member(window.part(offset, len)?, &name.join(own)))?;
+            match member.is_thin() {
+                true => self.thin_member(OsStr::from_bytes(member.name()).as_ref(), name.join(own))?,
+                false => self.within(path, |survey| survey.member(window.part(offset, len)?, &name.join(own)))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// It is a file of its own, whose path starts from the library's folder.
+    fn thin_member(&mut self, path: &Path, name: PathBuf) -> io::Result<()> {
+        let path = self.candidate.path.with_file_name("").join(path);
+        match std::fs::metadata(self.base.join(&path)) {
+            Ok(metadata) if metadata.is_file() => {
+                let (inputs, skipped) = Survey::of(&Candidate { path, name, metadata, is_named: false }, self.base)
+                    .map_err(io::Error::other)?;
+                self.inputs.extend(inputs);
+                self.skipped.merge(&skipped);
+            }
+            Ok(_) => self.fail(&name, format!("its member {} is not a file", shown(&path))),
+            Err(error) => self.fail(&name, format!("its member {}: {error}", shown(&path))),
         }
         Ok(())
     }
@@ -293,7 +319,7 @@ impl<'a> Survey<'a> {
 pub fn unwrapped(bytes: &[u8]) -> io::Result<Cow<'_, [u8]>> {
     let kind = |bytes: &[u8]| Kind::of(&bytes[..bytes.len().min(HEAD_LEN)]);
     let content = match kind(bytes) {
-        Kind::Packed(packing @ (Packing::Gzip | Packing::Zstd)) => {
+        Kind::Packed(packing @ (Packing::Gzip | Packing::Zstd | Packing::Xz)) => {
             Cow::from(read_whole(packing.decompress(bytes, bytes.len() as u64)?)?)
         }
         _ => Cow::from(bytes),
@@ -305,7 +331,7 @@ pub fn unwrapped(bytes: &[u8]) -> io::Result<Cow<'_, [u8]>> {
             read_whole(section.ok_or_else(|| io::Error::other(NO_BITCODE))?).map(Cow::from)
         }
         Kind::Unwanted(reason) => Err(io::Error::other(reason)),
-        Kind::Archive | Kind::Library | Kind::Tar | Kind::Packed(_) => {
+        Kind::Archive | Kind::Library | Kind::ThinLibrary | Kind::Tar | Kind::Packed(_) => {
             Err(io::Error::other("this is an archive, not one module; name it as an input of `irmill run`"))
         }
     }

@@ -211,9 +211,10 @@ impl Module {
             name.push('.');
             self.mangle(ty, &mut name);
         }
-        if let Some(&id) = self.intrinsic_ids.get(name.as_bytes()) {
-            return id;
-        }
+        let name = match self.intrinsic_of_type(name, function_type) {
+            Ok(id) => return id,
+            Err(name) => name,
+        };
         // LLVM supplies the full set of attributes when it reads the declaration.
         let own = [Attr::flag(AttrKind::NoUnwind), Attr::with_int(AttrKind::Memory, effects.0.into())];
         let own = self.attrs.add_set(&own);
@@ -221,6 +222,24 @@ impl Module {
         let name = self.strings.add(name.as_bytes());
         let ty = self.types.ptr(self.types.layout().program_space);
         self.add_global(Global { attrs, ty, ..Global::new(GlobalKind::Function, name, function_type) })
+    }
+
+    pub fn find_intrinsic(&self, name: &str) -> Option<GlobalId> {
+        self.intrinsic_ids.get(name.as_bytes()).copied()
+    }
+
+    /// The declaration, or else a name that is free for it. Hand-written text may have given the name to another type; LLVM
+    /// goes by the stem and the type, so a number after the name does no harm.
+    pub(crate) fn intrinsic_of_type(&self, mut name: String, function_type: TypeId) -> Result<GlobalId, String> {
+        let (stem, mut number) = (name.len(), 0);
+        while let Some(id) = self.find_intrinsic(&name) {
+            if self.global(id).value_type == function_type {
+                return Ok(id);
+            }
+            number += 1;
+            name.replace_range(stem.., &format!(".{number}"));
+        }
+        Err(name)
     }
 
     /// Spells a scalar or vector type as intrinsic names do.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_ir::{Body, DomTree, Func};
+use irmill_ir::{Body, DomTree, Func, Inst, MdId, StrId};
 use rustc_hash::FxHashMap;
 
 use crate::ipo::Callees;
@@ -110,7 +110,49 @@ impl<'a> Context<'a> {
         let (Ok(counter) | Err(counter)) = outcome;
         self.count(counter);
         let (function, location) = (func.global().name, Candidate::locate_loop(func, loops, id));
-        self.stats.reshapings.push(Reshaping { pass: self.step.pass().name, function, location, outcome });
+        self.stats.reshapings.push(Reshaping {
+            pass: self.step.pass().name,
+            function,
+            location,
+            outcome,
+            callee: StrId::EMPTY,
+        });
+    }
+
+    /// Counts what becomes of an instruction, and [notes](Self::note) it.
+    #[inline]
+    pub(crate) fn count_at(&mut self, func: &Func, inst: Inst, outcome: Result<&'static str, &'static str>) {
+        let (Ok(counter) | Err(counter)) = outcome;
+        self.count(counter);
+        if self.stats.wants_all_remarks {
+            let callee = func.op(inst).is_call().then(|| func.call(inst).function).flatten();
+            self.note(
+                func,
+                func.notes(inst).location,
+                outcome,
+                callee.map_or(StrId::EMPTY, |id| func.module.global(id).name),
+            );
+        }
+    }
+
+    /// Makes a remark of the kind that there are too many of, unless they are asked for.
+    #[inline]
+    pub(crate) fn note(
+        &mut self,
+        func: &Func,
+        location: MdId,
+        outcome: Result<&'static str, &'static str>,
+        callee: StrId,
+    ) {
+        if self.stats.wants_all_remarks {
+            self.stats.reshapings.push(Reshaping {
+                pass: self.step.pass().name,
+                function: func.global().name,
+                location,
+                outcome,
+                callee,
+            });
+        }
     }
 
     /// Adds one to a counter of the running pass.

@@ -9,18 +9,19 @@ const RESHAPE: &str = "vector-combine<early>,loop-unroll-and-jam,loop-interchang
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
 /// The dead functions go before any work is spent on them. Slots become values, so that the inliner sees constants.
-const PREPARE: &str = "ee-instrument,globaldce,inferattrs,globalopt,lower-expect,sroa";
+const PREPARE: &str = "ee-instrument,globaldce,coro-split,inferattrs,globalopt,lower-expect,sroa";
 
 /// With `inline`, bottom-up. Code is seen again at each level that it is inlined into, so this is only what makes a
 /// callee as small as it will look to its callers.
 const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-threading<merges>,\
-                      simplifycfg<before-threading>,memcpyopt";
+                      simplifycfg<before-threading>,memcpyopt,coro-elide";
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
 const DEVIRTUALIZE: &str =
     "inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
 const SUMMARIZE: &str = "tailcallelim,poison-dead-args,function-attrs";
 /// What follows is done once, to the functions that are left.
-const PRUNE: &str = "elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
+const PRUNE: &str =
+    "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
 const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg<if-loops>,instcombine<if-loops>";
 const LOOPS: &str = "loop-rotate,licm";
 /// Checks are proved while a loop's test still dominates its body.
@@ -39,7 +40,7 @@ const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adc
 pub static PRESETS: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
-    ("default<O0>", &["ee-instrument,always-inline"]),
+    ("default<O0>", &["ee-instrument,coro-split,always-inline,coro-cleanup"]),
     ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,

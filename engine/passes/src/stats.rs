@@ -85,7 +85,7 @@ pub struct Candidate {
     pub weight: u64,
 }
 
-/// A loop that a pass reshaped, or would have liked to.
+/// A loop, call or instruction that a pass reshaped, or would have liked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reshaping {
     pub pass: &'static str,
@@ -93,6 +93,8 @@ pub struct Reshaping {
     pub location: MdId,
     /// The counter for what was done, or the one for why it was not.
     pub outcome: Result<&'static str, &'static str>,
+    /// Of a call, or empty.
+    pub callee: StrId,
 }
 
 /// Estimates in units of one simple instruction. A loop's are for all its iterations, checks and remainder included.
@@ -193,6 +195,8 @@ pub struct Stats {
     pub seeds: HitRate,
     /// Not merged, since their ids are one module's.
     pub reshapings: Vec<Reshaping>,
+    /// Whether the inliner, `licm`, `gvn` and the unroller add to those.
+    pub wants_all_remarks: bool,
     /// What the `print<…>` passes wrote.
     pub printed: String,
 }
@@ -206,6 +210,7 @@ impl Default for Stats {
             loops: HitRate::default(),
             seeds: HitRate::default(),
             reshapings: Vec::new(),
+            wants_all_remarks: false,
             printed: String::new(),
         }
     }
@@ -229,7 +234,7 @@ impl Remarks {
 impl Stats {
     /// Nothing counted, for the same passes.
     pub(crate) fn blank(&self) -> Self {
-        let mut blank = Self::default();
+        let mut blank = Self { wants_all_remarks: self.wants_all_remarks, ..Self::default() };
         blank.make_room_for(self.own);
         blank
     }

@@ -49,6 +49,17 @@ fn nothing_is_lost() {
 }
 
 #[test]
+fn text_is_mended_as_llvm_mends_it() {
+    let file = include_bytes!("syntax/handwritten.ll");
+    let code = |text: &[u8]| -> Vec<String> {
+        let kept =
+            lines(&through_llvm(text)).into_iter().filter(|line| line.starts_with("  ") && !line.contains("value"));
+        kept.map(|line| line.rsplit("= ").next().unwrap().to_owned()).collect()
+    };
+    assert_eq!(code(&reprinted(file)), code(file));
+}
+
+#[test]
 fn the_text_looks_like_llvms() {
     for file in FILES.map(str::as_bytes) {
         // LLVM gives the bounds of this one node a type.

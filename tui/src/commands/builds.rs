@@ -100,7 +100,6 @@ pub fn capture(args: &Capture) -> Outcome {
 
 pub fn build(args: &Build) -> Outcome {
     let spec = args.configuration.is_given().then(|| args.configuration.spec()).transpose()?;
-    spec.iter().try_for_each(|spec| spec.pipeline().map(drop))?;
     let session = Session::new(&Task::Optimize(spec.map(Box::new)))?;
     let status = session.run(&args.command[0], &args.command[1..])?;
     let tally = session.tally()?;

@@ -171,7 +171,10 @@ pub fn configuration(given: &Path) -> Result<JobSpec, Failure> {
     let spec =
         JobSpec { passes: level.or(Some(text.to_string())), label: Some(text.to_string()), ..JobSpec::default() };
     match spec.pipeline() {
-        Ok(_) => Ok(spec),
+        Ok(pipeline) => {
+            super::tell_left_out(&pipeline);
+            Ok(spec)
+        }
         Err(_) if given.exists() || text.contains('/') || text.ends_with(".toml") => read_config(given),
         Err(failure) => Err(failure),
     }

@@ -19,8 +19,8 @@ pub struct Configuration {
     /// A TOML file with `passes`, `disable`, `tune` and `target-cpu`, or with an outside `command`
     #[arg(long, value_name = "FILE", group = "pipeline")]
     config: Option<PathBuf>,
-    /// Let functions use this level of x86-64, without changing how any call passes its arguments
-    #[arg(long, value_name = "LEVEL")]
+    /// Let functions use this processor of x86-64, or `native`, without changing how any call passes its arguments
+    #[arg(long, value_name = "CPU")]
     target_cpu: Option<String>,
 }
 
@@ -32,7 +32,9 @@ impl Configuration {
     pub fn spec(&self) -> Result<JobSpec, Failure> {
         let passes = self.passes.clone().or_else(|| self.level.clone());
         let spec = self.config.as_deref().map_or(Ok(JobSpec { passes, ..JobSpec::default() }), read_config)?;
-        Ok(JobSpec { target_cpu: self.target_cpu.clone().or(spec.target_cpu), ..spec })
+        let spec = JobSpec { target_cpu: self.target_cpu.clone().or(spec.target_cpu), ..spec };
+        super::tell_left_out(&spec.pipeline()?);
+        Ok(spec)
     }
 }
 

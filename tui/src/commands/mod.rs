@@ -37,6 +37,15 @@ fn level_pipeline(level: &str) -> Result<String, &'static str> {
         .ok_or("the levels are 0, 1, 2, 3, s and z")
 }
 
+fn tell_left_out(pipeline: &irmill_passes::Pipeline) {
+    if let names @ [_, ..] = pipeline.left_out() {
+        crate::terminal::tell(&format!(
+            "note: irmill lacks these passes of LLVM's, and leaves them out: {}\n",
+            names.join(", ")
+        ));
+    }
+}
+
 /// Writes a file whole or not at all. `-` is standard output.
 fn write_output(path: &Path, content: &[u8]) -> Result<(), Failure> {
     write_output_with(path, |out| out.write_all(content))

@@ -1,4 +1,4 @@
-//! What became of loops and seeds, as LLVM's optimization remarks, in the YAML that its tools read.
+//! What became of loops, seeds and calls, as LLVM's optimization remarks, in the YAML that its tools read.
 
 use std::fmt::Write;
 
@@ -12,7 +12,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// Those that make remarks. The first two go by the kind of their candidates.
-pub const PASSES: [&str; 8] = [
+pub const PASSES: [&str; 14] = [
     "loop-vectorize",
     "slp-vectorizer",
     "loop-interchange",
@@ -21,6 +21,12 @@ pub const PASSES: [&str; 8] = [
     "loop-split",
     "loop-flatten",
     "loop-load-elim",
+    "loop-unroll",
+    "loop-unroll-full",
+    "inline",
+    "always-inline",
+    "licm",
+    "gvn",
 ];
 
 pub struct Remark {
@@ -30,6 +36,8 @@ pub struct Remark {
     function: String,
     /// The file, line and column.
     position: (String, u32, u32),
+    /// Whether the sentence names the function.
+    is_whole: bool,
     /// Each with its key. Joined, they read as a sentence.
     parts: Vec<(&'static str, String)>,
 }
@@ -42,27 +50,40 @@ impl Remark {
             name: if candidate.bits.is_some() { "Vectorized" } else { "NotVectorized" },
             function: function.function.to_string(),
             position: (candidate.file.clone(), candidate.line, candidate.column),
+            is_whole: false,
             parts: message(candidate),
         })
     }
 
     pub fn of_reshaping(reshaping: &Reshaping, module: &Module) -> Self {
-        let (Ok(text) | Err(text)) = reshaping.outcome;
-        Self {
-            pass: reshaping.pass,
-            has_passed: reshaping.outcome.is_ok(),
-            name: if reshaping.outcome.is_ok() { "Reshaped" } else { "NotReshaped" },
-            function: printable(module.strings.get(reshaping.function)),
-            position: source_position(module, reshaping.location),
-            parts: vec![("String", format!("loop {text}"))],
-        }
+        let (Reshaping { pass, outcome: Ok(text) | Err(text), .. }, has_passed) =
+            (*reshaping, reshaping.outcome.is_ok());
+        let [function, callee] = [reshaping.function, reshaping.callee].map(|name| printable(module.strings.get(name)));
+        let (word, is_whole) = (|text: &str| ("String", text.to_owned()), pass.ends_with("inline"));
+        let (names, parts) = match pass {
+            _ if is_whole => {
+                let verb = if has_passed { "' inlined into '" } else { "' not inlined into '" };
+                let reason = ("Reason", text.trim_start_matches("left: ").into());
+                let parts =
+                    vec![word("'"), ("Callee", callee), word(verb), ("Caller", function.clone()), word("': "), reason];
+                (["NotInlined", "Inlined"], parts)
+            }
+            "licm" => {
+                (["", "Hoisted"], vec![word(if text == "hoisted" { "instruction hoisted" } else { "load hoisted" })])
+            }
+            "gvn" => (["", "LoadElim"], vec![word("load eliminated")]),
+            _ => (["NotReshaped", "Reshaped"], vec![word(&format!("loop {text}"))]),
+        };
+        let position = source_position(module, reshaping.location);
+        Self { pass, has_passed, name: names[usize::from(has_passed)], function, position, is_whole, parts }
     }
 
     /// As `opt` prints it.
     pub fn line(&self) -> String {
         let ((file, line, column), function) = (&self.position, &self.function);
         let sentence: String = self.parts.iter().map(|(_, part)| part.as_str()).collect();
-        format!("remark: {}:{line}:{column}: {sentence} in {function}\n", if *line == 0 { "<unknown>" } else { file })
+        let place = if self.is_whole { String::new() } else { format!(" in {function}") };
+        format!("remark: {}:{line}:{column}: {sentence}{place}\n", if *line == 0 { "<unknown>" } else { file })
     }
 
     pub fn yaml(&self) -> String {

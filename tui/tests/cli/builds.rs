@@ -29,6 +29,23 @@ fn a_cpp_program_prints_the_same_at_every_level() {
 }
 
 #[test]
+fn coroutines_do_the_same_at_every_level_and_with_llvms_own() {
+    let build = Scratch::new();
+    build.write("tasks.cpp", include_str!("../sources/tasks.cpp"));
+    let expected = build.shell("clang++-22 -std=c++20 tasks.cpp -o plain; ./plain");
+    assert!(expected.ends_with("0 blocks are left\n"), "{expected}");
+    for (front, level) in [("-O0", "-O0"), ("-O2 -g", "-O2"), ("-O1", "-O1")] {
+        let printed = build.shell(&format!(
+            "clang-22 -std=c++20 {front} -c -emit-llvm -Xclang -disable-llvm-passes tasks.cpp
+            irmill opt {level} tasks.bc -stats 2>counts | opt-22 -passes=verify 2>told | llc-22 -O1 -filetype=obj -relocation-model=pic -o tasks.o
+            clang++-22 tasks.o -o tasks; cat told; ./tasks"
+        ));
+        assert_eq!(printed, expected, "{level}");
+        assert_eq!(build.text("counts").contains("frames on the stack"), level != "-O0");
+    }
+}
+
+#[test]
 fn the_make_rule_builds_an_object() {
     let build = sources();
     build.write("Makefile", block_with("%.o"));

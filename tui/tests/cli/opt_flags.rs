@@ -117,7 +117,7 @@ fn counters_times_and_remarks() {
     let trace: Value = serde_json::from_slice(&folder.0.read("out.ll.time-trace")).unwrap();
     assert_eq!([&trace["traceEvents"][0]["name"], &trace["traceEvents"][0]["args"]["detail"]], ["sroa", "walk"]);
 
-    let hits = folder.told("a.bc -O2 -pass-remarks=loop");
+    let hits = folder.told("a.bc -O2 -pass-remarks=loop-vec");
     assert!(
         hits.starts_with("remark: a.c:7:3: loop vectorized at 256 bits (scalar cost") && hits.lines().count() == 1,
         "{hits}"
@@ -142,13 +142,13 @@ fn the_target_is_set_as_opt_sets_it() {
 fn what_cannot_be_honoured_is_an_error() {
     let folder = Folder::new();
     let cases = [
-        ("-pass-remarks=inline", "only loop-vectorize, slp-vectorizer, "),
+        ("-pass-remarks=sroa", "only loop-vectorize, slp-vectorizer, "),
         ("-pass-remarks-format=bitstream", "yaml"),
-        ("-print-changed=diff", "invalid value"),
+        ("-print-changed=dot-cfg", "invalid value"),
         ("-print-after=sroa,gvm", "did you mean `gvn`"),
         ("-force-vector-width=3", "a power of two"),
         ("-mtriple=aarch64-linux-gnu", "another architecture"),
-        ("-mcpu=native", "the name of a processor"),
+        ("-mcpu=help", "the name of a processor"),
         ("-target-cpu=x86-64-v9", "did you mean `x86-64-v"),
         ("-enable-new-pm", "unexpected argument"),
     ];
@@ -171,4 +171,82 @@ fn a_large_module_gives_the_same_on_any_number_of_threads() {
         let [one, three] = [1, 3].map(|jobs| scratch.run(&format!("{command} --json -j {jobs}"), status).json());
         assert!(one[key] == three[key] && one[key].as_array().unwrap().len() == 800, "{command}");
     }
+}
+
+const CALLER: &str = "static int twice(int x) { return 2 * x; } int seen, *to; int hidden;
+    int main(void) { for (int i = 0; i < seen; i++) if (to[i] > 0) to[i] = hidden ^ 5; return twice(4) != 8; }";
+
+fn with_caller() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("a.c", CALLER);
+    scratch.shell("clang-22 -O2 -gline-tables-only -Xclang -disable-llvm-passes -emit-llvm -S a.c");
+    scratch
+}
+
+#[test]
+fn every_pipeline_that_llvm_prints_runs() {
+    let scratch = with_caller();
+    let levels = ["O0", "O1", "O2", "O3", "Os", "Oz"].map(|level| format!("default<{level}>"));
+    for name in levels
+        .into_iter()
+        .chain(["thinlto-pre-link", "lto-pre-link", "thinlto", "lto"].map(|name| format!("{name}<O2>")))
+    {
+        scratch.shell(&format!(
+            "echo \"'-passes=$(opt-22 '-passes={name}' -print-pipeline-passes -disable-output a.ll)'\" > flags"
+        ));
+        let ran = scratch.run("opt a.ll -S @flags", 0);
+        assert!(
+            ran.stderr.lines().count() <= 1 && ran.stdout.contains("@twice") == name.contains("O0"),
+            "{name}: {}",
+            ran.stderr
+        );
+    }
+    scratch.run("opt a.ll -S -passes=msan", 1).tells("run it with opt");
+    let names = scratch.shell(
+        "opt-22 -print-passes | sed '/^Machine/,$d' | sed -n '/passes.*:$/,/analyses:$/s/^  \\([^<]*\\).*/\\1/p'",
+    );
+    for name in names.lines() {
+        let outcome = irmill_passes::Pipeline::parse(name).map_err(|error| error.to_string());
+        assert!(outcome.err().is_none_or(|told| !told.contains("unknown") || told.contains("default")), "{name}");
+    }
+}
+
+#[test]
+fn parameters_restrict_their_passes() {
+    let scratch = with_caller();
+    for (pass, restriction, counter) in [
+        ("licm", "no-allowspeculation", "licm.hoisted"),
+        ("loop-rotate", "no-header-duplication", "loop-rotate.rotated"),
+    ] {
+        scratch.write("b.ll", "define void @f(ptr %p, i32 %a, i1 %c) { br label %top top: %v = load volatile i1, ptr %p
+            br i1 %v, label %body, label %end body: %b = add i32 %a, 1 store i32 %b, ptr %p br label %top end: ret void }");
+        let counts =
+            |passes: String| scratch.run(&format!("opt b.ll -disable-output -stats-json -passes={passes}"), 0).stderr;
+        assert!(
+            counts(pass.into()).contains(counter) && !counts(format!("{pass}<{restriction}>")).contains(counter),
+            "{pass}"
+        );
+    }
+}
+
+#[test]
+fn printing_remarks_and_the_small_tools() {
+    let scratch = with_caller();
+    let run = |flags: &str| scratch.run(&format!("opt a.ll -S {flags}"), 0);
+    let ran = run("-passes=sroa,instcombine -print-before=instcombine -print-module-scope -print-changed=diff-quiet");
+    ran.tells("\n-  %2 = alloca i32").tells("Before instcombine on twice ***\n").tells("\n @seen =");
+    run("-O2 -pass-remarks=inline|licm").tells("a.c:2:95: 'twice' inlined into 'main'");
+    run("-passes=instcount -stats").tells("2 instcount - functions");
+    assert!(run("-passes=instnamer").stdout.contains("@twice(i32 noundef %arg)"));
+    assert!(!run("-passes=strip").stdout.contains("twice"));
+    let hidden = run("-passes=internalize<preserve-gv=main> -internalize-public-api-list=se*").stdout;
+    assert!(
+        ["@seen = dso_local", "@hidden = internal", "define dso_local i32 @main"]
+            .iter()
+            .all(|text| hidden.contains(text))
+    );
+    assert!(run("-target-cpu=znver4").stdout.contains("znver4") && run("-target-cpu=native").stdout.contains("x86-64"));
+    assert!(
+        run("-print-passes").stdout.contains("  instnamer\n") && run("-version").stdout.contains("LLVM version 22")
+    );
 }

@@ -55,11 +55,11 @@ pub const LAYOUTS: [Layout; 4] = {
             ValueType, ConstantAndSpace, Initializer, Linkage, Align, Section, Visibility, ThreadLocal, UnnamedAddr,
             ExternallyInitialized, DllStorage, Comdat, Attributes, DsoLocal, Partition, Sanitizers, CodeModel,
         ] },
-        Layout { code: module::FUNCTION, kind: GlobalKind::Function, required: 17, slots: &[
+        Layout { code: module::FUNCTION, kind: GlobalKind::Function, required: 8, slots: &[
             ValueType, CallingConvention, IsDeclaration, Linkage, Attributes, Align, Section, Visibility, Gc,
             UnnamedAddr, Prologue, DllStorage, Comdat, Prefix, Personality, DsoLocal, Space, Partition,
         ] },
-        Layout { code: module::ALIAS, kind: GlobalKind::Alias, required: 9, slots: &[
+        Layout { code: module::ALIAS, kind: GlobalKind::Alias, required: 4, slots: &[
             ValueType, Space, Target, Linkage, Visibility, DllStorage, ThreadLocal, UnnamedAddr, DsoLocal, Partition,
         ] },
         Layout { code: module::IFUNC, kind: GlobalKind::IFunc, required: 6, slots: &[

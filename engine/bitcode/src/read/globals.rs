@@ -59,7 +59,7 @@ impl Reader<'_> {
                 Slot::Initializer | Slot::Prologue | Slot::Prefix | Slot::Personality => {
                     self.global_links.extend(field.checked_sub(1).map(|number| Link { global: id, slot, number }));
                 }
-                Slot::Linkage => global.linkage = keyword(Linkage::from_code, field, "linkage")?,
+                Slot::Linkage => global.linkage = keyword(linkage, field, "linkage")?,
                 Slot::Align => global.align_code = alignment(field)?.map_or(0, |align| align.0 + 1),
                 Slot::Section => global.section = optionally_numbered(&self.sections, field, "section")?,
                 Slot::Gc => global.gc = optionally_numbered(&self.gc_names, field, "garbage collector")?,
@@ -110,6 +110,19 @@ impl Reader<'_> {
         }
         Ok(())
     }
+}
+
+/// LLVM still reads the codes that it has stopped writing, and other writers use them.
+fn linkage(code: u64) -> Option<Linkage> {
+    Some(match code {
+        1 => Linkage::Weak,
+        4 => Linkage::LinkOnce,
+        5 | 6 => Linkage::External,
+        10 => Linkage::WeakOdr,
+        11 | 15 => Linkage::LinkOnceOdr,
+        13 | 14 => Linkage::Private,
+        _ => return Linkage::from_code(code),
+    })
 }
 
 /// An alignment is written as one more than its logarithm, so that zero is none.

@@ -9,7 +9,11 @@ use crate::error::Result;
 
 /// These bound the work that a few bits can ask for. LLVM stays far below both.
 const MAX_ENCODINGS: u64 = 128;
-const MAX_SHARED_ABBREVIATIONS: usize = 256;
+const MAX_SHARED_ABBREVIATIONS: usize = 1024;
+/// In the place of an abbreviation that no record can use.
+const MALFORMED: usize = usize::MAX;
+/// The blocks whose blobs are read as bytes: metadata, and the tables of strings and symbols.
+const WITH_BLOBS: [u32; 4] = [15, 23, 25, 26];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
@@ -29,24 +33,24 @@ struct Abbreviation {
 }
 
 impl Abbreviation {
-    fn new(encodings: &[Encoding]) -> Result<Self> {
+    /// `None` if it is malformed. That is an error only for a record that uses it.
+    fn new(encodings: &[Encoding]) -> Option<Self> {
         let (scalars, tail) = match *encodings {
-            [ref scalars @ .., Encoding::Array, tail @ (Encoding::Fixed(_) | Encoding::Vbr(_) | Encoding::Char6)]
+            [ref scalars @ .., Encoding::Array, tail @ (Encoding::Fixed(_) | Encoding::Vbr(2..) | Encoding::Char6)]
             | [ref scalars @ .., tail @ Encoding::Blob] => (scalars, Some(tail)),
             _ => (encodings, None),
         };
         let scalar = |&encoding| match encoding {
             Encoding::Literal(value) => Some(Scalar::literal(value)),
             Encoding::Fixed(width) => Some(Scalar::fixed(width)),
+            Encoding::Vbr(1) => None,
             Encoding::Vbr(width) => Some(Scalar::vbr(width)),
             Encoding::Char6 => Some(Scalar::fixed(6)),
             Encoding::Array | Encoding::Blob => None,
         };
         let letters = (0..scalars.len()).filter(|&place| scalars[place] == Encoding::Char6).collect();
-        match scalars.iter().map(scalar).collect::<Option<Vec<_>>>() {
-            Some(scalars) if !scalars.is_empty() => Ok(Self { scalars, letters, tail }),
-            _ => bail!("an abbreviation has a misplaced array or blob"),
-        }
+        let scalars = scalars.iter().map(scalar).collect::<Option<Vec<_>>>()?;
+        (!scalars.is_empty()).then_some(Self { scalars, letters, tail })
     }
 }
 
@@ -65,6 +69,7 @@ fn room(buffer: &mut Vec<u64>, start: usize, len: usize) -> &mut [u64] {
 
 #[derive(Clone, Copy)]
 struct Scope {
+    block: u32,
     tag_width: u32,
     end: usize,
     /// Where this block's abbreviations start in `Input::active`.
@@ -96,7 +101,7 @@ impl<'a> Input<'a> {
         Self {
             bits: Bits { bytes, position: 0 },
             entry_start: 0,
-            scope: Scope { tag_width: OUTER_TAG_WIDTH, end: bytes.len() * 8, first_abbreviation: 0 },
+            scope: Scope { block: u32::MAX, tag_width: OUTER_TAG_WIDTH, end: bytes.len() * 8, first_abbreviation: 0 },
             outer: Vec::new(),
             abbreviations: Vec::new(),
             active: Vec::new(),
@@ -205,7 +210,7 @@ impl<'a> Input<'a> {
         let id = u32::try_from(id).unwrap_or(u32::MAX);
         self.outer.push(self.scope);
         let end = self.bits.position + bits as usize;
-        self.scope = Scope { tag_width: tag_width as u32, end, first_abbreviation: self.active.len() };
+        self.scope = Scope { block: id, tag_width: tag_width as u32, end, first_abbreviation: self.active.len() };
         self.active.extend_from_slice(self.shared.get(&id).map_or(&[], Vec::as_slice));
         Ok(id)
     }
@@ -224,8 +229,9 @@ impl<'a> Input<'a> {
         let count = self.bits.vbr(5);
         ensure!((1..=MAX_ENCODINGS).contains(&count), "an abbreviation has {count} fields");
         let encodings = (0..count).map(|_| self.read_encoding()).collect::<Result<SmallVec<[_; 16]>>>()?;
-        let abbreviation = self.abbreviations.len();
-        self.abbreviations.push(Abbreviation::new(&encodings)?);
+        let defined = Abbreviation::new(&encodings);
+        let abbreviation = if defined.is_some() { self.abbreviations.len() } else { MALFORMED };
+        self.abbreviations.extend(defined);
         ensure!(self.bits.position <= self.scope.end, "an abbreviation runs past the end of its block");
         match self.described {
             Some(block) => self.shared.entry(block).or_default().push(abbreviation),
@@ -244,7 +250,7 @@ impl<'a> Input<'a> {
             kind @ (1 | 2) => match (kind, self.bits.vbr(5)) {
                 (_, 0) => Encoding::Literal(0),
                 (1, width @ 1..=32) => Encoding::Fixed(width as u32),
-                (2, width @ 2..=32) => Encoding::Vbr(width as u32),
+                (2, width @ 1..=32) => Encoding::Vbr(width as u32),
                 (_, width) => bail!("an abbreviation has a field of {width} bits"),
             },
             3 => Encoding::Array,
@@ -277,7 +283,10 @@ impl<'a> Input<'a> {
     fn read_abbreviated(&mut self, tag: u64) -> Result {
         let index = self.scope.first_abbreviation + (tag - FIRST_ABBREVIATION) as usize;
         let Some(&place) = self.active.get(index) else { bail!("undefined abbreviation {tag}") };
-        let (mut bits, Abbreviation { scalars, letters, tail }) = (self.bits, &self.abbreviations[place]);
+        let (mut bits, Some(Abbreviation { scalars, letters, tail })) = (self.bits, self.abbreviations.get(place))
+        else {
+            bail!("abbreviation {tag} has a misplaced array or blob")
+        };
         for (field, scalar) in self.record.iter_mut().zip(scalars) {
             *field = bits.scalar(scalar);
         }
@@ -313,6 +322,12 @@ impl<'a> Input<'a> {
         self.blob = bits.bytes.get(bits.position / 8..bits.position / 8 + len).unwrap_or_default();
         bits.position += len * 8;
         bits.align();
+        // Any record may hold its last fields in a blob.
+        if !WITH_BLOBS.contains(&self.scope.block) {
+            let fields = room(&mut self.record, self.record_len, self.blob.len());
+            fields.iter_mut().zip(self.blob).for_each(|(field, &byte)| *field = byte.into());
+            self.record_len += self.blob.len();
+        }
         Ok(())
     }
 

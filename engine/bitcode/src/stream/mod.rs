@@ -96,6 +96,23 @@ mod tests {
     }
 
     #[test]
+    fn an_abbreviation_is_malformed_only_if_it_is_used_and_a_blob_gives_fields() {
+        let stream = |tag: u64| {
+            let header = [(1, 2), (9, 8), (4, 4), (0, 18), (4, 32)];
+            // The first is a code and an array of nothing, and the second a code and a blob.
+            let malformed = [(2, 4), (3, 5), (1, 1), (7, 8), (0, 1), (3, 3), (0, 1), (1, 3), (0, 5)];
+            let blob = [(2, 4), (2, 5), (1, 1), (8, 8), (0, 1), (5, 3)];
+            let rest = [(tag, 4), (2, 6), (0, 1), (0x4241, 32), (0, 32)];
+            let fields = [&header[..], &malformed, &blob, &rest].concat();
+            let bits: Vec<u8> =
+                fields.iter().flat_map(|&(value, width)| (0..width).map(move |bit| (value >> bit) as u8 & 1)).collect();
+            Vec::from_iter(bits.chunks(8).map(|byte| byte.iter().rev().fold(0, |all, bit| all << 1 | bit)))
+        };
+        assert_eq!(records(&stream(5)).unwrap(), [(8, vec![0x41, 0x42])]);
+        assert!(records(&stream(4)).unwrap_err().0.contains("misplaced array"));
+    }
+
+    #[test]
     fn a_cut_block_is_refused() {
         let bytes = written(&samples());
         assert!(records(&bytes[..bytes.len() - 4]).unwrap_err().0.contains("past the end"));

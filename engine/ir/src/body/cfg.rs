@@ -123,6 +123,13 @@ impl Body<'_> {
         Block::new(self.blocks.len() - 1)
     }
 
+    /// The first block of a body that has none.
+    pub fn add_entry(&mut self) -> Block {
+        let block = self.create_block();
+        self.splice_block(block, END, END);
+        block
+    }
+
     /// A new, empty block that is written after `after`.
     pub fn add_block_after(&mut self, after: Block) -> Block {
         let block = self.create_block();

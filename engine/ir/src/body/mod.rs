@@ -185,6 +185,11 @@ impl<'a> Body<'a> {
         self.id
     }
 
+    /// The same body with the same rows, for another function of the same type.
+    pub fn copy_for(&self, id: GlobalId) -> Self {
+        Self { id, ..self.clone() }
+    }
+
     /// Changes with every edit.
     #[inline]
     pub fn epoch(&self) -> u64 {

@@ -9,11 +9,13 @@ mod expressions;
 mod imports;
 mod intrinsics;
 mod layout;
+mod lenient;
 
 pub use asm::asm_labels;
 pub use debug_calls::debug_intrinsic;
 pub use expressions::{is_pointer_cast, is_retired, retired_expressions};
 pub use layout::supply_layout;
+pub use lenient::mend_handwritten;
 
 use crate::{MemoryEffects, Module};
 

@@ -55,7 +55,7 @@ fn suits(module: &Module, attr: Attr, ty: TypeId) -> bool {
         NoUndef => ty != TypeId::VOID,
         SignExt | ZeroExt | AllocAlign => types.is_int(ty),
         Align => types.scalar_kind(ty) == TypeKind::Ptr && is_alignment(attr.int()),
-        ByVal | ByRef | StructRet | InAlloca | Preallocated => types.is_ptr(ty) && types.is_sized(attr.ty()),
+        ByVal | ByRef | InAlloca | Preallocated => types.is_ptr(ty) && types.is_sized(attr.ty()),
         NoFpClass => holds_floats(types, ty),
         Range => attr.constants().iter().all(|&bound| is_bound(module, bound, ty)),
         kind if needs_pointer(kind) => types.is_ptr(ty),

@@ -12,6 +12,8 @@ mod tables;
 
 use bumpalo::Bump;
 
+pub(crate) use attrs::check_attrs;
+pub(crate) use intrinsics::has_right_type;
 pub(crate) use tables::verify_tables;
 
 use crate::{Body, GlobalId, MdId, Module, Value};

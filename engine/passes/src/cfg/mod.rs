@@ -27,12 +27,19 @@ struct Options {
     hoists: bool,
     sinks: bool,
     awaits_threading: bool,
+    speculates: bool,
+    joins_branches: bool,
+    reshapes_branches: bool,
 }
 
 pub fn run(func: &mut Func, cx: &mut Context) {
     let [looks_up, hoists, sinks] =
         ["switch-to-lookup", "hoist-common-insts", "sink-common-insts"].map(|name| cx.has_parameter(name));
-    let options = Options { looks_up, hoists, sinks, awaits_threading: cx.has_parameter("before-threading") };
+    let (speculates, reshapes_branches) =
+        (!cx.has_parameter("no-speculate-blocks"), !cx.has_parameter("no-simplify-cond-branch"));
+    let joins_branches = speculates && cx.number("bonus-inst-threshold=") != Some(0);
+    let awaits_threading = cx.has_parameter("before-threading");
+    let options = Options { looks_up, hoists, sinks, awaits_threading, speculates, joins_branches, reshapes_branches };
     cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
     // What a run with no options has left alone, it would leave alone again.
     let starts_afresh = looks_up || hoists || sinks;
@@ -101,13 +108,16 @@ fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -
                 Opcode::Br => merge::absorb_successor(func, block, queue)
                     .or_else(|| merge::bypass(func, block, queue))
                     .or_else(|| options.sinks.then(|| common::sink(func, block, queue))?),
+                Opcode::CondBr if !options.reshapes_branches => branches::fold(func, block, options.awaits_threading),
                 Opcode::CondBr => branches::fold(func, block, options.awaits_threading)
                     .or_else(|| branches::thread_constant_phi(func, block, queue))
                     .or_else(|| switches::absorb_comparison(func, block))
                     .or_else(|| switches::from_condition(func, block))
                     .or_else(|| hoist(func))
-                    .or_else(|| speculate::flatten(func, block, options.awaits_threading))
-                    .or_else(|| speculate::join_branches(func, block, queue)),
+                    .or_else(|| {
+                        options.speculates.then(|| speculate::flatten(func, block, options.awaits_threading))?
+                    })
+                    .or_else(|| options.joins_branches.then(|| speculate::join_branches(func, block, queue))?),
                 Opcode::Switch => switches::simplify(func, block)
                     .or_else(|| switches::absorb_comparison(func, block))
                     .or_else(|| hoist(func))

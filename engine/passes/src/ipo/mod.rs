@@ -17,7 +17,7 @@ use irmill_ir::{AttrKind, GlobalId, Linkage, Module};
 pub use callees::{Callees, Finished};
 pub use calls::CallGraph;
 
-/// Whether passes may change a function. A coroutine's attributes mean what they say only once LLVM has split it.
+/// Whether passes may change a function. A coroutine's attributes mean what they say only once it is split.
 pub fn may_optimize(module: &Module, id: GlobalId) -> bool {
     [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine].iter().all(|&kind| !module.has_attr(id, kind))
 }

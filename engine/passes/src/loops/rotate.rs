@@ -41,6 +41,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
         match Shape::of(func, &loops, id) {
             None => {}
             Some(shape) if shape.absorb_latch(func, &loops) => cx.count("latches absorbed"),
+            Some(_) if cx.has_parameter("no-header-duplication") => cx.count("refused: no header may be copied"),
             Some(shape) if shape.is_spent_in_calls(func, &dom, &loops) => cx.count("refused: calls outweigh the gain"),
             Some(shape)
                 if is_worth_copying(func, shape.header) && scope_declarations(func, shape.header).next().is_none() =>

@@ -72,6 +72,9 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             limit,
             is_late,
             is_forced_only: cx.has_parameter("forced-only"),
+            most_trips: cx.number("full-unroll-max=").map_or(u64::MAX, |most| most.max(0) as u64),
+            takes_bounded: !cx.has_parameter("no-upperbound"),
+            takes_part: [!cx.has_parameter("no-runtime"), !cx.has_parameter("no-partial")],
         };
         let plans = pick_disjoint(&loops, |id| {
             let frame = Frame::of(func, &loops, id).filter(|_| allowance > 0)?;
@@ -85,16 +88,16 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             let is_closed = close_loop(func, &dom, &loops, frame.id, &mut ssa).is_some();
             match plan {
                 Plan::Full { trips, exits } if is_closed => {
+                    cx.count_at(func, func.terminator(frame.latch), Ok("unrolled fully"));
                     lay_out(func, &mut copier, frame, trips, &exits);
                     frees_outer |= loops.parent(frame.id).is_some();
-                    cx.count("unrolled fully");
                 }
                 Plan::Partial { factor, anchor } => {
                     let count = func.operand(anchor, 0);
                     func.erase(anchor);
                     if is_closed {
+                        cx.count_at(func, func.terminator(frame.latch), Ok("unrolled in part"));
                         add_unrolled_loop(func, &mut copier, frame, factor, count);
-                        cx.count("unrolled in part");
                     }
                 }
                 Plan::Full { .. } => {}
@@ -116,6 +119,10 @@ struct Planner {
     limit: usize,
     is_late: bool,
     is_forced_only: bool,
+    most_trips: u64,
+    takes_bounded: bool,
+    /// Whether a loop may be unrolled in part if its count is not a constant, and if it is.
+    takes_part: [bool; 2],
 }
 
 impl Planner {
@@ -155,6 +162,7 @@ impl Planner {
             let whole = trips as usize * (size - TEST_SIZE);
             let remaining = || trips as usize * size_after_folding(func, frame);
             let pays = match () {
+                () if !is_asked && (trips > self.most_trips || !is_counted && !self.takes_bounded) => false,
                 () if is_sparing => is_counted && remaining() <= size,
                 () if asked.is_some_and(|asked| u64::from(asked) < trips) => false,
                 () if !is_counted => (is_asked || self.is_late && trips <= BOUNDED_TRIPS) && whole <= limit,
@@ -181,6 +189,9 @@ impl Planner {
             && measured_trips(func, loops, id).is_none_or(|trips| is_asked || trips >= factor as f32)
             && loops.insts(func, id).all(|inst| !is_call(func, inst) || is_asked && func.always_continues(inst));
         let count = counts.exact.filter(|&count| is_simple && self.evolution.width(count) >= 16)?;
+        if !is_asked && !self.takes_part[usize::from(self.evolution.as_const(count).is_some())] {
+            return None;
+        }
         let mut expander = Expander::in_preheader(func, &mut self.evolution, id)?;
         (expander.cost(func, &self.evolution, count) <= MAX_COUNT_COST).then_some(())?;
         let count = expander.expand(func, &mut self.evolution, count)?;

@@ -25,13 +25,14 @@ const MAX_CASES: usize = 8;
 
 pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
     let (takes_any, takes_tight) = (cx.has_parameter("nontrivial"), cx.has_parameter("tight"));
+    let takes_trivial = !cx.has_parameter("no-trivial");
     let mut allowance =
         if (takes_any || takes_tight) && !is_kept_small(func) { 3 * MAX_SIZE + func.rows() / 8 } else { 0 };
     for _ in 0..MAX_ROUNDS {
         let Some((dom, loops)) = canonical_loops(func, cx) else { return };
         let plans = pick_disjoint(&loops, |id| {
             let frame = Frame::of(func, &loops, id)?;
-            if Exit::find(func, frame).is_some() {
+            if takes_trivial && Exit::find(func, frame).is_some() {
                 return Some((frame, None));
             }
             let is_allowed = allowance > 0 && (takes_any || loops.is_innermost(id));

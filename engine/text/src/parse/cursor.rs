@@ -193,6 +193,15 @@ impl<'s> Parser<'s> {
         number.ok_or_else(|| self.expected_number(size_of::<T>() * 8))
     }
 
+    /// A number and an `x`, with or without a space between them.
+    #[inline]
+    pub(super) fn count_of_members<T: From<u32> + TryFrom<u64>>(&mut self) -> Result<T> {
+        match self.number() {
+            Ok(count) => self.expect("x").map(|()| count),
+            Err(fault) => self.keyword(|word| decimal(word.strip_suffix(b"x")?)?.try_into().ok()).ok_or(fault),
+        }
+    }
+
     #[cold]
     fn expected_number(&self, bits: usize) -> Fault {
         self.expected(&format!("an unsigned {bits}-bit number"))
@@ -256,7 +265,7 @@ impl<'s> Parser<'s> {
             return Ok(Name::Text(self.plain_name(&self.source[token.start..], bare.len())));
         }
         let text = token.content();
-        if text.is_empty() || memchr::memchr(0, &text).is_some() {
+        if text.is_empty() && token.kind != Kind::Global || memchr::memchr(0, &text).is_some() {
             return Err(Fault::at(token.start, "a name cannot be empty or hold a zero byte"));
         }
         Ok(Name::Text(self.module.strings.add(&text)))

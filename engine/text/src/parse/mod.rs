@@ -136,6 +136,10 @@ impl<'s> Parser<'s> {
         }
         upgrade::module(&mut self.module, upgrade::Source::Text)
             .map_err(|error| Fault::at(self.items[0].start, error.to_string()))?;
+        if irmill_ir::verify(&self.module).is_ok() {
+            return Ok(self.module);
+        }
+        upgrade::mend_handwritten(&mut self.module);
         match irmill_ir::verify(&self.module) {
             Ok(()) => Ok(self.module),
             Err(error) => Err(Fault::at(self.offset_of(&error), error.to_string())),

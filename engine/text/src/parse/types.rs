@@ -219,8 +219,7 @@ impl Parser<'_> {
 
     fn array_type(&mut self) -> Result<TypeId> {
         self.advance();
-        let len = self.number()?;
-        self.expect("x")?;
+        let len = self.count_of_members()?;
         let element = self.member_type()?;
         self.expect("]")?;
         self.add_type(Type::Array { element, len })
@@ -233,8 +232,9 @@ impl Parser<'_> {
             self.expect("x")?;
         }
         let count_start = self.offset();
-        let lanes @ 1.. = self.number()? else { return Err(Fault::at(count_start, "a vector has at least one lane")) };
-        self.expect("x")?;
+        let lanes @ 1.. = self.count_of_members()? else {
+            return Err(Fault::at(count_start, "a vector has at least one lane"));
+        };
         let start = self.offset();
         let lane = self.part_type()?;
         let kind = self.module.types.kind(lane);

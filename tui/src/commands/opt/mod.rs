@@ -20,7 +20,7 @@ use crate::terminal;
 
 /// Optimize one module, with the flags of LLVM's opt (one dash or two)
 #[derive(clap::Parser)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, version = concat!(env!("CARGO_PKG_VERSION"), ", for the IR of LLVM version 22"))]
 pub struct Args {
     /// Text or bitcode; `-` is standard input
     #[arg(default_value = "-", value_name = "FILE")]
@@ -70,6 +70,10 @@ pub fn settle_dashes(words: &mut [OsString]) {
 
 pub fn run(args: &Args) -> Outcome {
     let pipeline = args.passes.pipeline().map_err(Failure::new)?;
+    super::tell_left_out(&pipeline);
+    if args.passes.print_passes {
+        return terminal::write_out(passes::listing().as_bytes()).map(|()| ExitCode::SUCCESS);
+    }
     if args.passes.print_pipeline_passes {
         terminal::write_out(format!("{pipeline}\n").as_bytes())?;
         return Ok(ExitCode::SUCCESS);
@@ -94,6 +98,7 @@ pub fn run(args: &Args) -> Outcome {
     args.target.apply(&mut module).map_err(|error| Failure::at(name, error))?;
     let mut optimizer = Optimizer::default();
     optimizer.verify_each |= args.verify_each;
+    optimizer.stats.wants_all_remarks = args.reports.wants_remarks();
     let ran = if args.watch.is_wanted() {
         watcher.start(&module);
         optimizer.run_observed(&pipeline, &mut module, &mut watcher)

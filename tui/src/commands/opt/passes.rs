@@ -1,7 +1,7 @@
 //! The flags that make up the pipeline. Each ends up in its text, so that `-print-pipeline-passes` replays exactly.
 
 use clap::builder::BoolishValueParser;
-use irmill_passes::{Pipeline, PipelineError};
+use irmill_passes::{PASSES, Pass, Pipeline, PipelineError, Run};
 
 use crate::commands::level_pipeline;
 
@@ -17,14 +17,20 @@ pub struct Args {
     /// Print the pipeline as text that replays it, and stop
     #[arg(long)]
     pub print_pipeline_passes: bool,
+    /// List the passes, and stop
+    #[arg(long)]
+    pub print_passes: bool,
+    /// The symbols that `internalize` leaves as they are; each may be a glob
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    internalize_public_api_list: Vec<String>,
     /// Leave out these passes, or rules named as PASS.RULE
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     opt_disable: Vec<String>,
     /// Remove debug information first
     #[arg(long)]
     strip_debug: bool,
-    /// Let functions use this level of x86-64, without changing how any call passes its arguments
-    #[arg(long, value_name = "LEVEL")]
+    /// Let functions use this processor of x86-64, or `native`, without changing how any call passes its arguments
+    #[arg(long, value_name = "CPU")]
     target_cpu: Option<String>,
     /// With false, only loops whose hints ask for it are vectorized
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
@@ -49,11 +55,25 @@ pub struct Args {
     inline_threshold: Option<i32>,
 }
 
+/// Each pass with its parameters, and what it does.
+pub fn listing() -> String {
+    let entry = |pass: &Pass| {
+        let parameters =
+            if pass.parameters.is_empty() { String::new() } else { format!("<{}>", pass.parameters.join(";")) };
+        format!("  {}{parameters}\n      {}\n", pass.name, pass.summary)
+    };
+    let of = |is_module| {
+        PASSES.iter().filter(|pass| matches!(pass.run, Run::Module(_)) == is_module).map(entry).collect::<String>()
+    };
+    format!("Module passes:\n{}Function passes:\n{}", of(true), of(false))
+}
+
 impl Args {
     pub fn pipeline(&self) -> Result<Pipeline, PipelineError> {
         let text = self.passes.as_deref().or(self.level.as_deref());
         let mut pipeline = text.map(Pipeline::parse).transpose()?.unwrap_or_default();
         self.target_cpu.iter().try_for_each(|level| pipeline.retarget(level))?;
+        self.internalize_public_api_list.iter().try_for_each(|glob| pipeline.preserve(glob))?;
         if self.strip_debug {
             pipeline.start_with("strip-debug")?;
         }

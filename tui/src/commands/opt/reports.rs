@@ -25,7 +25,7 @@ pub struct Args {
     /// Print the time that each pass took
     #[arg(long)]
     time_passes: bool,
-    /// Print what the vectorizers and loop passes whose names match have done
+    /// Print what the passes whose names match have done
     #[arg(long, value_name = "REGEX", value_parser = pass_pattern)]
     pass_remarks: Option<Regex>,
     /// Print what they have not, and why
@@ -56,6 +56,13 @@ fn pass_pattern(text: &str) -> Result<Regex, String> {
 impl Args {
     pub fn file(&self) -> Option<&Path> {
         self.pass_remarks_output.as_deref()
+    }
+
+    pub fn wants_remarks(&self) -> bool {
+        self.file().is_some()
+            || [&self.pass_remarks, &self.pass_remarks_missed, &self.pass_remarks_analysis]
+                .iter()
+                .any(|one| one.is_some())
     }
 
     pub fn make(&self, stats: &Stats, module: &Module) -> Result<(), Failure> {

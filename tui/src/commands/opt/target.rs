@@ -1,7 +1,7 @@
 //! The flags that say what machine a module is for, as `opt` reads them.
 
 use irmill_ir::Module;
-use irmill_passes::{set_processor, set_triple};
+use irmill_passes::{native_processor, set_processor, set_triple};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -20,10 +20,11 @@ pub struct Args {
 impl Args {
     pub fn apply(&self, module: &mut Module) -> Result<(), String> {
         self.mtriple.iter().try_for_each(|triple| set_triple(module, triple))?;
-        if matches!(self.mcpu.as_deref(), Some("native" | "help")) {
+        if self.mcpu.as_deref() == Some("help") {
             return Err("-mcpu takes the name of a processor, such as x86-64-v3".into());
         }
-        set_processor(module, self.mcpu.as_deref(), &self.mattr);
+        let processor = self.mcpu.as_deref().map(|name| if name == "native" { native_processor() } else { name });
+        set_processor(module, processor, &self.mattr);
         Ok(())
     }
 }

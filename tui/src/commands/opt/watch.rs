@@ -14,9 +14,18 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Print the IR after each pass that changes it; with `quiet`, not at the start, and no word of other passes
-    #[arg(long, value_name = "quiet", num_args = 0..=1, require_equals = true, default_missing_value = "verbose", value_parser = ["verbose", "quiet"], hide_possible_values = true)]
+    /// Print the IR after each pass that changes it; `diff` marks the lines, and `quiet` tells of nothing else
+    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "verbose", value_parser = ["verbose", "quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet"])]
     print_changed: Option<String>,
+    /// Print the IR before these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    print_before: Vec<String>,
+    /// Print the IR before every pass
+    #[arg(long)]
+    print_before_all: bool,
+    /// Print the whole module, not only the function that a pass works on
+    #[arg(long)]
+    print_module_scope: bool,
     /// Print the IR after these passes
     #[arg(long, value_name = "PASSES", value_delimiter = ',')]
     print_after: Vec<String>,
@@ -49,19 +58,34 @@ pub struct Watcher<'a> {
     origin: Instant,
     /// Of the pass in hand, after `origin`.
     began: Duration,
-    /// What was there before the module pass in hand, if `-print-changed` needs it.
+    /// What was there before the pass in hand, if `-print-changed` needs it.
     before: Vec<u8>,
 }
 
 impl Args {
+    fn is_verbose(&self) -> bool {
+        self.print_changed.as_ref().is_some_and(|how| !how.ends_with("quiet"))
+    }
+
+    fn shows_diffs(&self) -> bool {
+        self.print_changed.as_ref().is_some_and(|how| how.contains("diff"))
+    }
+
     /// The passes then run on one thread, in one fixed order.
     pub fn is_wanted(&self) -> bool {
-        let prints = self.print_changed.is_some() || self.print_after_all || !self.print_after.is_empty();
-        prints || self.opt_bisect_limit.is_some() || self.time_trace
+        self.print_changed.is_some() || self.prints_by_name() || self.opt_bisect_limit.is_some() || self.time_trace
+    }
+
+    fn prints_by_name(&self) -> bool {
+        self.print_after_all || self.print_before_all || !self.print_after.is_empty() || !self.print_before.is_empty()
     }
 
     pub fn watcher(&self, pipeline: &Pipeline, output: &Path) -> Result<Watcher<'_>, Failure> {
-        self.print_after.iter().try_for_each(|name| find_pass(name).map(drop)).map_err(Failure::new)?;
+        self.print_after
+            .iter()
+            .chain(&self.print_before)
+            .try_for_each(|name| find_pass(name).map(drop))
+            .map_err(Failure::new)?;
         let beside_output = || match Place::of(output) {
             Place::StandardOutput => "out.time-trace".into(),
             _ => output.with_added_extension("time-trace"),
@@ -88,7 +112,7 @@ fn subject(module: &Module, function: Option<GlobalId>) -> String {
 
 impl Watcher<'_> {
     pub fn start(&self, module: &Module) {
-        if self.args.print_changed.as_deref() == Some("verbose") {
+        if self.args.is_verbose() {
             dump("At Start", &self.text(module, None));
         }
     }
@@ -105,6 +129,7 @@ impl Watcher<'_> {
 
     fn text(&self, module: &Module, function: Option<GlobalId>) -> Vec<u8> {
         match function {
+            _ if self.args.print_module_scope => irmill_text::print(module),
             Some(id) => irmill_text::print_function(module, id),
             None if self.args.filter_print_funcs.is_empty() => irmill_text::print(module),
             None => module
@@ -132,10 +157,13 @@ impl Watcher<'_> {
     fn print(&self, step: usize, module: &Module, function: Option<GlobalId>, changed: bool) {
         let title = format!("After {} on {}", self.passes[step].name, subject(module, function));
         match self.args.print_changed.as_deref() {
+            _ if changed && self.args.shows_diffs() => {
+                dump(&title, diff(&self.before, &self.text(module, function)).as_bytes())
+            }
             mode if self.is_printed_after(step) || mode.is_some() && changed => {
                 dump(&title, &self.text(module, function))
             }
-            Some("verbose") => dump(&format!("{title} omitted because no change"), b""),
+            _ if self.args.is_verbose() => dump(&format!("{title} omitted because no change"), b""),
             _ => {}
         }
     }
@@ -143,6 +171,13 @@ impl Watcher<'_> {
 
 fn dump(title: &str, text: &[u8]) {
     terminal::tell(&format!("; *** IR Dump {title} ***\n{}", String::from_utf8_lossy(text)));
+}
+
+/// All lines, each after a `-`, a `+` or a space.
+fn diff(before: &[u8], after: &[u8]) -> String {
+    let [before, after] = [before, after].map(String::from_utf8_lossy);
+    let changes = similar::TextDiff::from_lines(&*before, &*after);
+    changes.iter_all_changes().map(|change| format!("{}{}", change.tag(), change.value())).collect()
 }
 
 impl Observer for Watcher<'_> {
@@ -157,8 +192,13 @@ impl Observer for Watcher<'_> {
                 subject(module, function)
             ));
         }
-        if function.is_none() && self.args.print_changed.is_some() {
-            self.before = self.text(module, None);
+        let (args, name) = (self.args, self.passes[step].name);
+        let is_shown = is_allowed && function.is_none_or(|id| self.is_shown(module, id));
+        if is_shown && (args.print_before_all || args.print_before.iter().any(|other| other == name)) {
+            dump(&format!("Before {name} on {}", subject(module, function)), &self.text(module, function));
+        }
+        if is_shown && (args.shows_diffs() || function.is_none() && args.print_changed.is_some()) {
+            self.before = self.text(module, function);
         }
         if self.trace_file.is_some() {
             self.began = self.origin.elapsed();
@@ -168,8 +208,11 @@ impl Observer for Watcher<'_> {
 
     fn ran_on_function(&mut self, step: usize, func: &mut Func, changed: bool, _: &irmill_passes::Context) {
         self.trace(step, func.module, Some(func.id()));
-        if (self.args.print_changed.is_some() || self.is_printed_after(step)) && self.is_shown(func.module, func.id()) {
+        // What is printed is what the module holds.
+        if changed && (self.args.print_changed.is_some() || self.args.prints_by_name()) {
             func.freeze();
+        }
+        if (self.args.print_changed.is_some() || self.is_printed_after(step)) && self.is_shown(func.module, func.id()) {
             self.print(step, func.module, Some(func.id()), changed);
         }
     }

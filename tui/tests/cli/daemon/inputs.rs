@@ -273,3 +273,21 @@ fn no_name_turns_a_line_around() {
         .shell("irmill pack in -o a.irm 2>&1 || irmill ls a.irm; ! irmill verify in 2>&1; ! irmill check in in 2>&1");
     assert!(said.contains(r"a\u{202e}b") && !said.contains(['\u{202e}', '\u{2067}']), "{said}");
 }
+
+#[test]
+fn xz_and_thin_libraries_are_read() {
+    let scratch = Scratch::with_modules(2);
+    scratch.shell("irmill unpack in -o bc; xz -k bc/m0.bc; tar cJf all.tar.xz -C in .; mkdir lib; llvm-ar-22 rcT lib/thin.a bc/*.bc");
+    assert_eq!(scratch.report("run bc/m0.bc.xz", 0).functions, 20);
+    assert_eq!(
+        [scratch.report("run all.tar.xz", 0).functions, scratch.report("run lib/thin.a -o out", 0).functions],
+        [22; 2]
+    );
+    assert!(scratch.path("out/thin/m1.bc").exists() && scratch.run("opt -S bc/m0.bc.xz", 0).stdout.contains("@f19"));
+    ["lib/thin.a", "bc/m1.bc"]
+        .into_iter()
+        .for_each(|file| _ = scratch.run(&format!("pack lib/thin.a -o {file}"), 2).tells("would replace"));
+    scratch.shell("rm bc/m1.bc; truncate -s -20 bc/m0.bc.xz");
+    scratch.run("run lib/thin.a", 1).tells("m1.bc: No such file");
+    scratch.run("run bc/m0.bc.xz", 1).tells("cut short");
+}

@@ -110,10 +110,10 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
         let Some(callee) = defined_callee(func, site.call) else { continue };
         match inliner.judge(func, cx, site, callee) {
             Ok((reason, summary)) => {
-                cx.count(reason);
+                cx.count_at(func, site.call, Ok(reason));
                 may_have_cut |= inliner.inline(func, cx, site, &summary, &mut sites);
             }
-            Err(reason) => cx.count(reason),
+            Err(reason) => cx.count_at(func, site.call, Err(reason)),
         }
     }
     cx.callees.exports.inlined.extend(inliner.history.iter().map(|&(callee, _)| callee));

@@ -81,6 +81,12 @@ impl Inliner<'_> {
         // In a recursion, the other end has not had its turn.
         let is_finished = cx.callees.finished(id).is_some();
         let threshold = if is_finished { threshold(func, cx, site, id) } else { 0 };
+        // A frame leaves the heap only if its start and all its ends come into one function, the cold ones too.
+        let threshold = if summary.handles_coroutine && is_finished && !func.has_attr(AttrKind::MinSize) {
+            threshold.max(HINTED)
+        } else {
+            threshold
+        };
         if summary.estimate.fits(threshold, credit) {
             return Ok(("cheap", summary));
         }

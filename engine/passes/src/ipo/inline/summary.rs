@@ -32,6 +32,8 @@ pub struct Summary {
     pub restrictions: Restrictions,
     /// Whether it has convergent operations.
     pub is_convergent: bool,
+    /// Whether it starts, resumes or destroys one.
+    pub handles_coroutine: bool,
     /// Whether it takes a convergence token from its caller.
     pub takes_token: bool,
     pub has_funclets: bool,
@@ -107,6 +109,7 @@ impl Summary {
         {
             self.drawback = Some(OWN_FRAME);
         }
+        self.handles_coroutine |= is_among(&["llvm.coro.begin", "llvm.coro.subfn.addr"]);
         self.is_convergent |= call.has(AttrKind::Convergent);
         self.takes_token |= call.intrinsic() == Intrinsic::ConvergenceEntry;
         let is_asm = matches!(func.module.constant(call.callee), Some(Const::InlineAsm(_)));
@@ -121,7 +124,7 @@ const SPECIAL_FLOW: &str = "left: special control flow";
 const FRAME_INTRINSICS: &[&str] = &["llvm.va_start", "llvm.icall.branch.funnel", "llvm.experimental.deoptimize"];
 /// Intrinsics through which a runtime sees the function that they stand in.
 const RUNTIME_INTRINSICS: &[&str] =
-    &["llvm.experimental.guard", "llvm.coro.", "llvm.gcroot", "llvm.eh.sjlj", "llvm.eh.return", "llvm.eh.unwind.init"];
+    &["llvm.experimental.guard", "llvm.gcroot", "llvm.eh.sjlj", "llvm.eh.return", "llvm.eh.unwind.init"];
 
 /// `None` if a slot that the parameter points to could not be promoted.
 fn slot_savings(func: &Func, arg: Value) -> Option<i32> {

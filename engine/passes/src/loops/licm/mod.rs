@@ -106,10 +106,10 @@ impl Mover<'_> {
                     continue;
                 }
                 let is_sure = inst == self.last_sure || self.is_sure_to_run(func, inst);
-                if !self.can_hoist(func, inst, is_sure) {
+                if !is_sure && cx.has_parameter("no-allowspeculation") || !self.can_hoist(func, inst, is_sure) {
                     continue;
                 }
-                cx.count(if op == Opcode::Load { "loads hoisted" } else { "hoisted" });
+                cx.count_at(func, inst, Ok(if op == Opcode::Load { "loads hoisted" } else { "hoisted" }));
                 if !is_sure {
                     func.forget_context(inst);
                 }

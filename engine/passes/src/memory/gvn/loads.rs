@@ -28,6 +28,7 @@ pub(super) struct Loads<'a> {
     ssa: SsaBuilder,
     /// Instructions that belong on an edge. They wait at the end of its source, so that the graph stays as it is.
     waiting: Vec<([Block; 2], Inst)>,
+    may_add_loads: bool,
 }
 
 impl<'a> Loads<'a> {
@@ -37,7 +38,14 @@ impl<'a> Loads<'a> {
         let has_value = |access: &&Access| access.kind == Kind::Load || access.writes_bytes();
         accesses.list.iter().filter(has_value).for_each(|&access| census.add(access));
         let search = Search::new(func, dom, cx.loops(func), accesses);
-        Self { search, census, ahead: 0..0, ssa: SsaBuilder::default(), waiting: Vec::new() }
+        Self {
+            search,
+            census,
+            ahead: 0..0,
+            ssa: SsaBuilder::default(),
+            waiting: Vec::new(),
+            may_add_loads: !cx.has_parameter("no-load-pre"),
+        }
     }
 
     pub fn enter(&mut self, block: Block) {
@@ -103,8 +111,11 @@ impl<'a> Loads<'a> {
             let crossed = self.search.cross(func, from, block, place);
             if !crossed.is_some_and(|crossed| self.search.explore(func, from, crossed)) {
                 let is_forward = self.search.dom.position(from) < self.search.dom.position(block);
-                let can_move =
-                    sources.len() > 1 && is_forward && place == wanted && can_move_up(func, load, from, block);
+                let can_move = self.may_add_loads
+                    && sources.len() > 1
+                    && is_forward
+                    && place == wanted
+                    && can_move_up(func, load, from, block);
                 (can_move && lacking.replace(from).is_none()).then_some(())?;
             }
         }

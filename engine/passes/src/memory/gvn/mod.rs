@@ -21,6 +21,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         dom = cx.dom(func);
     }
     let (mut numbering, mut loads) = (Numbering::new(func, &dom), Loads::new(func, cx, &dom));
+    let searches = !cx.has_parameter("no-memdep");
     for &block in dom.preorder() {
         numbering.enter(func, block);
         cx.count_many("equalities used", equalities::propagate(func, &dom, block));
@@ -28,14 +29,21 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         let mut walk = Walk::new(func, block);
         while let Some(inst) = walk.next(func) {
             let index = loads.reach(func, inst);
+            let (is_load, location) = (func.op(inst) == Opcode::Load, func.notes(inst).location);
             let counter = reuse(func, &dom, &mut numbering, inst)
-                .or_else(|| loads.eliminate(func, index.filter(|_| func.op(inst) == Opcode::Load)?));
+                .or_else(|| loads.eliminate(func, index.filter(|_| func.op(inst) == Opcode::Load && searches)?));
             if let Some(counter) = counter {
                 cx.count(counter);
+                if is_load {
+                    cx.note(func, location, Ok(counter), Default::default());
+                }
             }
         }
     }
     loads.finish(func);
+    if cx.has_parameter("no-pre") {
+        return;
+    }
     let dom = cx.dom(func);
     let merges = dom.reverse_postorder().iter().copied().filter(|&block| func.predecessor_count(block) > 1);
     let binary: Vec<Inst> =

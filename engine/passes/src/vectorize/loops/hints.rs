@@ -29,6 +29,7 @@ pub struct Defaults {
 impl Defaults {
     pub fn of(cx: &crate::Context) -> Self {
         let [lanes, interleave] = ["width=", "interleave="].map(|name| cx.number(name).map(i32::unsigned_abs));
+        let interleave = interleave.or(cx.has_parameter("interleave-forced-only").then_some(1));
         Self { is_forced_only: cx.has_parameter("vectorize-forced-only"), lanes, interleave }
     }
 }

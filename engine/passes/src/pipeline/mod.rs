@@ -1,17 +1,30 @@
 //! Pipeline text, in LLVM's syntax. `function(…)`, `loop(…)` and their like only group: the table says whether a pass
 //! takes a function or the module.
 
+mod llvm;
+
 use std::fmt;
+
+use llvm::Fate;
 
 use crate::presets::PRESETS;
 use crate::{PASSES, Pass};
 
-const GROUPS: &[&str] = &["module", "cgscc", "function", "loop", "loop-mssa"];
+const GROUPS: &[&str] = &["module", "cgscc", "function", "loop", "loop-mssa", "devirt", "coro-cond"];
+/// LLVM's pipelines for link-time optimization. On one module they are the `-O` levels, which before the link leave
+/// out what is better done after it.
+const LINK_TIME: [&str; 5] = ["thinlto-pre-link", "lto-pre-link", "fatlto-pre-link", "thinlto", "lto"];
+const AFTER_THE_LINK: [&str; 4] = ["elim-avail-extern", "loop-vectorize", "slp-vectorizer", "loop-unroll"];
+const KEPT_SYMBOL: &str = "preserve-gv=";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PipelineError {
     #[error("unknown {what} `{}`{}", name.escape_debug(), hint(*suggestion))]
     Unknown { what: String, name: String, suggestion: Option<&'static str> },
+    #[error("`{}` is a pass of LLVM's that irmill lacks, and cannot leave out since it has an effect; run it with opt", name.escape_debug())]
+    Refused { name: String },
+    #[error("`{name}` is a pass of LLVM's that irmill lacks")]
+    Lacking { name: String },
     #[error("expected {expected} at column {column} of the pipeline")]
     Syntax { expected: &'static str, column: usize },
     #[error("`{}` takes {expected}", given.escape_debug())]
@@ -39,14 +52,24 @@ pub(crate) struct Step {
     /// Each with its number, if it takes one.
     pub parameters: Vec<(&'static str, Option<i32>)>,
     pub disabled: Vec<&'static str>,
+    /// The globs of `preserve-gv=`.
+    pub words: Vec<String>,
 }
 
 impl Step {
     /// `own` are the rows that follow the table's.
     fn new(name: &str, own: &'static [Pass]) -> Result<Self, PipelineError> {
         let mut passes = PASSES.iter().chain(own);
-        let row = find("pass", name, passes.clone().map(|pass| pass.name))?;
-        Ok(Self { row, pass: passes.nth(row).expect("a row"), parameters: Vec::new(), disabled: Vec::new() })
+        let row = find("pass", name, passes.clone().map(|pass| pass.name)).map_err(|error| {
+            if llvm::fate(name).is_some() { PipelineError::Lacking { name: name.into() } } else { error }
+        })?;
+        Ok(Self {
+            row,
+            pass: passes.nth(row).expect("a row"),
+            parameters: Vec::new(),
+            disabled: Vec::new(),
+            words: Vec::new(),
+        })
     }
 
     pub fn pass(&self) -> &'static Pass {
@@ -56,6 +79,21 @@ impl Step {
     /// Takes `NAME`, `NAME=NUMBER` or `no-RULE`.
     fn set(&mut self, given: &str) -> Result<(), PipelineError> {
         let pass = self.pass();
+        if let Some(glob) = given.strip_prefix(KEPT_SYMBOL).filter(|_| pass.parameters.contains(&KEPT_SYMBOL)) {
+            glob::Pattern::new(glob)
+                .map_err(|_| PipelineError::Number { given: KEPT_SYMBOL.into(), expected: "a name or a glob" })?;
+            self.words.push(glob.into());
+            return Ok(());
+        }
+        // LLVM's parameters come in pairs, of which the table has the one that differs from what the pass does anyway.
+        let (key, stem) = (given.split_inclusive('=').next().unwrap_or_default(), given.strip_prefix("no-"));
+        if llvm::parameters(pass.name).any(|known| known == stem.unwrap_or(key)) {
+            let opposite = stem.map_or_else(|| format!("no-{given}"), String::from);
+            self.parameters.retain(|&(other, _)| other != opposite);
+            if !pass.parameters.contains(&key) {
+                return Ok(());
+            }
+        }
         if let Some(rule) =
             given.strip_prefix("no-").filter(|_| !pass.switches.is_empty() && !pass.parameters.contains(&given))
         {
@@ -64,7 +102,8 @@ impl Step {
             return Ok(());
         }
         let (name, number) = given.split_at(given.find('=').map_or(given.len(), |at| at + 1));
-        let name = pass.parameters[find(&format!("{} parameter", pass.name), name, pass.parameters.iter().copied())?];
+        let known = pass.parameters.iter().copied().chain(llvm::parameters(pass.name));
+        let name = pass.parameters[find(&format!("{} parameter", pass.name), name, known)?];
         let (is_allowed, expected): (fn(&i32) -> bool, _) = match name {
             "width=" => (|&lanes| (1..=64).contains(&lanes) && lanes.count_ones() == 1, "a power of two up to 64"),
             "interleave=" => (|count| matches!(count, 1 | 2 | 4 | 8), "1, 2, 4 or 8"),
@@ -89,6 +128,7 @@ pub fn find_pass(name: &str) -> Result<usize, PipelineError> {
 pub struct Pipeline {
     pub(crate) steps: Vec<Step>,
     pub(crate) own: &'static [Pass],
+    left_out: Vec<&'static str>,
 }
 
 impl Pipeline {
@@ -98,7 +138,7 @@ impl Pipeline {
 
     /// The text may also name passes of the caller's own.
     pub fn parse_with(text: &str, own: &'static [Pass]) -> Result<Self, PipelineError> {
-        let mut pipeline = Self { steps: Vec::new(), own };
+        let mut pipeline = Self { own, ..Self::default() };
         pipeline.add_list(text)?;
         Ok(pipeline)
     }
@@ -106,6 +146,11 @@ impl Pipeline {
     /// The pass of each step, in order.
     pub fn passes(&self) -> impl ExactSizeIterator<Item = &'static Pass> {
         self.steps.iter().map(Step::pass)
+    }
+
+    /// The optimizations of LLVM's that the text names and irmill lacks, each once.
+    pub fn left_out(&self) -> &[&'static str] {
+        &self.left_out
     }
 
     /// Each step as it is written.
@@ -122,7 +167,10 @@ impl Pipeline {
         if let Some((pass, part)) = name.split_once('.') {
             return self.tune(&format!("{pass}.no-{part}"));
         }
-        let row = Step::new(name, self.own)?.row;
+        let row = match Step::new(name, self.own) {
+            Err(PipelineError::Lacking { .. }) => return Ok(()),
+            step => step?.row,
+        };
         self.steps.retain(|step| step.row != row);
         Ok(())
     }
@@ -136,10 +184,17 @@ impl Pipeline {
         self.steps.iter_mut().filter(|step| step.row == trial.row).try_for_each(|step| step.set(parameter))
     }
 
-    /// Starts by letting functions use a level of x86-64, such as `x86-64-v3`.
-    pub fn retarget(&mut self, level: &str) -> Result<(), PipelineError> {
+    /// Starts by letting functions use a processor, such as `x86-64-v3`, `znver4` or `native`.
+    pub fn retarget(&mut self, processor: &str) -> Result<(), PipelineError> {
         self.start_with("retarget")?;
-        self.steps[0].set(level)
+        let named = if processor == "native" { crate::native_processor().into() } else { processor.replace('_', "-") };
+        find("x86-64 processor", &named, self.steps[0].pass.parameters.iter().copied())?;
+        self.steps[0].set(&named)
+    }
+
+    /// Lets `internalize` leave the symbols that match a glob as they are.
+    pub fn preserve(&mut self, glob: &str) -> Result<(), PipelineError> {
+        self.tune(&format!("internalize.{KEPT_SYMBOL}{glob}"))
     }
 
     /// Puts a pass before all others.
@@ -157,15 +212,18 @@ impl Pipeline {
         loop {
             let (word, after) = rest.split_at(rest.find([',', '(', ')']).unwrap_or(rest.len()));
             let word = word.trim();
-            if word.is_empty() {
+            let is_empty_group = after.starts_with(')') && text[..text.len() - rest.len()].ends_with('(');
+            if word.is_empty() && !is_empty_group {
                 return expected("a pass", rest);
             }
             if let Some(inside) = after.strip_prefix('(') {
-                find("pass group", word.strip_suffix("<eager-inv>").unwrap_or(word), GROUPS.iter().copied())?;
+                find("pass group", word.split('<').next().unwrap_or(word), GROUPS.iter().copied())?;
                 (rest, depth) = (inside, depth + 1);
                 continue;
             }
-            self.add_word(word)?;
+            if !word.is_empty() {
+                self.add_word(word)?;
+            }
             rest = after;
             while let Some(after) = rest.strip_prefix(')').filter(|_| depth > 0) {
                 (rest, depth) = (after.trim_start(), depth - 1);
@@ -180,13 +238,42 @@ impl Pipeline {
     }
 
     fn add_word(&mut self, word: &str) -> Result<(), PipelineError> {
-        let passes = PASSES.iter().chain(self.own).map(|pass| pass.name);
-        let takes_parameters = |&(name, _): &(&str, &str)| passes.clone().any(|pass| pass == name);
-        let split = word.strip_suffix('>').and_then(|word| word.split_once('<')).filter(takes_parameters);
-        let (name, parameters) = split.unwrap_or((word, ""));
-        if let Some((_, lists)) = PRESETS.get(find("pass", name, PRESETS.iter().map(|&(name, _)| name).chain(passes))?)
-        {
+        let (presets, passes) =
+            (PRESETS.iter().map(|&(name, _)| name), PASSES.iter().chain(self.own).map(|pass| pass.name));
+        if let Some((_, lists)) = PRESETS.iter().find(|&&(name, _)| name == word) {
             return lists.iter().try_for_each(|list| self.add_list(list));
+        }
+        let is_pass = |name| passes.clone().any(|pass| pass == name);
+        let split = word.strip_suffix('>').and_then(|word| word.split_once('<')).filter(|_| !is_pass(word));
+        let (name, parameters) = split.unwrap_or((word, ""));
+        match (name, parameters) {
+            ("inline", "only-mandatory") => return self.add_word("always-inline"),
+            // The first is the code generator's work, and the second checks an analysis of LLVM's.
+            ("ee-instrument", "post-inline") => return Ok(()),
+            ("verify", _) if !parameters.is_empty() => return Ok(()),
+            ("function-simplification", _) => return self.add_word("scalar"),
+            _ if LINK_TIME.contains(&name) => {
+                let (earlier, level) =
+                    (std::mem::take(&mut self.steps), parameters.split(';').next().unwrap_or_default());
+                self.add_word(&format!("default<{level}>"))?;
+                self.steps.retain(|step| {
+                    !(name.ends_with("lto-pre-link")
+                        && name != "fatlto-pre-link"
+                        && AFTER_THE_LINK.contains(&step.pass.name))
+                });
+                self.steps.splice(..0, earlier);
+                return Ok(());
+            }
+            _ if is_pass(name) => {}
+            _ => {
+                match llvm::fate(name) {
+                    Some(Fate::Refused) => return Err(PipelineError::Refused { name: word.into() }),
+                    Some(Fate::LeftOut(name)) if !self.left_out.contains(&name) => self.left_out.push(name),
+                    Some(_) => {}
+                    None => _ = find("pass", word, presets.chain(passes.clone()).chain(llvm::names()))?,
+                }
+                return Ok(());
+            }
         }
         let mut step = Step::new(name, self.own)?;
         parameters.split_terminator(';').try_for_each(|given| step.set(given))?;
@@ -207,7 +294,10 @@ impl fmt::Display for Pipeline {
                 .parameters
                 .iter()
                 .map(|(name, number)| number.map_or(name.to_string(), |number| format!("{name}{number}")));
-            let parameters: Vec<String> = given.chain(step.disabled.iter().map(|rule| format!("no-{rule}"))).collect();
+            let parameters: Vec<String> = given
+                .chain(step.disabled.iter().map(|rule| format!("no-{rule}")))
+                .chain(step.words.iter().map(|glob| format!("{KEPT_SYMBOL}{glob}")))
+                .collect();
             if !parameters.is_empty() {
                 write!(out, "<{}>", parameters.join(";"))?;
             }
@@ -243,6 +333,16 @@ mod tests {
         pipeline.tune("inline.threshold=-4").unwrap();
         assert_eq!(pipeline.to_string(), format!("instcombine<no-{rule}>,inline<threshold=-4>"));
         assert_eq!(Pipeline::parse(&pipeline.to_string()), Ok(pipeline));
+    }
+
+    #[test]
+    fn llvms_names_and_parameters_are_known() {
+        let text = "require<globals-aa>,function<eager-inv;no-rerun>(bdce,gvn<>,licm<no-allowspeculation>,bdce,loop()),\
+            devirt<4>(inline<only-mandatory>),instcombine<max-iterations=1>,simplifycfg<switch-to-lookup;no-switch-to-lookup>";
+        assert_eq!(outcome(text), "gvn,licm<no-allowspeculation>,always-inline,instcombine,simplifycfg");
+        assert_eq!(Pipeline::parse(text).unwrap().left_out(), ["bdce"]);
+        assert!(outcome("asan<kernel>").contains("run it with opt") && outcome("bdcee").ends_with("`bdce`?"));
+        assert!(outcome("lto<O3>") == outcome("default<O3>") && !outcome("lto-pre-link<O2>").contains("vectorize"));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::corpus::{CLANG_FLAGS, RUSTC_FLAGS};
 use crate::process::{entries, geometric_mean, output};
 
 /// Where a loop happens to lie can change its speed by half, so all builds get the same coarse alignment.
-const LLC_FLAGS: &str = "-O2 -filetype=obj -relocation-model=pic -align-all-functions=6 -align-loops=64";
+pub const LLC_FLAGS: &str = "-O2 -filetype=obj -relocation-model=pic -align-all-functions=6 -align-loops=64";
 /// A kernel is listed if its time is further than this from the peer's.
 const NOTABLE: f64 = 1.25;
 

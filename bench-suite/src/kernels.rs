@@ -2,10 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::command;
+use crate::estimates::Timed;
+use crate::everyday::LLC_FLAGS;
 use crate::process::{entries, geometric_mean, output};
 
 const COMMON_FLAGS: [&str; 4] = ["-march=x86-64-v3", "-fPIC", "-fno-semantic-interposition", "-w"];
@@ -52,7 +55,7 @@ struct Source {
 }
 
 pub fn compare(irmill: &Path, options: &Options) -> Result<()> {
-    let (sources, scratch) = (sources(options)?, tempfile::tempdir()?);
+    let (sources, scratch) = (sources(&options.corpora, &options.filters)?, tempfile::tempdir()?);
     let work = options.keep.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(work)?;
     let mut libraries = Vec::new();
@@ -74,16 +77,56 @@ pub fn compare(irmill: &Path, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn sources(options: &Options) -> Result<Vec<Source>> {
+/// Builds each file with each of these `opt`s, and times its kernels.
+pub fn time_with<const N: usize>(
+    corpora: &Path,
+    work: &Path,
+    opts: impl Fn() -> [(&'static str, Command); N],
+) -> Result<Vec<Timed>> {
+    let (driver, mut all) = (work.join("kernels"), Vec::new());
+    output(command!("clang-22", "-O1", corpora.join("drivers/kernels.c"), "-o", &driver, "-ldl"))?;
+    for source in sources(corpora, &[])? {
+        let file = |label: &str, extension: &str| work.join(format!("{}-{label}.{extension}", source.kind));
+        let front_end = |flags: &str, target| {
+            output(
+                command!("clang-22", &source.path, "-o", target)
+                    .args(COMMON_FLAGS)
+                    .args(&source.flags)
+                    .args(flags.split(' ')),
+            )
+        };
+        let (mut modules, mut libraries) = (Vec::new(), vec![file("reference", "so")]);
+        front_end("-O0 -shared -lm", file("reference", "so"))?;
+        front_end("-O2 -c -emit-llvm -Xclang -disable-llvm-passes", file("in", "bc"))?;
+        for (label, mut opt) in opts() {
+            let [module, object, library] = ["bc", "o", "so"].map(|extension| file(label, extension));
+            output(opt.arg(file("in", "bc")).arg("-o").arg(&module))?;
+            output(command!("llc-22", &module, "-o", &object).args(LLC_FLAGS.split(' ')))?;
+            output(command!("clang-22", "-shared", "-o", &library, object, "-lm"))?;
+            modules.push(module);
+            libraries.push(library);
+        }
+        let printed =
+            String::from_utf8(output(command!(&driver, "60").args(libraries).arg("--").args(&source.kernels))?)?;
+        let times =
+            printed.lines().map(|line| line.split(' ').skip(1).map(str::parse).collect::<Result<Vec<f64>, _>>());
+        all.push(Timed {
+            modules,
+            times: source.kernels.iter().cloned().zip(times.collect::<Result<Vec<_>, _>>()?).collect(),
+        });
+    }
+    Ok(all)
+}
+
+fn sources(corpora: &Path, filters: &[String]) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
-    for path in entries(&options.corpora.join("kernels"))? {
+    for path in entries(&corpora.join("kernels"))? {
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let name = |line: &str| {
             let rest = line.trim_start_matches("RESTRICT_").strip_prefix("KERNEL(")?;
             Some(rest.split_once(',')?.0.to_owned())
         };
-        let is_wanted =
-            |name: &String| options.filters.is_empty() || options.filters.iter().any(|part| name.contains(part));
+        let is_wanted = |name: &String| filters.is_empty() || filters.iter().any(|part| name.contains(part));
         let kernels: Vec<String> = text.lines().filter_map(name).filter(is_wanted).collect();
         let flags = text.lines().next().and_then(|line| line.strip_prefix(OWN_FLAGS)).unwrap_or_default();
         let (flags, kind) =
@@ -91,7 +134,7 @@ fn sources(options: &Options) -> Result<Vec<Source>> {
         sources.push(Source { kind: kind.display().to_string(), path, flags, kernels });
     }
     sources.retain(|source| !source.kernels.is_empty());
-    ensure!(!sources.is_empty(), "no kernel in {} has such a name", options.corpora.join("kernels").display());
+    ensure!(!sources.is_empty(), "no kernel in {} has such a name", corpora.join("kernels").display());
     Ok(sources)
 }
 

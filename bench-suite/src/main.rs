@@ -4,6 +4,7 @@ mod blame;
 mod campaign;
 mod corpus;
 mod daemon;
+mod estimates;
 mod everyday;
 mod interfaces;
 mod kernels;
@@ -39,6 +40,8 @@ enum Task {
     Blame(blame::Options),
     /// Build a corpus of unoptimized IR from a manifest
     Corpus(corpus::Options),
+    /// Check that `compare` calls slower what the clock does
+    Estimates(estimates::Options),
     /// Time small kernels of ordinary C, C++ and Rust beside opt-22's builds of them
     Everyday(everyday::Options),
     /// Time every interface of irmill beside its counterpart in LLVM
@@ -63,6 +66,7 @@ fn main() -> anyhow::Result<()> {
         Task::Campaign(options) => campaign::run(&irmill, &options),
         Task::Blame(options) => blame::sweep(&irmill, &options),
         Task::Corpus(options) => corpus::build(&options),
+        Task::Estimates(options) => estimates::judge(&irmill, &options),
         Task::Everyday(options) => everyday::compare(&irmill, &options),
         Task::Interfaces(options) => interfaces::measure(&irmill, &options),
         Task::Kernels(options) => kernels::compare(&irmill, &options),

@@ -22,7 +22,7 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     output_to_status(command, 0)
 }
 
-fn output_to_status(command: &mut Command, highest: i32) -> Result<Vec<u8>> {
+pub fn output_to_status(command: &mut Command, highest: i32) -> Result<Vec<u8>> {
     let done = command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let is_well = done.status.code().is_some_and(|code| code <= highest);
     ensure!(is_well, "{command:?}: {}\n{}", done.status, String::from_utf8_lossy(&done.stderr));

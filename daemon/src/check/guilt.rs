@@ -2,10 +2,14 @@
 //! pipeline is run again with fewer and fewer pass runs, until the one is found that first makes it wrong.
 
 use irmill_check::{Counterexample, Finding, Options, Verdict, check, check_on};
+use irmill_compare::identical_functions;
 use irmill_ir::{GlobalId, Module, Workers, printable};
 use irmill_passes::{Observer, Optimizer, Pipeline};
 
 use crate::report::Checked;
+
+/// A module is searched as far as one of this many. A result in the cache must not depend on the rest of its job.
+const MANY_MODULES: usize = 1000;
 
 /// Lets a number of pass runs through, and no more.
 struct Allowance {
@@ -33,7 +37,9 @@ pub(crate) fn check_result(
     workers: &dyn Workers,
 ) -> Result<Checked, String> {
     let (mut checked, mut refuted) = (Checked::default(), Vec::new());
-    for Finding { function, verdict } in check_on(before, after, &Options::default(), workers) {
+    let options =
+        Options { modules: MANY_MODULES, identical: identical_functions([before, after]), ..Options::default() };
+    for Finding { function, verdict, .. } in check_on(before, after, &options, workers) {
         match verdict {
             Verdict::Agreed => checked.agreed += 1,
             Verdict::Skipped(_) => checked.skipped += 1,
@@ -54,7 +60,7 @@ pub(crate) fn check_result(
     Err(format!("{culprit} miscompiles @{function}: it {difference} (input: {input}){others}"))
 }
 
-fn find_culprit(
+pub(crate) fn find_culprit(
     pipeline: &Pipeline,
     before: &Module,
     function: &str,

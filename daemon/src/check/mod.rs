@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 pub use irmill_check::Options;
-use irmill_check::{Counterexample, Finding, Verdict, check_on};
+use irmill_check::{Counterexample, Coverage, Finding, Verdict, check_on};
+use irmill_compare::identical_functions;
 use irmill_ir::Workers;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,12 @@ pub struct CheckReport {
     pub modules: u64,
     pub agreed: u64,
     pub skipped: u64,
+    /// Of those that agreed: they are the same on both sides, and were not run.
+    pub identical: u64,
+    /// Of the new side, in the functions that were run.
+    pub blocks: u64,
+    pub blocks_run: u64,
+    pub coverage: Vec<FunctionCoverage>,
     pub refuted: Vec<Refutation>,
     pub skipped_functions: Vec<Skipped>,
     /// Modules that could not be read, or that AFTER lacks.
@@ -53,6 +60,14 @@ pub struct Refutation {
     pub inputs: Vec<String>,
     pub before: Vec<String>,
     pub after: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FunctionCoverage {
+    pub module: String,
+    pub function: String,
+    pub blocks: u64,
+    pub blocks_run: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -96,7 +111,7 @@ impl Check {
             }
         }
         pairs.sort_by_key(|[source, _]| Reverse(source.size));
-        Ok(Self { pairs, options, report, helpers: None })
+        Ok(Self { options: Options { modules: pairs.len(), ..options }, pairs, report, helpers: None })
     }
 
     /// The modules of BEFORE that will be checked.
@@ -106,7 +121,11 @@ impl Check {
 
     /// As [`Job::survive_crashes`](crate::Job::survive_crashes).
     pub fn survive_crashes(&mut self) {
-        let errand = Errand::Check { effort: self.options.effort, function: self.options.function.clone() };
+        let errand = Errand::Check {
+            effort: self.options.effort,
+            function: self.options.function.clone(),
+            modules: self.pairs.len(),
+        };
         self.helpers = isolation::is_needed(self.pairs.iter().flatten(), false, || {}).then(|| Helpers::new(&errand));
     }
 
@@ -119,6 +138,7 @@ impl Check {
         let mut report = std::mem::take(&mut *lock(&shared.report));
         report.refuted.sort_by(|first, second| first.module.cmp(&second.module));
         report.skipped_functions.sort_by(|first, second| first.module.cmp(&second.module));
+        report.coverage.sort_by(|first, second| first.module.cmp(&second.module));
         report.failed.sort_by(|first, second| first.module.cmp(&second.module));
         shared.halt.check().map(|()| report)
     }
@@ -132,7 +152,16 @@ pub(crate) fn judge(
     workers: &dyn Workers,
 ) -> CheckReport {
     let mut report = CheckReport::default();
-    match contain(|| Ok(check_on(&source.decode(before)?, &target.decode(after)?, options, workers))) {
+    let check = || {
+        let (before, after) = (source.decode(before)?, target.decode(after)?);
+        Ok(check_on(
+            &before,
+            &after,
+            &Options { identical: identical_functions([&before, &after]), ..options.clone() },
+            workers,
+        ))
+    };
+    match contain(check) {
         Ok(findings) => report.add(source, findings),
         Err(failure) => report.fail(source, failure),
     }
@@ -186,7 +215,23 @@ pub(crate) fn memory(input: &Input) -> u64 {
 }
 
 impl CheckReport {
-    fn merge(&mut self, Self { modules, agreed, skipped, refuted, skipped_functions, failed }: Self) {
+    fn merge(&mut self, other: Self) {
+        let Self {
+            modules,
+            agreed,
+            skipped,
+            identical,
+            blocks,
+            blocks_run,
+            coverage,
+            refuted,
+            skipped_functions,
+            failed,
+        } = other;
+        self.identical += identical;
+        self.blocks += blocks;
+        self.blocks_run += blocks_run;
+        self.coverage.extend(coverage);
         self.modules += modules;
         self.agreed += agreed;
         self.skipped += skipped;
@@ -201,8 +246,17 @@ impl CheckReport {
 
     fn add(&mut self, input: &Input, findings: Vec<Finding>) {
         self.modules += 1;
-        for Finding { function, verdict } in findings {
+        for Finding { function, verdict, coverage: Coverage { blocks, blocks_run } } in findings {
             let module = shown(&input.name);
+            self.identical += u64::from(blocks == 0 && verdict == Verdict::Agreed);
+            self.blocks += blocks;
+            self.blocks_run += blocks_run;
+            self.coverage.extend((blocks > 0).then(|| FunctionCoverage {
+                module: module.clone(),
+                function: function.clone(),
+                blocks,
+                blocks_run,
+            }));
             match verdict {
                 Verdict::Agreed => self.agreed += 1,
                 Verdict::Skipped(reason) => {

@@ -18,7 +18,7 @@ use crate::{Failure, Input, JobSpec};
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Errand {
     Job(Box<JobSpec>),
-    Check { effort: u32, function: Option<String> },
+    Check { effort: u32, function: Option<String>, modules: usize },
 }
 
 /// Whether the modules of a command must go to helpers. The first call, made before any thread is started, returns a
@@ -60,8 +60,8 @@ pub fn serve_as_helper() -> Result<(), Failure> {
                     recipe.work(&input, content, &mut worker, slow_threshold)
                 })
             }
-            Errand::Check { effort, function } => {
-                let options = irmill_check::Options { effort, function };
+            Errand::Check { effort, function, modules } => {
+                let options = irmill_check::Options { effort, function, modules, identical: Vec::new() };
                 parent.serve(|([source, target], contents): ([Input; 2], _)| {
                     Ok(crate::check::judge([&source, &target], contents, &options, &irmill_ir::Serial))
                 })

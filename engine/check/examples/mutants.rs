@@ -11,11 +11,12 @@ use irmill_ir::{Bump, Flags, Func, GlobalId, Head, Inst, Module, Opcode, printab
 /// Gives `None` if it does not apply to the instruction.
 type Mutation = fn(&mut Func, Inst) -> Option<()>;
 
-const MUTATIONS: [(&str, Mutation); 4] = [
+const MUTATIONS: [(&str, Mutation); 5] = [
     ("flip a predicate", flip),
     ("add a flag", add_flag),
     ("drop a store", drop_store),
     ("change a constant", change_constant),
+    ("spoil a vector", spoil_vector),
 ];
 
 /// Of each kind, in each module.
@@ -41,6 +42,23 @@ fn change_constant(func: &mut Func, inst: Inst) -> Option<()> {
         func.operands(inst).get(1).filter(|_| func.op(inst).is_int_binary() || func.op(inst) == Opcode::ICmp)?;
     let changed = func.module.int(func.ty(operand), func.as_int(operand)?.signed() ^ 1);
     func.set_operand(inst, 1, changed);
+    Some(())
+}
+
+/// Drops a store of a vector in a loop, or makes another operation of its arithmetic there.
+fn spoil_vector(func: &mut Func, inst: Inst) -> Option<()> {
+    let (head, block) = (func.head(inst), func.block_of(inst));
+    let ty = func.access(inst).map_or(head.ty, |(_, ty)| ty);
+    if !func.module.types.is_vector(ty) || !func.successors(block).any(|next| next == block) {
+        return None;
+    }
+    let op = match head.op {
+        Opcode::Add | Opcode::Mul | Opcode::Xor | Opcode::And | Opcode::Or => Opcode::Sub,
+        Opcode::Sub => Opcode::Add,
+        Opcode::FAdd | Opcode::FMul => Opcode::FSub,
+        _ => return drop_store(func, inst),
+    };
+    func.set_head(inst, Head::new(op, head.ty));
     Some(())
 }
 

@@ -9,7 +9,7 @@ use crate::code::{Code, Kind};
 use crate::machine::{Location, Machine, Role, Story};
 use crate::program::{Program, Side};
 use crate::value::{Lane, Step, Stop, mask, mix};
-use crate::{Counterexample, Verdict};
+use crate::{Counterexample, Coverage, Verdict};
 
 /// What a trial costs besides its steps.
 const TRIAL_STEPS: u64 = 60;
@@ -35,6 +35,8 @@ pub struct Search<'a, 'p> {
     /// The steps of one run of the source.
     pub most_steps: u64,
     pub fewest_trials: u64,
+    /// Whether most inputs are to be long arrays, and not only a few.
+    pub wants_long_runs: bool,
 }
 
 enum Trial {
@@ -54,9 +56,11 @@ impl Search<'_, '_> {
                 .collect()
         });
         self.machine.has_advanced = false;
-        self.machine
-            .world
-            .start_search(self.source.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits));
+        self.machine.world.start_search(
+            [self.source, self.target]
+                .map(|code| code.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits).collect()),
+            self.wants_long_runs,
+        );
         let (start, combinations) = (self.machine.steps, self.combinations());
         let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
         // The inputs that reached new blocks, and the steps that were spent up to the last of them.
@@ -102,6 +106,16 @@ impl Search<'_, '_> {
             Some(Stop::OutOfSteps) => Verdict::Skipped(TOO_LONG),
             _ => Verdict::Skipped("every input tried has undefined behaviour"),
         }
+    }
+
+    /// Of the last search.
+    pub fn coverage(&self) -> Coverage {
+        let blocks = self.target.starts.iter().zip(&self.machine.covered[Side::After as usize]);
+        let live = blocks.filter(|&(&start, _)| !matches!(self.target.ops[start as usize].kind, Kind::Unreachable));
+        live.fold(Coverage::default(), |Coverage { blocks, blocks_run }, (_, &is_run)| Coverage {
+            blocks: blocks + 1,
+            blocks_run: blocks_run + u64::from(is_run),
+        })
     }
 
     /// The number of values of each lane of the arguments, poison included, if it is an integer's.

@@ -17,6 +17,8 @@ use crate::value::{Lane, Origin, Scalar, mask, mix, sign_bit};
 
 /// For each site.
 const MOST_LESSONS: usize = 256;
+const LONGEST_SPAN: u128 = 1024;
+const LONGEST_ARRAY: u64 = 300;
 
 #[derive(Default)]
 pub struct World {
@@ -41,6 +43,9 @@ pub struct World {
     lessons: FxHashMap<u32, SmallVec<[u128; 2]>>,
     /// The constants of the function under test.
     hints: Vec<u128>,
+    /// The small ones of its new version: the widths of vector rounds, and the distances that it tests for overlap.
+    spans: Vec<u64>,
+    wants_long_runs: bool,
     /// Whether this trial drew anything but arguments.
     pub was_consulted: bool,
 }
@@ -71,6 +76,10 @@ pub struct Style {
     pub poison: u8,
     pub havoc: u8,
     pub unwind: u8,
+    /// Unless it is zero, the input is made of arrays of this length, with varied elements.
+    length: u64,
+    /// The chance that a number which may be a length is that one.
+    is_length: u8,
     /// Tame numbers are at most this.
     small: u8,
     /// Whether variables hold their initializers.
@@ -90,6 +99,8 @@ impl Style {
             poison: pick(&[0, 0, 0, 60]),
             havoc: pick(&[0, 60, 200]),
             unwind: pick(&[0, 0, 0, 50]),
+            length: 0,
+            is_length: pick(&[60, 150, 230]),
             small: pick(&[1, 3, 4, 8, 20, 80]),
             is_fresh: pick(&[0, 1]) == 1,
         }
@@ -98,9 +109,17 @@ impl Style {
 
 impl World {
     /// Forgets what was learned, so that the inputs of a function do not depend on which were checked before it.
-    pub fn start_search(&mut self, constants: impl Iterator<Item = u128>) {
+    pub fn start_search(&mut self, [old, new]: [Vec<u128>; 2], wants_long_runs: bool) {
         self.lessons.clear();
-        self.hints = constants.collect();
+        self.spans = new
+            .into_iter()
+            .filter(|span| (2..=LONGEST_SPAN).contains(span))
+            .map(|span| span as u64)
+            .chain([4])
+            .collect();
+        self.spans.sort_unstable();
+        self.spans.dedup();
+        (self.hints, self.wants_long_runs) = (old, wants_long_runs);
     }
 
     /// Forgets the trial before, but not what was learned from it. With a `parent`, most values are that input's.
@@ -109,6 +128,25 @@ impl World {
         let rng = &mut Rng::with_seed(self.trial);
         (self.seed, self.style) = (self.trial, Style::new(rng));
         self.style.is_fresh |= trial == 0;
+        if rng.u8(..) < if self.wants_long_runs { 180 } else { 12 } {
+            // Some whole rounds, and a remainder.
+            let round = self.spans[rng.usize(..self.spans.len())].min(LONGEST_ARRAY / 2);
+            let length = (round * rng.u64(1..=3) + rng.u64(..round) * rng.u64(..2)).min(LONGEST_ARRAY - rng.u64(..32));
+            let (alias, wild) = ([0, 0, 100, 200][rng.usize(..4)], [0, 0, 0, 100][rng.usize(..4)]);
+            self.style = Style {
+                length,
+                alias,
+                wild,
+                zero: 2,
+                null: 0,
+                poison: 0,
+                unwind: 0,
+                misalign: 0,
+                lesson: 10,
+                small: 100,
+                ..self.style
+            };
+        }
         self.redrawn.clear();
         if let Some(parent) = &parent {
             let Style { havoc, unwind, is_fresh, .. } = parent.style;
@@ -177,6 +215,13 @@ impl World {
         }
     }
 
+    /// The same for a value that is no constant. A few of those will do, and leave room for constants.
+    pub fn learn_bound(&mut self, origin: Origin, value: u128) {
+        if origin.site().is_some_and(|site| self.lessons.get(&site).is_none_or(|known| known.len() < 3)) {
+            self.learn(origin, value);
+        }
+    }
+
     /// A value for the bytes from this one on.
     pub fn draw_at(&mut self, index: u32, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
         self.draw(self.key_of(index), scalar, facts, site)
@@ -229,6 +274,19 @@ impl World {
     fn pointer(&self, rng: &mut Rng, facts: &Facts) -> u64 {
         let unit = if rng.u8(..) < self.style.misalign { 1 << rng.u32(..4) } else { 16 };
         let address = match self.pointers.len() {
+            // The end of an array, or a place that overlaps it up to a distance that the code tests, or just past that.
+            known @ 1.. if self.style.length != 0 && rng.u8(..) < self.style.alias && !facts.no_alias => {
+                let (size, span) = ([1, 4, 4, 8][rng.usize(..4)], self.spans[rng.usize(..self.spans.len())]);
+                let distance = match rng.u32(..6) {
+                    0..3 => self.style.length * size,
+                    3 => size * rng.u64(1..=8),
+                    4 => rng.u64(1..=span).next_multiple_of(size),
+                    _ => span + size * rng.u64(..2),
+                } as i64;
+                let is_last = rng.u8(..) < 200;
+                let other = self.pointers[if is_last { known - 1 } else { rng.usize(known.saturating_sub(4)..known) }];
+                other.wrapping_add_signed(if rng.u8(..) < 170 { distance } else { -distance })
+            }
             known @ 1.. if rng.u8(..) < self.style.alias && !facts.no_alias => {
                 let distance = [0, 0, 4, 8, 8, 16][rng.usize(..6)] * rng.i64(-3..=4);
                 self.pointers[rng.usize(known.saturating_sub(4)..known)].wrapping_add_signed(distance)
@@ -242,6 +300,10 @@ impl World {
         let style = self.style;
         if width == 1 {
             return rng.bool().into();
+        }
+        // Lengths are read before the elements are.
+        if style.length != 0 && width >= 32 && self.order.len() < 12 && rng.u8(..) < style.is_length {
+            return style.length.into();
         }
         if rng.u8(..) >= style.wild {
             return if rng.u8(..) < style.zero { 0 } else { rng.u8(..=style.small).into() };

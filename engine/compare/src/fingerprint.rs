@@ -1,7 +1,9 @@
 //! A hash of what a function is, equal across modules: it sees no local name, no number in a table, no attachment and no
 //! debug record. One [`Fingerprints`] serves one module, which may grow meanwhile.
 
-use irmill_ir::{AttrForm, AttrKind, AttrList, AttrSet, Body, Const, GlobalId, Head, Module, Opcode, StrId, Type};
+use irmill_ir::{
+    AttrForm, AttrKind, AttrList, AttrSet, Body, Bump, Const, GlobalId, Head, Module, Opcode, StrId, Type,
+};
 use irmill_ir::{TypeId, Value, ValueKind};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
@@ -108,6 +110,37 @@ impl Fingerprints {
                 }
                 hash = mix(hash, own);
             }
+        }
+        hash
+    }
+
+    /// Of all that a global's own definition says and that can bear on what it does, metadata included.
+    pub fn definition(&mut self, module: &Module, id: GlobalId, arena: &Bump) -> u64 {
+        let global = module.global(id);
+        let init = global.init.get().map_or(0, |init| self.constant(module, init, CONTENT_DEPTH));
+        let own = all([
+            self.header(module, id),
+            init,
+            global.is_constant.into(),
+            global.align().map_or(0, |align| align.bytes()),
+        ]);
+        if !module.has_body(id) {
+            return own;
+        }
+        let (body, metadata) = (Body::thaw(module, id, arena), &module.metadata);
+        let mut hash = mix(own, self.code(module, &body));
+        for inst in body.all_insts() {
+            for attachment in metadata.attachments(body.notes(inst).attachments) {
+                let numbers = metadata
+                    .get(attachment.node)
+                    .refs
+                    .iter()
+                    .filter_map(|&member| module.scalar_bits(metadata.get(member).as_value()?));
+                hash = all([hash, xxh3_64(metadata.attachment_name(attachment.kind))]
+                    .into_iter()
+                    .chain(numbers.map(|bits| bits as u64)));
+            }
+            hash = mix(hash, 1);
         }
         hash
     }

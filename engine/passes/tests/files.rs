@@ -67,7 +67,7 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     {
         return Err(format!("after {passes}, the result depends on the number of workers").into());
     }
-    for Finding { function, verdict } in irmill_check::check(&original, &module, &Options::default()) {
+    for Finding { function, verdict, .. } in irmill_check::check(&original, &module, &Options::default()) {
         if let Verdict::Refuted(Counterexample { input, difference, .. }) = verdict {
             return Err(format!("after {passes}, @{function} {difference} (input: {input})").into());
         }

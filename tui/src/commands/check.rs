@@ -35,8 +35,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let function = args.replay.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name).to_owned());
-    let mut check =
-        Check::new([&args.before, &args.after], args.module.as_deref(), Options { effort: args.effort, function })?;
+    let mut check = Check::new(
+        [&args.before, &args.after],
+        args.module.as_deref(),
+        Options { effort: args.effort, function, ..Options::default() },
+    )?;
     check.survive_crashes();
     let (pool, progress) = (args.workers.pool_for(check.inputs())?, Progress::new("Checking", check.inputs()));
     let report = check.run(&pool, progress.counter());

@@ -36,6 +36,13 @@ pub fn render(report: &CheckReport, is_replay: bool) -> String {
     for (reason, count) in reasons {
         _ = writeln!(text, "  {:>width$} skipped: {reason}", grouped(count), width = skipped.len());
     }
+    if report.identical > 0 {
+        _ = writeln!(text, "  {} the same on both sides, and not run", grouped(report.identical));
+    }
+    if report.blocks > 0 {
+        let (run, all) = (grouped(report.blocks_run), counted(report.blocks, "block"));
+        _ = writeln!(text, "  {run} of {all} run ({}%)", 100 * report.blocks_run / report.blocks);
+    }
     if !report.refuted.is_empty() && !is_replay {
         _ = writeln!(text, "{FAINT}Add --replay FUNCTION to see the whole input, and what both versions do.{FAINT:#}");
     }

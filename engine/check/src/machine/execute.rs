@@ -6,7 +6,7 @@ use super::{Location, Machine, decisive};
 use crate::code::{CallSite, Code, Edge, Kind, Op, Slot};
 use crate::ops::{self, floats, ints};
 
-use crate::value::{Lane, Lanes, Scalar, State, Step, Stop};
+use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop};
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'p> {
@@ -135,6 +135,10 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn binary(&mut self, op: Opcode, flags: Flags, scalar: Scalar, [left, right]: [Lane; 2]) -> Step<Lane> {
+        if op == Opcode::And && right.origin == Origin::NONE {
+            // A test of these bits may follow.
+            self.world.learn_bound(left.origin, right.bits);
+        }
         if op.is_int_binary() {
             return ints::binary(op, flags, scalar.width, left, right);
         }
@@ -158,8 +162,11 @@ impl<'p> Machine<'p> {
                 if predicate.is_float() {
                     return Ok(floats::compare(predicate, flags, scalar, [left, right]));
                 }
-                if slots[1].0 >= Slot::CONSTANT && this.is_source() {
+                if slots[1].0 >= Slot::CONSTANT {
                     this.world.learn(left.origin, right.bits);
+                } else if !scalar.is_ptr() && this.is_source() {
+                    this.world.learn_bound(left.origin, right.bits);
+                    this.world.learn_bound(right.origin, left.bits);
                 }
                 Ok(ints::compare(predicate, flags, scalar.width, left, right))
             }),

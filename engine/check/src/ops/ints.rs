@@ -74,7 +74,7 @@ pub fn binary(op: Opcode, flags: Flags, width: u32, left: Lane, right: Lane) -> 
         }
     };
     let mut result = Lane::new(bits & mask(width));
-    if op == Opcode::And {
+    if matches!(op, Opcode::And | Opcode::Or) {
         result.origin = left.origin.without_provenance();
     }
     Ok(result.poison_if(is_poison))

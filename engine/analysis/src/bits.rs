@@ -1,12 +1,15 @@
 //! Known bits: which bits of an integer are fixed, whenever it is not poison. For a vector, in every lane.
 
 use irmill_ir::{Const, Flags, Func, Inst, Int, Intrinsic, Opcode, TypeKind, Value};
+use smallvec::SmallVec;
 
 use crate::pointers::{base_and_offset, stated_align};
 use crate::range::stated_range;
 
 /// How many instructions deep a query looks.
 const DEPTH: u32 = 5;
+/// How many values a proof by induction takes in.
+const MAX_WEB: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KnownBits {
@@ -20,6 +23,40 @@ pub fn known_bits(func: &Func, value: Value) -> Option<KnownBits> {
     let types = &func.module.types;
     let width = types.int_width(types.scalar(func.ty(value)))?;
     Some(bits_of(func, value, width, DEPTH))
+}
+
+/// Whether an integer that loops carry around is never negative, as the state of a random number generator.
+///
+/// By induction: all that enters the web of operations is non-negative, and each of them keeps that.
+pub fn stays_non_negative(func: &Func, value: Value) -> bool {
+    let mut web = SmallVec::<[Value; MAX_WEB]>::from_slice(&[value]);
+    let mut visited = 0;
+    while let Some(&value) = web.get(visited) {
+        visited += 1;
+        if known_bits(func, value).is_some_and(KnownBits::is_non_negative) {
+            continue;
+        }
+        let Some(inst) = value.as_inst() else { return false };
+        let operands = func.operands(inst);
+        let sources: SmallVec<[Value; 4]> = match func.op(inst) {
+            Opcode::Phi => func.incoming(inst).map(|(value, _)| value).collect(),
+            Opcode::Select => operands[1..].into(),
+            Opcode::SRem | Opcode::AShr | Opcode::SExt => operands[..1].into(),
+            Opcode::Shl if func.flags(inst).contains(Flags::NSW) => operands[..1].into(),
+            Opcode::Add | Opcode::Mul if func.flags(inst).contains(Flags::NSW) => operands.into(),
+            Opcode::SDiv | Opcode::And | Opcode::Or | Opcode::Xor => operands.into(),
+            _ => return false,
+        };
+        for source in sources {
+            if !web.contains(&source) {
+                web.push(source);
+            }
+            if web.len() > MAX_WEB {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 /// How many of the top bits are sure to equal the sign bit, itself included.

@@ -1,7 +1,7 @@
 //! Switches: folding them, and growing them from chains of comparisons with one value.
 
 use irmill_analysis::range::Range;
-use irmill_ir::{Block, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Block, Flags, Func, Head, Inst, Int, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use crate::edit::cfg::{copy_incoming, cut_off, keep_only_edge, keep_only_loop_hints, remove_cases};
@@ -34,7 +34,45 @@ pub(super) fn simplify(func: &mut Func, block: Block) -> Option<&'static str> {
     into_branch(func, switch).map(|()| "switches made branches")
 }
 
-/// Turns a switch with two live targets into a branch, if the cases for one of them are a run of numbers.
+/// Numbers that one compare tells from all others.
+enum CaseSet {
+    Run {
+        start: Int,
+        count: Int,
+    },
+    /// All that equal `fixed` outside the bits of `free`.
+    Pattern {
+        fixed: Int,
+        free: Int,
+    },
+}
+
+impl CaseSet {
+    fn of(width: u32, cases: &[Int]) -> Option<Self> {
+        let run = Range::covering(width, cases.iter().map(|case| [case.unsigned() as u64; 2])).as_run();
+        if let Some((start, count)) = run.filter(|(_, count)| count.unsigned() == cases.len() as u128) {
+            return Some(Self::Run { start, count });
+        }
+        let first = *cases.first()?;
+        let free = cases.iter().fold(Int::zero(width), |free, &case| free | case ^ first);
+        // Cases are distinct, so this many are every choice of the free bits.
+        let is_whole = 1_usize.checked_shl(free.count_ones()) == Some(cases.len());
+        is_whole.then_some(Self::Pattern { fixed: first & !free, free })
+    }
+
+    fn test(self, builder: &mut Builder, value: Value, ty: TypeId) -> Value {
+        match self {
+            Self::Run { start, count } => builder.is_in_run(value, start, count),
+            Self::Pattern { fixed, free } => {
+                let rest = builder.binary_by(Opcode::And, Flags::NONE, value, (!free).signed());
+                let fixed = builder.int(ty, fixed.signed());
+                builder.compare(Predicate::Eq, rest, fixed)
+            }
+        }
+    }
+}
+
+/// Turns a switch with two live targets into a branch, if one compare tells the cases for one of them.
 fn into_branch(func: &mut Func, switch: Inst) -> Option<()> {
     let (block, value, default) = (func.block_of(switch), func.operand(switch, 0), func.target(switch, 1));
     let (_, first) = func.cases(switch).next()?;
@@ -49,17 +87,15 @@ fn into_branch(func: &mut Func, switch: Inst) -> Option<()> {
     }
     let ty = func.ty(value);
     let width = func.module.types.int_width(ty).filter(|&width| width <= Range::MAX_WIDTH)?;
-    let run_to = |wanted: Block| {
-        let cases =
-            || func.cases(switch).filter(|&(_, target)| target == wanted).filter_map(|(case, _)| func.as_int(case));
-        let (start, count) = Range::covering(width, cases().map(|case| [case.unsigned() as u64; 2])).as_run()?;
-        (count.unsigned() == cases().count() as u128).then_some((start, count))
+    let set_to = |wanted: Block| {
+        let cases = func.cases(switch).filter(|&(_, target)| target == wanted);
+        CaseSet::of(width, &cases.map(|(case, _)| func.as_int(case)).collect::<Option<SmallVec<[Int; 8]>>>()?)
     };
-    let by_first = run_to(first).map(|run| (run, [first, otherwise]));
-    let ((start, count), targets) =
-        by_first.or_else(|| Some((run_to(otherwise).filter(|_| otherwise != default)?, [otherwise, first])))?;
+    let by_first = set_to(first).map(|set| (set, [first, otherwise]));
+    let (set, targets) =
+        by_first.or_else(|| Some((set_to(otherwise).filter(|_| otherwise != default)?, [otherwise, first])))?;
 
-    let condition = Builder::new(func, switch).is_in_run(value, start, count);
+    let condition = set.test(&mut Builder::new(func, switch), value, ty);
     let mut dropped: SmallVec<[Block; 8]> = func.successors(block).collect();
     for kept in targets {
         dropped.swap_remove(dropped.iter().position(|&target| target == kept)?);

@@ -1,15 +1,15 @@
 //! `expression-search`: replaces a small expression by a shorter one that is found, and proved, while compiling.
 //!
 //! It takes what no rule of `instcombine` foresaw. A search costs far more than a rule, so it goes by what there is to
-//! win: it is thorough in functions so short that one instruction is a large share of them, and elsewhere it takes a
-//! quick look at the expressions that use a value twice.
+//! win: it is thorough in functions so short that one instruction is a large share of them, and in the loops of
+//! other functions it takes a quick look at the expressions that use a value twice.
 
 mod cone;
 mod emit;
 
 use std::cell::RefCell;
 
-use irmill_ir::{DomTree, Func, Inst, Opcode, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
 use irmill_search::{Cone, Effort, Form, Op, shorten};
 use rustc_hash::FxHashMap;
 
@@ -31,9 +31,14 @@ thread_local! {
 pub fn run(func: &mut Func, cx: &mut Context) {
     let is_formula = func.inst_count() <= SHORT_FUNCTION && func.insts_of([Opcode::Load, Opcode::Phi]).nth(1).is_none();
     let is_thorough = is_formula || cx.has_parameter("thorough");
+    if !is_thorough && !cx.has_cycle(func) {
+        return;
+    }
     let (effort, dom) = (if is_thorough { Effort::Thorough } else { Effort::Quick }, cx.dom(func));
+    let loops = (!is_thorough).then(|| cx.loops(func));
+    let is_worth_it = |&&block: &&Block| loops.as_ref().is_none_or(|loops| loops.innermost(block).is_some());
     let mut extractor = Extractor::default();
-    for &block in dom.preorder() {
+    for &block in dom.preorder().iter().filter(is_worth_it) {
         let mut next = func.first(block);
         while let Some(root) = next {
             next = func.next(root);

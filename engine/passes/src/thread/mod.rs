@@ -7,10 +7,11 @@ mod constraints;
 mod copy;
 mod propagate;
 mod search;
+mod states;
 mod weights;
 
 use irmill_analysis::frequency::frequencies;
-use irmill_analysis::profile::entry_count;
+use irmill_analysis::profile::{entry_count, is_kept_small};
 use irmill_analysis::solver::Guards;
 use irmill_ir::{Block, Func, Inst, Opcode};
 
@@ -32,6 +33,9 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
         return;
     }
     let only_merges = cx.has_parameter("merges");
+    if !only_merges && !is_kept_small(func) {
+        cx.count_many("choices of a state unfolded", states::unfold_choices(func));
+    }
     let mut ssa = SsaBuilder::default();
     // By block, whether a path from here or to here may have become decisive.
     let mut fresh = None::<Vec<bool>>;

@@ -1,6 +1,7 @@
 //! `correlated-propagation`: asks the solver about each instruction where it stands, to fold compares, prune switch
 //! cases, add flags and pick cheaper operations.
 
+use irmill_analysis::bits::stays_non_negative;
 use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Guards, Solver};
 use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Use, Value};
@@ -148,6 +149,7 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
     let (operands, solver) = (func.operands(inst), Solver::new(func).at(guards, inst));
     let range = |index: usize| solver.range(operands[index]).filter(|range| !range.is_empty());
     let non_negative = |index: usize| range(index).is_some_and(|range| range.is_non_negative());
+    let divides_non_negatives = || non_negative(1) && (non_negative(0) || stays_non_negative(func, operands[0]));
     let flagged = |flags: Flags| {
         (!head.flags.contains(flags)).then(|| ("flags", Change::Head(head.with_flags(head.flags | flags))))
     };
@@ -203,12 +205,12 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
         Opcode::SExt if non_negative(0) => as_op(Opcode::ZExt, Flags::NNEG),
         Opcode::ZExt if !head.flags.contains(Flags::NNEG) && non_negative(0) => flagged(Flags::NNEG),
         Opcode::AShr if non_negative(0) => as_op(Opcode::LShr, head.flags),
-        Opcode::SDiv if non_negative(0) && non_negative(1) => as_op(Opcode::UDiv, head.flags),
+        Opcode::SDiv if divides_non_negatives() => as_op(Opcode::UDiv, head.flags),
         Opcode::SDiv if !head.flags.contains(Flags::EXACT) => {
             let divisor = func.as_int(operands[1]).filter(|divisor| divisor.is_power_of_two())?;
             (solver.tested_low_zeros(operands[0]) >= divisor.trailing_zeros()).then(|| flagged(Flags::EXACT))?
         }
-        Opcode::SRem if non_negative(0) && non_negative(1) => as_op(Opcode::URem, head.flags),
+        Opcode::SRem if divides_non_negatives() => as_op(Opcode::URem, head.flags),
         Opcode::URem if solver.compare(Predicate::Ult, operands[0], operands[1])? => {
             Some(("remainders", Change::Into(operands[0])))
         }

@@ -24,6 +24,8 @@ pub fn of_inst(func: &Func, inst: Inst) -> Cost {
         Opcode::ZExt | Opcode::SExt if func.op_of(func.operand(inst, 0)) == Opcode::Load => 0,
         Opcode::InsertElement => insertion(func.ty(func.operand(inst, 1))),
         Opcode::Call if class_test(func, inst).is_some() => 3,
+        // There is no conditional move of floats, so this becomes a branch.
+        Opcode::Select if is_float(func.ty(inst)) && func.op_of(func.operand(inst, 0)) == Opcode::ICmp => 3,
         Opcode::Call if func.intrinsic(inst) == Intrinsic::None => scalar_call(Intrinsic::Sqrt),
         Opcode::Call => scalar_call(func.intrinsic(inst)),
         op => scalar_operation(op, op.is_int_division() && has_constant()),

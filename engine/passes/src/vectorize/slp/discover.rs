@@ -10,9 +10,9 @@ use crate::vectorize::target::{lane_bits, lane_bytes};
 use crate::vectorize::{Reason, require};
 
 /// How many levels of operands are packed below a seed or a phi.
-const MAX_DEPTH: u32 = 12;
+const MAX_DEPTH: u32 = 16;
 /// The most packs in one graph.
-const MAX_PACKS: usize = 48;
+const MAX_PACKS: usize = 80;
 /// The most edges into a packed phi.
 const MAX_EDGES: usize = 8;
 

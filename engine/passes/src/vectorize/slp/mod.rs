@@ -68,6 +68,10 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
                 // An earlier seed's graph took it in, so it is no seed of its own.
                 None => continue,
             },
+            Seed::Twins(root) => match seeds::twin_operands(func, *root) {
+                Some(twins) => (pass.pack_twins(func, &twins, *root), "twins packed"),
+                None => continue,
+            },
             Seed::Phis(phis) => {
                 let phis: SmallVec<[Inst; 8]> = phis.iter().copied().filter(|&phi| func.is_placed(phi)).collect();
                 if phis.len() < 2 {
@@ -143,6 +147,13 @@ impl Slp<'_, '_> {
         let at = func.insertion_point(func.block_of(phis[0])).ok_or("the block can hold only phis")?;
         let lanes: Lanes = phis.iter().map(|phi| phi.value()).collect();
         let (remains, _) = self.grow(func, &[], &lanes, at, Graph::keep)?;
+        Ok(self.commit(func, &remains, None))
+    }
+
+    /// Both results have to leave the vector again, which costs time that the sums do not show. So it must gain a third.
+    fn pack_twins(&mut self, func: &mut Func, twins: &[Value], user: Inst) -> Outcome {
+        let (remains, _) = self.grow(func, &[], twins, user, Graph::keep)?;
+        require(self.weighed.is_some_and(|costs| 3 * costs.vector <= 2 * costs.scalar), NO_GAIN)?;
         Ok(self.commit(func, &remains, None))
     }
 

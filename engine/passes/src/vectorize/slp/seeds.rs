@@ -12,6 +12,9 @@ use crate::vectorize::target::{is_float, lane_bits, lane_bytes};
 /// The most terms in one reduction. Deeper parts of a larger one are terms themselves.
 const MAX_TERMS: usize = 2 * MAX_LANES + 1;
 
+/// How many levels of operations twins have in common, at least.
+const MIN_TWIN_DEPTH: u32 = 5;
+
 type Insts = SmallVec<[Inst; 8]>;
 
 pub enum Seed {
@@ -23,13 +26,15 @@ pub enum Seed {
     Reduction(Inst),
     /// Phis of one type in one block.
     Phis(Insts),
+    /// An operation on two floats that are computed alike.
+    Twins(Inst),
 }
 
 impl Seed {
     pub fn insts(&self) -> impl Iterator<Item = Inst> {
         let insts = match self {
             Self::Stores(insts) | Self::Phis(insts) => &insts[..],
-            Self::Build(inst) | Self::Reduction(inst) => std::slice::from_ref(inst),
+            Self::Build(inst) | Self::Reduction(inst) | Self::Twins(inst) => std::slice::from_ref(inst),
         };
         insts.iter().copied()
     }
@@ -45,7 +50,7 @@ pub struct Tree {
 
 /// The function's seeds. Those whose lanes have an order of their own come first, since they settle it for the rest.
 pub fn find(func: &Func) -> Vec<Seed> {
-    let (mut seeds, mut unordered) = (Vec::new(), Vec::new());
+    let (mut seeds, mut unordered, mut twins) = (Vec::new(), Vec::new(), Vec::new());
     let mut stores = SmallVec::<[Inst; 32]>::new();
     for block in func.blocks() {
         let mut phis = Insts::new();
@@ -57,6 +62,7 @@ pub fn find(func: &Func) -> Vec<Seed> {
                 Opcode::Phi if lane_bits(head.ty) >= 8 && head.ty != TypeId::PTR => phis.push(inst),
                 Opcode::InsertElement if built_vector(func, inst).is_some() => seeds.push(Seed::Build(inst)),
                 _ if ends_reduction(func, inst) => unordered.push(Seed::Reduction(inst)),
+                _ if twin_operands(func, inst).is_some() => twins.push(Seed::Twins(inst)),
                 _ => {}
             }
         }
@@ -72,6 +78,8 @@ pub fn find(func: &Func) -> Vec<Seed> {
         }
     }
     seeds.append(&mut unordered);
+    // The last takes in the most.
+    seeds.extend(twins.into_iter().rev());
     seeds
 }
 
@@ -108,6 +116,27 @@ pub fn built_vector(func: &Func, last: Inst) -> Option<(Insts, Lanes)> {
         vector = before;
     }
     Some((inserts, lanes))
+}
+
+/// The operands of an operation on floats, in the order of the block, if they are computed alike for some levels.
+#[inline]
+pub fn twin_operands(func: &Func, inst: Inst) -> Option<[Value; 2]> {
+    let &[first, second] = func.operands(inst) else { return None };
+    let is_root = func.op(inst).is_binary() && is_float(func.ty(inst)) && func.is_placed(inst);
+    if !is_root || !are_alike(func, [first, second], MIN_TWIN_DEPTH) {
+        return None;
+    }
+    Some(if func.comes_before(first.as_inst()?, second.as_inst()?) { [first, second] } else { [second, first] })
+}
+
+fn are_alike(func: &Func, values: [Value; 2], levels: u32) -> bool {
+    let [Some(first), Some(second)] = values.map(Value::as_inst) else { return false };
+    let mut pairs = func.operands(first).iter().zip(func.operands(second));
+    first != second
+        && func.op(first) == func.op(second)
+        && func.block_of(first) == func.block_of(second)
+        && (func.op(first).is_binary() || matches!(func.op(first), Opcode::Select | Opcode::FNeg))
+        && (levels == 1 || pairs.any(|(&left, &right)| are_alike(func, [left, right], levels - 1)))
 }
 
 /// `value` as a partial result of the same reduction as its user.

@@ -1,6 +1,6 @@
 ; passes: simplifycfg<before-threading;switch-to-lookup>,jump-threading<merges>,instcombine,gvn
 ; also: default<O2>
-@cases = constant [9 x ptr] [ptr @optional, ptr @unwrapped, ptr @maybe_unused, ptr @clamped, ptr @vowel, ptr @padded, ptr @partly_known, ptr @unknown_divisor, ptr null]
+@cases = constant [11 x ptr] [ptr @one_bit_apart, ptr @two_bits_apart, ptr @optional, ptr @unwrapped, ptr @maybe_unused, ptr @clamped, ptr @vowel, ptr @padded, ptr @partly_known, ptr @unknown_divisor, ptr null]
 declare i32 @note(i32)
 
 ; CHECK-LABEL: @optional(
@@ -187,4 +187,31 @@ define i32 @packed(i1 %c, i32 %a) {
   %is_none = icmp eq i64 %flag, 0
   %r = select i1 %is_none, i32 1, i32 %value
   ret i32 %r
+}
+
+; CHECK-LABEL: @one_bit_apart(
+; CHECK-NOT: switch
+; CHECK: select
+define i32 @one_bit_apart(i32 %a, i32 %b) {
+entry:
+  %low = and i32 %a, 15
+  switch i32 %low, label %other [ i32 12, label %exit  i32 14, label %exit ]
+other:
+  br label %exit
+exit:
+  %chosen = phi i32 [ %a, %entry ], [ %a, %entry ], [ %b, %other ]
+  ret i32 %chosen
+}
+
+; CHECK-LABEL: @two_bits_apart(
+; CHECK: switch
+define i32 @two_bits_apart(i32 %a, i32 %b) {
+entry:
+  %low = and i32 %a, 15
+  switch i32 %low, label %other [ i32 9, label %exit  i32 12, label %exit ]
+other:
+  br label %exit
+exit:
+  %chosen = phi i32 [ %a, %entry ], [ %a, %entry ], [ %b, %other ]
+  ret i32 %chosen
 }

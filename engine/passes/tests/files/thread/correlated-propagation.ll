@@ -90,3 +90,25 @@ yes:
 no:
   ret i1 false
 }
+
+; CHECK-LABEL: @generator(
+; CHECK: urem
+; CHECK: srem i32 %falling
+define i32 @generator(i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %state = phi i32 [ 1325, %entry ], [ %new, %loop ]
+  %signed = phi i32 [ 1325, %entry ], [ %new_signed, %loop ]
+  %scaled = mul nsw i32 %state, 3125
+  %new = srem i32 %scaled, 65521
+  %falling = add nsw i32 %signed, -700
+  %new_signed = srem i32 %falling, 1021
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %i, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  %sum = add i32 %new, %new_signed
+  ret i32 %sum
+}

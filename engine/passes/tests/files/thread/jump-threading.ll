@@ -100,3 +100,34 @@ done:
 @cases = constant [5 x ptr] [
   ptr @range_before_merge, ptr @other_signedness, ptr @too_much_to_copy, ptr @machine, ptr null
 ]
+
+; CHECK-LABEL: @state_by_select(
+; CHECK-NOT: select i1 %odd
+; CHECK: ret
+define i32 @state_by_select(i32 %bits, i32 %start) {
+entry:
+  br label %loop
+loop:
+  %state = phi i32 [ %start, %entry ], [ %next, %latch ]
+  %rest = phi i32 [ %bits, %entry ], [ %fewer, %latch ]
+  %odd = trunc i32 %rest to i1
+  switch i32 %state, label %exit [ i32 0, label %outside  i32 1, label %inside  i32 2, label %escaped ]
+outside:
+  call i32 @note(i32 10)
+  %opened = select i1 %odd, i32 1, i32 %state
+  br label %latch
+inside:
+  call i32 @note(i32 11)
+  %closed = select i1 %odd, i32 2, i32 3
+  br label %latch
+escaped:
+  call i32 @note(i32 12)
+  br label %latch
+latch:
+  %next = phi i32 [ %opened, %outside ], [ %closed, %inside ], [ 0, %escaped ]
+  %fewer = lshr i32 %rest, 1
+  %more = icmp ne i32 %fewer, 0
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %rest
+}

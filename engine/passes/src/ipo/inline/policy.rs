@@ -30,6 +30,8 @@ const MAX_CALLER_ROWS: usize = 40_000;
 const MAX_FORCED_CALLER_ROWS: usize = 1 << 21;
 /// Along a chain of forced calls, a larger callee is copied once, at the end, and not at every link.
 const MAX_RECOPIED: usize = 400;
+/// How far up a chain of forced calls is followed.
+const MAX_FORCED_CHAIN: usize = 8;
 /// The most stack that a callee may add to each level of a recursion.
 const MAX_RECURSIVE_STACK: u64 = 1024;
 
@@ -41,7 +43,7 @@ impl Inliner<'_> {
         let (call, module) = (func.call(site.call), &*func.module);
         let is_forbidden_here = module.attrs.has(module.attrs.of_function(call.signature.attrs), AttrKind::NoInline);
         let is_forced = call.has(AttrKind::AlwaysInline) && !is_forbidden_here;
-        let is_last = cx.callees.graph.is_private(module, id) && self.calls_of(cx, id) == 1;
+        let is_last = cx.callees.graph.is_private(module, id) && self.calls_of(cx, id) == 1 && !is_multiplied(func, cx);
         match () {
             () if !is_forced && (self.only_forced || call.has(AttrKind::NoInline)) => return Err("left: not wanted"),
             () if id == func.id() || self.came_from(site, id) => return Err("left: recursive"),
@@ -108,6 +110,15 @@ impl Inliner<'_> {
 /// The most instructions in a callee that is looked at.
 pub(super) fn largest(is_last_call: bool) -> usize {
     if is_last_call { (2 * LAST_CALL / INSTRUCTION) as usize } else { MAX_INSTRUCTIONS }
+}
+
+/// Whether the function is going to be forced into several places, so that no call in it is the last.
+fn is_multiplied(func: &Func, cx: &Context) -> bool {
+    let (module, graph) = (&*func.module, &cx.callees.graph);
+    std::iter::successors(Some(func.id()), |&id| graph.only_caller(module, id))
+        .take(MAX_FORCED_CHAIN)
+        .take_while(|&id| module.has_attr(id, AttrKind::AlwaysInline))
+        .any(|id| graph.calls_of(id) > 1)
 }
 
 /// Whether the function is going to be copied into its one caller, which will then see the calls that it has left.

@@ -6,9 +6,10 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use super::stand_in::{Call, expand_response_files, optimize_file, quietly};
+use super::stand_in::{Call, expand_response_files, optimize_file, quietly, tool};
 use super::unit::Unit;
 use super::{Task, fresh_path};
+use crate::job::outside::find_program;
 use crate::{Failure, JobSpec, WirePath};
 
 const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
@@ -44,6 +45,15 @@ const NEEDS_LLVM: [(&str, &str); 14] = [
     ("-opt-record-file", "LLVM's optimization record"),
 ];
 
+const NEWEST: &str = "clang-22";
+/// Flags of older drivers that it no longer knows, since what they ask for is now always so.
+const RETIRED: [&str; 4] = [
+    "--mrelax-relocations",
+    "-no-opaque-pointers",
+    "-fallow-half-arguments-and-returns",
+    "-treat-scalable-fixed-error-as-warning",
+];
+
 /// A command line of `clang -cc1` that makes code.
 pub(super) struct Compilation {
     /// Without the four parts below.
@@ -74,6 +84,17 @@ pub(super) fn compile(call: &Call, task: &Task) -> Result<u8, Failure> {
 
 fn starts_with(word: &OsStr, start: &str) -> bool {
     word.as_encoded_bytes().starts_with(start.as_bytes())
+}
+
+fn without_retired(flags: &[OsString]) -> Vec<&OsString> {
+    let mut kept: Vec<&OsString> = Vec::new();
+    for flag in flags {
+        match RETIRED.iter().any(|retired| flag == retired) {
+            true => _ = kept.pop_if(|last| *last == "-mllvm"),
+            false => kept.push(flag),
+        }
+    }
+    kept
 }
 
 impl Compilation {
@@ -172,11 +193,29 @@ impl Compilation {
         let optimizes = given.is_some_and(|spec| spec.passes.as_deref() != Some("default<O0>"));
         let warnings = self.run_front_end(call, self.half(optimizes, true), module)?;
         optimize_file(module, given, self.own_configuration())?;
-        let mut back_end = call.command(self.half(optimizes, false));
+        let mut flags = self.half(optimizes, false);
         // This one side file is the code generator's.
-        back_end.args(self.flags.windows(2).find(|pair| pair[0] == "-split-dwarf-output").unwrap_or_default());
-        back_end.arg(&self.action).arg("-o").arg(&self.output).args(["-x", "ir"]).arg(module);
-        quietly(&mut back_end).map(|[_, more]| [warnings, more].concat())
+        flags
+            .extend_from_slice(self.flags.windows(2).find(|pair| pair[0] == "-split-dwarf-output").unwrap_or_default());
+        flags.extend(
+            [
+                self.action.as_os_str(),
+                "-o".as_ref(),
+                self.output.as_ref(),
+                "-x".as_ref(),
+                "ir".as_ref(),
+                module.as_os_str(),
+            ]
+            .map(OsStr::to_owned),
+        );
+        // An older clang cannot read what irmill writes, but the newest takes its flags.
+        let by_newest = |obstacle: String| {
+            let newest = find_program(NEWEST, ".".as_ref())
+                .and_then(|path| path.canonicalize().map_err(|error| error.to_string()));
+            let newest = newest.ok().filter(|newest| *newest != call.program).ok_or_else(|| obstacle.clone())?;
+            quietly(tool(&newest).args(without_retired(&flags))).map_err(|_| obstacle)
+        };
+        quietly(&mut call.command(&flags)).or_else(by_newest).map(|[_, more]| [warnings, more].concat())
     }
 
     fn own_configuration(&self) -> JobSpec {

@@ -41,16 +41,10 @@ pub use skipped::{Skipped, Skips};
 pub(crate) use survey::unwrapped;
 
 use crate::system::machine::is_of_machine;
+pub(crate) use crate::system::place::{FileId, file_id};
 use crate::{Failure, Format, Place, load};
 use packing::Packing;
 use stream::{Claim, Stream};
-
-/// Tells a file from all others, whatever path leads to it.
-pub type FileId = (u64, u64);
-
-pub fn file_id(metadata: &Metadata) -> FileId {
-    (metadata.dev(), metadata.ino())
-}
 
 /// Changes when a file does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -138,7 +138,10 @@ impl Execution {
         self.life.state().progress.status.verdict = verdict;
         let Some(series) = self.spec.series.as_ref().filter(|_| !report.has_only_failures()) else { return Ok(()) };
         let measures = std::mem::take(&mut self.life.state().progress.measures);
-        Shelf::from_environment()?.add(series, vec![Point::new(id, &self.spec, &report, &measures)?])
+        Shelf::from_environment()?.add(
+            series,
+            vec![Point::new(id, self.spec.run_label.clone(), self.spec.configuration(), &report, &measures)?],
+        )
     }
 
     fn process(&self, position: usize, worker: &mut Worker) -> Result<Finished, Failure> {

@@ -1,7 +1,5 @@
 //! A job as it is asked for: what a client sends, and what the job store keeps.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use irmill_passes::Pipeline;
@@ -12,7 +10,7 @@ use crate::inputs::{Filter, Found, find};
 use crate::job::bench::{BenchSpec, Contest};
 use crate::report::snapshot::JobStatus;
 use crate::system::halt::Halt;
-use crate::{Cache, Destination, Failure, Files, Format, Outside, Place, Recipe, shown};
+use crate::{Cache, Destination, Failure, Files, Format, Outside, Place, Recipe, WirePath, shown};
 
 /// The pipeline of a job that names none.
 const DEFAULT_PIPELINE: &str = "default<O2>";
@@ -71,33 +69,6 @@ pub enum Conversion {
     /// The output is an archive, whatever its name.
     ToArchive,
     ToFolder,
-}
-
-/// A path in JSON: a string, or its bytes if it is not UTF-8.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Spelling", into = "Spelling")]
-pub struct WirePath(pub PathBuf);
-
-#[derive(Serialize, Deserialize)]
-#[serde(untagged, expecting = "a path is a string or a list of bytes")]
-enum Spelling {
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl From<Spelling> for WirePath {
-    fn from(spelling: Spelling) -> Self {
-        match spelling {
-            Spelling::Text(text) => Self(text.into()),
-            Spelling::Bytes(bytes) => Self(OsString::from_vec(bytes).into()),
-        }
-    }
-}
-
-impl From<WirePath> for Spelling {
-    fn from(path: WirePath) -> Self {
-        path.0.into_os_string().into_string().map_or_else(|bytes| Self::Bytes(bytes.into_vec()), Self::Text)
-    }
 }
 
 impl JobSpec {

@@ -16,7 +16,7 @@ pub use steps::{Step, find_steps};
 
 use crate::report::measures::{Figures, FunctionFigures, Measures};
 use crate::report::{PassReport, Report};
-use crate::{Failure, JobSpec, build_id};
+use crate::{Failure, build_id};
 
 const FORMAT: u32 = 1;
 
@@ -102,7 +102,13 @@ impl Metric {
 }
 
 impl Point {
-    pub(crate) fn new(id: String, spec: &JobSpec, report: &Report, measures: &Measures) -> Result<Self, Failure> {
+    pub(crate) fn new(
+        id: String,
+        label: Option<String>,
+        configuration: String,
+        report: &Report,
+        measures: &Measures,
+    ) -> Result<Self, Failure> {
         let (now, mut figures) = (std::time::SystemTime::now(), Figures::default());
         measures.projects.values().for_each(|project| figures.add(&project.figures));
         let (functions, lists_all_functions) = measures.functions(&report.slowest);
@@ -115,11 +121,11 @@ impl Point {
         Ok(Self {
             format: FORMAT,
             id,
-            label: spec.run_label.clone().unwrap_or_else(|| humantime::format_rfc3339_seconds(now).to_string()),
+            label: label.unwrap_or_else(|| humantime::format_rfc3339_seconds(now).to_string()),
             date: now.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64,
-            configuration: spec.configuration(),
+            configuration,
             pipeline: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(report.pipeline.as_bytes())),
-            build: if spec.outside.is_some() { String::new() } else { build_id()? },
+            build: if report.unknown.is_empty() { build_id()? } else { String::new() },
             corpus: format!("{:016x}", measures.corpus),
             pace: measures.pace(),
             failed: report.failed.len() as u64,

@@ -49,7 +49,9 @@ pub fn movers(sides: [&Details; 2], metric: Metric) -> Vec<Mover> {
     let is_whole = sides.map(|side| side.lists_all_functions && of_functions != Metric::Seconds);
     let mut movers = largest("project", metric, &projects, [true; 2]);
     if !matches!(metric, Metric::Memory | Metric::Failed) {
-        movers.extend(largest("pass", of_passes, &passes, sides.map(|side| !side.passes.is_empty())));
+        // A pass's work says nothing of why a loop was won or lost.
+        let passes = largest("pass", of_passes, &passes, sides.map(|side| !side.passes.is_empty()));
+        movers.extend(passes.into_iter().filter(|_| metric != Metric::Avx2Loops));
         movers.extend(largest("function", of_functions, &functions, is_whole));
     }
     movers

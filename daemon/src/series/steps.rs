@@ -96,8 +96,9 @@ fn noisy(samples: &[Sample], metric: Metric, steps: &mut Vec<Step>) {
         let has_left = new.iter().all(|sample| moved(sample.value) > (2.0 * noise).max(0.5 * shift.min(2.0 * least)));
         // Nor has it left its level if it has often been there before.
         let is_new = old.iter().filter(|sample| moved(sample.value) > 0.75 * shift).count() * 10 <= old.len();
-        let pace = |samples: &[Sample]| median(samples.iter().map(|sample| sample.point.pace.max(1.0)));
-        let is_machine = metric == Metric::Seconds && sign * (pace(new) / pace(old)).ln() > 0.5 * shift;
+        let usual = median(old.iter().map(|sample| sample.point.pace.max(1.0)));
+        let is_machine = metric == Metric::Seconds
+            && new.iter().all(|sample| sign * (sample.point.pace.max(1.0) / usual).ln() > 0.5 * shift);
         // The same code on the same input has only the machine to blame, unless the change is here to stay.
         let is_passing = new[0].point.repeats(old[old.len() - 1].point)
             && (metric == Metric::Memory || moved(level(&samples[at - 1..samples.len().min(at + REMEMBERED)])) < least);

@@ -10,7 +10,7 @@ pub(crate) fn thread_time() -> Duration {
 
 /// The nanoseconds that a fixed piece of work takes just now. Like a compiler, it branches and chases pointers.
 pub(crate) fn pace() -> f64 {
-    let mut times = [0; 3].map(|seed| {
+    let times = [0; 4].map(|seed| {
         let (start, mut random) = (thread_time(), fastrand::Rng::with_seed(seed));
         std::hint::black_box((0..2000).fold(std::collections::BTreeSet::new(), |mut set, _| {
             set.insert(random.u32(..));
@@ -18,6 +18,6 @@ pub(crate) fn pace() -> f64 {
         }));
         thread_time().saturating_sub(start)
     });
-    times.sort();
-    times[1].as_nanos() as f64
+    // The first tries find the caches cold.
+    times.into_iter().min().unwrap_or_default().as_nanos() as f64
 }

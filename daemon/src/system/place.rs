@@ -1,12 +1,14 @@
 //! What a path leads to: [`Place::of`] tells a file from standard output and the other streams.
 
-use std::os::unix::fs::FileTypeExt;
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use rustix::fs::{Access, AtFlags, CWD, accessat};
-
-use crate::inputs::file_id;
+use serde::{Deserialize, Serialize};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -52,6 +54,40 @@ impl Place {
     pub fn is_stream(self) -> bool {
         self != Self::Stored
     }
+}
+
+/// A path in JSON: a string, or its bytes if it is not UTF-8.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Spelling", into = "Spelling")]
+pub struct WirePath(pub PathBuf);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "a path is a string or a list of bytes")]
+enum Spelling {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<Spelling> for WirePath {
+    fn from(spelling: Spelling) -> Self {
+        match spelling {
+            Spelling::Text(text) => Self(text.into()),
+            Spelling::Bytes(bytes) => Self(OsString::from_vec(bytes).into()),
+        }
+    }
+}
+
+impl From<WirePath> for Spelling {
+    fn from(path: WirePath) -> Self {
+        path.0.into_os_string().into_string().map_or_else(|bytes| Self::Bytes(bytes.into_vec()), Self::Text)
+    }
+}
+
+/// Tells a file from all others, whatever path leads to it.
+pub type FileId = (u64, u64);
+
+pub fn file_id(metadata: &Metadata) -> FileId {
+    (metadata.dev(), metadata.ino())
 }
 
 /// The path, and then each one that a symbolic link passes it on to.

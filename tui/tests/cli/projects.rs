@@ -101,6 +101,7 @@ fn a_build_gets_irmills_passes_and_keeps_its_flags() {
 
     project.run("build -- clang-22 -fsanitize=address -c legacy.c", 0).tells("a sanitizer\n  legacy.c");
     assert!(project.shell("llvm-nm-22 legacy.o").contains("__asan_init"));
+    project.run("build -- clang-14 -O2 -g -c legacy.c", 0).tells("irmill optimized 1 unit");
     project.write("wrong.c", "int f(void) { return gone; }");
     assert_eq!(project.run("build -- clang-22 -c wrong.c", 1).stderr.matches("undeclared identifier").count(), 1);
     project.run("build --passes sroaa -- touch begun", 2).tells("did you mean");

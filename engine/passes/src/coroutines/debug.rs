@@ -1,5 +1,7 @@
 //! A subprogram belongs to one function, so each part of a coroutine gets a copy of it, and of all that lies within it.
 
+use std::collections::hash_map::Entry;
+
 use irmill_ir::metadata::schema::Field;
 use irmill_ir::metadata::{Draft, Md};
 use irmill_ir::{AttachmentKind, Func, GlobalId, Inst, MdId, MdKind, Metadata, RecordKind};
@@ -66,8 +68,8 @@ impl Copies {
                     node.refs.iter().map(|one| if parents.contains(one) { self.0[one] } else { *one }).collect();
                 let copy = Draft::from(Md { refs: &refs, ..node });
                 self.0.insert(id, metadata.add(copy));
-            } else if !self.0.contains_key(&id) {
-                self.0.insert(id, id);
+            } else if let Entry::Vacant(unseen) = self.0.entry(id) {
+                unseen.insert(id);
                 work.extend([(id, true), (parents[0], false), (parents[1], false)].into_iter().filter(|_| is_local));
             }
         }

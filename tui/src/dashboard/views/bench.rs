@@ -21,8 +21,8 @@ use crate::render::comparison::content::signed;
 use crate::render::units::{counted, date, percent, time};
 
 const COLOURS: [Color; 6] = [Color::Cyan, Color::Magenta, Color::Green, Color::Yellow, Color::Blue, Color::Red];
-/// Of a histogram.
-const BINS: usize = 32;
+/// How far a histogram is smoothed, as a share of its width. Lines over each other are unreadable otherwise.
+const BLUR: f64 = 0.04;
 
 fn style_of(index: usize) -> Style {
     Style::new().fg(COLOURS[index % COLOURS.len()])
@@ -99,14 +99,13 @@ fn histograms(frame: &mut Frame, area: Rect, contenders: &[Contender], selected:
     let low = all.iter().map(|times| logarithm(times.quantile(0.0))).fold(f64::MAX, f64::min) - 0.2;
     let high = largest(all.iter().map(|times| logarithm(times.quantile(1.0)))) + 0.2;
     let curve = |times: &&Times| {
-        let mut counts = [0.0; BINS];
-        for (nanoseconds, count) in times.buckets() {
-            counts[(((logarithm(nanoseconds) - low) / (high - low) * BINS as f64) as usize).min(BINS - 1)] +=
-                count as f64;
-        }
-        // Each bin is as wide as several dots, so that a filled one has no gaps.
-        let dots = 2 * usize::from(inner.width);
-        Vec::from_iter((0..dots).map(|dot| (dot as f64 / dots as f64, counts[dot * BINS / dots])))
+        let place = |nanoseconds| (logarithm(nanoseconds) - low) / (high - low);
+        let buckets: Vec<_> = times.buckets().map(|(nanoseconds, count)| (place(nanoseconds), count as f64)).collect();
+        let height =
+            |at: f64| buckets.iter().map(|(place, count)| count * (-((place - at) / BLUR).powi(2)).exp()).sum();
+        // One for each dot, so that a filled curve has no gaps.
+        let dots = 2 * u32::from(inner.width);
+        Vec::<(f64, f64)>::from_iter((0..dots).map(|dot| f64::from(dot) / f64::from(dots)).map(|at| (at, height(at))))
     };
     let curves: Vec<_> = all.iter().map(curve).collect();
     let order = [selected].into_iter().chain((0..curves.len()).filter(|&index| index != selected));

@@ -203,7 +203,14 @@ impl<'a> Search<'a> {
     /// A further edge to a header from inside its loop would be a second latch.
     fn spoils_loop(&self, copied: &[Block], target: Block) -> bool {
         let last = copied[copied.len() - 1];
-        copied.contains(&target) || self.dom.position(target) <= self.dom.position(last) && !self.is_machine(last)
+        // So would the copy of a latch that the path leaves its loop by.
+        let leaves_by_latch = |pair: &[Block]| {
+            let left = self.loops.innermost(pair[0]).filter(|&id| !self.loops.contains(id, pair[1]));
+            left.is_some_and(|id| self.func.successors(pair[0]).any(|to| to == self.loops.header(id)))
+        };
+        copied.contains(&target)
+            || self.dom.position(target) <= self.dom.position(last) && !self.is_machine(last)
+            || copied.windows(2).any(leaves_by_latch)
     }
 
     /// Whether weights say that the only way into a block is all but never taken.

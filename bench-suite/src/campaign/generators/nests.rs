@@ -231,7 +231,7 @@ do {{\n{statement}}} while (0);\ngoto outer;\ndone:;\n}}\n")
         if level == Level::Inner && !self.columns_first && self.rng.u8(..3) == 0 {
             return format!("{}[j] += {value};\n", self.arrays[0]);
         }
-        let line = match self.rng.u8(..if matches!(level, Level::Single(_)) { 34 } else { 9 }) {
+        let line = match self.rng.u8(..if matches!(level, Level::Single(_)) { 36 } else { 9 }) {
             0..=2 | 9 | 10 => format!("{place} = {value};"),
             3 | 4 => format!("{place} += {value};"),
             5 | 6 => format!("s += {value};"),
@@ -264,6 +264,8 @@ do {{\n{statement}}} while (0);\ngoto outer;\ndone:;\n}}\n")
             }
             31 => format!("{place} = (long)i & 2 ? {other} : ({})((float)(long)i / 2);", self.wide),
             32 => format!("{{ int d = {other} < 9; s += d; if ({test}) s += 1; }}"),
+            33 => format!("{place} = (t + u) / 2; u = t; t = {value};"),
+            34 => format!("k += (int8_t)({test} ? -1 : {other} == 5 ? 0 : 1) {order} 0;"),
             _ => format!("if ({other} == 7) break;"),
         };
         line + "\n"

@@ -2,8 +2,11 @@
 
 use irmill_ir::{Func, Inst, Int, Intrinsic, Opcode, Predicate, TypeId};
 
-use super::graph::{Graph, NodeId, Place};
+use super::graph::{Graph, NodeId, Op, Place};
 use super::target::{is_float, lane_bits};
+
+/// The most selects and constants in a choice that is compared.
+const MAX_CHOICES: u32 = 32;
 
 /// Whether an instruction is a call that [`Graph::expand_call`] can do.
 pub fn is_expandable(func: &Func, inst: Inst) -> bool {
@@ -29,6 +32,39 @@ impl Graph {
         }
         let whole = self.binary(Opcode::Mul, quotient, divisor, place);
         self.binary(Opcode::Sub, dividend, whole, place)
+    }
+
+    /// A comparison of a constant with a choice among constants, as a choice among its outcomes. The masks then need not be
+    /// packed to the width of what was chosen.
+    pub fn compare_choices(&mut self, op: &Op, inputs: &[NodeId], place: Place) -> Option<NodeId> {
+        let (&Op::Apply(head), &[choice, bound]) = (op, inputs) else { return None };
+        if head.op != Opcode::ICmp || self[choice].lanes == 1 || self[choice].op.opcode() != Opcode::Select {
+            return None;
+        }
+        let bound = Int::new(lane_bits(self[bound].lane), self.as_constant(bound)?.into());
+        self.outcomes(choice, &|value| head.predicate().holds(bound.with(value.into()), bound), place, &mut {
+            MAX_CHOICES
+        })
+    }
+
+    fn outcomes(
+        &mut self,
+        choice: NodeId,
+        holds: &dyn Fn(u64) -> bool,
+        place: Place,
+        steps: &mut u32,
+    ) -> Option<NodeId> {
+        *steps = steps.checked_sub(1)?;
+        if let Some(value) = self.as_constant(choice) {
+            let outcome = self.constant(TypeId::I1, holds(value).into(), place);
+            return Some(self.splat(outcome, self[choice].lanes, place));
+        }
+        let (Opcode::Select, &[condition, if_true, if_false]) = (self[choice].op.opcode(), &self[choice].inputs[..])
+        else {
+            return None;
+        };
+        let arms = [self.outcomes(if_true, holds, place, steps)?, self.outcomes(if_false, holds, place, steps)?];
+        Some(self.select(condition, arms, place))
     }
 
     pub fn expand_call(&mut self, kind: Intrinsic, inputs: &[NodeId], ty: TypeId, place: Place) -> NodeId {

@@ -24,6 +24,7 @@ const MAX_ACCESSES: usize = 96;
 const MAX_INTERLEAVED: i64 = 8;
 /// Bytes between two accesses that are no further apart than this share a page with one of them.
 const PAGE_BYTES: i64 = 4096;
+const LINE_BYTES: i64 = 64;
 /// Strides and offsets stay below this, so that sums and small multiples of them cannot overflow.
 const MAX_BYTES: i64 = 1 << 28;
 
@@ -353,19 +354,33 @@ impl Accesses {
         }
     }
 
-    /// How many like values an iteration stores side by side, if they fill 128 bits or more, and otherwise one.
-    pub fn packable_stores(&self, func: &Func, target: Target) -> u32 {
-        let stores = || self.all.iter().filter(|access| access.is_store && !access.is_masked);
+    /// How many like values an iteration has side by side, if they fill 128 bits or more, and otherwise one. Loads say less
+    /// about what is done with them than stores, so it takes more of them.
+    pub fn packable_lanes(&self, func: &Func, target: Target) -> u32 {
+        let plain = || {
+            self.all.iter().filter(|access| !access.is_masked && !access.is_consecutive() && access.stride != Some(0))
+        };
         let run_from = |first: &Access| {
-            let kind = |store: &Access| (store.ty, func.op_of(func.operand(store.inst, 0)));
+            let kind = |access: &Access| (access.ty, access.is_store.then(|| func.op_of(func.operand(access.inst, 0))));
             let has = |lane: &i64| {
-                stores()
-                    .any(|other| other.distance_from(first) == Some(lane * first.size) && kind(other) == kind(first))
+                plain().any(|other| other.distance_from(first) == Some(lane * first.size) && kind(other) == kind(first))
             };
             let lanes = 1 << (1 + (1..i64::from(target.bits) / 8 / first.size).take_while(has).count()).ilog2();
-            (lanes * first.size >= 16).then_some(lanes as u32)
+            (lanes * first.size >= 16 && (first.is_store || lanes > MAX_INTERLEAVED)).then_some(lanes as u32)
         };
-        stores().filter(|store| !store.is_consecutive()).filter_map(run_from).max().unwrap_or(1)
+        plain().filter_map(run_from).max().unwrap_or(1)
+    }
+
+    /// How many cache lines an iteration touches that the one before did not, by strides of a line or more.
+    pub fn new_lines(&self) -> usize {
+        let jumps = |access: &&Access| access.stride.is_some_and(|stride| stride.abs() >= LINE_BYTES);
+        let line = |access: &Access| {
+            access.stream.map(|(stream, offset)| (stream, offset.div_euclid(LINE_BYTES), access.is_store))
+        };
+        let mut lines: SmallVec<[_; 8]> = self.all.iter().filter(jumps).filter_map(line).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        lines.len()
     }
 
     pub fn has_groups(&self) -> bool {

@@ -85,6 +85,13 @@ impl Widener<'_, '_> {
             Role::RunningSum => return self.running_sum(phi, first),
             Role::RunningExtreme((combiner, term)) => return self.running_extreme(phi, first, combiner, term),
             Role::Geometric(factor) => return self.geometric(phi, first, factor),
+            Role::Previous
+                if let Some(nearer) = self.next_of(phi).as_inst()
+                    && matches!(self.carried.role(nearer), Some(Role::Previous))
+                    && !self.shape.has_test() =>
+            {
+                return self.two_behind(phi, nearer);
+            }
             _ => {}
         }
         let node = self.open_cycle(first, ty);
@@ -94,6 +101,17 @@ impl Widener<'_, '_> {
         }
         let next = self.wide(self.next_of(phi))?;
         Ok(self.graph.shuffle(&[node, next], lanes - 1..2 * lanes - 1, self.place(self.shape.header)))
+    }
+
+    /// A phi that trails another, which trails a value, in one shuffle.
+    fn two_behind(&mut self, phi: Inst, nearer: Inst) -> Built {
+        let (lanes, next) = (self.lanes, self.wide(self.next_of(nearer))?);
+        let mut starts = Inputs::from_elem(self.start(phi), lanes as usize - 1);
+        starts.push(self.start(nearer));
+        let first = self.graph.build(&starts, Place::Setup);
+        let node = self.open_cycle(first, self.func.ty(phi));
+        self.close_cycle(node, next);
+        Ok(self.graph.shuffle(&[node, next], lanes - 2..2 * lanes - 2, self.end()))
     }
 
     /// What the vector phi that [`carry`](Self::carry) made holds when the vector loop ends.

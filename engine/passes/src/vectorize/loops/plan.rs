@@ -31,12 +31,16 @@ const ASSUMED_TRIPS: u64 = 128;
 /// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
 const MAX_COST_PERCENT: Cost = 85;
 const CHECK_COST: Cost = 4;
+/// Fetching a cache line for just one access.
+const LINE_COST: Cost = 4;
 /// Combining the lanes afterwards is one chain, which takes this many times its cost unless other work hides it.
 const FINISH_LATENCY: Cost = 4;
 /// What could have been done while one iteration waits for the product and sum of the one before.
 const MULTIPLY_AND_ADD: Cost = 12;
 /// A vector loop is unrolled while its body costs no more than this.
 const SMALL_BODY: Cost = 48;
+/// What a body costs beyond that is charged this many more times, for the room that it takes.
+const SIZE_WEIGHT: Cost = 10;
 const MAX_UNROLLED_LANES: u32 = 128;
 /// The most registers that its phis may then take.
 const MAX_KEPT: u32 = 8;
@@ -146,7 +150,7 @@ pub fn plan(
     let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
     let exact_trips = exact_trips.filter(|_| shape.tested_exits.is_empty());
     // What `slp-vectorizer` would make of the scalar loop is the thing to beat.
-    let packed = Cost::from(accesses.packable_stores(func, target));
+    let packed = Cost::from(accesses.packable_lanes(func, target));
     let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
     let measured_trips = measured_trips(func, &loops, id).filter(|_| !hints.is_forced);
     let planner = Planner {
@@ -249,7 +253,10 @@ impl Planner<'_, '_> {
     }
 
     fn pays(&self, variant: &Variant) -> bool {
-        variant.cost * 100 < self.whole_scalar_cost() * MAX_COST_PERCENT
+        // Both loops wait for the same lines.
+        let lines =
+            if self.shape.is_nest { 0 } else { self.accesses.new_lines() as Cost * self.trips().min(1 << 20) as Cost };
+        (variant.cost + LINE_COST * lines) * 100 < (self.whole_scalar_cost() + LINE_COST * lines) * MAX_COST_PERCENT
     }
 
     fn whole_scalar_cost(&self) -> Cost {
@@ -354,6 +361,10 @@ impl Planner<'_, '_> {
         let in_loop =
             |place| if matches!(place, Place::Setup | Place::Finish) { 0 } else { frequency(&loops, shape, place) };
         let round = cost::of_graph(&widened.graph, self.target, &in_loop);
+        // A loop over the lanes takes time, but little room.
+        let loops_over_lanes =
+            widened.graph.ids().filter(|&id| matches!(widened.graph[id].op, Op::StoreEach(..))).count();
+        let looped = 4 * Cost::from(lanes) * loops_over_lanes as Cost;
         let around = |place| match place {
             Place::Setup => 1,
             Place::Finish => FINISH_LATENCY,
@@ -373,7 +384,7 @@ impl Planner<'_, '_> {
             spared,
             round,
             break_even,
-            cost: entry + vector + remainder,
+            cost: entry + vector + remainder + SIZE_WEIGHT * (round - looped - SMALL_BODY).max(0),
         })
     }
 }

@@ -291,6 +291,9 @@ impl Search<'_, '_> {
             let blends = |lane: usize| func.op(insts[lane]).is_binary() && !func.op(insts[lane]).is_int_division();
             let is_either = |lane| is_first_kind(&lane) || kind(insts[lane]) == kind(insts[second]);
             require(blends(0) && blends(second) && (0..insts.len()).all(is_either), UNLIKE)?;
+            // Two narrower packs would each do just one of them, and need no blend.
+            let halves = 2 * second == insts.len() && !(second..insts.len()).any(|lane| is_first_kind(&lane));
+            require(depth > 0 || !halves || second as u32 * lane_bits(func.ty(insts[0])) < 128, UNLIKE)?;
         }
         let column = |index: usize| lanewise.iter().map(|(_, operands)| operands[index]).collect::<Lanes>();
         let mut columns: SmallVec<[Lanes; 3]> = (0..operands.len()).map(column).collect();

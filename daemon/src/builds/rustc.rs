@@ -262,7 +262,8 @@ impl Flags {
     fn without_passes(&self, optimizes: bool, dropped: &[&str]) -> Vec<String> {
         let is_kept = |(flag, value): &&(String, String)| {
             let key = value.split('=').next().unwrap_or_default();
-            !dropped.contains(&&**flag) && !(flag == "-C" && ["incremental", "lto", "linker-plugin-lto"].contains(&key))
+            let is_cache_or_lto = flag == "-C" && ["incremental", "lto", "linker-plugin-lto"].contains(&key);
+            !is_cache_or_lto && !dropped.contains(&&**flag)
         };
         let words = |(flag, value): &(String, String)| [flag.clone(), value.clone()];
         let mut words: Vec<_> = self.0.iter().filter(is_kept).flat_map(words).filter(|word| !word.is_empty()).collect();

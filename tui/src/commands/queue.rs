@@ -21,7 +21,7 @@ use crate::terminal;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Queue a job in the daemon, and print its id
-    Submit(Submit),
+    Submit(Box<Submit>),
     /// List the daemon's jobs
     Jobs {
         /// Print the list as JSON
@@ -92,7 +92,8 @@ pub fn connect() -> Result<Client, Failure> {
 pub fn run(command: &Command) -> Outcome {
     let client = &mut connect()?;
     match command {
-        &Command::Submit(Submit { ref job, priority, paused, jobs: workers, .. }) => {
+        Command::Submit(args) => {
+            let Submit { ref job, priority, paused, jobs: workers, .. } = **args;
             submit(client, JobSpec { priority, paused, workers, ..job.spec()? })?;
         }
         Command::Jobs { json: true } => terminal::show(&terminal::json(&client.jobs()?))?,

@@ -1,6 +1,7 @@
 //! Whether one corpus refines another: [`Check::new`] pairs their modules, and [`Check::run`] judges each pair.
 
 pub(crate) mod guilt;
+mod reduction;
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -10,6 +11,7 @@ pub use irmill_check::Options;
 use irmill_check::{Counterexample, Coverage, Finding, Verdict, check_on};
 use irmill_compare::identical_functions;
 use irmill_ir::Workers;
+pub use reduction::{Reduced, reduce_fault};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::Content;

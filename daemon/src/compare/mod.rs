@@ -3,15 +3,17 @@
 //! A comparison is a job like any other, whose [`JobSpec`] has a [`CompareSpec`]. A worker takes one module through both
 //! sides in `Comparer::compare`, and the job's report gathers a [`Comparison`].
 
+mod llvm_blame;
+mod machine_code;
 mod reproducer;
 mod side;
 mod turns;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use irmill_compare::{Blame, Edits, find_definition};
+use irmill_compare::{Blame, Compile, Differences, Edits, find_definition};
 use irmill_ir::{Module, Workers};
 use irmill_passes::{Optimizer, Stats};
 use serde::{Deserialize, Serialize};
@@ -19,12 +21,14 @@ use serde::{Deserialize, Serialize};
 pub use crate::report::comparison::{Comparison, Group, Limits, Totals, Verdict};
 pub use crate::report::timing::{Speed, Timing};
 pub use irmill_compare::{Change, FunctionChange};
+pub use llvm_blame::is_opt;
+pub use machine_code::Tools;
 
 use crate::inputs::partners::by_name;
 use crate::inputs::pin;
 use crate::report::comparison::{ModuleComparison, NEW_SIDE};
 use crate::report::timing::ModuleTimes;
-use crate::{Destination, Failure, Input, JobSpec, WirePath, shown};
+use crate::{Destination, Failure, Input, JobSpec, Outside, WirePath, shown};
 use side::{Optimized, Side, add_effort};
 use turns::{Plan, take_turns};
 
@@ -40,6 +44,9 @@ pub struct CompareSpec {
     #[serde(default)]
     pub diffs: bool,
     pub focus: Option<Focus>,
+    /// With these, changed functions are judged by their machine code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine_code: Option<Tools>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +106,11 @@ impl Comparer {
                     _ => Edits::default(),
                 };
                 [empty.base, empty.new] = specs.each_ref().map(JobSpec::configuration);
+                empty.origin = Some(Box::new(JobSpec {
+                    folder: WirePath(std::path::absolute(Path::new(".").join(&job.folder.0)).unwrap_or_default()),
+                    workers: None,
+                    ..job.clone()
+                }));
                 empty.differences = edits.describe();
                 empty.is_same_configuration = sides[0].text() == sides[1].text();
                 Subject::Configurations(Box::new(Rivals { sides, edits }))
@@ -134,7 +146,8 @@ impl Comparer {
         if focus.is_some_and(is_elsewhere) {
             return Ok((result, module, Stats::default()));
         }
-        let original = focus.filter(|focus| focus.reproducer).map(|_| module.clone());
+        let wants_reproducer = focus.is_some_and(|focus| focus.reproducer);
+        let original = (wants_reproducer || self.llvm_sides().is_some()).then(|| module.clone());
         let mut outputs = match &self.subject {
             Subject::Configurations(rivals) => {
                 let plan = Plan::new(input, &module, self.spec.repeats);
@@ -147,16 +160,38 @@ impl Comparer {
             }
         };
         let only = focus.map(|focus| &*focus.function);
-        let found = irmill_compare::compare(&mut outputs.modules, outputs.blame.as_ref(), only, self.spec.diffs);
+        let found = self.differences(&mut outputs, only)?;
         (result.totals.functions, result.totals.instructions) = (found.functions, found.instructions);
         result.functions = found.changes;
         if let (Some(original), Subject::Configurations(rivals)) = (original, &self.subject) {
-            for change in &mut result.functions {
-                change.reproducer = reproducer::make(&original, change, rivals, optimizer);
+            self.blame_llvm(&original, &mut result.functions);
+            for change in result.functions.iter_mut().filter(|_| wants_reproducer) {
+                change.reduced = self.reproduce(&original, change, rivals, optimizer).map(Box::new);
+                change.reproducer = change.reduced.as_mut().and_then(|reduced| reduced.reproducer.take());
             }
         }
         let Outputs { modules: [_, new], stats, .. } = outputs;
         Ok((result, new, stats))
+    }
+
+    fn differences(&self, outputs: &mut Outputs, only: Option<&str>) -> Result<Differences, String> {
+        let compile =
+            self.spec.machine_code.as_ref().map(|tools| move |module: &Module, ids: &[_]| tools.compile(module, ids));
+        let compile = compile.as_ref().map(|compile| compile as Compile);
+        irmill_compare::compare(&mut outputs.modules, outputs.blame.as_ref(), only, self.spec.diffs, compile)
+    }
+
+    /// If both are LLVM's `opt`.
+    fn llvm_sides(&self) -> Option<[&Outside; 2]> {
+        let Subject::Configurations(rivals) = &self.subject else { return None };
+        let [Side::Outside(base), Side::Outside(new)] = &rivals.sides else { return None };
+        Some([base, new]).filter(|sides| sides.iter().all(|side| is_opt(side)))
+    }
+
+    fn blame_llvm(&self, input: &Module, changes: &mut [FunctionChange]) {
+        self.llvm_sides()
+            .into_iter()
+            .for_each(|sides| llvm_blame::assign(sides, input, changes, self.spec.limits.tolerance));
     }
 }
 

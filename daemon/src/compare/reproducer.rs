@@ -1,29 +1,45 @@
-//! The smallest of three parts of an input that still shows one function's change: the function alone, the function with
-//! all that it reaches, or the whole module. The entry point is [`make`].
+//! The smallest module that shows one function's change, with the same judgement and the same blame.
 
-use irmill_compare::{FunctionChange, compare, extract, find_definition};
+use irmill_check::has_defined_run;
+use irmill_compare::{FunctionChange, find_definition, reduce};
 use irmill_ir::{Module, Serial};
-use irmill_passes::{Optimizer, Pipeline};
+use irmill_passes::Optimizer;
 
 use super::turns::Plan;
-use super::{Outputs, Rivals};
+use super::{Comparer, Rivals};
 use crate::report::comparison::ModuleComparison;
 
-/// As text. `None` if the input lacks the function.
-pub fn make(input: &Module, change: &FunctionChange, rivals: &Rivals, optimizer: &mut Optimizer) -> Option<String> {
-    let id = find_definition(input, &change.function)?;
-    let mut bare = input.clone();
-    Optimizer::default().run(&Pipeline::parse("strip-debug").ok()?, &mut bare).ok()?;
-    let mut shows_it = |part: &Module| {
-        let mut result = ModuleComparison::default();
-        let outputs = irmill_ir::verify(part)
-            .ok()
-            .map(|()| rivals.run(part.clone(), optimizer, &Serial, Plan::ONCE, &mut result));
-        let Some(Ok(Outputs { mut modules, blame, .. })) = outputs else { return false };
-        let found = compare(&mut modules, blame.as_ref(), Some(&change.function), false);
-        let essence = |change: &FunctionChange| (change.blame.clone(), change.edit.clone());
-        found.changes.first().is_some_and(|again| essence(again) == essence(change))
-    };
-    let part = [false, true].into_iter().map(|with_callees| extract(&bare, id, with_callees)).find(&mut shows_it);
-    Some(String::from_utf8_lossy(&irmill_text::print(&part.unwrap_or(bare))).into_owned())
+impl Comparer {
+    /// The change as the small module shows it, with that module's text. `None` if the input lacks the function.
+    pub(super) fn reproduce(
+        &self,
+        input: &Module,
+        change: &FunctionChange,
+        rivals: &Rivals,
+        optimizer: &mut Optimizer,
+    ) -> Option<FunctionChange> {
+        let id = find_definition(input, &change.function)?;
+        let essence = |change: &FunctionChange| {
+            let mut change = change.clone();
+            change.judge(self.spec.limits.tolerance);
+            (change.change, change.loops_lost > 0, change.loops_won > 0)
+        };
+        let (was_defined, mut smallest) = (has_defined_run(input, id), None);
+        let mut shows = |part: &Module| {
+            let mut outputs =
+                rivals.run(part.clone(), optimizer, &Serial, Plan::ONCE, &mut ModuleComparison::default()).ok()?;
+            let mut found = self.differences(&mut outputs, Some(&change.function)).ok()?.changes;
+            if essence(found.first()?) != essence(change) || was_defined && !has_defined_run(part, id) {
+                return None;
+            }
+            self.blame_llvm(part, &mut found);
+            smallest = Some(found.pop().filter(|again| again.blame == change.blame)?);
+            Some(())
+        };
+        let module = reduce(input, id, &mut |part| shows(part).is_some())?;
+        let text = String::from_utf8_lossy(&irmill_text::print(&module.compacted())).into_owned();
+        let mut smallest = FunctionChange { reproducer: Some(text), ..smallest? };
+        smallest.judge(self.spec.limits.tolerance);
+        Some(smallest)
+    }
 }

@@ -18,7 +18,7 @@ pub(crate) fn by_name(first: &[Input], mut second: Vec<Input>, are_folders: bool
 }
 
 impl Input {
-    pub(crate) fn read(&self) -> Result<Module, Failure> {
+    pub fn read(&self) -> Result<Module, Failure> {
         self.decode(self.fetch(false).flatten()?)
     }
 }

@@ -59,7 +59,7 @@ impl Contest {
                     None => output,
                     Some(first) => {
                         let mut pair = [first, output];
-                        let found = compare(&mut pair, None, None, false);
+                        let found = compare(&mut pair, None, None, false, None).unwrap_or_default();
                         entry.cost_sum = (found.changes.iter().map(FunctionChange::weight).sum(), found.functions);
                         let [first, _] = pair;
                         first

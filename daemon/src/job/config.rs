@@ -20,6 +20,8 @@ struct Config {
     target_cpu: Option<Spanned<String>>,
     command: Option<Spanned<Vec<String>>>,
     timeout: Option<Spanned<f64>>,
+    llc: Option<Spanned<String>>,
+    llvm_mca: Option<Spanned<String>>,
 }
 
 /// The part of a job that a file describes.
@@ -57,10 +59,16 @@ pub fn read_config(path: &Path) -> Result<JobSpec, Failure> {
             return Err(fail(timeout.span(), &"`timeout` takes a number of seconds above zero"));
         }
     }
+    let folder = std::path::absolute(path).map_err(|error| Failure::at(path, error))?.with_file_name("");
+    for (tool, name) in
+        [("llc", config.llc), ("llvm-mca", config.llvm_mca)].into_iter().filter_map(|(tool, name)| Some((tool, name?)))
+    {
+        let program = find_program(name.get_ref(), &folder).map_err(|error| fail(name.span(), &error))?;
+        spec.tools.insert(tool.into(), WirePath(program));
+    }
     if let Some(command) = config.command {
         let fail = |message: &dyn std::fmt::Display| fail(command.span(), message);
         let (name, arguments) = command.get_ref().split_first().ok_or_else(|| fail(&"`command` names no program"))?;
-        let folder = std::path::absolute(path).map_err(|error| Failure::at(path, error))?.with_file_name("");
         spec.outside = Some(Outside {
             program: WirePath(find_program(name, &folder).map_err(|error| fail(&error))?),
             arguments: arguments.to_vec(),

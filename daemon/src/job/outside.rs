@@ -81,29 +81,47 @@ impl Outside {
 
     /// The same, and the most bytes that it held.
     pub(crate) fn measure(&self, module: &Module) -> Result<(Module, Duration, u64), String> {
+        let read = |bytes: Vec<u8>| match bytes.is_empty() {
+            true => Err("wrote nothing to standard output".into()),
+            false => load("its output".as_ref(), &bytes)
+                .map_err(|failure: Failure| format!("wrote no valid module: {failure}")),
+        };
+        self.consult(&[], &irmill_bitcode::write(module), read)
+            .map(|(module, (time, memory), _)| (module, time, memory))
+    }
+
+    /// Runs it with further arguments, and gives its standard output and the file that holds its standard error.
+    pub(crate) fn ask(&self, more: &[&str], input: &[u8]) -> Result<(Vec<u8>, File), String> {
+        self.consult(more, input, Ok).map(|(output, _, errors)| (output, errors))
+    }
+
+    fn consult<T>(
+        &self,
+        more: &[&str],
+        input: &[u8],
+        read: impl Fn(Vec<u8>) -> Result<T, String>,
+    ) -> Result<(T, (Duration, u64), File), String> {
         let name = shown(self.program.0.file_name().unwrap_or_default().as_ref());
-        let ran = self.run(&irmill_bitcode::write(module)).map_err(|error| {
+        let ran = self.run(more, input).map_err(|error| {
             let cause = format!("cannot run {name}: {error}");
             if is_of_machine(&error) || error.kind() == io::ErrorKind::OutOfMemory {
                 self.halt.set(Failure::new(&cause));
             }
             cause
         })?;
-        let output = ran.output.and_then(|bytes| match bytes.is_empty() {
-            true => Err("wrote nothing to standard output".into()),
-            false => load("its output".as_ref(), &bytes)
-                .map_err(|failure: Failure| format!("wrote no valid module: {failure}")),
-        });
         let errors = if ran.errors.is_empty() { String::new() } else { format!("; standard error:{}", ran.errors) };
-        output.map(|module| (module, ran.time, ran.memory)).map_err(|cause| format!("{name} {cause}{errors}"))
+        ran.output
+            .and_then(read)
+            .map(|result| (result, (ran.time, ran.memory), ran.all_errors))
+            .map_err(|cause| format!("{name} {cause}{errors}"))
     }
 
-    fn run(&self, module: &[u8]) -> io::Result<Ran> {
+    fn run(&self, more: &[&str], module: &[u8]) -> io::Result<Ran> {
         let (mut input, mut output, mut errors) = (temporary_file()?, temporary_file()?, temporary_file()?);
         input.write_all(module).map_err(of_temporary_file)?;
         input.rewind()?;
         let mut command = Command::new(&self.program.0);
-        command.args(&self.arguments).current_dir(&self.folder.0).process_group(0);
+        command.args(&self.arguments).args(more).current_dir(&self.folder.0).process_group(0);
         command.stdin(input.try_clone()?).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         die_with_this_thread(&mut command);
 
@@ -129,7 +147,9 @@ impl Outside {
             output.read_to_end(&mut bytes)?;
         }
         let (output, time) = (fault.map_or(Ok(bytes), Err), end.rusage.utime + end.rusage.stime);
-        Ok(Ran { output, errors: both_ends(&mut errors)?, time, memory: end.rusage.maxrss })
+        let excerpt = both_ends(&mut errors)?;
+        errors.rewind()?;
+        Ok(Ran { output, errors: excerpt, all_errors: errors, time, memory: end.rusage.maxrss })
     }
 
     /// Returns when the program has ended, or with the reason why it must.
@@ -154,6 +174,7 @@ impl Outside {
 struct Ran {
     output: Result<Vec<u8>, String>,
     errors: String,
+    all_errors: File,
     time: Duration,
     memory: u64,
 }

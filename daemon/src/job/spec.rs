@@ -31,6 +31,9 @@ pub struct JobSpec {
     pub target_cpu: Option<String>,
     /// An optimizer to run in place of a pipeline.
     pub outside: Option<Outside>,
+    /// The `llc` and `llvm-mca` that a configuration file names.
+    #[serde(skip)]
+    pub tools: std::collections::BTreeMap<String, WirePath>,
     /// Makes the job a comparison, which has configurations of its own and no output.
     pub compare: Option<CompareSpec>,
     /// Makes the job a bench, which is the same in that.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::timing::{ModuleTimes, Speed, TimeSums, Timing};
 use crate::report::FailedModule;
-use crate::{Failure, Times};
+use crate::{Failure, JobSpec, Times};
 
 /// Marks the reason of a module that only the new side failed on.
 pub const NEW_SIDE: &str = "the new side";
@@ -111,6 +111,9 @@ pub struct Comparison {
     /// Empty for a side that is no pipeline.
     pub function_times: [Times; 2],
     pub time_sums: TimeSums,
+    /// The job that made it, from which a reproducer can be made later. Two saved results have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Box<JobSpec>>,
 }
 
 impl Verdict {
@@ -173,8 +176,7 @@ impl Comparison {
         self.functions.iter_mut().for_each(|function| function.judge(self.limits.tolerance));
         self.functions.sort_by(|first, second| {
             let class = |one: &FunctionChange| (one.change, Reverse(one.loops_lost), one.loops_won);
-            let loss = |one: &FunctionChange| one.cost[1] - one.cost[0];
-            (class(first).cmp(&class(second)).then(loss(second).total_cmp(&loss(first))))
+            (class(first).cmp(&class(second)).then(second.loss().total_cmp(&first.loss())))
                 .then_with(|| (&first.module, &first.function).cmp(&(&second.module, &second.function)))
         });
         let mean = self.functions.iter().map(FunctionChange::weight).sum::<f64>() / self.totals.functions.max(1) as f64;
@@ -207,7 +209,9 @@ impl Comparison {
             Group { change, blame: blame.clone(), edit: edit.clone(), functions, example }
         };
         let mut groups: Vec<Group> = members.into_iter().map(group).collect();
-        groups.sort_by_key(|group| (group.change != Change::Regressed, Reverse(group.functions.len())));
+        groups.sort_by_key(|group| {
+            (group.change != Change::Regressed, group.change == Change::Attributes, Reverse(group.functions.len()))
+        });
         groups
     }
 

@@ -14,6 +14,11 @@ const COLD: f32 = 1.0 / 16.0;
 
 /// By block. The entry has 1.
 pub fn frequencies(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<f32> {
+    biased_frequencies(func, dom, loops, |_, _| 1.0)
+}
+
+/// The same, with a factor for each edge that has no stated weight and does not leave a loop.
+pub fn biased_frequencies(func: &Func, dom: &DomTree, loops: &Loops, bias: impl Fn(Block, Block) -> f32) -> Vec<f32> {
     let likelihoods = likelihoods(func, dom);
     let (mut frequencies, mut entering) = (vec![0.0; func.block_rows()], vec![0.0; loops.len()]);
     frequencies[func.entry().index()] = 1.0;
@@ -24,7 +29,9 @@ pub fn frequencies(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<f32> {
             frequencies[block.index()] = f32::min(frequencies[block.index()] * trips, 1e30);
         }
         let left_for = |next: Block| loops.innermost(block).filter(|&around| !loops.contains(around, next));
-        let guess = |next: Block| likelihoods[next.index()] / if left_for(next).is_some() { ITERATIONS } else { 1.0 };
+        let guess = |next: Block| {
+            likelihoods[next.index()] * if left_for(next).is_some() { ITERATIONS.recip() } else { bias(block, next) }
+        };
         let weights = stated_weights(func, block).unwrap_or_else(|| func.successors(block).map(guess).collect());
         let unit = frequencies[block.index()] / weights.iter().sum::<f32>();
         for (next, weight) in func.successors(block).zip(weights) {

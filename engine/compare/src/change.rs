@@ -10,6 +10,8 @@ pub enum Change {
     Appeared,
     #[default]
     Neutral,
+    /// Its instructions are the same, but not its attributes or those of its calls.
+    Attributes,
     Vanished,
     Improved,
 }
@@ -34,15 +36,31 @@ pub struct FunctionChange {
     pub vector_instructions: [u64; 2],
     pub loops_lost: u64,
     pub loops_won: u64,
+    /// `FILE:LINE` of those lost loops that have debug information.
+    #[serde(default)]
+    pub lost_at: Vec<String>,
+    /// How often it is called, if the IR has a profile.
+    #[serde(default)]
+    pub entry_count: Option<u64>,
+    /// Of machine code. With these, `cost` comes from that too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<[u64; 2]>,
     pub diff: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assembly_diff: Option<String>,
+    /// A module's text.
     pub reproducer: Option<String>,
+    /// The change as its reproducer shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reduced: Option<Box<FunctionChange>>,
 }
 
 impl Change {
-    pub const ALL: [Self; 5] = [Self::Regressed, Self::Improved, Self::Neutral, Self::Appeared, Self::Vanished];
+    pub const ALL: [Self; 6] =
+        [Self::Regressed, Self::Improved, Self::Neutral, Self::Appeared, Self::Vanished, Self::Attributes];
 
     pub fn name(self) -> &'static str {
-        ["regressed", "appeared", "neutral", "vanished", "improved"][self as usize]
+        ["regressed", "appeared", "neutral", "attributes", "vanished", "improved"][self as usize]
     }
 }
 
@@ -56,12 +74,19 @@ impl FunctionChange {
         self.is_cost_known.then(|| growth(self.cost))
     }
 
+    /// The cost that it adds, over all its calls if their number is known.
+    pub fn loss(&self) -> f64 {
+        (self.cost[1] - self.cost[0]) * self.entry_count.map_or(1.0, |count| count as f64)
+    }
+
     /// Sets `change` by the figures. `tolerance` is in percent.
     pub fn judge(&mut self, tolerance: f64) {
-        self.change = match self.cost_change_percent().unwrap_or(0.0) {
-            _ if matches!(self.change, Change::Appeared | Change::Vanished) => self.change,
-            _ if self.loops_lost > 0 => Change::Regressed,
-            _ if self.loops_won > 0 => Change::Improved,
+        let time = self.cost_change_percent().unwrap_or(0.0);
+        let size = self.bytes.map_or(0.0, |bytes| growth(bytes.map(|bytes| bytes as f64)));
+        self.change = match if time.abs() > tolerance { time } else { size } {
+            _ if matches!(self.change, Change::Appeared | Change::Vanished | Change::Attributes) => self.change,
+            _ if self.loops_lost > 0 && (self.bytes.is_none() || time >= 0.0) => Change::Regressed,
+            _ if self.loops_won > 0 && (self.bytes.is_none() || time <= 0.0) => Change::Improved,
             growth if growth > tolerance => Change::Regressed,
             growth if growth < -tolerance => Change::Improved,
             _ => Change::Neutral,

@@ -100,7 +100,7 @@ fn partners<'t>(base: &[&'t str], new: &[&'t str]) -> FxHashMap<&'t str, &'t str
     partners
 }
 
-fn unified(base: &[&str], new: &[&str], most: usize) -> String {
+pub fn unified(base: &[&str], new: &[&str], most: usize) -> String {
     let mut lines = Vec::new();
     for hunk in group_diff_ops(line_diff(base, new), CONTEXT_LINES) {
         let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };

@@ -36,6 +36,7 @@ impl Memo {
 pub struct Fingerprints {
     /// The globals that go by another name than their own.
     names: FxHashMap<GlobalId, Vec<u8>>,
+    ignores_attributes: bool,
     types: Memo,
     sets: Memo,
     signatures: Memo,
@@ -64,6 +65,10 @@ fn string(module: &Module, id: StrId) -> u64 {
 impl Fingerprints {
     pub fn with_names(names: FxHashMap<GlobalId, Vec<u8>>) -> Self {
         Self { names, ..Self::default() }
+    }
+
+    pub fn without_attributes(names: FxHashMap<GlobalId, Vec<u8>>) -> Self {
+        Self { names, ignores_attributes: true, ..Self::default() }
     }
 
     pub fn name<'a>(&'a self, module: &'a Module, id: GlobalId) -> &'a [u8] {
@@ -182,7 +187,8 @@ impl Fingerprints {
     }
 
     fn attrs(&mut self, module: &Module, list: AttrList) -> u64 {
-        all(module.attrs.list(list).iter().map(|&set| self.set(module, set)))
+        let sets = if self.ignores_attributes { &[] } else { module.attrs.list(list) };
+        all(sets.iter().map(|&set| self.set(module, set)))
     }
 
     fn set(&mut self, module: &Module, set: AttrSet) -> u64 {

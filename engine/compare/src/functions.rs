@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use irmill_ir::{Body, Bump, GlobalId, Intrinsic, Module, Opcode, TailKind};
 use rustc_hash::FxHashMap;
 
-use super::diff::Differ;
+use super::diff::{Differ, unified};
 use super::fingerprint::Fingerprints;
+use super::machine::Compiled;
 use super::price::Pricer;
 use super::{Blame, Change, FunctionChange, symbols};
 
@@ -26,8 +27,17 @@ pub struct Differences {
     pub changes: Vec<FunctionChange>,
 }
 
-/// With `only`, just the function of that name is looked at.
-pub fn compare(modules: &mut [Module; 2], blame: Option<&Blame>, only: Option<&str>, diffs: bool) -> Differences {
+/// Gives the machine code of some of a module's functions, in their order.
+pub type Compile<'a> = &'a dyn Fn(&Module, &[GlobalId]) -> Result<Vec<Compiled>, String>;
+
+/// With `only`, just the function of that name is looked at. Only `compile` can fail.
+pub fn compare(
+    modules: &mut [Module; 2],
+    blame: Option<&Blame>,
+    only: Option<&str>,
+    diffs: bool,
+    compile: Option<Compile>,
+) -> Result<Differences, String> {
     let fingerprints = symbols::common_names(modules.each_ref()).map(Fingerprints::with_names);
     let mut pairs = pair(modules, &fingerprints);
     let mut pricer = Pricer::new(modules, fingerprints, &pairs);
@@ -49,15 +59,37 @@ pub fn compare(modules: &mut [Module; 2], blame: Option<&Blame>, only: Option<&s
         if prints[0] == prints[1] {
             continue;
         }
-        let is_same_code = prints[0].map(|(code, _)| code) == prints[1].map(|(code, _)| code);
-        let mut change = describe(&mut pricer, pair, is_same_code);
+        changed.push(pair);
+    }
+    for (side, compile) in (0..2).filter_map(|side| Some((side, compile?))) {
+        let ids: Vec<GlobalId> = changed.iter().filter_map(|pair| pair[side]).collect();
+        pricer.compiled[side] = ids.iter().copied().zip(compile(&pricer.modules[side], &ids)?).collect();
+    }
+    let mut bare = symbols::common_names(pricer.modules.each_ref()).map(Fingerprints::without_attributes);
+    for &pair in &changed {
+        arena.reset();
+        let codes = [0, 1].map(|side| {
+            Some(bare[side].code(&pricer.modules[side], &Body::thaw(&pricer.modules[side], pair[side]?, &arena)))
+        });
+        let mut change = describe(&mut pricer, pair, codes[0] == codes[1]);
+        if compile.is_some() {
+            let compiled = [0, 1].map(|side| pair[side].and_then(|id| pricer.compiled[side].get(&id)));
+            let texts = compiled.map(|compiled| compiled.map_or("", |compiled| &compiled.text));
+            change.bytes = Some(compiled.map(|compiled| compiled.map_or(0, |compiled| compiled.bytes)));
+            if texts[0] == texts[1] {
+                (change.cost, change.loops_lost, change.loops_won) = ([change.cost[0]; 2], 0, 0);
+            } else if diffs || only.is_some() {
+                let [base, new] = texts.map(|text| Vec::from_iter(text.lines()));
+                change.assembly_diff =
+                    Some(unified(&base, &new, if only.is_some() { usize::MAX } else { MOST_DIFF_LINES }));
+            }
+        }
         change.function = name(pricer.modules, pair);
         if let Some(cause) = blame.zip(pair[0].or(pair[1])).and_then(|(blame, id)| blame.of(id)) {
             change.blame = cause.name;
             change.through = cause.through.map(|id| symbols::shown_name(&pricer.modules[0], id));
         }
         result.changes.push(change);
-        changed.push(pair);
     }
     if (diffs || only.is_some()) && !changed.is_empty() {
         let mut differ = Differ::new(pricer.modules.each_ref(), &mut pricer.fingerprints);
@@ -65,7 +97,7 @@ pub fn compare(modules: &mut [Module; 2], blame: Option<&Blame>, only: Option<&s
             change.diff = Some(differ.diff(pair, if only.is_some() { usize::MAX } else { MOST_DIFF_LINES }));
         }
     }
-    result
+    Ok(result)
 }
 
 fn pair(modules: &[Module; 2], fingerprints: &[Fingerprints; 2]) -> Vec<Pair> {
@@ -83,6 +115,7 @@ fn describe(pricer: &mut Pricer, pair: Pair, is_same_code: bool) -> FunctionChan
         instructions: measures.each_ref().map(|measure| measure.instructions),
         cost: measures.each_ref().map(|measure| measure.cost.0[0]),
         vector_instructions: measures.each_ref().map(|measure| measure.vector_instructions),
+        entry_count: measures[0].entry_count.or(measures[1].entry_count),
         ..FunctionChange::default()
     };
     let [Some(base), Some(new)] = pair else {
@@ -91,12 +124,20 @@ fn describe(pricer: &mut Pricer, pair: Pair, is_same_code: bool) -> FunctionChan
         return change;
     };
     if is_same_code {
-        change.edit = "attributes".into();
+        (change.change, change.edit, change.cost) = (Change::Attributes, "attributes".into(), [change.cost[0]; 2]);
         return change;
     }
     let price = pricer.price([base, new]);
     (change.cost, change.is_cost_known) = price.cost();
     [change.loops_lost, change.loops_won] = [0, 1].map(|side| price.vectorized_only_in(side));
+    let [vectorized, still] = measures.each_ref().map(|measure| {
+        Vec::from_iter(measure.loops.iter().filter(|one| one.is_vectorized).filter_map(|one| one.place.clone()))
+    });
+    let is_scalar =
+        |place: &String| measures[1].loops.iter().any(|one| !one.is_vectorized && one.place.as_ref() == Some(place));
+    change.lost_at = vectorized.into_iter().filter(|place| !still.contains(place)).collect();
+    change.lost_at.sort_by_key(|place| !is_scalar(place));
+    change.lost_at.truncate(change.loops_lost as usize);
     change.edit = match price.recursive {
         _ if change.loops_lost > 0 => "vectorized loop lost".into(),
         _ if change.loops_won > 0 => "vectorized loop won".into(),

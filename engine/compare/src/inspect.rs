@@ -85,7 +85,7 @@ fn place_of(module: &Module, location: MdId) -> (u32, u32) {
     (location.field("line") as u32, location.field("column") as u32)
 }
 
-fn located(module: &Module, location: MdId) -> Option<Source> {
+pub fn located(module: &Module, location: MdId) -> Option<Source> {
     source_of(module, module.metadata.get(module.metadata.get(location).field_ref("scope")), location)
 }
 

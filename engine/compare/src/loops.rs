@@ -3,14 +3,18 @@
 
 use std::collections::BTreeMap;
 
-use irmill_analysis::frequency::ITERATIONS;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::base_and_offset;
 use irmill_ir::{Block, Bump, DomTree, Func, GlobalId, Inst, Intrinsic, MdId, Module, Opcode};
 use irmill_passes::{Candidate, Stats};
 
 /// A constant trip count above this is treated as unknown, since only one side may show it.
-const MOST_KNOWN_TRIPS: f64 = 64.0;
+const MOST_KNOWN_TRIPS: f64 = 256.0;
+/// The iterations of a loop whose count is not known: one with no loop in it, any other, and one that only carries on
+/// the count of the loop around it.
+pub const INNER_TRIPS: f64 = 256.0;
+const OUTER_TRIPS: f64 = 8.0;
+const CONTINUED_TRIPS: f64 = 1.5;
 /// No optimizer lays out more iterations than this.
 const MOST_UNROLLED_TRIPS: f64 = 1024.0;
 /// The most iterations in one round of a loop that was unrolled in part.
@@ -135,16 +139,46 @@ pub fn rounds_and_kinds(func: &Func, loops: &Loops, works: &[Work], surveys: &[S
         let per_round = if is_vectorized(func, loops, id) { stride(counters) } else { 1 };
         let per_round = match kind {
             LoopKind::Remainder => return REMAINDER_TRIPS / copies(id) as f64,
+            // A counter may be hidden, or count rounds, but no round does fewer iterations than an operation has lanes.
+            LoopKind::Vector(_) if per_round == 1 => loops
+                .insts(func, id)
+                .filter_map(|inst| func.module.types.lanes(func.head(inst).ty))
+                .min()
+                .map_or(1, u64::from),
             LoopKind::Vector(_) => per_round,
             LoopKind::Scalar => per_round.max(copies(id)),
         } as f64;
         let known = counters.iter().find_map(|counter| counter.rounds);
         // A remainder of one iteration at most is no loop.
         let leaves_rest = has_remainder[id.index()] || (known.is_none() && per_round == 2.0);
-        let unknown = (f64::from(ITERATIONS) - if leaves_rest { REMAINDER_TRIPS } else { 0.0 }) / per_round;
+        let trips = match () {
+            () if continues_parent(func, loops, id) => CONTINUED_TRIPS,
+            () if loops
+                .all()
+                .filter(|&inner| loops.parent(inner) == Some(id))
+                .all(|inner| continues_parent(func, loops, inner)) =>
+            {
+                INNER_TRIPS
+            }
+            () => OUTER_TRIPS,
+        };
+        let unknown = (trips - if leaves_rest { REMAINDER_TRIPS } else { 0.0 }) / per_round;
         known.filter(|rounds| rounds * per_round <= most_known).map_or(unknown, |rounds| rounds.max(1.0))
     };
     loops.all().map(|id| (rounds(id), kinds[id.index()])).collect()
+}
+
+/// Whether a loop takes up the variables of the loop around it, and starts none afresh. That is how one
+/// loop of the source looks when it has been split by its latches.
+fn continues_parent(func: &Func, loops: &Loops, id: Loop) -> bool {
+    let Some(outer) = loops.parent(id).map(|parent| loops.header(parent)) else { return false };
+    let mut starts = func
+        .phis(loops.header(id))
+        .flat_map(|phi| func.incoming(phi))
+        .filter(|&(_, from)| !loops.contains(id, from))
+        .peekable();
+    starts.peek().is_some()
+        && starts.all(|(start, _)| func.def(start, Opcode::Phi).is_some_and(|phi| func.block_of(phi) == outer))
 }
 
 /// The innermost loops beside this one that are reached from it through a few blocks.
@@ -234,11 +268,32 @@ fn loop_kinds(func: &Func, loops: &Loops) -> Vec<LoopKind> {
             _ => LoopKind::Scalar,
         });
     }
+    // A remainder that is unrolled gets one of its own, which has no mark of vectorizing.
+    for first in loops.all().filter(|&id| loops.is_innermost(id) && *has_vectors) {
+        for second in loops_just_after(func, loops, first) {
+            for [own, unrolled] in [[first, second], [second, first]] {
+                let is_of_remainder =
+                    kinds[unrolled.index()] == LoopKind::Remainder && is_vectorized(func, loops, unrolled);
+                if is_of_remainder
+                    && kinds[own.index()] == LoopKind::Scalar
+                    && loops.property(func, own, UNROLLED).is_some()
+                {
+                    kinds[own.index()] = LoopKind::Remainder;
+                }
+            }
+        }
+    }
     // A vector loop counts from a constant. One that does not takes up what another has left.
     let resumes = |id: Loop| {
         let counters = counters(func, loops, id);
         let mut integers = counters.iter().filter(|counter| !counter.is_pointer).peekable();
-        integers.peek().is_some() && integers.all(|counter| !counter.has_constant_start)
+        let starts_anywhere =
+            || func.phis(loops.header(id)).all(|phi| func.incoming(phi).all(|(value, _)| !value.is_const()));
+        if integers.peek().is_some() {
+            integers.all(|counter| !counter.has_constant_start)
+        } else {
+            counters.is_empty() && starts_anywhere()
+        }
     };
     let vector_loops = loops.all().zip(&mut kinds).filter(|(_, kind)| matches!(kind, LoopKind::Vector(_)));
     let (seconds, firsts): (Vec<_>, Vec<_>) = vector_loops.partition(|&(id, _)| resumes(id));

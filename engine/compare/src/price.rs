@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use irmill_analysis::frequency::ITERATIONS;
 use irmill_ir::{Bump, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Fingerprints;
-use super::loops::{Survey, Work};
-use super::measure::{Guesses, Measure, MeasuredLoop};
+use super::loops::{INNER_TRIPS, Survey, Work};
+use super::machine::Compiled;
+use super::measure::{CALL, Guesses, Measure, MeasuredLoop};
 
 /// How many callees are charged to one function.
 const MOST_CALLEES: usize = 256;
@@ -21,6 +21,8 @@ pub struct Pricer<'m> {
     /// By side, the other version of each function that has one.
     partners: [FxHashMap<GlobalId, GlobalId>; 2],
     measures: [FxHashMap<GlobalId, Rc<Measure>>; 2],
+    /// By side, the machine code of those functions that have been compiled.
+    pub compiled: [FxHashMap<GlobalId, Compiled>; 2],
     arena: Bump,
 }
 
@@ -89,7 +91,14 @@ impl Price {
 impl<'m> Pricer<'m> {
     pub fn new(modules: &'m mut [Module; 2], fingerprints: [Fingerprints; 2], pairs: &[[Option<GlobalId>; 2]]) -> Self {
         let partners = [0, 1].map(|side| pairs.iter().filter_map(|pair| pair[side].zip(pair[1 - side])).collect());
-        Self { modules, fingerprints, partners, measures: Default::default(), arena: Bump::new() }
+        Self {
+            modules,
+            fingerprints,
+            partners,
+            measures: Default::default(),
+            compiled: Default::default(),
+            arena: Bump::new(),
+        }
     }
 
     pub fn measure(&mut self, side: usize, id: GlobalId) -> Rc<Measure> {
@@ -97,7 +106,7 @@ impl<'m> Pricer<'m> {
             let versions = [Some((side, id)), self.partners[side].get(&id).map(|&partner| (1 - side, partner))];
             let mut survey = |(side, id): (usize, GlobalId)| Survey::of(&mut self.modules[side], id, &mut self.arena);
             let surveys = versions.map(|version| version.map(&mut survey).unwrap_or_default());
-            Rc::new(Measure::of(&mut self.modules[side], id, &surveys, &mut self.arena))
+            Rc::new(Measure::of(&mut self.modules[side], id, &surveys, self.compiled[side].get(&id), &mut self.arena))
         };
         Rc::clone(self.measures[side].entry(id).or_insert_with(measure))
     }
@@ -134,7 +143,9 @@ impl<'m> Pricer<'m> {
         let own = calls.remove(&itself).unwrap_or_default();
         price.recursive = (0..2).find(|&side| own[side].sites > own[1 - side].sites && loops[1 - side] > loops[side]);
         if let Some(side) = price.recursive {
-            price.guesses[side] = price.guesses[side].scaled(ITERATIONS.into());
+            // It does the loop's work, with a call and a return for each round.
+            price.guesses[side] = price.guesses[1 - side];
+            price.guesses[side] += Guesses([2.0 * CALL * INNER_TRIPS; 2]);
         }
         price.lacks_callee =
             [0, 1].map(|side| calls.values().any(|both| both[side].sites > 0 && both[1 - side].callee.is_none()));
@@ -153,7 +164,7 @@ impl<'m> Pricer<'m> {
         let measure = self.measure(side, id);
         price.guesses[side] += measure.cost.times(frequency);
         price.bulk_calls[side] += measure.bulk_calls;
-        for &MeasuredLoop { work, is_vectorized } in &measure.loops {
+        for &MeasuredLoop { work, is_vectorized, .. } in &measure.loops {
             for count in
                 [&mut price.all_loops[usize::from(work.reads)][side], &mut price.loops.entry(work).or_default()[side]]
             {

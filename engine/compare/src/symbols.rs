@@ -25,6 +25,22 @@ pub fn find_definition(module: &Module, shown: &str) -> Option<GlobalId> {
     module.definitions().find(|&id| shown_name(module, id) == shown)
 }
 
+/// The names of the defined functions that one reaches, nearest first.
+pub fn callees(module: &Module, id: GlobalId) -> impl Iterator<Item = String> {
+    let (mut seen, mut queue) = (FxHashSet::from_iter([id]), std::collections::VecDeque::from([id]));
+    let reached = std::iter::from_fn(move || {
+        let next = queue.pop_front()?;
+        queue.extend(
+            module
+                .references(next)
+                .filter_map(|value| value.as_global())
+                .filter(|&callee| module.has_body(callee) && seen.insert(callee)),
+        );
+        Some(shown_name(module, next))
+    });
+    reached.skip(1)
+}
+
 /// Whether nothing but its content tells it from another.
 pub fn is_anonymous(module: &Module, id: GlobalId) -> bool {
     let global = module.global(id);

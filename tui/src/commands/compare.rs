@@ -4,13 +4,14 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::compare::{CompareSpec, Comparison, Focus, FunctionChange, Limits, Sides, Verdict};
+use irmill_daemon::compare::{CompareSpec, Comparison, Focus, FunctionChange, Limits, Sides, Tools, Verdict};
 use irmill_daemon::report::snapshot::JobId;
 use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, read_config, shown};
 
 use super::batch::{Selection, Workers};
 use super::{Outcome, level_pipeline, queue};
 use crate::render::comparison;
+use crate::render::report::{self, Report};
 use crate::render::text::{Demangler, head, safe};
 use crate::{dashboard, terminal};
 
@@ -35,6 +36,9 @@ pub struct Args {
     /// Time each side this often on each module [default: once, and some modules again to sample the noise]
     #[arg(long, value_name = "N", requires = "base", value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeats: Option<u32>,
+    /// Compile the changed functions with llc, and judge by their bytes and by llvm-mca's cycles
+    #[arg(long)]
+    machine_code: bool,
     /// Queue it in the daemon, and print the job's id
     #[arg(long, conflicts_with_all = ["show", "csv", "markdown", "tui", "all", "memory_budget"])]
     submit: bool,
@@ -54,7 +58,7 @@ pub struct Args {
     limits: LimitArgs,
 }
 
-const FOR_A_NEW_ONE: [&str; 5] = ["inputs", "base", "submit", "diffs", "reproducer"];
+const FOR_A_NEW_ONE: [&str; 5] = ["inputs", "base", "submit", "diffs", "machine_code"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -80,8 +84,8 @@ struct Output {
     /// Print one function's diff: give its # in the ranking, its symbol, or a part of its name
     #[arg(long, value_name = "FUNCTION", conflicts_with_all = ["csv", "markdown", "tui", "all"])]
     show: Option<String>,
-    /// Write the input that shows that function's change, as a module of its own
-    #[arg(long, value_name = "FILE.ll", requires = "show", requires = "base")]
+    /// Write the smallest input that shows that function's change, and a report to file as FILE.ll.md
+    #[arg(long, value_name = "FILE.ll", requires = "show")]
     reproducer: Option<PathBuf>,
 }
 
@@ -190,21 +194,36 @@ impl Args {
             (None, _) => return Err(Failure::new("give --base and --new, or else two saved results to compare")),
         };
         let (limits, repeats) = (self.limits.over(Limits::default()), self.repeats.and_then(NonZero::new));
+        let named = if let Sides::Configurations(specs) = &sides { &specs[..] } else { &[] };
+        let machine_code = self.machine_code.then(|| Tools::find(named)).transpose()?;
         let diffs = self.output.diffs || self.output.tui || self.output.markdown;
         Ok(JobSpec {
             inputs: inputs.iter().cloned().map(WirePath).collect(),
             include: self.selection.include.clone(),
             exclude: self.selection.exclude.clone(),
             label: Some(label.map(|side| shown(side)).join(" → ")),
-            compare: Some(CompareSpec { sides, limits, repeats, diffs, focus }),
+            compare: Some(CompareSpec { sides, limits, repeats, diffs, focus, machine_code }),
             ..JobSpec::default()
         })
     }
 
     fn compare(&self, focus: Option<Focus>) -> Result<Comparison, Failure> {
-        let mut job = Job::new(self.spec(focus)?)?;
+        self.carry_out(self.spec(focus)?)
+    }
+
+    fn carry_out(&self, spec: JobSpec) -> Result<Comparison, Failure> {
+        if self.output.reproducer.is_some()
+            && spec.compare.as_ref().is_some_and(|spec| matches!(spec.sides, Sides::Saved(_)))
+        {
+            return Err(Failure::new(
+                "--reproducer needs --base and --new, since it optimizes each smaller input again",
+            ));
+        }
+        let mut job = Job::new(spec)?;
         job.files.prints()?;
-        self.output.reproducer.iter().try_for_each(|path| job.files.writes(path))?;
+        self.from.iter().for_each(|path| job.files.reads(path));
+        let written = self.output.reproducer.iter().flat_map(|path| [Some(path.clone()), report_path(path)]);
+        written.flatten().try_for_each(|path| job.files.writes(&path))?;
         let mut report = self.workers.run("Comparing", job)?;
         Ok(report.take_comparison().expect("the job is a comparison"))
     }
@@ -235,10 +254,26 @@ fn show_function(args: &Args, wanted: &str) -> Outcome {
     let wanted = wanted.strip_prefix(['@', '#']).unwrap_or(wanted);
     let mut comparison = if let Some(mut earlier) = args.earlier()? {
         earlier.functions = vec![resolve(&earlier, wanted)?.clone()];
-        if earlier.functions[0].diff.is_none() {
-            return Err(Failure::new("this comparison has no diffs; make it again with --diffs"));
+        let FunctionChange { function, module, diff, .. } = &earlier.functions[0];
+        match (&args.output.reproducer, &earlier.origin) {
+            (None, _) if diff.is_none() => {
+                return Err(Failure::new("this comparison has no diffs; make it again with --diffs"));
+            }
+            (None, _) => earlier,
+            (Some(_), None) => {
+                return Err(Failure::new(
+                    "this comparison does not name two configurations; make it again with --base and --new",
+                ));
+            }
+            (Some(_), Some(origin)) => {
+                // Of a file's job, only what a comparison reads is taken over.
+                let JobSpec { folder, inputs, include, exclude, compare, .. } = (**origin).clone();
+                let focus = Some(focus(function, Some(module.clone())));
+                let compare = compare.ok_or_else(|| Failure::new("this comparison's `origin` is no comparison"))?;
+                let compare = Some(CompareSpec { focus, limits: earlier.limits, repeats: None, ..compare });
+                args.carry_out(JobSpec { folder, inputs, include, exclude, compare, ..JobSpec::default() })?
+            }
         }
-        earlier
     } else {
         // For a symbol, only the modules that define it need be optimized.
         let by_symbol =
@@ -312,13 +347,51 @@ fn write_reproducer(comparison: &mut Comparison, path: &Path) -> Result<(), Fail
     let module = function.reproducer.take().ok_or_else(|| Failure::new("the input does not define this function"))?;
     let [base, new, name] = [&comparison.base, &comparison.new, &function.function]
         .map(|word| format!("'{}'", safe(word).replace('\'', r"'\''")));
-    let FunctionChange { change, blame, edit, module: source, .. } = function;
+    let FunctionChange { change, blame, edit, module: source, .. } = &*function;
     let header = format!(
         "; From {}; {}: {edit}; blame: {blame}\n; irmill compare THIS.ll --base {base} --new {new} --show {name}\n\n",
         safe(source),
         change.name()
     );
     super::write_output(path, (header + &module).as_bytes())?;
-    terminal::tell(&format!("Wrote the reproducer to {}\n", shown(path)));
+    let sides = comparison.origin.as_ref().and_then(|origin| origin.compare.as_ref()).map(|spec| &spec.sides);
+    let (Some(text_path), Some(Sides::Configurations(specs)), Some(reduced)) =
+        (report_path(path), sides, &function.reduced)
+    else {
+        terminal::tell(&format!("Wrote the reproducer to {}\n", shown(path)));
+        return Ok(());
+    };
+    let (names, file) = (&mut Demangler::default(), report::file_word(path));
+    let mut facts = comparison::content::facts(
+        &FunctionChange {
+            lost_at: if function.loops_lost == 1 { function.lost_at.clone() } else { Vec::new() },
+            ..(**reduced).clone()
+        },
+        names,
+    );
+    facts.retain(|&(label, _)| label != "module");
+    let text = report::render(&Report {
+        title: format!(
+            "{}: {} in {}",
+            safe(blame),
+            safe(&reduced.edit),
+            comparison::content::name(names, &function.function)
+        ),
+        facts,
+        module: &module,
+        commands: specs
+            .iter()
+            .zip(["base.ll", "new.ll"])
+            .map(|(spec, output)| report::command(spec, &file, output))
+            .collect(),
+        diff: reduced.assembly_diff.as_deref().or(reduced.diff.as_deref()),
+    });
+    super::write_output(&text_path, text.as_bytes())?;
+    terminal::tell(&format!("Wrote the reproducer to {}, and a report to {}\n", shown(path), shown(&text_path)));
     Ok(())
+}
+
+/// A stream has no report beside it.
+fn report_path(reproducer: &Path) -> Option<PathBuf> {
+    (!Place::of(reproducer).is_stream()).then(|| reproducer.with_added_extension("md"))
 }

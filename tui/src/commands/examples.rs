@@ -32,6 +32,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ("history nightly --check", "Show the steps, and fail if the latest is for the worse"),
     ]),
     ("check", &[("check ir out", "Test that each function of out does what that of ir did")]),
+    ("reduce", &[("reduce ir --module scanner -O2 -o small.ll", "Shrink a module, if -O2 fails on it or makes wrong code")]),
     ("capture", &[
         ("capture -o corpus.irm -- make -j8 CC=clang", "A corpus of your own project"),
         ("capture -o corpus.irm -- cargo build --release", "The same for Rust"),

@@ -17,6 +17,7 @@ pub mod merge;
 pub mod opt;
 pub mod pack;
 pub mod queue;
+pub mod reduce;
 pub mod run;
 pub mod top;
 pub mod unpack;

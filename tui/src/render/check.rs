@@ -44,7 +44,10 @@ pub fn render(report: &CheckReport, is_replay: bool) -> String {
         _ = writeln!(text, "  {run} of {all} run ({}%)", 100 * report.blocks_run / report.blocks);
     }
     if !report.refuted.is_empty() && !is_replay {
-        _ = writeln!(text, "{FAINT}Add --replay FUNCTION to see the whole input, and what both versions do.{FAINT:#}");
+        _ = writeln!(
+            text,
+            "{FAINT}Add --replay FUNCTION to see the whole input, and what both versions do; `irmill reduce` shrinks the module.{FAINT:#}"
+        );
     }
     _ = writeln!(
         text,

@@ -7,6 +7,7 @@ pub mod export;
 pub mod history;
 pub mod job_table;
 pub mod remarks;
+pub mod report;
 pub mod summary;
 pub mod table;
 pub mod text;

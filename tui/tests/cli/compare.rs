@@ -287,8 +287,10 @@ fn one_function_as_a_diff_and_a_reproducer() {
     assert_eq!(all(&scratch.compare("one.ll --base early-cse --new no-op-module"), "function"), ["dead"].into());
     scratch
         .run("compare calls.ll --base instcombine,globaldce,inline --new inline --show caller --reproducer two.ll", 1);
-    assert!(
-        scratch.text("two.ll").contains("define internal i32 @callee") && !scratch.text("two.ll").contains("@dead")
+    assert!(!scratch.text("two.ll").contains("@dead"));
+    assert_eq!(
+        all(&scratch.compare("two.ll --base instcombine,globaldce,inline --new inline"), "blame"),
+        ["instcombine"].into()
     );
     assert!(scratch.run("compare calls.ll --base early-cse --new no-op-module --show 1", 1).stdout.contains("dead"));
     assert!(scratch.run("compare calls.ll --base adce --new adce --show dead", 0).stdout.contains("the same"));
@@ -316,7 +318,7 @@ fn an_outside_optimizer_runs_and_compares() {
     scratch.write("plain.toml", r#"command = ["opt-22", "-O3", "-S", "-vectorize-loops=false"]"#);
     let found = scratch.compare("sample --base opt.toml --new plain.toml");
     assert!(found["loops_lost"].as_u64() > Some(0) && found["totals"]["work"] == json!([null, null]));
-    assert_eq!(all(&found, "blame"), ["unknown"].into());
+    assert_eq!(all(&found, "blame"), ["loop-vectorize"].into());
     assert_eq!(scratch.compare("out --base no-op-module --new no-op-module")["verdict"], "unchanged");
 }
 

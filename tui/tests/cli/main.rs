@@ -19,3 +19,4 @@ mod release;
 mod sample;
 mod series;
 mod targets;
+mod verdicts;

@@ -99,7 +99,7 @@ fn timing(timing: Timing) -> String {
 
 pub fn cost(function: &FunctionChange) -> String {
     match function.change {
-        Change::Appeared | Change::Vanished => function.change.name().into(),
+        Change::Appeared | Change::Vanished | Change::Attributes => function.change.name().into(),
         _ if function.cost[0] == function.cost[1] => signed(0.0),
         _ => function.cost_change_percent().map_or("unclear".into(), signed),
     }
@@ -120,6 +120,9 @@ pub fn facts(function: &FunctionChange, names: &mut Demangler) -> Vec<(&'static 
         ("instructions", arrow(function.instructions.map(Some))),
         ("estimated cost", format!("{base} → {new} ({})", cost(function))),
     ];
+    lines.extend(function.bytes.map(|bytes| ("machine code", format!("{} bytes", arrow(bytes.map(Some))))));
+    lines.extend(function.entry_count.map(|count| ("calls", grouped(count))));
+    lines.extend(function.lost_at.iter().map(|place| ("loop lost at", safe(place))));
     if function.vector_instructions != [0, 0] {
         let (lost, won, count) =
             (function.loops_lost, function.loops_won, arrow(function.vector_instructions.map(Some)));
@@ -143,7 +146,7 @@ pub fn tables(comparison: &Comparison, most: usize, width: usize) -> Vec<Table> 
         };
 
     let mut blames = BTreeMap::<&str, [u64; 3]>::new();
-    for function in &comparison.functions {
+    for function in comparison.functions.iter().filter(|function| function.change != Change::Attributes) {
         let column = Change::ALL.iter().position(|&change| change == function.change).unwrap_or(2).min(2);
         blames.entry(&function.blame).or_default()[column] += 1;
     }
@@ -175,6 +178,9 @@ pub fn tables(comparison: &Comparison, most: usize, width: usize) -> Vec<Table> 
             }
             (0, 0) => cost(function),
             (0, won) => format!("{} won", counted(won, "loop")),
+            (1, _) if let [place] = &function.lost_at[..] => {
+                format!("loop lost at {}", safe(place.rsplit('/').next().unwrap_or(place)))
+            }
             (lost, _) => format!("{} lost", counted(lost, "loop")),
         };
         let size = arrow(function.instructions.map(Some));

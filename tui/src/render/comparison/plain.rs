@@ -45,6 +45,8 @@ pub fn function(function: &FunctionChange) -> String {
         format!("{style}{}{style:#}\n", safe(line))
     };
     let diff: String = function.diff.iter().flat_map(|diff| diff.lines()).map(line).collect();
+    let assembly = function.assembly_diff.iter().flat_map(|diff| ["", "Assembly"].into_iter().chain(diff.lines()));
+    let diff = diff + &String::from_iter(assembly.map(line));
     format!("{style}{change}{style:#}  {name}\n\n{}\n{diff}", labelled(&facts))
 }
 

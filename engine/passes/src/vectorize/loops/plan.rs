@@ -5,7 +5,7 @@ use irmill_analysis::evolution::Evolution;
 use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::profile::is_kept_small;
-use irmill_ir::{Func, Inst, Value};
+use irmill_ir::{Func, Inst, Opcode, Value};
 
 use super::accesses::{Access, Accesses};
 use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT, expand_checks};
@@ -45,6 +45,8 @@ const MAX_UNROLLED_LANES: u32 = 128;
 /// The most registers that its phis may then take.
 const MAX_KEPT: u32 = 8;
 const MAX_PARTS: u32 = 8;
+/// How many values the start of a search is traced back through.
+const MAX_TRACED: usize = 24;
 /// The lanes of the vector loop that takes over a long remainder, at most.
 const REMAINDER_LANES: u32 = 8;
 
@@ -139,8 +141,10 @@ pub fn plan(
     shape.exit.take_if(|_| carried.needs_remainder);
     let mut accesses = Accesses::of(func, evolution, alias, assumptions, &shape, &carried)?;
     hoist_loads(func, evolution, assumptions, &mut shape, &carried, &mut accesses)?;
-    let walks = accesses.all.iter().any(|access| access.stride != Some(0));
+    let walks = accesses.all.iter().any(|access| access.stride.is_some_and(|stride| stride != 0));
     require(walks || shape.tested_exits.is_empty(), "the trip count is unknown")?;
+    let is_brief = !shape.tested_exits.is_empty() && !hints.is_forced && resumes_search(func, &loops, &shape, &carried);
+    require(!is_brief, "the loop runs too few times")?;
     let mut assumed: Checks = assumptions.all_checks(shape.count).collect();
     let is_counted = |access: &Access| access.period.is_some() || access.is_packed;
     if carried.has(|role| matches!(role, Role::Latest(_) | Role::Best(_))) || accesses.all.iter().any(is_counted) {
@@ -168,6 +172,25 @@ pub fn plan(
     };
     let variants = planner.choose(costs)?;
     prepare(func, evolution, target, shape, variants).ok_or(TANGLED)
+}
+
+/// Whether a search starts where it ended the last time that an outer loop came to it. Each time it then goes a few steps.
+fn resumes_search(func: &Func, loops: &Loops, shape: &Shape, carried: &Carried) -> bool {
+    let Some(outer) = loops.parent(shape.id) else { return false };
+    let inductions = carried.phis.iter().filter(|(_, role)| matches!(role, Role::Induction(_)));
+    let mut work: Vec<Value> = inductions.map(|&(phi, _)| shape.entry_and_next(func, phi)[0]).collect();
+    for next in 0..MAX_TRACED {
+        let Some(&value) = work.get(next) else { break };
+        let Some(inst) = value.as_inst().filter(|&inst| loops.contains(outer, func.block_of(inst))) else { continue };
+        if loops.contains(shape.id, func.block_of(inst)) {
+            return true;
+        }
+        if func.op(inst).is_cast() || matches!(func.op(inst), Opcode::Phi | Opcode::Select | Opcode::Add | Opcode::Gep)
+        {
+            work.extend(func.operands(inst).iter().take(MAX_TRACED).filter(|operand| operand.as_inst().is_some()));
+        }
+    }
+    false
 }
 
 /// A block under a condition is taken to run every other time.

@@ -16,8 +16,7 @@ const PREPARE: &str = "ee-instrument,globaldce,coro-split,inferattrs,globalopt,l
 const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-threading<merges>,\
                       simplifycfg<before-threading>,memcpyopt,coro-elide";
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
-const DEVIRTUALIZE: &str =
-    "inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
+const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
 const SUMMARIZE: &str = "tailcallelim,poison-dead-args,function-attrs";
 /// What follows is done once, to the functions that are left.
 const PRUNE: &str =

@@ -1,6 +1,6 @@
 //! Finds a constant or an existing value that can stand for an instruction. It never makes an instruction.
 
-use irmill_analysis::fold::fold;
+use irmill_analysis::fold::{fold, load_constant};
 use irmill_analysis::poison::{is_never_poison, is_well_defined, poison_implies};
 use irmill_analysis::solver::Solver;
 use irmill_ir::{DomTree, Func, Head, Inst, Opcode, Predicate, Value};
@@ -57,6 +57,10 @@ pub fn simplify_inst(func: &mut Func, dom: &DomTree, inst: Inst) -> Option<Value
     let head = func.head(inst);
     match head.op {
         Opcode::Phi => simplify_phi(func, Some(dom), inst),
+        Opcode::Load if head.is_simple_access() && func.operand(inst, 0).is_const() => {
+            let pointer = func.operand(inst, 0);
+            load_constant(func, pointer, head.ty)
+        }
         op if op.is_pure() || func.intrinsic(inst).is_pure() => {
             let operands = func.copy_operands(inst);
             simplify(func, head, &operands).filter(|&simpler| simpler != inst.value())

@@ -70,7 +70,7 @@ pub static PASSES: &[Pass] = &[
     pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg", "if-reshaped"]),
     pass("mem2reg", crate::sroa::promote_whole_slots, "Turns stack slots that are accessed whole into SSA values"),
     pass("instsimplify", crate::early_cse::simplify_instructions, "Replaces instructions by constants or existing values"),
-    pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa"]),
+    pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa", "if-virtual"]),
     pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["no-speculate-blocks", "no-simplify-cond-branch", "bonus-inst-threshold=", "switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops"]),
     Pass {
         switches: crate::rules::NAMES,

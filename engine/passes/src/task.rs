@@ -35,12 +35,17 @@ pub(crate) struct Runner<'a, 'o> {
 struct Conditions {
     needs_cycle: bool,
     needs_reshaping: bool,
+    needs_virtual_call: bool,
 }
 
 impl Conditions {
     fn of(step: &Step) -> Self {
         let has = |wanted| step.parameters.iter().any(|&(name, _)| name == wanted);
-        Self { needs_cycle: step.pass().needs_cycle || has("if-loops"), needs_reshaping: has("if-reshaped") }
+        Self {
+            needs_cycle: step.pass().needs_cycle || has("if-loops"),
+            needs_reshaping: has("if-reshaped"),
+            needs_virtual_call: has("if-virtual"),
+        }
     }
 }
 
@@ -86,8 +91,9 @@ impl<'a, 'o> Runner<'a, 'o> {
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
-            let Conditions { needs_cycle, needs_reshaping } = self.conditions[index];
-            let is_waiting = needs_reshaping && !self.cx.is_reshaped;
+            let Conditions { needs_cycle, needs_reshaping, needs_virtual_call } = self.conditions[index];
+            let is_waiting = needs_reshaping && !self.cx.is_reshaped
+                || needs_virtual_call && !ipo::inline::calls_local_object(func, &self.cx);
             if is_waiting
                 || self.idle_at[step.row] == Some((before, step))
                 || !self.observer.allows(number, func.module, Some(func.id()))

@@ -117,7 +117,8 @@ fn compute<F: Float>(module: &Module, head: Head, operands: &[Value]) -> Option<
             return Some(u128::from(head.predicate() as u8 & outcome != 0));
         }
         Opcode::FPToSI => {
-            let int = first.to_i128_r(width()?, Round::TowardZero, &mut false);
+            // The library cannot do one bit. What two bits hold beyond it would be poison, and so may be anything.
+            let int = first.to_i128_r(width()?.max(2), Round::TowardZero, &mut false);
             return in_range(int.status).and(Some(int.value as u128));
         }
         Opcode::FPToUI => {

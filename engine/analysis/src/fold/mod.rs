@@ -164,7 +164,7 @@ fn fold_gep(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value
     let mut offset = module.constant_offset(head.element(), &operands[1..])?;
     match module.constant(base)? {
         Const::Poison => return Some(base),
-        Const::Expr(inner) if inner.in_range.is_some() => return None,
+        // An `inrange` of the inner address only forbids accesses, so it may be lost.
         Const::Expr(inner) if inner.head.op == Opcode::Gep => {
             offset = offset.checked_add(module.constant_offset(inner.head.element(), &inner.operands[1..])?)?;
             flags &= inner.head.flags;

@@ -110,8 +110,12 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
     let cost = arms().try_fold(0, |cost, arm| Some(cost + speculation_cost(func, arm, ARM_BUDGET - cost)?))?;
     let (branch, differing) = (func.terminator(block), differing_phis(func, join, sources)?);
     // Where other paths meet too, the phis stay, so less is gained.
-    if func.predecessor_count(join) > 2 && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch)
-    {
+    let only_passes_on = || {
+        func.first_non_phi(join) == func.terminator(join)
+            && func.jump_target(join).is_some_and(|next| func.predecessor_count(next) > 1 && next != block)
+    };
+    let is_shared = func.predecessor_count(join) > 2 || differing.len() > 1 && only_passes_on();
+    if is_shared && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch) {
         return None;
     }
     // Threading removes the second branch, where selects would hide from it what the first has found.

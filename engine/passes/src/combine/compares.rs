@@ -42,7 +42,7 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
 }
 
 /// A test of the outcome of `scmp` or `ucmp` is a compare of its arguments.
-fn compare_ordering(func: &mut Func, compare: Inst) -> Option<Value> {
+pub(super) fn compare_ordering(func: &mut Func, compare: Inst) -> Option<Value> {
     let ([ordering, bound], head) = (func.leading(compare), func.head(compare));
     let call = ordering.as_inst().filter(|&call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))?;
     let (bound, [_, left, right]) = (func.as_int(bound)?, func.leading(call));

@@ -3,6 +3,7 @@
 use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
+use super::compares::compare_ordering;
 use super::phis::{MAX_INCOMING, Operands};
 use super::{Folded, into};
 use crate::edit::Builder;
@@ -51,6 +52,7 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
         // A pair is chosen member by member anyway.
         _ if head.op == Opcode::ExtractValue => folded.iter().any(Option::is_some),
         _ if is_packed(func, select) => true,
+        _ if tests_ordering(func, inst) && chooses_ordering(func, select.into(), MAX_FIELDS) => true,
         [Some(_), Some(_)] => func.has_one_use(select.into()) || head.ty == TypeId::I1,
         [Some(one), None] | [None, Some(one)] => {
             func.has_one_use(select.into()) && one.is_const() && head.op != Opcode::Call
@@ -70,7 +72,12 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let (block, head) = (func.block_of(phi), func.head(inst));
     // Each member of a pair gets a phi of its own.
     let is_packed = is_packed(func, phi);
-    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed)
+    let is_order = || {
+        tests_ordering(func, inst)
+            && func.incoming(phi).any(|(value, _)| is_ordering(func, value))
+            && func.incoming(phi).all(|(value, _)| value.is_const() || is_ordering(func, value))
+    };
+    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed || is_order())
         || func.incoming(phi).len() > MAX_INCOMING
     {
         return None;
@@ -88,7 +95,7 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
         match simplify(func, head, &with(*value)).filter(|_| *value != inst.value() && *value != phi.value()) {
             Some(folded) => *value = folded,
             // A test of a three-way compare folds with it.
-            None if head.op == Opcode::ICmp && is_own_ordering(func, *value) => folded_later.push(position),
+            None if tests_ordering(func, inst) && is_ordering(func, *value) => folded_later.push(position),
             None if is_packed && func.op_of(*value) == Opcode::Or => folded_later.push(position),
             // One may stay, on an edge of its own that closes no loop.
             None if left_over.is_none()
@@ -104,7 +111,9 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     for position in folded_later {
         let value = &mut entries[position].0;
         let after = value.as_inst().and_then(|def| func.next(def)).expect("an instruction that ends no block");
-        *value = func.insert(after, head, &with(*value)).into();
+        let copy = func.insert(after, head, &with(*value));
+        // At once, or the new phi would merge its like entries again.
+        *value = (head.op == Opcode::ICmp).then(|| compare_ordering(func, copy)).flatten().unwrap_or(copy.into());
     }
     if let Some((value, from)) = left_over.map(|position| &mut entries[position]) {
         let jump = func.terminator(*from);
@@ -117,9 +126,19 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     into("operations on phis", merged)
 }
 
-fn is_own_ordering(func: &Func, value: Value) -> bool {
-    func.has_one_use(value)
-        && value.as_inst().is_some_and(|call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))
+fn tests_ordering(func: &Func, inst: Inst) -> bool {
+    func.op(inst) == Opcode::ICmp && func.as_int(func.operand(inst, 1)).is_some()
+}
+
+/// Whether selects with no other use choose among three-way compares, as a lexicographic order does.
+fn chooses_ordering(func: &Func, value: Value, depth: usize) -> bool {
+    let select = func.def(value, Opcode::Select).filter(|_| depth > 0 && func.has_one_use(value));
+    let is_part = |&arm: &Value| arm.is_const() || chooses_ordering(func, arm, depth - 1);
+    is_ordering(func, value) || select.is_some_and(|select| func.operands(select)[1..].iter().all(is_part))
+}
+
+fn is_ordering(func: &Func, value: Value) -> bool {
+    value.as_inst().is_some_and(|call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))
 }
 
 /// Whether a select or phi merges small structs that were put into an integer only to be taken apart again, as a

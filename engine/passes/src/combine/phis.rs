@@ -18,6 +18,10 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     if func.incoming(phi).len() > MAX_INCOMING {
         return None;
     }
+    // Its entries may be new, and a test of it may fold into them.
+    if let Some(test) = func.sole_user(phi.into()).filter(|&user| func.op(user) == Opcode::ICmp) {
+        func.mark_dirty(test);
+    }
     let is_twin = |&other: &Inst| {
         func.head(other) == func.head(phi)
             && func.incoming(phi).all(|(value, from)| func.incoming_from(other, from) == Some(value))

@@ -3,7 +3,7 @@
 use irmill_analysis::pointers::{
     as_gep, base_and_offset, gep_offset, is_dereferenceable, is_sanitized, null_is_invalid,
 };
-use irmill_ir::{Flags, Func, GepStep, Head, Inst, Opcode, TypeId, Value};
+use irmill_ir::{Block, Flags, Func, GepStep, Head, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
@@ -109,8 +109,11 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
     }
     let size = func.module.types.store_size(head.ty).filter(|_| !is_sanitized(func))?;
     let was_accessed = |pointer: Value| {
-        let earlier = func.insts_before(load).take(MAX_LOOK_BACK);
-        let mut earlier = earlier.take_while(|&inst| func.op(inst) != Opcode::Call || func.intrinsic(inst).is_hint());
+        let above = |block: &Block| func.sole_predecessor(*block);
+        let blocks = std::iter::successors(above(&func.block_of(load)), above);
+        let earlier = func.insts_before(load).chain(blocks.flat_map(|block| func.insts_backwards(block)));
+        let mut earlier =
+            earlier.take(MAX_LOOK_BACK).take_while(|&inst| !func.op(inst).is_call() || func.intrinsic(inst).is_hint());
         earlier.any(|inst| {
             let other = func.head(inst);
             func.access(inst) == Some((pointer, head.ty)) && other.is_simple_access() && other.align() >= head.align()

@@ -188,9 +188,10 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, test: Inst) {
         branch(func, entry, frozen, [ways[1].as_block().expect("a copy"), frame.header]);
     } else {
         let (block, default) = (func.block_of(test), func.target(test, 1));
-        keep_only_edge(func, block, default);
         ways.insert_from_slice(0, &[frozen, frame.header.into()]);
+        // The new switch comes first, or what it tests would be erased as unused.
         func.redefine(entry, Head::new(Opcode::Switch, TypeId::VOID), &ways);
+        keep_only_edge(func, block, default);
     }
     copier.values.sweep(func);
 }

@@ -21,6 +21,8 @@ enum Change {
     Operand(usize, Int),
     /// An operation with an overflow bit that is never set.
     Unchecked(Opcode, Flags),
+    /// A remainder whose dividend is less than twice its constant divisor, and fits this many bits.
+    OneSubtraction(u32),
 }
 
 pub fn propagate(func: &mut Func, cx: &mut Context) {
@@ -42,7 +44,12 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
                 func.erase(inst);
             } else if let Some((counter, change)) = examine(func, &guards, inst) {
                 cx.count(counter);
+                let becomes_remainder = matches!(change, Change::Head(head) if head.op == Opcode::URem);
                 apply(func, inst, change);
+                if let Some((counter, change)) = becomes_remainder.then(|| examine(func, &guards, inst)).flatten() {
+                    cx.count(counter);
+                    apply(func, inst, change);
+                }
             }
         }
     }
@@ -211,8 +218,14 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
             (solver.tested_low_zeros(operands[0]) >= divisor.trailing_zeros()).then(|| flagged(Flags::EXACT))?
         }
         Opcode::SRem if divides_non_negatives() => as_op(Opcode::URem, head.flags),
-        Opcode::URem if solver.compare(Predicate::Ult, operands[0], operands[1])? => {
+        Opcode::URem if solver.compare(Predicate::Ult, operands[0], operands[1]) == Some(true) => {
             Some(("remainders", Change::Into(operands[0])))
+        }
+        Opcode::URem => {
+            let divisor = func.as_int(operands[1]).filter(|divisor| !divisor.is_power_of_two())?;
+            let most = range(0)?.bounds(false)[1].unsigned_abs();
+            let width = if most.max(divisor.unsigned()) < 256 { divisor.width().min(8) } else { divisor.width() };
+            (most / 2 < divisor.unsigned()).then_some(("remainders", Change::OneSubtraction(width)))
         }
         Opcode::And if guards.mentions(operands[0]) => {
             let mask = func.as_int(operands[1]).filter(|mask| mask.is_low_mask())?;
@@ -256,6 +269,17 @@ fn apply(func: &mut Func, inst: Inst, change: Change) {
         Change::Head(head) => {
             func.set_head(inst, head);
             func.mark_users_dirty(inst.into());
+        }
+        Change::OneSubtraction(width) => {
+            let (operands, ty, narrow) = (func.leading::<2>(inst), func.head(inst).ty, func.module.types.int(width));
+            let mut builder = Builder::new(func, inst);
+            let [dividend, divisor] = operands.map(|operand| builder.resize(operand, narrow, false));
+            // The difference wraps to more than the dividend if that is the remainder already.
+            let dividend = builder.freeze(dividend);
+            let less = builder.binary(Opcode::Sub, Flags::NONE, dividend, divisor);
+            let remainder = builder.intrinsic(Intrinsic::UMin, &[dividend, less]);
+            let remainder = builder.resize(remainder, ty, false);
+            func.replace(inst, remainder);
         }
         Change::Unchecked(op, flag) => {
             let ([_, left, right], ty) = (func.leading(inst), func.head(inst).ty);

@@ -19,8 +19,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use irmill_analysis::frequency::frequencies;
-use irmill_analysis::pointers::is_static_alloca;
-use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, MdId, Module, Opcode};
+use irmill_analysis::pointers::{is_static_alloca, underlying_object};
+use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, MdId, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
@@ -42,6 +42,16 @@ pub fn inline_calls(func: &mut Func, cx: &mut Context) {
     cx.is_reshaped |= is_late && func.epoch() != before;
     cx.callees.indirect_calls.clear();
     cx.callees.indirect_calls.extend(func.calls().filter(|&call| !func.operand(call, 0).is_const()));
+}
+
+/// Whether a call goes through the table of an object that the function has made, and so may know the class of.
+pub(crate) fn calls_local_object(func: &Func, cx: &Context) -> bool {
+    let source = |value| Some(underlying_object(func, func.operand(func.def(value, Opcode::Load)?, 0)));
+    let is_made_here = |object: Value| {
+        func.op_of(object) == Opcode::Alloca || object.as_inst().is_some_and(|inst| func.op(inst).is_call())
+    };
+    let mut calls = cx.callees.indirect_calls.iter().filter(|&&call| func.is_placed(call));
+    calls.any(|&call| source(func.operand(call, 0)).and_then(source).is_some_and(is_made_here))
 }
 
 pub fn inline_forced_calls(func: &mut Func, cx: &mut Context) {

@@ -283,7 +283,8 @@ impl Site<'_> {
             return self.compare(func, evolution, [first, second], size);
         }
         let width = evolution.width(stream.start);
-        let is_long = counts.max.is_none_or(|max| max >= SHORT_SEARCH);
+        // A search that an outer loop repeats mostly splits words or fields, and ends before a call would pay.
+        let is_long = counts.max.is_none_or(|max| max >= SHORT_SEARCH) && self.loops.parent(self.id).is_none();
         library::declare(func, "memchr").filter(|_| is_wanted && is_long && evolution.width(count) <= width)?;
         // The count is tested only after the first byte, so it may be poison where that is the one wanted.
         let [bytes, count] = [stream.start, count].map(|expr| expander.expand(func, evolution, expr));

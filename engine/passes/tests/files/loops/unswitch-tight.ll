@@ -1,5 +1,5 @@
 ; passes: simple-loop-unswitch<tight>,simplifycfg
-@cases = constant [3 x ptr] [ptr @by_mode, ptr @with_call, ptr null]
+@cases = constant [4 x ptr] [ptr @by_computed_mode, ptr @by_mode, ptr @with_call, ptr null]
 declare i32 @note(i32)
 
 ; CHECK-LABEL: @by_mode(
@@ -48,4 +48,30 @@ latch:
   br i1 %more, label %loop, label %exit
 exit:
   ret i32 %i
+}
+
+; CHECK-LABEL: @by_computed_mode(
+; CHECK: switch i32 %mode
+; CHECK: phi
+define i32 @by_computed_mode(i32 noundef %a, i32 %b) {
+entry:
+  %mode = and i32 %a, 3
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %sum = phi i32 [ %b, %entry ], [ %new, %latch ]
+  switch i32 %mode, label %latch [ i32 1, label %add  i32 2, label %double ]
+add:
+  %more = add i32 %sum, %i
+  br label %latch
+double:
+  %twice = shl i32 %sum, 1
+  br label %latch
+latch:
+  %new = phi i32 [ %sum, %loop ], [ %more, %add ], [ %twice, %double ]
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, 5
+  br i1 %again, label %loop, label %exit
+exit:
+  ret i32 %new
 }

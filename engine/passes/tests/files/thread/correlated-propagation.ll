@@ -112,3 +112,16 @@ exit:
   %sum = add i32 %new, %new_signed
   ret i32 %sum
 }
+
+; CHECK-LABEL: @wraps_once(
+; CHECK: call i8 @llvm.umin.i8
+; CHECK: urem i32 %further, 26
+define i32 @wraps_once(i32 %x) {
+  %letter = and i32 %x, 31
+  %near = add i32 %letter, 20
+  %once = urem i32 %near, 26
+  %further = add i32 %letter, 21
+  %twice = urem i32 %further, 26
+  %sum = add i32 %once, %twice
+  ret i32 %sum
+}

@@ -14,6 +14,9 @@ use crate::{Counterexample, Coverage, Verdict};
 /// What a trial costs besides its steps.
 const TRIAL_STEPS: u64 = 60;
 
+/// A brief run has one in this many of the steps.
+const BRIEF_SHARE: u64 = 4;
+
 /// The most combinations of arguments that are listed.
 const MOST_LISTED: u128 = 1 << 20;
 /// Until this trial, drawn inputs take turns with listed ones, since edges find faults sooner.
@@ -65,6 +68,7 @@ impl Search<'_, '_> {
         let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
         // The inputs that reached new blocks, and the steps that were spent up to the last of them.
         let (mut samples, mut advanced_at) = (Vec::new(), 0);
+        let most_steps = self.most_steps;
         for trial in 0.. {
             let spent = self.machine.steps - start + trial * TRIAL_STEPS;
             let is_thorough = agreed >= self.fewest_trials
@@ -80,6 +84,9 @@ impl Search<'_, '_> {
                 trial,
                 rng.choice(&samples[recent..]).filter(|_| trial % 3 == 1 || (trial % 3 == 2 && !is_thorough)).cloned(),
             );
+            // A run that strays would use up the budget, so most are cut short once some have ended.
+            let is_brief = agreed > 0 && trial % 8 != 0 && !self.machine.world.has_long_arrays();
+            self.most_steps = if is_brief { most_steps / BRIEF_SHARE } else { most_steps };
             let next = combinations.filter(|&all| listed < all && (trial % 2 == 1 || trial >= MIXED_TRIALS));
             let args = match next {
                 Some(all) => self.listed_args(listed, all),
@@ -100,6 +107,7 @@ impl Search<'_, '_> {
             }
             is_closed &= !self.machine.world.was_consulted && !self.machine.has_picked();
         }
+        self.most_steps = most_steps;
         match obstacle {
             _ if agreed > 0 => Verdict::Agreed,
             Some(Stop::Unknown(reason)) => Verdict::Skipped(reason),
@@ -166,7 +174,7 @@ impl Search<'_, '_> {
     /// The target is given far more steps than the source took, since it may do work that the source's path skipped.
     fn run_against_trace(&mut self, role: Role, args: &[Lane]) -> Step {
         let code = if role == Role::Target { self.target } else { self.source };
-        self.machine.run(role, code, args, 16 * self.most_steps)
+        self.machine.run(role, code, args, 16 * BRIEF_SHARE * self.most_steps)
     }
 
     /// The target refines the source on an input if it does for one of the source's choices.

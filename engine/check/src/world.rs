@@ -38,6 +38,8 @@ pub struct World {
     /// The keys of `values`, as they were drawn.
     order: Vec<u64>,
     pointers: Vec<u64>,
+    /// While a pointer is drawn: the one that lies just before it in memory, with 1, or just after it, with -1.
+    neighbour: Option<(u64, i64)>,
     last_number: u128,
     /// By site: the values that earlier trials compared its draws with.
     lessons: FxHashMap<u32, SmallVec<[u128; 2]>>,
@@ -58,6 +60,10 @@ pub struct Sample {
     order: Vec<u64>,
 }
 
+fn typed(key: u64, scalar: Scalar) -> u64 {
+    mix(key, u64::from(scalar.width) << 8 | scalar.kind as u64)
+}
+
 /// Most often zero, and else one up or down.
 fn nudge(rng: &mut Rng) -> u128 {
     [0, 0, 0, 0, 1, u128::MAX][rng.usize(..6)]
@@ -72,6 +78,8 @@ pub struct Style {
     lesson: u8,
     null: u8,
     alias: u8,
+    /// That two pointers side by side are the ends of one array.
+    range: u8,
     misalign: u8,
     pub poison: u8,
     pub havoc: u8,
@@ -100,6 +108,7 @@ impl Style {
             havoc: pick(&[0, 60, 200]),
             unwind: pick(&[0, 0, 0, 50]),
             length: 0,
+            range: pick(&[0, 130, 250]),
             is_length: pick(&[60, 150, 230]),
             small: pick(&[1, 3, 4, 8, 20, 80]),
             is_fresh: pick(&[0, 1]) == 1,
@@ -171,6 +180,10 @@ impl World {
         (self.last_number, self.was_consulted) = (0, false);
     }
 
+    pub fn has_long_arrays(&self) -> bool {
+        self.style.length != 0
+    }
+
     /// The input of this trial.
     pub fn sample(&self) -> Sample {
         Sample { seed: self.seed, style: self.style, values: self.values.clone(), order: self.order.clone() }
@@ -224,12 +237,19 @@ impl World {
 
     /// A value for the bytes from this one on.
     pub fn draw_at(&mut self, index: u32, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
-        self.draw(self.key_of(index), scalar, facts, site)
+        let key = self.key_of(index);
+        let beside =
+            |side: i64| Some((self.values.get(&typed(key.wrapping_add_signed(-8 * side), scalar))?.bits as u64, side));
+        self.neighbour =
+            scalar.is_ptr().then(|| beside(1).or_else(|| beside(-1))).flatten().filter(|&(address, _)| address != 0);
+        let lane = self.draw(key, scalar, facts, site);
+        self.neighbour = None;
+        lane
     }
 
     /// The same value for the same `key`. It keeps to the `facts` that it is first drawn with.
     pub fn draw(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
-        let key = mix(key, u64::from(scalar.width) << 8 | scalar.kind as u64);
+        let key = typed(key, scalar);
         if let Some(&lane) = self.values.get(&key) {
             return lane;
         }
@@ -274,6 +294,11 @@ impl World {
     fn pointer(&self, rng: &mut Rng, facts: &Facts) -> u64 {
         let unit = if rng.u8(..) < self.style.misalign { 1 << rng.u32(..4) } else { 16 };
         let address = match self.pointers.len() {
+            _ if let Some((other, side)) = self.neighbour.filter(|_| rng.u8(..) < self.style.range) => {
+                let size = [1, 4, 4, 8, 24, self.spans[rng.usize(..self.spans.len())]][rng.usize(..6)];
+                let count = if self.style.length == 0 { rng.u64(..5) } else { self.style.length };
+                other.wrapping_add_signed(side * (size * count) as i64)
+            }
             // The end of an array, or a place that overlaps it up to a distance that the code tests, or just past that.
             known @ 1.. if self.style.length != 0 && rng.u8(..) < self.style.alias && !facts.no_alias => {
                 let (size, span) = ([1, 4, 4, 8][rng.usize(..4)], self.spans[rng.usize(..self.spans.len())]);

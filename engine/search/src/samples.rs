@@ -121,6 +121,7 @@ pub fn evaluate(node: &Node, columns: &[Column], len: usize) -> Column {
         ($($common:pat),*) => {
             match node.op {
                 $(op @ $common => (0..len.min(64)).for_each(|row| column[row] = apply(op, node.sort, node.from, [a[row], b[row], c[row]])),)*
+                op => (0..len.min(64)).for_each(|row| column[row] = apply(op, node.sort, node.from, [a[row], b[row], c[row]])),
             }
         };
     }
@@ -136,8 +137,7 @@ pub fn evaluate(node: &Node, columns: &[Column], len: usize) -> Column {
         Op::Plain(ZExt | Trunc),
         Op::Plain(Select),
         Op::Compare(Predicate::Eq),
-        Op::Compare(Predicate::Ult),
-        _
+        Op::Compare(Predicate::Ult)
     );
     column
 }
@@ -270,7 +270,7 @@ impl Samples {
                 (Op::Plain(Opcode::Trunc), _) => (args[0], a & !mask | wanted),
                 (Op::Plain(Opcode::Shl), 0) => (args[0], wanted >> (b & 63) | a & !(mask >> (b & 63))),
                 (Op::Plain(Opcode::LShr | Opcode::AShr), 0) => (args[0], wanted << (b & 63) | a & !(mask << (b & 63))),
-                (Op::Plain(Opcode::Or), 0) if row % 4 != 0 => {
+                (Op::Plain(Opcode::Or), 0) if !row.is_multiple_of(4) => {
                     self.steer(cone, args[1], row, b & wanted);
                     (args[0], wanted)
                 }

@@ -50,8 +50,9 @@ pub fn run(args: &Args) -> Outcome {
             format!("{} modules fit, and one is needed; name it with --module", inputs.len()),
         ));
     };
-    let Some(reduced) =
-        reduce_fault(&input.read()?, &spec, args.function.as_deref().map(|name| name.trim_start_matches('@')))?
+    let Some(reduced) = irmill_daemon::contain(|| {
+        reduce_fault(&input.read()?, &spec, args.function.as_deref().map(|name| name.trim_start_matches('@')))
+    })?
     else {
         terminal::tell("Nothing goes wrong with this module, so nothing was written\n");
         return Ok(ExitCode::SUCCESS);

@@ -165,8 +165,13 @@ impl Lowering<'_> {
             _ => Some(self.computation(inst, lanes)?),
         };
         self.ops.extend(kind.map(|kind| Op { kind, to, lanes, inst }));
-        if matches!(head.op, Opcode::Phi | Opcode::Select | Opcode::FNeg) && head.flags.intersects(Flags::FAST) {
-            self.push(inst, Kind::Constrain(head.flags, self.reader.scalar(head.ty)?), to, lanes);
+        let flags = match head.op {
+            Opcode::Phi | Opcode::Select | Opcode::FNeg => head.flags & Flags::FAST,
+            Opcode::Call => head.flags & (Flags::NNAN | Flags::NINF),
+            _ => Flags::NONE,
+        };
+        if !flags.is_empty() {
+            self.push(inst, Kind::Constrain(flags, self.reader.scalar(head.ty)?), to, lanes);
         }
         Some(())
     }

@@ -217,7 +217,7 @@ fn for_classes(func: &mut Func, value: Value, wanted: Classes, depth: u32) -> Op
         (Opcode::Select, _) if is_unwanted(func, x, wanted) => return Some(y),
         (Opcode::Select, _) if is_unwanted(func, y, wanted) => return Some(x),
         (Opcode::FNeg, _) => (0, wanted.negated()),
-        (_, Intrinsic::Fabs) => (1, wanted - Classes::NEGATIVE | (wanted - Classes::NEGATIVE).negated()),
+        (_, Intrinsic::Fabs) => (1, (wanted - Classes::NEGATIVE) | (wanted - Classes::NEGATIVE).negated()),
         (_, Intrinsic::CopySign) => (1, wanted | wanted.negated()),
         (_, Intrinsic::Minimum | Intrinsic::Maximum) if !wanted.intersects(Classes::NAN) => (1, !Classes::NAN),
         _ => return None,

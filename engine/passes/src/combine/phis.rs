@@ -71,7 +71,8 @@ fn sink_common_operation(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     let (mut head, mut operands) = (func.head(first), Operands::from_slice(func.operands(first)));
     let mut differing = 0u32;
     for entry in func.incoming(phi) {
-        let inst = own_entry(func, dom, phi, entry)?;
+        // One that has just been moved up there must get its chance to fold.
+        let inst = own_entry(func, dom, phi, entry).filter(|&inst| !func.is_dirty(inst))?;
         let (other, theirs) = (func.head(inst), func.operands(inst));
         if other.with_flags(head.flags) != head || theirs.len() != operands.len() || theirs.len() > 4 {
             return None;

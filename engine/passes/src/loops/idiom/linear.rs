@@ -175,6 +175,8 @@ impl Run<'_, '_> {
     }
 }
 
+type Lookups = Vec<(Value, u32)>;
+
 /// The result, as the exclusive or of a constant, of bits that have only moved, and of entries of tables.
 #[derive(Default)]
 struct Plan {
@@ -182,7 +184,7 @@ struct Plan {
     /// An input, how far to the left its bits move, and the mask of where they end up.
     moves: Vec<(Value, i32, u64)>,
     /// What each bit of an index adds, and the bytes of inputs whose exclusive or is the index, each by its lowest bit.
-    tables: Vec<([u64; 8], Vec<(Value, u32)>)>,
+    tables: Vec<([u64; 8], Lookups)>,
 }
 
 impl Plan {

@@ -94,3 +94,21 @@ define i32 @equal_or(i1 %k, i32 %p, i32 %q) {
   %chosen = select i1 %either, i32 %p, i32 %q
   ret i32 %chosen
 }
+
+declare i8 @llvm.scmp.i8.i64(i64, i64)
+
+; The test moves up to the three-way compare, and must not be moved back before it has folded.
+; CHECK-LABEL: @merged_ordering(
+; CHECK-NOT: scmp
+; CHECK: ret i1
+define i1 @merged_ordering(i64 %x, i1 %c, i8 %other) {
+entry:
+  %order = call i8 @llvm.scmp.i8.i64(i64 %x, i64 0)
+  br i1 %c, label %side, label %join
+side:
+  br label %join
+join:
+  %merged = phi i8 [ %other, %side ], [ %order, %entry ]
+  %at_most = icmp sle i8 %merged, 0
+  ret i1 %at_most
+}

@@ -145,6 +145,7 @@ fn saturate<F: Float>(bits: u128, width: u32, is_signed: bool) -> Option<u128> {
     let number = F::from_bits(bits);
     Some(match () {
         () if number.is_nan() || number.is_negative() && !is_signed => 0,
+        () if is_signed && width == 1 => return None,
         () if is_signed => number.to_i128_r(width as usize, Round::TowardZero, &mut false).value as u128,
         () => number.to_u128_r(width as usize, Round::TowardZero, &mut false).value,
     })

@@ -278,14 +278,11 @@ fn masked_blend(func: &mut Func, or: Inst) -> Folded {
     let halves = (func.op(or) == Opcode::Or).then(|| func.leading::<2>(or))?.map(|half| func.def(half, Opcode::And));
     let ([x, first], [y, second], count) =
         (func.leading(halves[0]?), func.leading(halves[1]?), lane_count(func, or.into())?);
+    let scalar = func.module.types.scalar(func.ty(or));
+    let [ones, zero] = [-1, 0].map(|bits| Some(func.module.int(scalar, bits)));
     let mut source = |lane: u32| {
-        let kept = [first, second].map(|mask| {
-            func.module.member(mask, lane.into()).and_then(|bits| func.as_int(bits)).map(|bits| bits.signed())
-        });
-        [[Some(-1), Some(0)], [Some(0), Some(-1)]]
-            .iter()
-            .position(|&one| one == kept)
-            .map(|side| Some(lane + side as u32 * count))
+        let kept = [first, second].map(|mask| func.module.member(mask, lane.into()));
+        [[ones, zero], [zero, ones]].iter().position(|&one| one == kept).map(|side| Some(lane + side as u32 * count))
     };
     let mask = (0..count).map(&mut source).collect::<Option<SmallVec<[_; 32]>>>()?;
     into("blends", shuffle(&mut Builder::new(func, or), [x, y], &mask))

@@ -38,7 +38,10 @@ pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Fol
 
 fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -> Operands) -> Folded {
     let ([condition, if_true, if_false], head) = (func.leading(select), func.head(inst));
-    let is_logic = func.module.types.scalar(func.head(select).ty) == TypeId::I1;
+    // The rules for selects of bools know no constant whose lanes differ.
+    let is_mixed = |arm: Value| arm.as_pooled().is_some() && func.module.as_splat_int(arm).is_none();
+    let is_logic =
+        func.module.types.scalar(func.head(select).ty) == TypeId::I1 && !(is_mixed(if_true) || is_mixed(if_false));
     // These keep some lanes when an operand is poison, but a select on poison keeps none.
     if is_logic
         || matches!(head.op, Opcode::ShuffleVector | Opcode::InsertElement)

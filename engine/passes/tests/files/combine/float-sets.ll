@@ -104,3 +104,10 @@ define nofpclass(inf) float @never_infinite(i1 %c, float %x) {
   %chosen = select i1 %c, float %x, float 0x7FF0000000000000
   ret float %chosen
 }
+
+; CHECK-LABEL: @one_bit_integer(
+; CHECK-NEXT: ret i1 true
+define i1 @one_bit_integer() {
+  %bit = fptosi double -1.0 to i1
+  ret i1 %bit
+}

@@ -47,7 +47,9 @@ impl Counted {
 
     /// `None` if the loop is not entered or branches on poison. An endless run is cut off after it has repeated.
     fn run(self, start: Int, end: Int) -> Option<Run> {
-        (!self.is_guarded || self.predicate.holds(start, end)).then_some(())?;
+        if self.is_guarded && !self.predicate.holds(start, end) {
+            return None;
+        }
         let (step, mut run) = (start.with(self.step), vec![[start, start.with(0), start.with(0)]]);
         while run.len() <= 2 << WIDTH {
             let [i, s, t] = run[run.len() - 1];

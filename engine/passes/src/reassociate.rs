@@ -51,7 +51,9 @@ fn regroup(func: &mut Func, loops: &Loops, root: Inst) -> Option<Value> {
     let is_link = |inst: Inst| family(func.op(inst)) == Some(op) && func.block_of(inst) == func.block_of(root);
     let as_inner = |value: Value| value.as_inst().filter(|&inst| func.has_one_use(value) && is_link(inst));
     func.operands(root).iter().find_map(|&operand| as_inner(operand))?;
-    func.sole_user(root.into()).is_none_or(|user| !is_link(user)).then_some(())?;
+    if func.sole_user(root.into()).is_some_and(is_link) {
+        return None;
+    }
     // Each term, and whether it is subtracted.
     let mut terms = SmallVec::<[(Value, bool); MAX_TERMS]>::new();
     let mut work: SmallVec<[(Value, bool); MAX_TERMS]> = smallvec![(root.value(), false)];
@@ -79,7 +81,9 @@ fn regroup(func: &mut Func, loops: &Loops, root: Inst) -> Option<Value> {
     // Invariants come first, and constants last, where an address or a later sum can take them in.
     let rank = |value: Value| if value.is_const() { 2 } else { usize::from(varies(func, loops, value, root)) };
     let count = |wanted| terms.iter().filter(|&&(value, _)| rank(value) == wanted).count();
-    (terms.len() < before || count(2) > 1 || count(0) > 1 && count(1) > 0 && !is_grouped).then_some(())?;
+    if terms.len() >= before && count(2) <= 1 && (count(0) <= 1 || count(1) == 0 || is_grouped) {
+        return None;
+    }
     let mut groups: [SmallVec<[(Value, bool); 4]>; 3] = Default::default();
     terms.into_iter().for_each(|term| groups[rank(term.0)].push(term));
     let [invariants, variables, constants] = groups;
@@ -121,13 +125,17 @@ fn split_addend(func: &mut Func, loops: &Loops, gep: Inst) -> Option<Value> {
         return None;
     };
     let bytes = addend.checked_mul(scale.try_into().ok()?)?;
-    (wraps.contains(needed) && func.has_one_use(sum.into()) && func.module.types.is_ptr(head.ty)).then_some(())?;
+    if !wraps.contains(needed) || !func.has_one_use(sum.into()) || !func.module.types.is_ptr(head.ty) {
+        return None;
+    }
     // The address in between may be out of bounds, and the vectorizer needs to know that it is not.
     let is_forward = addend >= 0
         && wraps.contains(Flags::NSW)
         && func.operands(gep).len() == 2
         && known_bits(func, variable).is_some_and(|bits| bits.is_non_negative());
-    (is_forward || loops.innermost(func.block_of(gep)).is_none_or(|id| !loops.is_innermost(id))).then_some(())?;
+    if !is_forward && loops.innermost(func.block_of(gep)).is_some_and(|id| loops.is_innermost(id)) {
+        return None;
+    }
     let flags = if is_forward { head.flags } else { Flags::NONE };
     let mut operands = SmallVec::<[Value; 4]>::from_slice(func.operands(gep));
     let mut builder = Builder::new(func, gep);
@@ -143,7 +151,9 @@ fn order_offsets(func: &mut Func, loops: &Loops, outer: Inst) -> Option<Value> {
     let inner = func.def(middle, Opcode::Gep).filter(|_| func.has_one_use(middle) && !fixed.is_const())?;
     let &[base, moving] = func.operands(inner) else { return None };
     let pays = [base, fixed, moving].map(|value| varies(func, loops, value, outer)) == [false, false, true];
-    (pays && func.module.types.is_ptr(func.head(outer).ty)).then_some(())?;
+    if !pays || !func.module.types.is_ptr(func.head(outer).ty) {
+        return None;
+    }
     // The address in between is in bounds only if neither index goes backwards.
     let common = func.flags(inner) & func.flags(outer);
     let is_forward = |index| known_bits(func, index).is_some_and(|bits| bits.is_non_negative());

@@ -275,12 +275,16 @@ impl Exprs {
         }
         if let Some(Recurrence { of, start, step }) = self.as_recurrence(dividend) {
             let stride = self.as_const(step)?.signed();
-            (stride % by == 0 && self.no_wrap(dividend).unsigned).then_some(())?;
+            if stride % by != 0 || !self.no_wrap(dividend).unsigned {
+                return None;
+            }
             let (start, step) = (self.udiv(start, divisor), self.int(step, stride / by));
             return Some(self.recurrence(of, start, step));
         }
         let linear = self.linear(&[dividend]);
-        linear.terms.iter().all(|(_, coefficient)| coefficient.signed() % by == 0).then_some(())?;
+        if !linear.terms.iter().all(|(_, coefficient)| coefficient.signed() % by == 0) {
+            return None;
+        }
         let constant = self.unwrapped_constant(&linear, false, &[])?.0.div_euclid(by);
         let mut terms: Parts = smallvec![self.int(dividend, constant)];
         terms.extend(linear.terms.iter().map(|&(term, coefficient)| self.mul_int(term, coefficient.signed() / by)));

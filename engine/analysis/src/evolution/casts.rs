@@ -119,7 +119,9 @@ impl Exprs {
         if signed || !rounds_down {
             let mut intervals = factors.iter().map(|&factor| self.interval(factor, signed, facts));
             let exact = intervals.try_fold(Span::point(1), Span::times)?;
-            Span::window(self.width(expr), signed).covers(exact).then_some(())?;
+            if !Span::window(self.width(expr), signed).covers(exact) {
+                return None;
+            }
         }
         let factors: Parts = factors.into_iter().map(|factor| self.resize(factor, signed, width, facts)).collect();
         Some(self.product(&factors))

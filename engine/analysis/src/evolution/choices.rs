@@ -44,7 +44,9 @@ impl Evolution {
             func.incoming(phi).position(|(_, from)| follows(from))
         };
         let arms = [arm(targets[0])?, arm(targets[1])?];
-        (arms[0] != arms[1]).then_some(())?;
+        if arms[0] == arms[1] {
+            return None;
+        }
         self.choice(func, condition, arms.map(|arm| func.operand(phi, 2 * arm)), block)
     }
 
@@ -52,7 +54,9 @@ impl Evolution {
     fn choice(&mut self, func: &Func, condition: Value, arms: [Value; 2], block: Block) -> Option<Expr> {
         let compare = func.def(condition, Opcode::ICmp)?;
         let ty = func.ty(arms[0]);
-        (func.module.types.is_int(ty) && func.ty(func.operand(compare, 0)) == ty).then_some(())?;
+        if !func.module.types.is_int(ty) || func.ty(func.operand(compare, 0)) != ty {
+            return None;
+        }
         let mut seen = |value| self.seen_from(func, value, block);
         let (if_true, if_false) = (seen(arms[0])?, seen(arms[1])?);
         let (left, right) = (seen(func.operand(compare, 0))?, seen(func.operand(compare, 1))?);

@@ -134,7 +134,9 @@ impl Evolution {
         }
         let compare = func.def(condition, Opcode::ICmp)?;
         let (mut predicate, mut values) = (comparison(func, compare, truth), func.leading::<2>(compare));
-        values.iter().any(|&value| self.may_count(func, id, value, MAX_FLAGGED_STEPS)).then_some(())?;
+        if !values.iter().any(|&value| self.may_count(func, id, value, MAX_FLAGGED_STEPS)) {
+            return None;
+        }
         let mut sides = [self.seen_from(func, values[0], block)?, self.seen_from(func, values[1], block)?];
         sides = sides.map(|side| self.address(side));
         if let [&Node::Cast(op @ (Opcode::ZExt | Opcode::SExt), left), &Node::Cast(other, right)] =
@@ -211,7 +213,9 @@ impl Evolution {
             };
             path.push(source.as_inst()?);
         };
-        (func.block_of(phi) == self.loops.header(id)).then_some(())?;
+        if func.block_of(phi) != self.loops.header(id) {
+            return None;
+        }
         let next = entry_and_next(func, &self.loops, phi, id)?.1.as_inst()?;
         let (_, mut flags) = self.increment(func, next, id, guards).filter(|&(source, _)| source == phi.into())?;
         let header = func.block_of(phi);

@@ -66,7 +66,9 @@ impl Evolution {
             Opcode::And => constant?.is_low_mask() || (!constant?).is_low_mask(),
             op => !op.is_shift() || power().is_some(),
         };
-        is_understood.then_some(())?;
+        if !is_understood {
+            return None;
+        }
         let (left, right) = (self.operand(func, inst, 0)?, self.operand(func, inst, 1)?);
         let is_natural = |expr| self.interval(expr, true, &[]).low >= 0;
         Some(match head.op {
@@ -188,7 +190,9 @@ impl Evolution {
     /// The operand that varies in the loop, and the invariant one that an instruction adds to it or subtracts from it.
     pub fn split_addition(&mut self, func: &Func, inst: Inst, id: Loop) -> Option<(Value, Value)> {
         let op = func.op(inst);
-        (matches!(op, Opcode::Add | Opcode::Sub) || func.flags(inst).contains(Flags::DISJOINT)).then_some(())?;
+        if !matches!(op, Opcode::Add | Opcode::Sub) && !func.flags(inst).contains(Flags::DISJOINT) {
+            return None;
+        }
         let [left, right] = func.leading(inst);
         let mut is_invariant = |index| self.operand(func, inst, index).is_some_and(|expr| self.is_invariant(expr, id));
         if is_invariant(1) {

@@ -96,7 +96,9 @@ fn distance(module: &mut Module, ty: TypeId, operands: &[Value]) -> Option<Value
     let place = |address: Value| {
         let Const::Expr(cast) = module.constant(address)? else { return None };
         let pointer = Some(cast.operands[0]).filter(|_| cast.head.op == Opcode::PtrToInt)?;
-        (module.types.scalar_bits(ty) <= module.types.index_bits(module.constant_type(pointer))).then_some(())?;
+        if module.types.scalar_bits(ty) > module.types.index_bits(module.constant_type(pointer)) {
+            return None;
+        }
         match module.constant(pointer)? {
             Const::Expr(gep) if gep.head.op == Opcode::Gep => {
                 Some((gep.operands[0], module.constant_offset(gep.head.element(), &gep.operands[1..])?))

@@ -135,7 +135,9 @@ impl Solver<'_> {
         while let Some(&member) = web.get(next) {
             next += 1;
             let operands = &func.operands(member)[usize::from(func.op(member) == Opcode::Select)..];
-            (operands.len() <= 2 * MAX_INCOMING && func.is_placed(member)).then_some(())?;
+            if operands.len() > 2 * MAX_INCOMING || !func.is_placed(member) {
+                return None;
+            }
             for &source in operands.iter().filter(|source| source.as_block().is_none()) {
                 match source.as_inst().map(|inst| (inst, func.op(inst))) {
                     Some((inst, _)) if web.contains(&inst) => {}

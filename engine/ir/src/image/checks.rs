@@ -299,7 +299,9 @@ impl Bounds<'_> {
                 let &[id, address, expression] = words.split_off(..3)? else { return None };
                 is_whole &= all_below(&[id, expression], self.nodes) && values.has(address);
             }
-            (is_whole && values.has(value) && values.has_all(list)).then_some(())?;
+            if !is_whole || !values.has(value) || !values.has_all(list) {
+                return None;
+            }
         }
         Some(())
     }

@@ -69,7 +69,9 @@ pub(super) fn prefer_strict_test(func: &mut Func, branch: Inst) -> Option<()> {
     let condition = (func.op(branch) == Opcode::CondBr).then(|| func.operand(branch, 0))?;
     let compare = func.def(condition, Opcode::ICmp).filter(|_| func.has_one_use(condition))?;
     let (head, predicate) = (func.head(compare), func.head(compare).predicate());
-    (predicate == Predicate::Ne || !predicate.is_equality() && predicate.holds_when_equal()).then_some(())?;
+    if predicate != Predicate::Ne && (predicate.is_equality() || !predicate.holds_when_equal()) {
+        return None;
+    }
     func.set_head(compare, Head::compare(predicate.inverse(), head.ty).with_flags(head.flags));
     swap_arms(func, branch);
     Some(())

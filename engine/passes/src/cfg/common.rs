@@ -46,8 +46,12 @@ fn unite(func: &mut Func, insts: &[Inst], before: Inst) {
 pub(super) fn hoist(func: &mut Func, block: Block) -> Option<&'static str> {
     let (branch, before) = (func.terminator(block), func.epoch());
     let is_own = |target: Block| func.predecessor_count(target) == 1 && target != block;
-    (func.successors(block).nth(1).is_some() && func.successors(block).take(MAX_WAYS + 1).all(is_own)).then_some(())?;
-    func.successors(block).nth(MAX_WAYS).is_none().then_some(())?;
+    if func.successors(block).nth(1).is_none() || !func.successors(block).take(MAX_WAYS + 1).all(is_own) {
+        return None;
+    }
+    if func.successors(block).nth(MAX_WAYS).is_some() {
+        return None;
+    }
     loop {
         let firsts: Insts = func.successors(block).filter_map(|target| func.first(target)).collect();
         if !firsts.iter().all(|&inst| func.operands(inst) == func.operands(firsts[0])) || !are_alike(func, &firsts) {
@@ -71,7 +75,9 @@ pub(super) fn sink(func: &mut Func, block: Block, queue: &Queue) -> Option<&'sta
     if ways.len() < func.predecessor_count(join) {
         // One more jump is worth a call or store, and nothing less.
         func.has_effects(last).then_some(())?;
-        (!func.intrinsic(last).is_hint()).then_some(())?;
+        if func.intrinsic(last).is_hint() {
+            return None;
+        }
         join = split_predecessors(func, join, &ways);
     }
     loop {
@@ -107,7 +113,9 @@ fn sinkable(func: &Func, insts: &[Inst], join: Block) -> Option<Option<usize>> {
         func.op(phi) == Opcode::Phi && func.block_of(phi) == join && insts.iter().all(is_merged)
     };
     let uses = usize::from(func.sole_user(first.into()).filter(merges_all).is_some());
-    insts.iter().all(|&inst| func.use_count(inst.into()) == uses).then_some(())?;
+    if !insts.iter().all(|&inst| func.use_count(inst.into()) == uses) {
+        return None;
+    }
     let column = |index: usize| insts.iter().map(move |&inst| func.operand(inst, index));
     let mut differing = (0..func.operands(first).len()).filter(|&at| column(at).any(|v| v != func.operand(first, at)));
     let Some(index) = differing.next() else { return Some(None) };

@@ -43,7 +43,9 @@ pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
     let cases = cases.collect::<Option<Vec<_>>>()?;
     let (mut lowest, mut highest) = (cases.iter().map(|case| case.0).min()?, cases.iter().map(|case| case.0).max()?);
     let is_dense = (highest - lowest + 1) * MIN_DENSITY as i128 <= 100 * count as i128;
-    (is_dense || highest - lowest < MAP_BITS as i128).then_some(())?;
+    if !is_dense && highest - lowest >= MAP_BITS as i128 {
+        return None;
+    }
     let (fallback, has_default) = (Some(arrival(default)).filter(|&(to, _)| to == join), !is_dead_end(func, default));
     // A few more entries spare the test of the index.
     let [least, most] = value_range(func, value).filter(|range| !range.is_empty())?.bounds(true);
@@ -64,7 +66,9 @@ pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
         let is_uniform = column.iter().all(|&entry| entry == column[0]);
         let is_usable = |entry: &Option<Value>| entry.map_or(!has_default, |value| is_storable(func, value));
         let is_small = || bits_per_entry(func, &column).is_some_and(|bits| bits * column.len() <= MAP_BITS);
-        (is_uniform || column.iter().all(is_usable) && (is_dense || is_small())).then_some(())?;
+        if !is_uniform && (!column.iter().all(is_usable) || !is_dense && !is_small()) {
+            return None;
+        }
         columns.push(column);
     }
 

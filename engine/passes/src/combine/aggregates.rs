@@ -56,7 +56,9 @@ fn inserts_as_shuffle(func: &mut Func, last: Inst) -> Folded {
         let [rest, scalar, index] = func.leading(func.def(vector, Opcode::InsertElement)?);
         let [source, lane] = func.leading(func.def(scalar, Opcode::ExtractElement)?);
         if !sources.contains(&source) {
-            (sources.len() < 2 && sources.iter().all(|&other| func.ty(other) == func.ty(source))).then_some(())?;
+            if sources.len() >= 2 || !sources.iter().all(|&other| func.ty(other) == func.ty(source)) {
+                return None;
+            }
             sources.push(source);
         }
         let each = func.module.types.lanes(func.ty(source)).filter(|&each| each <= 64)?;
@@ -75,11 +77,15 @@ pub(super) fn bitwise_without_casts(func: &mut Func, cast: Inst) -> Folded {
     let (ty, inner) = (func.head(cast).ty, func.operand(cast, 0).as_inst()?);
     let (op, types) = (func.op(inner), &func.module.types);
     let is_int_vector = types.is_vector(ty) && types.is_int(types.scalar(ty));
-    (op.is_bitwise() && is_int_vector && func.has_one_use(inner.into())).then_some(())?;
+    if !op.is_bitwise() || !is_int_vector || !func.has_one_use(inner.into()) {
+        return None;
+    }
     let is_cast =
         |side: Value| func.def(side, Opcode::BitCast).is_some_and(|cast| func.ty(func.operand(cast, 0)) == ty);
     let [left, right] = func.leading(inner);
-    (is_cast(left) && (is_cast(right) || right.is_const())).then_some(())?;
+    if !is_cast(left) || !is_cast(right) && !right.is_const() {
+        return None;
+    }
     let mut builder = Builder::new(func, cast);
     let [left, right] = [left, right].map(|side| builder.cast(Opcode::BitCast, side, ty));
     into("casts merged", builder.binary(op, Flags::NONE, left, right))

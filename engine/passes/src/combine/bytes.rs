@@ -61,7 +61,9 @@ fn taken_apart(func: &Func, inst: Inst, count: usize, steps: &mut usize) -> Opti
         }
         (Opcode::And, _) => {
             let mask = constant(1)?.to_le_bytes();
-            mask.iter().all(|&byte| byte == 0 || byte == 0xff).then_some(())?;
+            if !mask.iter().all(|&byte| byte == 0 || byte == 0xff) {
+                return None;
+            }
             Some(of(0)?.into_iter().zip(mask).map(|(origin, mask)| origin.filter(|_| mask != 0)).collect())
         }
         (op @ (Opcode::Shl | Opcode::LShr | Opcode::ZExt | Opcode::Trunc), _) => {
@@ -83,10 +85,14 @@ fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     let lowest = all.iter().position(Option::is_some)?;
     let parts: SmallVec<[(Value, usize); 8]> = all[lowest..].iter().map_while(|&origin| origin).collect();
     let is_one_run = all.iter().flatten().count() == parts.len() && matches!(parts.len(), 2 | 4 | 8);
-    is_one_run.then_some(())?;
+    if !is_one_run {
+        return None;
+    }
     let (whole, ty, count) = (func.head(root).ty, func.module.types.int(8 * parts.len() as u32), parts.len());
     let (counter, value, is_swapped) = if parts.iter().all(|&(value, _)| value == parts[0].0) {
-        (0..count).rev().eq(parts.iter().map(|&(_, byte)| byte)).then_some(())?;
+        if !(0..count).rev().eq(parts.iter().map(|&(_, byte)| byte)) {
+            return None;
+        }
         ("byte swaps", Builder::new(func, root).resize(parts[0].0, ty, false), true)
     } else {
         let (load, is_swapped) = load_whole(func, &parts)?;
@@ -100,20 +106,26 @@ fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
 
 /// One load of bytes that were loaded from adjacent places, and whether they are wanted in the opposite order.
 fn load_whole(func: &mut Func, parts: &[(Value, usize)]) -> Option<(Value, bool)> {
-    (!func.module.types.layout().big_endian && !is_sanitized(func)).then_some(())?;
+    if func.module.types.layout().big_endian || is_sanitized(func) {
+        return None;
+    }
     let as_load = |value| {
         let load = func.def(value, Opcode::Load)?;
         (func.head(load).is_simple_access() && func.has_one_use(value)).then_some(load)
     };
     let loads = parts.iter().map(|&(value, _)| as_load(value)).collect::<Option<SmallVec<[Inst; 8]>>>()?;
-    loads.iter().all(|&load| func.block_of(load) == func.block_of(loads[0])).then_some(())?;
+    if !loads.iter().all(|&load| func.block_of(load) == func.block_of(loads[0])) {
+        return None;
+    }
     let anchor = Address::of(func, func.operand(loads[0], 0))?;
     let place = |(&load, &(_, byte)): (&Inst, &(Value, usize))| {
         Address::of(func, func.operand(load, 0))?.distance_from(&anchor)?.checked_add(byte as i64)
     };
     let places = loads.iter().zip(parts).map(place).collect::<Option<SmallVec<[i64; 8]>>>()?;
     let step = places[1].checked_sub(places[0]).filter(|step| matches!(step, 1 | -1))?;
-    places.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(step)).then_some(())?;
+    if !places.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(step)) {
+        return None;
+    }
     let lowest = if step == 1 { 0 } else { parts.len() - 1 };
     let [first, last] =
         [loads.iter().min_by_key(|&&load| func.rank(load)), loads.iter().max_by_key(|&&load| func.rank(load))];

@@ -59,6 +59,38 @@ pub(super) fn compare_ordering(func: &mut Func, compare: Inst) -> Option<Value> 
     Some(Builder::new(func, compare).compare(predicate, left, right))
 }
 
+/// Two selects that give -1, 0 or 1 by the order of two integers are `scmp` or `ucmp`.
+#[inline]
+pub(super) fn as_ordering(func: &mut Func, select: Inst) -> Folded {
+    let inner = func.operands(select)[1..].iter().find_map(|&arm| func.def(arm, Opcode::Select))?;
+    let [first, second] = [select, inner].map(|choice| func.def(func.operand(choice, 0), Opcode::ICmp));
+    let (tests, ty) = ([first?, second?], func.head(select).ty);
+    let [left, right] = func.leading(tests[0]);
+    let predicates = tests.map(|test| func.head(test).predicate());
+    let is_signed = predicates.iter().any(|predicate| predicate.is_signed());
+    if func.operands(tests[1]) != [left, right]
+        || !predicates.iter().all(|predicate| predicate.is_equality() || predicate.is_signed() == is_signed)
+        || !func.module.types.is_int(func.ty(left))
+        || func.module.types.int_width(ty)? < 2
+    {
+        return None;
+    }
+    let outcome = |sample: i128| {
+        let arm = |choice, predicate: Predicate| {
+            func.operand(choice, if predicate.holds(Int::from_signed(8, sample), Int::one(8)) { 1 } else { 2 })
+        };
+        let outer = arm(select, predicates[0]);
+        func.as_int(if outer == inner.value() { arm(inner, predicates[1]) } else { outer }).map(Int::signed)
+    };
+    let args = match [0, 1, 2].map(outcome) {
+        [Some(-1), Some(0), Some(1)] => [left, right],
+        [Some(1), Some(0), Some(-1)] => [right, left],
+        _ => return None,
+    };
+    let (intrinsic, overloads) = (if is_signed { Intrinsic::SCmp } else { Intrinsic::UCmp }, [ty, func.ty(left)]);
+    into("three-way compares", Builder::new(func, select).call(intrinsic, &overloads, ty, &args))
+}
+
 /// The pointer that an integer is all the bits of.
 fn whole_address(func: &Func, value: Value) -> Option<Value> {
     let pointer = match func.module.constant(value) {

@@ -75,12 +75,7 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let (block, head) = (func.block_of(phi), func.head(inst));
     // Each member of a pair gets a phi of its own.
     let is_packed = is_packed(func, phi);
-    let is_order = || {
-        tests_ordering(func, inst)
-            && func.incoming(phi).any(|(value, _)| is_ordering(func, value))
-            && func.incoming(phi).all(|(value, _)| value.is_const() || is_ordering(func, value))
-    };
-    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed || is_order())
+    if !(func.has_one_use(phi.into()) || head.op == Opcode::ExtractValue || is_packed)
         || func.incoming(phi).len() > MAX_INCOMING
     {
         return None;

@@ -214,6 +214,7 @@ impl Sweep<'_> {
         by_opcode
             .or_else(|| floats::fold(func, inst))
             .or_else(|| merges::fold_into_merge(func, self.dom, inst))
+            .or_else(|| (head.op == Opcode::Select).then(|| compares::as_ordering(func, inst))?)
             .or_else(|| selects::fold(func, inst))
             .or_else(|| is_vector.then(|| lanes::fold_lanewise(func, inst))?)
     }

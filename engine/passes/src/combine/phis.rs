@@ -194,7 +194,9 @@ fn as_condition(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
         (0..2).find(|&side| came_by(side)).map(|side| (side == 0) == (value == Value::TRUE))
     });
     let agrees = agreements.next()??;
-    agreements.all(|other| other == Some(agrees)).then_some(())?;
+    if !agreements.all(|other| other == Some(agrees)) {
+        return None;
+    }
     drop(agreements);
     let before = func.insertion_point(block)?;
     into("phis of a condition", if agrees { condition } else { Builder::new(func, before).not(condition) })

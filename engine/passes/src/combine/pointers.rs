@@ -36,7 +36,9 @@ fn test_for_null(func: &mut Func, compare: Inst, pointer: Value) -> Option<Value
     if let Some(select) = func.def(pointer, Opcode::Select) {
         let [condition, arms @ ..] = func.leading::<3>(select);
         let folded = arms.map(|arm| simplify(func, head, &[arm, null]));
-        (folded.iter().any(Option::is_some)).then_some(())?;
+        if !folded.iter().any(Option::is_some) {
+            return None;
+        }
         let mut builder = Builder::new(func, compare);
         let [if_true, if_false] =
             [0, 1].map(|arm| folded[arm].unwrap_or_else(|| builder.emit(head, &[arms[arm], null])));
@@ -91,7 +93,9 @@ fn compare_offsets(func: &mut Func, compare: Inst) -> Option<Value> {
         _ => return None,
     };
     let (unit, is_exact) = (first.scale.max(second.scale), (first.flags & second.flags).contains(Flags::NSW));
-    (!predicate.is_signed() && (is_exact || unit == 1 && predicate.is_equality())).then_some(())?;
+    if predicate.is_signed() || !is_exact && (unit != 1 || !predicate.is_equality()) {
+        return None;
+    }
     let (first, second) = (first.in_units(func, unit)?, second.in_units(func, unit)?);
     Some(Builder::new(func, compare).compare(predicate.to_signed(), first, second))
 }
@@ -152,7 +156,9 @@ pub(super) fn fold_scaled_index(func: &mut Func, gep: Inst) -> Folded {
     let (head, [bytes, amount]) = (func.head(gep), func.leading(division));
     let amount = func.as_int(amount)?.to_u64().filter(|_| func.ty(index) == TypeId::I64)?;
     let divisor = if func.op(division).is_shift() { 1u64.checked_shl(amount.try_into().ok()?)? } else { amount };
-    (func.module.types.alloc_size(head.element())? == divisor && divisor < 1 << 32).then_some(())?;
+    if func.module.types.alloc_size(head.element())? != divisor || divisor >= 1 << 32 {
+        return None;
+    }
     func.redefine(gep, head.with_element(TypeId::I8), &[base, bytes]);
     in_place("indices in bytes")
 }
@@ -164,8 +170,9 @@ pub(super) fn fold_select(func: &mut Func, select: Inst) -> Folded {
     let (first, second) = first.zip(second).filter(|_| func.ty(condition) == TypeId::I1)?;
     let (&[base, if_true], &[other, if_false]) = (func.operands(first), func.operands(second)) else { return None };
     let head = func.head(first).with_flags(func.flags(first) & func.flags(second));
-    (base == other && func.head(second).with_flags(head.flags) == head && func.ty(if_true) == func.ty(if_false))
-        .then_some(())?;
+    if base != other || func.head(second).with_flags(head.flags) != head || func.ty(if_true) != func.ty(if_false) {
+        return None;
+    }
     let mut builder = Builder::new(func, select);
     let index = builder.select(condition, if_true, if_false);
     into("selects of offsets", builder.emit(head, &[base, index]))

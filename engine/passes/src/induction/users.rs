@@ -65,7 +65,9 @@ impl Induction<'_, '_> {
     fn simplify_division(&mut self, func: &mut Func, inst: Inst, guards: &[Fact]) -> Option<()> {
         let (head, [left, right]) = (func.head(inst), func.leading(inst));
         let intervals = self.operand_intervals(func, inst, head.op != Opcode::URem, guards)?;
-        intervals.iter().all(|interval| interval.low >= 0).then_some(())?;
+        if !intervals.iter().all(|interval| interval.low >= 0) {
+            return None;
+        }
         let mut seen = |value| self.evolution.seen_from(func, value, func.block_of(inst));
         let (dividend, divisor) = (seen(left)?, seen(right)?);
         if head.op != Opcode::SDiv && self.evolution.holds(Predicate::Ult, dividend, divisor, guards) {

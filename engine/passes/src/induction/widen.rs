@@ -33,7 +33,9 @@ impl Induction<'_, '_> {
         let types = &func.module.types;
         let ty = extensions.iter().map(|&inst| func.ty(inst)).max_by_key(|&ty| types.scalar_bits(ty))?;
         let (width, header) = (types.scalar_bits(ty), self.loops.header(id));
-        (types.layout().native_ints.contains(&width) && width >= 2 * types.scalar_bits(func.ty(phi))).then_some(())?;
+        if !types.layout().native_ints.contains(&width) || width < 2 * types.scalar_bits(func.ty(phi)) {
+            return None;
+        }
         let (preheader, latch) = (self.loops.preheader(func, id)?, self.loops.latch(func, id)?);
         let (first, next) = entry_and_next(func, &self.loops, phi, id)?;
         let next = next.as_inst().filter(|&next| func.op(next).is_pure())?;

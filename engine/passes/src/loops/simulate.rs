@@ -20,7 +20,9 @@ pub(super) fn count_back_edges(func: &mut Func, frame: Frame, exiting: Block) ->
         let is_known = op.is_pure()
             || op == Opcode::Phi && block == frame.header
             || op == Opcode::Load && func.head(inst).is_simple_access();
-        (is_known && frame.loops.innermost(block) == Some(frame.id) && slice.len() <= MAX_INSTS).then_some(())?;
+        if !is_known || frame.loops.innermost(block) != Some(frame.id) || slice.len() > MAX_INSTS {
+            return None;
+        }
         for operand in func.operands(inst).iter().filter(|operand| operand.row().is_some()) {
             let def = operand.as_inst()?;
             slice.extend((!slice.contains(&def)).then_some(def));

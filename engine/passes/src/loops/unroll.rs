@@ -141,7 +141,9 @@ impl Planner {
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
         let is_tight = || self.is_late && !is_spent && 2 * size <= limit && loops.is_innermost(id);
-        (is_asked || may_have_constant_count(func, frame) || is_tight()).then_some(())?;
+        if !is_asked && !may_have_constant_count(func, frame) && !is_tight() {
+            return None;
+        }
         let counts = self.evolution.counts(func, id);
         let mut exits = SmallVec::<[_; 2]>::new();
         for exit in counts.exits.iter().filter(|exit| loops.innermost(exit.block) == Some(id)).take(MAX_EXITS) {
@@ -178,7 +180,9 @@ impl Planner {
                 return Some((Plan::Full { trips, exits }, whole));
             }
         }
-        (self.is_late && !is_sparing && !is_spent && loops.is_innermost(id)).then_some(())?;
+        if !self.is_late || is_sparing || is_spent || !loops.is_innermost(id) {
+            return None;
+        }
         let fitting = match asked {
             Some(asked) => (asked as usize).min(ASKED_SIZE / size),
             None => ((BUFFER_SIZE - TEST_SIZE) / (size - TEST_SIZE)).min(MAX_FACTOR),
@@ -193,7 +197,9 @@ impl Planner {
             return None;
         }
         let mut expander = Expander::in_preheader(func, &mut self.evolution, id)?;
-        (expander.cost(func, &self.evolution, count) <= MAX_COUNT_COST).then_some(())?;
+        if expander.cost(func, &self.evolution, count) > MAX_COUNT_COST {
+            return None;
+        }
         let count = expander.expand(func, &mut self.evolution, count)?;
         let (end, head) = (func.terminator(frame.preheader(func)), Head::new(Opcode::Freeze, func.ty(count)));
         Some((Plan::Partial { factor, anchor: func.insert(end, head, &[count]) }, factor * size))

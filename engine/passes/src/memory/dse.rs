@@ -203,7 +203,9 @@ fn trim(func: &mut Func, access: Access, write: &Write, needed: Mask) -> Option<
     let unit = aligns[0].bytes().clamp(8, 16);
     let start = u64::from(needed.trailing_zeros()) * grain / unit * unit;
     let end = (u64::from(Mask::BITS - needed.leading_zeros()) * grain).next_multiple_of(unit).min(size);
-    (end - start < size).then_some(())?;
+    if end - start >= size {
+        return None;
+    }
     let pointers = if access.kind == Kind::Copy { 2 } else { 1 };
     for index in 1..=pointers {
         let pointer = func.operand(call, index);

@@ -147,7 +147,7 @@ pub(crate) fn repeat_byte(builder: &mut Builder, byte: Value, ty: TypeId) -> Val
         // Scalar code stays scalar: the function may have no right to vector registers.
         let wide = int_like(builder, ty);
         let (byte, filled) = (builder.resize(byte, wide, false), size.min(8));
-        let mut bits = builder.binary_by(Opcode::Mul, Flags::NUW, byte, (u64::MAX / 255 >> (64 - 8 * filled)).into());
+        let mut bits = builder.binary_by(Opcode::Mul, Flags::NUW, byte, ((u64::MAX / 255) >> (64 - 8 * filled)).into());
         for filled in std::iter::successors(Some(filled), |filled| Some(2 * filled)).take_while(|&filled| filled < size)
         {
             let above = builder.binary_by(Opcode::Shl, Flags::NONE, bits, (8 * filled).into());

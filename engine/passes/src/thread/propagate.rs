@@ -202,7 +202,9 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
             }
             // A flag that a loop has just tested, and now may set.
             let arm = (1..3).find(|&arm| operands[3 - arm].is_const() && guards.mentions(operands[arm]))?;
-            func.module.types.is_int(head.ty).then_some(())?;
+            if !func.module.types.is_int(head.ty) {
+                return None;
+            }
             Some(("selects", Change::Operand(arm, range(arm)?.single()?)))
         }
         Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl if !head.flags.contains(Flags::NO_WRAP) => {

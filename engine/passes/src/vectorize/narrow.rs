@@ -89,7 +89,9 @@ impl Narrower<'_> {
     fn rewrite_root(&mut self, id: NodeId) -> Option<Node> {
         let (node, bits) = (&self.graph[id], lane_bits(self.lane));
         let (&Op::Apply(head), source) = (&node.op, self.graph[node.inputs[0]].lane) else { return None };
-        (lane_bits(source) > bits && source != TypeId::PTR).then_some(())?;
+        if lane_bits(source) <= bits || source == TypeId::PTR {
+            return None;
+        }
         let op = match head.op {
             Opcode::Trunc if node.lane == self.lane => Op::Same,
             Opcode::Trunc if lane_bits(node.lane) < bits => Op::Apply(head.with_flags(Flags::NONE)),

@@ -78,10 +78,14 @@ struct Run {
 fn survey(func: &mut Func, evolution: &mut Evolution, id: Loop) -> Option<(Vec<Inst>, Vec<Run>)> {
     let (loops, dom) = (evolution.loops().clone(), evolution.dom().clone());
     let latch = loops.latch(func, id)?;
-    loops.exits(func, id).all(|(from, _)| from == latch).then_some(())?;
+    if !loops.exits(func, id).all(|(from, _)| from == latch) {
+        return None;
+    }
     let mut accesses = Vec::new();
     for inst in loops.insts(func, id).filter(|&inst| !func.op(inst).is_pure()) {
-        (func.always_continues(inst) && accesses.len() < MAX_ACCESSES).then_some(())?;
+        if !func.always_continues(inst) || accesses.len() >= MAX_ACCESSES {
+            return None;
+        }
         accesses.extend((func.effects(inst).and(MemoryEffects::VISIBLE) != MemoryEffects::NONE).then_some(inst));
     }
     let piece =
@@ -128,8 +132,9 @@ impl Run {
             };
             (size, head.align(), content)
         } else {
-            (matches!(intrinsic, Intrinsic::Memset | Intrinsic::Memcpy) && !func.call(write).is_volatile())
-                .then_some(())?;
+            if !matches!(intrinsic, Intrinsic::Memset | Intrinsic::Memcpy) || func.call(write).is_volatile() {
+                return None;
+            }
             let ([_, _, source, length], call) = (func.leading(write), func.call(write));
             let content = match intrinsic {
                 Intrinsic::Memset => loops.is_invariant(func, id, source).then_some(Content::Byte(source))?,
@@ -169,7 +174,9 @@ impl Run {
             writes().all(|write| !alias.may_access(func, other, region(write, self.to.pointer)))
                 && !matches!(self.content, Content::Read(from) if alias.may_write(func, other, Location::new(from.pointer, None)))
         });
-        is_apart.then_some(())?;
+        if !is_apart {
+            return None;
+        }
         let Content::Read(from) = self.content else { return Some(Intrinsic::Memset) };
         if !alias.may_overlap(func, Location::new(from.pointer, None), Location::new(self.to.pointer, None)) {
             return Some(Intrinsic::Memcpy);
@@ -182,7 +189,9 @@ impl Run {
     fn emit(&self, func: &mut Func, evolution: &mut Evolution, id: Loop, intrinsic: Intrinsic) -> Option<()> {
         let (count, guards) = (evolution.counts(func, id).exact?, evolution.guards(func, id));
         let (mut expander, width) = (Expander::in_preheader(func, evolution, id)?, evolution.width(self.to.start));
-        (evolution.width(count) <= width).then_some(())?;
+        if evolution.width(count) > width {
+            return None;
+        }
         let count = evolution.resize(count, false, width, &guards);
         let mut lowest = |stream: Stream| {
             expander.trust(func, evolution, stream.pointer);

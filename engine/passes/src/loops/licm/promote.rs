@@ -57,7 +57,9 @@ impl Mover<'_> {
         let (pointer, ty) = func.access(stores().next()?)?;
         let mut location = self.memory.location(func, accesses[0]);
         for &access in accesses {
-            (func.access(access) == Some((pointer, ty))).then_some(())?;
+            if func.access(access) != Some((pointer, ty)) {
+                return None;
+            }
             if self.memory.location(func, access).tags != location.tags {
                 location.tags = Tags::default();
             }
@@ -70,7 +72,9 @@ impl Mover<'_> {
         let align = accesses.iter().map(|&access| func.head(access).align()).min()?;
         let is_readable = accesses.iter().any(|&access| self.is_sure_to_run(func, access))
             || is_dereferenceable(func, pointer, location.size?, align) && !is_sanitized(func);
-        is_readable.then_some(())?;
+        if !is_readable {
+            return None;
+        }
         let own: FxHashSet<Inst> = accesses.iter().copied().collect();
         let is_own = |inst| own.contains(&inst);
         let rivals = self.memory.rivals(func, location, is_own)?;

@@ -36,7 +36,9 @@ fn as_fill(func: &mut Func, inst: Inst) -> Option<(Bytes, Value)> {
         let byte = (value.is_const() && func.head(inst).is_simple_access()).then(|| repeated_byte(func, value))??;
         return Some((Bytes::at(func, pointer, func.module.types.store_size(func.ty(value))?)?, byte));
     }
-    (func.intrinsic(inst) == Intrinsic::Memset && !func.call(inst).is_volatile()).then_some(())?;
+    if func.intrinsic(inst) != Intrinsic::Memset || func.call(inst).is_volatile() {
+        return None;
+    }
     Some((Bytes::of_argument(func, inst, 0)?, func.operand(inst, 2)))
 }
 

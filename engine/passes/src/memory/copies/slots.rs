@@ -46,7 +46,9 @@ impl Uses {
                     _ if func.intrinsic(user).is_lifetime() => &mut uses.markers,
                     (Opcode::Call | Opcode::Invoke, 1..) => {
                         let call = Some(func.call(user)).filter(|call| index <= call.args.len())?;
-                        (!call.may_capture(index - 1) && !call.is_volatile()).then_some(())?;
+                        if call.may_capture(index - 1) || call.is_volatile() {
+                            return None;
+                        }
                         let has = |kind| call.arg_attr(index - 1, kind).is_some();
                         let only_reads = has(AttrKind::ReadOnly)
                             || has(AttrKind::ByVal)
@@ -132,7 +134,9 @@ pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option
             && is_constant_memory(func, source.base)
             && is_dereferenceable(func, func.operand(copy, 2), source.size as u64, Align::ONE)
     };
-    (can_align(func, source, align) && (origin.is_some() || is_fixed())).then_some(())?;
+    if !can_align(func, source, align) || origin.is_none() && !is_fixed() {
+        return None;
+    }
     let uses = Uses::of(func, slot, copy)?;
     let Some(origin) = origin else {
         // An argument that is constant here was written by the caller, which this may be inlined into.
@@ -167,7 +171,9 @@ pub(super) fn read_source(func: &mut Func, alias: &mut Alias, copy: Inst) -> Opt
         .then(|| Uses::of(func, slot, copy))?
         .filter(|uses| uses.writers.is_empty() && !uses.hide_types(func, slot, copy))?;
     let is_below = |&inst: &Inst| func.block_of(inst) == func.block_of(copy) && func.comes_before(copy, inst);
-    uses.readers.iter().chain(&uses.addresses).all(is_below).then_some(())?;
+    if !uses.readers.iter().chain(&uses.addresses).all(is_below) {
+        return None;
+    }
     let last = uses.accesses().max_by_key(|&reader| func.rank(reader))?;
     let location = Location::new(pointer, Some(source.size as u64));
     // A callee gets its own copy of a `byval` argument before it can write anything.
@@ -223,20 +229,26 @@ pub(super) fn build_in_place(func: &mut Func, cx: &mut Context, alias: &mut Alia
     let is_aligned = can_align(func, destination, align) || func.call(copy).arg_align(0) >= align;
     let uses = is_aligned.then(|| Uses::of(func, slot, copy))?.filter(|uses| !uses.hide_types(func, slot, copy))?;
     let is_above = |inst| func.block_of(inst) == block && func.comes_before(inst, copy);
-    uses.accesses().all(is_above).then_some(())?;
+    if !uses.accesses().all(is_above) {
+        return None;
+    }
     let first = uses.accesses().min_by_key(|&access| func.rank(access))?;
     let starts_afresh = uses.markers.iter().any(|&marker| is_above(marker) && func.comes_before(marker, first));
     let stays_alive = !uses.markers.iter().any(|&marker| is_above(marker) && func.comes_before(first, marker));
     let dom = cx.dom(func);
     let is_fresh = stays_alive && (starts_afresh || !may_repeat(func, cx, block));
-    (is_fresh && dom.is_available(func, destination.base, first)).then_some(())?;
+    if !is_fresh || !dom.is_available(func, destination.base, first) {
+        return None;
+    }
     // The addresses in the slot are computed anew before its first access.
     let can_move = |&address: &Inst| {
         func.operand(address, 0) == slot.value()
             && func.operands(address)[1..].iter().all(|index| index.is_const())
             && func.users(address.into()).all(is_above)
     };
-    uses.addresses.iter().all(can_move).then_some(())?;
+    if !uses.addresses.iter().all(can_move) {
+        return None;
+    }
 
     let (pointer, object) = (func.operand(copy, 1), underlying_object(func, destination.base));
     let (location, mut start) = (Location::new(pointer, Some(destination.size as u64)), None);

@@ -77,7 +77,9 @@ impl<'a> Loads<'a> {
             Opcode::Gep if func.predecessor_count(func.block_of(load)) > 1 => true,
             _ => self.census.has_other(bytes),
         };
-        (kind == Kind::Load && is_promising()).then_some(())?;
+        if kind != Kind::Load || !is_promising() {
+            return None;
+        }
         let place = Place { bytes, location: Location::of(func, load)? };
         let (value, counter) = self.find(func, index, place)?;
         self.search.stand_ins[index] = value;
@@ -104,7 +106,9 @@ impl<'a> Loads<'a> {
             place = self.search.cross(func, from, block, place).filter(|_| self.search.spend(2))?;
             (block, range) = (from, self.search.accesses.of(from));
         }
-        self.search.spend(2 * func.predecessor_count(block)).then_some(())?;
+        if !self.search.spend(2 * func.predecessor_count(block)) {
+            return None;
+        }
         let sources = distinct_predecessors(func, block);
         let mut lacking = None;
         for &from in &sources {
@@ -116,7 +120,9 @@ impl<'a> Loads<'a> {
                     && is_forward
                     && place == wanted
                     && can_move_up(func, load, from, block);
-                (can_move && lacking.replace(from).is_none()).then_some(())?;
+                if !can_move || lacking.replace(from).is_some() {
+                    return None;
+                }
             }
         }
         let unscoped = wanted.location.tags.without_scopes();

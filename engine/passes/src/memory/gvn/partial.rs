@@ -39,7 +39,9 @@ pub(super) fn eliminate(func: &mut Func, dom: &DomTree, inst: Inst) -> Option<()
     if let Some((from, operands)) = lacking {
         let mut run =
             func.insts_from(func.first_non_phi(block)).take(MAX_RUN).take_while(|&one| func.always_continues(one));
-        (func.is_speculatable(inst) || run.any(|one| one == inst)).then_some(())?;
+        if !func.is_speculatable(inst) && !run.any(|one| one == inst) {
+            return None;
+        }
         drop(run);
         let end = func.terminator(from);
         entries.push((func.insert(end, head, &operands).into(), from));

@@ -180,7 +180,9 @@ impl<'a> Search<'a> {
                 Scan::Found(source) => self.found.push((block, source)),
                 Scan::Clobbered => return None,
                 Scan::Untouched => {
-                    self.spend(2 * func.predecessor_count(block)).then_some(())?;
+                    if !self.spend(2 * func.predecessor_count(block)) {
+                        return None;
+                    }
                     let mut edge = func.first_use(block.into());
                     while let Some(slot) = edge {
                         let from = func.block_of(func.user(slot));

@@ -243,7 +243,9 @@ fn keep_to_columns(
     let ((ours, our_row), (theirs, their_row)) = ours.zip(theirs)?;
     let (size, row) = (i128::from(pair[0].size), our_row.or(their_row));
     let is_alike = ours.step == theirs.step && pair[0].size == pair[1].size && their_row.or(row) == row;
-    (is_alike && evolution.base(ours.start) == evolution.base(theirs.start)).then_some(())?;
+    if !is_alike || evolution.base(ours.start) != evolution.base(theirs.start) {
+        return None;
+    }
     let mut spans = |evolution: &mut Evolution, step: Expr, bytes: i128| {
         let (distance, limit) = (evolution.add_int(step, bytes - 1), evolution.int(step, 2 * bytes - 1));
         checks.extend([Check { distance, limit }, small_step(evolution, step)]);
@@ -251,7 +253,9 @@ fn keep_to_columns(
     let distance = evolution.sub(ours.start, theirs.start);
     match row {
         Some(row) => {
-            (-2..=2).any(|rows| evolution.mul_int(row, rows) == distance).then_some(())?;
+            if !(-2..=2).any(|rows| evolution.mul_int(row, rows) == distance) {
+                return None;
+            }
             spans(evolution, row, i128::from(pair[0].stride?.abs()) * i128::from(lanes));
         }
         None => evolution.is_zero(distance).then_some(())?,

@@ -148,7 +148,9 @@ impl Extents {
             Node::Recurrence(Recurrence { of, start, step }) => {
                 let count = if of == self.id { own_count } else { evolution.counts(func, of).exact? };
                 let count = evolution.resize(count, false, 64, &[]);
-                [count, step].iter().all(|&part| evolution.is_invariant(part, self.id)).then_some(())?;
+                if ![count, step].iter().all(|&part| evolution.is_invariant(part, self.id)) {
+                    return None;
+                }
                 let [low, high] = self.bounds(func, evolution, [start, own_count], levels.checked_sub(1)?, checks)?;
                 checks.extend([small_step(evolution, step), Check::at_most(evolution, count, MAX_COUNT)]);
                 let zero = evolution.int(step, 0);
@@ -174,7 +176,9 @@ impl Extents {
                     range.bounds(true).map(|end| end.saturating_mul(scale.into()))
                 }
             };
-            own.iter().all(|end| (-MAX_TABLE..=MAX_TABLE).contains(end)).then_some(())?;
+            if !own.iter().all(|end| (-MAX_TABLE..=MAX_TABLE).contains(end)) {
+                return None;
+            }
             ends = [ends[0] + own[0], ends[1] + own[1]];
         }
         let header = evolution.loops().header(self.id);

@@ -51,3 +51,24 @@ define i1 @at_the_bound(i32 %x) {
   %equal = icmp eq i32 %least, 7
   ret i1 %equal
 }
+
+; CHECK-LABEL: @spelled_out(
+; CHECK: call i8 @llvm.ucmp.i8.i32(i32 %b, i32 %a)
+define i8 @spelled_out(i32 %a, i32 %b) {
+  %less = icmp ult i32 %a, %b
+  %sign = select i1 %less, i8 1, i8 -1
+  %same = icmp eq i32 %a, %b
+  %order = select i1 %same, i8 0, i8 %sign
+  ret i8 %order
+}
+
+; CHECK-LABEL: @two_kinds_of_order(
+; CHECK-NOT: call
+; CHECK: ret
+define i8 @two_kinds_of_order(i32 %a, i32 %b) {
+  %less = icmp ult i32 %a, %b
+  %sign = select i1 %less, i8 -1, i8 0
+  %more = icmp sgt i32 %a, %b
+  %order = select i1 %more, i8 1, i8 %sign
+  ret i8 %order
+}

@@ -107,6 +107,11 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
         }
     }
     for position in folded_later {
+        // All edges from one block must bring one value.
+        if let Some(&twin) = entries[..position].iter().find(|&&(_, from)| from == entries[position].1) {
+            entries[position] = twin;
+            continue;
+        }
         let value = &mut entries[position].0;
         let after = value.as_inst().and_then(|def| func.next(def)).expect("an instruction that ends no block");
         let copy = func.insert(after, head, &with(*value));

@@ -112,3 +112,19 @@ join:
   %at_most = icmp sle i8 %merged, 0
   ret i1 %at_most
 }
+
+; CHECK-LABEL: @ordering_on_two_edges(
+; CHECK-NOT: scmp
+; CHECK: ret i1
+define i1 @ordering_on_two_edges(i64 %x, i64 %y, i32 %kind) {
+entry:
+  %order = call i8 @llvm.scmp.i8.i64(i64 %x, i64 %y)
+  switch i32 %kind, label %unordered [ i32 3, label %join
+                                       i32 7, label %join ]
+unordered:
+  br label %join
+join:
+  %merged = phi i8 [ 1, %unordered ], [ %order, %entry ], [ %order, %entry ]
+  %same = icmp eq i8 %merged, 0
+  ret i1 %same
+}

@@ -125,3 +125,11 @@ define i32 @wraps_once(i32 %x) {
   %sum = add i32 %once, %twice
   ret i32 %sum
 }
+
+; CHECK-LABEL: @constant_tested_first(
+; CHECK: select i1 %more, i32 21, i32 %x
+define i32 @constant_tested_first(i32 %x) {
+  %more = icmp ult i32 21, %x
+  %least = select i1 %more, i32 21, i32 %x
+  ret i32 %least
+}

@@ -193,13 +193,15 @@ impl Table {
         self.single_row("`unpack` of one module of 100,000", "", &time(self.process(&words, &archive, "")?))
     }
 
-    /// Each pass of `-O3` alone, on input like that which it meets in a pipeline.
+    /// Each pass of `-O3` that LLVM has too, alone, on input like that which it meets in a pipeline.
     fn passes(&self) -> Result<()> {
         let pipeline = String::from_utf8(output(&mut self.irmill.command("opt -O3 -print-pipeline-passes"))?)?;
         let names: BTreeSet<&str> = pipeline.trim().split(',').filter_map(|step| step.split('<').next()).collect();
         let early = self.each(|load| load.after(&self.irmill, "--passes=sroa"))?;
         let late = self.each(|load| load.after(&self.irmill, "--passes=scalar"))?;
-        for name in names {
+        let known = String::from_utf8(output(std::process::Command::new("opt-22").arg("--print-passes"))?)?;
+        let known: BTreeSet<&str> = known.lines().filter_map(|line| line.trim().split('<').next()).collect();
+        for &name in names.intersection(&known) {
             let passes = format!("--passes={name}{}", if name == "instcombine" { "<no-verify-fixpoint>" } else { "" });
             self.row(&format!("`{name}`"), "That pass", |index, load| {
                 let input = match name {

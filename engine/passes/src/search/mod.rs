@@ -68,6 +68,13 @@ fn shorter_form(
     root: Inst,
     effort: Effort,
 ) -> Option<Value> {
+    // A plain test as a number is the form that other passes and the code generator know, though some have a shorter one.
+    if func.op(root) == Opcode::ZExt
+        && let Some(test) = func.def(func.operand(root, 0), Opcode::ICmp)
+        && !func.operands(test).iter().any(|side| side.as_inst().is_some_and(|inst| is_operation(func, inst)))
+    {
+        return None;
+    }
     if effort == Effort::Quick {
         let is_own = |&operand: &Value| {
             func.has_one_use(operand) && operand.as_inst().is_some_and(|inst| is_operation(func, inst))

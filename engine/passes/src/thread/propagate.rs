@@ -191,7 +191,8 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
                 return Some(("selects", Change::Into(operands[if truth { 1 } else { 2 }])));
             }
             // As `flag != 0 ? flag : 1`, for a flag that is zero or one.
-            let tests_arm = |compare| operands[1..].iter().any(|&arm| !arm.is_const() && arm == func.operand(compare, 0));
+            let tests_arm =
+                |compare| operands[1..].iter().any(|&arm| !arm.is_const() && arm == func.operand(compare, 0));
             if let Some(compare) = func.def(operands[0], Opcode::ICmp).filter(|&compare| tests_arm(compare))
                 && let Some(other) = operands[1..].iter().copied().find(|arm| arm.is_const())
                 && let truth = func.operand(compare, 0) == operands[1]

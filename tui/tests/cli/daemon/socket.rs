@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 
 use serde_json::{Value, json};
 
-use crate::harness::Scratch;
+use crate::harness::{Scratch, eventually};
 
 #[test]
 fn commands_say_how_to_start_a_daemon() {
@@ -23,6 +23,8 @@ fn commands_say_how_to_start_a_daemon() {
         for name in ["home", "home/daemon.sock", "home/jobs.redb"] {
             assert_eq!(scratch.path(name).metadata().unwrap().mode() & 0o077, 0, "{name}");
         }
+        drop(daemon);
+        eventually(|| UnixStream::connect(scratch.home().socket()).err());
     }
 }
 

@@ -16,6 +16,7 @@ pub enum Change {
     Improved,
 }
 
+/// It comes from helper processes in a format without names, so no field may be left out when it is written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FunctionChange {
     pub module: String,
@@ -43,15 +44,15 @@ pub struct FunctionChange {
     #[serde(default)]
     pub entry_count: Option<u64>,
     /// Of machine code. With these, `cost` comes from that too.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub bytes: Option<[u64; 2]>,
     pub diff: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub assembly_diff: Option<String>,
     /// A module's text.
     pub reproducer: Option<String>,
     /// The change as its reproducer shows it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub reduced: Option<Box<FunctionChange>>,
 }
 

@@ -188,7 +188,8 @@ fn is_on_target(module: &Module, name: &str) -> bool {
     let triple = module.strings.lossy(module.triple);
     let is_usual = ["x86_64", "i386", "i586", "i686", "aarch64", "arm64"].iter().any(|start| triple.starts_with(start));
     match name {
-        "bcmp" => is_usual && triple.contains("linux"),
+        // Android has none.
+        "bcmp" => is_usual && (triple.contains("linux-gnu") || triple.contains("linux-musl")),
         _ => is_usual || triple.is_empty(),
     }
 }

@@ -105,7 +105,7 @@ impl Language {
         let mut clang = std::process::Command::new("clang-22");
         clang.args(["-O0", "-w", "-fPIC"]).arg(module).arg("-o");
         let mut clang = match self {
-            Self::C => clang.arg(&program),
+            Self::C => clang.arg(&program).arg("-lm"),
             Self::Cpp => clang.arg(&program).arg("--driver-mode=g++"),
             Self::SharedC => clang.arg(&library).arg("-shared"),
             Self::Rust => {

@@ -77,7 +77,7 @@ pub static PASSES: &[Pass] = &[
         ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops"])
     },
     pass("aggressive-instcombine", crate::combine::bytes::run, "Finds byte swaps and wide loads that are spelled out in parts"),
-    pass("expression-search", crate::search::run, "Finds and proves shorter forms of small expressions").taking(&["thorough"]),
+    pass("expression-search", crate::search::run, "Finds and proves shorter forms of small expressions").taking(&["thorough", "loops"]),
     pass("reassociate", crate::reassociate::run, "Groups the constants and invariants in sums and products"),
     pass("jump-threading", crate::thread::thread_jumps, "Copies paths that decide a branch").taking(&["quick", "resolve", "merges", "if-reshaped"]),
     pass("correlated-propagation", crate::thread::propagate, "Folds and flags what the branches above it decide").taking(&["if-reshaped"]),

@@ -1,8 +1,8 @@
 //! `expression-search`: replaces a small expression by a shorter one that is found, and proved, while compiling.
 //!
 //! It takes what no rule of `instcombine` foresaw. A search costs far more than a rule, so it goes by what there is to
-//! win: it is thorough in functions so short that one instruction is a large share of them, and in the loops of
-//! other functions it takes a quick look at the expressions that use a value twice.
+//! win: it is thorough in functions so short that one instruction is a large share of them. With `loops`, in the
+//! loops of other functions it takes a quick look at the expressions that use a value twice.
 
 mod cone;
 mod emit;
@@ -19,6 +19,8 @@ use cone::{Extent, Extractor, is_operation};
 
 /// The most instructions of a function that is searched thoroughly. It has one load or phi at most.
 const SHORT_FUNCTION: usize = 16;
+/// The time of a search grows steeply with the operations that it may take in.
+const MAX_OPERATIONS: usize = 8;
 /// The most lanes of a vector whose constants differ from lane to lane.
 const MAX_LANES: u32 = 4;
 const MAX_REMEMBERED: usize = 1 << 14;
@@ -29,9 +31,8 @@ thread_local! {
 }
 
 pub fn run(func: &mut Func, cx: &mut Context) {
-    let is_formula = func.inst_count() <= SHORT_FUNCTION && func.insts_of([Opcode::Load, Opcode::Phi]).nth(1).is_none();
-    let is_thorough = is_formula || cx.has_parameter("thorough");
-    if !is_thorough && !cx.has_cycle(func) {
+    let is_thorough = cx.has_parameter("thorough") || is_formula(func);
+    if !is_thorough && (!cx.has_parameter("loops") || !cx.has_cycle(func)) {
         return;
     }
     let (effort, dom) = (if is_thorough { Effort::Thorough } else { Effort::Quick }, cx.dom(func));
@@ -59,6 +60,13 @@ pub fn run(func: &mut Func, cx: &mut Context) {
             }
         }
     }
+}
+
+fn is_formula(func: &Func) -> bool {
+    let mut operations = func.blocks().flat_map(|block| func.insts(block)).filter(|&inst| is_operation(func, inst));
+    func.inst_count() <= SHORT_FUNCTION
+        && func.insts_of([Opcode::Load, Opcode::Phi]).nth(1).is_none()
+        && operations.nth(MAX_OPERATIONS).is_none()
 }
 
 fn shorter_form(

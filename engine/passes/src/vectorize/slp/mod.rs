@@ -31,6 +31,8 @@ const MAX_LANES: usize = 32;
 const MIN_REDUCED: usize = 4;
 /// The most phis in a block that gets a vector phi. Each new one walks past them all.
 const MAX_PHIS: usize = 256;
+/// The packs that a function may find for phis in vain, beyond one for every two instructions.
+const PATIENCE: usize = 200;
 const CROWDED: Reason = "a block has too many phis";
 
 type Lanes = SmallVec<[Value; 8]>;
@@ -58,7 +60,14 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
                 .for_each(|at| cx.stats.seeds.record(candidate(at, Err(cause.reason()), None)));
         }
     };
-    let mut pass = Slp { cx, target, alias: Alias::new(), packs: Packs::default(), weighed: None };
+    let mut pass = Slp {
+        cx,
+        target,
+        alias: Alias::new(),
+        packs: Packs::default(),
+        weighed: None,
+        patience: PATIENCE + func.rows() / 2,
+    };
     for (seed, location) in seeds.iter().zip(locations) {
         let (outcome, counter) = match seed {
             Seed::Stores(stores) => (pass.in_slices(func, stores, Slp::pack_stores), "store runs packed"),
@@ -93,6 +102,8 @@ struct Slp<'c, 'a> {
     packs: Packs,
     /// The costs of the latest graph, and in the end those of the seed.
     weighed: Option<Costs>,
+    /// How many more packs may be found for phis in vain.
+    patience: usize,
 }
 
 impl Slp<'_, '_> {
@@ -146,7 +157,10 @@ impl Slp<'_, '_> {
     fn pack_phis(&mut self, func: &mut Func, phis: &[Inst]) -> Outcome {
         let at = func.insertion_point(func.block_of(phis[0])).ok_or("the block can hold only phis")?;
         let lanes: Lanes = phis.iter().map(|phi| phi.value()).collect();
-        let (remains, _) = self.grow(func, &[], &lanes, at, Graph::keep)?;
+        require(self.patience > 0, "too many groups of phis were tried in vain")?;
+        let grown = self.grow(func, &[], &lanes, at, Graph::keep);
+        let (remains, _) =
+            grown.inspect_err(|_| self.patience = self.patience.saturating_sub(self.packs.packs.len()))?;
         Ok(self.commit(func, &remains, None))
     }
 

@@ -199,7 +199,7 @@ impl Table {
         let names: BTreeSet<&str> = pipeline.trim().split(',').filter_map(|step| step.split('<').next()).collect();
         let early = self.each(|load| load.after(&self.irmill, "--passes=sroa"))?;
         let late = self.each(|load| load.after(&self.irmill, "--passes=scalar"))?;
-        let known = String::from_utf8(output(&mut command!("opt-22", "--print-passes"))?)?;
+        let known = String::from_utf8(output(command!("opt-22", "--print-passes"))?)?;
         let known: BTreeSet<&str> = known.lines().filter_map(|line| line.trim().split('<').next()).collect();
         for &name in names.intersection(&known) {
             let passes = format!("--passes={name}{}", if name == "instcombine" { "<no-verify-fixpoint>" } else { "" });

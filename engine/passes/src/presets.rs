@@ -32,7 +32,7 @@ const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpy
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";
-const SEARCH: &str = "instcombine,expression-search";
+const SEARCH: &str = "instcombine,expression-search<loops>";
 const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce,constmerge";
 
 #[rustfmt::skip]
@@ -50,7 +50,7 @@ pub static PRESETS: &[(&str, &[&str])] = &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
         "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
         MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,loop-unroll<O3>",
-        "instcombine,expression-search<loops>", FINISH, "align-globals",
+        SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

@@ -7,6 +7,7 @@ pub mod evolution;
 pub mod floats;
 pub mod fold;
 pub mod frequency;
+pub mod heat;
 pub mod loops;
 pub mod pointers;
 pub mod poison;

@@ -57,8 +57,9 @@ impl Loops {
         // For each loop, one around it that is known by now, or itself.
         let mut outer: Vec<u32> = Vec::new();
         let entries = |block| body.predecessors(block).filter(|&from| dom.is_reachable(from));
-        for &header in dom.reverse_postorder().iter().rev() {
-            for from in entries(header).filter(|&from| dom.position(from) >= dom.position(header)) {
+        for edges in dom.closing_edges().chunk_by(|first, second| first[1] == second[1]).rev() {
+            let header = edges[0][1];
+            for &[from, _] in edges {
                 if dom.dominates(header, from) { work.push(from) } else { self.has_irreducible_cycle = true }
             }
             if work.is_empty() {

@@ -1,4 +1,9 @@
-//! The dominator tree, by the Semi-NCA algorithm, with interval numbers for constant-time queries.
+//! The dominator tree, with interval numbers for constant-time queries.
+//!
+//! A block's parent is the nearest common ancestor of its predecessors. One pass in reverse postorder finds that, unless
+//! a cycle has several entries; then the pass is repeated until nothing moves.
+
+use std::hint::select_unpredictable;
 
 use crate::{Block, Body, Inst, Opcode, Value};
 
@@ -22,51 +27,33 @@ pub struct DomTree {
     nodes: Vec<Node>,
     reverse_postorder: Vec<Block>,
     preorder: Vec<Block>,
-    has_cycle: bool,
+    closing_edges: Vec<[Block; 2]>,
 }
 
 impl DomTree {
     pub fn new(body: &Body) -> Self {
         let mut nodes = vec![UNREACHABLE; body.block_rows()];
-        // Most functions are one block.
-        if body.successors(body.entry()).next().is_none() {
-            nodes[body.entry().index()] = Node { position: 0, start: 0, size: 1, ..UNREACHABLE };
-            return Self {
-                nodes,
-                reverse_postorder: vec![body.entry()],
-                preorder: vec![body.entry()],
-                has_cycle: false,
-            };
+        let edges = Edges::of(body);
+        let order = reverse_postorder(body.entry(), &edges, &mut nodes);
+        let (mut tree, closing_edges) = Tree::of(&edges, &order, &nodes);
+
+        // From here on `skip` is the size of a subtree, and then the next free place in its interval.
+        tree.0.iter_mut().for_each(|vertex| vertex.skip = 1);
+        for position in (1..order.len()).rev() {
+            let Vertex { parent, skip: size, .. } = tree.0[position];
+            tree.0[parent as usize].skip += size;
         }
-        let mut search = Search::run(body);
-        search.find_dominators();
-        let Search { vertices, mut postorder, has_cycle, .. } = search;
-        for vertex in &vertices[1..] {
-            nodes[vertex.block.index()].parent = vertices[vertex.dominator as usize].block.0;
+        let mut preorder = order.clone();
+        let root = Node { position: 0, start: 0, size: std::mem::replace(&mut tree.0[0].skip, 1), ..UNREACHABLE };
+        nodes[order[0].index()] = root;
+        for (position, &block) in order.iter().enumerate().skip(1) {
+            let Vertex { parent, skip: size, depth } = tree.0[position];
+            let start = tree.0[parent as usize].skip;
+            (tree.0[parent as usize].skip, tree.0[position].skip) = (start + size, start + 1);
+            let (parent, position) = (order[parent as usize].0, position as u32);
+            (nodes[block.index()], preorder[start as usize]) = (Node { parent, depth, position, start, size }, block);
         }
-        for block in &postorder {
-            nodes[block.index()].size += 1;
-            let Node { parent, size, .. } = nodes[block.index()];
-            if parent != NONE {
-                nodes[parent as usize].size += size;
-            }
-        }
-        // Until the last step, `position` is the next free place in each node's interval.
-        postorder.reverse();
-        let mut preorder = postorder.clone();
-        for &block in &postorder {
-            let node = nodes[block.index()];
-            let (start, depth) = nodes.get_mut(node.parent as usize).map_or((0, 0), |parent| {
-                parent.position += node.size;
-                (parent.position - node.size, parent.depth + 1)
-            });
-            nodes[block.index()] = Node { start, depth, position: start + 1, ..node };
-            preorder[start as usize] = block;
-        }
-        for (position, block) in (0..).zip(&postorder) {
-            nodes[block.index()].position = position;
-        }
-        Self { nodes, reverse_postorder: postorder, preorder, has_cycle }
+        Self { nodes, reverse_postorder: order, preorder, closing_edges }
     }
 
     #[inline]
@@ -96,7 +83,13 @@ impl DomTree {
     /// Whether the reachable blocks hold a cycle, be it a natural loop or not.
     #[inline]
     pub fn has_cycle(&self) -> bool {
-        self.has_cycle
+        !self.closing_edges.is_empty()
+    }
+
+    /// The source and target of each edge that goes against reverse postorder, in that order of their targets.
+    #[inline]
+    pub fn closing_edges(&self) -> &[[Block; 2]] {
+        &self.closing_edges
     }
 
     #[inline]
@@ -155,115 +148,150 @@ impl DomTree {
     }
 }
 
-/// A block as the depth-first search found it. All numbers are positions in that order.
+/// The successors of every block, in pairs. Most blocks have just one pair, so walking them takes few branches that
+/// could be mispredicted.
+struct Edges {
+    /// By block, and after those the further pairs of blocks with many successors.
+    pairs: Vec<Pair>,
+}
+
+#[derive(Clone, Copy)]
+struct Pair {
+    /// A missing one is the entry, to which no edge counts.
+    targets: [u32; 2],
+    next: u32,
+}
+
+impl Edges {
+    fn of(body: &Body) -> Self {
+        let entry = body.entry().0;
+        let target = |value: Value| select_unpredictable(value.as_block().is_some(), value.payload(), entry);
+        let mut pairs = vec![Pair { targets: [entry; 2], next: NONE }; body.block_rows()];
+        for block in 0..body.block_rows() {
+            let Some(last) = body.last(Block::new(block)) else { continue };
+            if !matches!(body.op(last), Opcode::Switch | Opcode::IndirectBr | Opcode::CallBr | Opcode::CatchSwitch) {
+                pairs[block].targets = body.last_two(last).map(target);
+                continue;
+            }
+            let (mut successors, mut open) = (body.successors(Block::new(block)).map(|next| next.0), block);
+            while let Some(first) = successors.next() {
+                pairs[open] = Pair { targets: [first, successors.next().unwrap_or(entry)], next: pairs.len() as u32 };
+                open = pairs.len();
+                pairs.push(Pair { targets: [entry; 2], next: NONE });
+            }
+        }
+        Self { pairs }
+    }
+
+    #[inline(always)]
+    fn visit(&self, block: Block, mut visit: impl FnMut(u32)) {
+        let mut index = block.0;
+        while let Some(&Pair { targets: [first, second], next }) = self.pairs.get(index as usize) {
+            visit(first);
+            visit(second);
+            index = next;
+        }
+    }
+}
+
+/// The reachable blocks. Each is given its `position`.
+fn reverse_postorder(entry: Block, edges: &Edges, nodes: &mut [Node]) -> Vec<Block> {
+    /// Marks a block on the stack whose successors lie above it.
+    const OPEN: u32 = 1 << 31;
+    // Each edge puts at most one block on the stack.
+    let (mut stack, mut height) = (vec![entry.0; 2 * edges.pairs.len() + 2], 1);
+    let (mut order, mut count) = (vec![entry; nodes.len() + 1], 0);
+    while height > 0 {
+        height -= 1;
+        let (block, is_open) = (Block(stack[height] & !OPEN), stack[height] & OPEN != 0);
+        order[count] = block;
+        count += usize::from(is_open);
+        if std::mem::replace(&mut nodes[block.index()].position, 0) == NONE {
+            stack[height] |= OPEN;
+            height += 1;
+            // The last successor is searched first, so that reverse postorder has the first one first.
+            edges.visit(block, |next| {
+                stack[height] = next;
+                height += usize::from(nodes[next as usize].position == NONE);
+            });
+        }
+    }
+    order.truncate(count);
+    order.reverse();
+    (0..).zip(&order).for_each(|(position, block)| nodes[block.index()].position = position);
+    order
+}
+
+/// All numbers are positions in reverse postorder, so an ancestor's is the lower.
 #[derive(Clone, Copy)]
 struct Vertex {
-    block: Block,
-    /// The parent in the search, until the immediate dominator is known.
-    dominator: u32,
-    /// An ancestor in the forest that path compression shortens.
-    ancestor: u32,
-    semi: u32,
-    /// The least `semi` on the compressed path.
-    least: u32,
-    /// The head of a list in `edges`, which leaves out the edge from the parent.
-    first_edge: u32,
+    parent: u32,
+    /// An ancestor, so placed that any other is a logarithmic number of steps away.
+    skip: u32,
+    depth: u32,
 }
 
-struct Search {
-    vertices: Vec<Vertex>,
-    /// The source of an edge, and the next edge with the same target.
-    edges: Vec<[u32; 2]>,
-    postorder: Vec<Block>,
-    has_cycle: bool,
-}
+struct Tree(Vec<Vertex>);
 
-impl Search {
-    fn run(body: &Body) -> Self {
-        let blocks = body.block_rows();
-        let mut search = Self {
-            vertices: Vec::with_capacity(blocks),
-            edges: Vec::with_capacity(blocks),
-            postorder: Vec::with_capacity(blocks),
-            has_cycle: false,
-        };
-        // For each block, its number and whether it is on the stack.
-        let mut states = vec![(NONE, false); blocks];
-        let mut stack = Vec::with_capacity(blocks.min(64));
-        let mut found = Some((body.entry(), 0));
+impl Tree {
+    /// Also gives the edges that close cycles.
+    fn of(edges: &Edges, order: &[Block], nodes: &[Node]) -> (Self, Vec<[Block; 2]>) {
+        let position = |block: Block| nodes[block.index()].position;
+        let (mut tree, mut closing) = (Self(vec![Vertex { parent: NONE, skip: 0, depth: 0 }; order.len()]), Vec::new());
         loop {
-            if let Some((block, parent)) = found.take() {
-                let number = search.vertices.len() as u32;
-                states[block.index()] = (number, true);
-                search.vertices.push(Vertex {
-                    block,
-                    dominator: parent,
-                    ancestor: parent,
-                    semi: parent,
-                    least: number,
-                    first_edge: NONE,
+            for (from, &block) in (0..).zip(order) {
+                tree.attach(from);
+                edges.visit(block, |next| {
+                    let to = position(Block(next));
+                    let parent = &mut tree.0[to as usize].parent;
+                    if *parent == NONE {
+                        *parent = select_unpredictable(to == 0, NONE, from);
+                    } else if to > from {
+                        tree.add_edge(from, to);
+                    } else {
+                        closing.push([block, Block(next)]);
+                    }
                 });
-                // Last successor first, so that reverse postorder has the first one first.
-                stack.push((block, number, body.successors(block).rev()));
             }
-            let Some((block, number, successors)) = stack.last_mut() else { return search };
-            match successors.next().map(|next| (next, states[next.index()])) {
-                Some((next, (NONE, _))) => found = Some((next, *number)),
-                Some((_, (target, on_stack))) => {
-                    search.has_cycle |= on_stack;
-                    let first = &mut search.vertices[target as usize].first_edge;
-                    search.edges.push([*number, std::mem::replace(first, search.edges.len() as u32)]);
-                }
-                None => {
-                    states[block.index()].1 = false;
-                    search.postorder.push(*block);
-                    stack.pop();
-                }
+            closing.sort_unstable_by_key(|&[from, to]| (position(to), position(from)));
+            let edges = closing.iter().rev().map(|edge| edge.map(position));
+            let sideways = edges.filter(|&[from, to]| tree.add_edge(from, to));
+            if sideways.count() == 0 {
+                return (tree, closing);
             }
+            closing.clear();
         }
     }
 
-    fn find_dominators(&mut self) {
-        let mut path = Vec::new();
-        for number in (1..self.vertices.len()).rev() {
-            let Vertex { mut semi, first_edge: mut edge, .. } = self.vertices[number];
-            while let Some(&[source, next]) = self.edges.get(edge as usize) {
-                semi = semi.min(self.least_semi(source, number as u32, &mut path));
-                edge = next;
-            }
-            (self.vertices[number].semi, self.vertices[number].least) = (semi, semi);
-        }
-        // The forest is no longer needed. `ancestor` now skips up the finished tree, and `least` is the depth there.
-        let tree = &mut self.vertices;
-        (tree[0].ancestor, tree[0].least) = (0, 0);
-        for number in 1..tree.len() {
-            let Vertex { mut dominator, semi, .. } = tree[number];
-            while dominator > semi {
-                let above = tree[dominator as usize];
-                dominator = if above.ancestor > semi { above.ancestor } else { above.dominator };
-            }
-            // Two skips of equal length make one, so any ancestor is a logarithmic number of steps away.
-            let parent = tree[dominator as usize];
-            let skipped = tree[parent.ancestor as usize];
-            let doubles = parent.least - skipped.least == skipped.least - tree[skipped.ancestor as usize].least;
-            let ancestor = if doubles { skipped.ancestor } else { dominator };
-            tree[number] = Vertex { dominator, ancestor, least: parent.least + 1, ..tree[number] };
-        }
+    /// Completes a vertex whose parent is known. Two skips of equal length make one.
+    #[inline]
+    fn attach(&mut self, vertex: u32) {
+        let parent = self.0[vertex as usize].parent;
+        let Some(&above) = self.0.get(parent as usize) else { return };
+        let skipped = self.0[above.skip as usize];
+        let doubles = above.depth - skipped.depth == skipped.depth - self.0[skipped.skip as usize].depth;
+        let skip = select_unpredictable(doubles, skipped.skip, parent);
+        self.0[vertex as usize] = Vertex { parent, skip, depth: above.depth + 1 };
     }
 
-    /// The least semidominator on the path from `source` up through the vertices numbered above `current`.
-    fn least_semi(&mut self, source: u32, current: u32, path: &mut Vec<u32>) -> u32 {
-        let mut top = source;
-        while top > current && self.vertices[top as usize].ancestor > current {
-            path.push(top);
-            top = self.vertices[top as usize].ancestor;
+    /// Says whether the target's parent has moved.
+    #[inline]
+    fn add_edge(&mut self, from: u32, to: u32) -> bool {
+        let old = self.0[to as usize].parent;
+        let parent = self.common_ancestor(old, from);
+        if parent != old {
+            self.0[to as usize] = Vertex { parent, skip: parent, ..self.0[to as usize] };
         }
-        let Vertex { ancestor, mut least, .. } = self.vertices[top as usize];
-        while let Some(below) = path.pop() {
-            let vertex = &mut self.vertices[below as usize];
-            least = least.min(vertex.least);
-            (vertex.ancestor, vertex.least) = (ancestor, least);
+        parent != old
+    }
+
+    fn common_ancestor(&self, first: u32, second: u32) -> u32 {
+        let (mut early, mut late) = (first.min(second), first.max(second));
+        while early != late {
+            let Vertex { parent, skip, .. } = self.0[late as usize];
+            let above = select_unpredictable(skip >= early, skip, parent);
+            (early, late) = (early.min(above), early.max(above));
         }
-        least
+        early
     }
 }

@@ -31,13 +31,8 @@ impl Module {
         self.types.share();
         self.attrs.share();
         self.metadata.share();
-        self.share_bodies();
-        (self.clone(), Link { to_module: IdMap::after(self), to_fork: IdMap::after(self) })
-    }
-
-    /// Makes the frozen bodies cheap to clone.
-    pub fn share_bodies(&mut self) {
         self.bodies.iter_mut().for_each(|body| body.words.share());
+        (self.clone(), Link { to_module: IdMap::after(self), to_fork: IdMap::after(self) })
     }
 
     /// Undoes [`Self::fork`], once the forks are dropped. Every id stays.
@@ -49,10 +44,9 @@ impl Module {
         self.metadata.unshare();
     }
 
-    /// From now on, changing any other global than this function, or one that is added later, is a panic. `None` lifts
-    /// that again.
-    pub fn confine_to(&mut self, function: Option<GlobalId>) {
-        self.confinement = function.map(|id| (id, GlobalId::new(self.global_count())));
+    /// From now on, changing any global but one function, and those from the second id on, is a panic. `None` lifts that.
+    pub fn confine_to(&mut self, open: Option<(GlobalId, GlobalId)>) {
+        self.confinement = open;
     }
 
     #[inline]
@@ -81,7 +75,7 @@ impl Module {
         let (mut walk, mut named) = (crate::ConstantWalk::new(self), Vec::new());
         let (mut users, mut next) = (self.definitions().collect::<Vec<_>>(), 0);
         while let Some(&user) = users.get(next) {
-            for value in self.references(user).filter(|value| value.is_in_table()) {
+            for value in self.references(user) {
                 walk.visit(self, value, |id| {
                     if id >= first_new && !std::mem::replace(&mut is_listed[id.index() - first_new.index()], true) {
                         named.push(id);

@@ -1,10 +1,11 @@
-//! A small cache in front of a table, for readers that ask the same few questions over and over.
+//! A small cache in front of a table, for code that asks the same few questions over and over.
 
 /// It starts small, since touching fresh memory is most of the cost of reading a small module.
 const FIRST_PLACES: usize = 32;
 const PLACES: usize = 1024;
 
 /// Remembers the latest answer for each hash of a key.
+#[derive(Clone, Debug)]
 pub struct Memo<const N: usize, T> {
     entries: Vec<Option<Entry<N, T>>>,
     misses: usize,

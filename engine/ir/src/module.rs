@@ -80,6 +80,7 @@ pub struct Module {
     pub(crate) signatures: Pool<u32>,
     /// The distinct heads of frozen instructions, each with its operand count and attachments.
     pub(crate) shapes: Pool<u32>,
+    pub(crate) recent_shapes: crate::Memo<5, u32>,
     pub(crate) globals: Vec<Global>,
     /// By global. Empty for all but defined functions.
     pub(crate) bodies: Vec<Frozen>,
@@ -112,6 +113,7 @@ impl Default for Module {
             constants: Pool::default(),
             signatures: Pool::default(),
             shapes: Pool::default(),
+            recent_shapes: crate::Memo::default(),
             globals: Vec::new(),
             bodies: Vec::new(),
             intrinsics: Vec::new(),

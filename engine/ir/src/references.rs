@@ -1,7 +1,7 @@
 //! Which globals name which, and the removal of those that none names.
 
 use crate::{
-    Attachments, Body, Bump, ComdatId, Const, ConstExpr, Frozen, Global, GlobalId, GlobalKind, Linkage, MdId, Module,
+    Attachments, Body, Bump, ComdatId, Const, ConstExpr, Frozen, Global, GlobalId, GlobalKind, Linkage, MdKind, Module,
 };
 use crate::{Value, metadata::Draft};
 
@@ -53,10 +53,10 @@ impl Module {
         [init, prefix, prologue, personality]
     }
 
-    /// Every value that a global's definition names, debug records aside.
+    /// Every global and pooled constant that a global's definition names, debug records aside, among other values.
     #[inline]
     pub fn references(&self, id: GlobalId) -> impl Iterator<Item = Value> {
-        self.held_constants(id).into_iter().chain(self.frozen(id).operands().iter().copied())
+        self.held_constants(id).into_iter().chain(self.frozen(id).table_operands().iter().copied())
     }
 
     /// Every value that the debug records of a global name. Some may be `Value::NONE`.
@@ -147,7 +147,7 @@ impl Module {
     }
 
     fn poison_debug_uses(&mut self, is_stale: impl Fn(Value) -> bool) {
-        for node in (0..self.metadata.count()).map(MdId::new) {
+        for node in self.metadata.of_kind(MdKind::Value).collect::<Vec<_>>() {
             if let Some(value) = self.metadata.get(node).as_value().filter(|&value| is_stale(value)) {
                 let poison = self.poison(self.constant_type(value));
                 self.metadata.define(node, Draft::value(poison));
@@ -155,7 +155,8 @@ impl Module {
         }
         let mut arena = Bump::new();
         let names_stale = |&id: &GlobalId| self.recorded_values(id).any(&is_stale);
-        for id in self.definitions().filter(names_stale).collect::<Vec<_>>() {
+        for id in self.definitions().filter(|&id| self.frozen(id).has_records()).filter(names_stale).collect::<Vec<_>>()
+        {
             arena.reset();
             let mut body = Body::thaw(self, id, &arena);
             let records = body.all_records().filter(|(_, record)| body.record_values(record).any(&is_stale));

@@ -1,13 +1,16 @@
 //! What a pass is given besides its function: parameters, counters and cached analyses.
 
+use std::mem::swap;
 use std::rc::Rc;
 
+use irmill_analysis::heat::Heat;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Body, DomTree, Func, Inst, MdId, StrId};
 use rustc_hash::FxHashMap;
 
-use crate::ipo::Callees;
+use crate::ipo::{Callees, View};
 use crate::pipeline::Step;
+use crate::stats::Remarks;
 use crate::{Candidate, Reshaping, Stats};
 
 /// An analysis of the control-flow graph, kept until the graph changes.
@@ -31,6 +34,17 @@ impl<T> Cached<T> {
 struct Analyses {
     dom: Cached<DomTree>,
     loops: Cached<Loops>,
+    heat: Cached<Heat>,
+}
+
+/// What a context holds of a function, while it is another's turn.
+#[derive(Default)]
+pub(crate) struct Aside {
+    analyses: Analyses,
+    canonical_at: Option<u64>,
+    is_reshaped: bool,
+    pub view: View,
+    pub remarks: Remarks,
 }
 
 pub struct Context<'a> {
@@ -60,8 +74,19 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// For a module pass that turns to another function.
     pub(crate) fn start_function(&mut self) {
         (self.analyses, self.canonical_at, self.is_reshaped) = Default::default();
+    }
+
+    /// Exchanges all that is about one function for what was put aside of another.
+    #[inline]
+    pub(crate) fn swap_function(&mut self, aside: &mut Aside) {
+        swap(&mut self.analyses, &mut aside.analyses);
+        swap(&mut self.canonical_at, &mut aside.canonical_at);
+        swap(&mut self.is_reshaped, &mut aside.is_reshaped);
+        swap(&mut self.callees.view, &mut aside.view);
+        self.stats.swap_remarks(&mut aside.remarks);
     }
 
     /// The dominator tree, rebuilt if the control-flow graph has changed.
@@ -78,6 +103,12 @@ impl<'a> Context<'a> {
     pub fn loops(&mut self, body: &Body) -> Rc<Loops> {
         let dom = self.dom(body);
         self.analyses.loops.get(body, || Loops::new(body, &dom))
+    }
+
+    /// Where costly searches may pay. It is worked out anew only if the control-flow graph has changed.
+    pub fn heat(&mut self, func: &Func) -> Rc<Heat> {
+        let (dom, loops) = (self.dom(func), self.loops(func));
+        self.analyses.heat.get(func, || Heat::new(func, &dom, loops))
     }
 
     /// Whether the pipeline text gave the pass this parameter.

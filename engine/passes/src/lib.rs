@@ -4,6 +4,7 @@
 //! [`PASSES`]. Passes do no I/O.
 
 mod adce;
+mod batches;
 mod cfg;
 mod combine;
 mod context;

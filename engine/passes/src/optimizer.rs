@@ -60,7 +60,7 @@ impl Optimizer {
         module: &mut Module,
         workers: &dyn Workers,
     ) -> Result<FunctionTimes, PassFailure> {
-        self.run_steps(pipeline, module, &mut (), workers)
+        self.run_steps(pipeline, module, None, workers)
     }
 
     /// The same on this thread, so that the observer sees the steps in one fixed order.
@@ -70,14 +70,14 @@ impl Optimizer {
         module: &mut Module,
         observer: &mut dyn Observer,
     ) -> Result<FunctionTimes, PassFailure> {
-        self.run_steps(pipeline, module, observer, &Serial)
+        self.run_steps(pipeline, module, Some(observer), &Serial)
     }
 
     fn run_steps(
         &mut self,
         pipeline: &Pipeline,
         module: &mut Module,
-        observer: &mut dyn Observer,
+        mut observer: Option<&mut dyn Observer>,
         workers: &dyn Workers,
     ) -> Result<FunctionTimes, PassFailure> {
         if pipeline.steps.is_empty() {
@@ -90,8 +90,9 @@ impl Optimizer {
         for list in pipeline.steps.chunk_by(|one, next| takes_functions(one) && takes_functions(next)) {
             times.resize(module.global_count(), Duration::ZERO);
             let steps = Steps { list, first, verify_each: self.verify_each };
+            let observer = observer.as_mut().map(|observer| &mut **observer as &mut dyn Observer);
             match list[0].pass().run {
-                Run::Module(run) => self.run_module_pass(steps, run, module, observer)?,
+                Run::Module(run) => self.run_module_pass(steps, run, module, observer.unwrap_or(&mut ()))?,
                 _ if workers.count() > 1 && module.instruction_count() >= self.least_shared => {
                     Stage::new(steps, module).run_side_by_side(module, &mut self.stats, workers, &mut times)?
                 }

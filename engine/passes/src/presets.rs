@@ -9,7 +9,8 @@ const RESHAPE: &str = "vector-combine<early>,loop-unroll-and-jam,loop-interchang
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
 /// The dead functions go before any work is spent on them. Slots become values, so that the inliner sees constants.
-const PREPARE: &str = "ee-instrument,globaldce,coro-split,inferattrs,globalopt,lower-expect,sroa";
+const PREPARE: &str =
+    "ee-instrument,globaldce,coro-split,inferattrs,globalopt,ipsccp<deciding>,globaldce,lower-expect,sroa";
 
 /// With `inline`, bottom-up. Code is seen again at each level that it is inlined into, so this is only what makes a
 /// callee as small as it will look to its callers.
@@ -17,11 +18,12 @@ const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-thread
                       simplifycfg<before-threading>,memcpyopt,coro-elide";
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
 const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
-const SUMMARIZE: &str = "tailcallelim,poison-dead-args,function-attrs";
+const SUMMARIZE: &str = "tailcallelim<if-recursive>,poison-dead-args,function-attrs<if-kept>";
 /// What follows is done once, to the functions that are left.
 const PRUNE: &str =
     "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
-const BRANCHES: &str = "sroa,jump-threading,correlated-propagation,simplifycfg<if-loops>,instcombine<if-loops>";
+const BRANCHES: &str =
+    "sroa,tailcallelim,jump-threading,correlated-propagation,simplifycfg<if-loops>,instcombine<if-loops>";
 const LOOPS: &str = "loop-rotate,licm";
 /// Checks are proved while a loop's test still dominates its body.
 const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loops>,loop-rotate,licm,constraint-elimination<latches>,loop-peel";

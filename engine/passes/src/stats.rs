@@ -217,6 +217,7 @@ impl Default for Stats {
 }
 
 /// What one task has to say of its function, in order.
+#[derive(Default)]
 pub(crate) struct Remarks {
     loops: Vec<Candidate>,
     seeds: Vec<Candidate>,
@@ -239,14 +240,13 @@ impl Stats {
         blank
     }
 
-    pub(crate) fn take_remarks(&mut self) -> Remarks {
-        use std::mem::take;
-        Remarks {
-            loops: take(&mut self.loops.records),
-            seeds: take(&mut self.seeds.records),
-            reshapings: take(&mut self.reshapings),
-            printed: take(&mut self.printed),
-        }
+    #[inline]
+    pub(crate) fn swap_remarks(&mut self, remarks: &mut Remarks) {
+        use std::mem::swap;
+        swap(&mut self.loops.records, &mut remarks.loops);
+        swap(&mut self.seeds.records, &mut remarks.seeds);
+        swap(&mut self.reshapings, &mut remarks.reshapings);
+        swap(&mut self.printed, &mut remarks.printed);
     }
 
     pub(crate) fn add_remarks(&mut self, remarks: Remarks) {

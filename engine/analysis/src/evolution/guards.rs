@@ -10,7 +10,7 @@ use crate::loops::Loop;
 use crate::solver::implied_parts;
 
 /// How many dominators of a loop's header are looked at for guards.
-const MAX_GUARD_BLOCKS: usize = 10;
+const MAX_GUARD_BLOCKS: usize = 8;
 const MAX_GUARDS: usize = 8;
 /// The most operations in one condition that are looked into.
 const MAX_CONDITION_PARTS: usize = 8;

@@ -28,6 +28,8 @@ pub use exprs::{Expr, Exprs, NoWrap, Node, Parts, Recurrence};
 
 /// How many definitions are followed from the value that was asked for.
 const MAX_DEPTH: u32 = 24;
+/// How many of them may lie outside all loops.
+const MAX_OUTER_DEPTH: u32 = 4;
 /// The most nodes in the expression of a value.
 const MAX_SIZE: u32 = 128;
 
@@ -44,6 +46,8 @@ pub struct Evolution {
     counts: Vec<Option<Rc<Counts>>>,
     guards: Vec<Option<Rc<[Fact]>>>,
     depth: u32,
+    /// How many of those definitions lie outside all loops.
+    outer_depth: u32,
 }
 
 impl Deref for Evolution {
@@ -63,7 +67,15 @@ impl DerefMut for Evolution {
 impl Evolution {
     pub fn new(dom: Rc<DomTree>, loops: Rc<Loops>) -> Self {
         let (counts, guards) = (vec![None; loops.len()], vec![None; loops.len()]);
-        Self { exprs: Exprs::new(dom, loops), known: Vec::new(), trail: Vec::new(), counts, guards, depth: 0 }
+        Self {
+            exprs: Exprs::new(dom, loops),
+            known: Vec::new(),
+            trail: Vec::new(),
+            counts,
+            guards,
+            depth: 0,
+            outer_depth: 0,
+        }
     }
 
     /// The bits in a value, if it is a scalar integer or pointer that is analysed.
@@ -91,10 +103,15 @@ impl Evolution {
             return Some(if offset == 0 { base } else { self.add_int(base, offset.into()) });
         };
         self.known.resize(func.rows(), None);
-        let inst = value.as_inst().filter(|&inst| self.depth < MAX_DEPTH && self.dom.is_reachable(func.block_of(inst)));
+        let is_outside = value.as_inst().is_some_and(|inst| self.loops.innermost(func.block_of(inst)).is_none());
+        let inst = value.as_inst().filter(|&inst| {
+            self.depth < MAX_DEPTH && self.outer_depth < MAX_OUTER_DEPTH && self.dom.is_reachable(func.block_of(inst))
+        });
+        self.outer_depth += u32::from(is_outside);
         self.depth += 1;
         let described = inst.and_then(|inst| self.describe(func, inst)).filter(|&expr| self.size(expr) <= MAX_SIZE);
         self.depth -= 1;
+        self.outer_depth -= u32::from(is_outside);
         let expr = described.unwrap_or_else(|| self.opaque(func, value));
         self.known[row] = Some(expr);
         if self.depth == 0 {

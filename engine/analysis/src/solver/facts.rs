@@ -173,11 +173,35 @@ impl<'a> Guards<'a> {
         self.first_entry(value).is_some()
     }
 
-    /// Whether some fact about this value comes from elsewhere than the edges out of `block`.
+    /// Whether some fact about this value holds just before an instruction.
     #[inline]
-    pub fn tests_outside(&self, value: Value, block: Block) -> bool {
-        let entries = std::iter::successors(self.first_entry(value), |entry| self.entries.get(entry.next as usize));
-        entries.take(MAX_FACTS).any(|entry| entry.source != block || matches!(entry.scope, Scope::After(..)))
+    pub fn covers(&self, func: &Func, value: Value, at: Inst) -> bool {
+        self.about(func, value, at).next().is_some()
+    }
+
+    /// Whether some fact about this value may hold on some of the paths to a block, but does not on all.
+    #[inline]
+    pub fn differs_by_path(&self, value: Value, block: Block) -> bool {
+        let is_earlier = |entry: &Entry| self.dom.position(entry.source) < self.dom.position(block);
+        self.entries(value).any(|entry| is_earlier(entry) && !self.holds_in(entry, block))
+    }
+
+    /// Whether some fact about this value may hold on an edge that does not hold on all edges to the same block.
+    #[inline]
+    pub fn is_news(&self, value: Value, [from, to]: [Block; 2]) -> bool {
+        let reaches = |entry: &Entry| entry.source == from || self.holds_in(entry, from);
+        self.entries(value).any(|entry| reaches(entry) && !self.holds_in(entry, to))
+    }
+
+    /// Whether a fact holds by the end of a block.
+    #[inline]
+    fn holds_in(&self, entry: &Entry, block: Block) -> bool {
+        matches!(entry.scope, Scope::Block(top) | Scope::After(top, _) if self.dom.dominates(top, block))
+    }
+
+    #[inline]
+    fn entries(&self, value: Value) -> impl Iterator<Item = &Entry> {
+        std::iter::successors(self.first_entry(value), |entry| self.entries.get(entry.next as usize)).take(MAX_FACTS)
     }
 
     #[inline]
@@ -188,13 +212,12 @@ impl<'a> Guards<'a> {
     /// The facts about a value that hold just before `at`.
     #[inline]
     pub(super) fn about(&self, func: &Func, value: Value, at: Inst) -> impl Iterator<Item = Fact> {
-        let entries = std::iter::successors(self.first_entry(value), |entry| self.entries.get(entry.next as usize));
         let here = func.block_of(at);
         let covers = move |scope| match scope {
             Scope::After(block, inst) if block == here => func.is_placed(inst) && func.comes_before(inst, at),
             Scope::Block(block) | Scope::After(block, _) => self.dom.dominates(block, here),
             Scope::Edge => false,
         };
-        entries.take(MAX_FACTS).filter(move |entry| covers(entry.scope)).map(|entry| entry.fact)
+        self.entries(value).filter(move |entry| covers(entry.scope)).map(|entry| entry.fact)
     }
 }

@@ -26,6 +26,7 @@ pub use relation::Relation;
 /// How many definitions deep a query looks, and how many it may look at in all.
 const DEPTH: u32 = 5;
 const STEPS: u32 = 48;
+const BRIEF_DEPTH: u32 = 3;
 
 /// Past this many cases, a switch tells nothing.
 const MAX_CASES: usize = 64;
@@ -56,7 +57,12 @@ pub fn value_range(func: &Func, value: Value) -> Option<Range> {
 /// The truth of the scalar `question` whenever `condition` has the given one.
 pub fn implied(func: &Func, condition: Value, truth: bool, question: Value) -> Option<bool> {
     let are_related = fingerprint(func, condition, 2) & fingerprint(func, question, 2) != 0;
-    are_related.then(|| Solver::new(func).assuming(condition, truth).decide(question))?
+    // One level for the compare, and one for what it compares.
+    let depth = if func.op_of(question) == Opcode::ICmp { 2 } else { DEPTH };
+    are_related
+        .then(|| Solver::new(func).assuming(condition, truth).range_at(question, 0, depth))??
+        .single()
+        .map(Int::is_one)
 }
 
 /// A bit for each value near the top of a condition. Conditions that share none say nothing about each other.
@@ -118,6 +124,12 @@ impl<'a> Solver<'a> {
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Option<bool> {
         self.steps.set(0);
         self.compare_terms(predicate, self.term(left, self.end()), self.term(right, self.end()), DEPTH)
+    }
+
+    /// The same by a shorter look, for a question that is asked of every compare.
+    pub fn compare_briefly(&self, predicate: Predicate, left: Value, right: Value) -> Option<bool> {
+        self.steps.set(0);
+        self.compare_terms(predicate, self.term(left, self.end()), self.term(right, self.end()), BRIEF_DEPTH)
     }
 
     /// How many of an integer's lowest bits a test has found to be clear.

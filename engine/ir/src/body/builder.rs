@@ -28,7 +28,6 @@ pub struct BodyBuilder {
     block_names: Vec<StrId>,
     records: Vec<(Inst, DebugRecord)>,
     record_lists: Vec<Value>,
-    shape_ids: Memo<5, u32>,
     attachment_lists: Memo<5, Attachments>,
 }
 
@@ -178,7 +177,7 @@ impl BodyBuilder {
         let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional);
         words.extend([blocks, insts, operands, self.records.len(), has_locations, has_names].map(|count| count as u32));
         words.extend_from_slice(&self.block_ends);
-        words.extend(self.shapes.iter().map(|shape| self.shape_ids.get(*shape, || module.shapes.intern(shape))));
+        words.extend(self.shapes.iter().map(|&shape| module.shape_id(shape)));
         words.extend_from_slice(cast_slice(&self.operands));
         if has_locations != 0 {
             push_padded(&mut words, cast_slice(&self.locations), insts);
@@ -191,6 +190,6 @@ impl BodyBuilder {
             let [start, len] = record.list.unwrap_or_default();
             push_record(&mut words, *before, record, &self.record_lists[start as usize..][..len as usize]);
         }
-        module.bodies[id.index()].words = words.into();
+        module.bodies[id.index()].set_words(words.into());
     }
 }

@@ -80,7 +80,8 @@ impl Frozen {
             let listed = record.list.map_or(&[][..], |list| old.record_list(list));
             push_record(&mut words, before, &record, &Vec::from_iter(listed.iter().map(|&one| transfer.value(one))));
         }
-        Self { words: words.into(), taken_blocks: self.taken_blocks.clone(), dirty: self.dirty.clone() }
+        let (taken_blocks, dirty) = (self.taken_blocks.clone(), self.dirty.clone());
+        Self { words: words.into(), taken_blocks, dirty, ..Self::default() }
     }
 }
 

@@ -18,6 +18,17 @@ impl Body<'_> {
         std::mem::replace(marks, *marks & !DIRTY) & DIRTY != 0
     }
 
+    /// For a faithful copy of an instruction that both passes have seen.
+    #[inline]
+    pub fn clear_marks(&mut self, inst: Inst) {
+        self.marks[inst.index()] = 0;
+    }
+
+    #[inline]
+    pub fn dirty_insts(&self) -> impl Iterator<Item = Inst> + Clone {
+        self.insts_where(&self.marks, |_, marks| marks & DIRTY != 0)
+    }
+
     #[inline]
     pub fn is_dirty(&self, inst: Inst) -> bool {
         self.marks.get(inst.index()).is_none_or(|marks| marks & DIRTY != 0)

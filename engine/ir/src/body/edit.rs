@@ -17,12 +17,16 @@ impl Body<'_> {
         self.places.push(Place::nowhere());
         self.placed_ops.push(Opcode::None);
         self.notes.push(Notes::default());
-        self.operands.extend_from_slice_copy(operands);
-        if self.tracks_uses {
-            self.uses.push(UseList::EMPTY);
-            self.marks.push(BOTH);
-            self.use_links.resize(self.operands.len(), UseLink::UNUSED);
-            self.link_operands(inst);
+        if !self.tracks_uses {
+            self.operands.extend_from_slice_copy(operands);
+            return inst;
+        }
+        self.uses.push(UseList::EMPTY);
+        self.marks.push(BOTH);
+        for (slot, &operand) in (start..).zip(operands) {
+            self.operands.push(operand);
+            self.use_links.push(UseLink::UNUSED);
+            self.link(inst, slot);
         }
         inst
     }

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 use super::columns::{Columns, push_record};
 use super::dirty::{BOTH, DISTURBED};
+use super::outline::Outline;
 use super::{BlockData, Body, DebugRecord, END, Notes, Place, Span};
 use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Opcode, Store, TypeId, Value};
 
@@ -30,6 +31,7 @@ pub struct Frozen {
     pub(crate) taken_blocks: Vec<u32>,
     /// The rows that were dirty when it was frozen; `None` stands for all. It is not archived.
     pub(crate) dirty: Option<Arc<[u32]>>,
+    pub(super) outline: Outline,
 }
 
 impl Frozen {
@@ -55,7 +57,7 @@ impl Frozen {
     }
 
     /// The shapes and the operands. Both are empty if there is no body.
-    fn code(&self) -> (&[u32], &[Value]) {
+    pub(super) fn code(&self) -> (&[u32], &[Value]) {
         let Some((&[blocks, insts, operands, ..], rest)) = self.words.split_first_chunk::<HEADER>() else {
             return (&[], &[]);
         };
@@ -68,11 +70,16 @@ impl Frozen {
         self.code().1
     }
 
+    pub(crate) fn set_words(&mut self, words: Store<u32>) {
+        (self.words, self.outline) = (words, Outline::default());
+    }
+
     /// A body in which nothing changes stays where it lies.
     pub(crate) fn map_operands(&mut self, map: impl Fn(Value) -> Value) {
         if self.operands().iter().any(|&operand| map(operand) != operand) {
             let (start, len) = (HEADER + self.block_count() + self.instruction_count(), self.operands().len());
             self.words.to_mut()[start..][..len].iter_mut().for_each(|word| *word = map(Value(*word)).0);
+            self.outline = Outline::default();
         }
     }
 }
@@ -91,6 +98,12 @@ impl Module {
     /// Makes every instruction dirty, since something is newly known of a global.
     pub fn mark_all_dirty(&mut self) {
         self.bodies.iter_mut().for_each(|body| body.dirty = None);
+    }
+
+    /// A few shapes are most of all instructions, so the latest id for each hash is tried before the table's index.
+    #[inline(always)]
+    pub(crate) fn shape_id(&mut self, shape: [u32; 5]) -> u32 {
+        self.recent_shapes.get(shape, || self.shapes.intern(&shape))
     }
 
     #[inline(always)]
@@ -131,7 +144,6 @@ impl<'a> Body<'a> {
             body.marks.resize(body.rows(), DISTURBED);
             rows.iter().for_each(|&row| body.marks[row as usize] = BOTH);
         }
-        body.thawed_shapes.extend_from_slice_copy(shapes);
         body.records.reserve((frozen.words[3] as usize).min(frozen.words.len()));
         for (before, record) in columns.records() {
             let list = record.list.map(|list| body.add_record_list(columns.record_list(list)));
@@ -181,10 +193,19 @@ impl<'a> Body<'a> {
         self.freeze_with_args(module, self.args());
     }
 
+    /// The same, but the module keeps the body that it has.
+    pub fn to_frozen(&self, module: &mut Module) -> Frozen {
+        self.frozen_with_args(module, self.args())
+    }
+
     /// The same for a function that has been given another type. Each of its arguments is an old one, or an instruction
     /// that was never placed.
     pub fn freeze_with_args(&self, module: &mut Module, args: impl ExactSizeIterator<Item = Value> + Clone) {
         module.assert_may_change(self.id);
+        module.bodies[self.id.index()] = self.frozen_with_args(module, args);
+    }
+
+    fn frozen_with_args(&self, module: &mut Module, args: impl ExactSizeIterator<Item = Value> + Clone) -> Frozen {
         let (order, arg_count) = (Renumbering::of(self, args.clone()), args.len());
 
         let operands: usize = order.insts.iter().map(|inst| self.spans[inst.index()].len as usize).sum();
@@ -202,8 +223,7 @@ impl<'a> Body<'a> {
         words.extend(order.insts.iter().map(|&inst| {
             let [first, ty, extra] = self.head(inst).to_words();
             let shape = [first, ty, extra, self.spans[inst.index()].len, self.notes(inst).attachments.0];
-            let thawed = self.thawed_shapes.get(inst.index() - self.arg_count as usize).copied();
-            thawed.filter(|&id| module.shapes.get(id) == shape).unwrap_or_else(|| module.shapes.intern(&shape))
+            module.shape_id(shape)
         }));
         order.insts.iter().for_each(|&inst| self.push_raw_operands(inst, &mut words));
         words[HEADER + blocks + insts..].iter_mut().for_each(|word| *word = order.value(Value(*word)).0);
@@ -220,13 +240,13 @@ impl<'a> Body<'a> {
             }
         }
 
-        let frozen = &mut module.bodies[self.id.index()];
-        frozen.words = words.into();
-        let dirty = order.insts.iter().filter(|&&inst| self.is_dirty(inst)).map(|&inst| order.number(inst.into()));
-        frozen.dirty = (self.marks.len() == self.rows() && 2 * self.dirty_count() < insts).then(|| dirty.collect());
-        for (position, block) in frozen.taken_blocks.iter_mut().zip(&self.taken_blocks) {
+        let dirty = || self.dirty_insts().map(|inst| order.number(inst.into())).collect();
+        let dirty = (self.marks.len() == self.rows() && 2 * self.dirty_count() < insts).then(dirty);
+        let mut taken_blocks = module.frozen(self.id).taken_blocks.clone();
+        for (position, block) in taken_blocks.iter_mut().zip(&self.taken_blocks) {
             *position = order.number(block.value());
         }
+        Frozen { words: words.into(), taken_blocks, dirty, outline: Outline::default() }
     }
 
     #[inline]

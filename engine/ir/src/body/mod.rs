@@ -9,6 +9,7 @@ mod columns;
 mod dirty;
 mod edit;
 mod frozen;
+mod outline;
 mod records;
 mod scan;
 mod uses;
@@ -123,9 +124,6 @@ pub struct Body<'a> {
     uses: Column<'a, UseList>,
     marks: Column<'a, u8>,
 
-    /// The shape that each instruction was thawed from, which it mostly still has when it is frozen.
-    thawed_shapes: Column<'a, u32>,
-
     // One entry for each operand.
     operands: Column<'a, Value>,
     use_links: Column<'a, UseLink>,
@@ -159,7 +157,6 @@ impl<'a> Body<'a> {
             notes: Column::with_capacity_in(rows, arena),
             uses: Column::new_in(arena),
             marks: Column::new_in(arena),
-            thawed_shapes: Column::new_in(arena),
             operands: Column::with_capacity_in(insts * 5 / 2, arena),
             use_links: Column::new_in(arena),
             blocks: Column::with_capacity_in(insts / 5 + 1, arena),
@@ -286,6 +283,17 @@ impl<'a> Body<'a> {
             let next = self.operands.get(span.start as usize + index).copied().unwrap_or_default();
             select_unpredictable(index < span.len as usize, next, Value::NONE)
         })
+    }
+
+    /// The last two operands, with `Value::NONE` in front for those that the instruction lacks.
+    #[inline(always)]
+    pub(crate) fn last_two(&self, inst: Inst) -> [Value; 2] {
+        let span = self.spans[inst.index()];
+        let back = |count: u32| {
+            let operand = self.operands.get((span.start + span.len).wrapping_sub(count) as usize);
+            select_unpredictable(count <= span.len, operand.copied().unwrap_or_default(), Value::NONE)
+        };
+        [back(2), back(1)]
     }
 
     #[inline]

@@ -36,7 +36,7 @@ impl UseLink {
 impl Body<'_> {
     /// Builds the use lists of a body that has just been thawed. Every edit keeps them right from then on.
     /// Instructions start out dirty, unless they were frozen clean.
-    pub(crate) fn track_uses(&mut self) {
+    pub fn track_uses(&mut self) {
         let (rows, blocks, slots) = (self.rows(), self.block_rows(), self.operands.len());
         self.tracks_uses = true;
         self.marks.reserve_exact(self.heads.capacity() - self.marks.len());

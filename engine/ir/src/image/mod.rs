@@ -154,6 +154,7 @@ impl Module {
             declared_intrinsics: 0,
             intrinsic_ids: Default::default(),
             confinement: None,
+            recent_shapes: Default::default(),
         };
         module.read_globals(&mut columns)?;
         checks::check_ids(&module)?;
@@ -176,7 +177,7 @@ impl Module {
                 return Err(Malformed("globals"));
             }
             let id = self.reserve_global(global);
-            self.bodies[id.index()].words = columns.store()?;
+            self.bodies[id.index()].set_words(columns.store()?);
         }
         for (function, blocks) in taken {
             self.bodies.get_mut(function as usize).ok_or(Malformed("block addresses"))?.taken_blocks = blocks;

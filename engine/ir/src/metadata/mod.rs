@@ -358,6 +358,15 @@ impl Metadata {
         Md::from_record(self.nodes.get(id.0))
     }
 
+    pub fn of_kind(&self, kind: MdKind) -> impl Iterator<Item = MdId> {
+        (0..self.count() as u32).filter(move |&id| self.nodes.get(id)[0] & 127 == kind as u32).map(MdId)
+    }
+
+    /// The constants and globals that nodes stand for.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.of_kind(MdKind::Value).filter_map(|id| self.get(id).as_value())
+    }
+
     /// The id of an equal node, unless this one is distinct or new.
     #[inline]
     pub fn add(&mut self, draft: impl Into<Draft>) -> MdId {

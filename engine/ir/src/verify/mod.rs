@@ -16,7 +16,7 @@ pub(crate) use attrs::check_attrs;
 pub(crate) use intrinsics::has_right_type;
 pub(crate) use tables::verify_tables;
 
-use crate::{Body, GlobalId, MdId, Module, Value};
+use crate::{Body, GlobalId, Module, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -81,6 +81,6 @@ fn verify_presence(module: &Module) -> Result<(), VerifyError> {
         )
         .map_err(|rule| VerifyError::of_global(module, id, rule))?;
     }
-    let mut values = (0..module.metadata.count()).filter_map(|id| module.metadata.get(MdId::new(id)).as_value());
+    let mut values = module.metadata.values();
     if values.all(is_whole) { Ok(()) } else { Err(VerifyError::new("metadata names a global that was removed".into())) }
 }

@@ -42,7 +42,10 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     let options = Options { looks_up, hoists, sinks, awaits_threading, speculates, joins_branches, reshapes_branches };
     cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
     // What a run with no options has left alone, it would leave alone again.
-    let starts_afresh = looks_up || hoists || sinks;
+    let starts_afresh = hoists || sinks;
+    if looks_up {
+        func.insts_of([Opcode::Switch]).collect::<Vec<_>>().into_iter().for_each(|switch| func.mark_dirty(switch));
+    }
     let has_work = starts_afresh || func.disturbed_insts().next().is_some();
     for round in (0..MAX_ROUNDS).take_while(|_| has_work) {
         let dom = cx.dom(func);
@@ -51,16 +54,18 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         if round > 0 && removed == 0 {
             break;
         }
-        let wanted = if starts_afresh { vec![true; func.block_rows()] } else { near_changes(func) };
-        let mut queue = Queue::new(dom.reverse_postorder(), wanted);
+        let mut queue = Queue::new(dom.reverse_postorder(), near_changes(func));
         if dom.has_cycle() {
             queue.mark_headers(func, &dom);
         }
         let mut budget = VISITS_PER_BLOCK * func.block_rows();
-        while let Some(block) = queue.pop().filter(|_| budget > 0) {
+        let mut calm = dom.reverse_postorder().iter().filter(|_| starts_afresh).map(|&block| (block, true));
+        while let Some((block, is_calm)) = queue.pop().map(|block| (block, false)).or_else(|| calm.next())
+            && budget > 0
+        {
             budget -= 1;
             if func.has_block(block)
-                && let Some(counter) = rewrite(func, block, &mut queue, options)
+                && let Some(counter) = rewrite(func, block, is_calm, &mut queue, options)
             {
                 cx.count(counter);
             }
@@ -96,12 +101,19 @@ fn near_changes(func: &Func) -> Vec<bool> {
     is_near
 }
 
-/// Makes one change at or around a block, and gives the name of its counter.
-fn rewrite(func: &mut Func, block: Block, queue: &mut Queue, options: Options) -> Option<&'static str> {
+/// Makes one change at or around a block, and gives the name of its counter. Where all is calm, only hoisting and
+/// sinking can find anything.
+fn rewrite(func: &mut Func, block: Block, is_calm: bool, queue: &mut Queue, options: Options) -> Option<&'static str> {
     let hoist = |func: &mut Func| options.hoists.then(|| common::hoist(func, block))?;
     let neighbours = func.copy_operands(func.terminator(block));
     let counter = if func.predecessor_count(block) == 0 && block != func.entry() {
         remove_block(func, block).then_some("unreachable blocks")
+    } else if is_calm {
+        match func.op(func.terminator(block)) {
+            Opcode::Br => options.sinks.then(|| common::sink(func, block, queue))?,
+            Opcode::CondBr | Opcode::Switch => options.reshapes_branches.then(|| hoist(func))?,
+            _ => None,
+        }
     } else {
         merge::simplify_phis(func, block).or_else(|| dead_ends::drop_fatal_edge(func, block, queue)).or_else(|| {
             match func.op(func.terminator(block)) {
@@ -154,11 +166,7 @@ impl Queue {
 
     fn mark_headers(&mut self, func: &Func, dom: &irmill_ir::DomTree) {
         self.headers.resize(func.block_rows(), false);
-        for &block in dom.reverse_postorder() {
-            func.successors(block)
-                .filter(|&next| dom.position(next) <= dom.position(block))
-                .for_each(|next| self.headers[next.index()] = true);
-        }
+        dom.closing_edges().iter().for_each(|[_, to]| self.headers[to.index()] = true);
     }
 
     fn is_header(&self, block: Block) -> bool {

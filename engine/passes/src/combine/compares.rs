@@ -29,7 +29,7 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
         return None;
     }
     let ty = func.head(compare).ty;
-    if let Some(truth) = Solver::new(func).compare(predicate, left, right) {
+    if let Some(truth) = Solver::new(func).compare_briefly(predicate, left, right) {
         return into("compares decided", func.module.int(ty, truth.into()));
     }
     let constant =
@@ -41,10 +41,14 @@ pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     None
 }
 
+pub(super) fn is_ordering(func: &Func, value: Value) -> bool {
+    value.as_inst().is_some_and(|call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))
+}
+
 /// A test of the outcome of `scmp` or `ucmp` is a compare of its arguments.
 pub(super) fn compare_ordering(func: &mut Func, compare: Inst) -> Option<Value> {
     let ([ordering, bound], head) = (func.leading(compare), func.head(compare));
-    let call = ordering.as_inst().filter(|&call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))?;
+    let call = ordering.as_inst().filter(|_| is_ordering(func, ordering))?;
     let (bound, [_, left, right]) = (func.as_int(bound)?, func.leading(call));
     let predicate = match [-1, 0, 1].map(|outcome| head.predicate().holds(bound.with(outcome), bound)) {
         [all @ true, true, true] | [all @ false, false, false] => return Some(Value::bool(all)),

@@ -1,9 +1,9 @@
 //! Moves an operation up into the select or phi that feeds it, where that lets it fold.
 
-use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{Block, DomTree, Flags, Func, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
-use super::compares::compare_ordering;
+use super::compares::{compare_ordering, is_ordering};
 use super::phis::{MAX_INCOMING, Operands};
 use super::{Folded, into};
 use crate::edit::Builder;
@@ -11,6 +11,8 @@ use crate::simplify::simplify;
 
 /// The most fields in a struct that is merged field by field.
 const MAX_FIELDS: usize = 4;
+/// The most keys of a lexicographic order that is looked into.
+const MAX_KEYS: usize = 4;
 
 /// Applies an operation whose other operands are constants to each input of a select or phi, where most then fold.
 pub(super) fn fold_into_merge(func: &mut Func, dom: &DomTree, inst: Inst) -> Folded {
@@ -55,7 +57,7 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
         // A pair is chosen member by member anyway.
         _ if head.op == Opcode::ExtractValue => folded.iter().any(Option::is_some),
         _ if is_packed(func, select) => true,
-        _ if tests_ordering(func, inst) && chooses_ordering(func, select.into(), MAX_FIELDS) => true,
+        _ if tests_ordering(func, inst) && chooses_ordering(func, select.into(), MAX_KEYS) => true,
         [Some(_), Some(_)] => func.has_one_use(select.into()) || head.ty == TypeId::I1,
         [Some(one), None] | [None, Some(one)] => {
             func.has_one_use(select.into()) && one.is_const() && head.op != Opcode::Call
@@ -138,10 +140,6 @@ fn chooses_ordering(func: &Func, value: Value, depth: usize) -> bool {
     let select = func.def(value, Opcode::Select).filter(|_| depth > 0 && func.has_one_use(value));
     let is_part = |&arm: &Value| arm.is_const() || chooses_ordering(func, arm, depth - 1);
     is_ordering(func, value) || select.is_some_and(|select| func.operands(select)[1..].iter().all(is_part))
-}
-
-fn is_ordering(func: &Func, value: Value) -> bool {
-    value.as_inst().is_some_and(|call| matches!(func.intrinsic(call), Intrinsic::SCmp | Intrinsic::UCmp))
 }
 
 /// Whether a select or phi merges small structs that were put into an integer only to be taken apart again, as a

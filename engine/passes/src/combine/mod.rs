@@ -1,7 +1,8 @@
 //! `instcombine`: the declared rules and the hand-written folds, applied to each instruction that has changed.
 //!
 //! It sweeps the function in dominator order, so operands are combined before their users and most work takes one
-//! sweep. A rewrite's new instructions are looked at next. The first sweep numbers values as it goes.
+//! sweep. A rewrite's new instructions are looked at next. The first sweep numbers values as it goes, if much has
+//! changed. Any other sweep skips the blocks in which nothing has.
 
 mod aggregates;
 mod bits;
@@ -28,7 +29,7 @@ use crate::edit::{erase_if_dead, erase_with_operands};
 use crate::numbering::Numbering;
 use crate::simplify::{simplify_by_hand, simplify_phi};
 
-const MAX_SWEEPS: usize = 6;
+const MAX_SWEEPS: usize = 8;
 /// Numbering visits every instruction, so it is only done if one in this many has changed.
 const NUMBERED_SHARE: usize = 6;
 /// How many rewrites are allowed for each instruction. This is what makes combining end, whatever the rules.
@@ -62,16 +63,20 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
     let dom = cx.dom(func);
     let numbering = (dirty * NUMBERED_SHARE >= func.inst_count()).then(|| Numbering::new(func, &dom));
-    let mut sweep = Sweep { dom: &dom, numbering, budget: REWRITES_PER_INST * func.rows() };
+    let mut sweep = Sweep { dom: &dom, numbering, is_due: Vec::new(), budget: REWRITES_PER_INST * func.rows() };
+    if sweep.numbering.is_some() {
+        dom.preorder().iter().for_each(|&block| sweep.visit_block(func, cx, block));
+        sweep.numbering = None;
+    }
     for _ in 0..MAX_SWEEPS {
-        let before = func.epoch();
-        for &block in dom.preorder() {
-            sweep.visit_block(func, cx, block);
-        }
-        if func.epoch() == before || func.dirty_count() == 0 {
+        if !sweep.find_due_blocks(func) {
             break;
         }
-        sweep.numbering = None;
+        for &block in dom.preorder() {
+            if std::mem::take(&mut sweep.is_due[block.index()]) {
+                sweep.visit_block(func, cx, block);
+            }
+        }
     }
     debug_assert!(sweep.budget > 0, "some rewrites undo each other");
     cx.count_many("budget spent", usize::from(sweep.budget == 0));
@@ -80,10 +85,22 @@ pub fn run(func: &mut Func, cx: &mut Context) {
 struct Sweep<'a> {
     dom: &'a DomTree,
     numbering: Option<Numbering<'a>>,
+    /// By block, whether it may hold a dirty instruction. Empty during the sweep that numbers.
+    is_due: Vec<bool>,
     budget: usize,
 }
 
 impl Sweep<'_> {
+    /// Says whether there is any.
+    fn find_due_blocks(&mut self, func: &Func) -> bool {
+        let blocks = func.dirty_insts().map(|inst| func.block_of(inst));
+        let mut blocks = blocks.filter(|&block| self.dom.is_reachable(block)).peekable();
+        let is_any = blocks.peek().is_some();
+        self.is_due.resize(if is_any { func.block_rows() } else { 0 }, false);
+        blocks.for_each(|block| self.is_due[block.index()] = true);
+        is_any
+    }
+
     fn visit_block(&mut self, func: &mut Func, cx: &mut Context, block: Block) {
         if let Some(numbering) = &mut self.numbering {
             numbering.enter(func, block);
@@ -118,7 +135,7 @@ impl Sweep<'_> {
     }
 
     /// Says whether the instruction, or what has taken its place, is to be looked at again.
-    fn rewrite(&self, func: &mut Func, cx: &mut Context, inst: Inst) -> bool {
+    fn rewrite(&mut self, func: &mut Func, cx: &mut Context, inst: Inst) -> bool {
         if func.is_dead(inst) {
             erase_with_operands(func, inst);
             return true;
@@ -132,6 +149,10 @@ impl Sweep<'_> {
         let operands = if may_be_long { Default::default() } else { func.copy_operands(inst) };
         let Some((name, change)) = self.fold(func, cx, inst, &operands) else { return false };
         cx.count(name);
+        // A chain of folds may run through any number of blocks, and must not take a sweep for each.
+        if !self.is_due.is_empty() {
+            func.users(inst.into()).for_each(|user| self.is_due[func.block_of(user).index()] = true);
+        }
         match change {
             Change::Into(value) => {
                 if value.as_inst().is_some_and(|new| new.index() >= first_new) {

@@ -2,7 +2,7 @@
 
 use irmill_analysis::evolution::{Counts, Expr};
 use irmill_analysis::loops::Loop;
-use irmill_ir::{Block, Func, Inst, Predicate, Use, Value};
+use irmill_ir::{Block, Func, Inst, Opcode, Predicate, Use, Value};
 use smallvec::SmallVec;
 
 use super::{Expander, Induction};
@@ -20,6 +20,16 @@ impl Induction<'_, '_> {
     pub(super) fn rewrite_exits(&mut self, func: &mut Func, id: Loop) -> bool {
         let loops = self.loops.clone();
         let Some(preheader) = loops.preheader(func, id).filter(|_| loops.is_shallow(id)) else { return false };
+        let is_outside = |func: &Func, user| !loops.contains(id, func.block_of(user));
+        let is_result = |inst: &Inst| func.users(inst.value()).any(|user| is_outside(func, user));
+        let results: SmallVec<[Inst; 4]> = loops.insts(func, id).filter(is_result).collect();
+        // A form is of use if it removes the loop, or costs nothing, which takes a constant count or an induction.
+        let is_stepped = |&inst: &Inst| matches!(func.op(inst), Opcode::Phi | Opcode::Add | Opcode::Sub | Opcode::Gep);
+        let has_one_exit = || loops.exits(func, id).nth(1).is_none();
+        let may_pay = || has_no_effects(func, &loops, id) || results.iter().any(is_stepped) && has_one_exit();
+        if !self.cx.heat(func).is_short && !may_pay() {
+            return false;
+        }
         let counts = self.evolution.counts(func, id);
         if let Some(exit) = counts.exits.iter().find(|exit| exit.max == Some(0)) {
             self.set_exit_test(func, id, exit.block, Value::TRUE);
@@ -27,9 +37,6 @@ impl Induction<'_, '_> {
         if counts.exact.is_none() {
             return false;
         }
-        let is_outside = |func: &Func, user| !loops.contains(id, func.block_of(user));
-        let is_result = |inst: &Inst| func.users(inst.value()).any(|user| is_outside(func, user));
-        let results: SmallVec<[Inst; 4]> = loops.insts(func, id).filter(is_result).collect();
         let mut forms: Vec<(Inst, Expr)> = Vec::new();
         for &inst in results.iter().take(MAX_RESULTS) {
             let form = self.evolution.seen_from(func, inst.into(), preheader);

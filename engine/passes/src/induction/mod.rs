@@ -35,19 +35,23 @@ struct Induction<'c, 'a> {
 pub fn simplify_induction(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     loops.all().for_each(|id| cx.count_many("trailing phis", trailing::merge(func, &loops, id)));
-    let evolution = Evolution::new(dom.clone(), loops.clone());
+    let (evolution, heat) = (Evolution::new(dom.clone(), loops.clone()), cx.heat(func));
     let mut pass = Induction { cx, dom, loops: loops.clone(), evolution, orphans: Vec::new() };
     // From the outside in, so that a nest with a closed form is taken whole.
     let mut is_closed = vec![false; loops.len()];
-    for id in loops.all() {
+    for id in loops.all().filter(|&id| heat.is_hot_loop(id)) {
         is_closed[id.index()] =
             loops.parent(id).is_some_and(|parent| is_closed[parent.index()]) || pass.rewrite_exits(func, id);
     }
-    for id in loops.inside_out().into_iter().filter(|&id| !is_closed[id.index()] && loops.is_shallow(id)) {
+    for id in loops
+        .inside_out()
+        .into_iter()
+        .filter(|&id| !is_closed[id.index()] && loops.is_shallow(id) && heat.is_hot_loop(id))
+    {
         pass.merge_congruent(func, id);
         let mut widened = false;
         for phi in func.phis(loops.header(id)).collect::<SmallVec<[Inst; 8]>>() {
-            if func.use_count(phi.into()) > 0 && pass.evolution.affine(func, phi.into(), id).is_some() {
+            if users::has_work(func, &loops, id, phi) && pass.evolution.affine(func, phi.into(), id).is_some() {
                 let extensions = pass.simplify_users(func, id, phi);
                 widened |= pass.widen(func, id, phi, &extensions).is_some();
             }

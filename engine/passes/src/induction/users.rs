@@ -1,7 +1,7 @@
 //! The users of an induction variable: compares that its bounds decide, and arithmetic that they make simpler.
 
 use irmill_analysis::evolution::{Fact, Span};
-use irmill_analysis::loops::Loop;
+use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Flags, Func, Head, Inst, Opcode, Predicate, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -10,6 +10,22 @@ use super::Induction;
 /// How many values are followed from one induction variable, and how many users of each.
 const MAX_DERIVED: usize = 48;
 const MAX_USERS: usize = 128;
+
+/// False for a phi that is plainly only advanced, used in addresses and tested at the latch.
+pub(super) fn has_work(func: &Func, loops: &Loops, id: Loop, phi: Inst) -> bool {
+    let latch_test = loops.latch(func, id).and_then(|latch| func.branch(latch)).map(|(condition, _)| condition);
+    let is_idle = |user: Inst| {
+        matches!(func.op(user), Opcode::Gep | Opcode::Phi | Opcode::Load | Opcode::Store | Opcode::Call)
+            || Some(user.value()) == latch_test
+            || !loops.contains(id, func.block_of(user))
+    };
+    let is_plain_step = |user: Inst| {
+        func.op(user) == Opcode::Add
+            && func.flags(user).intersects(Flags::NO_WRAP)
+            && func.users(user.into()).all(is_idle)
+    };
+    !func.users(phi.into()).take(MAX_USERS).all(|user| is_idle(user) || is_plain_step(user))
+}
 
 impl Induction<'_, '_> {
     /// Returns the extensions in the loop of the phi and of the recurrences that are computed from it.

@@ -46,7 +46,7 @@ pub fn drop_dead_arguments(func: &mut Func, cx: &mut Context) {
         func.module.edit_attrs(id, AttrList::FIRST_PARAM + index, keep_passing);
         forget_in_records(func, Value::arg(index));
     }
-    cx.callees.exports.ignored_args = ignored.iter().fold(0, |mask, index| mask | 1 << index);
+    cx.callees.view.exports.ignored_args = ignored.iter().fold(0, |mask, index| mask | 1 << index);
 }
 
 /// Keeps only what says in which register an argument goes.

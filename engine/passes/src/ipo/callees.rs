@@ -34,11 +34,9 @@ pub struct Exports {
 /// The stage's module, and the link to it, for a task that works on a fork.
 pub type Remote<'a> = (&'a RwLock<Module>, &'a mut Link);
 
-pub struct Callees<'a> {
-    pub graph: &'a CallGraph,
-    /// By position in the graph's order.
-    finished: &'a [OnceLock<Finished>],
-    remote: Option<Remote<'a>>,
+/// The part that belongs to one task.
+#[derive(Default)]
+pub struct View {
     /// The functions whose finished headers stand in the module, each with the header that it had.
     shown: FxHashMap<GlobalId, Global>,
     pub exports: Exports,
@@ -46,6 +44,34 @@ pub struct Callees<'a> {
     pub is_weighed: bool,
     /// The calls through pointers that the inliner has last seen in this function.
     pub(super) indirect_calls: Vec<Inst>,
+}
+
+impl View {
+    /// Takes the finished headers out of the module, or puts them back in.
+    #[inline]
+    pub fn swap_headers(&mut self, module: &mut Module) {
+        self.shown.iter_mut().for_each(|(&id, header)| *header = module.swap_header(id, *header));
+    }
+
+    /// Ends the task of `id`, which has this new body.
+    pub fn conclude(self, graph: &CallGraph, module: &Module, id: GlobalId, body: &Frozen) -> Exports {
+        let mut exports = self.exports;
+        if !self.shown.is_empty() && (graph.calls_of(id) > 0 || graph.escapes(id)) {
+            let named = body.table_operands().iter().flat_map(|&operand| graph.functions_behind(module, operand));
+            exports.relies_on = named.filter(|named| self.shown.contains_key(named)).collect();
+            exports.relies_on.sort_unstable();
+            exports.relies_on.dedup();
+        }
+        exports
+    }
+}
+
+pub struct Callees<'a> {
+    pub graph: &'a CallGraph,
+    /// By global.
+    finished: &'a [OnceLock<Box<Finished>>],
+    remote: Option<Remote<'a>>,
+    pub view: View,
     /// For the inliner's thawed callees.
     pub(super) arena: Bump,
     pub(super) pairings: Pairings,
@@ -58,42 +84,25 @@ impl Default for Callees<'_> {
 }
 
 impl<'a> Callees<'a> {
-    pub fn new(graph: &'a CallGraph, finished: &'a [OnceLock<Finished>], remote: Option<Remote<'a>>) -> Self {
-        let (shown, exports, indirect_calls, arena, pairings) = Default::default();
-        Self { graph, finished, remote, shown, exports, is_weighed: false, indirect_calls, arena, pairings }
+    pub fn new(graph: &'a CallGraph, finished: &'a [OnceLock<Box<Finished>>], remote: Option<Remote<'a>>) -> Self {
+        Self { graph, finished, remote, view: View::default(), arena: Bump::new(), pairings: Pairings::default() }
     }
 
     /// Gives the module the new headers of functions that the task has waited for.
     pub fn show(&mut self, module: &mut Module, functions: &[GlobalId]) {
         let mut remote = self.remote.as_mut().map(|(source, link)| (source.read().expect("no panic"), link));
         for &id in functions {
-            self.shown.entry(id).or_insert_with(|| {
-                let header = self.finished[self.graph.position(id)].get().expect("a finished function").header;
+            self.view.shown.entry(id).or_insert_with(|| {
+                let header = self.finished[id.index()].get().expect("a finished function").header;
                 let imported = remote.as_mut().map(|(source, link)| link.import(source, module).global(&header));
                 module.swap_header(id, imported.unwrap_or(header))
             });
         }
     }
 
-    /// Ends the task of `id`, whose new body the module holds, and puts back the other functions' headers.
-    pub fn conclude(&mut self, module: &mut Module, id: GlobalId) -> Exports {
-        let mut exports = std::mem::take(&mut self.exports);
-        if !self.shown.is_empty() && (self.graph.calls_of(id) > 0 || self.graph.escapes(id)) {
-            let operands = module.frozen(id).operands().iter().filter(|operand| operand.is_in_table());
-            let named = operands.flat_map(|&operand| self.graph.functions_behind(module, operand));
-            exports.relies_on = named.filter(|named| self.shown.contains_key(named)).collect();
-            exports.relies_on.sort_unstable();
-            exports.relies_on.dedup();
-        }
-        self.shown.drain().for_each(|(id, header)| _ = module.swap_header(id, header));
-        self.is_weighed = false;
-        self.indirect_calls.clear();
-        exports
-    }
-
     /// `None` if the task sees the function as it was.
     pub fn finished(&self, id: GlobalId) -> Option<&'a Finished> {
-        self.shown.contains_key(&id).then(|| self.finished[self.graph.position(id)].get())?
+        self.view.shown.contains_key(&id).then(|| self.finished[id.index()].get().map(Box::as_ref))?
     }
 
     pub fn instruction_count(&self, module: &Module, id: GlobalId) -> usize {

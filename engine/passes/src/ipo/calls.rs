@@ -1,7 +1,5 @@
 //! Who calls whom, and the order in which a stage takes the functions.
 
-use std::cmp::Reverse;
-
 use irmill_ir::{AttrKind, ConstantWalk, GlobalId, Module, Value};
 
 use super::dead;
@@ -49,9 +47,9 @@ impl CallGraph {
         }
         dead::named_by_metadata(module, &mut walk).into_iter().for_each(|named| mentions[named.index()] += 1);
         for id in module.definitions() {
-            let calls = module.frozen_insts(id).filter(|(head, _)| head.op.is_call());
+            let calls = module.frozen_transfers(id).filter(|(_, head, _)| head.op.is_call());
             let mut callees = Vec::new();
-            for call in calls.map(|(head, operands)| module.call(head, operands)) {
+            for call in calls.map(|(_, head, operands)| module.call(head, operands)) {
                 let Some(callee) = call.function.filter(|&callee| module.has_body(callee)) else { continue };
                 let node = &mut nodes[callee.index()];
                 node.willing_caller = Some(id).filter(|_| !call.has_bundles() && !call.has(AttrKind::NoInline));
@@ -110,27 +108,9 @@ impl CallGraph {
         self.nodes.get(id.index()).map_or(&[], |node| &node.awaited)
     }
 
-    /// The positions that wait for none, most urgent first; and for each position those that wait for it, most urgent
-    /// last. A function is as urgent as the longest chain of work that waits for it is long.
-    pub fn schedule(&self, module: &Module) -> (Vec<u32>, Vec<Vec<u32>>) {
-        let (mut dependents, mut chains) = (vec![Vec::new(); self.order.len()], vec![0; self.order.len()]);
-        for (position, &id) in self.order.iter().enumerate().rev() {
-            chains[position] += module.frozen(id).instruction_count();
-            for awaited in self.awaited_by(id).iter().map(|&awaited| self.position(awaited)) {
-                chains[awaited] = chains[awaited].max(chains[position]);
-                dependents[awaited].push(position as u32);
-            }
-        }
-        dependents.iter_mut().for_each(|list| list.sort_by_key(|&position| chains[position as usize]));
-        let is_ready = |&position: &u32| self.awaited_by(self.order[position as usize]).is_empty();
-        let mut ready: Vec<u32> = (0..self.order.len() as u32).filter(is_ready).collect();
-        ready.sort_by_key(|&position| Reverse(chains[position as usize]));
-        (ready, dependents)
-    }
-
     /// Each direct call of a defined function in this one.
     pub fn callees(&self, id: GlobalId) -> &[GlobalId] {
-        &self.nodes[id.index()].callees
+        self.nodes.get(id.index()).map_or(&[], |node| &node.callees)
     }
 
     /// How many direct calls of a defined function there are.
@@ -163,8 +143,7 @@ impl CallGraph {
 /// The defined functions that a body names, itself or through a constant table. `tables` is by global.
 fn named_functions(module: &Module, id: GlobalId, tables: &mut [Option<Vec<GlobalId>>]) -> Vec<GlobalId> {
     let mut named = Vec::new();
-    let operands = module.frozen(id).operands().iter().filter(|operand| operand.is_in_table());
-    for global in operands.filter_map(|&operand| variable_behind(module, operand)) {
+    for global in module.frozen(id).table_operands().iter().filter_map(|&operand| variable_behind(module, operand)) {
         if module.has_body(global) {
             named.push(global);
         } else if module.global(global).is_constant {

@@ -7,6 +7,9 @@ use super::{CallGraph, may_optimize};
 use crate::Context;
 use crate::sccp::{Known, propagate_constants};
 
+/// How many constants and casts of them are followed to a branch.
+const MAX_TRACED: usize = 16;
+
 /// The parameters and result of each defined function are numbered in one row of cells.
 struct Cells {
     /// By global: the cell of its result. Those of its parameters follow.
@@ -17,6 +20,9 @@ struct Cells {
 }
 
 pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
+    if cx.has_parameter("deciding") && !module.definitions().any(|id| module.global(id).linkage.is_local()) {
+        return;
+    }
     let mut cells = Cells::new(module, &CallGraph::new(module));
     module.definitions().for_each(|id| cells.add_function(module, id));
     cells.propagate();
@@ -26,13 +32,16 @@ pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
             .filter_map(|index| Some((Value::arg(index), cells.known[cells.parameter(id, index)].constant()?)))
             .filter(|(arg, _)| module.frozen(id).operands().contains(arg))
             .collect();
-        let results: Vec<(Inst, Value)> = (arity(module, id)..)
-            .zip(module.frozen_insts(id))
-            .filter_map(|(row, (head, operands))| {
+        let results: Vec<(Inst, Value)> = transfers(module, id)
+            .filter_map(|(row, head, operands)| {
                 Some((Inst::new(row), cells.known[cells.result_of(module, head, operands)?].constant()?))
             })
             .collect();
-        if !args.is_empty() || !results.is_empty() {
+        let pays = match cx.has_parameter("deciding") {
+            true => !args.is_empty() && decides_branch(module, id, args.iter().map(|&(arg, _)| arg).collect()),
+            false => !args.is_empty() || !results.is_empty(),
+        };
+        if pays {
             arena.reset();
             substitute(&mut Func::thaw(module, id, &arena), cx, &args, &results);
         }
@@ -41,6 +50,21 @@ pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
 
 fn arity(module: &Module, id: GlobalId) -> usize {
     module.types.signature(module.global(id).value_type).map_or(0, |(_, params, _)| params.len())
+}
+
+/// The row, head and operands of each call and return.
+fn transfers(module: &Module, id: GlobalId) -> impl Iterator<Item = (usize, Head, &[Value])> {
+    let arity = arity(module, id);
+    module.frozen_transfers(id).map(move |(position, head, operands)| (arity + position, head, operands))
+}
+
+/// Whether a function branches on one of some values, or on a cast of one.
+fn decides_branch(module: &Module, id: GlobalId, mut values: Vec<Value>) -> bool {
+    (arity(module, id)..).zip(module.frozen_insts(id)).any(|(row, (head, operands))| {
+        let is_known = operands.first().is_some_and(|first| values.contains(first));
+        values.extend((is_known && head.op.is_cast() && values.len() < MAX_TRACED).then(|| Inst::new(row).value()));
+        is_known && matches!(head.op, Opcode::Switch | Opcode::CondBr)
+    })
 }
 
 fn substitute(func: &mut Func, cx: &mut Context, args: &[(Value, Value)], results: &[(Inst, Value)]) {
@@ -98,9 +122,8 @@ impl Cells {
     }
 
     fn add_function(&mut self, module: &Module, id: GlobalId) {
-        let insts = || (arity(module, id)..).zip(module.frozen_insts(id));
-        let results: Vec<(usize, usize)> = insts()
-            .filter_map(|(row, (head, operands))| Some((row, self.result_of(module, head, operands)?)))
+        let results: Vec<(usize, usize)> = transfers(module, id)
+            .filter_map(|(row, head, operands)| Some((row, self.result_of(module, head, operands)?)))
             .collect();
         let give = |cells: &mut Self, value: Value, to: usize| {
             let call =
@@ -112,7 +135,7 @@ impl Cells {
                 }
             }
         };
-        for (_, (head, operands)) in insts() {
+        for (_, head, operands) in transfers(module, id) {
             if head.op == Opcode::Ret {
                 give(self, operands.first().copied().unwrap_or_default(), self.first[id.index()]);
             } else if let Some(call) = head.op.is_call().then(|| module.call(head, operands))

@@ -1,7 +1,7 @@
 //! `globaldce` and `elim-avail-extern`: the removal of globals that the module can do without.
 
 use irmill_ir::{
-    AttrKind, ComdatId, ConstantWalk, DllStorage, GlobalId, GlobalKind, Linkage, MdId, MdKind, Module, Visibility,
+    AttrKind, ComdatId, ConstantWalk, DllStorage, GlobalId, GlobalKind, Linkage, MdKind, Module, Visibility,
 };
 
 use super::{CallGraph, is_discardable};
@@ -59,10 +59,9 @@ fn remove_unneeded(module: &mut Module, is_root: impl Fn(GlobalId) -> bool) -> u
 
 /// The globals that plain tuples name, such as `!associated` and `!callees`. Debug information names none this way.
 pub(super) fn named_by_metadata(module: &Module, walk: &mut ConstantWalk) -> Vec<GlobalId> {
-    let nodes = || (0..module.metadata.count()).map(|id| module.metadata.get(MdId::new(id)));
-    let mut named = Vec::new();
-    if nodes().filter_map(|node| node.as_value()).any(|value| module.types.is_ptr(module.constant_type(value))) {
-        for &member in nodes().filter(|node| node.kind == MdKind::Tuple).flat_map(|tuple| tuple.refs) {
+    let (metadata, mut named) = (&module.metadata, Vec::new());
+    if metadata.values().any(|value| module.types.is_ptr(module.constant_type(value))) {
+        for &member in metadata.of_kind(MdKind::Tuple).flat_map(|tuple| metadata.get(tuple).refs) {
             let value = module.metadata.get(member).as_value().unwrap_or_default();
             walk.visit(module, value, |id| named.push(id));
         }

@@ -14,7 +14,7 @@ pub mod variables;
 
 use irmill_ir::{AttrKind, GlobalId, Linkage, Module};
 
-pub use callees::{Callees, Finished};
+pub use callees::{Callees, Finished, View};
 pub use calls::CallGraph;
 
 /// Whether passes may change a function. A coroutine's attributes mean what they say only once it is split.

@@ -19,21 +19,27 @@ const MAX_LOOPS_PER_EXIT: usize = 16;
 type Blocks = SmallVec<[Block; 4]>;
 
 pub fn loop_simplify(func: &mut Func, cx: &mut Context) {
-    canonical_loops(func, cx);
+    make_canonical(func, cx, true);
 }
 
-/// Brings all loops into canonical form, and returns the analyses of the result. `None` if there is no loop.
+/// Brings the [hot](irmill_analysis::heat) loops into canonical form, and returns the analyses of the result. `None` if
+/// there is no such loop.
 pub fn canonical_loops(func: &mut Func, cx: &mut Context) -> Option<(Rc<DomTree>, Rc<Loops>)> {
+    make_canonical(func, cx, false)
+}
+
+fn make_canonical(func: &mut Func, cx: &mut Context, takes_cold: bool) -> Option<(Rc<DomTree>, Rc<Loops>)> {
     func.next_block(func.entry())?;
     let dom = Some(cx.dom(func)).filter(|dom| dom.has_cycle())?;
     let loops = Some(cx.loops(func)).filter(|loops| !loops.is_empty())?;
-    remove_unreachable(func, &dom);
-    if cx.canonical_at == Some(func.cfg_epoch()) {
+    if cx.canonical_at == Some(func.cfg_epoch()) && !takes_cold {
         return Some((dom, loops));
     }
+    let heat = Some(cx.heat(func)).filter(|heat| takes_cold || heat.has_hot_loop())?;
+    remove_unreachable(func, &dom);
     for &block in dom.reverse_postorder() {
         if func.predecessor_count(block) > 1 {
-            sort_entries(func, cx, &loops, block);
+            sort_entries(func, cx, &loops, block, |id| takes_cold || heat.is_hot_loop(id));
         }
     }
     cx.canonical_at = Some(func.cfg_epoch());
@@ -41,9 +47,9 @@ pub fn canonical_loops(func: &mut Func, cx: &mut Context) -> Option<(Rc<DomTree>
 }
 
 /// Gives the edges into one block the blocks that they lack. No other block's predecessors change.
-fn sort_entries(func: &mut Func, cx: &mut Context, loops: &Loops, block: Block) {
-    let left = |from| loops.innermost(from).filter(|&id| !loops.contains(id, block));
-    let headed = loops.headed_by(block);
+fn sort_entries(func: &mut Func, cx: &mut Context, loops: &Loops, block: Block, is_wanted: impl Fn(Loop) -> bool) {
+    let left = |from| loops.innermost(from).filter(|&id| !loops.contains(id, block) && is_wanted(id));
+    let headed = loops.headed_by(block).filter(|&id| is_wanted(id));
     let is_canonical = match headed {
         Some(id) => {
             loops.preheader(func, id).is_some() && loops.latch(func, id).is_some_and(|latch| left(latch).is_none())
@@ -129,7 +135,7 @@ pub fn is_dedicated_exit(func: &Func, loops: &Loops, id: Loop, exit: Block) -> b
 
 /// The `lcssa` pass.
 pub fn close_loops(func: &mut Func, cx: &mut Context) {
-    let Some((dom, loops)) = canonical_loops(func, cx) else { return };
+    let Some((dom, loops)) = make_canonical(func, cx, true) else { return };
     let mut ssa = SsaBuilder::default();
     for id in loops.inside_out().into_iter().filter(|&id| loops.is_shallow(id)) {
         let phis = close_loop(func, &dom, &loops, id, &mut ssa);

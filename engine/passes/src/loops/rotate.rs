@@ -24,7 +24,9 @@ const MAX_SEARCHED_BLOCKS: usize = 16;
 pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's scopes.
-    let rotated = loops.all().filter_map(|id| Shape::of(func, &loops, id));
+    let heat = cx.heat(func);
+    let hot_loops = loops.all().filter(|&id| heat.is_hot_loop(id));
+    let rotated = hot_loops.clone().filter_map(|id| Shape::of(func, &loops, id));
     let rotated =
         rotated.filter(|shape| !shape.is_spent_in_calls(func, &dom, &loops) && is_worth_copying(func, shape.header));
     let headers = func.module.declares(Intrinsic::NoAliasScopeDecl).then_some(rotated).into_iter().flatten();
@@ -37,7 +39,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
         copies: Cloner::new(Folding::Any),
         records: records_of_header_values(func, &loops),
     };
-    for id in loops.all() {
+    for id in hot_loops {
         match Shape::of(func, &loops, id) {
             None => {}
             Some(shape) if shape.absorb_latch(func, &loops) => cx.count("latches absorbed"),

@@ -71,6 +71,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             evolution: Evolution::new(dom.clone(), loops.clone()),
             limit,
             is_late,
+            is_short: cx.heat(func).is_short,
             is_forced_only: cx.has_parameter("forced-only"),
             most_trips: cx.number("full-unroll-max=").map_or(u64::MAX, |most| most.max(0) as u64),
             takes_bounded: !cx.has_parameter("no-upperbound"),
@@ -118,6 +119,7 @@ struct Planner {
     evolution: Evolution,
     limit: usize,
     is_late: bool,
+    is_short: bool,
     is_forced_only: bool,
     most_trips: u64,
     takes_bounded: bool,
@@ -139,9 +141,17 @@ impl Planner {
         let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");
         let is_sparing = !is_asked && is_kept_small(func);
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
-        let size = frame.size(func, self.evolution.dom(), 2 * limit)?.max(TEST_SIZE + 1);
-        let is_tight = || self.is_late && !is_spent && 2 * size <= limit && loops.is_innermost(id);
-        if !is_asked && !may_have_constant_count(func, frame) && !is_tight() {
+        let may_be_counted = is_asked || self.is_late && self.is_short || may_have_constant_count(func, frame);
+        let may_be_tight = || {
+            let has_one_exit = || loops.exits(func, id).nth(1).is_none();
+            self.is_late && !is_spent && loops.is_innermost(id) && has_one_exit()
+        };
+        if !may_be_counted && !may_be_tight() {
+            return None;
+        }
+        let most = if may_be_counted { 2 * limit } else { (BUFFER_SIZE + TEST_SIZE) / 2 };
+        let size = frame.size(func, self.evolution.dom(), most)?.max(TEST_SIZE + 1);
+        if !may_be_counted && loops.insts(func, id).any(|inst| is_call(func, inst)) {
             return None;
         }
         let counts = self.evolution.counts(func, id);

@@ -83,7 +83,8 @@ fn describe(func: &Func, inst: Inst, shape: TypeId, extent: Extent) -> Option<Op
     let is_float = |value: Value| matches!(sort_of(func, func.ty(value)).kind, Kind::Float(_)) && floats::is_ieee(func);
     let is_easy = |op: Opcode, left: Value, right: Value| {
         let is_narrow = || types.scalar_bits(func.ty(left)) <= MAX_PRODUCT_BITS;
-        op != Opcode::Mul && !op.is_int_division() || extent == Extent::Wide && (right.is_const() || is_narrow())
+        op != Opcode::Mul && !op.is_int_division()
+            || extent == Extent::Wide && (right.is_const() && types.scalar_bits(func.ty(left)) <= 32 || is_narrow())
     };
     let checked = |pair: Value| {
         let call = pair.as_inst()?;

@@ -2,14 +2,15 @@
 //!
 //! It takes what no rule of `instcombine` foresaw. A search costs far more than a rule, so it goes by what there is to
 //! win: it is thorough in functions so short that one instruction is a large share of them. With `loops`, in the
-//! loops of other functions it takes a quick look at the expressions that use a value twice.
+//! tight loops of other functions it takes a quick look at the expressions that use a value twice.
 
 mod cone;
 mod emit;
 
 use std::cell::RefCell;
 
-use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
+use irmill_analysis::loops::Loop;
+use irmill_ir::{DomTree, Func, Inst, Opcode, Value};
 use irmill_search::{Cone, Effort, Form, Op, shorten};
 use rustc_hash::FxHashMap;
 
@@ -19,6 +20,8 @@ use cone::{Extent, Extractor, is_operation};
 
 /// The most instructions of a function that is searched thoroughly. It has one load or phi at most.
 const SHORT_FUNCTION: usize = 16;
+/// The most instructions in a loop that is given a quick look.
+const TIGHT_LOOP: usize = 64;
 /// The time of a search grows steeply with the operations that it may take in.
 const MAX_OPERATIONS: usize = 8;
 /// The most lanes of a vector whose constants differ from lane to lane.
@@ -31,15 +34,19 @@ thread_local! {
 }
 
 pub fn run(func: &mut Func, cx: &mut Context) {
-    let is_thorough = cx.has_parameter("thorough") || is_formula(func);
+    let is_thorough = cx.has_parameter("thorough") || is_formula(func) && !cx.has_cycle(func);
     if !is_thorough && (!cx.has_parameter("loops") || !cx.has_cycle(func)) {
         return;
     }
     let (effort, dom) = (if is_thorough { Effort::Thorough } else { Effort::Quick }, cx.dom(func));
-    let loops = (!is_thorough).then(|| cx.loops(func));
-    let is_worth_it = |&&block: &&Block| loops.as_ref().is_none_or(|loops| loops.innermost(block).is_some());
+    let loops = cx.loops(func);
+    let is_tight = |&id: &Loop| loops.is_innermost(id) && loops.insts(func, id).nth(TIGHT_LOOP).is_none();
+    let blocks = match is_thorough {
+        true => dom.preorder().to_vec(),
+        false => loops.all().filter(is_tight).flat_map(|id| loops.blocks(id)).copied().collect(),
+    };
     let mut extractor = Extractor::default();
-    for &block in dom.preorder().iter().filter(is_worth_it) {
+    for block in blocks {
         let mut next = func.first(block);
         while let Some(root) = next {
             next = func.next(root);

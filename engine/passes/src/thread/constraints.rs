@@ -25,11 +25,12 @@ pub fn eliminate_checks(func: &mut Func, cx: &mut Context) {
     let mut checks: Vec<(Block, bool)> = loops.all().filter_map(|id| compound_latch(func, &loops, id)).collect();
     let mut remainders = Vec::new();
     if !only_latches {
-        let is_wanted = |block: &&Block| !only_loops || loops.innermost(**block).is_some();
+        let heat = cx.heat(func);
+        let is_wanted = |&&block: &&Block| heat.is_hot(block) && !(only_loops && loops.is_empty());
         checks.extend(
             dom.reverse_postorder().iter().filter(is_wanted).filter_map(|&block| guard_of_failure(func, block)),
         );
-        checks.extend(loops.all().flat_map(|id| side_exits(func, &loops, id)));
+        checks.extend(loops.all().filter(|&id| heat.is_hot_loop(id)).flat_map(|id| side_exits(func, &loops, id)));
         checks.sort_unstable();
         checks.dedup_by_key(|&mut (block, _)| block);
         let is_reached = |&inst: &Inst| dom.is_reachable(func.block_of(inst));

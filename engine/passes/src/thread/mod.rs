@@ -54,7 +54,7 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
         remove_unreachable(func, &dom);
         let dom = cx.dom(func);
         let guards = if only_merges { Guards::none(&dom) } else { Guards::new(func, &dom) };
-        let loops = cx.loops(func);
+        let (loops, heat) = (cx.loops(func), (!only_merges).then(|| cx.heat(func)));
         testers.retain(|&block| dom.is_reachable(block));
         testers.sort_unstable_by_key(|&block| dom.position(block));
         testers.dedup();
@@ -62,7 +62,7 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
         let is_fresh = |block: Block| fresh.as_ref().is_none_or(|fresh| fresh.get(block.index()) != Some(&false));
         for &block in if only_merges { &testers[..] } else { dom.reverse_postorder() } {
             if is_fresh(block) || func.predecessors(block).take(8).any(is_fresh) {
-                search.find_paths(block, cx);
+                search.find_paths(block, heat.as_ref().is_none_or(|heat| heat.is_hot(block)), cx);
             }
         }
         let Search { decisions, .. } = search;

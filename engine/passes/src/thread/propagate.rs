@@ -27,10 +27,10 @@ enum Change {
 
 pub fn propagate(func: &mut Func, cx: &mut Context) {
     let dom = cx.dom(func);
-    let guards = Guards::new(func, &dom);
+    let (guards, heat) = (Guards::new(func, &dom), cx.heat(func));
     let mut switches = Vec::new();
     for &block in dom.reverse_postorder() {
-        let mut walk = Walk::new(func, block);
+        let (mut walk, is_hot) = (Walk::new(func, block), heat.is_hot(block));
         while let Some(inst) = walk.next(func) {
             let op = func.op(inst);
             if op == Opcode::Phi {
@@ -42,7 +42,9 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
                 is_tested(func, &guards, condition) && narrow_uses(func, cx, &guards, inst, condition)
             }) {
                 func.erase(inst);
-            } else if let Some((counter, change)) = examine(func, &guards, inst) {
+            } else if is_worth_asking(func, &guards, inst, is_hot)
+                && let Some((counter, change)) = examine(func, &guards, inst)
+            {
                 cx.count(counter);
                 let becomes_remainder = matches!(change, Change::Head(head) if head.op == Opcode::URem);
                 apply(func, inst, change);
@@ -145,14 +147,35 @@ fn narrow_entries(func: &mut Func, guards: &Guards, phi: Inst) -> usize {
     count
 }
 
+/// `instcombine` has seen what definitions alone show of a compare. A flag is worth a question only in hot code.
 #[inline]
+fn is_worth_asking(func: &Func, guards: &Guards, inst: Inst, is_hot: bool) -> bool {
+    match func.op(inst) {
+        Opcode::ICmp => is_affected(func, guards, inst.into(), inst, 2 + u32::from(is_hot)),
+        Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::ZExt | Opcode::Trunc => is_hot,
+        Opcode::SExt | Opcode::AShr => is_hot || guards.mentions(func.operand(inst, 0)),
+        Opcode::Call => func.intrinsic(inst).is_pure(),
+        op => op.is_int_division() || matches!(op, Opcode::Select | Opcode::And),
+    }
+}
+
+/// Whether the place may say more of a value than its definition does.
+fn is_affected(func: &Func, guards: &Guards, value: Value, at: Inst, depth: u32) -> bool {
+    if value.is_const() {
+        return false;
+    }
+    let by_definition = |inst| match func.op(inst) {
+        Opcode::Phi => true,
+        op if depth > 0 && (op.is_pure() || func.intrinsic(inst).is_pure()) => {
+            func.operands(inst).iter().any(|&operand| is_affected(func, guards, operand, at, depth - 1))
+        }
+        _ => false,
+    };
+    guards.covers(func, value, at) || func.ty(value) == TypeId::PTR || value.as_inst().is_some_and(by_definition)
+}
+
 fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Change)> {
     let head = func.head(inst);
-    if matches!(head.op, Opcode::Load | Opcode::Store | Opcode::Gep | Opcode::Br)
-        || head.op == Opcode::Call && !func.intrinsic(inst).is_pure()
-    {
-        return None;
-    }
     let (operands, solver) = (func.operands(inst), Solver::new(func).at(guards, inst));
     let range = |index: usize| solver.range(operands[index]).filter(|range| !range.is_empty());
     let non_negative = |index: usize| range(index).is_some_and(|range| range.is_non_negative());
@@ -165,7 +188,7 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
     // Nothing follows about an operand that nothing is known of.
     let is_unknown = |&operand: &Value| {
         is_unconstrained(func, operand)
-            && !guards.tests_outside(operand, func.block_of(inst))
+            && !guards.covers(func, operand, inst)
             && !func.module.types.is_ptr(func.ty(operand))
     };
     if head.op != Opcode::Select && operands.iter().any(is_unknown) {

@@ -3,7 +3,7 @@
 use irmill_analysis::frequency::edge_share;
 use irmill_analysis::loops::Loops;
 use irmill_analysis::profile::is_kept_small;
-use irmill_analysis::range::Range;
+use irmill_analysis::range::{Range, is_unconstrained};
 use irmill_analysis::solver::{Guards, Solver};
 use irmill_ir::{AttachmentKind, AttrKind, Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
@@ -18,8 +18,10 @@ const SIZE_LIMIT: u32 = 1;
 const MACHINE_LIMIT: u32 = 24;
 const UNLIKELY: f32 = 0.001;
 const MAX_PATH: usize = 6;
+const MAX_COLD_PATH: usize = 3;
 /// How many paths are put to the solver for one branch, beyond one for each edge into its block.
 const EXTRA_QUERIES: usize = 24;
+const EXTRA_COLD_QUERIES: usize = 4;
 /// How many values a condition is traced back to.
 const MAX_INPUTS: usize = 12;
 
@@ -41,6 +43,7 @@ pub(super) struct Search<'a> {
     resolves: bool,
     for_size: bool,
     queries: usize,
+    longest: usize,
     pub decisions: Vec<Decision>,
 }
 
@@ -58,11 +61,12 @@ impl<'a> Search<'a> {
             resolves: !cx.has_parameter("quick"),
             for_size,
             queries: 0,
+            longest: MAX_PATH,
             decisions: Vec::new(),
         }
     }
 
-    pub fn find_paths(&mut self, block: Block, cx: &mut Context) {
+    pub fn find_paths(&mut self, block: Block, is_hot: bool, cx: &mut Context) {
         let last = self.func.terminator(block);
         if !matches!(self.func.op(last), Opcode::CondBr | Opcode::Switch) {
             return;
@@ -78,7 +82,8 @@ impl<'a> Search<'a> {
         }
         let mut inputs = Inputs::new();
         self.trace(condition, &mut inputs);
-        self.queries = self.func.predecessor_count(block) + EXTRA_QUERIES;
+        self.queries = self.func.predecessor_count(block) + if is_hot { EXTRA_QUERIES } else { EXTRA_COLD_QUERIES };
+        self.longest = if is_hot { MAX_PATH } else { MAX_COLD_PATH };
         self.extend(&mut Path::from_slice(&[block]), &inputs, 0, cx);
     }
 
@@ -102,10 +107,28 @@ impl<'a> Search<'a> {
         self.func.def(value, Opcode::Phi).filter(|&phi| self.func.block_of(phi) == block)
     }
 
+    /// Whether a path could be extended up to a block that dominates it, and on to a predecessor.
+    fn may_reach(&self, block: Block, path: &Path) -> bool {
+        let distance = self.dom.depth(path[0]).abs_diff(self.dom.depth(block)) as usize;
+        path.len() + distance <= self.longest
+            && (self.loops.headed_by(block).is_none() || self.is_machine(path[path.len() - 1]))
+    }
+
+    /// Whether it may help to know that a phi has this value.
+    fn may_tell(&self, entry: Value, inputs: &Inputs) -> bool {
+        !is_unconstrained(self.func, entry)
+            || self.guards.mentions(entry)
+            || inputs.contains(&entry)
+            || self.func.module.types.is_ptr(self.func.ty(entry))
+    }
+
     /// Tries each way into the path's first block. `cost` is that of the blocks after it.
     fn extend(&mut self, path: &mut Path, inputs: &Inputs, cost: u32, cx: &mut Context) {
         let (func, first, last) = (self.func, path[0], path[path.len() - 1]);
-        let is_promising = |&input: &Value| func.op_of(input) == Opcode::Phi || self.guards.tests_outside(input, last);
+        let is_promising = |&input: &Value| {
+            func.def(input, Opcode::Phi).is_some_and(|phi| self.may_reach(func.block_of(phi), path))
+                || self.guards.differs_by_path(input, first)
+        };
         if !inputs.iter().any(is_promising) || !has_movable_edges(func, first) {
             return;
         }
@@ -122,7 +145,11 @@ impl<'a> Search<'a> {
         let merges = func.predecessor_count(first) > 1;
         let mut found = SmallVec::<[Decision; 2]>::new();
         for from in distinct_predecessors(func, first) {
-            if path.contains(&from) || self.queries == 0 || !has_movable_edges(func, from) {
+            if path.contains(&from)
+                || self.queries == 0
+                || !has_movable_edges(func, from)
+                || !self.may_enter(first, from, last)
+            {
                 continue;
             }
             let mut earlier = Inputs::new();
@@ -138,14 +165,13 @@ impl<'a> Search<'a> {
             }
             path.insert(0, from);
             // What holds on the only way in is for `correlated-propagation`, or shows at the next merge.
+            let entries = inputs.iter().filter_map(|&input| func.incoming_from(self.phi_in(input, first)?, from));
             let is_news = merges
-                && (inputs.iter().any(|&input| self.phi_in(input, first).is_some())
-                    || earlier.iter().any(|&input| self.guards.tests_outside(input, last)));
+                && ({ entries }.any(|entry| self.may_tell(entry, inputs))
+                    || earlier.iter().any(|&input| self.guards.is_news(input, [from, first])));
             match is_news.then(|| self.decide(path)).flatten() {
                 Some(target) => self.record(&mut found, path, target, cx),
-                None if path.len() < MAX_PATH && self.may_enter(first, from, last) => {
-                    self.extend(path, &earlier, cost, cx)
-                }
+                None if path.len() < self.longest => self.extend(path, &earlier, cost, cx),
                 None => {}
             }
             path.remove(0);
@@ -181,7 +207,7 @@ impl<'a> Search<'a> {
     fn record(&self, found: &mut SmallVec<[Decision; 2]>, path: &Path, target: Block, cx: &mut Context) {
         let (from, copied) = (path[0], &path[1..]);
         cx.count("paths found");
-        if !self.may_enter(copied[0], from, copied[copied.len() - 1]) || self.spoils_loop(copied, target) {
+        if self.spoils_loop(copied, target) {
             return cx.count("refused: would spoil a loop");
         }
         match found.iter_mut().find(|decision| decision.target == target) {

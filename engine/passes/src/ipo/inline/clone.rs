@@ -3,7 +3,7 @@
 
 use irmill_analysis::pointers::is_static_alloca;
 use irmill_ir::{Align, AttachmentKind, Attachments, AttrKind, Block, Body, DebugRecord, Func, Head, Inst, Intrinsic};
-use irmill_ir::{Flags, Notes, Opcode, StrId, TailKind, TypeId, Value, ValueKind};
+use irmill_ir::{Attachment, Flags, MdId, Notes, Opcode, StrId, TailKind, TypeId, Value, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,6 +15,10 @@ use super::{Callee, Summary, bundles, strict};
 use crate::edit::cfg::{decided_target, move_tail};
 use crate::edit::{Builder, set_pointer_aligns};
 use crate::simplify::simplify;
+
+/// The attachments of which each copy of a callee needs its own.
+const RENEWED: [AttachmentKind; 4] =
+    [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS, AttachmentKind::LOOP, AttachmentKind::ASSIGN_ID];
 
 #[derive(Default)]
 pub struct Copy {
@@ -145,7 +149,7 @@ impl<'c> Cloner<'c, '_, '_> {
     }
 
     fn copy_blocks(&mut self) {
-        let (body, order) = (self.body(), self.callee.dom.reverse_postorder());
+        let (body, order) = (self.body(), self.summary.order.blocks());
         let is_straight = body.op(body.terminator(body.entry())) == Opcode::Ret;
         let head = if is_straight { self.func.block_of(self.call) } else { self.func.split_after(self.call) };
         self.blocks[body.entry().index()].block = Some(head);
@@ -160,8 +164,13 @@ impl<'c> Cloner<'c, '_, '_> {
             self.func.redefine(copy, body.head(phi), &entries);
         }
         let tail = self.func.block_of(self.after);
+        let has_lost_edges = self.blocks.iter().any(|copied| copied.only_target.is_some());
         for copy in body.blocks().skip(1).filter_map(|block| self.blocks[block.index()].block) {
             self.func.place_block_before(copy, tail);
+            if has_lost_edges {
+                let last = self.func.terminator(copy);
+                self.func.mark_dirty(last);
+            }
         }
     }
 
@@ -216,22 +225,34 @@ impl<'c> Cloner<'c, '_, '_> {
             _ => {
                 let mut operands = body.copy_operands(inst);
                 operands.iter_mut().for_each(|value| *value = self.map(*value));
-                // The callee was simplified already, and only its arguments can have given it more to go on.
-                let is_informed = |(&old, &new): (&Value, &Value)| old.row().is_some() && !self.is_plain_copy(old, new);
-                let knows_more = body.operands(inst).iter().zip(&operands).any(is_informed);
-                match knows_more.then(|| simplify(self.func, head, &operands)).flatten() {
-                    Some(simpler) => simpler,
-                    None if head.op.is_call() => self.copy_call(inst, operands).into(),
-                    None => {
-                        let copy = self.emit(inst, head, &operands);
-                        if !knows_more && !body.is_dirty(inst) {
-                            self.func.take_dirty(copy);
-                        }
-                        copy.into()
-                    }
-                }
+                let knows_more = self.knows_more(inst, &operands);
+                knows_more.then(|| simplify(self.func, head, &operands)).flatten().unwrap_or_else(|| {
+                    let is_call = head.op.is_call();
+                    let copy = if is_call { self.copy_call(inst, operands) } else { self.emit(inst, head, &operands) };
+                    self.settle(inst, copy, knows_more)
+                })
             }
         };
+    }
+
+    /// The callee was simplified already, and only its arguments can have given it more to go on.
+    #[inline]
+    fn knows_more(&self, original: Inst, operands: &[Value]) -> bool {
+        // Nothing that merely takes an address can be folded with one that was passed in or loaded.
+        let takes_any = matches!(self.body().op(original), Opcode::Gep | Opcode::Load | Opcode::Store);
+        let is_opaque = |new: Value| takes_any && (new.as_arg().is_some() || self.func.op_of(new) == Opcode::Load);
+        let is_informed =
+            |(&old, &new): (&Value, &Value)| old.row().is_some() && !self.is_plain_copy(old, new) && !is_opaque(new);
+        self.body().operands(original).iter().zip(operands).any(is_informed)
+    }
+
+    /// Spares later passes a copy in which they could find nothing new.
+    #[inline]
+    fn settle(&mut self, original: Inst, copy: Inst, knows_more: bool) -> Value {
+        if !knows_more && !self.body().is_dirty(original) {
+            self.func.clear_marks(copy);
+        }
+        copy.into()
     }
 
     fn is_plain_copy(&self, old: Value, new: Value) -> bool {
@@ -239,8 +260,8 @@ impl<'c> Cloner<'c, '_, '_> {
     }
 
     fn copy_phi(&mut self, phi: Inst) -> Value {
-        let (body, dom) = (self.body(), &self.callee.dom);
-        if body.incoming(phi).any(|(_, from)| dom.position(from) >= dom.position(body.block_of(phi))) {
+        let body = self.body();
+        if body.incoming(phi).any(|(_, from)| self.summary.order.goes_back(from, body.block_of(phi))) {
             // Folding must draw nothing from a phi that lacks entries, so for now it is a value of unknown origin.
             self.open_phis.push(phi);
             return self.emit(phi, Head::unknown(body.head(phi).ty), &[]).into();
@@ -248,7 +269,11 @@ impl<'c> Cloner<'c, '_, '_> {
         let entries = self.entries(phi);
         match entries.iter().step_by(2).all(|&value| value == entries[0]) {
             true => entries[0],
-            false => self.emit(phi, body.head(phi), &entries).into(),
+            false => {
+                let knows_more = entries.len() != body.operands(phi).len() || self.knows_more(phi, &entries);
+                let copy = self.emit(phi, body.head(phi), &entries);
+                self.settle(phi, copy, knows_more)
+            }
         }
     }
 
@@ -290,7 +315,7 @@ impl<'c> Cloner<'c, '_, '_> {
         };
         let intrinsic = operands[0].as_global().map_or(Intrinsic::None, |id| self.func.module.intrinsic(id));
         match (intrinsic, operands.get(1).and_then(|list| list.as_meta())) {
-            (Intrinsic::NoAliasScopeDecl, Some(list)) => operands[1] = self.scopes.renew(self.func, list).into(),
+            (Intrinsic::NoAliasScopeDecl, Some(list)) => operands[1] = self.scopes.renew(self.func, list, 0).into(),
             (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, _) => self.unmarked.retain(|slot| *slot != operands[1]),
             _ => {}
         }
@@ -324,7 +349,9 @@ impl<'c> Cloner<'c, '_, '_> {
         }
         let location = self.locations.of_inst(self.func, self.body().notes(original).location);
         *self.func.notes_mut(inst) = Notes { name: StrId::EMPTY, location, attachments: self.attachments(original) };
-        self.records.drain(..).for_each(|record| self.func.add_record(inst, record));
+        if !self.records.is_empty() {
+            self.records.drain(..).for_each(|record| self.func.add_record(inst, record));
+        }
         inst
     }
 
@@ -334,22 +361,28 @@ impl<'c> Cloner<'c, '_, '_> {
         if (list, restriction) == (Attachments::NONE, [0; 2]) {
             return list;
         }
-        if let Some(&known) = self.attachments.get(&(list, restriction)) {
-            return known;
+        let is_renewed = |one: &Attachment| RENEWED.contains(&one.kind);
+        if restriction == [0; 2] && !self.func.module.metadata.attachments(list).iter().any(is_renewed) {
+            return list;
         }
-        let mut copies = SmallVec::<[_; 8]>::from_slice(self.func.module.metadata.attachments(list));
-        for one in &mut copies {
-            one.node = match one.kind {
-                AttachmentKind::ALIAS_SCOPE | AttachmentKind::NOALIAS => self.scopes.renew(self.func, one.node),
-                AttachmentKind::LOOP => self.locations.of_loop(self.func, one.node),
-                AttachmentKind::ASSIGN_ID => self.locations.of_assignment(self.func, one.node),
-                _ => one.node,
-            };
-        }
-        let renewed = self.func.module.metadata.add_attachments(&copies);
-        let copied = self.scopes.restrict(self.func, renewed, restriction);
-        self.attachments.insert((list, restriction), copied);
-        copied
+        *self.attachments.entry((list, restriction)).or_insert_with(|| {
+            let mut copies = SmallVec::<[_; 8]>::from_slice(self.func.module.metadata.attachments(list));
+            for (kind, mask) in [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].into_iter().zip(restriction) {
+                if mask != 0 && copies.iter().all(|one| one.kind != kind) {
+                    copies.push(Attachment { kind, node: MdId::NULL });
+                }
+            }
+            for one in &mut copies {
+                one.node = match one.kind {
+                    AttachmentKind::ALIAS_SCOPE => self.scopes.renew(self.func, one.node, restriction[0]),
+                    AttachmentKind::NOALIAS => self.scopes.renew(self.func, one.node, restriction[1]),
+                    AttachmentKind::LOOP => self.locations.of_loop(self.func, one.node),
+                    AttachmentKind::ASSIGN_ID => self.locations.of_assignment(self.func, one.node),
+                    _ => one.node,
+                };
+            }
+            self.func.module.metadata.add_attachments(&copies)
+        })
     }
 
     fn copy_record(&mut self, mut record: DebugRecord) {

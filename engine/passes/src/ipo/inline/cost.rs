@@ -6,6 +6,7 @@ use irmill_ir::{Block, Body, DomTree, Func, Inst, Intrinsic, Module, Opcode, Pre
 use smallvec::SmallVec;
 
 use super::Summary;
+use super::order::Order;
 use crate::edit::cfg::decided_target;
 
 pub const INSTRUCTION: i32 = 5;
@@ -17,12 +18,17 @@ const NO_BONUS: i32 = 45;
 #[derive(Clone, Copy, Default)]
 pub struct Estimate {
     pub cost: i32,
-    has_branch: bool,
+    pub has_branch: bool,
     insts: u32,
     vector_insts: u32,
 }
 
 impl Estimate {
+    fn count(&mut self, walk: &Walk, inst: Inst) {
+        self.insts += 1;
+        self.vector_insts += u32::from(walk.module.types.is_vector(walk.body.head(inst).ty));
+    }
+
     /// Straight code and vector code gain more from their surroundings, and so may cost more.
     pub fn fits(self, threshold: i32, credit: i32) -> bool {
         let straight = if self.has_branch { 0 } else { 50 };
@@ -64,26 +70,39 @@ pub fn known_arguments(func: &Func, call: Inst, summary: &Summary, any_helps: bo
     (0..).zip(&known).any(helps).then_some(known)
 }
 
+/// With nothing known of the arguments. A finished function has nothing left to fold but its questions.
+pub fn estimate_alone(func: &mut Func, dom: &DomTree) -> Estimate {
+    if func.calls_of(Intrinsic::IsConstant).next().is_some() {
+        return estimate(func.module, &func.body, &Order::of(&func.body, dom), &[], i32::MAX);
+    }
+    let (walk, mut total) = (Walk { module: func.module, body: &func.body, known: Vec::new() }, Estimate::default());
+    for inst in walk.body.insts_by_row() {
+        total.count(&walk, inst);
+        total.cost += walk.cost(inst);
+        total.has_branch |= matches!(walk.body.op(inst), Opcode::CondBr | Opcode::Switch | Opcode::Invoke);
+    }
+    total
+}
+
 /// Stops early once the cost is past `limit`. See [`known_arguments`] for `args`.
-pub fn estimate(module: &mut Module, body: &Body, dom: &DomTree, args: &[Value], limit: i32) -> Estimate {
+pub fn estimate(module: &mut Module, body: &Body, order: &Order, args: &[Value], limit: i32) -> Estimate {
     let mut walk = Walk { module, body, known: vec![Value::NONE; body.rows()] };
     walk.known[..args.len()].copy_from_slice(args);
     // By block: whether it is reached, and the one way on that it takes.
     let mut reached = vec![(false, None); body.block_rows()];
     reached[body.entry().index()].0 = true;
     let mut total = Estimate::default();
-    for &block in dom.reverse_postorder() {
+    for &block in order.blocks() {
         if !reached[block.index()].0 {
             continue;
         }
         for inst in body.insts(block) {
             let is_taken = |from: Block| {
                 let (is_reached, only) = reached[from.index()];
-                dom.position(from) >= dom.position(block) || is_reached && only.is_none_or(|only| only == block)
+                order.goes_back(from, block) || is_reached && only.is_none_or(|only| only == block)
             };
             walk.known[inst.index()] = walk.evaluate(inst, is_taken).unwrap_or_default();
-            total.insts += 1;
-            total.vector_insts += u32::from(walk.module.types.is_vector(body.head(inst).ty));
+            total.count(&walk, inst);
             if !walk.known[inst.index()].is_const() {
                 total.cost += walk.cost(inst);
             }
@@ -111,7 +130,7 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     fn value(&self, value: Value) -> Value {
-        value.row().map_or(value, |row| self.known[row])
+        value.row().map_or(value, |row| self.known.get(row).copied().unwrap_or_default())
     }
 
     fn intrinsic(&self, inst: Inst) -> Intrinsic {

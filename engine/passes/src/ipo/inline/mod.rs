@@ -8,6 +8,7 @@ mod clone;
 mod cost;
 mod funclets;
 mod locations;
+mod order;
 mod policy;
 mod scopes;
 mod strict;
@@ -30,9 +31,9 @@ pub use scopes::{erase_unused_scopes, give_up_scopes};
 pub(super) use summary::Summary;
 
 pub fn inline_calls(func: &mut Func, cx: &mut Context) {
-    cx.callees.is_weighed = true;
+    cx.callees.view.is_weighed = true;
     let is_late = cx.has_parameter("newly-direct");
-    let was_indirect = &mut cx.callees.indirect_calls;
+    let was_indirect = &mut cx.callees.view.indirect_calls;
     was_indirect.retain(|&call| func.is_placed(call));
     if is_late && !was_indirect.iter().any(|&call| defined_callee(func, call).is_some()) {
         return;
@@ -40,8 +41,8 @@ pub fn inline_calls(func: &mut Func, cx: &mut Context) {
     let before = func.epoch();
     run(func, cx, false);
     cx.is_reshaped |= is_late && func.epoch() != before;
-    cx.callees.indirect_calls.clear();
-    cx.callees.indirect_calls.extend(func.calls().filter(|&call| !func.operand(call, 0).is_const()));
+    cx.callees.view.indirect_calls.clear();
+    cx.callees.view.indirect_calls.extend(func.calls().filter(|&call| !func.operand(call, 0).is_const()));
 }
 
 /// Whether a call goes through the table of an object that the function has made, and so may know the class of.
@@ -50,7 +51,7 @@ pub(crate) fn calls_local_object(func: &Func, cx: &Context) -> bool {
     let is_made_here = |object: Value| {
         func.op_of(object) == Opcode::Alloca || object.as_inst().is_some_and(|inst| func.op(inst).is_call())
     };
-    let mut calls = cx.callees.indirect_calls.iter().filter(|&&call| func.is_placed(call));
+    let mut calls = cx.callees.view.indirect_calls.iter().filter(|&&call| func.is_placed(call));
     calls.any(|&call| source(func.operand(call, 0)).and_then(source).is_some_and(is_made_here))
 }
 
@@ -64,8 +65,18 @@ pub(crate) fn summarize(func: &mut Func, cx: &mut Context) {
     let is_last = graph.calls_of(id) == 1 && graph.is_private(func.module, id);
     if graph.calls_of(id) > 0 && !func.has_attr(AttrKind::NoInline) && func.inst_count() <= policy::largest(is_last) {
         let dom = cx.dom(func);
-        cx.callees.exports.summary = Some(Arc::new(Summary::of(func, &dom)));
+        cx.callees.view.exports.summary = Some(Arc::new(Summary::of(func, &dom)));
     }
+}
+
+/// Whether the function is all but sure to be inlined at each of its calls, and then removed.
+pub(crate) fn will_vanish(func: &Func, cx: &Context) -> bool {
+    let (graph, id) = (cx.callees.graph, func.id());
+    cx.callees.view.is_weighed
+        && graph.is_private(func.module, id)
+        && !func.has_attr(AttrKind::NoInline)
+        && !func.has_attr(AttrKind::Cold)
+        && (func.has_attr(AttrKind::AlwaysInline) || func.inst_count() <= policy::surely_inlined(graph.calls_of(id)))
 }
 
 /// A call that may be inlined.
@@ -81,7 +92,6 @@ struct Site {
 /// A callee, thawed to be read.
 struct Callee<'a> {
     body: Body<'a>,
-    dom: DomTree,
     /// The calls inlined into it that have left code behind, if it has debug records.
     inlined_calls: FxHashSet<MdId>,
 }
@@ -112,7 +122,7 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
     cx.callees.graph.callees(func.id()).iter().for_each(|&callee| *inliner.added_calls.entry(callee).or_default() -= 1);
     sites.iter().for_each(|site| inliner.count_call(func, site.call));
     if cx.has_parameter("newly-direct") {
-        sites.retain(|site| cx.callees.indirect_calls.binary_search(&site.call).is_ok());
+        sites.retain(|site| cx.callees.view.indirect_calls.binary_search(&site.call).is_ok());
     }
     sites.reverse();
     let mut may_have_cut = false;
@@ -126,7 +136,7 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
             Err(reason) => cx.count_at(func, site.call, Err(reason)),
         }
     }
-    cx.callees.exports.inlined.extend(inliner.history.iter().map(|&(callee, _)| callee));
+    cx.callees.view.exports.inlined.extend(inliner.history.iter().map(|&(callee, _)| callee));
     drop(inliner);
     cx.callees.arena = arena;
     if may_have_cut {
@@ -159,7 +169,7 @@ impl<'a> Inliner<'a> {
         let thaw = || {
             let body = cx.callees.thaw(module, id, arena);
             let inlined_calls = locations::inlined_calls(&module.metadata, &body);
-            Rc::new(Callee { dom: DomTree::new(&body), body, inlined_calls })
+            Rc::new(Callee { body, inlined_calls })
         };
         Rc::clone(self.thawed.entry(id).or_insert_with(thaw))
     }

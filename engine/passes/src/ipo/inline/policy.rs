@@ -96,7 +96,7 @@ impl Inliner<'_> {
         if let Some(known) = cost::known_arguments(func, site.call, &summary, is_near) {
             let callee = self.thaw(func.module, cx, id);
             let limit = cost::most_allowed(threshold, credit);
-            if cost::estimate(func.module, &callee.body, &callee.dom, &known, limit).fits(threshold, credit) {
+            if cost::estimate(func.module, &callee.body, &summary.order, &known, limit).fits(threshold, credit) {
                 return Ok(("cheap with these arguments", summary));
             }
         }
@@ -110,6 +110,11 @@ impl Inliner<'_> {
 /// The most instructions in a callee that is looked at.
 pub(super) fn largest(is_last_call: bool) -> usize {
     if is_last_call { (2 * LAST_CALL / INSTRUCTION) as usize } else { MAX_INSTRUCTIONS }
+}
+
+/// The most instructions in a local callee with this many calls that nearly any caller takes.
+pub(super) fn surely_inlined(calls: u32) -> usize {
+    if calls == 1 { MAX_RECOPIED } else { (COLD / INSTRUCTION) as usize + 6 }
 }
 
 /// Whether the function is going to be forced into several places, so that no call in it is the last.

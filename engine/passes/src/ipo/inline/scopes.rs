@@ -30,18 +30,21 @@ impl Restrictions {
             func.arg_attr(index, AttrKind::NoAlias).is_some() && func.arg_attr(index, AttrKind::ByVal).is_none()
         };
         let params: SmallVec<[usize; 8]> = (0..func.args().len()).filter(is_restricted).take(8).collect();
-        let accesses = || {
-            func.insts_by_row().filter(|&inst| {
-                func.effects(inst).and(MemoryEffects::VISIBLE) != MemoryEffects::NONE && !func.intrinsic(inst).is_hint()
-            })
+        if params.is_empty() || !has_cycle && func.rows() < MIN_ACCESSES {
+            return Self::default();
+        }
+        let is_access = |&inst: &Inst| {
+            !func.intrinsic(inst).is_hint() && func.effects(inst).and(MemoryEffects::VISIBLE) != MemoryEffects::NONE
         };
-        if params.is_empty() || !has_cycle && accesses().nth(MIN_ACCESSES - 1).is_none() {
+        let accesses = func.insts_of([Opcode::Load, Opcode::Store, Opcode::Call, Opcode::Invoke]).filter(is_access);
+        let accesses: SmallVec<[Inst; 32]> = accesses.collect();
+        if !has_cycle && accesses.len() < MIN_ACCESSES {
             return Self::default();
         }
         let mut this = Self { params, masks: vec![[0; 2]; func.rows()], useful: 0 };
         let (mut alias, mut seen, mut written) = (Alias::new(), [0; 2], [0; 2]);
         let private = this.mask(|param| alias.is_private(func, param));
-        for inst in accesses() {
+        for inst in accesses {
             let masks = this.masks_of(func, inst, private).unwrap_or_default();
             this.masks[inst.index()] = masks;
             for side in 0..2 {
@@ -50,6 +53,9 @@ impl Restrictions {
             }
         }
         this.useful = seen[0] & written[1] | written[0] & seen[1];
+        if this.useful == 0 {
+            return Self::default();
+        }
         // Callers see the rows as freezing numbers them.
         let rows = (0..func.args().len()).chain(func.all_insts().map(Inst::index));
         this.masks = rows.map(|row| this.masks[row]).collect();
@@ -94,8 +100,10 @@ pub struct Scopes {
     /// The scope for each bit of `declared`.
     fresh: [MdId; 8],
     declared: u8,
-    /// The copy of each of the callee's own domains, scopes and lists.
+    /// The copy of each of the callee's own domains and scopes.
     copies: FxHashMap<MdId, MdId>,
+    /// The copy of each of its lists, or of none, with the fresh scopes of a mask added.
+    lists: FxHashMap<(MdId, u8), MdId>,
 }
 
 impl Scopes {
@@ -108,7 +116,7 @@ impl Scopes {
         let domain = func.module.metadata.add_self_named(&[]);
         for bit in (0..8).filter(|bit| restrictions.useful >> bit & 1 != 0) {
             scopes.fresh[bit] = func.module.metadata.add_self_named(&[domain]);
-            let list = func.module.metadata.push(Md::tuple(&[scopes.fresh[bit]]));
+            let list = scopes.renew(func, MdId::NULL, 1 << bit);
             Builder::new(func, call).call(Intrinsic::NoAliasScopeDecl, &[], TypeId::VOID, &[list.into()]);
         }
         scopes
@@ -123,36 +131,28 @@ impl Scopes {
         }
     }
 
-    /// The attachments, with the fresh scopes that `masks` name.
-    pub fn restrict(&self, func: &mut Func, mut list: Attachments, masks: [u8; 2]) -> Attachments {
+    /// This copy's version of one of the callee's lists of scopes, with the fresh scopes that `mask` names.
+    pub fn renew(&mut self, func: &mut Func, list: MdId, mask: u8) -> MdId {
         let metadata = &mut func.module.metadata;
-        for (kind, mask) in [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].into_iter().zip(masks) {
-            let mut members =
-                SmallVec::<[MdId; 8]>::from_slice(metadata.get(metadata.attached(list, kind).unwrap_or_default()).refs);
-            if mask != 0 && members.len() < MAX_LIST {
-                members.extend((0..8).filter(|bit| mask >> bit & 1 != 0).map(|bit| self.fresh[bit]));
-                let node = metadata.add(Md::tuple(&members));
-                list = metadata.with_attached(list, kind, node);
+        let old = metadata.get(list).refs;
+        let mask = if old.len() < MAX_LIST { mask } else { 0 };
+        if old.is_empty() && mask == 0 {
+            return list;
+        }
+        let key = (if old.is_empty() { MdId::NULL } else { list }, mask);
+        *self.lists.entry(key).or_insert_with(|| {
+            let mut members = SmallVec::<[MdId; MAX_LIST]>::from_slice(metadata.get(list).refs);
+            for scope in &mut members {
+                *scope = self.copies.get(scope).copied().unwrap_or_else(|| {
+                    let domain = metadata.get(*scope).refs.get(1).copied().unwrap_or_default();
+                    let domain = *self.copies.entry(domain).or_insert_with(|| metadata.add_self_named(&[]));
+                    *self.copies.entry(*scope).or_insert(metadata.add_self_named(&[domain]))
+                });
             }
-        }
-        list
-    }
-
-    /// This copy's version of one of the callee's lists of scopes.
-    pub fn renew(&mut self, func: &mut Func, list: MdId) -> MdId {
-        if let Some(&copy) = self.copies.get(&list) {
-            return copy;
-        }
-        let metadata = &mut func.module.metadata;
-        let mut members = SmallVec::<[MdId; 8]>::from_slice(metadata.get(list).refs);
-        for scope in &mut members {
-            let domain = metadata.get(*scope).refs.get(1).copied().unwrap_or_default();
-            let domain = *self.copies.entry(domain).or_insert_with(|| metadata.add_self_named(&[]));
-            *scope = *self.copies.entry(*scope).or_insert_with(|| metadata.add_self_named(&[domain]));
-        }
-        let copy = metadata.add(Md::tuple(&members));
-        self.copies.insert(list, copy);
-        copy
+            members.extend((0..8).filter(|bit| mask >> bit & 1 != 0).map(|bit| self.fresh[bit]));
+            // Its members are this copy's alone, so no equal list exists.
+            metadata.push(Md::tuple(&members))
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use irmill_ir::{AttrKind, Const, DomTree, Flags, Func, Inst, Intrinsic, Opcode, 
 use smallvec::{SmallVec, smallvec};
 
 use super::cost::{self, Estimate, INSTRUCTION};
+use super::order::Order;
 use super::scopes::Restrictions;
 use crate::features::passes_wide_vector;
 
@@ -17,6 +18,7 @@ pub struct Summary {
     pub drawback: Option<&'static str>,
     /// With nothing known of the arguments.
     pub estimate: Estimate,
+    pub order: Order,
     /// For each parameter, the cost that goes away if it is given a stack slot.
     pub slot_savings: SmallVec<[i32; 6]>,
     /// A bit for each parameter that may decide a branch.
@@ -53,17 +55,18 @@ impl Summary {
         if func.has_attr(AttrKind::PresplitCoroutine) || !func.module.frozen(func.id()).taken_blocks().is_empty() {
             summary.obstacle = Some(OWN_FRAME);
         }
-        func.insts_by_row().for_each(|inst| summary.note(func, inst));
+        use Opcode::{Alloca, CatchSwitch, CleanupPad, IndirectBr, LandingPad, Resume};
+        let special = func.insts_of([Alloca, LandingPad, Resume, IndirectBr, CatchSwitch, CleanupPad]);
+        special.for_each(|inst| summary.note(func, inst));
+        func.calls().for_each(|inst| summary.note_call(func, inst));
         if summary.obstacle.is_some() {
             return summary;
         }
-        let enters_sideways = |&block: &_| {
-            func.successors(block).any(|next| dom.position(next) <= dom.position(block) && !dom.dominates(next, block))
-        };
-        summary.has_irreducible_cycle = dom.has_cycle() && dom.reverse_postorder().iter().any(enters_sideways);
-        summary.estimate = cost::estimate(func.module, &func.body, dom, &[], i32::MAX);
+        summary.has_irreducible_cycle = dom.closing_edges().iter().any(|&[from, to]| !dom.dominates(to, from));
+        summary.estimate = cost::estimate_alone(func, dom);
+        summary.order = Order::once_frozen(func, dom);
         summary.slot_savings = func.args().map(|arg| slot_savings(func, arg).unwrap_or(0)).collect();
-        summary.deciding_args = deciding_args(func, dom);
+        summary.deciding_args = if summary.estimate.has_branch { deciding_args(func, dom) } else { 0 };
         summary.restrictions = Restrictions::of(func, dom.has_cycle());
         summary
     }
@@ -82,12 +85,14 @@ impl Summary {
             Opcode::Resume => self.exception_type = Some(func.ty(func.operand(inst, 0))),
             Opcode::IndirectBr => self.obstacle = Some(SPECIAL_FLOW),
             Opcode::CatchSwitch | Opcode::CleanupPad => (self.drawback, self.has_funclets) = (Some(SPECIAL_FLOW), true),
-            op if op.is_call() => self.note_call(func, inst),
             _ => {}
         }
     }
 
     fn note_call(&mut self, func: &Func, inst: Inst) {
+        if func.intrinsic(inst).is_lifetime() {
+            return;
+        }
         let (call, head) = (func.call(inst), func.head(inst));
         let is_among = |stems: &[&str]| {
             let name = call.function.map_or(&[][..], |id| func.module.strings.get(func.module.global(id).name));
@@ -128,6 +133,9 @@ const RUNTIME_INTRINSICS: &[&str] =
 
 /// `None` if a slot that the parameter points to could not be promoted.
 fn slot_savings(func: &Func, arg: Value) -> Option<i32> {
+    if !func.module.types.is_ptr(func.ty(arg)) {
+        return None;
+    }
     let (mut saved, mut work): (i32, SmallVec<[Value; 8]>) = (0, smallvec![arg]);
     while let Some(pointer) = work.pop() {
         for slot in func.uses(pointer) {
@@ -149,8 +157,8 @@ fn slot_savings(func: &Func, arg: Value) -> Option<i32> {
 
 fn deciding_args(func: &Func, dom: &DomTree) -> u64 {
     // By row, the parameters that could make it a constant.
-    let mut sources: Vec<u64> = (0..func.args().len() as u32).map(|index| 1u64.unbounded_shl(index)).collect();
-    sources.resize(func.rows(), 0);
+    let mut sources = vec![0; func.rows()];
+    (0..func.args().len() as u32).zip(&mut sources).for_each(|(index, bits)| *bits = 1u64.unbounded_shl(index));
     let mut deciding = 0;
     for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
         let of_operands = func.operands(inst).iter().filter_map(|operand| Some(sources[operand.row()?]));

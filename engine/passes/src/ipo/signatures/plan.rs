@@ -1,5 +1,8 @@
 //! Which functions get which new type. Frozen bodies tell nearly all of it.
 
+use std::cell::LazyCell;
+
+use irmill_ir::Inst;
 use irmill_ir::{AttrKind, Bump, Func, GlobalId, Head, Module, Opcode, TailKind, TypeId, Value};
 use rustc_hash::FxHashMap;
 
@@ -79,27 +82,29 @@ const LAST_PLAIN_CONVENTION: u16 = 9;
 
 fn note_calls(module: &Module, caller: GlobalId, usages: &mut FxHashMap<GlobalId, Usage>) {
     let arity = module.columns(caller).args.len();
-    let mut ops = vec![Opcode::None; arity];
-    ops.extend(module.frozen_insts(caller).map(|(head, _)| head.op));
-    let mut is_used = vec![false; ops.len()];
-    module.frozen(caller).operands().iter().filter_map(|operand| operand.row()).for_each(|row| is_used[row] = true);
+    let is_slot = |inst: Inst| module.frozen_head(caller, inst.index() - arity).op == Opcode::Alloca;
+    let is_used = LazyCell::new(|| {
+        let (frozen, rows) = (module.frozen(caller), arity + module.frozen(caller).instruction_count());
+        let mut is_used = vec![false; rows + 1];
+        frozen.operands().iter().for_each(|operand| is_used[operand.row().unwrap_or(rows)] = true);
+        is_used
+    });
     let is_musttail = |head: Head| head.op == Opcode::Call && head.tail() == TailKind::MustTail;
-    for (row, (head, operands)) in (arity..).zip(module.frozen_insts(caller)).filter(|(_, (head, _))| head.op.is_call())
-    {
+    for (position, head, operands) in module.frozen_transfers(caller).filter(|(_, head, _)| head.op.is_call()) {
         if is_musttail(head) {
             usages.entry(caller).and_modify(|usage| usage.is_fixed = true);
         }
         let Some(usage) = operands[0].as_global().and_then(|callee| usages.get_mut(&callee)) else { continue };
         let call = module.call(head, operands);
         usage.callers.push(caller);
-        usage.uses_result |= is_used[row];
+        usage.uses_result = usage.uses_result || head.ty != TypeId::VOID && is_used[arity + position];
         usage.is_fixed |= is_musttail(head)
             || head.op == Opcode::CallBr
             || call.has_bundles()
             || call.has(AttrKind::AllocSize)
             || !may_optimize(module, caller);
         for (index, arg) in (0..u64::BITS).zip(call.args) {
-            usage.given_slots |= u64::from(arg.row().is_some_and(|row| ops[row] == Opcode::Alloca)) << index;
+            usage.given_slots |= u64::from(arg.as_inst().is_some_and(is_slot)) << index;
         }
     }
 }

@@ -7,7 +7,9 @@ use irmill_ir::{Func, Inst, Intrinsic, MemoryEffects, Opcode};
 /// The alias queries that a loop is given for each of its accesses.
 const QUERIES_PER_ACCESS: usize = 32;
 
+/// The lists are filled by the first question that needs them.
 pub(super) struct Memory<'a> {
+    unsurveyed: Option<(&'a Loops, Loop)>,
     pub alias: &'a mut Alias,
     /// Simple loads and stores, in the order of the loop's blocks. Some may have been erased or hoisted since.
     pub accesses: Vec<Inst>,
@@ -21,12 +23,18 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn of(func: &Func, loops: &Loops, id: Loop, alias: &'a mut Alias) -> Self {
-        let (mut accesses, mut others, mut writers) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut may_stop, mut declares_scopes) = (false, false);
+    pub fn new(loops: &'a Loops, id: Loop, alias: &'a mut Alias) -> Self {
+        let (accesses, others, writers, may_stop, declares_scopes) = Default::default();
+        let unsurveyed = Some((loops, id));
+        Self { unsurveyed, alias, accesses, others, writers, may_stop, declares_scopes, queries_left: 0 }
+    }
+
+    pub fn survey(&mut self, func: &Func) {
+        let Some((loops, id)) = self.unsurveyed.take() else { return };
+        let Self { accesses, others, writers, may_stop, declares_scopes, .. } = self;
         for inst in loops.insts(func, id) {
             let head = func.head(inst);
-            if head.op.is_pure() {
+            if head.op.is_pure() || matches!(head.op, Opcode::Phi | Opcode::Br | Opcode::CondBr) {
                 continue;
             }
             if matches!(head.op, Opcode::Load | Opcode::Store) && head.is_simple_access() {
@@ -34,8 +42,8 @@ impl<'a> Memory<'a> {
                 continue;
             }
             let intrinsic = func.intrinsic(inst);
-            declares_scopes |= intrinsic == Intrinsic::NoAliasScopeDecl;
-            may_stop |= head.op.is_call() && !func.call(inst).will_return()
+            *declares_scopes |= intrinsic == Intrinsic::NoAliasScopeDecl;
+            *may_stop |= head.op.is_call() && !func.call(inst).will_return()
                 || head.op == Opcode::Call && func.call(inst).may_unwind()
                 || matches!(head.op, Opcode::CatchSwitch | Opcode::CleanupRet);
             let effects = func.effects(inst);
@@ -45,11 +53,11 @@ impl<'a> Memory<'a> {
             }
         }
         writers.extend(accesses.iter().filter(|&&inst| func.op(inst) == Opcode::Store));
-        let queries_left = QUERIES_PER_ACCESS * (accesses.len() + others.len());
-        Self { alias, accesses, others, writers, may_stop, declares_scopes, queries_left }
+        self.queries_left = QUERIES_PER_ACCESS * (accesses.len() + others.len());
     }
 
-    pub fn is_read_only(&self) -> bool {
+    pub fn is_read_only(&mut self, func: &Func) -> bool {
+        self.survey(func);
         self.writers.is_empty()
     }
 
@@ -61,6 +69,7 @@ impl<'a> Memory<'a> {
 
     /// Whether nothing in the loop changes what a load at an invariant address reads.
     pub fn keeps(&mut self, func: &Func, load: Inst) -> bool {
+        self.survey(func);
         let location = self.location(func, load);
         let mut writers = self.writers.iter().filter(|&&inst| func.is_placed(inst));
         writers.all(|&inst| spend(&mut self.queries_left) && !self.alias.may_clobber(func, inst, location))

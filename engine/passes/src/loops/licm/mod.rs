@@ -4,6 +4,8 @@
 mod memory;
 mod promote;
 
+use std::cell::OnceCell;
+
 use irmill_analysis::alias::{Alias, is_invariant_load};
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::is_speculatable_load;
@@ -27,14 +29,18 @@ pub fn move_invariants(func: &mut Func, cx: &mut Context) {
         return;
     }
     let (mut alias, mut ssa) = (Alias::new(), SsaBuilder::default());
-    for id in loops.inside_out().into_iter().filter(|&id| loops.is_shallow(id)) {
+    // By loop, whether it or one inside it stores through an invariant pointer.
+    let (heat, mut has_fixed_store) = (cx.heat(func), vec![false; loops.len()]);
+    for id in loops.inside_out().into_iter().filter(|&id| loops.is_shallow(id) && heat.is_hot_loop(id)) {
         let Some(preheader) = loops.preheader(func, id) else { continue };
-        let memory = Memory::of(func, &loops, id, &mut alias);
-        let last_sure = last_sure(func, &dom, &loops, id);
+        let (memory, last_sure) = (Memory::new(&loops, id, &mut alias), OnceCell::new());
         let mut mover = Mover { dom: &dom, loops: &loops, id, preheader, memory, last_sure };
-        mover.hoist(func, cx);
-        if mover.promote(func, cx, &mut ssa) {
-            mover.hoist(func, cx);
+        has_fixed_store[id.index()] |= mover.hoist(func, cx);
+        if has_fixed_store[id.index()] {
+            loops.parent(id).inspect(|parent| has_fixed_store[parent.index()] = true);
+            if mover.promote(func, cx, &mut ssa) {
+                mover.hoist(func, cx);
+            }
         }
         mover.sink(func, cx);
     }
@@ -68,7 +74,7 @@ struct Mover<'a> {
     id: Loop,
     preheader: Block,
     memory: Memory<'a>,
-    last_sure: Inst,
+    last_sure: OnceCell<Inst>,
 }
 
 impl Mover<'_> {
@@ -76,36 +82,43 @@ impl Mover<'_> {
         self.loops.blocks(self.id).iter().copied().filter(|&block| self.loops.innermost(block) == Some(self.id))
     }
 
+    fn last_sure(&self, func: &Func) -> Inst {
+        *self.last_sure.get_or_init(|| last_sure(func, self.dom, self.loops, self.id))
+    }
+
     /// Whether an instruction runs whenever the loop is entered.
     fn is_sure_to_run(&self, func: &Func, inst: Inst) -> bool {
-        self.dom.is_available(func, inst.into(), self.last_sure)
+        self.dom.is_available(func, inst.into(), self.last_sure(func))
     }
 
     /// Whether a call's one effect is that it may never return, as a recursion's is, and nothing is seen before it.
     fn may_only_hang(&self, func: &Func, inst: Inst) -> bool {
-        inst == self.last_sure
-            && func.op(inst) == Opcode::Call
+        func.op(inst) == Opcode::Call
             && func.block_of(inst) == self.loops.header(self.id)
             && func.intrinsic(inst) == Intrinsic::None
             && !func.may_write(inst)
             && !func.call(inst).may_unwind()
+            && inst == self.last_sure(func)
             && func.insts_before(inst).all(|earlier| !func.has_effects(earlier))
     }
 
-    fn hoist(&mut self, func: &mut Func, cx: &mut Context) {
+    /// Says whether one of the loop's own blocks stores through an invariant pointer.
+    fn hoist(&mut self, func: &mut Func, cx: &mut Context) -> bool {
+        let mut has_fixed_store = false;
         let (loops, id, end) = (self.loops, self.id, func.terminator(self.preheader));
         for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
             let mut next = Some(func.first_non_phi(block));
             while let Some(inst) = next {
                 next = func.next(inst);
                 let op = func.op(inst);
+                has_fixed_store |= op == Opcode::Store && loops.is_invariant(func, id, func.operand(inst, 1));
                 if !(op.is_pure() || matches!(op, Opcode::Load | Opcode::Call))
                     || !func.operands(inst).iter().all(|&operand| loops.is_invariant(func, id, operand))
                     || func.has_effects(inst) && !self.may_only_hang(func, inst)
                 {
                     continue;
                 }
-                let is_sure = inst == self.last_sure || self.is_sure_to_run(func, inst);
+                let is_sure = inst == self.last_sure(func) || self.is_sure_to_run(func, inst);
                 if !is_sure && cx.has_parameter("no-allowspeculation") || !self.can_hoist(func, inst, is_sure) {
                     continue;
                 }
@@ -129,6 +142,7 @@ impl Mover<'_> {
                 }
             }
         }
+        has_fixed_store
     }
 
     /// The instruction has invariant operands and no effects.
@@ -139,7 +153,7 @@ impl Mover<'_> {
                     && (is_invariant_load(func, inst) || self.memory.keeps(func, inst))
             }
             _ if func.is_speculatable(inst) => func.ty(inst) != TypeId::TOKEN,
-            _ => is_sure && func.is_duplicable(inst) && (!func.may_read(inst) || self.memory.is_read_only()),
+            _ => is_sure && func.is_duplicable(inst) && (!func.may_read(inst) || self.memory.is_read_only(func)),
         }
     }
 

@@ -33,6 +33,7 @@ impl Mover<'_> {
     pub(super) fn promote(&mut self, func: &mut Func, cx: &mut Context, ssa: &mut SsaBuilder) -> bool {
         let (loops, id) = (self.loops, self.id);
         let pointer = |func: &Func, access| func.access(access).map_or(Value::NONE, |(pointer, _)| pointer);
+        self.memory.survey(func);
         self.memory.accesses.retain(|&inst| func.is_placed(inst) && loops.contains(id, func.block_of(inst)));
         let is_fixed = |&inst: &Inst| loops.is_invariant(func, id, pointer(func, inst));
         if !self.memory.accesses.iter().any(|inst| func.op(*inst) == Opcode::Store && is_fixed(inst)) {

@@ -2,12 +2,22 @@
 
 use irmill_analysis::pointers::is_sanitized;
 use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+use smallvec::SmallVec;
 
 use crate::edit::{Walk, bulk_call, erase_with_operands, may_call, repeated_byte, set_pointer_aligns};
 use crate::memory::accesses::Bytes;
 
 /// The fewest stores that are joined. The code generator merges fewer just as well.
 const MIN_STORES: usize = 4;
+
+/// The blocks with enough constant stores, of which a `memset` counts as all but one.
+pub(super) fn promising_blocks(func: &Func) -> SmallVec<[Block; 4]> {
+    let stores = func.insts_of([Opcode::Store]).filter(|&store| func.operand(store, 0).is_const());
+    let writes = stores.chain(func.calls_of(Intrinsic::Memset).flat_map(|fill| [fill; MIN_STORES - 1]));
+    let mut blocks: SmallVec<[Block; 32]> = writes.map(|write| func.block_of(write)).collect();
+    blocks.sort_unstable();
+    blocks.chunk_by(Block::eq).filter(|same| same.len() >= MIN_STORES).map(|same| same[0]).collect()
+}
 
 /// Says how many fills were made.
 pub(super) fn join(func: &mut Func, block: Block, group: &mut Vec<(Bytes, Inst)>) -> usize {

@@ -11,10 +11,9 @@ use crate::Context;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
     shorten_chains(func, cx);
-    let (mut next, mut group) = (Some(func.entry()), Vec::new());
-    while let Some(block) = next.filter(|_| func.may_contain(Opcode::Store)) {
+    let mut group = Vec::new();
+    for block in fills::promising_blocks(func) {
         cx.count_many("stores made fills", fills::join(func, block, &mut group));
-        next = func.next_block(block);
     }
 }
 
@@ -22,12 +21,13 @@ fn shorten_chains(func: &mut Func, cx: &mut Context) {
     let is_copy = |func: &Func, inst| {
         matches!(func.intrinsic(inst), Intrinsic::Memcpy | Intrinsic::Memmove) && !func.call(inst).is_volatile()
     };
-    if !func.may_contain(Opcode::Call) || !func.calls().any(|inst| is_copy(func, inst)) {
+    let mut copies: Vec<Inst> = func.insts_of([Opcode::Call]).filter(|&inst| is_copy(func, inst)).collect();
+    if copies.is_empty() {
         return;
     }
     let (dom, mut alias) = (cx.dom(func), Alias::new());
-    let blocks = dom.reverse_postorder().iter();
-    let copies: Vec<Inst> = blocks.flat_map(|&block| func.insts(block)).filter(|&inst| is_copy(func, inst)).collect();
+    copies.retain(|&copy| dom.is_reachable(func.block_of(copy)));
+    copies.sort_unstable_by_key(|&copy| (dom.position(func.block_of(copy)), func.rank(copy)));
     for &copy in &copies {
         if forward::separate(func, &mut alias, copy).is_some() {
             cx.count("moves made copies");

@@ -1,8 +1,10 @@
 //! Replaces a load by the values that reach it. If one edge into the merge above it has none, the load moves there.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use irmill_analysis::alias::Location;
+use irmill_analysis::heat::Heat;
 use irmill_ir::{AttachmentKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, Value};
 use smallvec::SmallVec;
 
@@ -23,6 +25,7 @@ const MAX_MOVED_DEPTH: u32 = 4;
 pub(super) struct Loads<'a> {
     search: Search<'a>,
     census: Census,
+    heat: Rc<Heat>,
     /// The accesses of the present block that the walk has yet to reach.
     ahead: Range<usize>,
     ssa: SsaBuilder,
@@ -41,6 +44,7 @@ impl<'a> Loads<'a> {
         Self {
             search,
             census,
+            heat: cx.heat(func),
             ahead: 0..0,
             ssa: SsaBuilder::default(),
             waiting: Vec::new(),
@@ -92,7 +96,7 @@ impl<'a> Loads<'a> {
         let load = self.search.accesses.list[index].inst;
         let (mut block, mut place) = (func.block_of(load), wanted);
         let mut range = self.search.accesses.of(block).start..index;
-        self.search.start(func.head(load).ty);
+        self.search.start(func.head(load).ty, self.heat.is_hot(block));
         loop {
             match self.search.scan(func, block, range, &mut place) {
                 Scan::Found(source) => {

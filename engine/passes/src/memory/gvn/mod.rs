@@ -21,7 +21,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         dom = cx.dom(func);
     }
     let (mut numbering, mut loads) = (Numbering::new(func, &dom), Loads::new(func, cx, &dom));
-    let searches = !cx.has_parameter("no-memdep");
+    let (searches, heat) = (!cx.has_parameter("no-memdep"), cx.heat(func));
     for &block in dom.preorder() {
         numbering.enter(func, block);
         cx.count_many("equalities used", equalities::propagate(func, &dom, block));
@@ -44,10 +44,14 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     if cx.has_parameter("no-pre") {
         return;
     }
-    let dom = cx.dom(func);
-    let merges = dom.reverse_postorder().iter().copied().filter(|&block| func.predecessor_count(block) > 1);
+    let merges = dom.reverse_postorder().iter().copied();
+    let merges = merges.filter(|&block| func.predecessor_count(block) > 1 && heat.is_hot(block));
     let binary: Vec<Inst> =
         merges.flat_map(|block| func.insts(block)).filter(|&inst| func.op(inst).is_binary()).collect();
+    if binary.is_empty() {
+        return;
+    }
+    let dom = cx.dom(func);
     let merged = binary.into_iter().filter_map(|inst| partial::eliminate(func, &dom, inst)).count();
     cx.count_many("partial redundancies", merged);
 }

@@ -17,6 +17,7 @@ use crate::sroa::convert::can_convert;
 
 /// The steps that one load may take. An access costs one, an edge two and an alias query four.
 const STEPS_PER_LOAD: i32 = 320;
+const STEPS_PER_COLD_LOAD: i32 = 64;
 /// How many operations of an address are restated for a predecessor.
 const MAX_ADDRESS_DEPTH: u32 = 3;
 /// The most blocks in a loop whose loads are carried from one iteration to the next.
@@ -81,8 +82,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn start(&mut self, ty: TypeId) {
-        (self.ty, self.steps, self.has_cycled) = (ty, STEPS_PER_LOAD, false);
+    pub fn start(&mut self, ty: TypeId, is_hot: bool) {
+        (self.ty, self.steps, self.has_cycled) = (ty, if is_hot { STEPS_PER_LOAD } else { STEPS_PER_COLD_LOAD }, false);
         self.seen.clear();
         self.found.clear();
     }

@@ -31,6 +31,7 @@ use std::rc::Rc;
 
 use irmill_analysis::alias::Alias;
 use irmill_analysis::evolution::Evolution;
+use irmill_analysis::heat::Heat;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{AttrKind, DomTree, Func, Inst, Value};
 
@@ -66,12 +67,16 @@ fn missed(func: &Func, loops: &Loops, id: Loop, reason: Reason, restriction: Opt
 }
 
 pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
-    let Some((_, loops)) = canonical_loops(func, cx) else { return };
+    let loops = canonical_loops(func, cx).map_or_else(|| cx.loops(func), |(_, loops)| loops);
+    if loops.is_empty() {
+        return;
+    }
     let target = match Target::of(func) {
         Ok(target) => target,
         Err(restriction) => return miss_all(func, &loops, restriction, cx.stats),
     };
-    Planned::new(func, Evolution::new(cx.dom(func), loops), target, Defaults::of(cx)).carry_out(func, cx);
+    let (evolution, heat) = (Evolution::new(cx.dom(func), loops), cx.heat(func));
+    Planned::new(func, evolution, &heat, target, Defaults::of(cx)).carry_out(func, cx);
 }
 
 /// What is to become of a function's loops.
@@ -85,7 +90,7 @@ struct Planned {
 }
 
 impl Planned {
-    fn new(func: &mut Func, mut evolution: Evolution, target: Target, defaults: Defaults) -> Self {
+    fn new(func: &mut Func, mut evolution: Evolution, heat: &Heat, target: Target, defaults: Defaults) -> Self {
         let (loops, mut alias) = (evolution.loops().clone(), Alias::new());
         let mut records: Vec<Candidate> =
             loops.all().map(|id| missed(func, &loops, id, "the loop nest is too deep", target.restriction())).collect();
@@ -94,6 +99,7 @@ impl Planned {
             let is_free = loops.nest(id).all(|inner| records[inner.index()].outcome.is_err());
             let (mut assumptions, mut costs) = (Assumptions::default(), None);
             let plan = require(is_free, "a loop inside it is vectorized instead")
+                .and_then(|()| require(heat.is_hot_loop(id), shape::CALL))
                 .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
                 .and_then(|request| {
                     let mut hopeful = Assumptions::default();

@@ -30,11 +30,10 @@ pub fn copy_size(func: &Func, inst: Inst) -> Option<usize> {
 /// What a copy may be folded to. That depends on how far the code around it can be trusted while it is being built.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Folding {
-    /// Only constants are looked at, since some phis have yet to get their entries.
+    /// Only constants are looked at. Any other operand may lead to a phi that lacks entries, or has yet to be told of a
+    /// second definition.
     #[default]
     OfConstants,
-    /// Any other value may have two definitions, until SSA is repaired.
-    ToConstants,
     Any,
 }
 
@@ -99,7 +98,7 @@ impl Cloner {
         let folded = match (head.op, operands.iter().all(|operand| operand.is_const())) {
             (Opcode::Load, true) if head.is_simple_access() => load_constant(func, operands[0], head.ty),
             (_, false) if self.folding == Folding::OfConstants => None,
-            _ => simplify(func, head, &operands).filter(|folded| folded.is_const() || self.folding == Folding::Any),
+            _ => simplify(func, head, &operands),
         };
         let value = folded.unwrap_or_else(|| {
             let copy = func.duplicate(inst, |operand| self.map(operand));
@@ -108,6 +107,16 @@ impl Cloner {
             copy.into()
         });
         self.set(inst.into(), value);
+    }
+
+    /// Replaces the copies that turn out to be constants, once the function is whole again.
+    pub fn fold_copies(&self, func: &mut Func) {
+        for &copy in &self.made {
+            let (head, operands) = (func.head(copy), func.copy_operands(copy));
+            if let Some(constant) = simplify(func, head, &operands).filter(|folded| folded.is_const()) {
+                func.replace_uses(copy.into(), constant);
+            }
+        }
     }
 
     /// Erases the copies that nothing came to use, such as the tests of branches that were decided.

@@ -29,7 +29,7 @@ pub(super) struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(ssa: &'a mut SsaBuilder, allowance: &'a mut usize) -> Self {
-        Self { ssa, allowance, cloner: Cloner::new(Folding::ToConstants), copied: Vec::new() }
+        Self { ssa, allowance, cloner: Cloner::new(Folding::OfConstants), copied: Vec::new() }
     }
 
     /// Gives the name of the counter for what came of it.
@@ -52,6 +52,7 @@ impl<'a> Copier<'a> {
         self.copied.clear();
         self.copy_path(func, &sources, path, target);
         self.repair_ssa(func);
+        self.cloner.fold_copies(func);
         self.cloner.sweep(func);
         for &(_, copy) in &self.copied {
             func.phis(copy)

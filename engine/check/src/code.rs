@@ -29,10 +29,23 @@ pub struct Code {
     pub frame_lanes: u32,
     /// The first operation of each block.
     pub starts: Vec<u32>,
+    /// By the number of each edge, the block that it leads to.
+    pub edges: Vec<u32>,
     pub prototype: Prototype,
     pub contract: Contract,
     /// One site for each parameter starts here.
     pub first_site: u32,
+}
+
+impl Code {
+    pub fn terminator(&self, block: usize) -> &Kind {
+        &self.ops[self.starts.get(block + 1).map_or(self.ops.len(), |&next| next as usize) - 1].kind
+    }
+
+    /// Whether a block only holds `unreachable`.
+    pub fn is_dead_end(&self, block: usize) -> bool {
+        matches!(self.ops[self.starts[block] as usize].kind, Kind::Unreachable)
+    }
 }
 
 /// What a call and its callee must agree on.
@@ -75,6 +88,8 @@ pub enum Kind {
         condition: Slot,
         is_per_lane: bool,
         arms: [Slot; 2],
+        /// Of a lane.
+        width: u32,
     },
     Freeze(Rc<Shape>, Slot),
     Extract {
@@ -112,6 +127,22 @@ pub enum Kind {
     Unsupported(&'static str),
 }
 
+impl Kind {
+    /// Each with the value of the condition that takes it, if there is just one. That of an `invoke` is whether it unwinds.
+    pub fn edges(&self) -> impl Iterator<Item = (Option<u128>, &Edge)> {
+        let (cases, others) = match self {
+            Self::Jump(edge) => (&[][..], [Some((None, edge)), None]),
+            Self::Branch(_, edges) => (&[][..], [Some((Some(1), &edges[0])), Some((Some(0), &edges[1]))]),
+            Self::Switch(_, cases, default) => (&cases[..], [default.as_deref().map(|edge| (None, edge)), None]),
+            Self::Call(site) if let Some((normal, pad)) = &site.edges => {
+                (&[][..], [Some((Some(0), normal)), pad.as_ref().map(|pad| (Some(1), pad))])
+            }
+            _ => (&[][..], [None, None]),
+        };
+        cases.iter().map(|(case, edge)| (Some(*case), edge)).chain(others.into_iter().flatten())
+    }
+}
+
 /// An operand that is a vector, or a scalar that stands for each lane.
 #[derive(Clone, Copy)]
 pub struct Stepped {
@@ -146,12 +177,15 @@ pub struct CallSite {
     /// Its metadata, if any of that is about aliasing.
     pub aliasing: Option<Attachments>,
     pub flags: Flags,
+    /// Of its result. The next is that of whether it unwinds.
     pub site: u32,
     /// For an `invoke`: where it returns, and where it unwinds if the pad there takes a foreign exception.
     pub edges: Option<(Edge, Option<Edge>)>,
 }
 
 pub struct Edge {
+    /// Edges between the same two blocks share it.
+    pub number: u32,
     pub block: u32,
     /// What the phis of the block receive: one lane each, from the second slot to the first.
     pub moves: Box<[(Slot, Slot)]>,

@@ -6,6 +6,8 @@
 mod address;
 mod code;
 mod facts;
+mod guide;
+mod judge;
 mod lower;
 mod machine;
 mod memory;
@@ -13,36 +15,21 @@ mod ops;
 mod pairing;
 mod program;
 mod search;
+mod sightings;
+mod solver;
+mod tape;
 mod value;
 mod world;
 
+use std::cell::LazyCell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use irmill_ir::{GlobalId, Module, Opcode, Serial, Workers};
+use irmill_ir::{GlobalId, Module, Serial, Workers};
 
-use crate::machine::Machine;
-use crate::pairing::{Callers, is_discardable};
+use crate::judge::Judge;
 use crate::program::{Program, Side};
-use crate::search::{Search, TOO_LONG};
 
-/// The steps that a function gets: some for being there, and more for each of its instructions.
-const STEPS_PER_FUNCTION: u64 = 4_000;
-const STEPS_PER_INSTRUCTION: u64 = 80;
-/// How many times that it may take while some of its blocks have not been run.
-const PERSISTENCE: u64 = 4;
-/// Divided by a module's instructions, the further steps that its functions share: small modules are cheap to search.
-const SMALL_MODULE_STEPS: u64 = 500_000_000;
-/// With more modules than this, they share those steps too.
-const FEW_MODULES: usize = 100;
-/// The further steps of a function with a vector loop, which only long runs go through.
-const VECTOR_LOOP_STEPS: u64 = 600_000;
-/// The steps of one run, at the least.
-const STEPS_PER_RUN: u64 = 10_000;
-/// The steps of a run in a second search, for a function that never ended in the first.
-const LONG_RUN_STEPS: u64 = 300_000;
-/// The trials of a function whose budget is spent, so that a large one still meets several styles of input.
-const FEWEST_TRIALS: u64 = 12;
 /// A module with fewer instructions is not worth sharing among workers.
 const LEAST_SHARED: u64 = 2_000;
 
@@ -87,6 +74,13 @@ pub enum Verdict {
     Refuted(Counterexample),
 }
 
+impl Verdict {
+    /// Whether the function was skipped only because its code is judged as a part of its callers.
+    pub fn is_left_to_callers(&self) -> bool {
+        *self == judge::GONE || *self == judge::THROUGH_CALLERS
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counterexample {
     /// How many inputs were tried before this one.
@@ -112,8 +106,6 @@ pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding>
 /// The same, with the functions of a large module shared among workers. The findings do not depend on them.
 pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dyn Workers) -> Vec<Finding> {
     let (ids, instructions) = (Vec::from_iter(before.definitions()), before.instruction_count() as u64);
-    let share = SMALL_MODULE_STEPS / (instructions + 100) / ids.len().max(1) as u64;
-    let share = share * FEW_MODULES as u64 / options.modules.max(FEW_MODULES) as u64;
     let (next, findings) = (AtomicUsize::new(0), Vec::from_iter(ids.iter().map(|_| OnceLock::new())));
     let tasks = if instructions >= LEAST_SHARED && options.function.is_none() { workers.count() } else { 1 };
     // Lowered code belongs to one thread, so a task is a worker's whole share: it takes functions until none is left.
@@ -122,11 +114,10 @@ pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dy
             return;
         }
         let program = Program::new(before, after);
-        let (callers, mut machine) = (Callers::new(&program), Machine::new(&program));
+        let mut judge = LazyCell::new(|| Judge::new(&program, options));
         let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for (&id, slot) in positions.map_while(|position| ids.get(position).zip(findings.get(position))) {
-            let symbol = program.symbol(Side::Before, id);
-            let function = program.name(symbol);
+            let function = program.name(program.symbol(Side::Before, id));
             if options.function.as_ref().is_some_and(|wanted| *wanted != function) {
                 continue;
             }
@@ -134,15 +125,7 @@ pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dy
                 _ = slot.set(Finding { function, verdict: Verdict::Agreed, coverage: Coverage::default() });
                 continue;
             }
-            // What was inlined into it is judged with it.
-            let optimized = symbol.ids[Side::After as usize].map_or(0, |id| after.frozen(id).instruction_count());
-            let own = STEPS_PER_FUNCTION
-                + STEPS_PER_INSTRUCTION * before.frozen(id).instruction_count().max(optimized) as u64;
-            let has_vector_loop = symbol.ids[Side::After as usize].is_some_and(|id| has_vector_loop(after, id));
-            let share = share + if has_vector_loop { VECTOR_LOOP_STEPS } else { 0 };
-            let budget = [own + share, own * PERSISTENCE + share].map(|steps| steps * u64::from(options.effort));
-            let mut coverage = Coverage::default();
-            let verdict = judge(&program, &callers, &mut machine, id, (budget, has_vector_loop), &mut coverage);
+            let (verdict, coverage) = judge.verdict(id);
             _ = slot.set(Finding { function, verdict, coverage });
         }
     });
@@ -151,74 +134,5 @@ pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dy
 
 /// Whether some input takes a function to its end with no undefined behaviour. It is a short search.
 pub fn has_defined_run(module: &Module, id: GlobalId) -> bool {
-    let program = Program::new(module, module);
-    let budget = ([0, STEPS_PER_FUNCTION], false);
-    judge(&program, &Callers::new(&program), &mut Machine::new(&program), id, budget, &mut Coverage::default())
-        == Verdict::Agreed
-}
-
-/// Going by its having a phi, and an operation on vectors.
-fn has_vector_loop(module: &Module, id: GlobalId) -> bool {
-    let has = |wanted: &dyn Fn(Opcode, bool) -> bool| {
-        module.frozen_insts(id).any(|(head, _)| wanted(head.op, module.types.is_vector(head.ty)))
-    };
-    module.has_body(id) && has(&|op, _| op == Opcode::Phi) && has(&|op, is_vector| is_vector && op != Opcode::Phi)
-}
-
-fn judge<'p>(
-    program: &'p Program,
-    callers: &Callers,
-    machine: &mut Machine<'p>,
-    id: GlobalId,
-    (budget, wants_long_runs): ([u64; 2], bool),
-    coverage: &mut Coverage,
-) -> Verdict {
-    const THROUGH_CALLERS: Verdict = Verdict::Skipped("it was changed to suit its callers, and is judged through them");
-    let at_sight = |difference: &str| {
-        Verdict::Refuted(Counterexample {
-            input: "any".into(),
-            difference: difference.into(),
-            ..Counterexample::default()
-        })
-    };
-    let (before, after) = (program.module(Side::Before), program.module(Side::After));
-    let optimized = match program.symbol(Side::Before, id).ids[Side::After as usize] {
-        Some(optimized) if after.has_body(optimized) => optimized,
-        Some(alias) if !after.global(alias).init.is_none() => return Verdict::Skipped("it became an alias"),
-        _ if is_discardable(before.global(id)) => return Verdict::Skipped("it was inlined or unused, and is gone"),
-        _ => return at_sight("is no longer defined"),
-    };
-    let (source, target) = (program.code(Side::Before, id), program.code(Side::After, optimized));
-    if source.prototype.digest != target.prototype.digest {
-        return if after.global(optimized).linkage.is_local() { THROUGH_CALLERS } else { at_sight("has another type") };
-    }
-    let constants = |(param, shape): (usize, &std::rc::Rc<value::Shape>)| {
-        callers
-            .constant_args(program, optimized, param)
-            .filter(|all| !all.is_empty() && all[0].len() == shape.lanes.len())
-    };
-    let constant_args = source.prototype.params.iter().enumerate().map(constants).collect();
-    let most_steps = STEPS_PER_RUN.max(budget[1] / 16).min(100 * STEPS_PER_RUN);
-    let mut search = Search {
-        program,
-        machine,
-        source,
-        target,
-        constant_args,
-        budget,
-        most_steps,
-        fewest_trials: FEWEST_TRIALS,
-        wants_long_runs,
-    };
-    let mut verdict = search.run();
-    *coverage = search.coverage();
-    if verdict == Verdict::Skipped(TOO_LONG) && most_steps < LONG_RUN_STEPS {
-        (search.most_steps, search.fewest_trials) = (LONG_RUN_STEPS, 2);
-        verdict = search.run();
-        coverage.blocks_run = coverage.blocks_run.max(search.coverage().blocks_run);
-    }
-    match verdict {
-        Verdict::Refuted(_) if callers.may_be_specialized(program, optimized) => THROUGH_CALLERS,
-        verdict => verdict,
-    }
+    Judge::new(&Program::new(module, module), &Options::default()).has_defined_run(id)
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::address;
-use crate::value::{Lane, Origin, State};
+use crate::value::{Lane, Origin, State, Term};
 use crate::world::World;
 
 /// The cells in a page.
@@ -20,6 +20,9 @@ pub enum Cell {
         unknown: u8,
         state: State,
         origin: Origin,
+        /// That of the lane that it was stored from, and which of its bytes it is.
+        term: Term,
+        position: u8,
     },
     /// A byte of the input, by its index in the world. It can be copied around before its type is known.
     Input(u32),
@@ -27,18 +30,36 @@ pub enum Cell {
 
 impl Cell {
     pub const ZERO: Self = Self::new(0);
-    pub const UNDEF: Self = Self::Known { byte: 0, unknown: 0xff, state: State::Undef, origin: Origin::NONE };
-    pub const POISON: Self = Self::Known { byte: 0, unknown: 0, state: State::Poison, origin: Origin::NONE };
+    pub const UNDEF: Self = Self::plain(0, 0xff, State::Undef);
+    pub const POISON: Self = Self::plain(0, 0, State::Poison);
 
     pub const fn new(byte: u8) -> Self {
-        Self::Known { byte, unknown: 0, state: State::Defined, origin: Origin::NONE }
+        Self::plain(byte, 0, State::Defined)
+    }
+
+    const fn plain(byte: u8, unknown: u8, state: State) -> Self {
+        Self::Known { byte, unknown, state, origin: Origin::NONE, term: Term::NONE, position: 0 }
+    }
+
+    /// One byte of a lane.
+    pub fn of(lane: &Lane, position: usize) -> Self {
+        let (byte, unknown) = (lane.bits.to_le_bytes()[position], lane.unknown.to_le_bytes()[position]);
+        let state = if unknown == 0 && !lane.is_poison() { State::Defined } else { lane.state };
+        let position = if lane.term == Term::NONE { 0 } else { position as u8 };
+        Self::Known { byte, unknown, state, origin: lane.origin, term: lane.term, position }
     }
 
     pub fn encode(lane: Lane, cells: &mut [Self]) {
-        let (bytes, unknowns) = (lane.bits.to_le_bytes(), lane.unknown.to_le_bytes());
-        for ((cell, byte), unknown) in cells.iter_mut().zip(bytes).zip(unknowns) {
-            let state = if unknown == 0 && !lane.is_poison() { State::Defined } else { lane.state };
-            *cell = Self::Known { byte, unknown, state, origin: lane.origin };
+        cells.iter_mut().enumerate().for_each(|(position, cell)| *cell = Self::of(&lane, position));
+    }
+
+    /// Whether two cells are sure to hold the same.
+    pub fn is_same(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Known { byte, unknown: 0, state, .. }, Self::Known { byte: same, unknown: 0, state: also, .. }) => {
+                (byte, state) == (same, also)
+            }
+            _ => self == other,
         }
     }
 

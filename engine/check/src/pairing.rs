@@ -22,6 +22,7 @@ struct Uses {
     is_address_taken: bool,
     /// For each parameter, the constants that calls pass; `None` once a call passes anything else.
     args: Vec<Option<Vec<Value>>>,
+    callers: Vec<GlobalId>,
     returns_nothing_defined: bool,
     is_passed_poison: bool,
     /// Whether it was called before and is not now, so that its calls no longer show what it may rely on.
@@ -69,9 +70,22 @@ impl Callers {
 
     /// Whether a difference in this function of the optimized module may be one that its callers cannot see.
     pub fn may_be_specialized(&self, program: &Program, id: GlobalId) -> bool {
-        self.of_hidden(program, id).is_some_and(|uses| {
-            self.is_interprocedural || uses.returns_nothing_defined || uses.is_passed_poison || uses.lost_its_calls
-        })
+        self.of_hidden(program, id).is_some() && (self.is_interprocedural || !self.keeps_its_meaning(id))
+    }
+
+    /// Whether the function still takes all of its arguments into account, and gives its result.
+    pub fn keeps_its_meaning(&self, id: GlobalId) -> bool {
+        let uses = &self.uses[id.index()];
+        !(uses.returns_nothing_defined || uses.is_passed_poison || uses.lost_its_calls)
+    }
+
+    /// The other functions that call it. Those come first that may be given any arguments.
+    pub fn of(&self, program: &Program, id: GlobalId) -> Vec<GlobalId> {
+        let mut callers = self.uses[id.index()].callers.clone();
+        callers.dedup();
+        callers.retain(|&caller| caller != id);
+        callers.sort_by_key(|&caller| self.may_be_specialized(program, caller));
+        callers
     }
 
     /// The values of a parameter, if all calls are known and pass constants.
@@ -99,6 +113,7 @@ fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Ve
             && let Some(callee) = call.function
         {
             uses[callee.index()].is_passed_poison |= call.args.iter().any(|&arg| module.is_poison(arg));
+            uses[callee.index()].callers.push(body.id());
             let known = &mut uses[callee.index()].args;
             known.resize(known.len().max(call.args.len()), Some(Vec::new()));
             for (known, arg) in known.iter_mut().zip(call.args) {

@@ -1,18 +1,32 @@
 //! The search for an input on which one function's two versions differ; the entry point is [`Search::run`].
 
-use std::rc::Rc;
-
 use irmill_ir::{Body, Bump, TypeKind};
 use irmill_text::Speller;
 
-use crate::code::{Code, Kind};
+use crate::code::Code;
+use crate::facts::Facts;
+use crate::guide::Guide;
 use crate::machine::{Location, Machine, Role, Story};
 use crate::program::{Program, Side};
+use crate::sightings::Sightings;
+use crate::tape::Tape;
 use crate::value::{Lane, Step, Stop, mask, mix};
-use crate::{Counterexample, Coverage, Verdict};
+use crate::{Counterexample, Verdict};
 
 /// What a trial costs besides its steps.
 const TRIAL_STEPS: u64 = 60;
+
+/// The first inputs are drawn afresh, in several styles.
+const FRESH_TRIALS: u64 = 3;
+/// By how many times a search that keeps reaching new blocks may exceed its budget.
+const EXTENSION: u64 = 16;
+/// Within that, the trials that it makes after each new block, however long they are.
+const PATIENCE: u64 = 24;
+/// By how many times a run may exceed the usual limit, if its input is made from that of a long run that ended.
+const GROWTH: u64 = 4;
+
+/// The inputs on which the target does not end, after which the search is given up.
+const MOST_ENDLESS: u32 = 6;
 
 /// A brief run has one in this many of the steps.
 const BRIEF_SHARE: u64 = 4;
@@ -33,6 +47,8 @@ pub struct Search<'a, 'p> {
     pub target: &'p Code,
     /// By parameter: its only values, if it has few.
     pub constant_args: Vec<Option<Vec<Vec<Lane>>>>,
+    /// By lane of the arguments, what they keep to in place of the source's attributes.
+    pub narrowed: Option<Vec<Facts>>,
     /// The steps that the search takes in any case, and those that it goes on for after it last reached a new block.
     pub budget: [u64; 2],
     /// The steps of one run of the source.
@@ -40,6 +56,11 @@ pub struct Search<'a, 'p> {
     pub fewest_trials: u64,
     /// Whether most inputs are to be long arrays, and not only a few.
     pub wants_long_runs: bool,
+    pub guide: Guide<'p>,
+    /// If it is set, it gathers the arguments of the calls that the target makes.
+    pub sightings: Option<Sightings>,
+    /// Of the last trial: the tape of each side, and how the source ended after how many steps.
+    pub last: ([Tape; 2], Step, u64),
 }
 
 enum Trial {
@@ -52,63 +73,57 @@ enum Trial {
 
 impl Search<'_, '_> {
     pub fn run(&mut self) -> Verdict {
-        self.machine.covered = [self.source, self.target].map(|code| {
-            code.starts
-                .iter()
-                .map(|&start| start == 0 || matches!(code.ops[start as usize].kind, Kind::Unreachable))
-                .collect()
-        });
-        self.machine.has_advanced = false;
         self.machine.world.start_search(
             [self.source, self.target]
                 .map(|code| code.constants.iter().filter(|lane| lane.is_defined()).map(|lane| lane.bits).collect()),
             self.wants_long_runs,
         );
+        self.machine.calls = self.sightings.as_ref().map(|_| Vec::new());
         let (start, combinations) = (self.machine.steps, self.combinations());
         let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
-        // The inputs that reached new blocks, and the steps that were spent up to the last of them.
-        let (mut samples, mut advanced_at) = (Vec::new(), 0);
-        let most_steps = self.most_steps;
+        // The steps and trials that were spent up to the last input that reached a new block.
+        let (mut advanced_at, mut endless) = ((0, 0), 0);
+        let (most_steps, mut start) = (self.most_steps, start + self.guide.steps);
         for trial in 0.. {
-            let spent = self.machine.steps - start + trial * TRIAL_STEPS;
-            let is_thorough = agreed >= self.fewest_trials
-                && self.machine.covered[Side::After as usize].iter().all(|&is_covered| is_covered);
-            let is_spent =
-                spent > self.budget[1] + advanced_at.min(2 * self.budget[1]) || (spent > self.budget[0] && is_thorough);
+            let spent = self.machine.steps + self.guide.steps - start + trial * TRIAL_STEPS;
+            let is_spent = spent > EXTENSION * self.budget[1]
+                || (spent > self.budget[1] + advanced_at.0 && trial > advanced_at.1 + PATIENCE)
+                || (spent > self.budget[0] && agreed >= self.fewest_trials && self.guide.is_thorough());
             if (is_spent && trial >= self.fewest_trials) || (is_closed && combinations == Some(listed)) {
                 break;
             }
-            let mut rng = fastrand::Rng::with_seed(trial);
-            let recent = if rng.bool() { samples.len().saturating_sub(3) } else { 0 };
-            self.machine.world.begin(
-                trial,
-                rng.choice(&samples[recent..]).filter(|_| trial % 3 == 1 || (trial % 3 == 2 && !is_thorough)).cloned(),
-            );
-            // A run that strays would use up the budget, so most are cut short once some have ended.
-            let is_brief = agreed > 0 && trial % 8 != 0 && !self.machine.world.has_long_arrays();
-            self.most_steps = if is_brief { most_steps / BRIEF_SHARE } else { most_steps };
             let next = combinations.filter(|&all| listed < all && (trial % 2 == 1 || trial >= MIXED_TRIALS));
+            let parent = (next.is_none() && trial >= FRESH_TRIALS).then(|| self.guide.next()).flatten();
+            self.machine.world.begin(trial, parent.as_ref().map(|(sample, _)| sample));
+            // A run that strays would use up the budget, so most are cut short once some have ended.
+            let is_long = agreed == 0 || trial % 8 == 0 || self.machine.world.has_long_arrays();
+            let needed = parent.as_ref().map_or(0, |&(_, steps)| steps + steps / 2);
+            self.most_steps = (needed + most_steps / if is_long { 1 } else { BRIEF_SHARE }).min(GROWTH * most_steps);
             let args = match next {
                 Some(all) => self.listed_args(listed, all),
                 None => self.drawn_args(),
             };
             listed += u128::from(next.is_some());
+            let begun = self.machine.steps;
             match self.try_input(&args) {
                 Trial::Agrees => agreed += 1,
                 Trial::Refutes(stop) => return Verdict::Refuted(self.explain(trial, &args, stop)),
-                Trial::TargetRunsOn => return Verdict::Skipped("it runs far longer than before, perhaps for ever"),
+                Trial::TargetRunsOn if endless == MOST_ENDLESS => break,
+                // Another input may show the same fault for certain, so this one is not charged.
+                Trial::TargetRunsOn => (endless, start) = (endless + 1, start + self.machine.steps - begun),
                 // Undefined behaviour is only the reason if there is no other.
                 Trial::Undecided(Stop::Undefined(_)) if obstacle.is_some() => {}
                 Trial::Undecided(stop) => obstacle = Some(stop),
             }
-            if std::mem::take(&mut self.machine.has_advanced) {
-                samples.push(Rc::new(self.machine.world.sample()));
-                advanced_at = spent;
+            let (tapes, ending, steps) = &self.last;
+            if self.guide.learn(&self.machine.world, tapes, *ending, *steps) {
+                advanced_at = (spent, trial);
             }
             is_closed &= !self.machine.world.was_consulted && !self.machine.has_picked();
         }
         self.most_steps = most_steps;
         match obstacle {
+            _ if endless > 0 => Verdict::Skipped("it runs far longer than before, perhaps for ever"),
             _ if agreed > 0 => Verdict::Agreed,
             Some(Stop::Unknown(reason)) => Verdict::Skipped(reason),
             Some(Stop::OutOfSteps) => Verdict::Skipped(TOO_LONG),
@@ -116,21 +131,11 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Of the last search.
-    pub fn coverage(&self) -> Coverage {
-        let blocks = self.target.starts.iter().zip(&self.machine.covered[Side::After as usize]);
-        let live = blocks.filter(|&(&start, _)| !matches!(self.target.ops[start as usize].kind, Kind::Unreachable));
-        live.fold(Coverage::default(), |Coverage { blocks, blocks_run }, (_, &is_run)| Coverage {
-            blocks: blocks + 1,
-            blocks_run: blocks_run + u64::from(is_run),
-        })
-    }
-
     /// The number of values of each lane of the arguments, poison included, if it is an integer's.
     fn radices(&self) -> impl Iterator<Item = Option<(u32, u128)>> {
         let params = self.source.prototype.params.iter().zip(&self.source.contract.params).zip(&self.constant_args);
         params.flat_map(|((shape, facts), constants)| {
-            let is_free = constants.is_none();
+            let is_free = constants.is_none() && self.narrowed.is_none();
             shape.scalars().map(move |scalar| {
                 let is_listed = is_free && scalar.kind == TypeKind::Int && scalar.width < 32;
                 is_listed.then(|| (scalar.width, (1 << scalar.width) + u128::from(!facts.no_undef)))
@@ -163,6 +168,7 @@ impl Search<'_, '_> {
             }
             for scalar in shape.scalars() {
                 let key = mix(args.len() as u64, 2);
+                let facts = self.narrowed.as_ref().map_or(facts, |narrowed| &narrowed[args.len()]);
                 let is_poison =
                     !facts.needs_definition() && !scalar.is_ptr() && world.happens(!key, world.style.poison);
                 args.push(world.draw(key, scalar, facts, site).poison_if(is_poison));
@@ -180,15 +186,25 @@ impl Search<'_, '_> {
     /// The target refines the source on an input if it does for one of the source's choices.
     fn try_input(&mut self, args: &[Lane]) -> Trial {
         let (mut choices, mut choice_bits, mut first_stop) = (0, 0, None);
+        self.last.0[Side::After as usize].clear();
         while choices < 1 << choice_bits {
+            let start = self.machine.steps;
             let ending = self.machine.run(Role::Source(choices), self.source, args, self.most_steps);
+            (self.last.1, self.last.2) = (ending, self.machine.steps - start);
+            std::mem::swap(&mut self.machine.tape, &mut self.last.0[Side::Before as usize]);
             choice_bits = choice_bits.max(self.machine.run.choice_bits);
             if let Err(stop) = ending
                 && self.machine.trace.events.is_empty()
             {
                 return Trial::Undecided(stop);
             }
-            let stop = match (self.run_against_trace(Role::Target, args), ending) {
+            let source_calls = self.machine.calls.as_mut().map(std::mem::take).unwrap_or_default();
+            let repeated = self.run_against_trace(Role::Target, args);
+            std::mem::swap(&mut self.machine.tape, &mut self.last.0[Side::After as usize]);
+            if let (Ok(()), Some(sightings), Some(calls)) = (ending, &mut self.sightings, &self.machine.calls) {
+                sightings.add_run(self.program, [&source_calls, calls], repeated.is_ok());
+            }
+            let stop = match (repeated, ending) {
                 (Ok(()), Ok(()) | Err(Stop::OutOfSteps)) => return Trial::Agrees,
                 (Ok(()), Err(stop)) | (Err(stop @ Stop::Unknown(_)), _) => return Trial::Undecided(stop),
                 (Err(stop), _) => stop,
@@ -209,10 +225,12 @@ impl Search<'_, '_> {
     fn doubt(&mut self, stop: Stop, choices: u32, args: &[Lane]) -> Option<Stop> {
         if self.machine.may_have_spread_poison(stop) {
             Some(Stop::Undefined("poison next to other data"))
-        } else if stop != Stop::Differs && self.machine.awaits_rewritable_call() {
+        } else if self.machine.may_have_rewritten_call(stop) {
             Some(Stop::Unknown("a library call was rewritten"))
         } else if self.machine.may_have_inlined_allocator() {
             Some(Stop::Unknown("an allocator that the module defines may have been inlined"))
+        } else if self.machine.knows_hidden_address() {
+            Some(Stop::Unknown("it is given the address of an internal global"))
         } else if self.machine.breaks_aliasing_rules(choices, self.source, args, self.most_steps) {
             Some(Stop::Undefined("a broken promise about aliasing"))
         } else if self.machine.run.choice_bits == 0

@@ -24,36 +24,48 @@ pub struct Lane {
     /// Not zero in the states `Loose` and `Undef`.
     pub unknown: u128,
     pub origin: Origin,
+    pub term: Term,
     pub state: State,
 }
 
-/// Where a lane came from: a pointer's provenance, or the place in the code where an input was drawn.
+/// A pointer's provenance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Origin(pub u32);
+pub struct Origin(u32);
 
 impl Origin {
     pub const NONE: Self = Self(0);
-    const SITE: u32 = 1 << 31;
-
-    pub fn of_site(site: u32) -> Self {
-        Self(site | Self::SITE)
-    }
 
     pub fn of_handle(handle: usize) -> Self {
         Self(handle as u32 + 1)
     }
 
-    pub fn site(self) -> Option<u32> {
-        self.0.checked_sub(Self::SITE)
-    }
-
     pub fn handle(self) -> Option<usize> {
-        (1..Self::SITE).contains(&self.0).then(|| self.0 as usize - 1)
+        (self.0 as usize).checked_sub(1)
+    }
+}
+
+/// How a lane depends on the input: it is one of the world's draws, or a node of the run's [tape](crate::tape).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Term(u32);
+
+impl Term {
+    pub const NONE: Self = Self(0);
+    const DRAW: u32 = 1 << 31;
+
+    pub fn of_draw(index: usize) -> Self {
+        Self(index as u32 | Self::DRAW)
     }
 
-    /// What arithmetic keeps of it.
-    pub fn without_provenance(self) -> Self {
-        if self.0 >= Self::SITE { self } else { Self::NONE }
+    pub fn of_node(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn draw(self) -> Option<usize> {
+        self.0.checked_sub(Self::DRAW).map(|index| index as usize)
+    }
+
+    pub fn node(self) -> Option<usize> {
+        (1..Self::DRAW).contains(&self.0).then_some(self.0 as usize)
     }
 }
 
@@ -61,7 +73,7 @@ impl Lane {
     pub const POISON: Self = Self { state: State::Poison, ..Self::new(0) };
 
     pub const fn new(bits: u128) -> Self {
-        Self { bits, unknown: 0, origin: Origin::NONE, state: State::Defined }
+        Self { bits, unknown: 0, origin: Origin::NONE, term: Term::NONE, state: State::Defined }
     }
 
     /// A lane whose `unknown` bits are in `state`.
@@ -69,7 +81,7 @@ impl Lane {
         match state {
             State::Poison => Self::POISON,
             _ if unknown == 0 => Self::new(bits),
-            _ => Self { bits, unknown, origin: Origin::NONE, state },
+            _ => Self { unknown, state, ..Self::new(bits) },
         }
     }
 

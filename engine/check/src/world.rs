@@ -2,8 +2,6 @@
 //!
 //! All of it is drawn when first read, in the type that it is read with, and then kept, so both runs see the same.
 
-use std::rc::Rc;
-
 use fastrand::Rng;
 use irmill_ir::TypeKind;
 use rustc_hash::FxHashMap;
@@ -11,9 +9,9 @@ use smallvec::SmallVec;
 
 use crate::address::{self, Class};
 use crate::facts::Facts;
-use crate::memory::PAGE;
+use crate::memory::{Cell, PAGE};
 use crate::ops::floats;
-use crate::value::{Lane, Origin, Scalar, mask, mix, sign_bit};
+use crate::value::{Lane, Scalar, Term, mask, mix, sign_bit};
 
 /// For each site.
 const MOST_LESSONS: usize = 256;
@@ -25,18 +23,18 @@ pub struct World {
     /// The seed of the values that this trial draws, and that of all other choices, which it shares with its parent.
     trial: u64,
     seed: u64,
-    parent: Option<Rc<Sample>>,
-    /// The keys of the parent's values that are not inherited.
-    redrawn: Vec<u64>,
+    /// The values of the input that this one is made from, by key and by place. `None` for one that is drawn again.
+    inherited: FxHashMap<u64, Option<u128>>,
     pub style: Style,
     /// Where the bytes of a page start in `bytes`, by the key of their contents and the page's number.
     pages: FxHashMap<(u64, i64), u32>,
     /// `None` until drawn.
-    pub bytes: Vec<Option<(u8, Origin)>>,
+    pub bytes: Vec<Option<Cell>>,
     page_keys: Vec<u64>,
-    values: FxHashMap<u64, Lane>,
-    /// The keys of `values`, as they were drawn.
-    order: Vec<u64>,
+    pub draws: Vec<Draw>,
+    /// The index of each draw by its key, and the number of draws at each site.
+    indices: FxHashMap<u64, u32>,
+    counts: FxHashMap<u32, u32>,
     pointers: Vec<u64>,
     /// While a pointer is drawn: the one that lies just before it in memory, with 1, or just after it, with -1.
     neighbour: Option<(u64, i64)>,
@@ -52,12 +50,44 @@ pub struct World {
     pub was_consulted: bool,
 }
 
+/// One value of an input.
+#[derive(Clone, Copy)]
+pub struct Draw {
+    /// Says which argument, bytes or result it is.
+    key: u64,
+    /// The site that drew it, and how many that had drawn before. They find it again once its address has changed.
+    site: u32,
+    serial: u32,
+    pub scalar: Scalar,
+    pub bits: u128,
+    pub may_be_null: bool,
+    /// Whether the next trial is to draw it again.
+    pub is_void: bool,
+}
+
 /// An input that later ones may be made from.
 pub struct Sample {
     seed: u64,
     style: Style,
-    values: FxHashMap<u64, Lane>,
-    order: Vec<u64>,
+    pub draws: Vec<Draw>,
+}
+
+impl Draw {
+    fn place(&self) -> u64 {
+        u64::from(self.site) << 32 | u64::from(self.serial)
+    }
+}
+
+impl Sample {
+    pub fn with(&self, draws: Vec<Draw>) -> Self {
+        Self { draws, ..*self }
+    }
+
+    /// The same with arbitrary variables, which unknown calls leave alone.
+    pub fn calmed(&self) -> Option<Self> {
+        let style = Style { havoc: 0, is_fresh: false, ..self.style };
+        (self.style.havoc != 0 || self.style.is_fresh).then(|| Self { style, ..self.with(self.draws.clone()) })
+    }
 }
 
 fn typed(key: u64, scalar: Scalar) -> u64 {
@@ -105,13 +135,13 @@ impl Style {
             alias: pick(&[0, 0, 0, 30, 150]),
             misalign: pick(&[0, 0, 0, 0, 0, 0, 0, 100]),
             poison: pick(&[0, 0, 0, 60]),
-            havoc: pick(&[0, 60, 200]),
+            havoc: pick(&[0, 0, 60, 200]),
             unwind: pick(&[0, 0, 0, 50]),
             length: 0,
             range: pick(&[0, 130, 250]),
             is_length: pick(&[60, 150, 230]),
             small: pick(&[1, 3, 4, 8, 20, 80]),
-            is_fresh: pick(&[0, 1]) == 1,
+            is_fresh: pick(&[0, 0, 0, 1]) == 1,
         }
     }
 }
@@ -132,12 +162,12 @@ impl World {
     }
 
     /// Forgets the trial before, but not what was learned from it. With a `parent`, most values are that input's.
-    pub fn begin(&mut self, trial: u64, parent: Option<Rc<Sample>>) {
+    pub fn begin(&mut self, trial: u64, parent: Option<&Sample>) {
         self.trial = mix(trial, 0);
         let rng = &mut Rng::with_seed(self.trial);
         (self.seed, self.style) = (self.trial, Style::new(rng));
         self.style.is_fresh |= trial == 0;
-        if rng.u8(..) < if self.wants_long_runs { 180 } else { 12 } {
+        if parent.is_none() && rng.u8(..) < if self.wants_long_runs { 150 } else { 12 } {
             // Some whole rounds, and a remainder.
             let round = self.spans[rng.usize(..self.spans.len())].min(LONGEST_ARRAY / 2);
             let length = (round * rng.u64(1..=3) + rng.u64(..round) * rng.u64(..2)).min(LONGEST_ARRAY - rng.u64(..32));
@@ -156,26 +186,25 @@ impl World {
                 ..self.style
             };
         }
-        self.redrawn.clear();
-        if let Some(parent) = &parent {
-            let Style { havoc, unwind, is_fresh, .. } = parent.style;
-            (self.seed, self.style) = (parent.seed, Style { havoc, unwind, is_fresh, poison: 0, ..self.style });
-            let is_tested =
-                |key: &&u64| parent.values[key].origin.site().is_some_and(|site| self.lessons.contains_key(&site));
-            let tested: Vec<u64> = parent.order.iter().filter(is_tested).copied().collect();
-            for _ in 0..1 << rng.u32(..3) {
-                // The values that were drawn last decide how the path goes on.
-                let keys = if rng.bool() && !tested.is_empty() { &tested } else { &parent.order };
-                let back = if rng.bool() { keys.len().min(6) } else { keys.len() };
-                self.redrawn.extend(rng.choice(&keys[keys.len() - back..]));
+        self.inherited.clear();
+        if let Some(parent) = parent {
+            // What is new in it is mostly tame, so that the run goes on.
+            let (own, wild) = (self.style, [0, 0, 0, 0, 8, 30][rng.usize(..6)]);
+            let Style { havoc, is_fresh, length, .. } = parent.style;
+            self.style =
+                Style { havoc, is_fresh, length, wild, poison: 0, unwind: 0, misalign: 0, alias: 0, null: 0, ..own };
+            self.seed = parent.seed;
+            for draw in &parent.draws {
+                let bits = (!draw.is_void).then_some(draw.bits);
+                self.inherited.extend([(draw.key, bits), (draw.place(), bits)]);
             }
         }
-        self.parent = parent;
         self.pages.clear();
         self.page_keys.clear();
         self.bytes.clear();
-        self.values.clear();
-        self.order.clear();
+        self.draws.clear();
+        self.indices.clear();
+        self.counts.clear();
         self.pointers.clear();
         (self.last_number, self.was_consulted) = (0, false);
     }
@@ -186,7 +215,7 @@ impl World {
 
     /// The input of this trial.
     pub fn sample(&self) -> Sample {
-        Sample { seed: self.seed, style: self.style, values: self.values.clone(), order: self.order.clone() }
+        Sample { seed: self.seed, style: self.style, draws: self.draws.clone() }
     }
 
     /// It depends on where a byte is, and not on when it was first asked for.
@@ -215,31 +244,24 @@ impl World {
     /// A byte that is read without a type.
     pub fn byte(&mut self, index: u32) -> u8 {
         let random = self.rng(self.key_of(index)).u8(..);
-        self.bytes[index as usize].get_or_insert((random, Origin::NONE)).0
-    }
-
-    /// Notes that a value from `origin` was compared with `value`.
-    pub fn learn(&mut self, origin: Origin, value: u128) {
-        if let Some(site) = origin.site() {
-            let known = self.lessons.entry(site).or_default();
-            if known.len() < MOST_LESSONS && !known.contains(&value) {
-                known.push(value);
-            }
+        match *self.bytes[index as usize].get_or_insert(Cell::new(random)) {
+            Cell::Known { byte, .. } => byte,
+            Cell::Input(_) => random,
         }
     }
 
-    /// The same for a value that is no constant. A few of those will do, and leave room for constants.
-    pub fn learn_bound(&mut self, origin: Origin, value: u128) {
-        if origin.site().is_some_and(|site| self.lessons.get(&site).is_none_or(|known| known.len() < 3)) {
-            self.learn(origin, value);
+    /// Notes that a draw was compared with `value`. A few values that are no constants will do, and leave room for those.
+    pub fn learn(&mut self, draw: usize, value: u128, is_constant: bool) {
+        let known = self.lessons.entry(self.draws[draw].site).or_default();
+        if known.len() < if is_constant { MOST_LESSONS } else { 3 } && !known.contains(&value) {
+            known.push(value);
         }
     }
 
     /// A value for the bytes from this one on.
     pub fn draw_at(&mut self, index: u32, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
         let key = self.key_of(index);
-        let beside =
-            |side: i64| Some((self.values.get(&typed(key.wrapping_add_signed(-8 * side), scalar))?.bits as u64, side));
+        let beside = |side: i64| Some((self.known(typed(key.wrapping_add_signed(-8 * side), scalar))?.address(), side));
         self.neighbour =
             scalar.is_ptr().then(|| beside(1).or_else(|| beside(-1))).flatten().filter(|&(address, _)| address != 0);
         let lane = self.draw(key, scalar, facts, site);
@@ -247,53 +269,85 @@ impl World {
         lane
     }
 
-    /// The same value for the same `key`. It keeps to the `facts` that it is first drawn with.
-    pub fn draw(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
-        let key = typed(key, scalar);
-        if let Some(&lane) = self.values.get(&key) {
-            return lane;
-        }
-        let inherited =
-            self.parent.as_ref().filter(|_| !self.redrawn.contains(&key)).and_then(|parent| parent.values.get(&key));
-        let bits = inherited.map(|lane| lane.bits).unwrap_or_else(|| self.fresh(key, scalar, facts, site));
-        match scalar.kind {
-            TypeKind::Ptr => self.pointers.extend((!facts.no_alias && bits != 0).then_some(bits as u64)),
-            _ => self.last_number = bits,
-        }
-        let lane = Lane { origin: Origin::of_site(site), ..Lane::new(bits) };
-        self.values.insert(key, lane);
-        self.order.push(key);
-        lane
+    fn known(&self, key: u64) -> Option<Lane> {
+        let index = *self.indices.get(&key)? as usize;
+        Some(Lane { term: Term::of_draw(index), ..Lane::new(self.draws[index].bits) })
     }
 
-    fn fresh(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> u128 {
+    /// The same value for the same `key`. It keeps to the `facts` that it is first drawn with.
+    pub fn draw(&mut self, key: u64, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
+        self.draw_with(key, scalar, facts, site, |world, rng, draw| world.fresh(rng, draw, facts))
+    }
+
+    /// A bit that is set with this chance, unless it is inherited.
+    pub fn flag(&mut self, key: u64, chance: u8, site: u32) -> Lane {
+        self.draw_with(key, Scalar::int(1), &Facts::default(), site, |_, rng, _| (rng.u8(..) < chance).into())
+    }
+
+    fn draw_with(
+        &mut self,
+        key: u64,
+        scalar: Scalar,
+        facts: &Facts,
+        site: u32,
+        fresh: impl FnOnce(&Self, &mut Rng, &Draw) -> u128,
+    ) -> Lane {
+        let key = typed(key, scalar);
+        if let Some(lane) = self.known(key) {
+            return lane;
+        }
+        let count = self.counts.entry(site).or_default();
+        *count += 1;
+        let may_be_null = !facts.non_null && facts.dereferenceable == 0;
+        let mut draw = Draw { key, site, serial: *count, scalar, bits: 0, may_be_null, is_void: false };
+        let inherited = self.inherited.get(&key).or_else(|| self.inherited.get(&draw.place())).copied();
         let rng = &mut Rng::with_seed(mix(self.trial, key));
-        // A value is drawn again in order to take another branch.
-        let is_taught = rng.u8(..) < if self.redrawn.contains(&key) { 170 } else { self.style.lesson };
-        let lessons = self.lessons.get(&site).filter(|_| is_taught);
-        let lesson = lessons.map(|known| known[rng.usize(..known.len())]);
-        let bits = match (scalar.kind, lesson) {
-            (TypeKind::Ptr, _) => {
-                let is_null = (lesson == Some(0) && rng.u8(..) < 150) || rng.u8(..) < self.style.null;
-                let may_be_null = !facts.non_null && facts.dereferenceable == 0;
-                return if is_null && may_be_null { 0 } else { self.pointer(rng, facts).into() };
+        let is_allowed = |&bits: &u128| match scalar.kind {
+            TypeKind::Ptr => {
+                if bits == 0 {
+                    may_be_null
+                } else {
+                    Class::of(bits as u64).is_some()
+                }
             }
-            (TypeKind::Int, Some(lesson)) => lesson.wrapping_add(nudge(rng)) & mask(scalar.width),
-            (TypeKind::Int, None) => self.int(rng, scalar.width) & mask(scalar.width),
-            _ => return self.float(rng, scalar),
+            _ => bits <= mask(scalar.width),
         };
-        match facts.ranges.get(rng.usize(..facts.ranges.len().max(1))) {
+        let bits = inherited.flatten().filter(is_allowed).unwrap_or_else(|| fresh(self, rng, &draw));
+        draw.bits = match facts.ranges.get(rng.usize(..facts.ranges.len().max(1))) {
+            _ if scalar.is_ptr() => (bits as u64).next_multiple_of(facts.align.clamp(1, address::REACH)).into(),
             Some(&(low, high)) if !facts.is_in_range(bits) => {
                 let len = high.wrapping_sub(low) & mask(scalar.width);
                 low.wrapping_add(bits.checked_rem(len).unwrap_or(0)) & mask(scalar.width)
             }
             _ => bits,
+        };
+        match scalar.kind {
+            TypeKind::Ptr => self.pointers.extend((!facts.no_alias && bits != 0).then_some(draw.bits as u64)),
+            _ if scalar.width > 1 => self.last_number = draw.bits,
+            _ => {}
+        }
+        self.indices.insert(key, self.draws.len() as u32);
+        self.draws.push(draw);
+        Lane { term: Term::of_draw(self.draws.len() - 1), ..Lane::new(draw.bits) }
+    }
+
+    fn fresh(&self, rng: &mut Rng, &Draw { site, scalar, may_be_null, .. }: &Draw, facts: &Facts) -> u128 {
+        let lessons = self.lessons.get(&site).filter(|_| rng.u8(..) < self.style.lesson);
+        let lesson = lessons.map(|known| known[rng.usize(..known.len())]);
+        match (scalar.kind, lesson) {
+            (TypeKind::Ptr, _) => {
+                let is_null = (lesson == Some(0) && rng.u8(..) < 150) || rng.u8(..) < self.style.null;
+                if is_null && may_be_null { 0 } else { self.pointer(rng, facts).into() }
+            }
+            (TypeKind::Int, Some(lesson)) => lesson.wrapping_add(nudge(rng)) & mask(scalar.width),
+            (TypeKind::Int, None) => self.int(rng, scalar.width) & mask(scalar.width),
+            _ => self.float(rng, scalar),
         }
     }
 
     fn pointer(&self, rng: &mut Rng, facts: &Facts) -> u64 {
         let unit = if rng.u8(..) < self.style.misalign { 1 << rng.u32(..4) } else { 16 };
-        let address = match self.pointers.len() {
+        match self.pointers.len() {
             _ if let Some((other, side)) = self.neighbour.filter(|_| rng.u8(..) < self.style.range) => {
                 let size = [1, 4, 4, 8, 24, self.spans[rng.usize(..self.spans.len())]][rng.usize(..6)];
                 let count = if self.style.length == 0 { rng.u64(..5) } else { self.style.length };
@@ -317,8 +371,7 @@ impl World {
                 self.pointers[rng.usize(known.saturating_sub(4)..known)].wrapping_add_signed(distance)
             }
             _ => Class::Shared.address(rng.u64(..)) + unit * rng.u64(..2),
-        };
-        address.next_multiple_of(facts.align.clamp(1, address::REACH))
+        }
     }
 
     fn int(&self, rng: &mut Rng, width: u32) -> u128 {
@@ -327,7 +380,7 @@ impl World {
             return rng.bool().into();
         }
         // Lengths are read before the elements are.
-        if style.length != 0 && width >= 32 && self.order.len() < 12 && rng.u8(..) < style.is_length {
+        if style.length != 0 && width >= 32 && self.draws.len() < 12 && rng.u8(..) < style.is_length {
             return style.length.into();
         }
         if rng.u8(..) >= style.wild {
@@ -354,7 +407,9 @@ impl World {
     fn float(&self, rng: &mut Rng, scalar: Scalar) -> u128 {
         let magnitude = match rng.u32(..10) {
             _ if rng.u8(..) >= self.style.wild => {
-                return floats::from_f64(scalar, rng.i32(-2..=self.style.small.into()).into());
+                // Sums that may be reordered are only compared while they are small.
+                let most = if self.style.length % 2 == 1 || self.style.length > 64 { 4 } else { self.style.small };
+                return floats::from_f64(scalar, rng.i32(-2..=most.into()).into());
             }
             0 | 1 => 0.0,
             2 => f64::INFINITY,

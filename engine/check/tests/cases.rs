@@ -41,4 +41,4 @@ macro_rules! files {
     )*};
 }
 
-files!(poison, values, floats, memory, calls, modules);
+files!(poison, values, floats, memory, calls, modules, x86);

@@ -2,7 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use irmill_ir::{AttachmentKind, Block, Call, Const, Flags, Inst, Intrinsic, MemoryEffects, Opcode, TailKind, TypeId};
+use irmill_ir::{
+    AttachmentKind, AttrKind, Block, Call, Const, Flags, Inst, Intrinsic, MemoryEffects, Opcode, TailKind, TypeId,
+};
 use rustc_hash::FxBuildHasher;
 
 use super::slots::intrinsic;
@@ -29,6 +31,7 @@ impl Lowering<'_> {
     pub(super) fn call(&mut self, inst: Inst, to: Slot, lanes: u32) -> Option<()> {
         let (body, module) = (self.body, self.reader.module);
         let (head, call) = (body.head(inst), body.call_in(module, inst));
+        let own_attrs = module.attrs.of_function(call.signature.attrs);
         match intrinsic(module, body, inst) {
             Intrinsic::NoAliasScopeDecl if head.op == Opcode::Call => return Some(()),
             Intrinsic::Assume => self.assumptions(inst, &call)?,
@@ -40,6 +43,10 @@ impl Lowering<'_> {
                 && matches!(module.types.signature(call.signature.function_type), Some((.., true))) =>
             {
                 self.push(inst, Kind::Unsupported("a `musttail` call that hands on variable arguments"), to, lanes);
+                return Some(());
+            }
+            _ if call.function.is_none() && module.attrs.has(own_attrs, AttrKind::AllocKind) => {
+                self.push(inst, Kind::Unsupported("an allocator that is called through a pointer"), to, lanes);
                 return Some(());
             }
             _ => {}
@@ -81,10 +88,14 @@ impl Lowering<'_> {
                 .any(|&kind| module.metadata.attached(attachments, kind).is_some())
                 .then_some(attachments),
             flags: head.flags,
-            site: self.reader.program.new_sites(1),
+            site: self.reader.program.new_sites(2),
             edges,
         };
         self.push(inst, Kind::Call(Box::new(site)), to, lanes);
+        let flags = head.flags & (Flags::NNAN | Flags::NINF);
+        if let Some(scalar) = self.reader.scalar(head.ty).filter(|scalar| scalar.kind.is_float() && !flags.is_empty()) {
+            self.push(inst, Kind::Constrain(flags, scalar), to, lanes);
+        }
         Some(())
     }
 

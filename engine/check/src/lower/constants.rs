@@ -109,9 +109,12 @@ impl Reader<'_> {
         Some(())
     }
 
-    /// The value of a scalar constant.
+    /// The value of a scalar constant. One that is made by way of a vector is not worked out.
     pub fn bits(self, value: Value, depth: u32) -> Option<u128> {
         let depth = depth.checked_sub(1)?;
+        if self.module.types.lanes(self.module.constant_type(value)).is_some_and(|lanes| lanes > 1) {
+            return None;
+        }
         Some(match self.module.constant(value)? {
             Const::Int(int) => int.unsigned(),
             Const::Float(bits) => bits,

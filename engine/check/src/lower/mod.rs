@@ -28,6 +28,8 @@ struct Lowering<'a> {
     constants: Vec<Lane>,
     constant_slots: FxHashMap<Value, Slot>,
     ops: Vec<Op>,
+    edges: Vec<u32>,
+    edge_numbers: FxHashMap<[Block; 2], u32>,
 }
 
 pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
@@ -44,8 +46,9 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
             frame_lanes += shape.lanes.len() as u32;
         }
     }
-    let (constants, constant_slots, ops) = Default::default();
-    let mut lowering = Lowering { reader, body: &body, slots, locals, constants, constant_slots, ops };
+    let (constants, constant_slots, ops, edges, edge_numbers) = Default::default();
+    let mut lowering =
+        Lowering { reader, body: &body, slots, locals, constants, constant_slots, ops, edges, edge_numbers };
 
     let params: Vec<TypeId> = body.args().map(|arg| body.type_in(module, arg)).collect();
     let prototype = reader.prototype(global.value_type, &params, global.calling_convention);
@@ -62,7 +65,7 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
         starts.push(0);
         lowering.push(body.terminator(body.entry()), Kind::Unsupported(UNSUPPORTED_TYPE), Slot(0), 0);
     }
-    let Lowering { ops, constants, .. } = lowering;
+    let Lowering { ops, constants, edges, .. } = lowering;
     let (contract, first_site) = (Contract::new(module, global.attrs, params.len()), program.new_sites(params.len()));
     Code {
         side,
@@ -71,6 +74,7 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
         constants,
         frame_lanes,
         starts,
+        edges,
         prototype: prototype.unwrap_or_default(),
         contract,
         first_site,
@@ -167,7 +171,6 @@ impl Lowering<'_> {
         self.ops.extend(kind.map(|kind| Op { kind, to, lanes, inst }));
         let flags = match head.op {
             Opcode::Phi | Opcode::Select | Opcode::FNeg => head.flags & Flags::FAST,
-            Opcode::Call => head.flags & (Flags::NNAN | Flags::NINF),
             _ => Flags::NONE,
         };
         if !flags.is_empty() {
@@ -184,7 +187,8 @@ impl Lowering<'_> {
             Opcode::Freeze => Kind::Freeze(self.shape(operands[0])?, self.operand(inst, 0)?),
             Opcode::Select => {
                 let Stepped { slot: condition, stride } = self.stepped(operands[0])?;
-                Kind::Select { condition, is_per_lane: stride != 0, arms: self.pair(inst, 1)? }
+                let width = self.shape(operands[1])?.scalars().map(|scalar| scalar.width).max().unwrap_or(1);
+                Kind::Select { condition, is_per_lane: stride != 0, arms: self.pair(inst, 1)?, width }
             }
             Opcode::ExtractElement => {
                 let [vector, index] = self.pair(inst, 0)?;
@@ -324,6 +328,10 @@ impl Lowering<'_> {
             let (to, from) = (self.slot(phi.value())?, self.slot(body.incoming_from(phi, body.block_of(from))?)?);
             moves.extend((0..self.lane_count(body.head(phi).ty)?).map(|lane| (to.plus(lane), from.plus(lane))));
         }
-        Some(Edge { block: block.0, moves: moves.into() })
+        let number = *self.edge_numbers.entry([body.block_of(from), block]).or_insert_with(|| {
+            self.edges.push(block.0);
+            self.edges.len() as u32 - 1
+        });
+        Some(Edge { number, block: block.0, moves: moves.into() })
     }
 }

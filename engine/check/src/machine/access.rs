@@ -11,10 +11,13 @@ use crate::facts::Facts;
 use crate::memory::{Cell, Fill, Storage};
 use crate::ops::{floats, ints};
 use crate::program::{Side, Symbol};
-use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop, mask, signed};
+use crate::tape::Operation;
+use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop, Term, mask, signed};
 
 /// Private regions are this far apart.
 pub const PRIVATE_SPACING: u64 = 3;
+
+pub const OUT_OF_BOUNDS: Stop = Stop::Undefined("an access out of bounds");
 
 /// Bytes that were found to be accessible.
 #[derive(Clone, Copy)]
@@ -137,7 +140,7 @@ impl<'p> Machine<'p> {
             }
             None => len == 0 || (object.extent.0 <= offset && end <= object.extent.1),
         };
-        is_inside.then_some(Place { handle, object: index, offset }).ok_or(Stop::Undefined("an access out of bounds"))
+        is_inside.then_some(Place { handle, object: index, offset }).ok_or(OUT_OF_BOUNDS)
     }
 
     pub(super) fn is_within_limits(&self, object: usize, purpose: Purpose) -> bool {
@@ -191,26 +194,26 @@ impl<'p> Machine<'p> {
     pub(super) fn read_lane(&mut self, place: Place, scalar: Scalar, facts: &Facts, site: u32) -> Lane {
         let cells = &mut [Cell::ZERO; 16][..scalar.bytes()];
         self.read_cells(place, cells);
+        let is_input = cells.iter().all(|cell| matches!(cell, Cell::Input(_)));
         let (mut bytes, mut unknowns, mut state, mut origins, mut drawn) =
             ([0; 16], [0; 16], State::Defined, None, None);
-        for (position, &cell) in cells.iter().enumerate() {
-            let origin;
-            (bytes[position], origin) = match cell {
-                Cell::Known { byte, unknown, state: own, origin } => {
-                    (unknowns[position], state) = (unknown, state.max(own));
-                    (byte, origin)
-                }
-                Cell::Input(index) => self.world.bytes[index as usize].unwrap_or_else(|| {
-                    let lane = *drawn.get_or_insert_with(|| self.world.draw_at(index, scalar, facts, site));
-                    *self.world.bytes[index as usize].insert((lane.bits.to_le_bytes()[position], lane.origin))
-                }),
-            };
-            origins = Some(if origins.is_none_or(|earlier| earlier == origin) { origin } else { Origin::NONE });
+        for (position, cell) in cells.iter_mut().enumerate() {
+            if let Cell::Input(index) = *cell {
+                *cell = self.world.bytes[index as usize].unwrap_or_else(|| {
+                    let lane = drawn.get_or_insert_with(|| self.world.draw_at(index, scalar, facts, site));
+                    *self.world.bytes[index as usize].insert(Cell::of(lane, position))
+                });
+            }
+            if let Cell::Known { byte, unknown, state: own, origin, .. } = *cell {
+                (bytes[position], unknowns[position], state) = (byte, unknown, state.max(own));
+                origins = Some(if origins.is_none_or(|earlier| earlier == origin) { origin } else { Origin::NONE });
+            }
         }
         let (bits, valid) = (u128::from_le_bytes(bytes), mask(scalar.width));
         let lane = Lane::partial(bits & valid, u128::from_le_bytes(unknowns) & valid, state);
-        let lane = Lane { origin: origins.unwrap_or_default(), ..lane }.poison_if(bits > valid && self.is_source());
-        if self.story.is_some() && cells.iter().all(|cell| matches!(cell, Cell::Input(_))) {
+        let (origin, term) = (origins.unwrap_or_default(), self.term_of_cells(cells, lane));
+        let lane = Lane { origin, term, ..lane }.poison_if(bits > valid && self.is_source());
+        if self.story.is_some() && is_input {
             self.tell_read(place, scalar, lane);
         }
         lane
@@ -234,7 +237,7 @@ impl<'p> Machine<'p> {
         let pointer = self.get(frame, access.pointer);
         let place = self.reach(pointer, access.shape.size, Purpose::Read, Some(access))?;
         let object = &mut self.memory.objects[place.object];
-        let is_visible = !object.storage.is_private();
+        let (is_visible, is_table) = (!object.storage.is_private(), matches!(object.fill, Fill::Image(_)));
         if access.is_invariant && matches!(self.run.role, Role::Source(_)) {
             object.is_invariant = true;
             if object.was_clobbered || object.pages.iter().any(|page| page.is_written) {
@@ -251,7 +254,10 @@ impl<'p> Machine<'p> {
                 &access.facts,
                 access.site,
             );
-            let lane = self.enforce(&access.facts, scalar, lane)?;
+            let mut lane = self.enforce(&access.facts, scalar, lane)?;
+            if is_table && lane.term == Term::NONE {
+                lane = self.derived(Operation::Opaque, [64, scalar.width], &[pointer], lane);
+            }
             self.put(frame, to.plus(index), &[lane]);
         }
         Ok(())
@@ -343,12 +349,18 @@ impl<'p> Machine<'p> {
                 && (lane.bits | lane.unknown) as u64 & facts.align.saturating_sub(1) == 0
                 && (facts.ranges.is_empty() || (lane.is_defined() && facts.is_in_range(lane.bits)))
                 && (facts.excluded_classes == 0 || floats::classes(scalar, lane) & facts.excluded_classes == 0);
-            lane = lane.poison_if(!is_kept);
             if !is_kept && facts.needs_definition() {
+                match facts.ranges.first() {
+                    Some(&(low, _)) => self.wish(lane, low as u64),
+                    None => self
+                        .wish(lane, lane.address().wrapping_add(facts.align.max(1)) & !facts.align.saturating_sub(1)),
+                }
                 return Err(Stop::Undefined("a `noundef` value that breaks its other attributes or metadata"));
             }
+            lane = lane.poison_if(!is_kept);
         }
         if lane.state >= State::Undef && facts.needs_definition() {
+            self.tape.blame(lane, None, &self.world.draws);
             return Err(Stop::Undefined("undef or poison where `noundef` is promised"));
         }
         let len = facts.dereferenceable.max(if lane.bits == 0 { 0 } else { facts.dereferenceable_or_null });
@@ -374,7 +386,7 @@ impl<'p> Machine<'p> {
             operands.push(self.operand(frame, slot.plus(stride * lane)));
         }
         if let Some(lane) = crate::ops::blurred(&operands, 64, !flags.is_empty()) {
-            return lane;
+            return self.derived(Operation::Opaque, [64; 2], &operands, lane);
         }
         // A far offset must not be taken for an address in another object.
         let origin = self.handle_of(operands[0]).ok().flatten().map_or(Origin::NONE, Origin::of_handle);
@@ -402,7 +414,8 @@ impl<'p> Machine<'p> {
         if flags.contains(Flags::INBOUNDS) && has_moved {
             is_poison |= !self.is_in_bounds(base, base.address()) || !self.is_in_bounds(base, address);
         }
-        Lane { origin, ..Lane::new(address.into()) }.poison_if(is_poison)
+        let result = Lane { origin, term: self.address_term(&operands, indices), ..Lane::new(address.into()) };
+        if is_poison { self.derived(Operation::Opaque, [64; 2], &[result], Lane::POISON) } else { result }
     }
 
     fn is_in_bounds(&mut self, pointer: Lane, address: u64) -> bool {

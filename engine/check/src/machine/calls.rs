@@ -55,6 +55,7 @@ impl<'p> Machine<'p> {
             Ok(_) if contract.traits.no_return => Err(Stop::Undefined("a return from a `noreturn` function")),
             Ok(result) => self.enforce_all(&contract.result, shape, result),
             Err(Stop::Unwind) if contract.traits.no_unwind => {
+                self.wish(self.run.unwinds, 0);
                 Err(Stop::Undefined("an exception out of a `nounwind` function"))
             }
             Err(_) => Ok(()),
@@ -105,6 +106,9 @@ impl<'p> Machine<'p> {
         if code.prototype.convention != site.prototype.convention {
             return Err(Stop::Undefined("a call with the wrong calling convention"));
         }
+        if let Some(calls) = &mut self.calls {
+            calls.push((code, args[..].into()));
+        }
         self.enter(code, args, Some(site))
     }
 
@@ -142,7 +146,8 @@ impl<'p> Machine<'p> {
         }
         let count = code.prototype.spans().last().map_or(0, |(_, span)| span.end);
         self.stack[base..][..count].copy_from_slice(&args[..count]);
-        let mut ending = self.execute(Frame { code, base });
+        let is_subject = code.side == self.side() && code.id == self.run.subject;
+        let mut ending = self.execute(Frame { code, base, is_subject });
         (self.run.top, self.run.depth, self.run.limits) = (base, self.run.depth - 1, outer);
 
         if matches!(ending, Ok(_) | Err(Stop::Unwind)) {

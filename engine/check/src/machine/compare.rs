@@ -6,7 +6,7 @@
 use irmill_ir::GlobalKind;
 
 use super::Machine;
-use super::access::PRIVATE_SPACING;
+use super::access::{OUT_OF_BOUNDS, PRIVATE_SPACING};
 use super::events::{Action, Event, View};
 use crate::address::{self, Class};
 use crate::memory::{Cell, Fill, PAGE, Storage};
@@ -25,8 +25,14 @@ impl Machine<'_> {
     }
 
     /// Whether the target has yet to make a call that it may have replaced by other code.
-    pub fn awaits_rewritable_call(&self) -> bool {
+    pub(super) fn awaits_rewritable_call(&self) -> bool {
         self.trace.events.get(self.run.events).is_some_and(|event| event.is_rewritable)
+    }
+
+    /// Whether the target, which has stopped so, may have run other code in the place of a library call.
+    pub fn may_have_rewritten_call(&self, stop: Stop) -> bool {
+        (stop != Stop::Differs && self.awaits_rewritable_call())
+            || (stop == OUT_OF_BOUNDS && self.trace.has_rewritable_query)
     }
 
     pub(super) fn repeat(&mut self, expected: &Event, actual: &Event) -> Step {
@@ -214,8 +220,12 @@ impl Machine<'_> {
                 Some((source, target)) if Class::of(source.address()).is_some() => {
                     (!self.stands_for(Scalar::PTR, source, target)).then_some((0, Scalar::PTR, source, target))
                 }
-                _ => source.iter().zip(target).zip(0..).filter(|((source, target), _)| source != target).find_map(
-                    |((source, target), byte)| {
+                _ => source
+                    .iter()
+                    .zip(target)
+                    .zip(0..)
+                    .filter(|((source, target), _)| !source.is_same(**target))
+                    .find_map(|((source, target), byte)| {
                         let [source, target] = [source, target].map(|cell| cell.lane(&mut self.world));
                         // LLVM drops stores of `undef`, whatever they cover.
                         (source.unknown != 0xff && !source.allows(target)).then_some((
@@ -224,8 +234,7 @@ impl Machine<'_> {
                             source,
                             target,
                         ))
-                    },
-                ),
+                    }),
             };
             if let Some((byte, scalar, source, target)) = wrong {
                 self.run.differs_in_poison = target.is_poison();

@@ -66,6 +66,8 @@ pub struct Trace {
     pub extents: FxHashMap<u32, (i64, i64)>,
     /// The unknown functions that write nothing, and the unknown intrinsics, that were called.
     pub queried: FxHashSet<u64>,
+    /// Whether one of those functions may be replaced by the loads that it makes.
+    pub has_rewritable_query: bool,
     /// How often each was made.
     pub rewritable_calls: FxHashMap<Action, u32>,
     /// The addresses of the source's private objects, in order.
@@ -82,7 +84,7 @@ impl Trace {
         self.queried.clear();
         self.private_bases.clear();
         self.rewritable_calls.clear();
-        self.has_poison_beside_data = false;
+        (self.has_poison_beside_data, self.has_rewritable_query) = (false, false);
     }
 
     /// A run that was cut short stands for the one in which the last call that may never come back does not.
@@ -205,6 +207,7 @@ impl Machine<'_> {
     ) -> Step<Lanes> {
         if self.is_source() {
             self.trace.queried.insert(callee);
+            self.trace.has_rewritable_query |= is_rewritable;
         } else if !self.trace.queried.contains(&callee)
             && !is_rewritable
             && !self.awaits_rewritable_call()
@@ -263,12 +266,11 @@ impl Machine<'_> {
         let may_unwind = !terms.any(|contract| contract.traits.no_unwind);
         let no_return = terms.any(|contract| contract.traits.no_return);
         self.world.was_consulted = true;
-        let chance = if no_return { 128 } else { self.world.style.unwind };
-        let stop = if may_unwind && self.world.happens(key, chance) {
-            Some(Stop::Unwind)
-        } else {
-            no_return.then_some(Stop::Halt)
-        };
+        if may_unwind {
+            self.run.unwinds = self.world.flag(mix(key, u64::MAX), self.world.style.unwind, site.site + 1);
+        }
+        let stop =
+            if may_unwind && self.run.unwinds.bits == 1 { Some(Stop::Unwind) } else { no_return.then_some(Stop::Halt) };
         if stop == Some(Stop::Halt) && self.run.limits.will_return {
             return Err(Stop::Undefined("a `willreturn` function that does not"));
         }
@@ -389,7 +391,7 @@ impl Machine<'_> {
             let key = mix(self.run.events as u64, view.base);
             let is_likely =
                 view.is_private && views.len() < direct && self.memory.objects[index].storage == Storage::Stack;
-            let chance = self.world.style.havoc.max(if is_likely { 200 } else { 0 });
+            let chance = self.world.style.havoc.max(if is_likely { 248 } else { 0 });
             if rights.writes && view.is_alive && self.world.happens(key, chance) {
                 view.clobber = Some(key);
                 self.memory.refill(index, Fill::Input(key));

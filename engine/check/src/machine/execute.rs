@@ -5,14 +5,16 @@ use irmill_ir::{Flags, Opcode};
 use super::{Location, Machine, decisive};
 use crate::code::{CallSite, Code, Edge, Kind, Op, Slot};
 use crate::ops::{self, floats, ints};
-
-use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop};
+use crate::tape::Operation;
+use crate::value::{Lane, Lanes, Scalar, State, Step, Stop, Term};
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'p> {
     pub code: &'p Code,
     /// Where its lanes start in the stack.
     pub base: usize,
+    /// Whether it is the function under test.
+    pub is_subject: bool,
 }
 
 enum Next<'p> {
@@ -56,26 +58,26 @@ impl<'p> Machine<'p> {
 
     pub(super) fn execute(&mut self, frame: Frame<'p>) -> Step<Lanes> {
         let (code, mut position) = (frame.code, 0);
-        let is_subject = code.side == self.side() && code.id == self.run.subject;
+
         loop {
             let op = &code.ops[position];
-            position += 1;
             self.steps += 1;
-            let next = if self.steps > self.run.last_step { Err(Stop::OutOfSteps) } else { self.step(frame, op) };
+            let next =
+                if self.steps > self.run.last_step { Err(Stop::OutOfSteps) } else { self.step(frame, op, position) };
             match next {
-                Ok(Next::Op) => {}
+                Ok(Next::Op) => position += 1,
                 Ok(Next::Edge(edge)) => {
                     self.follow(frame, edge);
                     position = code.starts[edge.block as usize] as usize;
-                    if is_subject {
-                        self.has_advanced |=
-                            !std::mem::replace(&mut self.covered[code.side as usize][edge.block as usize], true);
-                    }
+                    self.tape.edges.extend(frame.is_subject.then_some(edge.number));
                 }
                 Ok(Next::Return(slot)) => return Ok(self.lanes(frame, slot, op.lanes as usize).into()),
                 Err(stop) => {
-                    if stop != Stop::Unwind {
-                        self.run.location.get_or_insert(Location { side: code.side, function: code.id, inst: op.inst });
+                    if stop != Stop::Unwind && self.run.location.is_none() {
+                        if self.steps <= self.run.last_step {
+                            self.blame(frame, &op.kind);
+                        }
+                        self.run.location = Some(Location { side: code.side, function: code.id, inst: op.inst });
                     }
                     return Err(stop);
                 }
@@ -94,37 +96,41 @@ impl<'p> Machine<'p> {
     }
 
     #[inline]
-    fn step(&mut self, frame: Frame<'p>, op: &'p Op) -> Step<Next<'p>> {
+    fn step(&mut self, frame: Frame<'p>, op: &'p Op, position: usize) -> Step<Next<'p>> {
         match op.kind {
             Kind::Copy(from) => self.each(frame, op, |this, lane| Ok(this.get(frame, from.plus(lane))))?,
             Kind::Jump(ref edge) => return Ok(Next::Edge(edge)),
             Kind::Branch(condition, ref edges) => {
                 let condition = self.get(frame, condition);
-                return Ok(Next::Edge(&edges[usize::from(decisive(condition, "a branch on undef or poison")? == 0)]));
+                let bits = decisive(condition, "a branch on undef or poison")?;
+                self.decide(frame, position, condition);
+                return Ok(Next::Edge(&edges[usize::from(bits == 0)]));
             }
-            Kind::Switch(value, ref cases, ref default) => return self.switch(self.get(frame, value), cases, default),
+            Kind::Switch(value, ref cases, ref default) => {
+                let value = self.get(frame, value);
+                let bits = decisive(value, "a branch on undef or poison")?;
+                self.decide(frame, position, value);
+                self.teach_cases(value, cases);
+                let case = cases.binary_search_by_key(&bits, |&(case, _)| case).ok().map(|position| &cases[position].1);
+                let edge =
+                    case.or(default.as_deref()).ok_or(Stop::Undefined("a branch to a block that is not listed"))?;
+                return Ok(Next::Edge(edge));
+            }
             Kind::Return(slot) => return Ok(Next::Return(slot)),
-            Kind::Call(ref site) => return self.call_or_invoke(frame, op.to, site),
+            Kind::Call(ref site) => return self.call_or_invoke(frame, op.to, site, position),
             _ => self.compute(frame, op)?,
         }
         Ok(Next::Op)
     }
 
-    fn switch(&mut self, value: Lane, cases: &'p [(u128, Edge)], default: &'p Option<Box<Edge>>) -> Step<Next<'p>> {
-        let bits = decisive(value, "a branch on undef or poison")?;
-        if self.is_source() && !cases.is_empty() && value.origin.site().is_some() {
-            for _ in 0..cases.len().min(4) {
-                let case = self.world.rng(self.run.picks).usize(..cases.len());
-                self.run.picks += 1;
-                self.world.learn(value.origin, cases[case].0);
-            }
+    fn call_or_invoke(&mut self, frame: Frame<'p>, to: Slot, site: &'p CallSite, position: usize) -> Step<Next<'p>> {
+        let earlier = self.run.unwinds;
+        let ending = self.call(frame, site);
+        if frame.is_subject && site.edges.is_some() && matches!(ending, Ok(_) | Err(Stop::Unwind)) {
+            let has_chosen = self.run.unwinds.term != earlier.term;
+            self.decide(frame, position, if has_chosen { self.run.unwinds } else { Lane::default() });
         }
-        let case = cases.binary_search_by_key(&bits, |&(case, _)| case).ok().map(|position| &cases[position].1);
-        case.or(default.as_deref()).map(Next::Edge).ok_or(Stop::Undefined("a branch to a block that is not listed"))
-    }
-
-    fn call_or_invoke(&mut self, frame: Frame<'p>, to: Slot, site: &'p CallSite) -> Step<Next<'p>> {
-        match (self.call(frame, site), &site.edges) {
+        match (ending, &site.edges) {
             (Ok(result), edges) => {
                 self.put(frame, to, &result);
                 Ok(edges.as_ref().map_or(Next::Op, |(normal, _)| Next::Edge(normal)))
@@ -135,14 +141,16 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn binary(&mut self, op: Opcode, flags: Flags, scalar: Scalar, [left, right]: [Lane; 2]) -> Step<Lane> {
-        if op == Opcode::And && right.origin == Origin::NONE {
+        if op == Opcode::And && right.term == Term::NONE {
             // A test of these bits may follow.
-            self.world.learn_bound(left.origin, right.bits);
+            self.teach(left, right.bits, false);
         }
-        if op.is_int_binary() {
-            return ints::binary(op, flags, scalar.width, left, right);
-        }
-        Ok(self.settle(floats::binary(op, flags, scalar, [left, right])))
+        let (operation, result) = if op.is_int_binary() {
+            (Operation::Binary(op), ints::binary(op, flags, scalar.width, left, right)?)
+        } else {
+            (Operation::Opaque, self.settle(floats::binary(op, flags, scalar, [left, right])))
+        };
+        Ok(self.derived(operation, [scalar.width; 2], &[left, right], result))
     }
 
     /// Kept out of line, so that the frames that recursion piles up stay small.
@@ -160,22 +168,26 @@ impl<'p> Machine<'p> {
             Kind::Compare(predicate, flags, scalar, slots) => self.each(frame, op, |this, lane| {
                 let [left, right] = both(this, slots, lane);
                 if predicate.is_float() {
-                    return Ok(floats::compare(predicate, flags, scalar, [left, right]));
+                    let result = floats::compare(predicate, flags, scalar, [left, right]);
+                    return Ok(this.derived(Operation::Opaque, [scalar.width, 1], &[left, right], result));
                 }
                 if slots[1].0 >= Slot::CONSTANT {
-                    this.world.learn(left.origin, right.bits);
+                    this.teach(left, right.bits, true);
                 } else if !scalar.is_ptr() && this.is_source() {
-                    this.world.learn_bound(left.origin, right.bits);
-                    this.world.learn_bound(right.origin, left.bits);
+                    this.teach(left, right.bits, false);
+                    this.teach(right, left.bits, false);
                 }
-                Ok(ints::compare(predicate, flags, scalar.width, left, right))
+                let result = ints::compare(predicate, flags, scalar.width, left, right);
+                Ok(this.derived(Operation::Compare(predicate), [scalar.width, 1], &[left, right], result))
             }),
             Kind::Cast(opcode, flags, [from, to], slot) => self.each(frame, op, |this, lane| {
-                let lane = this.operand(frame, slot.plus(lane));
-                if from.kind.is_float() || to.kind.is_float() {
-                    return Ok(this.settle(floats::cast(opcode, flags, [from, to], lane)));
-                }
-                Ok(ints::resize(opcode, flags, [from.width, to.width], lane))
+                let (lane, widths) = (this.operand(frame, slot.plus(lane)), [from.width, to.width]);
+                let (operation, result) = if from.kind.is_float() || to.kind.is_float() {
+                    (Operation::Opaque, this.settle(floats::cast(opcode, flags, [from, to], lane)))
+                } else {
+                    (Operation::Resize(opcode), ints::resize(opcode, flags, widths, lane))
+                };
+                Ok(this.derived(operation, widths, &[lane], result))
             }),
             Kind::Repack(widths, slot) => {
                 let lanes = self.lanes(frame, slot, (op.lanes * widths[1] / widths[0]) as usize);
@@ -195,15 +207,18 @@ impl<'p> Machine<'p> {
             Kind::Require(ref shape, ref facts) => (shape.scalars().zip(0..)).try_for_each(|(scalar, lane)| {
                 self.enforce(facts, scalar, self.get(frame, op.to.plus(lane))).map(drop)
             }),
-            Kind::Select { condition, is_per_lane, arms } => self.each(frame, op, |this, lane| {
+            Kind::Select { condition, is_per_lane, arms, width } => self.each(frame, op, |this, lane| {
                 // An `undef` condition chooses once for all lanes, so the target takes its bits as they are.
                 let condition = this.get(frame, condition.plus(if is_per_lane { lane } else { 0 }));
                 let [yes, no] = arms.map(|arm| this.get(frame, arm.plus(lane)));
                 Ok(match condition.state {
                     State::Poison => Lane::POISON,
                     State::Loose | State::Undef if this.is_source() => either(condition.state, yes, no),
-                    _ if condition.bits == 1 => yes,
-                    _ => no,
+                    _ if condition.term == Term::NONE => [no, yes][condition.bits as usize & 1],
+                    _ => {
+                        let result = [no, yes][condition.bits as usize & 1];
+                        this.derived(Operation::Select, [64, width], &[condition, yes, no], result)
+                    }
                 })
             }),
             Kind::Freeze(ref shape, slot) => self.each(frame, op, |this, lane| {

@@ -10,8 +10,9 @@ use super::{Machine, decisive};
 use crate::code::CallSite;
 use crate::facts::{Contract, Facts};
 use crate::memory::{Cell, Fill, Storage};
-use crate::ops::{self, floats, ints};
-use crate::value::{Lane, Lanes, Scalar, Step, Stop};
+use crate::ops::{self, floats, ints, x86};
+use crate::tape::Operation;
+use crate::value::{Lane, Lanes, Scalar, Shape, Step, Stop};
 
 pub enum Builtin {
     Intrinsic(Intrinsic),
@@ -26,6 +27,7 @@ pub enum Builtin {
     Reverse,
     FirstActiveLane,
     StackSave,
+    X86(x86::Instruction),
     /// An intrinsic that only computes, in a way that the checker does not know and the optimizer may.
     Opaque,
     Unsupported,
@@ -77,6 +79,9 @@ impl Builtin {
             Intrinsic::Other if is(&["vector.reverse"]) => Self::Reverse,
             Intrinsic::Other if is(&["va_start"]) && has_known_va_list => Self::VaStart,
             Intrinsic::Other if is(&["va_copy"]) && has_known_va_list => Self::VaCopy,
+            Intrinsic::Other if let Some(known) = name.strip_prefix("x86.").and_then(x86::Instruction::named) => {
+                Self::X86(known)
+            }
             Intrinsic::Other if module.attrs.has(own, AttrKind::NoReturn) => return None,
             Intrinsic::Other => match Library::math(name.split('.').next()?) {
                 Some(function) => Self::Library(function),
@@ -119,6 +124,7 @@ impl Machine<'_> {
                 Ok(smallvec![count])
             }
             Builtin::Reverse => Ok(args.iter().rev().copied().collect()),
+            Builtin::X86(instruction) => self.x86(instruction, site, args),
             Builtin::Opaque if self.is_source() => {
                 self.trace.queried.insert(address);
                 let is_poison = args.iter().any(|arg| arg.is_poison());
@@ -157,9 +163,31 @@ impl Machine<'_> {
         }
     }
 
+    /// Which lanes a poisoned one reaches is not specified. So it spoils all in the source, and none in the target.
+    fn x86(&mut self, instruction: x86::Instruction, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
+        let (prototype, unknown) = (&site.prototype, Stop::Unknown("an intrinsic that the checker does not know"));
+        let width = |shape: &Shape| shape.scalars().next().map(|scalar| scalar.width).ok_or(unknown);
+        let widths = [width(prototype.params.first().ok_or(unknown)?)?, width(&prototype.result)?];
+        let blurred = ops::blurred(args, widths[1], false).filter(|_| self.is_source());
+        let operands =
+            Vec::from_iter(prototype.spans().map(|(_, span)| args[span].iter().map(|arg| arg.bits).collect()));
+        let lane = |lane| blurred.or_else(|| instruction.lane(lane, widths, &operands).map(Lane::new)).ok_or(unknown);
+        (0..prototype.result.lanes.len()).map(lane).collect()
+    }
+
     /// Applies `compute` to each lane. It is given the types of the first operand and of the result.
     pub(super) fn lanewise(
         &mut self,
+        site: &CallSite,
+        args: &[Lane],
+        compute: impl Fn([Scalar; 2], &[Lane]) -> Lane,
+    ) -> Lanes {
+        self.lanewise_as(Operation::Opaque, site, args, compute)
+    }
+
+    fn lanewise_as(
+        &mut self,
+        operation: Operation,
         site: &CallSite,
         args: &[Lane],
         compute: impl Fn([Scalar; 2], &[Lane]) -> Lane,
@@ -170,7 +198,9 @@ impl Machine<'_> {
             let of_lane =
                 |(_, span): (_, std::ops::Range<usize>)| args.get((span.start + lane).min(span.end.checked_sub(1)?));
             let operands: Lanes = prototype.spans().filter_map(of_lane).map(|&arg| self.settle(arg)).collect();
-            result.push(self.settle(compute([prototype.params[0].lanes[0].0, to], &operands)));
+            let from = prototype.params[0].lanes[0].0;
+            let lane = self.settle(compute([from, to], &operands));
+            result.push(self.derived(operation, [from.width, to.width], &operands, lane));
         }
         result
     }
@@ -187,6 +217,7 @@ impl Machine<'_> {
                 }
             }
             Intrinsic::Assume if decisive(args[0], "an `assume` of undef or poison")? == 0 => {
+                self.wish(args[0], 1);
                 return Err(Stop::Undefined("an `assume` that is false"));
             }
             Intrinsic::Assume => {}
@@ -217,14 +248,15 @@ impl Machine<'_> {
         if let Some((op, flag)) = intrinsic.checked_operation() {
             let args: Lanes = args.iter().map(|&arg| self.settle(arg)).collect();
             let (left, right) = args.split_at(args.len() / 2);
-            let pairs = || left.iter().zip(right).map(|(&left, &right)| [left, right]);
-            let values = pairs().map(|[left, right]| ints::binary(op, Flags::NONE, scalar.width, left, right));
-            let overflow = |pair: [Lane; 2]| {
-                Lane::new(ints::overflows(op, flag == Flags::NSW, scalar.width, pair[0].bits, pair[1].bits).into())
-            };
-            return values
-                .chain(pairs().map(|pair| Ok(ops::blurred(&pair, 1, false).unwrap_or_else(|| overflow(pair)))))
-                .collect();
+            let (mut values, mut overflows, is_signed) = (Lanes::new(), Lanes::new(), flag == Flags::NSW);
+            for pair @ [left, right] in left.iter().zip(right).map(|(&left, &right)| [left, right]) {
+                values.push(self.binary(op, Flags::NONE, scalar, pair)?);
+                let exact = Lane::new(ints::overflows(op, is_signed, scalar.width, left.bits, right.bits).into());
+                let overflow = ops::blurred(&pair, 1, false).unwrap_or(exact);
+                overflows.push(self.derived(Operation::Overflow(op, is_signed), [scalar.width, 1], &pair, overflow));
+            }
+            values.append(&mut overflows);
+            return Ok(values);
         }
         let compute = |intrinsic, [from, to]: [Scalar; 2], args: &[Lane]| match from.kind.is_float() {
             true => floats::intrinsic(intrinsic, site.flags, [from, to], args),
@@ -244,7 +276,11 @@ impl Machine<'_> {
             Intrinsic::ReduceUMin => (Opcode::None, Intrinsic::UMin),
             Intrinsic::ReduceFMax => (Opcode::None, Intrinsic::MaxNum),
             Intrinsic::ReduceFMin => (Opcode::None, Intrinsic::MinNum),
-            _ => return Ok(self.lanewise(site, args, |scalars, args| compute(intrinsic, scalars, args))),
+            _ => {
+                let operation =
+                    if scalar.kind.is_float() { Operation::Opaque } else { Operation::Intrinsic(intrinsic) };
+                return Ok(self.lanewise_as(operation, site, args, |scalars, args| compute(intrinsic, scalars, args)));
+            }
         };
         let mut total = self.settle(args[0]);
         for &lane in &args[1..] {

@@ -11,6 +11,7 @@ use crate::code::CallSite;
 use crate::facts::{Contract, Facts};
 use crate::memory::{Cell, Fill, Storage};
 use crate::ops::floats;
+use crate::tape::Operation;
 use crate::value::{Lane, Lanes, Scalar, Shape, Step, Stop, mask, signed};
 
 pub enum Library {
@@ -195,10 +196,11 @@ impl Machine<'_> {
                 Ok(self.lanewise(site, args, |[scalar, _], args| floats::approximate(flags, scalar, args, function)))
             }
             Library::Free => self.free(args[0]).map(|()| Lanes::new()),
-            Library::Allocate { size, align, is_zeroed, resizes } => {
+            Library::Allocate { size, align: align_arg, is_zeroed, resizes } => {
                 let bytes = number(args[size.0])?.saturating_mul(size.1.map_or(Ok(1), |count| number(args[count]))?);
-                let align = align.map_or(Ok(16), |align| number(args[align]))?;
+                let align = align_arg.map_or(Ok(16), |align| number(args[align]))?;
                 if !align.is_power_of_two() {
+                    align_arg.into_iter().for_each(|arg| self.wish(args[arg], 8));
                     return Err(Stop::Undefined("an alignment that is no power of two"));
                 }
                 let object = self.allocate(
@@ -242,21 +244,22 @@ impl Machine<'_> {
         if is_allocation && was_alive { Ok(()) } else { Err(Stop::Undefined("freeing what is not an allocation")) }
     }
 
-    fn character(&mut self, pointer: Lane, index: usize, site: u32) -> Step<u8> {
+    fn character(&mut self, pointer: Lane, index: usize, site: u32) -> Step<Lane> {
         self.spend(2)?;
         let place = self.reach(advanced(pointer, index), 1, Purpose::Read, None)?;
         // Strings must end some time.
         let nul = Facts { ranges: vec![(0, 1)], ..Facts::default() };
         let ends = self.world.happens(pointer.address() + index as u64, 40);
         let lane = self.read_lane(place, Scalar::BYTE, &if ends { nul } else { Facts::default() }, site);
-        Ok(number(self.settle(lane))? as u8)
+        let lane = self.settle(lane);
+        number(lane).map(|_| lane)
     }
 
     /// The characters before the first for which `ends` holds, and at most `limit` of them.
     fn scan(&mut self, pointer: Lane, limit: u128, site: u32, ends: impl Fn(u8) -> bool) -> Step<Vec<u8>> {
         let mut text = Vec::new();
         while (text.len() as u128) < limit {
-            match self.character(pointer, text.len(), site)? {
+            match self.character(pointer, text.len(), site)?.bits as u8 {
                 last if ends(last) => break,
                 character => text.push(character),
             }
@@ -349,9 +352,10 @@ impl Machine<'_> {
         for index in (0..).take_while(|&index| (index as u128) < limit) {
             let left = self.character(pointers[0], index, site)?;
             let right = self.character(pointers[1], index, site)?;
-            if left != right || (is_text && left == 0) {
+            if left.bits != right.bits || (is_text && left.bits == 0) {
                 let scale = if self.run.role == Role::Mirror { 1000 } else { 1 };
-                return Ok(Lane::new(((i128::from(left) - i128::from(right)) * scale) as u128));
+                let difference = Lane::new((left.bits.wrapping_sub(right.bits) as i32 * scale) as u32 as u128);
+                return Ok(self.derived(Operation::Binary(Opcode::Sub), [32; 2], &[left, right], difference));
             }
         }
         Ok(Lane::default())

@@ -12,6 +12,7 @@ mod events;
 mod execute;
 mod intrinsics;
 mod library;
+mod recording;
 mod story;
 mod volatile;
 
@@ -26,7 +27,8 @@ pub use self::story::Story;
 use crate::code::Code;
 use crate::memory::Memory;
 use crate::program::{Program, Side};
-use crate::value::{Lane, State, Step, Stop, mask};
+use crate::tape::Tape;
+use crate::value::{Lane, Lanes, State, Step, Stop, mask};
 use crate::world::World;
 
 /// The source's choices are tried one by one up to this many bits in a run. Later ones stay unknown.
@@ -62,13 +64,13 @@ pub struct Machine<'p> {
     scratch: Vec<Lane>,
     /// Whether two constants hold the same, by their addresses in the source and the target.
     same_constants: FxHashMap<(u64, u64), bool>,
-    /// By side, and by block of the function under test: whether a run has been there.
-    pub covered: [Vec<bool>; 2],
-    /// Whether a run has entered a new block since this was last cleared.
-    pub has_advanced: bool,
+    /// Of the last run.
+    pub tape: Tape,
     /// The steps of all runs so far.
     pub steps: u64,
     pub story: Option<Story>,
+    /// If it is set, the calls of defined functions in the last run, with their arguments.
+    pub calls: Option<Vec<(&'p Code, Lanes)>>,
     audit: Option<Audit>,
     pub run: Run,
 }
@@ -87,6 +89,8 @@ pub struct Run {
     privates: u64,
     picks: u64,
     exception: [Lane; 2],
+    /// Whether the last call that could have unwound did.
+    unwinds: Lane,
     /// The events so far, and those among them that may have written any memory.
     events: usize,
     clobbers: u64,
@@ -139,6 +143,7 @@ impl Run {
             privates: 0,
             picks: 0,
             exception: [Lane::POISON; 2],
+            unwinds: Lane::default(),
             events: 0,
             clobbers: 0,
             volatile_bytes: [0; 2],
@@ -162,10 +167,10 @@ impl<'p> Machine<'p> {
             stack: Vec::new(),
             scratch: Vec::new(),
             same_constants: FxHashMap::default(),
-            covered: Default::default(),
-            has_advanced: false,
+            tape: Tape::default(),
             steps: 0,
             story: None,
+            calls: None,
             audit: None,
             run: Run::new(Role::Target, GlobalId(0), 0),
         }
@@ -176,6 +181,8 @@ impl<'p> Machine<'p> {
     pub fn run(&mut self, role: Role, code: &'p Code, args: &[Lane], most_steps: u64) -> Step {
         self.run = Run::new(role, code.id, self.steps + most_steps);
         self.memory.clear();
+        self.tape.clear();
+        self.calls.iter_mut().for_each(Vec::clear);
         if self.is_source() {
             self.trace.clear();
         }
@@ -201,6 +208,15 @@ impl<'p> Machine<'p> {
     /// Whether the target may have run the code of an allocator where the source ran its model.
     pub fn may_have_inlined_allocator(&self) -> bool {
         self.run.modelled_calls < self.trace.modelled_calls
+    }
+
+    /// Whether the input holds the address of a global that other modules cannot name. It may be one that never escapes.
+    pub fn knows_hidden_address(&self) -> bool {
+        let pointers = self.world.draws.iter().filter(|draw| draw.scalar.is_ptr());
+        pointers.filter_map(|draw| self.program.symbol_at(draw.bits as u64)).any(|symbol| {
+            let globals = [Side::Before, Side::After].map(|side| self.program.global(side, symbol));
+            globals.into_iter().any(|global| global.is_none_or(|global| global.linkage.is_local()))
+        })
     }
 
     /// Whether the last run chose a value for `undef` or `freeze`, so that another seed may give another run.

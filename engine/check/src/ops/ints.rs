@@ -73,11 +73,7 @@ pub fn binary(op: Opcode, flags: Flags, width: u32, left: Lane, right: Lane) -> 
             )
         }
     };
-    let mut result = Lane::new(bits & mask(width));
-    if matches!(op, Opcode::And | Opcode::Or) {
-        result.origin = left.origin.without_provenance();
-    }
-    Ok(result.poison_if(is_poison))
+    Ok(Lane::new(bits & mask(width)).poison_if(is_poison))
 }
 
 fn check_division(op: Opcode, width: u32, left: Lane, right: Lane) -> Step {
@@ -147,8 +143,7 @@ pub fn resize(op: Opcode, flags: Flags, [from, to]: [u32; 2], lane: Lane) -> Lan
         || (flags.contains(Flags::NUW) && maybe > mask(to))
         || (flags.contains(Flags::NSW)
             && (signed(bits, to) != signed(lane.bits, from) || lane.unknown >> (to - 1) != 0));
-    let result = Lane::partial(bits, convert(lane.unknown), lane.state);
-    Lane { origin: lane.origin.without_provenance(), ..result }.poison_if(is_poison)
+    Lane::partial(bits, convert(lane.unknown), lane.state).poison_if(is_poison)
 }
 
 /// One lane of an intrinsic on integers of `from` bits that gives one of `to` bits.

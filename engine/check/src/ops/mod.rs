@@ -4,6 +4,7 @@
 
 pub mod floats;
 pub mod ints;
+pub mod x86;
 
 use crate::value::{Lane, State, mask};
 

@@ -389,3 +389,51 @@ define i32 @f() {
   call void asm sideeffect "", ""()
   ret i32 0
 }
+
+;; before fast-math flags bind the result of any call
+declare double @measure()
+define i1 @f() {
+  %x = call nnan double @measure()
+  %r = fcmp ord double %x, %x
+  ret i1 %r
+}
+;; right
+declare double @measure()
+define i1 @f() {
+  %x = call nnan double @measure()
+  ret i1 true
+}
+;; wrong: returns false
+declare double @measure()
+define i1 @f() {
+  %x = call nnan double @measure()
+  ret i1 false
+}
+
+;; before a library function that only reads becomes a load
+@bytes = external global [0 x i8]
+declare ptr @memrchr(ptr, i32, i64) nounwind willreturn memory(argmem: read)
+define ptr @f() {
+  %r = call ptr @memrchr(ptr @bytes, i32 7, i64 1)
+  ret ptr %r
+}
+;; skipped: rewritten
+@bytes = external global [0 x i8]
+define ptr @f() {
+  %byte = load i8, ptr @bytes
+  %found = icmp eq i8 %byte, 7
+  %r = select i1 %found, ptr @bytes, ptr null
+  ret ptr %r
+}
+
+;; before a store is dead before its object is freed through a pointer
+define void @f(ptr %p, ptr %release) {
+  store i8 1, ptr %p
+  call void %release(ptr allocptr %p) allockind("free")
+  ret void
+}
+;; skipped: allocator
+define void @f(ptr %p, ptr %release) {
+  call void %release(ptr allocptr %p) allockind("free")
+  ret void
+}

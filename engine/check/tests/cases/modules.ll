@@ -292,3 +292,60 @@ define i32 @f(i32 %x) {
   %r = call i32 @look(i32 %x)
   ret i32 %r
 }
+
+;; before an internal function is judged on the arguments that its callers pass
+define internal i32 @f(ptr noundef %p, i32 noundef %n) {
+  %x = load i32, ptr %p
+  %m = urem i32 %n, 8
+  %r = add i32 %x, %m
+  ret i32 %r
+}
+define i32 @g(ptr %p, i32 %n) {
+  %low = and i32 %n, 7
+  %r = call i32 @f(ptr %p, i32 %low)
+  ret i32 %r
+}
+;; skipped: callers
+define internal fastcc i32 @f(ptr noundef %p, i32 noundef %n) {
+  %x = load i32, ptr %p
+  %r = add i32 %x, %n
+  ret i32 %r
+}
+define i32 @g(ptr %p, i32 %n) {
+  %low = and i32 %n, 7
+  %r = call fastcc i32 @f(ptr %p, i32 %low)
+  ret i32 %r
+}
+;; wrong: returns
+define internal fastcc i32 @f(ptr noundef %p, i32 noundef %n) {
+  %x = load i32, ptr %p
+  %m = urem i32 %n, 4
+  %r = add i32 %x, %m
+  ret i32 %r
+}
+define i32 @g(ptr %p, i32 %n) {
+  %low = and i32 %n, 7
+  %r = call fastcc i32 @f(ptr %p, i32 %low)
+  ret i32 %r
+}
+
+;; before a pointer parameter is replaced by the pointer that it led to
+define internal i32 @f(ptr noundef %p) {
+  %q = load ptr, ptr %p
+  %r = load i32, ptr %q
+  ret i32 %r
+}
+define i32 @g(ptr %p) {
+  %r = call i32 @f(ptr %p)
+  ret i32 %r
+}
+;; skipped: callers
+define internal fastcc i32 @f(ptr noundef %q) {
+  %r = load i32, ptr %q
+  ret i32 %r
+}
+define i32 @g(ptr %p) {
+  %q = load ptr, ptr %p
+  %r = call fastcc i32 @f(ptr %q)
+  ret i32 %r
+}

@@ -174,3 +174,74 @@ define i256 @f(i256 %x) {
 define i256 @f(i256 %x) {
   ret i256 0
 }
+
+;; before a block behind conditions that chance does not meet is reached
+define i32 @f(ptr %p, i32 %size) {
+  %key = load i32, ptr %p
+  %scaled = mul i32 %key, 3
+  %mixed = xor i32 %scaled, %size
+  %is_magic = icmp eq i32 %mixed, 90210
+  %rest = urem i32 %size, 12
+  %is_whole = icmp eq i32 %rest, 0
+  %above = sub i32 %size, 13
+  %fits = icmp ult i32 %above, 30
+  br i1 %fits, label %sized, label %out
+sized:
+  br i1 %is_whole, label %whole, label %out
+whole:
+  br i1 %is_magic, label %deep, label %out
+deep:
+  ret i32 1
+out:
+  ret i32 0
+}
+;; right
+define i32 @f(ptr %p, i32 %size) {
+  %key = load i32, ptr %p
+  %scaled = mul i32 %key, 3
+  %mixed = xor i32 %scaled, %size
+  %is_magic = icmp eq i32 %mixed, 90210
+  %rest = urem i32 %size, 12
+  %is_whole = icmp eq i32 %rest, 0
+  %above = sub i32 %size, 13
+  %fits = icmp ult i32 %above, 30
+  br i1 %fits, label %sized, label %out
+sized:
+  br i1 %is_whole, label %whole, label %out
+whole:
+  br i1 %is_magic, label %deep, label %out
+deep:
+  ret i32 1
+out:
+  ret i32 0
+}
+;; wrong: returns 2
+define i32 @f(ptr %p, i32 %size) {
+  %key = load i32, ptr %p
+  %scaled = mul i32 %key, 3
+  %mixed = xor i32 %scaled, %size
+  %is_magic = icmp eq i32 %mixed, 90210
+  %rest = urem i32 %size, 12
+  %is_whole = icmp eq i32 %rest, 0
+  %above = sub i32 %size, 13
+  %fits = icmp ult i32 %above, 30
+  br i1 %fits, label %sized, label %out
+sized:
+  br i1 %is_whole, label %whole, label %out
+whole:
+  br i1 %is_magic, label %deep, label %out
+deep:
+  ret i32 2
+out:
+  ret i32 0
+}
+
+;; before a constant that is cast by way of a vector is not taken for one of its lanes
+define i64 @f(i64 %x) {
+  %r = and i64 %x, xor (i64 bitcast (<2 x float> bitcast (i64 -1 to <2 x float>) to i64), i64 -1)
+  ret i64 %r
+}
+;; skipped: constant
+define i64 @f(i64 %x) {
+  ret i64 0
+}

@@ -1,8 +1,9 @@
 //! The file tests: each `.ll` file under `tests/files` starts with `; passes: PIPELINE`.
 //!
 //! The output must pass both verifiers, match the file's `CHECK` lines, and have no function that the checker refutes.
-//! A file that defines `@main` is also compiled and run, and must print the same after the passes as before; with
-//! `; also: PIPELINE`, after that pipeline too.
+//! A function that the checker cannot judge must be named in a line `; unchecked: @f @g`.
+//! A file that defines `@main` is also compiled and run. It must print what its `PRINTS` lines say, and the same after
+//! the passes as before; with `; also: PIPELINE`, after that pipeline too.
 //! A file may instead list functions in `@cases`, for the main function in `driver.c`.
 
 use std::fs;
@@ -31,11 +32,16 @@ fn check(file: &Path) -> Result<(), Failed> {
     let (text, scratch) = (fs::read_to_string(file)?, tempfile::tempdir()?);
     let setting = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
     let (has_checks, has_main) = (text.contains("; CHECK"), text.contains(" @main(") || text.contains("@cases ="));
-    if !has_checks && !has_main {
-        return Err("the file checks nothing".into());
+    let has_prints = text.contains("; PRINTS");
+    if !has_checks && !has_prints {
+        return Err("the file has no CHECK or PRINTS line, so it does not say what it expects".into());
     }
     let output = scratch.path().join("output.ll");
     let expected = has_main.then(|| execute(file, scratch.path())).transpose()?;
+    if has_prints {
+        fs::write(&output, expected.as_ref().ok_or("the file has PRINTS lines, and no program")?)?;
+        run(Command::new("FileCheck-22").arg(file).args(["--check-prefix=PRINTS", "--input-file"]).arg(&output))?;
+    }
     let own = setting("; passes: ").ok_or("the file names no passes")?;
     for passes in [own].into_iter().chain(setting("; also: ")) {
         fs::write(&output, optimize(&text, passes)?)?;
@@ -67,10 +73,24 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     {
         return Err(format!("after {passes}, the result depends on the number of workers").into());
     }
+    let unchecked =
+        || text.lines().filter_map(|line| line.strip_prefix("; unchecked:")).flat_map(str::split_whitespace);
+    let mut skipped = String::new();
     for Finding { function, verdict, .. } in irmill_check::check(&original, &module, &Options::default()) {
-        if let Verdict::Refuted(Counterexample { input, difference, .. }) = verdict {
-            return Err(format!("after {passes}, @{function} {difference} (input: {input})").into());
+        // The program is judged by running it.
+        let is_listed = || function == "main" || unchecked().any(|name| name.strip_prefix('@') == Some(&function));
+        match verdict {
+            Verdict::Refuted(Counterexample { input, difference, .. }) => {
+                return Err(format!("after {passes}, @{function} {difference} (input: {input})").into());
+            }
+            Verdict::Skipped(reason) if !verdict.is_left_to_callers() && !is_listed() => {
+                skipped += &format!("\n  @{function}: {reason}");
+            }
+            _ => {}
         }
+    }
+    if !skipped.is_empty() {
+        return Err(format!("after {passes}, the checker skips these, which `; unchecked:` must name:{skipped}").into());
     }
     let printed: String = optimizer.stats.printed.lines().map(|line| format!("; {line}\n")).collect();
     Ok([printed.into_bytes(), irmill_text::print(&module)].concat())

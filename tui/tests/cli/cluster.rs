@@ -1,6 +1,7 @@
 //! Shards, and a run on a real Slurm of one node, which listens on loopback alone.
 
 use std::fs;
+use std::io::{Write, stderr};
 use std::net::{TcpListener, ToSocketAddrs};
 use std::process::Stdio;
 
@@ -97,7 +98,9 @@ fn shards_hold_each_module_once() {
 fn slurm_writes_what_one_machine_would_though_a_task_is_killed() {
     let mut site = Site::new();
     if site.start_slurm().is_none() {
-        return eprintln!("skipped: this machine's name does not resolve to loopback");
+        // Unlike `eprintln!`, this is shown when the test passes.
+        return writeln!(stderr(), "NOT TESTED: Slurm, since this machine's name does not resolve to loopback")
+            .unwrap();
     }
     let Ran { stdout: alone, .. } = site.scratch.run("run ir --json -o alone.irm", 1);
 

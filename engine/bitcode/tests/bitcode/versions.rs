@@ -1,5 +1,6 @@
 //! What older releases of clang make of real C and C++ must be read as LLVM 22 reads it.
 
+use std::io::{Write, stderr};
 use std::process::Command;
 
 use irmill_bitcode::{MAGIC, read, split, write};
@@ -11,7 +12,12 @@ const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../corpora/sample
 /// `scripts/install-tools` installs only the oldest, which differs most.
 fn compilers() -> impl Iterator<Item = &'static str> {
     let others = ["clang-15", "clang-16", "clang-19"].into_iter();
-    std::iter::once("clang-14").chain(others.filter(|clang| Command::new(clang).arg("--version").output().is_ok()))
+    let is_installed = |clang: &&str| {
+        // Unlike `eprintln!`, this is shown when the test passes.
+        let tell = |_: &_| writeln!(stderr(), "NOT TESTED: the output of {clang}, which is not installed").unwrap();
+        Command::new(clang).arg("--version").output().inspect_err(tell).is_ok()
+    };
+    std::iter::once("clang-14").chain(others.filter(is_installed))
 }
 
 fn reprinted(name: &str, text: &[u8]) -> Vec<u8> {

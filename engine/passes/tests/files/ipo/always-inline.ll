@@ -1,4 +1,5 @@
 ; passes: always-inline,elim-avail-extern
+; unchecked: @asm_goto @varargs @strict @token @deopt
 
 target triple = "x86_64-unknown-linux-gnu"
 

@@ -1,4 +1,5 @@
 ; passes: function-attrs
+; unchecked: @spins
 @cell = global ptr null
 @limit = constant i32 3
 declare void @anything(ptr)

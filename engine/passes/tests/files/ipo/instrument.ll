@@ -1,4 +1,5 @@
 ; passes: default<O2>
+; unchecked: @inner @outer
 
 declare void @work()
 

@@ -1,5 +1,6 @@
 ; passes: inferattrs,instcombine
 ; also: default<O2>
+; unchecked: @prints_a_line @prints_to_string
 target datalayout = "e-m:e-i64:64-i128:128-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"
 

@@ -1,4 +1,5 @@
 ; passes: loop-simplify
+; unchecked: @computed_goto
 
 ; CHECK-LABEL: @two_entries_two_latches(
 ; CHECK: phi i32 [ 0, %entry ], [ 1, %side ]

@@ -1,5 +1,6 @@
 ; passes: licm,loop-idiom,memcpyopt,loop-vectorize,slp-vectorizer
 ; also: default<O2>
+; unchecked: @store_never_runs
 ; Each function is given the same bytes as ints and as floats, and reads only the type that was stored last.
 
 target triple = "x86_64-unknown-linux-gnu"

@@ -1,4 +1,5 @@
 ; passes: default<O2>
+; unchecked: @loop_token
 
 target triple = "x86_64-unknown-linux-gnu"
 

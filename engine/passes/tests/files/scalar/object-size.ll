@@ -1,4 +1,5 @@
 ; passes: lower-constant-intrinsics,instcombine
+; unchecked: @local_text @changed_text
 
 target triple = "x86_64-unknown-linux-gnu"
 

@@ -1,4 +1,5 @@
 ; passes: correlated-propagation,sccp,instcombine
+; unchecked: @range
 
 ; CHECK-LABEL: @constants(
 ; CHECK-NEXT: ret [4 x i8] c"\80\FF\00\03"

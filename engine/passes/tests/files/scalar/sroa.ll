@@ -1,5 +1,6 @@
 ; passes: sroa
 ; also: five
+; unchecked: @fields_through_copies
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 declare i32 @note(i32)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)

@@ -1,4 +1,5 @@
 ; passes: simplifycfg<switch-to-lookup>
+; unchecked: @f
 ; No global can hold these.
 ; CHECK-NOT: constant
 ; CHECK: define

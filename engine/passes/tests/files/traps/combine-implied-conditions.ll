@@ -2,6 +2,11 @@
 ; also: five
 ; One comparison decides another only under the same signedness, for the truth value actually known,
 ; and without moving a constant across an addition that can wrap.
+; PRINTS: mixed_signs(0, -128) = 1
+; PRINTS-NEXT: mixed_signs(0, -1) = 1
+; PRINTS-NEXT: mixed_signs(0, 4) = 0
+; PRINTS-NEXT: mixed_signs(0, 20) = 0
+; PRINTS: wrapping_sum(1, 127) = 1
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

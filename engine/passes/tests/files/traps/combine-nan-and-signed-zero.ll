@@ -2,6 +2,11 @@
 ; also: five
 ; Floats that compare equal can differ in the sign of zero, and every ordered comparison is false for NaN.
 ; Without nsz or nnan the integer identities for select, not, or and add do not carry over.
+; PRINTS: equal_pick(0, -0) = 0
+; PRINTS-NEXT: equal_pick(-0, 0) = -0
+; PRINTS-NEXT: equal_pick(1, 2) = 2
+; PRINTS-NEXT: equal_pick(nan, 1) = 1
+; PRINTS: plus_zero(nan, 1) = nan
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,11 @@
 ; also: five
 ; Each function is one operand or one arm away from a real select-of-bools fold.
 ; All eight inputs are printed, so a loose match or a swapped arm shows.
+; PRINTS: choose(0, 0, 0) = 0
+; PRINTS-NEXT: choose(0, 0, 1) = 0
+; PRINTS-NEXT: choose(0, 1, 0) = 0
+; PRINTS-NEXT: choose(0, 1, 1) = 1
+; PRINTS: absorbed(1, 1, 1) = 1
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,11 @@
 ; also: five
 ; Signed division rounds toward zero where a shift rounds down, a multiply without nsw cannot be divided away,
 ; and two extended shift amounts must be added in the wide type.
+; PRINTS: divide(-2147483648) = -268435456
+; PRINTS-NEXT: divide(-9) = -1
+; PRINTS-NEXT: divide(-1) = 0
+; PRINTS-NEXT: divide(0) = 0
+; PRINTS: two_flags(2147483647) = -4
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,9 @@
 ; also: five
 ; Accesses with different start addresses still alias when their bytes overlap. A load that lies inside
 ; an earlier store takes the bytes at its own offset, counted from the little end.
+; PRINTS: patched(_, 0, 0) = 0
+; PRINTS-NEXT: patched(_, 287454020, 85) = 290796356
+; PRINTS-NEXT: inside(_, 287454020) = 51
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

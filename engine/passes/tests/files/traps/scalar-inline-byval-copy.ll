@@ -2,6 +2,9 @@
 ; also: five
 ; Inlining keeps the copy that byval stands for. A callee that only reads its argument
 ; still needs it when it can change the original by another route.
+; PRINTS: replace(6) = 5
+; PRINTS-NEXT: replace(7) = 6
+; PRINTS-NEXT: replace(7) = 7
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,8 @@
 ; also: five
 ; A branch may become a select only if everything in the skipped arm is safe to run anyway.
 ; A load behind a null test is not.
+; PRINTS: peek(_) = 42
+; PRINTS-NEXT: peek(_) = -1
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

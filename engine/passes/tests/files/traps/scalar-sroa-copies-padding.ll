@@ -2,6 +2,7 @@
 ; also: five
 ; The type of an alloca says nothing about which bytes matter. A memcpy through it carries
 ; the padding between fields, and the unused bits of an i1 field, as well.
+; PRINTS: relay(_, _) = -8526495043095935641
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,13 @@
 ; also: five
 ; The sum 0 + 1 + ... + (n-1) is n(n-1)/2, but the product needs one more bit than the result.
 ; Halving after it has wrapped loses the top bit.
+; PRINTS: triangle(1) = 0
+; PRINTS-NEXT: triangle(2) = 1
+; PRINTS-NEXT: triangle(10) = 45
+; PRINTS-NEXT: triangle(65536) = 2147450880
+; PRINTS-NEXT: triangle(65537) = -2147450880
+; PRINTS-NEXT: triangle(92683) = 55607
+; PRINTS-NEXT: triangle(200000) = -1474936480
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,11 @@
 ; also: five
 ; For a loop that counts down, (start - end + step - 1) / step overflows when the distance is near the size
 ; of the type, although the induction variable itself stays in range.
+; PRINTS: down(-100) = 0
+; PRINTS-NEXT: down(0) = 2
+; PRINTS-NEXT: down(60) = 3
+; PRINTS-NEXT: down(80) = 3
+; PRINTS: down_tested_last(127) = 5
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,12 @@
 ; also: five
 ; Rounding up as (distance + step - 1) / step overflows when the distance is near the size of the type,
 ; even though the induction variable itself never wraps.
+; PRINTS: up(0, 0) = 0
+; PRINTS-NEXT: up(0, 100) = 2
+; PRINTS-NEXT: up(-128, 78) = 5
+; PRINTS-NEXT: up(-128, 79) = 5
+; PRINTS-NEXT: up(-128, 122) = 5
+; PRINTS-NEXT: up(-125, 125) = 5
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

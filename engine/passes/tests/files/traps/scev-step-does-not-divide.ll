@@ -2,6 +2,11 @@
 ; also: five
 ; With a less-than test the count is the distance divided by the step, rounded up. With a not-equal test
 ; an odd step may lap the whole type first, so the count comes from the modular inverse, not a division.
+; PRINTS: below(0, 0) = 0
+; PRINTS-NEXT: below(5, 0) = 0
+; PRINTS-NEXT: below(0, 1) = 1
+; PRINTS-NEXT: below(0, 6) = 1
+; PRINTS: until_equal(200, 5) = 191
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,12 @@
 ; also: five
 ; Without a no-wrap flag a step larger than one can jump over the top of the type and land below
 ; the bound again. The less-than formula holds only when that is ruled out.
+; PRINTS: laps(0, 0) = 0
+; PRINTS-NEXT: laps(0, 100) = 15
+; PRINTS-NEXT: laps(0, 252) = 36
+; PRINTS-NEXT: laps(0, 253) = 73
+; PRINTS-NEXT: laps(0, 255) = 73
+; PRINTS-NEXT: laps(250, 254) = 147
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

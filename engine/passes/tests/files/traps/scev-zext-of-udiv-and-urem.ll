@@ -2,6 +2,11 @@
 ; also: five
 ; zext passes through udiv and urem to their two operands and stops there: a wrapping sum below stays narrow.
 ; a - (a / b) * c is a remainder only when c is b, and the signed operations do not qualify at all.
+; PRINTS: quotient_of_sum(10, 20, 2) = 20
+; PRINTS-NEXT: quotient_of_sum(200, 100, 2) = 28
+; PRINTS-NEXT: quotient_of_sum(255, 1, 1) = 0
+; PRINTS-NEXT: remainder_of_product(7, 9, 2) = 6
+; PRINTS: signed_remainder(23, -7, 1) = 2
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,10 @@
 ; also: five
 ; Divisions from different blocks may not be packed at the earlier block. The last two lanes run
 ; only on request, and without it their operands are a zero divisor and an overflowing quotient.
+; PRINTS: 10 3 -7 -536870912
+; PRINTS-NEXT: 10 3 -35 -2147483648
+; PRINTS-NEXT: 10 3 -35 -2147483648
+; PRINTS-NEXT: 10 3 -35 -2147483648
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

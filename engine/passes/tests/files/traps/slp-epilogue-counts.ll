@@ -2,6 +2,11 @@
 ; also: five
 ; The vector loop and its remainder together run exactly n iterations, for n from 0 to one past the vector
 ; width and around each multiple of it. The start value of the reduction is counted once.
+; PRINTS: scale(_, 0, 100000) = 100000
+; PRINTS-NEXT: 1 4
+; PRINTS-NEXT: scale(_, 1, 100000) = 100001
+; PRINTS-NEXT: -1 4 9
+; PRINTS: -1 -4 -9 -16 -25 -36 -49 -64 -81 -100 -121 -144 -169 -196 -225 -256 -289 -324 -361 -400 -441 -484 -529 -576 -625 -676 -729 -784 -841 -900 -961 -1024 -1089 -1156 -1225 -1296 -1369 -1444 -1521 -1600 -1681 -1764 -1849 -1936 -2025 -2116 -2209 -2304 -2401 -2500 -2601 -2704 -2809 -2916 -3025 -3136 -3249 -3364 -3481 -3600 -3721 -3844 -3969 -4096 -4225 4356 4489
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

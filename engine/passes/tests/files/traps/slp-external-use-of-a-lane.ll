@@ -2,6 +2,14 @@
 ; also: five
 ; A packed value that is also used outside the pack is extracted from the right vector and the right lane.
 ; The lanes rotate on the back edge, and the result uses a phi, which is one trip behind the stored values.
+; PRINTS: spin(_, _, 1) = 300
+; PRINTS-NEXT: 2 22 303 4004
+; PRINTS-NEXT: spin(_, _, 2) = 4004
+; PRINTS-NEXT: 23 305 4007 6
+; PRINTS-NEXT: spin(_, _, 3) = 6
+; PRINTS-NEXT: 306 4009 9 27
+; PRINTS-NEXT: spin(_, _, 5) = 310
+; PRINTS-NEXT: 12 32 313 4014
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

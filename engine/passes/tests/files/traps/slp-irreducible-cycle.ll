@@ -2,6 +2,12 @@
 ; also: five
 ; A cycle with two entries has no edge that dominance marks as a back edge. Its packed phis still
 ; need every incoming vector filled in, including the one whose definition is emitted later.
+; PRINTS: 6 8 10 12
+; PRINTS-NEXT: 23 30 37 44
+; PRINTS-NEXT: 686 888 1090 1292
+; PRINTS-NEXT: 8 12 16 20
+; PRINTS-NEXT: 29 42 55 68
+; PRINTS-NEXT: 848 1212 1576 1940
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

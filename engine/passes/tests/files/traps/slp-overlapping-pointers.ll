@@ -2,6 +2,11 @@
 ; also: five
 ; Packing moves the later loads above the earlier stores. That is allowed only
 ; if the two pointers are known not to overlap; here they are called with every small offset.
+; PRINTS: 1025 1036 1049 1064 25 36 49 64 81 100 121 144
+; PRINTS-NEXT: 1 1025 1036 1049 1064 36 49 64 81 100 121 144
+; PRINTS-NEXT: 1 4 1025 1036 1049 1064 49 64 81 100 121 144
+; PRINTS-NEXT: 1 4 9 1025 1036 1049 1064 64 81 100 121 144
+; PRINTS: 1 4 9 16 25 36 49 64 1025 1036 1049 1064
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

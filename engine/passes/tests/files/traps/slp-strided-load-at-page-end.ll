@@ -2,6 +2,10 @@
 ; also: five
 ; A loop that reads every second element does not touch the gap after its last one.
 ; A wide load with a shuffle does, so the final iterations must be masked or left scalar.
+; PRINTS: evens(_, 4) = 4169784
+; PRINTS-NEXT: evens(_, 8) = 8274480
+; PRINTS-NEXT: evens(_, 32) = 31564480
+; PRINTS-NEXT: evens(_, 64) = 59192704
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

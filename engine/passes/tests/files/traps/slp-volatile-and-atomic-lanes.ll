@@ -2,6 +2,8 @@
 ; also: five
 ; Volatile and ordered atomic accesses keep their width and order even when the addresses are provably distinct.
 ; One page is mapped twice in a row, so each store is seen by the next load only if the order is kept.
+; PRINTS: 1 1001 2001 3001 4001 36
+; PRINTS-NEXT: 1 1001 2001 3001 4001 36
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,11 @@
 ; also: five
 ; Across a back edge one SSA name stands for two values: last iteration's and this one's.
 ; A path solver must forget what it knew about a name when the path passes its definition again.
+; PRINTS: until_wrap(0, 0) = 0
+; PRINTS-NEXT: until_wrap(250, 10) = 0
+; PRINTS-NEXT: until_wrap(0, 100) = 2
+; PRINTS-NEXT: until_wrap(0, 1) = 255
+; PRINTS: until_still(1000) = 11
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

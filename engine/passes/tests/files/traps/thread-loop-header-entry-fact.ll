@@ -2,6 +2,12 @@
 ; also: five
 ; What holds on the entry edge of a loop holds for a copy of the header on that edge, not for the header itself.
 ; The unreachable blocks at the end hold a value defined by itself; a backward walk must not spin on them.
+; PRINTS: every_fourth(0) = 100
+; PRINTS-NEXT: every_fourth(1) = 100
+; PRINTS-NEXT: every_fourth(2) = 101
+; PRINTS-NEXT: every_fourth(4) = 103
+; PRINTS-NEXT: every_fourth(5) = 203
+; PRINTS-NEXT: every_fourth(9) = 306
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

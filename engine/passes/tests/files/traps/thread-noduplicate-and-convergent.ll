@@ -1,7 +1,16 @@
 ; passes: jump-threading,simplifycfg
 ; also: five
+; unchecked: @single @together @one_site @one_meeting
 ; A block holding a noduplicate or convergent call may not be copied onto a path.
 ; Each callee reports whether its return address changed, which reveals a second call site.
+; PRINTS: one_site(0, 0) = 1
+; PRINTS-NEXT: one_site(1, 0) = 0
+; PRINTS-NEXT: one_site(0, 5) = 10
+; PRINTS-NEXT: one_site(1, 5) = 0
+; PRINTS-NEXT: one_meeting(0, 0) = 1
+; PRINTS-NEXT: one_meeting(1, 0) = 0
+; PRINTS-NEXT: one_meeting(0, 5) = 10
+; PRINTS-NEXT: one_meeting(1, 5) = 0
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,11 @@
 ; also: five
 ; Ranges wrap, and a signed bound is not an unsigned one. The false edge of an and does not make
 ; both operands false, and the false edge of an ordered comparison includes NaN.
+; PRINTS: wraps(100) = 0
+; PRINTS-NEXT: wraps(101) = 1
+; PRINTS-NEXT: wraps(195) = 1
+; PRINTS-NEXT: wraps(196) = 0
+; PRINTS: unordered(1, nan) = 0
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

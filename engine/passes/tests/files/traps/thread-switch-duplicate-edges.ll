@@ -2,6 +2,14 @@
 ; also: five
 ; Several switch cases, and the default, can lead to one block. The fact known on arrival is the union
 ; over all those edges, and the block's phis keep one entry per edge.
+; PRINTS: shared_cases(0) = 50
+; PRINTS-NEXT: shared_cases(2) = 1
+; PRINTS-NEXT: shared_cases(4) = 1
+; PRINTS-NEXT: shared_cases(9) = 9
+; PRINTS-NEXT: shared_default(6) = -1
+; PRINTS-NEXT: shared_default(7) = 70
+; PRINTS-NEXT: shared_default(8) = 70
+; PRINTS-NEXT: shared_default(9) = -1
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

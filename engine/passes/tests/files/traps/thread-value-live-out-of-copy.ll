@@ -2,6 +2,10 @@
 ; also: five
 ; A value defined in a copied block has two definitions afterwards. Every later use, including
 ; the loop phi and the use after the loop, needs a phi that merges the original and the copy.
+; PRINTS: mix(1, 2) = 2
+; PRINTS-NEXT: mix(2, 2) = 6
+; PRINTS-NEXT: mix(2, 7) = 21
+; PRINTS-NEXT: mix(5, 7) = 3087
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,10 @@
 ; also: five
 ; A byval argument is a fresh copy made at the call. When the call becomes a jump, all copies must be
 ; read before any of them is written, or arguments that trade places overwrite each other.
+; PRINTS: trade(0, _, _) = 308
+; PRINTS-NEXT: trade(1, _, _) = 803
+; PRINTS-NEXT: trade(2, _, _) = 308
+; PRINTS-NEXT: trade(5, _, _) = 803
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

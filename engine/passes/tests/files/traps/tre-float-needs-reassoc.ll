@@ -2,6 +2,11 @@
 ; also: five
 ; Without the reassoc flag a floating-point sum keeps the order of the recursion: innermost term first.
 ; A base case of -0.0 must also come back with its sign.
+; PRINTS: total(0) = -0
+; PRINTS-NEXT: total(1) = 100000000
+; PRINTS-NEXT: total(2) = 0
+; PRINTS-NEXT: total(3) = 1
+; PRINTS-NEXT: total(4) = 3
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,10 @@
 ; also: five
 ; An instruction between the recursive call and the return may move above the call only if
 ; the call cannot change its result. This load reads a counter that the deeper levels increase.
+; PRINTS: weigh(0) = 0
+; PRINTS-NEXT: weigh(1) = 1
+; PRINTS-NEXT: weigh(2) = 6
+; PRINTS-NEXT: weigh(6) = 54
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

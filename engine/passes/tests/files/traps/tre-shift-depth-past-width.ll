@@ -2,6 +2,11 @@
 ; also: five
 ; Repeated small shifts saturate at zero or at the sign; one shift by the summed amount does not.
 ; The sum may replace them only when it is clamped or proved smaller than the bit width.
+; PRINTS: left(0) = 5
+; PRINTS-NEXT: left(1) = 40
+; PRINTS-NEXT: left(10) = 1073741824
+; PRINTS-NEXT: left(11) = 0
+; PRINTS: arithmetic(64) = -1
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -2,6 +2,11 @@
 ; also: five
 ; Every return that is not the shifted call counts as a base case, including one that computes on another
 ; recursive call and one that ignores its recursive call, even if that call was already turned into a jump.
+; PRINTS: computes(0) = 6
+; PRINTS-NEXT: computes(2) = 96
+; PRINTS-NEXT: computes(3) = 117
+; PRINTS-NEXT: computes(4) = 468
+; PRINTS: ignores(6) = 3200
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

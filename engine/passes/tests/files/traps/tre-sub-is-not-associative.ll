@@ -2,6 +2,11 @@
 ; also: five
 ; An accumulator reverses the order in which the levels are combined, so it needs one associative operator.
 ; Neither n - f(n-1) nor a multiply followed by an add qualifies as it stands.
+; PRINTS: alternating(0) = 100
+; PRINTS-NEXT: alternating(1) = -99
+; PRINTS-NEXT: alternating(2) = 101
+; PRINTS-NEXT: alternating(3) = -98
+; PRINTS: horner(5) = 422
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 

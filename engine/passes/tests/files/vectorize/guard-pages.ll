@@ -1,5 +1,7 @@
 ; passes: loop-vectorize<width=4>
 ; The conditional load lies between two certain ones, but on a page of its own that cannot be read.
+; CHECK-LABEL: @total(
+; CHECK: <4 x i32>
 
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"

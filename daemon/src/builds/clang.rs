@@ -9,7 +9,7 @@ use std::path::Path;
 use super::stand_in::{Call, expand_response_files, optimize_file, quietly, tool};
 use super::unit::Unit;
 use super::{Task, fresh_path};
-use crate::job::outside::find_program;
+use crate::outside::find_program;
 use crate::{Failure, JobSpec, WirePath};
 
 const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::stand_in::{Call, optimize_file, quietly, tool};
 use super::unit::Unit;
 use super::{LINKS, PROGRAM, Task, fresh_path};
-use crate::job::outside::find_program;
+use crate::outside::find_program;
 use crate::{Failure, JobSpec, WirePath};
 
 const NEWEST_LLVM: u32 = 22;

@@ -16,14 +16,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::inputs::Content;
 use crate::inputs::partners::by_name;
-use crate::job::isolation::{self, Errand};
+use crate::isolation::{self, Errand};
 use crate::pool::{Terms, Work, Worker};
 use crate::report::snapshot::JobId;
 use crate::report::{FailedModule, Name};
 use crate::system::halt::Halt;
 use crate::system::helpers::Helpers;
 use crate::system::lock;
-use crate::{Destination, Failure, Input, Pool, contain, find_inputs, shown};
+use crate::{Failure, Filter, Input, Pool, contain, find, shown};
 
 pub struct Check {
     /// Before and after, largest first.
@@ -91,7 +91,8 @@ struct Shared {
 impl Check {
     /// With `only`, just the module of that name is checked.
     pub fn new([before, after]: [&Path; 2], only: Option<&str>, options: Options) -> Result<Self, Failure> {
-        let find = |path: &Path| find_inputs(&[path.to_owned()], &Destination::Nowhere);
+        let find =
+            |path: &Path| find("".as_ref(), &[path.to_owned()], None, &Filter::default()).map(|found| found.inputs);
         let sources = find(before)?;
         let mut targets = by_name(&sources, find(after)?, before.is_dir() && after.is_dir());
         let (mut pairs, mut report) = (Vec::new(), CheckReport::default());

@@ -1,51 +1,12 @@
 //! Runs `llc` and `llvm-mca` on the changed functions of one side.
 
-use std::path::Path;
-
 use irmill_compare::machine::{Compiled, ITERATIONS, Listing, for_compiler, symbol};
 use irmill_ir::{GlobalId, Module};
 use object::{Object, ObjectSymbol};
-use serde::{Deserialize, Serialize};
 
-use crate::job::outside::{DEFAULT_TIMEOUT_SECONDS, find_program};
-use crate::{Failure, JobSpec, Outside, WirePath};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tools {
-    pub llc: Outside,
-    pub mca: Outside,
-}
+use crate::spec::Tools;
 
 impl Tools {
-    /// Those that a configuration names, or else those in `PATH`.
-    pub fn find(configurations: &[JobSpec]) -> Result<Self, Failure> {
-        let folder = std::env::current_dir().map_err(|error| Failure::at(Path::new("."), error))?;
-        let tool = |name: &str| {
-            let named = configurations.iter().find_map(|spec| spec.tools.get(name).cloned());
-            let in_path = || {
-                [&format!("{name}-22"), name]
-                    .into_iter()
-                    .find_map(|name| find_program(name, &folder).ok())
-                    .map(WirePath)
-            };
-            let lack = || {
-                Failure::new(format!(
-                    "--machine-code needs `{name}`, which is not in PATH; install LLVM 22, or name it in a side's configuration file as `{name} = \"…\"`"
-                ))
-            };
-            let program = named.or_else(in_path).ok_or_else(lack)?;
-            Ok::<_, Failure>(Outside {
-                program,
-                arguments: Vec::new(),
-                folder: WirePath(folder.clone()),
-                timeout: DEFAULT_TIMEOUT_SECONDS,
-                halt: Default::default(),
-            })
-        };
-        Ok(Self { llc: tool("llc")?, mca: tool("llvm-mca")? })
-    }
-
     pub(super) fn compile(&self, module: &Module, ids: &[GlobalId]) -> Result<Vec<Compiled>, String> {
         let Some(&first) = ids.first() else { return Ok(Vec::new()) };
         let bitcode = irmill_bitcode::write(&for_compiler(module, ids));

@@ -10,63 +10,26 @@ mod side;
 mod turns;
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use irmill_compare::{Blame, Compile, Differences, Edits, find_definition};
 use irmill_ir::{Module, Workers};
 use irmill_passes::{Optimizer, Stats};
-use serde::{Deserialize, Serialize};
 
-pub use crate::report::comparison::{Comparison, Group, Limits, Totals, Verdict};
+pub use crate::report::comparison::{Comparison, Group, Totals, Verdict};
 pub use crate::report::timing::{Speed, Timing};
+pub use crate::spec::{CompareSpec, Focus, Limits, Sides, Tools};
 pub use irmill_compare::{Change, FunctionChange};
 pub use llvm_blame::is_opt;
-pub use machine_code::Tools;
 
 use crate::inputs::partners::by_name;
 use crate::inputs::pin;
 use crate::report::comparison::{ModuleComparison, NEW_SIDE};
+use crate::report::snapshot::JobStatus;
 use crate::report::timing::ModuleTimes;
-use crate::{Destination, Failure, Input, JobSpec, Outside, WirePath, shown};
+use crate::{Failure, Input, JobSpec, Outside, WirePath, shown};
 use side::{Optimized, Side, add_effort};
 use turns::{Plan, take_turns};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CompareSpec {
-    pub sides: Sides,
-    #[serde(default)]
-    pub limits: Limits,
-    /// How often each side optimizes each module. Once by default.
-    pub repeats: Option<NonZero<u32>>,
-    /// Whether each changed function gets its diff.
-    #[serde(default)]
-    pub diffs: bool,
-    pub focus: Option<Focus>,
-    /// With these, changed functions are judged by their machine code.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub machine_code: Option<Tools>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Sides {
-    /// Base and new. Of these jobs, only the configuration counts.
-    Configurations(Box<[JobSpec; 2]>),
-    /// The new result. The job's inputs are the base.
-    Saved(WirePath),
-}
-
-/// Narrows a comparison to one function, whose diff is then whole.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Focus {
-    /// Mangled.
-    pub function: String,
-    pub module: Option<String>,
-    pub reproducer: bool,
-}
 
 pub struct Comparer {
     spec: CompareSpec,
@@ -116,7 +79,7 @@ impl Comparer {
                 Subject::Configurations(Box::new(Rivals { sides, edits }))
             }
             Sides::Saved(new) => {
-                [empty.base, empty.new] = [job.status().inputs.join(" "), shown(&new.0)];
+                [empty.base, empty.new] = [JobStatus::of(job).inputs.join(" "), shown(&new.0)];
                 Subject::Saved(pair_saved(job, new, &mut empty.only_in_new)?)
             }
         };
@@ -235,8 +198,7 @@ impl Rivals {
 
 fn pair_saved(job: &JobSpec, new: &WirePath, unpaired: &mut Vec<String>) -> Result<BTreeMap<PathBuf, Input>, Failure> {
     let (folder, theirs) = (&job.folder.0, JobSpec { inputs: vec![new.clone()], ..job.clone() });
-    let (bases, mut news) =
-        (job.find_inputs(&Destination::Nowhere)?.inputs, theirs.find_inputs(&Destination::Nowhere)?.inputs);
+    let (bases, mut news) = (job.find_inputs(None)?.inputs, theirs.find_inputs(None)?.inputs);
     if folder.is_absolute() {
         pin(&mut news, folder)?;
     }

@@ -20,7 +20,7 @@ use super::survey::{Candidate, Survey};
 use super::{Access, FileId, Filter, Input, Skipped, Skips, Source, claim_parts, file_id};
 use crate::system::machine::is_of_machine;
 use crate::system::place::resolved;
-use crate::{Destination, Failure, shown};
+use crate::{Failure, shown};
 
 /// ml-compiler-opt lists the modules of a folder in this file.
 const DESCRIPTION: &str = "corpus_description.json";
@@ -49,26 +49,18 @@ struct Search<'a> {
     output_folders: Vec<PathBuf>,
 }
 
-/// All modules that the paths hold.
-pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<Input>, Failure> {
-    find(Path::new(""), paths, destination, &Filter::default()).map(|found| found.inputs)
-}
-
 /// The modules that the paths hold and the filter takes; at least one. Of an archive, only the index is read.
-/// The search of a folder leaves out what irmill has written to the destination, if that lies below it.
+/// The search of a folder leaves out what irmill has written to `output`, if that lies below it.
 ///
 /// Relative paths start from `base`. Unless that is empty, the inputs must be pinned to it.
-pub fn find(base: &Path, paths: &[PathBuf], destination: &Destination, filter: &Filter) -> Result<Found, Failure> {
-    let output = match destination {
-        Destination::Folder(path, _) | Destination::Archive(path) => fs::metadata(path).ok().as_ref().map(file_id),
-        Destination::Nowhere => None,
-    };
+pub fn find(base: &Path, paths: &[PathBuf], output: Option<&Path>, filter: &Filter) -> Result<Found, Failure> {
+    let output_id = output.and_then(|path| fs::metadata(path).ok()).as_ref().map(file_id);
     let mut search = Search { filter: base.as_os_str().is_empty().then_some(filter), ..Search::default() };
     for path in paths {
-        search.add(path, &base.join(path), output).map_err(|error| Failure::at(path, error))?;
+        search.add(path, &base.join(path), output_id).map_err(|error| Failure::at(path, error))?;
     }
     let Search { mut found, mut candidates, output_folders, .. } = search;
-    if let Destination::Folder(folder, _) = destination {
+    if let Some(folder) = output {
         let (target, roots) = (resolved(folder), paths.iter().map(|path| base.join(path)));
         let mut roots = roots.filter(|root| root.is_dir()).map(|root| resolved(&root));
         found.encloses_output =

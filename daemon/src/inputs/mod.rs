@@ -7,6 +7,7 @@ mod filter;
 mod find;
 mod kind;
 mod listing;
+mod load;
 mod packing;
 mod parquet;
 pub(crate) mod partners;
@@ -34,15 +35,15 @@ use serde::{Deserialize, Serialize};
 
 pub use filter::Filter;
 pub(crate) use find::twins;
-pub use find::{Found, find, find_inputs};
-pub(crate) use kind::has_extension;
+pub use find::{Found, find};
 pub(crate) use listing::Listing;
+pub use load::load;
 pub use skipped::{Skipped, Skips};
-pub(crate) use survey::unwrapped;
 
 use crate::system::machine::is_of_machine;
 pub(crate) use crate::system::place::{FileId, file_id};
-use crate::{Failure, Format, Place, load};
+use crate::{Failure, Format, Place};
+use kind::has_extension;
 use packing::Packing;
 use stream::{Claim, Stream};
 

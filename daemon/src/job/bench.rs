@@ -1,25 +1,16 @@
 //! A bench is a job whose recipe is a [`Contest`]: every configuration optimizes each module several times, in turns, so
 //! that all meet the same machine.
 
-use std::num::NonZero;
-
 use irmill_compare::{FunctionChange, compare, record_loops_of_output};
 use irmill_ir::Module;
 use irmill_passes::{Optimizer, Pipeline, Stats};
-use serde::{Deserialize, Serialize};
 
 use crate::report::bench::{Bench, Contender, Entry};
 use crate::report::hits::Hits;
+use crate::report::snapshot::JobStatus;
+use crate::spec::BenchSpec;
 use crate::system::clock::thread_time;
 use crate::{Failure, Format, JobSpec, Outside, load};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BenchSpec {
-    /// Of these jobs, only the configuration counts.
-    pub with: Vec<JobSpec>,
-    pub rounds: NonZero<u16>,
-}
 
 pub struct Contest {
     /// An outside optimizer's pipeline is empty.
@@ -35,7 +26,7 @@ impl Contest {
         }
         let contenders = spec.with.iter().map(|one| Ok((one.pipeline()?, one.outside.clone())));
         let (status, configurations) =
-            (job.status(), spec.with.iter().map(|one| Contender::named(one.configuration())));
+            (JobStatus::of(job), spec.with.iter().map(|one| Contender::named(one.configuration())));
         let empty = Bench {
             configurations: configurations.collect(),
             inputs: status.inputs,

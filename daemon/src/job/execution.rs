@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
-use super::isolation::Errand;
 use super::life::Life;
 use crate::inputs::{pin, sort_for_work};
+use crate::isolation::Errand;
 use crate::outputs::{Output, Receipt};
 use crate::pool::{Work, Worker};
 use crate::report::Origin;

@@ -3,7 +3,7 @@
 pub use irmill_compare::{Inspection, Obstacle, Source};
 
 use crate::report::Origin;
-use crate::{Destination, Failure, Filter, contain, find, shown};
+use crate::{Failure, Filter, contain, find, shown};
 
 /// `place` is the line and column of a candidate for vectorization.
 pub fn inspect(
@@ -17,7 +17,7 @@ pub fn inspect(
         let paths: Vec<_> = inputs.iter().map(|input| folder.0.join(&input.0)).collect();
         let found = match paths.iter().find(|path| crate::Place::of(path).is_stream()) {
             Some(stream) => Err(Failure::at(stream, "a stream cannot be read again")),
-            None => find("".as_ref(), &paths, &Destination::Nowhere, &Filter::default()),
+            None => find("".as_ref(), &paths, None, &Filter::default()),
         };
         let input = found.and_then(|found| {
             let input = found.inputs.into_iter().find(|input| shown(&input.name) == module);

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::Job;
 use super::execution::{Execution, Finished, Isolation, Journal};
 use super::life::Life;
 use super::monitor::Monitor;
-use super::{Job, isolation};
 use crate::report::snapshot::{Action, JobStatus, Scope, Snapshot};
-use crate::{Failure, Input, Pool, Report};
+use crate::{Failure, Input, Pool, Report, isolation};
 
 pub struct Running {
     execution: Arc<Execution>,

@@ -1,21 +1,18 @@
-//! A job: a `spec` says what is asked for, on the command line or in a `config` file. It gives the inputs and the
-//! `recipe`, which takes each module from the `cache`, or through the passes or an `outside` program.
+//! A job: a [`JobSpec`] gives the inputs and the `recipe`, which takes each module from the `cache`, or through the
+//! passes or an outside program.
 //!
 //! An `execution` does that on a pool, largest module first, while the job's `life` keeps its state. `local` runs one in
 //! this process, and the daemon runs many.
 
 pub(crate) mod bench;
 pub(crate) mod cache;
-pub(crate) mod config;
 pub(crate) mod execution;
+pub(crate) mod helper;
 pub(crate) mod inspect;
-pub(crate) mod isolation;
 pub(crate) mod life;
 pub(crate) mod local;
 pub(crate) mod monitor;
-pub(crate) mod outside;
 pub(crate) mod recipe;
-pub(crate) mod spec;
 
 use crate::inputs::Found;
 use crate::report::snapshot::JobStatus;
@@ -38,9 +35,10 @@ pub struct Job {
 impl Job {
     /// Finds the inputs. Fails if an output would replace one of them, or another output.
     pub fn new(spec: JobSpec) -> Result<Self, Failure> {
-        let recipe = spec.recipe()?;
-        let found = spec.find_inputs(&recipe.destination)?;
-        let status = JobStatus { modules: found.inputs.len() as u64, skipped: found.skipped.clone(), ..spec.status() };
+        let recipe = Recipe::new(&spec)?;
+        let found = spec.find_inputs(recipe.destination.path())?;
+        let status =
+            JobStatus { modules: found.inputs.len() as u64, skipped: found.skipped.clone(), ..JobStatus::of(&spec) };
         Self::of(spec, recipe, found, status, format!("{:08x}-", fastrand::u32(..)))
     }
 
@@ -52,7 +50,7 @@ impl Job {
         tag: String,
     ) -> Result<Self, Failure> {
         let mut files = Files::of_search(&found);
-        spec.name_settings(&spec.folder.0, &mut files);
+        spec.settings(&spec.folder.0).iter().for_each(|path| files.reads(path));
         recipe.destination.claim(&found, &mut files)?;
         Ok(Self { spec, inputs: found.inputs, recipe, files, status, tag, is_isolated: false })
     }

@@ -21,7 +21,7 @@ use crate::system::clock::{pace, thread_time};
 use crate::system::halt::Halt;
 use crate::system::helpers::Helpers;
 use crate::system::resident_memory;
-use crate::{Cache, Destination, Failure, Input, Outside, Report, contain};
+use crate::{Cache, Destination, Failure, Input, JobSpec, Outside, Report, contain};
 
 /// What a program such as `opt` takes before it has read anything.
 const OUTSIDE_BYTES: u64 = 32 << 20;
@@ -52,6 +52,34 @@ pub struct Recipe {
 pub(crate) type Product = (Outcome, Vec<u8>);
 
 impl Recipe {
+    pub fn new(job: &JobSpec) -> Result<Self, Failure> {
+        let (mut spec, halt) = (job.clone(), Halt::default());
+        spec.attach(&halt);
+        let (pipeline, destination) = (job.pipeline()?, Destination::of(job)?);
+        let is_contest = job.compare.is_some() || job.bench.is_some();
+        if is_contest && (job.output.is_some() || job.series.is_some()) {
+            return Err(Failure::new("a comparison or a bench has no output, and no series"));
+        }
+        job.series.iter().try_for_each(|name| crate::series::check_name(name))?;
+        // What an outside program does depends on libraries, plugins and files that no key can cover.
+        let is_cached = !job.no_cache && job.conversion.is_none() && job.outside.is_none() && !is_contest;
+        // A point is to have the time of the whole corpus.
+        let is_cached = is_cached && job.series.is_none();
+        Ok(Self {
+            comparer: spec.compare.as_ref().map(|compare| Comparer::new(&spec, compare)).transpose()?,
+            contest: spec.bench.as_ref().map(|bench| Contest::new(&spec, bench)).transpose()?,
+            is_measured: job.series.is_some(),
+            outside: spec.outside,
+            pipeline,
+            destination,
+            all_candidates: job.all_candidates,
+            halt,
+            verify: job.verify,
+            check: job.check,
+            cache: if is_cached { Cache::from_environment()? } else { None },
+        })
+    }
+
     /// The report before any module is done.
     pub(crate) fn empty_report(&self, workers: usize) -> Report {
         let mut report = Report::new(self.pipeline.to_string(), workers);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::staged::sweep;
 use crate::inputs::{Found, Listing};
 use crate::system::place::{Place, STANDARD_OUTPUT};
-use crate::{Failure, Files, Format, Input};
+use crate::{Conversion, Failure, Files, Format, Input, JobSpec, WirePath};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Destination {
@@ -20,6 +20,24 @@ pub(super) fn file_in(folder: &Path, input: &Input, format: Format) -> PathBuf {
 }
 
 impl Destination {
+    pub fn of(spec: &JobSpec) -> Result<Self, Failure> {
+        let Some(WirePath(typed)) = &spec.output else { return Ok(Self::Nowhere) };
+        let path = if typed == Path::new("-") { typed.clone() } else { spec.folder.0.join(typed) };
+        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm") || Place::of(&path).is_stream();
+        match (spec.conversion.map_or(is_archive, |to| to == Conversion::ToArchive), spec.text) {
+            (true, true) => Err(Failure::new("-S writes text into a folder, and an archive holds no text")),
+            (true, false) => Ok(Self::archive(&path)),
+            (false, _) => Self::folder(&path, Format::text_if(spec.text)),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Nowhere => None,
+            Self::Archive(path) | Self::Folder(path, _) => Some(path),
+        }
+    }
+
     /// `-` is standard output.
     pub fn archive(path: &Path) -> Self {
         Self::Archive(if Place::of(path) == Place::StandardOutput { STANDARD_OUTPUT.into() } else { path.to_owned() })

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::timing::{ModuleTimes, Speed, TimeSums, Timing};
 use crate::report::FailedModule;
+use crate::spec::Limits;
 use crate::{Failure, JobSpec, Times};
 
 /// Marks the reason of a module that only the new side failed on.
@@ -25,26 +26,6 @@ pub enum Verdict {
     Unchanged,
     /// Functions changed, but not clearly for the better, and within the limits.
     Inconclusive,
-}
-
-/// Past any of these, the verdict is `regressed`. All but the counts are in percent.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    /// A function's cost must move by more than this for it to have regressed or improved.
-    pub tolerance: f64,
-    pub cost: f64,
-    pub lost_loops: u64,
-    pub regressed: Option<u64>,
-    pub size: Option<f64>,
-    pub work: Option<f64>,
-    pub time: Option<f64>,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { tolerance: 1.0, cost: 0.0, lost_loops: 0, regressed: None, size: None, work: None, time: None }
-    }
 }
 
 /// The functions with one kind of change and one blame.

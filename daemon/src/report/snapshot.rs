@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
+use crate::{JobSpec, Report, shown};
 
 pub type JobId = u64;
 
@@ -182,6 +182,20 @@ impl fmt::Display for JobState {
 }
 
 impl JobStatus {
+    /// The parts of a status that are known before the inputs are.
+    pub fn of(spec: &JobSpec) -> Self {
+        Self {
+            priority: spec.priority,
+            inputs: spec.inputs.iter().map(|path| shown(&path.0)).collect(),
+            configuration: spec.configuration(),
+            output: spec.output.as_ref().map(|path| shown(&path.0)),
+            label: spec.run_label.as_ref().map(|label| irmill_ir::printable(label.as_bytes())),
+            series: spec.series.clone(),
+            submitted: std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            ..Self::default()
+        }
+    }
+
     /// From 0 to 1.
     pub fn progress(&self) -> f64 {
         match self.bytes {

@@ -15,7 +15,7 @@ use crate::job::execution::{Execution, Finished, Isolation, Journal};
 use crate::job::life::Life;
 use crate::report::FORMAT;
 use crate::report::snapshot::{JobId, JobState, JobStatus, Scope};
-use crate::{Failure, Home, Job, JobSpec, Pool, Report, build_id, create_private_folder};
+use crate::{Destination, Failure, Home, Job, JobSpec, Pool, Recipe, Report, build_id, create_private_folder};
 
 /// With more suspects than this, all of a job's modules are isolated. Each crash costs a restart.
 const MOST_SUSPECTS: usize = 16;
@@ -96,12 +96,13 @@ impl Keeper {
 
     fn resume(self: &Arc<Self>, entry: &Entry, pool: &Pool) -> Result<Entry, Failure> {
         let (inputs, status) = (self.store.inputs(entry.life.id)?, entry.life.status());
-        entry.spec.destination()?.sweep(&inputs, &entry.tag);
+        Destination::of(&entry.spec)?.sweep(&inputs, &entry.tag);
         if status.state == JobState::Cancelled {
             return Err(Failure::new("the job was cancelled"));
         }
         let (spec, found) = (JobSpec::clone(&entry.spec), Found::again(inputs, &entry.spec.folder.0));
-        let entry = self.start(entry, Job::of(spec, entry.spec.recipe()?, found, status, entry.tag.clone())?, pool)?;
+        let entry =
+            self.start(entry, Job::of(spec, Recipe::new(&entry.spec)?, found, status, entry.tag.clone())?, pool)?;
         let JobStatus { id, modules, modules_done, .. } = entry.life.status();
         log(format_args!("job {id} resumed, with {modules_done} of {modules} modules done"));
         Ok(entry)

@@ -149,7 +149,7 @@ fn check_places(spec: &JobSpec) -> Result<(), Failure> {
     if !spec.folder.0.is_absolute() {
         return Err(Failure::new("a job's `folder` must be an absolute path"));
     }
-    let output = match spec.destination()? {
+    let output = match Destination::of(spec)? {
         Destination::Archive(path) | Destination::Folder(path, _) => Some(path),
         Destination::Nowhere => None,
     };

@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> Outcome {
     let job = if args.order_of.is_empty() {
         Found::default()
     } else {
-        find("".as_ref(), &args.order_of, &destination, &Filter::default())?
+        find("".as_ref(), &args.order_of, destination.path(), &Filter::default())?
     };
     let counts = merge_archives(&args.archives, &args.output, &args.selection.filter()?, job)?;
     terminal::tell(&format!("Merged {} into {}\n", contents(counts), shown(&args.output)));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use irmill_daemon::check::reduce_fault;
-use irmill_daemon::{Destination, Failure, Files, find, shown};
+use irmill_daemon::{Failure, Files, find, shown};
 
 use super::Outcome;
 use super::job_args::Configuration;
@@ -31,10 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (spec, found) = (
-        args.configuration.spec()?,
-        find(".".as_ref(), std::slice::from_ref(&args.input), &Destination::Nowhere, &Default::default())?,
-    );
+    let (spec, found) =
+        (args.configuration.spec()?, find(".".as_ref(), std::slice::from_ref(&args.input), None, &Default::default())?);
     let mut files = Files::of_search(&found);
     spec.config.iter().for_each(|path| files.reads(&path.0));
     files.prints()?;

@@ -6,7 +6,7 @@ use irmill_text::ParseError;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::job::outside::{DEFAULT_TIMEOUT_SECONDS, find_program};
+use crate::outside::{DEFAULT_TIMEOUT_SECONDS, find_program};
 use crate::{Failure, JobSpec, Outside, WirePath, shown};
 
 #[derive(Deserialize)]

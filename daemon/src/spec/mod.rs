@@ -1,16 +1,19 @@
 //! A job as it is asked for: what a client sends, and what the job store keeps.
 
+mod config;
+mod contests;
+
 use std::path::{Path, PathBuf};
 
 use irmill_passes::Pipeline;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::{CompareSpec, Comparer, Sides};
+pub use config::read_config;
+pub use contests::{BenchSpec, CompareSpec, Focus, Limits, Sides, Tools};
+
 use crate::inputs::{Filter, Found, find};
-use crate::job::bench::{BenchSpec, Contest};
-use crate::report::snapshot::JobStatus;
 use crate::system::halt::Halt;
-use crate::{Cache, Destination, Failure, Files, Format, Outside, Place, Recipe, WirePath, shown};
+use crate::{Failure, Outside, WirePath};
 
 /// The pipeline of a job that names none.
 const DEFAULT_PIPELINE: &str = "default<O2>";
@@ -96,8 +99,8 @@ impl JobSpec {
         self.inputs.iter().map(|path| path.0.clone()).collect()
     }
 
-    pub fn find_inputs(&self, destination: &Destination) -> Result<Found, Failure> {
-        find(&self.folder.0, &self.input_paths(), destination, &Filter::new(&self.include, &self.exclude)?)
+    pub fn find_inputs(&self, output: Option<&Path>) -> Result<Found, Failure> {
+        find(&self.folder.0, &self.input_paths(), output, &Filter::new(&self.include, &self.exclude)?)
     }
 
     /// The jobs within this one, of which only the configuration counts.
@@ -108,58 +111,20 @@ impl JobSpec {
         }
     }
 
-    /// Adds the files that the configuration reads.
-    pub(super) fn name_settings(&self, folder: &Path, files: &mut Files) {
-        self.config.iter().for_each(|config| files.reads(&folder.join(&config.0)));
+    /// The files that the configuration reads. Relative paths start from `folder`.
+    pub(crate) fn settings(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut paths = Vec::from_iter(self.config.iter().map(|config| folder.join(&config.0)));
         if let Some(outside) = &self.outside {
-            files.reads(&outside.program.0);
-            outside.arguments.iter().for_each(|argument| files.reads(&outside.folder.0.join(argument)));
+            paths.push(outside.program.0.clone());
+            paths.extend(outside.arguments.iter().map(|argument| outside.folder.0.join(argument)));
         }
-        self.clone().sides().iter().for_each(|side| side.name_settings(folder, files));
+        paths.extend(self.clone().sides().iter().flat_map(|side| side.settings(folder)));
+        paths
     }
 
-    fn attach(&mut self, halt: &Halt) {
+    pub(crate) fn attach(&mut self, halt: &Halt) {
         self.outside.iter_mut().for_each(|outside| outside.halt = halt.clone());
         self.sides().iter_mut().for_each(|side| side.attach(halt));
-    }
-
-    pub fn recipe(&self) -> Result<Recipe, Failure> {
-        let (mut spec, halt) = (self.clone(), Halt::default());
-        spec.attach(&halt);
-        let (pipeline, destination) = (self.pipeline()?, self.destination()?);
-        let is_contest = self.compare.is_some() || self.bench.is_some();
-        if is_contest && (self.output.is_some() || self.series.is_some()) {
-            return Err(Failure::new("a comparison or a bench has no output, and no series"));
-        }
-        self.series.iter().try_for_each(|name| crate::series::check_name(name))?;
-        // What an outside program does depends on libraries, plugins and files that no key can cover.
-        let is_cached = !self.no_cache && self.conversion.is_none() && self.outside.is_none() && !is_contest;
-        // A point is to have the time of the whole corpus.
-        let is_cached = is_cached && self.series.is_none();
-        Ok(Recipe {
-            comparer: spec.compare.as_ref().map(|compare| Comparer::new(&spec, compare)).transpose()?,
-            contest: spec.bench.as_ref().map(|bench| Contest::new(&spec, bench)).transpose()?,
-            is_measured: self.series.is_some(),
-            outside: spec.outside,
-            pipeline,
-            destination,
-            all_candidates: self.all_candidates,
-            halt,
-            verify: self.verify,
-            check: self.check,
-            cache: if is_cached { Cache::from_environment()? } else { None },
-        })
-    }
-
-    pub fn destination(&self) -> Result<Destination, Failure> {
-        let Some(WirePath(typed)) = &self.output else { return Ok(Destination::Nowhere) };
-        let path = if typed == Path::new("-") { typed.clone() } else { self.folder.0.join(typed) };
-        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".irm") || Place::of(&path).is_stream();
-        match (self.conversion.map_or(is_archive, |to| to == Conversion::ToArchive), self.text) {
-            (true, true) => Err(Failure::new("-S writes text into a folder, and an archive holds no text")),
-            (true, false) => Ok(Destination::archive(&path)),
-            (false, _) => Destination::folder(&path, Format::text_if(self.text)),
-        }
     }
 
     /// Equal for two jobs on the same modules.
@@ -171,19 +136,5 @@ impl JobSpec {
     /// The configuration, as it is shown.
     pub fn configuration(&self) -> String {
         irmill_ir::printable(self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE).as_bytes())
-    }
-
-    /// The parts of a status that are known before the inputs are.
-    pub fn status(&self) -> JobStatus {
-        JobStatus {
-            priority: self.priority,
-            inputs: self.inputs.iter().map(|path| shown(&path.0)).collect(),
-            configuration: self.configuration(),
-            output: self.output.as_ref().map(|path| shown(&path.0)),
-            label: self.run_label.as_ref().map(|label| irmill_ir::printable(label.as_bytes())),
-            series: self.series.clone(),
-            submitted: std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
-            ..JobStatus::default()
-        }
     }
 }

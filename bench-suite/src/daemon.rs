@@ -27,7 +27,7 @@ pub struct Client(BufReader<UnixStream>);
 
 impl Irmill {
     pub fn with_new_home(binary: &Path) -> Result<Self> {
-        Ok(Self { binary: binary.to_owned(), home: tempfile::tempdir()?, outputs: AtomicUsize::new(0) })
+        Ok(Self { binary: std::path::absolute(binary)?, home: tempfile::tempdir()?, outputs: AtomicUsize::new(0) })
     }
 
     /// The same binary with another home.

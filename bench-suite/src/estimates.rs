@@ -1,13 +1,13 @@
 //! Holds `compare`'s estimate against the clock. The everyday kernels and the project's own are built in several ways, and
 //! for each pair of builds whose times differ much, the estimate must point the same way.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use crate::everyday::Timed;
 use crate::process::output_to_status;
 use crate::{everyday, kernels};
 
@@ -30,6 +30,9 @@ pub struct Options {
     /// Judge `compare --machine-code`
     #[arg(long)]
     machine_code: bool,
+    /// Judge the pairs that leave out `opt-22 -O2`, on which the estimate was not tuned
+    #[arg(long)]
+    untuned: bool,
     /// List the pairs that the estimate does not get right
     #[arg(long)]
     list: bool,
@@ -39,14 +42,6 @@ pub struct Options {
     /// The folder that holds `everyday`, `kernels` and `drivers`
     #[arg(long, default_value = "corpora")]
     corpora: PathBuf,
-}
-
-/// One file of kernels, in each configuration.
-#[derive(Serialize, Deserialize)]
-pub struct Timed {
-    pub modules: Vec<PathBuf>,
-    /// By kernel, in nanoseconds.
-    pub times: BTreeMap<String, Vec<f64>>,
 }
 
 #[derive(Deserialize)]
@@ -98,19 +93,20 @@ pub fn judge(irmill: &Path, options: &Options) -> Result<()> {
         let [right, wrong] = [right, wrong].map(|count| 100.0 * f64::from(count) / f64::from(all.max(1)));
         println!("| {} | {} | {all} | {right:.1}% | {wrong:.1}% |", names[0], names[1]);
     };
-    for new in 1..CONFIGURATIONS.len() {
+    let bases = if options.untuned { 1..CONFIGURATIONS.len() } else { 0..1 };
+    for (base, new) in bases.flat_map(|base| (base + 1..CONFIGURATIONS.len()).map(move |new| (base, new))) {
         let mut counts = [0; 3];
         for Timed { modules, times } in &files {
             let mut compare = std::process::Command::new(irmill);
             compare
                 .arg("compare")
-                .args([&modules[0], &modules[new]])
+                .args([&modules[base], &modules[new]])
                 .arg("--json")
                 .args(options.machine_code.then_some("--machine-code"));
             let Comparison { functions } = serde_json::from_slice(&output_to_status(&mut compare, 1)?)?;
             for (kernel, ratio) in times
                 .iter()
-                .map(|(kernel, times)| (kernel, times[new] / times[0]))
+                .map(|(kernel, times)| (kernel, times[new] / times[base]))
                 .filter(|(_, ratio)| ratio.max(ratio.recip()) > CLEAR)
             {
                 // In a mangled name, a word follows its length. Closures and instances in a kernel have longer names.
@@ -131,7 +127,7 @@ pub fn judge(irmill: &Path, options: &Options) -> Result<()> {
                 }));
             }
         }
-        row([0, new].map(|side| CONFIGURATIONS[side].1), counts);
+        row([base, new].map(|side| CONFIGURATIONS[side].1), counts);
         total = [0, 1, 2].map(|column| total[column] + counts[column]);
     }
     row(["**All**", ""], total);

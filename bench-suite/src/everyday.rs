@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::command;
 use crate::corpus::{CLANG_FLAGS, RUSTC_FLAGS};
@@ -38,6 +39,14 @@ pub struct Unit {
     pub bitcode: PathBuf,
     /// What its programs are linked with.
     libraries: Vec<PathBuf>,
+}
+
+/// One file of kernels, in each configuration.
+#[derive(Serialize, Deserialize)]
+pub struct Timed {
+    pub modules: Vec<PathBuf>,
+    /// By kernel, in nanoseconds.
+    pub times: BTreeMap<String, Vec<f64>>,
 }
 
 /// Compiles the files whose names hold one of the filters, or all if there is none.

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::command;
-use crate::estimates::Timed;
 use crate::everyday::LLC_FLAGS;
+use crate::everyday::Timed;
 use crate::process::{entries, geometric_mean, output};
 
 const COMMON_FLAGS: [&str; 4] = ["-march=x86-64-v3", "-fPIC", "-fno-semantic-interposition", "-w"];

@@ -2,6 +2,7 @@
 //!
 //! Readers, writers and single passes are timed by each side's own timers, and all else as whole processes.
 
+mod project;
 mod workload;
 
 use std::collections::BTreeSet;
@@ -17,6 +18,7 @@ use crate::daemon::Irmill;
 use crate::llvm::{self, Pipeline};
 use crate::process::{cpu_seconds, cpu_seconds_to_status, entries, median, median_of, output, wall_seconds};
 use crate::tiny::{MANY_MODULES, name_among_many, tiny_module, write_many_modules};
+use project::Project;
 use workload::Workload;
 
 /// These passes want loops in their final form.
@@ -31,6 +33,8 @@ enum Part {
     Formats,
     Archives,
     Pipelines,
+    Tracking,
+    Builds,
     Tiny,
     Many,
     Passes,
@@ -61,6 +65,8 @@ pub fn measure(binary: &Path, options: &Options) -> Result<()> {
             Part::Formats => table.formats(),
             Part::Archives => table.archives(),
             Part::Pipelines => table.pipelines(),
+            Part::Tracking => table.tracking(),
+            Part::Builds => table.builds(),
             Part::Tiny => table.tiny(),
             Part::Many => table.many(),
             Part::Passes => table.passes(),
@@ -172,6 +178,35 @@ impl Table {
             let after = load.after(&self.irmill, "--passes=five")?;
             cpu_seconds(self.irmill.command("check -j 1").arg(&load.archive).arg(after)).map(time)
         })
+    }
+
+    fn tracking(&self) -> Result<()> {
+        let peer = |pipeline| self.each(|load| Ok(llvm::optimize(pipeline, &load.bitcode, &self.irmill.unused())?.net));
+        let [five, o2] = [peer(Pipeline::Five)?, peer(Pipeline::O2)?];
+        self.row("`bench` of `five` and `-O2`, one round", "`opt` with each", |index, load| {
+            let mut bench = self.irmill.command("bench -j 1 --repeats 1 --with five --with -O2");
+            bench.arg(&load.archive);
+            Ok(beside(median(|| cpu_seconds(&mut bench))?, five[index] + o2[index]))
+        })?;
+        self.row("`-O2` as a point of a series", "`opt`", |index, load| {
+            Ok(beside(self.process(&format!("run -j 1 --series s{index}"), &load.archive, "irm")?, o2[index]))
+        })?;
+        self.row("`history` of those three points", "", |index, _| {
+            median(|| cpu_seconds(&mut self.irmill.command(&format!("history s{index}")))).map(time)
+        })
+    }
+
+    /// The front end and the code generator take most of these times, and are the same on both sides.
+    fn builds(&self) -> Result<()> {
+        let project = Project::new(self.irmill.unused())?;
+        let plain = project.median_seconds(&mut std::process::Command::new("sh"))?;
+        let mut capture = self.irmill.command("capture -o");
+        capture.arg(self.irmill.unused().with_extension("irm")).args(["--", "sh"]);
+        let mut build = self.irmill.command("build -- sh");
+        for (name, command) in [("`capture` of the sample", &mut capture), ("`build` of the sample", &mut build)] {
+            self.single_row(name, "The build alone", &beside(project.median_seconds(command)?, plain))?;
+        }
+        Ok(())
     }
 
     fn tiny(&self) -> Result<()> {

@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::loops::Loops;
-use irmill_ir::{DomTree, Func, GlobalId, Inst, Intrinsic, Md, MdId, Module, Opcode, printable};
+use irmill_ir::{DomTree, Func, GlobalId, Inst, Intrinsic, MdId, Module, Opcode, printable};
 use irmill_passes::{Candidate, Context, Observer, Optimizer, Pipeline};
 
 use crate::find_definition;
 use crate::measure::is_bulk;
+use crate::source::{Source, located, source_of};
 
 const MOST_OBSTACLES: usize = 8;
 /// Of a loop's accesses, so many are tried against each other.
@@ -24,13 +25,6 @@ pub struct Inspection {
     pub before: String,
     /// `None` if the function is gone, as when it was inlined everywhere.
     pub after: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
-    /// As the debug information has it, with its folder.
-    pub path: Vec<u8>,
-    pub line: u32,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -83,19 +77,6 @@ pub fn inspect(
 fn place_of(module: &Module, location: MdId) -> (u32, u32) {
     let location = module.metadata.get(location);
     (location.field("line") as u32, location.field("column") as u32)
-}
-
-pub fn located(module: &Module, location: MdId) -> Option<Source> {
-    source_of(module, module.metadata.get(module.metadata.get(location).field_ref("scope")), location)
-}
-
-/// The file is that of `scope`, and the line that of `node`.
-fn source_of(module: &Module, scope: Md, node: MdId) -> Option<Source> {
-    let file = module.metadata.get(scope.field_ref("file"));
-    let [folder, name] = ["directory", "filename"].map(|field| module.metadata.get(file.field_ref(field)).as_string());
-    let (name, line) = (name?, module.metadata.get(node).field("line") as u32);
-    let folder = folder.filter(|folder| !folder.is_empty() && !name.starts_with(b"/"));
-    (line > 0).then(|| Source { path: folder.map_or(name.to_vec(), |folder| [folder, b"/", name].concat()), line })
 }
 
 impl Observer for Watcher {

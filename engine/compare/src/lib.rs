@@ -17,6 +17,7 @@ mod measure;
 mod pace;
 mod price;
 mod reduce;
+mod source;
 mod symbols;
 
 pub use blame::{Blame, Trace, Tracer};
@@ -25,7 +26,8 @@ pub use edits::{Checkpoint, Edits};
 pub use extract::extract;
 pub use functions::{Compile, Differences, compare};
 pub use identical::identical_functions;
-pub use inspect::{Inspection, Obstacle, Source, inspect};
+pub use inspect::{Inspection, Obstacle, inspect};
 pub use loops::record_loops_of_output;
 pub use reduce::reduce;
+pub use source::Source;
 pub use symbols::{callees, find_definition, shown_name};

@@ -15,6 +15,10 @@ const MOST_KNOWN_TRIPS: f64 = 256.0;
 pub const INNER_TRIPS: f64 = 256.0;
 const OUTER_TRIPS: f64 = 8.0;
 const CONTINUED_TRIPS: f64 = 1.5;
+/// The step from which an outer loop is taken to be one that cuts a long loop into chunks.
+const LEAST_CHUNK: u64 = 64;
+/// A loop of no more rounds than this is often unrolled altogether.
+const BRIEF_ROUNDS: f64 = 32.0;
 /// No optimizer lays out more iterations than this.
 const MOST_UNROLLED_TRIPS: f64 = 1024.0;
 /// The most iterations in one round of a loop that was unrolled in part.
@@ -134,6 +138,13 @@ pub fn rounds_and_kinds(func: &Func, loops: &Loops, works: &[Work], surveys: &[S
     // Where the other side lacks such a loop, it may have laid out every iteration.
     let is_laid_out = theirs.loops < ours.loops && !theirs.has_long_known_loop;
     let most_known = if is_laid_out { MOST_UNROLLED_TRIPS } else { MOST_KNOWN_TRIPS };
+    // A loop counts the same whether the brief loops in it have been unrolled or not.
+    let mut is_brief = vec![true; loops.len()];
+    for id in loops.all() {
+        if !counters[id.index()].iter().any(|counter| counter.rounds.is_some_and(|rounds| rounds <= BRIEF_ROUNDS)) {
+            loops.around(loops.header(id)).for_each(|outer| is_brief[outer.index()] = false);
+        }
+    }
     let rounds = |id: Loop| {
         let (kind, counters) = (kinds[id.index()], &counters[id.index()]);
         let per_round = if is_vectorized(func, loops, id) { stride(counters) } else { 1 };
@@ -156,9 +167,13 @@ pub fn rounds_and_kinds(func: &Func, loops: &Loops, works: &[Work], surveys: &[S
             () if loops
                 .all()
                 .filter(|&inner| loops.parent(inner) == Some(id))
-                .all(|inner| continues_parent(func, loops, inner)) =>
+                .all(|inner| continues_parent(func, loops, inner) || is_brief[inner.index()]) =>
             {
                 INNER_TRIPS
+            }
+            // It takes the iterations of the loops in it in chunks.
+            () if counters.iter().any(|counter| !counter.is_pointer) && stride(counters) >= LEAST_CHUNK => {
+                (INNER_TRIPS / stride(counters) as f64).max(1.0)
             }
             () => OUTER_TRIPS,
         };
@@ -213,7 +228,11 @@ fn count_copies(func: &Func, loops: &Loops, id: Loop, counters: &[Counter]) -> u
     }
     let all: u64 = counts.values().sum();
     let fits = |&copies: &u64| {
-        let repeated: u64 = counts.values().filter(|&&count| count % copies == 0).sum();
+        // One copy may take a value that the copy before it has loaded, so only the first loads it.
+        let is_repeated = |op: usize, count: u64| {
+            count % copies == 0 || (op == Opcode::Load as usize && count > copies && count % copies == 1)
+        };
+        let repeated: u64 = counts.iter().filter(|&(&op, &count)| is_repeated(op, count)).map(|(_, count)| count).sum();
         counters.iter().all(|counter| counter.step % copies == 0) && 3 * repeated > 2 * all
     };
     (2..=stride(counters).min(MOST_COPIES)).rev().find(fits).unwrap_or(1)

@@ -9,7 +9,7 @@ use irmill_ir::{Bump, Func, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
 use crate::extract::extract_all;
-use crate::measure::WIDTH;
+use crate::pace::WIDTH;
 
 /// How often `llvm-mca` is to run each loop.
 pub const ITERATIONS: u32 = 50;

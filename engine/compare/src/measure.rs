@@ -1,21 +1,23 @@
 //! What is read from one optimized function, whoever optimized it: [`Measure::of`] gives its size, its estimated cost,
 //! its vectorized loops and its calls.
 
-use irmill_analysis::frequency::{ITERATIONS, biased_frequencies, measured_trips};
+use irmill_analysis::frequency::{ITERATIONS, biased_frequencies, measured_trips, stated_weights};
 use irmill_analysis::loops::Loops;
 use irmill_analysis::profile::entry_count;
-use irmill_ir::{Block, Bump, DomTree, Func, GlobalId, Inst, Intrinsic, Module, Opcode, TailKind};
+use irmill_ir::{
+    AttachmentKind, Block, Bump, DomTree, Func, GlobalId, Inst, Intrinsic, MdId, Module, Opcode, TailKind,
+};
 use irmill_passes::{Candidate, instruction_cost};
 
-use crate::inspect::located;
 use crate::loops::{LoopKind, Survey, Work, rounds_and_kinds, vector_bits, works};
 use crate::machine::Compiled;
-use crate::pace::{carried_cycles, loops_ahead};
+use crate::pace::{WIDTH, carried_cycles, loops_ahead};
+use crate::source::located;
 
-/// How many simple instructions run in a cycle.
-pub const WIDTH: f64 = 4.0;
 /// The odds of the way that leads into more loops. The other is a guard against short or overlapping arrays.
 const INTO_LOOPS: f32 = 32.0;
+/// Moving one lane to or from a scalar register takes a shuffle and a transfer.
+const LANE_MOVE: f64 = 2.0;
 const LANE_OF_LOOKUP: f64 = 1.0 / 16.0;
 /// The share of a loop's instructions that run while it waits. The rest still count, so that none is free.
 const OVERLAP: f64 = 0.75;
@@ -82,7 +84,9 @@ impl Measure {
         arena: &mut Bump,
     ) -> Self {
         arena.reset();
-        let func = &Func::thaw(module, id, arena);
+        let mut func = Func::thaw(module, id, arena);
+        forget_layout_hints(&mut func);
+        let func = &func;
         let (mut measure, dom) = (Self { entry_count: entry_count(func), ..Self::default() }, DomTree::new(func));
         let loops = Loops::new(func, &dom);
         let (weights, mut prices) = (measure.weigh_blocks(func, &dom, &loops, surveys), vec![0.0; func.block_rows()]);
@@ -96,7 +100,9 @@ impl Measure {
                     prices[block.index()] += call.args.len() as f64;
                     measure.calls.extend(call.function.map(|callee| (callee, weights[block.index()])));
                 } else {
-                    prices[block.index()] += price_of(func, inst) * f64::from(bits.div_ceil(256).max(1));
+                    let is_lane_move = matches!(func.op(inst), Opcode::ExtractElement | Opcode::InsertElement);
+                    let registers = if is_lane_move { 1 } else { bits.div_ceil(256).max(1) };
+                    prices[block.index()] += price_of(func, inst) * f64::from(registers);
                 }
                 measure.bulk_calls += u64::from(is_bulk(func, inst));
                 measure.instructions += 1;
@@ -147,6 +153,16 @@ impl Measure {
     }
 }
 
+/// Without a profile, weights that are nearly even only steer the layout of the code, as at the guard of a vector loop.
+fn forget_layout_hints(func: &mut Func) {
+    let is_hint = |&block: &Block| {
+        stated_weights(func, block).is_some_and(|weights| matches!(weights[..], [a, b] if a.max(b) <= 2.0 * a.min(b)))
+    };
+    for block in Vec::from_iter(func.blocks().filter(|_| entry_count(func).is_none()).filter(is_hint)) {
+        func.attach(func.terminator(block), AttachmentKind::PROF, MdId::NULL);
+    }
+}
+
 /// For each register that it fills. The vectorizer's table prices scalars, where vectors often have one instruction.
 fn price_of(func: &Func, inst: Inst) -> f64 {
     let is_lookup =
@@ -160,7 +176,8 @@ fn price_of(func: &Func, inst: Inst) -> f64 {
         {
             0.0
         }
-        Opcode::ShuffleVector | Opcode::ExtractElement | Opcode::InsertElement => 1.0,
+        Opcode::ExtractElement | Opcode::InsertElement => LANE_MOVE,
+        Opcode::ShuffleVector => 1.0,
         Opcode::Call if is_vector && func.intrinsic(inst).is_pure() && func.intrinsic(inst) != Intrinsic::Sqrt => 1.0,
         _ => instruction_cost(func, inst) as f64,
     }

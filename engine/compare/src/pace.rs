@@ -4,6 +4,8 @@ use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode};
 use rustc_hash::FxHashMap;
 
+/// How many simple instructions run in a cycle.
+pub const WIDTH: f64 = 4.0;
 /// A longer loop is held up by the number of its instructions alone.
 const LONGEST_LOOP: usize = 1000;
 

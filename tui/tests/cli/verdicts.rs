@@ -66,6 +66,20 @@ fn the_function_that_is_called_most_ranks_first() {
 }
 
 #[test]
+fn a_loop_runs_as_often_whether_the_brief_loop_in_it_is_unrolled_or_not() {
+    let scratch = Scratch::new();
+    let source = "void blur(int *to, int *from, int n) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < 3; j++) to[i] += from[i + j];
+    }";
+    scratch.write("in.c", source);
+    let build = "clang-22 -O2 -fno-vectorize -fno-slp-vectorize -emit-llvm -S in.c";
+    scratch.shell(&format!("{build} -o unrolled.ll; {build} -fno-unroll-loops -o rolled.ll"));
+    let found = &scratch.run("compare unrolled.ll rolled.ll --json", 1).json()["functions"][0];
+    let [unrolled, rolled] = [0, 1].map(|side| found["cost"][side].as_f64().unwrap());
+    assert!((unrolled..4.0 * unrolled).contains(&rolled), "{found}");
+}
+
+#[test]
 fn wrong_code_is_reduced() {
     let scratch = scratch();
     scratch.write("wrong.toml", r#"command = ["sh", "-c", "opt-22 -S | sed 's/ = mul / = add /'"]"#);

@@ -30,7 +30,7 @@ const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loop
 const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,simplifycfg<if-reshaped>,\
     loop-rotate<if-reshaped>,licm<if-reshaped>";
 const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";
-const MEMORY: &str = "aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,constraint-elimination,jump-threading<merges>,\
+const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,constraint-elimination,jump-threading<merges>,\
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";
@@ -46,12 +46,12 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
         "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE,
-        VECTORIZE, "vector-combine,loop-unroll", SEARCH, FINISH, "align-globals",
+        VECTORIZE, "vector-combine,partially-inline-libcalls,loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
         "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
-        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,loop-unroll<O3>",
+        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,partially-inline-libcalls,loop-unroll<O3>",
         SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),

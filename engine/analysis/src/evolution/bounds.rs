@@ -146,6 +146,7 @@ impl Exprs {
             Node::Cast(_, source) if self.width(source) > Self::MAX_WIDTH => None,
             Node::Cast(Opcode::Trunc | Opcode::PtrToInt, source) => Some(self.span(source, facts)),
             Node::Cast(op, source) => Some(self.interval(source, op == Opcode::SExt, facts)),
+            Node::Sum(ref terms) if let Some(span) = self.span_of_moved_remainder(terms) => Some(span),
             Node::Sum(ref terms) => {
                 terms.iter().try_fold(Span::point(0), |sum, &term| sum.plus(self.span(term, facts)))
             }
@@ -164,6 +165,20 @@ impl Exprs {
             }
             Node::Recurrence(recurrence) => self.recurrence_span(expr, recurrence, facts),
         }
+    }
+
+    /// For `c + a - (a /u b) * b` with constants `b` and `c`, whose terms alone would span the whole type.
+    fn span_of_moved_remainder(&self, terms: &[Expr]) -> Option<Span> {
+        let &[offset, first, second] = terms else { return None };
+        let offset = self.as_const(offset)?.signed();
+        [[first, second], [second, first]].into_iter().find_map(|[dividend, multiple]| {
+            let Node::Product(factors) = self.node(multiple) else { return None };
+            let &[factor, quotient] = &factors[..] else { return None };
+            let Node::UDiv(divided, divisor) = *self.node(quotient) else { return None };
+            let divisor = self.as_const(divisor).filter(|divisor| divided == dividend && !divisor.is_zero())?;
+            (self.as_const(factor)? == -divisor)
+                .then(|| Span { low: offset, high: offset + divisor.unsigned() as i128 - 1 })
+        })
     }
 
     fn recurrence_span(&self, expr: Expr, recurrence: Recurrence, facts: &[Fact]) -> Option<Span> {

@@ -50,6 +50,25 @@ fn fold_nested(module: &mut Module, value: Value, depth: u32) -> Value {
     fold(module, head, &operands).unwrap_or(value)
 }
 
+/// The global and the offset from it that an integer is the whole address of.
+fn address(module: &Module, value: Value) -> Option<(Value, i64)> {
+    let Const::Expr(ConstExpr { head, operands: &[pointer], .. }) = module.constant(value)? else { return None };
+    let bits = module.types.scalar_bits(head.ty);
+    if head.op != Opcode::PtrToInt
+        || !module.types.is_int(head.ty)
+        || bits != module.types.index_bits(module.constant_type(pointer))
+    {
+        return None;
+    }
+    let (base, offset) = match module.constant(pointer)? {
+        Const::Expr(gep) if gep.head.op == Opcode::Gep => {
+            (gep.operands[0], module.constant_offset(gep.head.element(), &gep.operands[1..])?)
+        }
+        _ => (pointer, 0),
+    };
+    base.as_global().map(|_| (base, offset))
+}
+
 fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
     match (head.op, operands) {
         (Opcode::Select, &[Value::TRUE, chosen, _] | &[Value::FALSE, _, chosen]) => return Some(chosen),
@@ -63,6 +82,12 @@ fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Va
         }
         _ if operands.iter().any(|&operand| module.is_poison(operand)) => return Some(module.poison(head.ty)),
         _ => {}
+    }
+    if head.op == Opcode::Sub
+        && let Some(((base, far), (other, near))) = address(module, operands[0]).zip(address(module, operands[1]))
+        && base == other
+    {
+        return Some(module.int(head.ty, far.wrapping_sub(near).into()));
     }
     let source = module.constant_type(operands[0]);
     if module.types.kind(source).is_float() || module.types.kind(head.ty).is_float() {

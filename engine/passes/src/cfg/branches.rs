@@ -5,7 +5,7 @@ use irmill_ir::{Block, Func, Head, Inst, Opcode, Predicate, Value};
 
 use super::Queue;
 use super::merge::{can_skip, only_feeds_phis, skip};
-use crate::edit::cfg::{cut_off, distinct_predecessors, keep_only_edge, swap_arms};
+use crate::edit::cfg::{copy_incoming, cut_off, distinct_predecessors, keep_only_edge, swap_arms};
 
 /// `awaits_threading` leaves to the threader what follows from the branch above.
 pub(super) fn fold(func: &mut Func, block: Block, awaits_threading: bool) -> Option<&'static str> {
@@ -75,4 +75,28 @@ pub(super) fn prefer_strict_test(func: &mut Func, branch: Inst) -> Option<()> {
     func.set_head(compare, Head::compare(predicate.inverse(), head.ty).with_flags(head.flags));
     swap_arms(func, branch);
     Some(())
+}
+
+/// Where a block only branches on a phi of compares, lets a predecessor branch on its own compare. The flags then need not
+/// pass through a register.
+pub(super) fn branch_on_each_compare(func: &mut Func, block: Block, queue: &Queue) -> Option<&'static str> {
+    let ((condition, targets), branch) = (func.branch(block)?, func.terminator(block));
+    let phi = func.def(condition, Opcode::Phi).filter(|&phi| func.first(block) == Some(phi))?;
+    if func.next(phi) != Some(branch)
+        || !func.has_one_use(condition)
+        || queue.is_header(block)
+        || targets.contains(&block)
+    {
+        return None;
+    }
+    let (compare, from) = func.incoming(phi).take(super::MAX_NEIGHBOURS).find(|&(value, from)| {
+        let is_own = value.as_inst().is_some_and(|inst| func.op(inst).is_compare() && func.block_of(inst) == from);
+        is_own && func.jump_target(from).is_some() && func.predecessor_count(block) > 1
+    })?;
+    let (jump, head, attachments) = (func.terminator(from), func.head(branch), func.notes(branch).attachments);
+    func.remove_incoming_edge(block, from);
+    func.redefine(jump, head, &[compare, targets[0].into(), targets[1].into()]);
+    func.notes_mut(jump).attachments = attachments;
+    targets.into_iter().for_each(|target| copy_incoming(func, target, block, from, |value| value));
+    Some("branches moved to their compares")
 }

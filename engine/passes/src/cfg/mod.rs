@@ -30,6 +30,7 @@ struct Options {
     speculates: bool,
     joins_branches: bool,
     reshapes_branches: bool,
+    is_last: bool,
 }
 
 pub fn run(func: &mut Func, cx: &mut Context) {
@@ -39,7 +40,9 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         (!cx.has_parameter("no-speculate-blocks"), !cx.has_parameter("no-simplify-cond-branch"));
     let joins_branches = speculates && cx.number("bonus-inst-threshold=") != Some(0);
     let awaits_threading = cx.has_parameter("before-threading");
-    let options = Options { looks_up, hoists, sinks, awaits_threading, speculates, joins_branches, reshapes_branches };
+    let is_last = cx.has_parameter("strict-tests");
+    let options =
+        Options { looks_up, hoists, sinks, awaits_threading, speculates, joins_branches, reshapes_branches, is_last };
     cx.count_many("calls that end a block", dead_ends::cut_after_dead_ends(func));
     // What a run with no options has left alone, it would leave alone again.
     let starts_afresh = hoists || sinks;
@@ -75,7 +78,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         }
     }
     func.clear_disturbed();
-    if cx.has_parameter("strict-tests") {
+    if is_last {
         let ends: Vec<_> = func.blocks().map(|block| func.terminator(block)).collect();
         cx.count_many(
             "tests inverted",
@@ -129,7 +132,8 @@ fn rewrite(func: &mut Func, block: Block, is_calm: bool, queue: &mut Queue, opti
                     .or_else(|| {
                         options.speculates.then(|| speculate::flatten(func, block, options.awaits_threading))?
                     })
-                    .or_else(|| options.joins_branches.then(|| speculate::join_branches(func, block, queue))?),
+                    .or_else(|| options.joins_branches.then(|| speculate::join_branches(func, block, queue))?)
+                    .or_else(|| options.is_last.then(|| branches::branch_on_each_compare(func, block, queue))?),
                 Opcode::Switch => switches::simplify(func, block)
                     .or_else(|| switches::absorb_comparison(func, block))
                     .or_else(|| hoist(func))

@@ -115,7 +115,9 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
             && func.jump_target(join).is_some_and(|next| func.predecessor_count(next) > 1 && next != block)
     };
     let is_shared = func.predecessor_count(join) > 2 || differing.len() > 1 && only_passes_on();
-    if is_shared && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch) {
+    // A ladder of tests mostly ends at its first, so its later rungs are not all worked out.
+    let is_ladder = cost == ARM_BUDGET && arms().any(|arm| func.insts(arm).any(|inst| func.op(inst) == Opcode::Select));
+    if is_ladder || is_shared && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch) {
         return None;
     }
     // Threading removes the second branch, where selects would hide from it what the first has found.

@@ -1,5 +1,5 @@
 //! `aggressive-instcombine`: follows each byte of an `or` to its origin, to find byte swaps and wide loads that were
-//! spelled out in parts.
+//! spelled out in parts. It finds reversals and counts of bits too.
 
 use irmill_analysis::alias::Address;
 use irmill_analysis::pointers::is_sanitized;
@@ -11,11 +11,22 @@ use crate::edit::{Builder, erase_with_operands};
 
 /// How many operations are looked through for one result, and how far apart the loads of one may be.
 const MAX_STEPS: usize = 48;
+/// The same for a reversal of bits, each of whose rounds uses the one before twice.
+const MAX_BIT_STEPS: usize = 512;
 
-/// For each byte, lowest first, the value and the byte of it that it is. `None` stands for zero.
+/// For each byte or bit, lowest first, the value and the part of it that it is. `None` stands for zero.
 type Origins = SmallVec<[Option<(Value, usize)>; 8]>;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
+    let ends_count = |inst: Inst| func.op_of(func.operand(inst, 0)) == Opcode::Mul;
+    for root in func.insts_of([Opcode::LShr]).filter(|&inst| ends_count(inst)).collect::<Vec<_>>() {
+        if let Some(counted) = func.is_placed(root).then(|| super::counts::counted_by(func, root)).flatten() {
+            cx.count("counts of bits");
+            let count = Builder::new(func, root).intrinsic(Intrinsic::Ctpop, &[counted]);
+            func.replace_uses(root.into(), count);
+            erase_with_operands(func, root);
+        }
+    }
     if !func.may_contain(Opcode::Or) {
         return;
     }
@@ -23,7 +34,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     // Backwards, so that the widest whole is tried before its parts.
     for root in func.insts_by_row().filter(joins_parts).collect::<Vec<_>>().into_iter().rev() {
         if func.is_placed(root)
-            && let Some((counter, value)) = rebuild(func, root)
+            && let Some((counter, value)) = rebuild(func, root).or_else(|| reversal(func, root))
         {
             cx.count(counter);
             func.replace_uses(root.into(), value);
@@ -32,25 +43,31 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
 }
 
-fn byte_count(func: &Func, value: Value) -> Option<usize> {
+/// How many parts of `unit` bits a value has.
+fn part_count(func: &Func, value: Value, unit: usize) -> Option<usize> {
     let width = func.module.types.int_width(func.ty(value))?;
-    (width.is_multiple_of(8) && width <= 64).then_some(width as usize / 8)
+    (width.is_multiple_of(8) && width <= 64).then_some(width as usize / unit)
 }
 
 /// `None` if the value is not whole bytes, or the steps are spent.
-fn origins(func: &Func, value: Value, steps: &mut usize) -> Option<Origins> {
+fn origins(func: &Func, value: Value, unit: usize, steps: &mut usize) -> Option<Origins> {
     *steps = steps.checked_sub(1)?;
-    let count = byte_count(func, value)?;
-    let taken_apart = value.as_inst().and_then(|inst| taken_apart(func, inst, count, steps));
-    taken_apart.or_else(|| (!value.is_const()).then(|| (0..count).map(|byte| Some((value, byte))).collect()))
+    let count = part_count(func, value, unit)?;
+    let taken_apart = value.as_inst().and_then(|inst| taken_apart(func, inst, unit, steps));
+    taken_apart.or_else(|| (!value.is_const()).then(|| (0..count).map(|part| Some((value, part))).collect()))
 }
 
-fn taken_apart(func: &Func, inst: Inst, count: usize, steps: &mut usize) -> Option<Origins> {
+fn taken_apart(func: &Func, inst: Inst, unit: usize, steps: &mut usize) -> Option<Origins> {
+    let count = part_count(func, inst.into(), unit)?;
     let constant = |index| func.as_int(func.operand(inst, index))?.to_u64();
-    let bytes =
-        |index| constant(index).filter(|bits| bits % 8 == 0 && bits / 8 < count as u64).map(|bits| bits as usize / 8);
-    let mut of = |index| origins(func, func.operand(inst, index), steps);
-    let at = |source: &Origins, byte: usize| source.get(byte).copied().flatten();
+    let parts = |index| {
+        constant(index)
+            .map(|bits| bits as usize)
+            .filter(|bits| bits % unit == 0 && bits / unit < count)
+            .map(|bits| bits / unit)
+    };
+    let mut of = |index| origins(func, func.operand(inst, index), unit, steps);
+    let at = |source: &Origins, part: usize| source.get(part).copied().flatten();
     match (func.op(inst), func.intrinsic(inst)) {
         (Opcode::Or, _) => {
             let (left, right) = (of(0)?, of(1)?);
@@ -60,28 +77,52 @@ fn taken_apart(func: &Func, inst: Inst, count: usize, steps: &mut usize) -> Opti
                 .collect()
         }
         (Opcode::And, _) => {
-            let mask = constant(1)?.to_le_bytes();
-            if !mask.iter().all(|&byte| byte == 0 || byte == 0xff) {
+            let (mask, whole) = (constant(1)?, (1 << unit) - 1);
+            let kept = (0..count).map(|part| mask >> (part * unit) & whole);
+            if !kept.clone().all(|bits| bits == 0 || bits == whole) {
                 return None;
             }
-            Some(of(0)?.into_iter().zip(mask).map(|(origin, mask)| origin.filter(|_| mask != 0)).collect())
+            Some(of(0)?.into_iter().zip(kept).map(|(origin, bits)| origin.filter(|_| bits != 0)).collect())
         }
         (op @ (Opcode::Shl | Opcode::LShr | Opcode::ZExt | Opcode::Trunc), _) => {
-            let shift = if op.is_shift() { bytes(1)? } else { 0 };
+            let shift = if op.is_shift() { parts(1)? } else { 0 };
             let (shift, source) = (if op == Opcode::Shl { shift.wrapping_neg() } else { shift }, of(0)?);
-            Some((0..count).map(|byte| at(&source, byte.wrapping_add(shift))).collect())
+            Some((0..count).map(|part| at(&source, part.wrapping_add(shift))).collect())
         }
-        (_, Intrinsic::Bswap) => Some(of(1)?.into_iter().rev().collect()),
+        (_, Intrinsic::Bswap) => Some(of(1)?.chunks(8 / unit).rev().flatten().copied().collect()),
         (_, Intrinsic::Fshl) => {
-            let (shift, high, low) = (bytes(3)?, of(1)?, of(2)?);
+            let (shift, high, low) = (parts(3)?, of(1)?, of(2)?);
             Some(low.into_iter().chain(high).skip(count - shift).take(count).collect())
         }
         _ => None,
     }
 }
 
+/// All bits of a value in the opposite order. Bits that trade places within their bytes are enough, with a swap to make up.
+fn reversal(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
+    let is_shift_below_byte = |value: Value| {
+        let shift = func.def(value, Opcode::And).map_or(value, |mask| func.operand(mask, 0)).as_inst();
+        let amount =
+            shift.filter(|&shift| func.op(shift).is_shift()).and_then(|shift| func.as_int(func.operand(shift, 1)));
+        amount.is_some_and(|amount| matches!(amount.unsigned(), 1 | 2 | 4))
+    };
+    if !func.operands(root).iter().copied().all(is_shift_below_byte) {
+        return None;
+    }
+    let all = taken_apart(func, root, 1, &mut { MAX_BIT_STEPS })?;
+    let (source, _) = all[0].filter(|&(source, _)| func.ty(source) == func.ty(root))?;
+    let turns = |flipped: usize| all.iter().enumerate().all(|(bit, &origin)| origin == Some((source, bit ^ flipped)));
+    let flipped = [all.len() - 1, 7].into_iter().find(|&flipped| all.len().is_power_of_two() && turns(flipped))?;
+    let mut builder = Builder::new(func, root);
+    let reversed = builder.intrinsic(Intrinsic::BitReverse, &[source]);
+    Some((
+        "bit reversals",
+        if flipped == all.len() - 1 { reversed } else { builder.intrinsic(Intrinsic::Bswap, &[reversed]) },
+    ))
+}
+
 fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
-    let all = taken_apart(func, root, byte_count(func, root.into())?, &mut { MAX_STEPS })?;
+    let all = taken_apart(func, root, 8, &mut { MAX_STEPS })?;
     let lowest = all.iter().position(Option::is_some)?;
     let parts: SmallVec<[(Value, usize); 8]> = all[lowest..].iter().map_while(|&origin| origin).collect();
     let is_one_run = all.iter().flatten().count() == parts.len() && matches!(parts.len(), 2 | 4 | 8);

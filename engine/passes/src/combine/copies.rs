@@ -15,6 +15,7 @@ pub(super) fn fold(func: &mut Func, call: Inst, intrinsic: Intrinsic) -> Folded 
     match func.as_int(size).and_then(|size| size.to_u64()) {
         _ if to == from && !may_change_type(func, call) => {}
         Some(0) => {}
+        _ if intrinsic == Intrinsic::Memset && func.module.is_undef_or_poison(from) => {}
         Some(size @ (1 | 2 | 4 | 8)) => {
             let (aligns, ty) =
                 ([0, 1].map(|index| func.call(call).arg_align(index)), func.module.types.int(8 * size as u32));

@@ -96,6 +96,7 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
             Some(folded) => *value = folded,
             // A test of a three-way compare folds with it.
             None if tests_ordering(func, inst) && is_ordering(func, *value) => folded_later.push(position),
+            None if head.op == Opcode::ExtractValue && chooses_constants(func, *value) => folded_later.push(position),
             None if is_packed && func.op_of(*value) == Opcode::Or => folded_later.push(position),
             // One may stay, on an edge of its own that closes no loop.
             None if left_over.is_none()
@@ -135,11 +136,16 @@ fn tests_ordering(func: &Func, inst: Inst) -> bool {
     func.op(inst) == Opcode::ICmp && func.as_int(func.operand(inst, 1)).is_some()
 }
 
-/// Whether selects with no other use choose among three-way compares, as a lexicographic order does.
+fn chooses_constants(func: &Func, value: Value) -> bool {
+    func.def(value, Opcode::Select).is_some_and(|select| func.operands(select)[1..].iter().all(|arm| arm.is_const()))
+}
+
+/// Whether selects choose among three-way compares, as a lexicographic order does. Only the first may have other uses.
 fn chooses_ordering(func: &Func, value: Value, depth: usize) -> bool {
-    let select = func.def(value, Opcode::Select).filter(|_| depth > 0 && func.has_one_use(value));
+    let select = func.def(value, Opcode::Select).filter(|_| depth == MAX_KEYS || depth > 0 && func.has_one_use(value));
     let is_part = |&arm: &Value| arm.is_const() || chooses_ordering(func, arm, depth - 1);
-    is_ordering(func, value) || select.is_some_and(|select| func.operands(select)[1..].iter().all(is_part))
+    let chooses = |select| func.operands(select)[1..].iter().all(is_part) && !chooses_constants(func, value);
+    is_ordering(func, value) || select.is_some_and(chooses) || depth < MAX_KEYS && chooses_constants(func, value)
 }
 
 /// Whether a select or phi merges small structs that were put into an integer only to be taken apart again, as a

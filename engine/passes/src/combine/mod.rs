@@ -11,6 +11,7 @@ pub mod bytes;
 mod compares;
 mod control;
 mod copies;
+mod counts;
 mod distances;
 mod float_compares;
 mod floats;
@@ -22,7 +23,7 @@ mod pointers;
 mod selects;
 
 use irmill_analysis::fold::fold_expression;
-use irmill_ir::{Block, DomTree, Func, Inst, Opcode, StrId, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, StrId, Value};
 
 use crate::Context;
 use crate::edit::{erase_if_dead, erase_with_operands};
@@ -202,6 +203,10 @@ impl Sweep<'_> {
             distances::wake_differences(func, inst);
         }
         if head.op == Opcode::Gep {
+            // Loads look through an offset for a chosen pointer.
+            if func.op_of(operands[0]) == Opcode::Select {
+                func.mark_users_dirty(inst.into());
+            }
             return memory::fold_gep(func, inst)
                 .or_else(|| pointers::fold_scaled_index(func, inst))
                 .or_else(|| distances::fold_gep(func, inst));
@@ -245,7 +250,9 @@ fn put_constant_last(func: &mut Func, inst: Inst) -> bool {
     let head = func.head(inst);
     let first = usize::from(head.op == Opcode::Call);
     let intrinsic = func.intrinsic(inst);
-    let commutes = intrinsic.is_min_max() || intrinsic.checked_operation().is_some_and(|(op, _)| op.is_commutative());
+    let commutes = intrinsic.is_min_max()
+        || matches!(intrinsic, Intrinsic::MinNum | Intrinsic::MaxNum)
+        || intrinsic.checked_operation().is_some_and(|(op, _)| op.is_commutative());
     if !(head.op.is_commutative() || head.op.is_compare() || commutes) {
         return false;
     }

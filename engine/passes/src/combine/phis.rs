@@ -4,7 +4,7 @@ use irmill_analysis::pointers::{is_swift_error, underlying_object};
 use irmill_ir::{Block, DomTree, Func, Head, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
-use super::{Folded, into};
+use super::{Folded, in_place, into};
 use crate::edit::Builder;
 
 /// Wider phis are left alone.
@@ -22,6 +22,9 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     if let Some(test) = func.sole_user(phi.into()).filter(|&user| func.op(user) == Opcode::ICmp) {
         func.mark_dirty(test);
     }
+    if func.head(phi).ty == TypeId::I1 && settle_entries(func, phi) {
+        return in_place("phis of a condition");
+    }
     let is_twin = |&other: &Inst| {
         func.head(other) == func.head(phi)
             && func.incoming(phi).all(|(value, from)| func.incoming_from(other, from) == Some(value))
@@ -37,6 +40,25 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
         return into("dead cycles", func.module.poison(ty));
     }
     [sink_common_operation, sink_loads, sink_extensions, as_condition].into_iter().find_map(|fold| fold(func, dom, phi))
+}
+
+/// Replaces each entry that is the condition of its own edge by the truth that it has there.
+fn settle_entries(func: &mut Func, phi: Inst) -> bool {
+    let before = func.epoch();
+    for index in (0..func.operands(phi).len()).step_by(2) {
+        let (mut from, mut to) = (func.target(phi, index + 1), func.block_of(phi));
+        if let Some(above) = func.sole_predecessor(from).filter(|_| func.jump_target(from).is_some()) {
+            (from, to) = (above, from);
+        }
+        if let Some((condition, targets)) = func.branch(from)
+            && condition == func.operand(phi, index)
+            && !condition.is_const()
+            && targets[0] != targets[1]
+        {
+            func.set_operand(phi, index, Value::bool(targets[0] == to));
+        }
+    }
+    func.epoch() != before
 }
 
 /// The one value that enters a web of phis that otherwise only feed each other.
@@ -155,11 +177,14 @@ fn sink_extensions(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     let sources = extensions().map(|zext| func.ty(func.operand(zext, 0)));
     let narrow = sources.max_by_key(|&ty| func.module.types.scalar_bits(ty))?;
     let is_narrowed = func.sole_user(phi.into()).is_some_and(|user| func.op(user) == Opcode::Trunc);
-    let pays = is_narrowed || extensions().nth(1).is_some();
+    // A flag that a loop carries as a byte, only to extend it again.
+    let is_flag = narrow == TypeId::I1 && func.sole_user(phi.into()).is_some_and(|user| func.op(user) == Opcode::ZExt);
+    let pays = is_narrowed || is_flag || extensions().nth(1).is_some();
     let width = func.module.types.int_width(narrow).filter(|&width| matches!(width, 1 | 8 | 16 | 32) && pays)?;
     // Where the phi is cut down anyway, a still narrower entry may be extended in two steps.
     let fits = |entry: (Value, Block)| match func.as_int(entry.0) {
         Some(int) => int.zext(width).zext(int.width()) == int,
+        None if is_flag => func.op_of(entry.0) == Opcode::ZExt,
         None => own_entry(func, dom, phi, entry).is_some_and(|zext| {
             func.op(zext) == Opcode::ZExt && (is_narrowed || func.ty(func.operand(zext, 0)) == narrow)
         }),

@@ -107,7 +107,7 @@ impl Folder<'_, '_> {
         let func = &*self.0.func;
         match (name, args) {
             (b"pow", &[base, exponent]) => self.power(base, exponent, sets_errno),
-            (b"powi", &[base, exponent]) => self.whole_power(base, func.as_int(exponent)?.signed() as f64, false),
+            (b"powi", &[base, exponent]) => self.whole_power(base, func.as_int(exponent)?.signed() as f64, true),
             (b"sqrt", &[value]) if !sets_errno => Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[value])),
             (b"fmod", &[left, right]) if !sets_errno => Some(self.arithmetic(Opcode::FRem, left, right)),
             // They are even.
@@ -174,13 +174,17 @@ impl Folder<'_, '_> {
         }
         let count = exponent.abs() as u32;
         let Some(top) = count.checked_ilog2() else { return Some(one) };
-        let mut power = base;
-        for bit in (0..top).rev() {
-            power = self.arithmetic(Opcode::FMul, power, power);
+        // From the lowest bit up, which rounds as `powi` does at run time.
+        let (mut square, mut power) = (base, None);
+        for bit in 0..=top {
+            if bit > 0 {
+                square = self.arithmetic(Opcode::FMul, square, square);
+            }
             if count >> bit & 1 != 0 {
-                power = self.arithmetic(Opcode::FMul, power, base);
+                power = Some(power.map_or(square, |power| self.arithmetic(Opcode::FMul, power, square)));
             }
         }
+        let power = power?;
         Some(if exponent < 0.0 { self.arithmetic(Opcode::FDiv, one, power) } else { power })
     }
 

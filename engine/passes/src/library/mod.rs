@@ -2,6 +2,7 @@
 
 mod contents;
 pub mod fold;
+pub mod guard;
 pub mod heap;
 pub mod math;
 mod memory;

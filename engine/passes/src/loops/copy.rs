@@ -107,6 +107,15 @@ pub(super) struct Copier {
 }
 
 impl Copier {
+    /// Makes a second loop that the preheader is yet to jump to. Gives its header, and its latch if it can come round.
+    pub fn duplicate(&mut self, func: &mut Func, frame: Frame) -> (Block, Option<Block>) {
+        let (preheader, start) = (frame.preheader(func), func.add_block_before(frame.header));
+        let phis = add_header_phis(func, &frame.inputs(func, preheader), start, preheader);
+        let latch = self.copy(func, frame, Iteration { start, inputs: &phis, next: start, decided: &[] });
+        latch.inspect(|&latch| add_entries(func, &phis, &self.outputs(func, frame), latch));
+        (start, latch)
+    }
+
     /// What the latest copy hands to the header's phis.
     pub fn outputs(&self, func: &Func, frame: Frame) -> Values {
         frame.inputs(func, frame.latch).into_iter().map(|value| self.values.map(value)).collect()

@@ -7,6 +7,7 @@ pub mod deletion;
 pub mod flatten;
 pub mod form;
 pub mod forward;
+pub mod glance;
 pub mod hints;
 pub mod idiom;
 pub mod licm;

@@ -86,7 +86,8 @@ impl Shape {
         let is_real_call = |inst| {
             func.op(inst).is_call() && {
                 let call = func.call(inst);
-                call.intrinsic() == Intrinsic::None && !call.has(AttrKind::AlwaysInline)
+                // One without effects may be hoisted once the body is sure to run.
+                call.intrinsic() == Intrinsic::None && !call.has(AttrKind::AlwaysInline) && func.has_effects(inst)
             }
         };
         let is_large = loops.blocks(self.id).len() > MAX_SIMPLE_BLOCKS;

@@ -6,6 +6,7 @@ use irmill_ir::{AttachmentKind, DomTree, Flags, Func, Head, Inst, Int, Intrinsic
 
 use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis};
 use super::form::{canonical_loops, close_loop};
+use super::glance::reads_beside_store;
 use super::hints::{copy_hints, hints_with_origin};
 use super::unroll::branch;
 use crate::Context;
@@ -108,6 +109,9 @@ fn test_for_last(func: &Func, evolution: &mut Evolution, frame: Frame, inst: Ins
         |user| func.op(user) == Opcode::CondBr && func.successors(func.block_of(user)).all(|to| frame.contains(to));
     func.def(inst.into(), Opcode::ICmp).filter(|_| func.users(inst.into()).any(stays_inside))?;
     let ([counter, end], predicate) = (func.leading(inst), func.head(inst).predicate());
+    if func.op_of(counter) == Opcode::Load || !frame.loops.is_invariant(func, frame.id, end) {
+        return None;
+    }
     let (rising, end) = (evolution.of(func, counter)?, evolution.seen_from(func, end, frame.header)?);
     let Recurrence { start, step, .. } =
         evolution.as_affine(rising, frame.id).filter(|_| evolution.is_invariant(end, frame.id))?;
@@ -136,6 +140,7 @@ fn plan(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan
     }
     let trailing = trailing_indices(func, evolution, frame);
     let (counter, point) = match trailing.is_empty() {
+        true if !reads_beside_store(func, loops, id) => return None,
         true => ("split at a crossing", crossing(func, evolution, frame)?),
         false => ("split after a wrap-around", evolution.constant(Int::zero(64))),
     };
@@ -208,7 +213,11 @@ fn trailing_indices(func: &Func, evolution: &mut Evolution, frame: Frame) -> Vec
         }
         None
     };
-    func.phis(frame.header).filter(is_index).filter_map(later_form).collect()
+    let steps_itself = |phi: Inst| {
+        let next = entry_and_next(func, frame.loops, phi, frame.id).and_then(|(_, next)| next.as_inst());
+        next.is_some_and(|next| func.operands(next).first() == Some(&phi.value()))
+    };
+    func.phis(frame.header).filter(|&phi| !steps_itself(phi)).filter(is_index).filter_map(later_form).collect()
 }
 
 /// Puts a copy that takes its back edge `point` times in front of a loop.

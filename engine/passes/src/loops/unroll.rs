@@ -1,7 +1,7 @@
 //! `loop-unroll-full` lays out all iterations of a short loop in a row. `loop-unroll` also does so for a loop with a
 //! small bound, and makes other small loops run several iterations for each test.
 
-use irmill_analysis::evolution::Evolution;
+use irmill_analysis::evolution::{Evolution, Node};
 use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::pointers::underlying_object;
 use irmill_analysis::profile::is_kept_small;
@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
+use super::glance::{indexed_length, indexes_slot};
 use super::hints::{number, rewrite_hints};
 use super::simulate::count_back_edges;
 use crate::Context;
@@ -24,6 +25,8 @@ const FULL_SIZE_O3: usize = 300;
 const ASKED_SIZE: usize = 16 << 10;
 /// A loop of up to this many iterations is judged by what remains after folding, and may grow up to twice as far.
 const FOLDED_TRIPS: u64 = 10;
+/// One of up to this many that indexes a stack slot may grow three times as far.
+const SLOT_TRIPS: u64 = 4;
 /// The most iterations of a loop that is unrolled for its bound alone.
 const BOUNDED_TRIPS: u64 = 8;
 /// What the processor's loop buffer holds, and the most iterations that are put in it.
@@ -90,6 +93,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             match plan {
                 Plan::Full { trips, exits } if is_closed => {
                     cx.count_at(func, func.terminator(frame.latch), Ok("unrolled fully"));
+                    cx.is_reshaped = true;
                     lay_out(func, &mut copier, frame, trips, &exits);
                     frees_outer |= loops.parent(frame.id).is_some();
                 }
@@ -180,9 +184,12 @@ impl Planner {
                 () if !is_counted => (is_asked || self.is_late && trips <= BOUNDED_TRIPS) && whole <= limit,
                 () => {
                     whole <= limit
+                        || whole <= 2 * limit && remaining() <= limit
                         || trips <= FOLDED_TRIPS && whole <= 4 * limit && {
                             let remaining = remaining();
+                            let frees_slot = || trips <= SLOT_TRIPS && indexes_slot(func, loops, id);
                             remaining <= 2 * limit && remaining * remaining <= limit * whole
+                                || remaining <= 3 * limit && frees_slot()
                         }
                 }
             };
@@ -200,9 +207,14 @@ impl Planner {
         let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
         let is_simple = matches!(&counts.exits[..], [only] if only.block == frame.latch)
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
+            && (is_asked || indexed_length(func, loops, id).is_none_or(|length| length > 2 * factor as u64))
             && measured_trips(func, loops, id).is_none_or(|trips| is_asked || trips >= factor as f32)
             && loops.insts(func, id).all(|inst| !is_call(func, inst) || is_asked && func.always_continues(inst));
-        let count = counts.exact.filter(|&count| is_simple && self.evolution.width(count) >= 16)?;
+        // A division costs a short loop more than unrolling saves, and shows that the loop goes over structs.
+        let divides = |part| matches!(*self.evolution.node(part), Node::UDiv(_, by) if !self.evolution.as_const(by).is_some_and(|by| by.is_power_of_two()));
+        let is_cheap =
+            |count| self.evolution.width(count) >= 16 && (is_asked || !self.evolution.any_part(count, &divides));
+        let count = counts.exact.filter(|&count| is_simple && is_cheap(count))?;
         if !is_asked && !self.takes_part[usize::from(self.evolution.as_const(count).is_some())] {
             return None;
         }

@@ -6,7 +6,7 @@ use irmill_analysis::profile::is_kept_small;
 use irmill_ir::{AttachmentKind, Block, Func, Head, Inst, Intrinsic, Opcode, TypeId, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::copy::{Copier, Frame, Iteration, add_entries, add_header_phis, pick_disjoint};
+use super::copy::{Copier, Frame, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use super::unroll::{branch, is_call};
 use crate::Context;
@@ -165,14 +165,10 @@ fn split(func: &mut Func, copier: &mut Copier, frame: Frame, test: Inst) {
         if is_branch { smallvec![Value::TRUE] } else { func.cases(test).map(|(case, _)| case).collect() };
     let mut ways = SmallVec::<[Value; 2 * MAX_CASES]>::new();
     for case in cases {
-        let start = func.add_block_before(frame.header);
-        let phis = add_header_phis(func, &frame.inputs(func, preheader), start, preheader);
         copier.values.set(tested, case);
-        if let Some(latch) = copier.copy(func, frame, Iteration { start, inputs: &phis, next: start, decided: &[] }) {
-            add_entries(func, &phis, &copier.outputs(func, frame), latch);
-            if frame.loops.innermost(frame.latch) == Some(frame.id) {
-                func.attach(func.terminator(latch), AttachmentKind::LOOP, hints.unwrap_or_default());
-            }
+        let (start, latch) = copier.duplicate(func, frame);
+        if let Some(latch) = latch.filter(|_| frame.loops.innermost(frame.latch) == Some(frame.id)) {
+            func.attach(func.terminator(latch), AttachmentKind::LOOP, hints.unwrap_or_default());
         }
         ways.extend([case, start.into()]);
     }

@@ -21,7 +21,7 @@ const OPTIMIZATIONS: &str = "\
     lowertypetests memprof-context-disambiguation memprof-remove-attributes memprof-use mergefunc mergeicmps \
     mldst-motion module-inline move-auto-init name-anon-globals nary-reassociate newgvn noinline-nonprevailing \
     norecurse-lto-inference objc-arc objc-arc-expand openmp-opt openmp-opt-cgscc openmp-opt-postlink partial-inliner \
-    partially-inline-libcalls pgo-force-function-attrs pgo-icall-prom pgo-instr-use pgo-memop-opt \
+    pgo-force-function-attrs pgo-icall-prom pgo-instr-use pgo-memop-opt \
     pseudo-probe-update redundant-dbg-inst-elim rel-lookup-table-converter replace-with-veclib rpo-function-attrs \
     sample-profile sandbox-vectorizer scalarizer scc-oz-module-inliner select-optimize \
     separate-const-offset-from-gep simplify-type-tests sink slsr speculative-execution strip-dead-cg-profile \

@@ -3,6 +3,7 @@
 //! The threader works backwards. From each branch or switch it walks predecessors until the solver finds that the path
 //! decides the outcome, or the copy would cost too much. All paths are found on one unchanged graph, and then copied.
 
+mod choices;
 mod constraints;
 mod copy;
 mod propagate;

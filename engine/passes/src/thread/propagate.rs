@@ -7,6 +7,7 @@ use irmill_analysis::solver::{Guards, Solver};
 use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::SmallVec;
 
+use super::choices::{choose_on_edges, run_to_merge};
 use crate::Context;
 use crate::edit::cfg::remove_cases;
 use crate::edit::{Builder, Walk};
@@ -42,6 +43,13 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
                 is_tested(func, &guards, condition) && narrow_uses(func, cx, &guards, inst, condition)
             }) {
                 func.erase(inst);
+            } else if op == Opcode::Select
+                && dom.has_cycle()
+                && let Some(run) = run_to_merge(func, &dom, inst)
+                && cx.loops(func).innermost(block).is_some()
+                && choose_on_edges(func, &guards, inst, &run).is_some()
+            {
+                cx.count("selects made phis");
             } else if is_worth_asking(func, &guards, inst, is_hot)
                 && let Some((counter, change)) = examine(func, &guards, inst)
             {

@@ -16,7 +16,7 @@ pub fn frequency(depth: u32) -> Cost {
     8_i64.pow(depth.min(4))
 }
 
-/// What an instruction of the function costs. The only call of a library that gets here is a square root.
+/// What an instruction of the function costs. The only call of a library that gets here is a square or its root.
 pub fn of_inst(func: &Func, inst: Inst) -> Cost {
     let has_constant = || func.operands(inst).last().is_some_and(|operand| operand.is_const());
     match func.op(inst) {
@@ -181,14 +181,20 @@ impl Pricer<'_> {
                 _ => 1,
             },
             _ if op.is_shift() => {
-                let lacks_instruction = bits == 8 || bits == 64 && op == Opcode::AShr;
+                let emulation = match (bits, op, constant) {
+                    (8, Opcode::Shl, Some(1)) => 0,
+                    // Words are shifted, and the bits that came from the neighbour are cleared.
+                    (8, Opcode::Shl | Opcode::LShr, Some(_)) => 1,
+                    (8, ..) | (64, Opcode::AShr, _) => 3,
+                    _ => 0,
+                };
                 let each = match bits {
                     _ if matches!(self.input(node, 1).op, Op::Splat) => 1,
                     32 | 64 if has_avx2 => 1,
                     _ if has_avx2 => 7,
                     _ => 12,
                 };
-                each + 3 * Cost::from(lacks_instruction)
+                each + emulation
             }
             _ if op.is_int_division() => {
                 let remainder = if matches!(op, Opcode::URem | Opcode::SRem) { 3 } else { 0 };

@@ -386,6 +386,35 @@ impl Graph {
         self.add(Op::Shuffle(mask), lane, lanes, inputs, place)
     }
 
+    /// A vector with its lanes the other way round.
+    pub fn reverse(&mut self, vector: NodeId, place: Place) -> NodeId {
+        self.unreversed(vector).unwrap_or_else(|| self.shuffle(&[vector], (0..self[vector].lanes).rev(), place))
+    }
+
+    /// The node that is this one reversed, if that is at hand.
+    fn unreversed(&self, id: NodeId) -> Option<NodeId> {
+        let Node { op, lanes, inputs, .. } = &self[id];
+        match op {
+            Op::Shuffle(mask)
+                if self[inputs[0]].lanes == *lanes && mask.iter().copied().eq((0..*lanes as u16).rev()) =>
+            {
+                Some(inputs[0])
+            }
+            _ => (*lanes == 1 || matches!(op, Op::Splat)).then_some(id),
+        }
+    }
+
+    /// Adds a lanewise operation. If its inputs are reversed, its result is instead, so that the reversals of a loop that
+    /// runs backwards meet and cancel. Also gives the operation itself.
+    pub fn add_lanewise(&mut self, op: Op, lane: TypeId, lanes: u32, inputs: &[NodeId], place: Place) -> [NodeId; 2] {
+        let turned: Option<Inputs> = inputs.iter().map(|&input| self.unreversed(input)).collect();
+        let Some(turned) = turned.filter(|turned| lanes > 1 && turned[..] != *inputs) else {
+            return [self.add(op, lane, lanes, inputs, place); 2];
+        };
+        let operation = self.add(op, lane, lanes, &turned, place);
+        [self.reverse(operation, place), operation]
+    }
+
     /// A shuffle of any power of two of inputs, which are joined in pairs first.
     pub fn shuffle_many(&mut self, inputs: &[NodeId], mask: impl IntoIterator<Item = u32>, place: Place) -> NodeId {
         let mut parts = Inputs::from_slice(inputs);

@@ -26,6 +26,7 @@ use irmill_ir::Func;
 pub use align::align_globals;
 pub use combine::combine_vectors;
 pub use cost::of_inst as instruction_cost;
+pub(crate) use loops::assumptions::{Check, Checks, expand_checks};
 pub(crate) use loops::mark_vectorized;
 pub use loops::{record_optnone_loops, vectorize_loops};
 pub use slp::vectorize_seeds;

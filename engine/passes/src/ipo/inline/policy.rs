@@ -21,7 +21,7 @@ const LAST_CALL: i32 = 15_000;
 /// A call is cold if it runs less often than this for each call of its function.
 const COLD_FREQUENCY: f32 = 0.02;
 /// One that runs this often, in a loop, may cost twice as much.
-const HOT_FREQUENCY: f32 = 4.0;
+const HOT_FREQUENCY: f32 = 2.0;
 
 /// A callee with more instructions is only looked at for its last call.
 const MAX_INSTRUCTIONS: usize = 1500;

@@ -81,6 +81,14 @@ fn survey(func: &mut Func, evolution: &mut Evolution, id: Loop) -> Option<(Vec<I
     if !loops.exits(func, id).all(|(from, _)| from == latch) {
         return None;
     }
+    let may_repeat = |value: Value| func.op_of(value) == Opcode::Load || loops.is_invariant(func, id, value);
+    let may_be_piece = |inst| match func.op(inst) {
+        Opcode::Store => may_repeat(func.operand(inst, 0)),
+        op => op == Opcode::Call && matches!(func.intrinsic(inst), Intrinsic::Memset | Intrinsic::Memcpy),
+    };
+    if !loops.insts(func, id).any(may_be_piece) {
+        return None;
+    }
     let mut accesses = Vec::new();
     for inst in loops.insts(func, id).filter(|&inst| !func.op(inst).is_pure()) {
         if !func.always_continues(inst) || accesses.len() >= MAX_ACCESSES {

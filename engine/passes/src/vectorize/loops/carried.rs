@@ -46,6 +46,8 @@ pub enum Role {
     RunningExtreme((Combiner, Value)),
     /// It is multiplied by this, and a term is added. Only the end result is used.
     Polynomial(u64),
+    /// These bits of it are flipped, so it has its start again after any even number of iterations.
+    Toggle(u64),
     /// It is multiplied by this, and an invariant is added.
     Geometric(u64),
 }
@@ -91,6 +93,7 @@ impl Carried {
                         role
                     }
                     (_, Some(recurrence)) => Role::Induction(recurrence),
+                    _ if let Some(bits) = flipped_bits(func, shape, phi) => Role::Toggle(bits),
                     _ => carried.classify(func, evolution, shape, target, phi)?,
                 };
             let is_sum = matches!(role, Role::Reduction(Combiner::Binary(Opcode::Add)));
@@ -190,6 +193,11 @@ impl Carried {
         self.chains.push((phi, chain));
         Ok(role)
     }
+}
+
+fn flipped_bits(func: &Func, shape: &Shape, phi: Inst) -> Option<u64> {
+    let [source, bits] = func.leading(func.def(shape.entry_and_next(func, phi)[1], Opcode::Xor)?);
+    func.as_int(bits).filter(|_| source == phi.value())?.to_u64()
 }
 
 /// Whether a value, at the end of a block, is what a store has written in this iteration, and is the phi if it has not run.

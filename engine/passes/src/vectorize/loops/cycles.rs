@@ -82,6 +82,10 @@ impl Widener<'_, '_> {
             None => self.graph.splat(self.start(phi), lanes, Place::Setup),
         };
         match role {
+            Role::Toggle(bits) => {
+                let flips = self.constants(ty, (0..lanes).map(|lane| bits * u64::from(lane % 2)));
+                return Ok(self.arithmetic(Opcode::Xor, first, flips));
+            }
             Role::RunningSum => return self.running_sum(phi, first),
             Role::RunningExtreme((combiner, term)) => return self.running_extreme(phi, first, combiner, term),
             Role::Geometric(factor) => return self.geometric(phi, first, factor),
@@ -348,6 +352,7 @@ impl Widener<'_, '_> {
                 Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
             }
             Role::Count | Role::ByteSum => self.total_of_lanes(phi, start),
+            Role::Toggle(_) => Ok(start),
             Role::Products => self.total_of_products(phi, start),
             Role::Cursor(_) => Ok(self.made[&Key::Last(phi)].expect("its store was made")),
             Role::Flag(raised) => {

@@ -22,7 +22,7 @@ const REGISTER_BYTES: i64 = 32;
 const NEAR_BYTES: i64 = 16 << 10;
 
 pub const DEPENDENT: Reason = "iterations depend on each other through memory";
-const UNKNOWN: Reason = "an access with no known bounds may overlap a store";
+pub const UNKNOWN: Reason = "an access with no known bounds may overlap a store";
 const TOO_MANY: Reason = "too many pointers may overlap";
 
 /// The second stream must not start strictly between `low` and `high` bytes after the first. For streams with different
@@ -121,8 +121,10 @@ impl Search<'_, '_> {
                 && (self.lanes_never_meet(evolution, pair)
                     || keep_to_columns(evolution, shape, pair, lanes, &mut checks).is_some()))
             {
-                // Within one object, only the rows of a nest are likely to be apart.
-                let reaches = first.reach().zip(second.reach()).filter(|_| bases[0] != bases[1] || shape.is_nest);
+                // Within one object, only the rows of a nest are likely to be apart, or arrays that are walked in order.
+                let are_walked = pair.iter().all(|access| access.stream.is_some() || access.period.is_some());
+                let reaches =
+                    first.reach().zip(second.reach()).filter(|_| bases[0] != bases[1] || shape.is_nest || are_walked);
                 reaches
                     .and_then(|reaches| extents.keep_apart(func, evolution, reaches.into(), &mut checks))
                     .ok_or(UNKNOWN)?;

@@ -11,6 +11,8 @@ use super::carried::{Carried, Role};
 use super::shape::Shape;
 use crate::vectorize::Reason;
 
+pub const MAY_FAULT: Reason = "the loop can end early, and reading past that may fault";
+
 /// Marks the loads that feed the test, or a phi whose lanes are made from the lanes before. Those that feed the test of
 /// an exit also run in lanes beyond it, so the count is cut to where their objects end.
 pub fn hoist_loads(
@@ -22,7 +24,7 @@ pub fn hoist_loads(
     accesses: &mut Accesses,
 ) -> Result<(), Reason> {
     let exits = shape.tested_exits.iter().map(|&block| func.terminator(block));
-    let tested = sources(func, evolution, shape, exits.chain(shape.square_roots.iter().copied()).collect());
+    let tested = sources(func, evolution, shape, exits.chain(shape.checked_calls.iter().copied()).collect());
     let chained = carried
         .phis
         .iter()
@@ -32,7 +34,7 @@ pub fn hoist_loads(
         load.is_hoisted = tested.contains(&load.inst) || chained.contains(&load.inst);
         if tested.contains(&load.inst) && !shape.tested_exits.is_empty() {
             let readable = keep_in_bounds(func, evolution, assumptions, shape, &accesses.streams, load);
-            readable.ok_or("the loop can end early, and reading past that may fault")?;
+            readable.ok_or(MAY_FAULT)?;
             load.is_masked = false;
         }
     }

@@ -107,7 +107,7 @@ impl<'w> Widener<'w, '_> {
     /// Turns a vector round if the access runs backwards.
     fn oriented(&mut self, access: &Access, vector: NodeId) -> NodeId {
         match access.stride < Some(0) {
-            true => self.graph.shuffle(&[vector], (0..self.lanes).rev(), self.place_of(access)),
+            true => self.graph.reverse(vector, self.place_of(access)),
             false => vector,
         }
     }

@@ -15,6 +15,7 @@ pub(super) mod extents;
 mod hints;
 mod hoisting;
 mod memory;
+mod obstacles;
 mod packing;
 mod periods;
 mod plan;
@@ -102,9 +103,10 @@ impl Planned {
                 .and_then(|()| require(heat.is_hot_loop(id), shape::CALL))
                 .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
                 .and_then(|request| {
+                    shape::survey(func, &loops, id)?;
                     let mut hopeful = Assumptions::default();
                     if loops.is_innermost(id)
-                        && shape::may_suit(func, &loops, id)
+                        && obstacles::may_have_unknown_stride(func, &loops, id)
                         && hopeful.assume_unit_strides(func, &mut evolution, id)
                     {
                         let plan = plan::plan(func, &mut evolution, &mut alias, &mut hopeful, request, &mut costs);

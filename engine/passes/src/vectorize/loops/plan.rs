@@ -10,8 +10,8 @@ use irmill_ir::{Func, Inst, Opcode, Value};
 use super::accesses::{Access, Accesses};
 use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT, expand_checks};
 use super::best::Best;
-use super::carried::{Carried, Role};
-use super::dependences::{self, DEPENDENT};
+use super::carried::{Carried, NO_PATTERN, Role};
+use super::dependences::{self, DEPENDENT, UNKNOWN};
 use super::hints::Hints;
 use super::hoisting::hoist_loads;
 use super::packing::PACKED_LANES;
@@ -20,6 +20,7 @@ use super::shape::{Shape, TANGLED};
 use super::widen::{Widened, widen};
 use crate::Costs;
 use crate::induction::Expander;
+use crate::loops::glance::indexed_length;
 use crate::vectorize::cost::{self, Cost};
 use crate::vectorize::graph::{Op, Place};
 use crate::vectorize::split::part_lanes;
@@ -28,6 +29,10 @@ use crate::vectorize::{NO_GAIN, Reason, narrow, require};
 
 /// How often a loop is taken to run when nothing is known, and at most.
 const ASSUMED_TRIPS: u64 = 128;
+/// How much of an array a loop is taken to go through, if its count is not known.
+const LIKELY_FILLED: f32 = 0.75;
+/// Structs of more bytes than this are moved about as fast one by one.
+const SMALL_STRUCT: i64 = 16;
 /// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
 const MAX_COST_PERCENT: Cost = 85;
 const CHECK_COST: Cost = 4;
@@ -121,8 +126,8 @@ struct Planner<'p, 'a> {
     scalar_cost: Cost,
     /// The number of iterations, if it is a constant.
     exact_trips: Option<u64>,
-    /// Their mean in the profiled runs.
-    measured_trips: Option<f32>,
+    /// Their mean in the profiled runs, or else a guess from the arrays that it indexes.
+    likely_trips: Option<f32>,
 }
 
 /// Plans a loop. If that succeeds, what the plan needs of scalar evolution has been computed in the preheader.
@@ -156,9 +161,11 @@ pub fn plan(
     // What `slp-vectorizer` would make of the scalar loop is the thing to beat.
     let packed = Cost::from(accesses.packable_lanes(func, target));
     let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
-    let measured_trips = measured_trips(func, &loops, id).filter(|_| !hints.is_forced);
+    require(packed == 1 || hints.is_forced || !only_moves_structs(func, &shape, &carried, &accesses), NO_GAIN)?;
+    let guessed = || indexed_length(func, &loops, id).map(|length| length as f32 * LIKELY_FILLED);
+    let likely_trips = measured_trips(func, &loops, id).or_else(guessed).filter(|_| !hints.is_forced);
     let planner = Planner {
-        measured_trips,
+        likely_trips,
         func,
         evolution,
         target,
@@ -172,6 +179,17 @@ pub fn plan(
     };
     let variants = planner.choose(costs)?;
     prepare(func, evolution, target, shape, variants).ok_or(TANGLED)
+}
+
+/// Whether a loop does nothing but copy and clear large structs, as a growing container does.
+fn only_moves_structs(func: &Func, shape: &Shape, carried: &Carried, accesses: &Accesses) -> bool {
+    let moves = |store: &Access| {
+        let value = func.operand(store.inst, 0);
+        store.stride.is_some_and(|stride| stride.abs() > SMALL_STRUCT)
+            && (!shape.varies(value) || func.op_of(value) == Opcode::Load)
+    };
+    !carried.has(|role| !matches!(role, Role::Induction(_)))
+        && accesses.all.iter().filter(|access| access.is_store).all(moves)
 }
 
 /// Whether a search starts where it ended the last time that an outer loop came to it. Each time it then goes a few steps.
@@ -213,11 +231,11 @@ impl Planner<'_, '_> {
     fn trips(&self) -> u64 {
         let most =
             self.exact_trips.unwrap_or_else(|| self.shape.max_count.unwrap_or(u64::MAX).min(ASSUMED_TRIPS - 1) + 1);
-        if let Some(measured) = self.measured_trips.filter(|_| self.exact_trips.is_none()) {
-            return most.min(measured.round() as u64);
-        }
         // A search is taken to end halfway.
-        if self.shape.tested_exits.is_empty() { most } else { most.min(ASSUMED_TRIPS) / 2 }
+        let usual = if self.shape.tested_exits.is_empty() { most } else { most.min(ASSUMED_TRIPS) / 2 };
+        self.likely_trips
+            .filter(|_| self.exact_trips.is_none())
+            .map_or(usual, |likely| usual.min(likely.round() as u64))
     }
 
     fn choose(mut self, costs: &mut Option<Costs>) -> Result<Vec<Variant>, Reason> {
@@ -235,6 +253,8 @@ impl Planner<'_, '_> {
                 }
                 // Fewer lanes will do no better.
                 Ok(_) => break,
+                // Nor will they mend these.
+                Err(found @ (UNKNOWN | NO_PATTERN)) if best.is_none() && !self.shape.is_nest => return Err(found),
                 Err(found) => reason = found,
             }
         }
@@ -396,6 +416,9 @@ impl Planner<'_, '_> {
         let saved = (self.scalar_cost * Cost::from(lanes) - round).max(1);
         let break_even = ((entry + cost::of_graph(&widened.graph, self.target, &around)) * Cost::from(lanes) / saved)
             .min(ASSUMED_TRIPS as Cost) as u32;
+        // A loop with a short constant count is the work of one call among many, which share what its room costs.
+        let share = self.exact_trips.map_or(ASSUMED_TRIPS, |trips| trips.min(ASSUMED_TRIPS)) as Cost;
+        let room = SIZE_WEIGHT * (round - looped - SMALL_BODY).max(0) * share / ASSUMED_TRIPS as Cost;
         let order = self.accesses.all.iter().map(|access| self.accesses.moment(access)).collect();
         Ok(Variant {
             widened,
@@ -407,7 +430,7 @@ impl Planner<'_, '_> {
             spared,
             round,
             break_even,
-            cost: entry + vector + remainder + SIZE_WEIGHT * (round - looped - SMALL_BODY).max(0),
+            cost: entry + vector + remainder + room,
         })
     }
 }

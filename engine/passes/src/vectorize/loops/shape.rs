@@ -4,12 +4,14 @@ use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::floats::class_test;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::{is_sanitized, is_swift_error};
-use irmill_ir::{AttrKind, Block, Func, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::assumptions::Assumptions;
 use super::exits::Exits;
+use super::obstacles;
+use crate::library::guard::Checked;
 use crate::loops::form::is_dedicated_exit;
 use crate::vectorize::expansions::is_expandable;
 use crate::vectorize::graph::Op;
@@ -25,6 +27,7 @@ pub const CALL: Reason = "the loop has a call";
 pub const TANGLED: Reason = "the loop's control flow is tangled";
 
 const UNCOUNTED_NEST: Reason = "the outer loop's trip count is unknown";
+const DIVERGENT: Reason = "the outer loop's iterations branch differently";
 
 pub struct Shape {
     pub id: Loop,
@@ -37,8 +40,8 @@ pub struct Shape {
     pub has_side_exits: bool,
     /// See [`Exits::tested`].
     pub tested_exits: SmallVec<[Block; 2]>,
-    /// Calls of `sqrt`, which set `errno` for a negative number. The scalar loop takes over if a lane has one.
-    pub square_roots: SmallVec<[Inst; 2]>,
+    /// Calls that may set `errno`. The scalar loop takes over if a lane's would.
+    pub checked_calls: SmallVec<[Inst; 2]>,
     /// Whether it holds other loops. Its branches then stay branches.
     pub is_nest: bool,
     /// Whether it declares alias scopes, which then say nothing of different iterations.
@@ -55,6 +58,7 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// For a loop that has passed the [`survey`].
     pub fn of(
         func: &mut Func,
         evolution: &mut Evolution,
@@ -62,26 +66,32 @@ impl Shape {
         id: Loop,
     ) -> Result<Self, Reason> {
         let (dom, loops) = (evolution.dom().clone(), evolution.loops().clone());
-        let insts = computations(func, &loops, id)?;
+        let insts: Vec<Inst> = loops.insts(func, id).filter(|&inst| is_computation(func, inst) == Ok(true)).collect();
         let (preheader, latch) = loops.preheader(func, id).zip(loops.latch(func, id)).ok_or(TANGLED)?;
         require(!loops.holds_irreducible_cycle(func, &dom, id), TANGLED)?;
-        let (is_nest, counts) = (!loops.is_innermost(id), evolution.counts(func, id));
+        let (is_nest, varying) = (!loops.is_innermost(id), find_varying(func, &loops, id, &insts));
+        let diverges = |&block: &Block| {
+            let condition = func.branch(block).and_then(|(condition, _)| condition.as_inst());
+            block != latch && condition.is_some_and(|condition| varying.contains(&condition))
+        };
+        require(!is_nest || !loops.blocks(id).iter().any(diverges), DIVERGENT)?;
+        let counts = evolution.counts(func, id);
         require(!counts.exits.is_empty(), "the loop never ends")?;
-        let square_roots: SmallVec<_> = insts.iter().copied().filter(|&inst| is_square_root(func, inst)).collect();
-        require(!is_nest || square_roots.is_empty(), CALL)?;
-        let has_one_exit = counts.exits.len() == 1;
-        require(!is_nest || has_one_exit || counts.exact.is_some(), UNCOUNTED_NEST)?;
+        let checked_calls: SmallVec<_> =
+            insts.iter().copied().filter(|&inst| Checked::of(func, inst).is_some()).collect();
+        require(!is_nest || checked_calls.is_empty(), CALL)?;
         let Exits { count, is_exact, tested } = Exits::of(func, evolution, assumptions, id);
         require(!is_nest || tested.is_empty(), UNCOUNTED_NEST)?;
         let only_exit = match loops.exits(func, id).collect::<SmallVec<[_; 4]>>()[..] {
             [(from, to)] if from == latch && tested.is_empty() => Some(to),
             _ => None,
         };
+        require(!is_nest || only_exit.is_some(), DIVERGENT)?;
         let exit =
-            only_exit.filter(|&to| is_exact && square_roots.is_empty() && is_dedicated_exit(func, &loops, id, to));
+            only_exit.filter(|&to| is_exact && checked_calls.is_empty() && is_dedicated_exit(func, &loops, id, to));
         let masked =
             loops.blocks(id).iter().copied().filter(|&block| !is_nest && !dom.dominates(block, latch)).collect();
-        let mut shape = Self {
+        Ok(Self {
             id,
             preheader,
             header: loops.header(id),
@@ -89,39 +99,15 @@ impl Shape {
             exit,
             has_side_exits: only_exit.is_none(),
             tested_exits: tested,
-            square_roots,
+            checked_calls,
             is_nest,
             declares_scopes: loops.insts(func, id).any(|inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl),
             insts,
             masked,
-            varying: FxHashSet::default(),
+            varying,
             count,
             max_count: counts.max,
-        };
-        shape.find_varying(func, &loops);
-        if is_nest {
-            let conditions =
-                loops.blocks(id).iter().filter(|&&block| block != latch).filter_map(|&block| func.branch(block));
-            let branches_alike = conditions.into_iter().all(|(condition, _)| !shape.varies(condition));
-            let has_switch = loops.blocks(id).iter().any(|&block| func.op(func.terminator(block)) == Opcode::Switch);
-            require(
-                only_exit.is_some() && branches_alike && !has_switch,
-                "the outer loop's iterations branch differently",
-            )?;
-        }
-        Ok(shape)
-    }
-
-    fn find_varying(&mut self, func: &Func, loops: &Loops) {
-        let is_source =
-            |&inst: &Inst| func.op(inst) == Opcode::Phi && (!self.is_nest || func.block_of(inst) == self.header);
-        let mut work: SmallVec<[Inst; 16]> = self.insts.iter().copied().filter(is_source).collect();
-        self.varying.reserve(self.insts.len());
-        while let Some(inst) = work.pop() {
-            if self.varying.insert(inst) {
-                work.extend(func.users(inst.into()).filter(|&user| loops.contains(self.id, func.block_of(user))));
-            }
-        }
+        })
     }
 
     /// Whether lanes may hold different values, given that no store of the loop changes what they all load.
@@ -131,7 +117,7 @@ impl Shape {
 
     /// Whether each vector iteration starts with a test that may hand over to the scalar loop.
     pub fn has_test(&self) -> bool {
-        !self.tested_exits.is_empty() || !self.square_roots.is_empty()
+        !self.tested_exits.is_empty() || !self.checked_calls.is_empty()
     }
 
     /// Whether the vector loop can leave an iteration that is sure to run to its end.
@@ -154,24 +140,39 @@ pub fn is_used_after(func: &Func, loops: &Loops, id: Loop, inst: Inst) -> bool {
     func.users(inst.into()).any(|user| !loops.contains(id, func.block_of(user)))
 }
 
-/// Whether a loop has only instructions that a vector loop can do.
-pub fn may_suit(func: &Func, loops: &Loops, id: Loop) -> bool {
-    loops.insts(func, id).enumerate().all(|(seen, inst)| seen < MAX_INSTS && is_computation(func, inst).is_ok())
-}
-
-/// What a vector loop has to do. Of the obstacles, a call is named first, since it is the hardest to remove.
-fn computations(func: &Func, loops: &Loops, id: Loop) -> Result<Vec<Inst>, Reason> {
-    let (mut insts, mut obstacle) = (Vec::new(), None);
+/// Refuses a loop for what its instructions show. Of the obstacles, a call is named first, since it is the hardest to remove.
+pub fn survey(func: &Func, loops: &Loops, id: Loop) -> Result<(), Reason> {
+    let mut obstacle = None;
     for (seen, inst) in loops.insts(func, id).enumerate() {
         require(seen < MAX_INSTS, obstacle.unwrap_or("the loop is too large"))?;
         match is_computation(func, inst) {
-            Ok(true) => insts.push(inst),
-            Ok(false) => {}
+            Ok(_) => {}
             Err(CALL) => return Err(CALL),
             Err(reason) => _ = obstacle.get_or_insert(reason),
         }
     }
-    obstacle.map_or(Ok(insts), Err)
+    obstacle.map_or(Ok(()), Err)?;
+    if loops.is_innermost(id) {
+        return obstacles::check(func, loops, id);
+    }
+    let latch = loops.latch(func, id).ok_or(TANGLED)?;
+    let has_switch = loops.blocks(id).iter().any(|&block| func.op(func.terminator(block)) == Opcode::Switch);
+    require(!has_switch && loops.exits(func, id).all(|(from, _)| from == latch), DIVERGENT)
+}
+
+/// The instructions whose results may differ from one iteration to the next.
+fn find_varying(func: &Func, loops: &Loops, id: Loop, insts: &[Inst]) -> FxHashSet<Inst> {
+    let is_source = |&inst: &Inst| {
+        func.op(inst) == Opcode::Phi && (loops.is_innermost(id) || func.block_of(inst) == loops.header(id))
+    };
+    let mut work: SmallVec<[Inst; 16]> = insts.iter().copied().filter(is_source).collect();
+    let mut varying = FxHashSet::with_capacity_and_hasher(insts.len(), Default::default());
+    while let Some(inst) = work.pop() {
+        if varying.insert(inst) {
+            work.extend(func.users(inst.into()).filter(|&user| loops.contains(id, func.block_of(user))));
+        }
+    }
+    varying
 }
 
 /// Whether a vector loop has to do what this instruction does, if it can.
@@ -199,27 +200,11 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
-            _ => require(is_square_root(func, inst), CALL)?,
+            _ => require(Checked::of(func, inst).is_some(), CALL)?,
         },
         op if op.is_call() => return Err(CALL),
         op if op.is_pure() && op != Opcode::FRem => return Err(ODD_TYPE),
         _ => return Err("an operation has no vector form"),
     }
     Ok(true)
-}
-
-/// Whether an instruction calls the C library's `sqrt` or `sqrtf`.
-fn is_square_root(func: &Func, inst: Inst) -> bool {
-    let ty = func.ty(inst);
-    if func.op(inst) != Opcode::Call || !matches!(ty, TypeId::FLOAT | TypeId::DOUBLE) {
-        return false;
-    }
-    let (call, module, name) = (func.call(inst), &*func.module, if ty == TypeId::FLOAT { "sqrtf" } else { "sqrt" });
-    let is_named = |id| !module.has_body(id) && module.strings.get(module.global(id).name) == name.as_bytes();
-    call.function.is_some_and(is_named)
-        && matches!(*call.args, [arg] if func.ty(arg) == ty)
-        && !(call.has_bundles() || call.has(AttrKind::NoBuiltin) || call.has(AttrKind::StrictFp))
-        && ["no-builtins", &format!("no-builtin-{name}")]
-            .iter()
-            .all(|key| module.string_attr(module.attrs.of_function(func.global().attrs), key).is_none())
 }

@@ -12,6 +12,7 @@ use super::carried::{Carried, NO_PATTERN, Role};
 use super::shape::{Shape, is_used_after};
 use super::zip::Field;
 use crate::edit::cfg::distinct_predecessors;
+use crate::library::guard::Checked;
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::expansions::is_expandable;
 use crate::vectorize::graph::{Graph, Inputs, NodeId, Op, Place};
@@ -196,10 +197,18 @@ impl Widener<'_, '_> {
         for (from, to) in loops.exits(func, shape.id).filter(|(from, _)| shape.tested_exits.contains(from)) {
             causes.push(self.edge_mask(from, to)?.map_or_else(|| self.wide(Value::TRUE), Ok)?);
         }
-        for &call in &shape.square_roots {
-            let (square, zero) = (self.wide(func.operand(call, 1))?, self.all_lanes(func.ty(call), 0));
-            let is_negative = self.graph.compare(Predicate::Olt, square, zero, Place::Test);
-            causes.push(self.where_reached(func.block_of(call), is_negative)?);
+        for &call in &shape.checked_calls {
+            let (argument, zero) = (self.wide(func.operand(call, 1))?, self.all_lanes(func.ty(call), 0));
+            let fails = if Checked::of(func, call) == Some(Checked::Square) {
+                let (square, graph) = (self.wide(call.into())?, &mut self.graph);
+                let is_odd =
+                    graph.add(Op::IsClass(Checked::failures()), TypeId::I1, self.lanes, &[square], Place::Test);
+                let is_nonzero = graph.compare(Predicate::One, argument, zero, Place::Test);
+                graph.binary(Opcode::And, is_odd, is_nonzero, Place::Test)
+            } else {
+                self.graph.compare(Predicate::Olt, argument, zero, Place::Test)
+            };
+            causes.push(self.where_reached(func.block_of(call), fails)?);
         }
         // What follows an exit may be poison, and must not hide that exit.
         let frozen: Inputs = causes.into_iter().map(|cause| self.graph.freeze(cause, Place::Test)).collect();
@@ -372,7 +381,11 @@ impl Widener<'_, '_> {
     /// A pure instruction in all lanes, or in one.
     fn copy(&mut self, inst: Inst, lane: Option<u32>) -> Built {
         let (func, block) = (self.func, self.func.block_of(inst));
+        let base_twice = [func.operands(inst).get(1).copied().unwrap_or_default(); 2];
         let other_call = || {
+            if Checked::of(func, inst) == Some(Checked::Square) {
+                return (Op::Apply(Head::new(Opcode::FMul, func.ty(inst))), &base_twice[..]);
+            }
             if let Some((_, classes)) = floats::class_test(func, inst) {
                 return (Op::IsClass(classes), &func.call(inst).args[..1]);
             }
@@ -416,7 +429,9 @@ impl Widener<'_, '_> {
             let is_sure = !self.shape.is_masked(block) && (place != Place::Test || self.shape.tested_exits.is_empty());
             require(!may_trap || is_sure, "a division runs under a condition")?;
             let place = if func.is_speculatable(inst) { self.earliest(&inputs, place) } else { place };
-            self.graph.add(op, func.ty(inst), lanes, &inputs, place)
+            let [result, operation] = self.graph.add_lanewise(op, func.ty(inst), lanes, &inputs, place);
+            self.graph[operation].location = func.notes(inst).location;
+            result
         };
         self.graph[node].location = self.func.notes(inst).location;
         Ok(node)

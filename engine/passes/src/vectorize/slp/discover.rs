@@ -286,6 +286,7 @@ impl Search<'_, '_> {
         };
         let is_first_kind = |lane: &usize| kind(insts[*lane]) == kind(insts[0]);
         let second = (0..insts.len()).find(|lane| !is_first_kind(lane));
+        let crossed = second.and_then(|_| order::butterfly_inputs(func, insts));
         if let Some(second) = second {
             // A division would also run in the other operation's lanes.
             let blends = |lane: usize| func.op(insts[lane]).is_binary() && !func.op(insts[lane]).is_int_division();
@@ -293,7 +294,10 @@ impl Search<'_, '_> {
             require(blends(0) && blends(second) && (0..insts.len()).all(is_either), UNLIKE)?;
             // Two narrower packs would each do just one of them, and need no blend.
             let halves = 2 * second == insts.len() && !(second..insts.len()).any(|lane| is_first_kind(&lane));
-            require(depth > 0 || !halves || second as u32 * lane_bits(func.ty(insts[0])) < 128, UNLIKE)?;
+            require(
+                depth > 0 || crossed.is_some() || !halves || second as u32 * lane_bits(func.ty(insts[0])) < 128,
+                UNLIKE,
+            )?;
         }
         let column = |index: usize| lanewise.iter().map(|(_, operands)| operands[index]).collect::<Lanes>();
         let mut columns: SmallVec<[Lanes; 3]> = (0..operands.len()).map(column).collect();
@@ -303,13 +307,19 @@ impl Search<'_, '_> {
             };
             require(column.iter().all(agrees), UNLIKE)?;
         }
-        if let [left, right, ..] = &mut columns[..] {
+        if let ([left, right, ..], None) = (&mut columns[..], &crossed) {
             order::align_operands(func, left, right, |lane| order::commutes(&lanewise[lane].0));
         }
         let anchor = schedule::last_of(func, insts);
         let (place, count) = (Place::Before(anchor), insts.len() as u32);
-        let mut inputs = Inputs::new();
+        let (mut inputs, shared) =
+            (Inputs::new(), crossed.map(|values| (self.node(&values, anchor, depth + 1), values)));
         for (index, column) in columns.iter().enumerate() {
+            if let Some((node, values)) = &shared {
+                let lane_of = |value| values.iter().position(|other| other == value).expect("an input") as u32;
+                inputs.push(self.found.graph.shuffle(&[*node], column.iter().map(lane_of), place));
+                continue;
+            }
             let is_one_condition =
                 first.opcode() == Opcode::Select && index == 0 && column.iter().all(|&lane| lane == column[0]);
             inputs.push(match first.is_immediate(index) || is_one_condition {

@@ -33,6 +33,8 @@ const MIN_REDUCED: usize = 4;
 const MAX_PHIS: usize = 256;
 /// The packs that a function may find for phis in vain, beyond one for every two instructions.
 const PATIENCE: usize = 200;
+/// How far below two stores the work that they share is looked for.
+const MAX_SHARED_DEPTH: usize = 5;
 const CROWDED: Reason = "a block has too many phis";
 
 type Lanes = SmallVec<[Value; 8]>;
@@ -116,7 +118,13 @@ impl Slp<'_, '_> {
         pack: fn(&mut Self, &mut Func, &[Inst]) -> Outcome,
     ) -> Outcome {
         let bits = lane_bits(func.access(run[0]).map_or(func.ty(run[0]), |(_, ty)| ty)) as usize;
-        let most = (self.target.bits as usize / bits).min(1 << run.len().ilog2());
+        let registers = if func.op(run[0]) == Opcode::Store && shares_work(func, run, self.target.bits as usize / bits)
+        {
+            2
+        } else {
+            1
+        };
+        let most = (registers * self.target.bits as usize / bits).min(1 << run.len().ilog2()).min(MAX_LANES);
         let (mut widest, mut packed, mut first_miss) = (None, Costs::default(), None);
         // The code generator merges a few narrow stores better than a vector does.
         for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log).filter(|lanes| lanes * bits >= 64) {
@@ -264,4 +272,15 @@ impl Slp<'_, '_> {
         self.cx.count_many("vector phis", phis);
         self.packs.graph.widest().min(self.target.bits)
     }
+}
+
+/// Whether the values of two neighbouring vectors of stores are computed from the same ones, as in a butterfly. Packed
+/// apart, each would have to leave those scalars to the other.
+fn shares_work(func: &Func, stores: &[Inst], lanes: usize) -> bool {
+    let inputs = |store: &Inst| {
+        let step = |&inst: &Inst| func.operands(inst).first()?.as_inst().filter(|&input| func.op(input).is_pure());
+        std::iter::successors(step(store), step).take(MAX_SHARED_DEPTH).filter(|&inst| func.op(inst).is_binary())
+    };
+    let Some(later) = stores.get(lanes..2 * lanes) else { return false };
+    inputs(&stores[0]).any(|ours| later.iter().flat_map(inputs).any(|theirs| theirs == ours))
 }

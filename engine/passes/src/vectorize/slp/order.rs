@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use irmill_analysis::alias::Address;
-use irmill_ir::{Func, Intrinsic, Opcode, Value};
+use irmill_ir::{Func, Inst, Intrinsic, Opcode, Value};
 
 use super::Lanes;
 use crate::vectorize::graph::Op;
@@ -32,6 +32,17 @@ pub fn align_operands(func: &Func, left: &mut Lanes, right: &mut Lanes, may_swap
             std::mem::swap(&mut left[lane], &mut right[lane]);
         }
     }
+}
+
+/// The operands of binary operations, if there are no more of them than operations, as with the sums and differences of
+/// pairs. Each is in the lane of one of its users, so one vector and two shuffles give both sides.
+pub fn butterfly_inputs(func: &Func, insts: &[Inst]) -> Option<Lanes> {
+    let mut inputs = Lanes::new();
+    for &inst in insts.iter().filter(|&&inst| func.op(inst).is_binary()) {
+        inputs.push(*func.operands(inst).iter().find(|&operand| !inputs.contains(operand) && !operand.is_const())?);
+    }
+    let is_covered = |&inst: &Inst| func.operands(inst).iter().all(|operand| inputs.contains(operand));
+    (inputs.len() == insts.len() && insts.len() > 2 && insts.iter().all(is_covered)).then_some(inputs)
 }
 
 /// How well `next` would do in the lane after `value`.

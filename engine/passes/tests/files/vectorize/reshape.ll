@@ -96,9 +96,10 @@ for.body:
   br i1 %cmp, label %for.body, label %for.cond.cleanup
 }
 
-; The other store may come between.
+; The other store may come between, so the distance is checked.
 ; CHECK-LABEL: define i64 @recurrence_is_disturbed(
-; CHECK-NOT: phi i32
+; CHECK: ptrtoint
+; CHECK: phi i32
 define i64 @recurrence_is_disturbed(ptr %a, ptr %b, i64 %n) #0 {
 entry:
   %0 = icmp sgt i64 %n, 0

@@ -95,7 +95,9 @@ impl Writer<'_> {
             _ => format!("int i = 0; i < ({bound}); i++"),
         };
         let stride = self.pick(&["1", "1", "1", "1", "1", "1", "1", "-1", "2", "3", "step", "step"]);
-        let body = match self.rng.u8(..14) {
+        let body = match self.rng.u8(..16) {
+            4 => self.butterflies(),
+            5 => self.recurrences(),
             2 => return self.chunks(),
             3 => return self.filter(),
             0 => self.unrolled(),
@@ -133,6 +135,35 @@ do {{\n{statement}}} while (0);\ngoto outer;\ndone:;\n}}\n")
             format!("{to}[{factor} * i + {lane}] = {from}[{factor} * i + {}] + {other}[{second}];\n", lane + ahead)
         };
         (0..factor).map(line).collect()
+    }
+
+    /// Rounds of sums and differences, with the pairs a different distance apart in each.
+    fn butterflies(&mut self) -> String {
+        let (size, wide) = (self.pick(&[4, 8, 16]), self.wide);
+        let ([to, ..], from) = (self.arrays, pick(self.rng, &self.arrays));
+        let mut text: String =
+            (0..size).map(|lane| format!("{wide} r0_{lane} = {from}[{size} * i + {lane}];\n")).collect();
+        let (rounds, other) = (self.rng.u32(1..4), if self.is_float { "*" } else { "-" });
+        for round in 1..=rounds {
+            let (apart, before) = (1 << self.rng.u32(..u32::ilog2(size)), round - 1);
+            for lane in 0..size {
+                let (low, high, op) = (lane & !apart, lane | apart, if lane & apart == 0 { "+" } else { other });
+                text += &format!("{wide} r{round}_{lane} = r{before}_{low} {op} r{before}_{high};\n");
+            }
+        }
+        let turn = self.rng.u32(..size);
+        let store = |lane| format!("{to}[{size} * i + {lane}] = MIN(r{rounds}_{}, 999);\n", lane ^ turn);
+        text + &(0..size).map(store).collect::<String>()
+    }
+
+    /// Arrays that each go on from their own last element.
+    fn recurrences(&mut self) -> String {
+        let (level, [first, ..]) = (Level::Single("1"), self.arrays);
+        let (second, back) = (self.pick(&["b", "c"]), self.pick(&["- 1", "- 1", "+ 1", "- 2"]));
+        let (term, rest) = (self.load(level), several(self.pick(&[0, 0, 1]), || self.statement(level)));
+        format!(
+            "{first}[i] = {first}[i {back}] / 2 + {term};\n{second}[i] = {second}[i {back}] / 2 + {first}[i] / 4;\n{rest}"
+        )
     }
 
     /// Much work that is free, and a little that is not.
@@ -231,7 +262,7 @@ do {{\n{statement}}} while (0);\ngoto outer;\ndone:;\n}}\n")
         if level == Level::Inner && !self.columns_first && self.rng.u8(..3) == 0 {
             return format!("{}[j] += {value};\n", self.arrays[0]);
         }
-        let line = match self.rng.u8(..if matches!(level, Level::Single(_)) { 36 } else { 9 }) {
+        let line = match self.rng.u8(..if matches!(level, Level::Single(_)) { 40 } else { 9 }) {
             0..=2 | 9 | 10 => format!("{place} = {value};"),
             3 | 4 => format!("{place} += {value};"),
             5 | 6 => format!("s += {value};"),
@@ -266,6 +297,14 @@ do {{\n{statement}}} while (0);\ngoto outer;\ndone:;\n}}\n")
             32 => format!("{{ int d = {other} < 9; s += d; if ({test}) s += 1; }}"),
             33 => format!("{place} = (t + u) / 2; u = t; t = {value};"),
             34 => format!("k += (int8_t)({test} ? -1 : {other} == 5 ? 0 : 1) {order} 0;"),
+            35 => format!(
+                "{{ T d = 1; if ({test}) d = (uint8_t)i, c[i] = 1; bytes += d {order} 2 ? 5 : d < 256 ? d * 3 : 4; }}"
+            ),
+            36 => format!("if (({test} ? (c[i] = 2, {other} > 9) : (v->hits++, {value} == 4))) last = i;"),
+            37 => "bytes += low & 2 ? (T)i : 3, low ^= 6;".to_owned(),
+            38 if self.wide == "double" => {
+                format!("{place} = __builtin_sqrt(__builtin_pow((int)MIN({other}, 999), 2));")
+            }
             _ => format!("if ({other} == 7) break;"),
         };
         line + "\n"

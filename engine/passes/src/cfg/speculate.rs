@@ -107,7 +107,11 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
         _ => return None,
     };
     let arms = || sources.into_iter().filter(move |&source| source != block);
-    let cost = arms().try_fold(0, |cost, arm| Some(cost + speculation_cost(func, arm, ARM_BUDGET - cost)?))?;
+    let cost = arms().try_fold(0, |cost, arm| Some(cost + speculation_cost(func, arm, ARM_BUDGET)?))?;
+    if cost > ARM_BUDGET {
+        // Without what both start with, they may fit.
+        return super::common::hoist(func, block);
+    }
     let (branch, differing) = (func.terminator(block), differing_phis(func, join, sources)?);
     // Where other paths meet too, the phis stay, so less is gained.
     let only_passes_on = || {

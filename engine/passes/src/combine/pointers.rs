@@ -116,8 +116,8 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
         let above = |block: &Block| func.sole_predecessor(*block);
         let blocks = std::iter::successors(above(&func.block_of(load)), above);
         let earlier = func.insts_before(load).chain(blocks.flat_map(|block| func.insts_backwards(block)));
-        let mut earlier =
-            earlier.take(MAX_LOOK_BACK).take_while(|&inst| !func.op(inst).is_call() || func.intrinsic(inst).is_hint());
+        let may_free = |inst| func.op(inst).is_call() && !func.intrinsic(inst).is_hint() && func.may_write(inst);
+        let mut earlier = earlier.take(MAX_LOOK_BACK).take_while(|&inst| !may_free(inst));
         earlier.any(|inst| {
             let other = func.head(inst);
             func.access(inst) == Some((pointer, head.ty)) && other.is_simple_access() && other.align() >= head.align()

@@ -65,6 +65,23 @@ fn evaluators(name: &[u8]) -> Option<Evaluators> {
     })
 }
 
+/// The bits of the `x86_fp80` that is nearest to the natural logarithm of a number from 2 up to 2^120.
+fn extended_log(whole: u128) -> u128 {
+    const POINT: u32 = 120;
+    // -ln(1 - 2^-shift), in fixed point.
+    let step = |shift: u32| (1..=POINT / shift).map(|n| (1u128 << (POINT - shift * n)) / u128::from(n)).sum::<u128>();
+    let mut rest = whole << (POINT - whole.ilog2());
+    let mut log = u128::from(whole.ilog2()) * step(1);
+    for shift in 2..POINT {
+        while rest - (rest >> shift) >= 1 << POINT {
+            rest -= rest >> shift;
+            log += step(shift);
+        }
+    }
+    let rounded = log + (1 << (log.ilog2() - 64));
+    (u128::from(0x3fff + rounded.ilog2() - POINT) << 64) | rounded >> (rounded.ilog2() - 63)
+}
+
 /// The intrinsic that does just what a function does, none of which sets `errno`.
 fn exact_intrinsic(name: &[u8]) -> Option<Intrinsic> {
     Some(match name {
@@ -92,6 +109,7 @@ impl Folder<'_, '_> {
         let name = match self.0.func.head(self.0.before).ty {
             TypeId::FLOAT => name.strip_suffix(b"f")?,
             TypeId::DOUBLE => name,
+            TypeId::X86_FP80 if name == b"logl" => return self.evaluate_extended_log(args[0]),
             _ => return None,
         };
         match exact_intrinsic(name) {
@@ -147,6 +165,13 @@ impl Folder<'_, '_> {
             return None;
         }
         constant(func.module, ty, result)
+    }
+
+    /// libstdc++ takes two of these for each random real number that it draws.
+    fn evaluate_extended_log(&mut self, argument: Value) -> Option<Value> {
+        let module = &mut *self.0.func.module;
+        let whole = number(module, argument).filter(|x| (2.0..1e20).contains(x) && x.fract() == 0.0)?;
+        Some(module.scalar_from_bits(TypeId::X86_FP80, extended_log(whole as u128)))
     }
 
     fn power(&mut self, base: Value, exponent: Value, sets_errno: bool) -> Option<Value> {

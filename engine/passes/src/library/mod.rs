@@ -36,7 +36,7 @@ enum Does {
 ///
 /// | Letter | Stands for |
 /// |---|---|
-/// | `v`, `i`, `z`, `f` | `void`, `int`, `size_t`, a float |
+/// | `v`, `i`, `z`, `f`, `e` | `void`, `int`, `size_t`, a float, x86's `long double` |
 /// | `p` | any pointer |
 /// | `r`, `w`, `m` | a pointer that is not kept, and is read, written, or both |
 /// | `R`, `W` | a pointer that is read or written, and that the result may point into |
@@ -88,6 +88,7 @@ fn describe(name: &[u8]) -> Option<(&'static str, Does)> {
         b"fwrite" => ("zrzzm", Anything),
         b"frexp" | b"frexpf" | b"modf" | b"modff" => ("ffw", UsesArguments),
         b"ldexp" | b"ldexpf" => ("ffi", Math),
+        b"logl" => ("ee", Math),
         _ => match name.strip_suffix(b"f").unwrap_or(name) {
             b"sqrt" | b"cbrt" | b"exp" | b"exp2" | b"expm1" | b"log" | b"log2" | b"log10" | b"log1p" | b"sin"
             | b"cos" | b"tan" | b"asin" | b"acos" | b"atan" | b"sinh" | b"cosh" | b"tanh" => ("ff", Math),
@@ -119,6 +120,7 @@ fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
         'i' => ty == TypeId::I32,
         'z' => types.int_width(ty) == Some(types.index_bits(TypeId::PTR)),
         'f' => ty == if is_single { TypeId::FLOAT } else { TypeId::DOUBLE },
+        'e' => ty == TypeId::X86_FP80,
         _ => ty == TypeId::PTR,
     };
     let fixed = letters.trim_end_matches('.');
@@ -129,7 +131,7 @@ fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
 
 pub fn has_known_name(module: &Module, id: GlobalId) -> bool {
     let name = module.strings.get(module.global(id).name);
-    // The functions for `long double` are not described.
+    // Most functions for `long double` are not described.
     describe(name).or_else(|| describe(name.strip_suffix(b"l")?)).is_some()
 }
 

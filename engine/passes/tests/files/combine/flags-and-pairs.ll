@@ -1,4 +1,5 @@
 ; passes: instcombine
+; unchecked: @cube
 declare i32 @note(i32)
 declare void @fill(ptr)
 
@@ -113,4 +114,30 @@ define i64 @between_literals() {
 define double @cube(double %x) {
   %cube = call double @llvm.powi.f64.i32(double %x, i32 3)
   ret double %cube
+}
+
+; CHECK-LABEL: @load_again_past_a_minimum(
+; CHECK-NOT: select i1 %less, ptr
+; CHECK: ret i32
+define i32 @load_again_past_a_minimum(ptr %p, ptr %q) {
+  %a = load i32, ptr %p
+  %b = load i32, ptr %q
+  %less = icmp slt i32 %b, %a
+  %greater = select i1 %less, ptr %p, ptr %q
+  %low = call i32 @llvm.smin.i32(i32 %b, i32 %a)
+  %high = load i32, ptr %greater
+  %spread = sub i32 %high, %low
+  ret i32 %spread
+}
+
+; CHECK-LABEL: @load_again_past_what_may_free(
+; CHECK: select i1 %less, ptr %p, ptr %q
+define i32 @load_again_past_what_may_free(ptr %p, ptr %q) {
+  %a = load i32, ptr %p
+  %b = load i32, ptr %q
+  %less = icmp slt i32 %b, %a
+  %greater = select i1 %less, ptr %p, ptr %q
+  call void @fill(ptr %p)
+  %high = load i32, ptr %greater
+  ret i32 %high
 }

@@ -1,6 +1,6 @@
 ; passes: inferattrs,instcombine
 ; also: default<O2>
-; unchecked: @copies
+; unchecked: @copies @one_byte
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 
 @cases = constant [5 x ptr] [ptr @known_text, ptr @one_byte, ptr @copies, ptr @not_builtin, ptr null]

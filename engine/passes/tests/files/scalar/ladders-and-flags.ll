@@ -85,3 +85,25 @@ exit:
   %result = phi i32 [ 1, %entry ], [ %width, %rest ]
   ret i32 %result
 }
+
+; The arms are cheap enough once their common start is done before the branch.
+; CHECK-LABEL: @arms_start_alike(
+; CHECK-NOT: phi
+; CHECK: select i1 %high
+define i32 @arms_start_alike(i16 %crc) {
+entry:
+  %high = icmp slt i16 %crc, 0
+  br i1 %high, label %set, label %clear
+set:
+  %a = zext i16 %crc to i32
+  %b = shl i32 %a, 1
+  %c = xor i32 %b, 4129
+  br label %exit
+clear:
+  %d = zext nneg i16 %crc to i32
+  %e = shl i32 %d, 1
+  br label %exit
+exit:
+  %next = phi i32 [ %c, %set ], [ %e, %clear ]
+  ret i32 %next
+}

@@ -73,7 +73,7 @@ impl<'p> Judge<'p> {
     pub fn verdict(&mut self, id: GlobalId) -> (Verdict, Coverage) {
         let optimized = match self.partner(id) {
             Ok(optimized) => optimized,
-            Err(verdict) => return (verdict, Coverage::default()),
+            Err(verdict) => return (*verdict, Coverage::default()),
         };
         let is_specialized = self.callers.may_be_specialized(self.program, optimized);
         let narrowed = is_specialized.then(|| self.promised_args(optimized)).flatten();
@@ -96,23 +96,29 @@ impl<'p> Judge<'p> {
     }
 
     /// The optimized version of a function, or the verdict if there is none that can be run in its place.
-    fn partner(&self, id: GlobalId) -> Result<GlobalId, Verdict> {
+    fn partner(&self, id: GlobalId) -> Result<GlobalId, Box<Verdict>> {
         let at_sight = |difference: &str| {
             let (input, difference) = ("any".into(), difference.into());
-            Verdict::Refuted(Counterexample { input, difference, ..Counterexample::default() })
+            Box::new(Verdict::Refuted(Counterexample { input, difference, ..Counterexample::default() }))
         };
         let (program, after) = (self.program, self.program.module(Side::After));
         let may_go = is_discardable(program.module(Side::Before).global(id));
         let optimized = match program.symbol(Side::Before, id).ids[Side::After as usize] {
             Some(optimized) if after.has_body(optimized) => optimized,
-            Some(alias) if !after.global(alias).init.is_none() => return Err(Verdict::Skipped("it became an alias")),
-            _ if may_go => return Err(GONE),
+            Some(alias) if !after.global(alias).init.is_none() => {
+                return Err(Verdict::Skipped("it became an alias").into());
+            }
+            _ if may_go => return Err(GONE.into()),
             _ => return Err(at_sight("is no longer defined")),
         };
         if program.code(Side::Before, id).prototype.digest == program.code(Side::After, optimized).prototype.digest {
             return Ok(optimized);
         }
-        Err(if after.global(optimized).linkage.is_local() { THROUGH_CALLERS } else { at_sight("has another type") })
+        Err(if after.global(optimized).linkage.is_local() {
+            THROUGH_CALLERS.into()
+        } else {
+            at_sight("has another type")
+        })
     }
 
     fn search(&mut self, [id, optimized]: [GlobalId; 2], narrowed: Option<Vec<Facts>>) -> Search<'_, 'p> {

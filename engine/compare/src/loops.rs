@@ -230,7 +230,7 @@ fn count_copies(func: &Func, loops: &Loops, id: Loop, counters: &[Counter]) -> u
     let fits = |&copies: &u64| {
         // One copy may take a value that the copy before it has loaded, so only the first loads it.
         let is_repeated = |op: usize, count: u64| {
-            count % copies == 0 || (op == Opcode::Load as usize && count > copies && count % copies == 1)
+            count.is_multiple_of(copies) || (op == Opcode::Load as usize && count > copies && count % copies == 1)
         };
         let repeated: u64 = counts.iter().filter(|&(&op, &count)| is_repeated(op, count)).map(|(_, count)| count).sum();
         counters.iter().all(|counter| counter.step % copies == 0) && 3 * repeated > 2 * all

@@ -46,11 +46,12 @@ impl Recording {
     }
 }
 
-struct Recorder(Mutex<Recording>);
+/// It has the work cut into tasks as for so many workers.
+struct Recorder(Mutex<Recording>, usize);
 
 impl Workers for Recorder {
     fn count(&self) -> usize {
-        2
+        self.1
     }
 
     fn run(&self, ready: &[u32], task: &Task) {
@@ -80,9 +81,11 @@ pub fn simulate(options: &Options) -> Result<()> {
             let bytes = fs::read(&path)?;
             let stretch = nodes.len();
             nodes.push(Node::default());
-            let recorder = Recorder(Mutex::new(Recording { nodes, stretch, stretch_began: Instant::now() }));
+            let most_workers = options.workers.iter().copied().fold(2, usize::max);
+            let recorder =
+                Recorder(Mutex::new(Recording { nodes, stretch, stretch_began: Instant::now() }), most_workers);
             let mut module = irmill_bitcode::read(&bytes).with_context(|| path.display().to_string())?;
-            irmill_ir::verify(&module)?;
+            irmill_ir::verify_on(&module, &recorder)?;
             optimizer.run_on(&pipeline, &mut module, &recorder)?;
             std::hint::black_box(irmill_bitcode::write(&module));
             let mut recording = recorder.0.into_inner().expect("no panic");

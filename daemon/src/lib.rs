@@ -31,7 +31,7 @@ pub use cluster::shard::Shard;
 pub use cluster::slurm;
 pub use failure::{Excerpt, Failure, shown};
 pub use format::Format;
-pub use inputs::{Filter, Found, Input, Skipped, Skips, find, load};
+pub use inputs::{Filter, Found, Input, Skipped, Skips, find, load, load_on};
 pub use job::Job;
 pub use job::cache::Cache;
 pub use job::helper::serve_as_helper;

@@ -156,7 +156,7 @@ pub(crate) fn judge(
 ) -> CheckReport {
     let mut report = CheckReport::default();
     let check = || {
-        let (before, after) = (source.decode(before)?, target.decode(after)?);
+        let (before, after) = (source.decode(before, &irmill_ir::Serial)?, target.decode(after, &irmill_ir::Serial)?);
         Ok(check_on(
             &before,
             &after,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use irmill_ir::{Module, StrId};
+use irmill_ir::{Module, StrId, Serial, Workers};
 
 use super::kind::has_extension;
 use super::survey::unwrapped;
@@ -10,6 +10,11 @@ use crate::{Failure, Format};
 
 /// Reads and verifies a module. The content decides the format; it may be compressed, or lie in an object.
 pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
+    load_on(path, bytes, &Serial)
+}
+
+/// The same, with what can be shared among workers.
+pub fn load_on(path: &Path, bytes: &[u8], workers: &dyn Workers) -> Result<Module, Failure> {
     // An empty text is a valid module, but an empty `.bc` is what a failed write leaves.
     if bytes.is_empty() && has_extension(path, &[Format::Bitcode.extension()]) {
         return Err(Failure::at(path, "the file is empty"));
@@ -24,6 +29,6 @@ pub fn load(path: &Path, bytes: &[u8]) -> Result<Module, Failure> {
         return Ok(module);
     }
     let module = irmill_bitcode::read(bytes).map_err(|error| Failure::at(path, error))?;
-    irmill_ir::verify(&module).map_err(|error| Failure::at(path, error))?;
+    irmill_ir::verify_on(&module, workers).map_err(|error| Failure::at(path, error))?;
     Ok(module)
 }

@@ -30,14 +30,14 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use irmill_archive::{Archive, ArchiveError, Entry};
-use irmill_ir::Module;
+use irmill_ir::{Module, Workers};
 use serde::{Deserialize, Serialize};
 
 pub use filter::Filter;
 pub(crate) use find::twins;
 pub use find::{Found, find};
 pub(crate) use listing::Listing;
-pub use load::load;
+pub use load::{load, load_on};
 pub use skipped::{Skipped, Skips};
 
 use crate::system::machine::is_of_machine;
@@ -253,9 +253,9 @@ impl Input {
         }
     }
 
-    pub(crate) fn decode(&self, content: Content) -> Result<Module, Failure> {
+    pub(crate) fn decode(&self, content: Content, workers: &dyn Workers) -> Result<Module, Failure> {
         match content {
-            Content::File(bytes) => load(&self.label(), &bytes),
+            Content::File(bytes) => load_on(&self.label(), &bytes, workers),
             Content::Segment(bytes, offset) => {
                 Archive::decode(&bytes, offset).map_err(|error| Failure::at(&self.path, error))
             }

@@ -19,6 +19,6 @@ pub(crate) fn by_name(first: &[Input], mut second: Vec<Input>, are_folders: bool
 
 impl Input {
     pub fn read(&self) -> Result<Module, Failure> {
-        self.decode(self.fetch(false).flatten()?)
+        self.decode(self.fetch(false).flatten()?, &irmill_ir::Serial)
     }
 }

@@ -165,7 +165,7 @@ impl Recipe {
             return Ok(found);
         }
         effort.measured = self.is_measured.then(|| Measured { hash: xxh3_64(content.bytes()), ..Measured::default() });
-        let mut module = timed(&mut effort.reading, || input.decode(content))?;
+        let mut module = worker.crew.timed(&mut effort.reading, || input.decode(content, worker.crew.workers()))?;
         if let Some(contest) = &self.contest {
             let entries = timed(&mut effort.optimizing, || contest.run(&module, &mut worker.optimizer));
             let (benched, (functions, instructions_in)) =
@@ -235,7 +235,8 @@ impl Recipe {
         effort.function_times.extend(slowest.iter().map(|&(time, _)| time));
         slowest.retain(|&(time, _)| time >= slow_threshold);
         if self.verify || self.check || cfg!(debug_assertions) {
-            irmill_ir::verify(module).map_err(|error| format!("the output would be invalid: {error}"))?;
+            irmill_ir::verify_on(module, crew.workers())
+                .map_err(|error| format!("the output would be invalid: {error}"))?;
         }
 
         let checked =

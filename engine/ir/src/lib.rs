@@ -60,7 +60,7 @@ pub use store::{Pool, Store, spread};
 pub use transfer::Transfer;
 pub use types::{Type, TypeId, TypeKind, Types};
 pub use value::{Block, Inst, Value, ValueKind};
-pub use verify::{VerifyError, verify, verify_body};
+pub use verify::{VerifyError, verify, verify_body, verify_on};
 pub use workers::{Serial, Task, Workers};
 
 pub use bumpalo::Bump;

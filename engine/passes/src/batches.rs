@@ -11,6 +11,7 @@ use crate::ipo::CallGraph;
 
 /// How many instructions a batch holds, unless it is a single function. Thawed, they fit the second-level cache.
 const BATCH_SIZE: usize = 8000;
+const BATCHES_PER_WORKER: usize = 4;
 /// What a call counts as, since it may be inlined.
 const CALL_SIZE: usize = 24;
 
@@ -23,7 +24,8 @@ impl Batches {
         Self(graph.order().iter().map(|&id| vec![id]).collect())
     }
 
-    pub fn of(graph: &CallGraph, module: &Module) -> Self {
+    /// Each level of the graph is cut into enough batches to keep the workers busy.
+    pub fn of(graph: &CallGraph, module: &Module, workers: usize) -> Self {
         let mut levels = vec![0; module.global_count()];
         for &id in graph.order() {
             levels[id.index()] = graph.awaited_by(id).iter().map(|other| levels[other.index()] + 1).max().unwrap_or(0);
@@ -31,12 +33,13 @@ impl Batches {
         let (mut order, mut batches) = (graph.order().to_vec(), Vec::<Vec<GlobalId>>::new());
         order.sort_by_key(|id| levels[id.index()]);
         for level in order.chunk_by(|one, next| levels[one.index()] == levels[next.index()]) {
-            let mut room = 0usize;
-            for &id in level {
-                let size = module.frozen(id).instruction_count() + CALL_SIZE * graph.callees(id).len();
+            let size = |&id: &GlobalId| module.frozen(id).instruction_count() + CALL_SIZE * graph.callees(id).len();
+            let share = level.iter().map(size).sum::<usize>() / (BATCHES_PER_WORKER * workers);
+            let (most, mut room) = (if workers > 1 { share.min(BATCH_SIZE) } else { BATCH_SIZE }, 0usize);
+            for (size, &id) in level.iter().map(size).zip(level) {
                 room = room.checked_sub(size).unwrap_or_else(|| {
                     batches.push(Vec::new());
-                    BATCH_SIZE.saturating_sub(size)
+                    most.saturating_sub(size)
                 });
                 batches.last_mut().expect("a batch with room").push(id);
             }

@@ -56,7 +56,8 @@ impl<'a> Stage<'a> {
         observer: Option<&mut dyn Observer>,
         times: &mut [Duration],
     ) -> Result<(), PassFailure> {
-        let batches = if observer.is_some() { Batches::singly(&self.graph) } else { Batches::of(&self.graph, module) };
+        let batches =
+            if observer.is_some() { Batches::singly(&self.graph) } else { Batches::of(&self.graph, module, 1) };
         let cx = Context::new(stats, self.course.first_step(), Callees::new(&self.graph, &self.finished, None));
         let (mut nobody, mut reports) = ((), Reports::with_capacity(self.graph.order().len()));
         let mut runner = Runner::new(cx, &self.course, observer.map_or(&mut nobody, |observer| observer));
@@ -83,7 +84,7 @@ impl<'a> Stage<'a> {
         workers: &dyn Workers,
         times: &mut [Duration],
     ) -> Result<(), PassFailure> {
-        let batches = Batches::of(&self.graph, module);
+        let batches = Batches::of(&self.graph, module, workers.count());
         let Schedule { ready, dependents, awaited } = batches.schedule(&self.graph, module);
         let awaited: Vec<AtomicU32> = awaited.into_iter().map(|count| AtomicU32::new(count.max(1))).collect();
         let outcomes: Vec<OnceLock<Result<Reports, PassFailure>>> = awaited.iter().map(|_| OnceLock::new()).collect();
@@ -128,15 +129,19 @@ impl<'a> Stage<'a> {
         let cx = Context::new(stats, self.course.first_step(), callees);
         let outcomes = Runner::new(cx, &self.course, &mut ()).run(fork, batch, arena)?;
 
-        let mut source = source.write().expect("no panic");
-        let mut export = link.export(fork, &mut source);
+        let mut lock = source.write().expect("no panic");
+        let mut export = link.export(fork, &mut lock);
         let report = |(&id, Outcome { mut finished, time, mut remarks }): (&GlobalId, Outcome)| {
             (finished.header, finished.body) = (export.global(&finished.header), export.body(id, &finished.body));
             remarks.locations_mut().for_each(|location| *location = export.node(*location));
             _ = self.finished[id.index()].set(finished);
             (id, time, remarks)
         };
-        Ok(batch.iter().zip(outcomes).map(report).collect())
+        let reports = batch.iter().zip(outcomes).map(report).collect();
+        drop(lock);
+        // The module passes that follow have no help, and will all ask for this.
+        batch.iter().filter_map(|id| self.finished[id.index()].get()).for_each(|done| _ = done.body.table_operands());
+        Ok(reports)
     }
 
     /// Gives the module the finished functions, and removes those that inlining left without a caller.

@@ -30,6 +30,7 @@ pub(crate) struct Steps<'a> {
 #[derive(Clone, Copy)]
 struct Conditions {
     needs_cycle: bool,
+    needs_hot_loop: bool,
     needs_reshaping: bool,
     needs_virtual_call: bool,
     /// A bit that it shares with the steps that equal it. Those of a very long stage have none.
@@ -57,7 +58,8 @@ impl<'a> Course<'a> {
             let has = |wanted| step.parameters.iter().any(|&(name, _)| name == wanted);
             let first_like = steps.list.iter().take(u128::BITS as usize).position(|other| other == step);
             Conditions {
-                needs_cycle: step.pass().needs_cycle || has("if-loops"),
+                needs_cycle: step.pass().needs_cycle,
+                needs_hot_loop: has("if-loops"),
                 needs_reshaping: has("if-reshaped"),
                 needs_virtual_call: has("if-virtual"),
                 kind: first_like.map_or(0, |index| 1 << index),
@@ -184,8 +186,10 @@ impl<'a, 'o> Runner<'a, 'o> {
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if task.is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
-            let Conditions { needs_cycle, needs_reshaping, needs_virtual_call, kind } = self.course.conditions[index];
+            let Conditions { needs_cycle, needs_hot_loop, needs_reshaping, needs_virtual_call, kind } =
+                self.course.conditions[index];
             let is_waiting = needs_reshaping && !self.cx.is_reshaped
+                || needs_hot_loop && !(self.cx.has_cycle(func) && self.cx.heat(func).has_hot_loop())
                 || needs_virtual_call && !ipo::inline::calls_local_object(func, &self.cx);
             if is_waiting || task.idle & kind != 0 || !self.observer.allows(number, func.module, Some(func.id())) {
                 continue;

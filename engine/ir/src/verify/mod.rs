@@ -10,13 +10,15 @@ mod intrinsics;
 mod operations;
 mod tables;
 
+use std::sync::OnceLock;
+
 use bumpalo::Bump;
 
 pub(crate) use attrs::check_attrs;
 pub(crate) use intrinsics::has_right_type;
 pub(crate) use tables::verify_tables;
 
-use crate::{Body, GlobalId, Module, Value};
+use crate::{Body, GlobalId, Module, Serial, Value, Workers};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -49,17 +51,41 @@ fn require(holds: bool, rule: &'static str) -> Check {
     if holds { Ok(()) } else { Err(rule) }
 }
 
+/// How many instructions are worth a task of their own.
+const TASK_SIZE: usize = 8_000;
+
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
+    verify_on(module, &Serial)
+}
+
+/// The same, with the functions of a large module shared among workers. The error is the first in the module's order.
+pub fn verify_on(module: &Module, workers: &dyn Workers) -> Result<(), VerifyError> {
     verify_tables(module)?;
     if module.order.len() < module.global_count() {
         verify_presence(module)?;
     }
-    let (mut arena, mut scratch) = (Bump::new(), body::Scratch::default());
-    for id in module.definitions() {
-        arena.reset();
-        body::verify(module, &Body::thaw(module, id, &arena), &mut scratch)?;
+    let (functions, mut size) = (Vec::from_iter(module.definitions()), 0);
+    let ends_task = |&id: &GlobalId| {
+        size += module.frozen(id).instruction_count();
+        workers.count() > 1 && size >= TASK_SIZE && std::mem::take(&mut size) > 0
+    };
+    let tasks: Vec<_> = functions.split_inclusive(ends_task).map(|part| (part, OnceLock::new())).collect();
+    if tasks.len() <= 1 {
+        return verify_functions(module, &functions);
     }
-    Ok(())
+    workers.run(&Vec::from_iter(0..tasks.len() as u32), &|number, _| {
+        let (part, verdict) = &tasks[number as usize];
+        _ = verdict.set(verify_functions(module, part));
+    });
+    tasks.into_iter().try_for_each(|(_, verdict)| verdict.into_inner().expect("a task that has run"))
+}
+
+fn verify_functions(module: &Module, functions: &[GlobalId]) -> Result<(), VerifyError> {
+    let (mut arena, mut scratch) = (Bump::new(), body::Scratch::default());
+    functions.iter().try_for_each(|&id| {
+        arena.reset();
+        body::verify(module, &Body::thaw(module, id, &arena), &mut scratch)
+    })
 }
 
 /// The body need not be frozen, nor have use lists.

@@ -10,7 +10,7 @@ mod emit;
 use std::cell::RefCell;
 
 use irmill_analysis::loops::Loop;
-use irmill_ir::{DomTree, Func, Inst, Opcode, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
 use irmill_search::{Cone, Effort, Form, Op, shorten};
 use rustc_hash::FxHashMap;
 
@@ -20,7 +20,7 @@ use cone::{Extent, Extractor, is_operation};
 
 /// The most instructions of a function that is searched thoroughly. It has one load or phi at most.
 const SHORT_FUNCTION: usize = 16;
-/// The most instructions in a loop that is given a quick look.
+/// The most instructions in a loop whose conditions are given a quick look. In one block of half as many, numbers are too.
 const TIGHT_LOOP: usize = 64;
 /// The time of a search grows steeply with the operations that it may take in.
 const MAX_OPERATIONS: usize = 8;
@@ -69,6 +69,10 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
 }
 
+fn is_whole_loop(func: &Func, block: Block) -> bool {
+    func.successors(block).any(|next| next == block) && func.insts(block).nth(TIGHT_LOOP / 2).is_none()
+}
+
 fn is_formula(func: &Func) -> bool {
     let mut operations = func.blocks().flat_map(|block| func.insts(block)).filter(|&inst| is_operation(func, inst));
     func.inst_count() <= SHORT_FUNCTION
@@ -95,6 +99,7 @@ fn shorter_form(
             func.has_one_use(operand) && operand.as_inst().is_some_and(|inst| is_operation(func, inst))
         };
         if !func.operands(root).iter().any(is_own)
+            || func.ty(root) != TypeId::I1 && !is_whole_loop(func, func.block_of(root))
             || !extractor.gather(func, dom, root, Extent::Small)
             || !extractor.uses_value_twice(func)
         {

@@ -12,7 +12,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::{Failure, Files, Format, Place, load, with_workers};
+use irmill_daemon::{Failure, Files, Format, Place, load_on, with_workers};
 use irmill_passes::{Optimizer, Pipeline};
 
 use super::{Outcome, write_output_with};
@@ -94,22 +94,25 @@ pub fn run(args: &Args) -> Outcome {
         reports.into_iter().try_for_each(|path| files.writes(path))?;
     }
     let (name, bytes) = read(&args.input);
-    let mut module = load(name, &bytes.map_err(|error| Failure::at(name, error))?)?;
-    args.target.apply(&mut module).map_err(|error| Failure::at(name, error))?;
     let mut optimizer = Optimizer::default();
     optimizer.verify_each |= args.verify_each;
     optimizer.stats.wants_all_remarks = args.reports.wants_remarks();
-    let ran = if args.watch.is_wanted() {
-        watcher.start(&module);
-        optimizer.run_observed(&pipeline, &mut module, &mut watcher)
-    } else {
-        with_workers(args.jobs, |workers| optimizer.run_on(&pipeline, &mut module, workers))
-    };
-    ran.map_err(|error| Failure::at(name, error))?;
-    if !args.disable_verify && pipeline != Pipeline::default() {
-        irmill_ir::verify(&module)
-            .map_err(|error| Failure::at(name, format!("the passes left invalid IR: {error}")))?;
-    }
+    let module = with_workers(args.jobs, |workers| {
+        let mut module = load_on(name, &bytes.map_err(|error| Failure::at(name, error))?, workers)?;
+        args.target.apply(&mut module).map_err(|error| Failure::at(name, error))?;
+        let ran = if args.watch.is_wanted() {
+            watcher.start(&module);
+            optimizer.run_observed(&pipeline, &mut module, &mut watcher)
+        } else {
+            optimizer.run_on(&pipeline, &mut module, workers)
+        };
+        ran.map_err(|error| Failure::at(name, error))?;
+        if !args.disable_verify && pipeline != Pipeline::default() {
+            irmill_ir::verify_on(&module, workers)
+                .map_err(|error| Failure::at(name, format!("the passes left invalid IR: {error}")))?;
+        }
+        Ok::<_, Failure>(module)
+    })?;
     watcher.finish()?;
     args.reports.make(&optimizer.stats, &module)?;
     if !args.disable_output {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use irmill_ir::{Module, StrId, Serial, Workers};
+use irmill_ir::{Module, Serial, StrId, Workers};
 
 use super::kind::has_extension;
 use super::survey::unwrapped;

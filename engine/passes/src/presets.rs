@@ -8,7 +8,8 @@ const RESHAPE: &str = "vector-combine<early>,loop-unroll-and-jam,loop-interchang
                        loop-distribute,licm";
 const CLEAN_UP: &str = "instcombine,simplifycfg,adce";
 
-/// The dead functions go before any work is spent on them. Slots become values, so that the inliner sees constants.
+/// The dead functions go before any work is spent on them, also those behind a switch that constants decide.
+/// Slots become values, so that the inliner sees constants.
 const PREPARE: &str =
     "ee-instrument,globaldce,coro-split,inferattrs,globalopt,ipsccp<deciding>,globaldce,lower-expect,sroa";
 
@@ -18,7 +19,7 @@ const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-thread
                       simplifycfg<before-threading>,memcpyopt,coro-elide";
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
 const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
-const SUMMARIZE: &str = "tailcallelim<if-recursive>,poison-dead-args,function-attrs<if-kept>";
+const SUMMARIZE: &str = "instcombine<if-recursive>,tailcallelim<if-recursive>,poison-dead-args,function-attrs<if-kept>";
 /// What follows is done once, to the functions that are left.
 const PRUNE: &str =
     "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
@@ -34,6 +35,7 @@ const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociat
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";
+const TIDY_VECTORS: &str = "vector-combine,partially-inline-libcalls";
 const SEARCH: &str = "instcombine,expression-search<loops>";
 const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce,constmerge";
 
@@ -46,13 +48,12 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
         "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE,
-        VECTORIZE, "vector-combine,partially-inline-libcalls,loop-unroll", SEARCH, FINISH, "align-globals",
+        VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
         "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
-        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, "vector-combine,partially-inline-libcalls,loop-unroll<O3>",
-        SEARCH, FINISH, "align-globals",
+        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

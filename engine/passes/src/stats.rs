@@ -142,7 +142,9 @@ impl Restriction {
 
 impl Candidate {
     pub fn weigh(func: &Func, loops: &Loops, id: Loop) -> u64 {
-        (loops.insts(func, id).count() as u64) << (3 * loops.depth(id).min(8))
+        // Counting them at every level of a deep nest would take quadratic time.
+        let size = if loops.is_shallow(id) { loops.insts(func, id).count() } else { loops.blocks(id).len() };
+        (size as u64) << (3 * loops.depth(id).min(8))
     }
 
     /// That of the first of `insts` that has a source line, or null.

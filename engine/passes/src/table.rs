@@ -74,7 +74,7 @@ pub static PASSES: &[Pass] = &[
     pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["no-speculate-blocks", "no-simplify-cond-branch", "bonus-inst-threshold=", "switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops"]),
     Pass {
         switches: crate::rules::NAMES,
-        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops"])
+        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops", "if-recursive"])
     },
     pass("aggressive-instcombine", crate::combine::bytes::run, "Finds byte swaps and wide loads that are spelled out in parts"),
     pass("expression-search", crate::search::run, "Finds and proves shorter forms of small expressions").taking(&["thorough", "loops"]),

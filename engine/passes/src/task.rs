@@ -33,13 +33,23 @@ struct Conditions {
     needs_hot_loop: bool,
     needs_reshaping: bool,
     needs_virtual_call: bool,
+    needs_recursion: bool,
     /// A bit that it shares with the steps that equal it. Those of a very long stage have none.
     kind: u128,
 }
 
 impl Conditions {
     fn is_rare(self) -> bool {
-        self.needs_reshaping || self.needs_virtual_call
+        self.needs_reshaping || self.needs_virtual_call || self.needs_recursion
+    }
+
+    /// All but that of a cycle, without which a step still counts as run.
+    #[inline]
+    fn are_met(self, func: &Func, cx: &mut Context) -> bool {
+        (!self.needs_reshaping || cx.is_reshaped)
+            && (!self.needs_hot_loop || cx.has_cycle(func) && cx.heat(func).has_hot_loop())
+            && (!self.needs_virtual_call || ipo::inline::calls_local_object(func, cx))
+            && (!self.needs_recursion || cx.callees.graph.callees(func.id()).contains(&func.id()))
     }
 }
 
@@ -62,6 +72,7 @@ impl<'a> Course<'a> {
                 needs_hot_loop: has("if-loops"),
                 needs_reshaping: has("if-reshaped"),
                 needs_virtual_call: has("if-virtual"),
+                needs_recursion: has("if-recursive"),
                 kind: first_like.map_or(0, |index| 1 << index),
             }
         };
@@ -186,12 +197,11 @@ impl<'a, 'o> Runner<'a, 'o> {
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if task.is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
-            let Conditions { needs_cycle, needs_hot_loop, needs_reshaping, needs_virtual_call, kind } =
-                self.course.conditions[index];
-            let is_waiting = needs_reshaping && !self.cx.is_reshaped
-                || needs_hot_loop && !(self.cx.has_cycle(func) && self.cx.heat(func).has_hot_loop())
-                || needs_virtual_call && !ipo::inline::calls_local_object(func, &self.cx);
-            if is_waiting || task.idle & kind != 0 || !self.observer.allows(number, func.module, Some(func.id())) {
+            let conditions @ Conditions { needs_cycle, kind, .. } = self.course.conditions[index];
+            if task.idle & kind != 0
+                || !conditions.are_met(func, &mut self.cx)
+                || !self.observer.allows(number, func.module, Some(func.id()))
+            {
                 continue;
             }
             self.cx.step = step;

@@ -73,6 +73,12 @@ fn optimize(text: &str, passes: &str) -> Result<Vec<u8>, Failed> {
     {
         return Err(format!("after {passes}, the result depends on the number of workers").into());
     }
+    // An observer is shown one function at a time, where others go through the passes in batches.
+    let mut watched = original.clone();
+    Optimizer::default().run_observed(&Pipeline::parse(passes)?, &mut watched, &mut ())?;
+    if watched.compacted().to_image() != module.compacted().to_image() {
+        return Err(format!("after {passes}, the result depends on whether an observer watches").into());
+    }
     let unchecked =
         || text.lines().filter_map(|line| line.strip_prefix("; unchecked:")).flat_map(str::split_whitespace);
     let mut skipped = String::new();

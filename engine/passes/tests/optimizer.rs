@@ -113,3 +113,18 @@ fn a_function_pass_cannot_change_another_function() {
     let failure = Optimizer::default().run(&Pipeline::parse_with("meddle", OWN).unwrap(), &mut module).unwrap_err();
     assert!(failure.to_string().contains("may change only its own function"), "{failure}");
 }
+
+#[test]
+fn only_a_long_function_s_loop_that_always_calls_is_cold() {
+    let hoisted = |padding: usize, callee: &str| {
+        let stores = "store volatile i32 0, ptr %p\n".repeat(padding);
+        let text = format!(
+            "declare void @writes(i32)\ndeclare void @reads(i32) memory(read)\n\
+             define void @f(ptr %p, i32 %x) {{\n{stores}br label %loop\nloop:\n%square = mul i32 %x, %x\n\
+             call void @{callee}(i32 %square)\n%more = load volatile i1, ptr %p\n\
+             br i1 %more, label %loop, label %out\nout:\nret void\n}}"
+        );
+        optimized(&text, "hoisted").1
+    };
+    assert_eq!([hoisted(10, "writes"), hoisted(100, "reads"), hoisted(100, "writes")], [1, 1, 0]);
+}

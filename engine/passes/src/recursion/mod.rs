@@ -17,8 +17,7 @@ use copies::Copies;
 use site::{Outcome, Site, Tracer};
 
 pub fn eliminate_tail_calls(func: &mut Func, cx: &mut Context) {
-    let is_recursive = || func.calls().any(|call| func.operand(call, 0) == func.id().value());
-    if !func.may_contain(Opcode::Call) || cx.has_parameter("if-recursive") && !is_recursive() {
+    if !func.may_contain(Opcode::Call) {
         return;
     }
     let self_calls = marking::mark_tail_calls(func, cx);

@@ -14,7 +14,7 @@ fn compilers() -> impl Iterator<Item = &'static str> {
     let others = ["clang-15", "clang-16", "clang-19"].into_iter();
     let is_installed = |clang: &&str| {
         // Unlike `eprintln!`, this is shown when the test passes.
-        let tell = |_: &_| writeln!(stderr(), "NOT TESTED: the output of {clang}, which is not installed").unwrap();
+        let tell = |_: &_| _ = writeln!(stderr(), "NOT TESTED: the output of {clang}, which is not installed");
         Command::new(clang).arg("--version").output().inspect_err(tell).is_ok()
     };
     std::iter::once("clang-14").chain(others.filter(is_installed))

@@ -92,6 +92,29 @@ int count_matches(const char *text, const char *wanted) {
     return count;
 }
 
+uint16_t crc16(const uint8_t *bytes, int n) {
+    uint16_t crc = 0xffff;
+    while (n--) {
+        crc ^= *bytes++ << 8;
+        for (int bit = 0; bit < 8; bit++)
+            crc = crc & 0x8000 ? crc << 1 ^ 0x1021 : crc << 1;
+    }
+    return crc;
+}
+
+static void swap_bytes(char *a, char *b, size_t size) {
+    while (size--) {
+        char kept = *a;
+        *a++ = *b;
+        *b++ = kept;
+    }
+}
+
+void reverse_by_bytes(uint64_t *items, int n) {
+    for (int i = 0, j = n - 1; i < j; i++, j--)
+        swap_bytes((char *)&items[i], (char *)&items[j], sizeof *items);
+}
+
 static void kernels(void) {
     BENCH(count_in_fields, in.longs, N);
     BENCH_VOID(mirror_bytes, out.bytes, N);
@@ -102,4 +125,6 @@ static void kernels(void) {
     BENCH_VOID(bell_curve, out.doubles, in.doubles, N);
     BENCH(percent_encode, out.bytes, in.prose, 600);
     BENCH(count_matches, in.prose, "mill");
+    BENCH(crc16, in.bytes, 1000);
+    BENCH_VOID(reverse_by_bytes, out.longs, N);
 }

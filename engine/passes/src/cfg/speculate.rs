@@ -44,6 +44,7 @@ fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
             | Opcode::InsertValue => 0,
             Opcode::Gep if func.operands(inst)[1..].iter().all(|index| index.is_const()) => 0,
             Opcode::FDiv | Opcode::FRem => 2 * ARM_BUDGET,
+            Opcode::Call if func.intrinsic(inst) == Intrinsic::Sqrt => 2 * ARM_BUDGET,
             Opcode::Call if func.module.types.scalar_kind(func.head(inst).ty).is_float() => ARM_BUDGET,
             op if op.is_int_division() => ARM_BUDGET,
             _ => 1,

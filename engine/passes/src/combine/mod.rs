@@ -275,7 +275,8 @@ fn put_constant_last(func: &mut Func, inst: Inst) -> bool {
 
 #[inline]
 fn fold_constant_operands(func: &mut Func, inst: Inst) -> bool {
-    let operands = func.padded::<3>(inst);
+    // The fourth is the length of a copy.
+    let operands = func.padded::<4>(inst);
     let has_pooled = operands.iter().fold(false, |any, operand| any | operand.as_pooled().is_some());
     if !has_pooled || func.op(inst) == Opcode::Phi {
         return false;

@@ -100,6 +100,15 @@ fn exact_intrinsic(name: &[u8]) -> Option<Intrinsic> {
     })
 }
 
+/// Whether a double came from a float or a machine integer, so that its square neither overflows nor underflows.
+fn is_widened_to_double(func: &Func, value: Value) -> bool {
+    let is_widening = |cast| {
+        matches!(func.op(cast), Opcode::FPExt | Opcode::SIToFP | Opcode::UIToFP)
+            && func.module.types.scalar_bits(func.ty(func.operand(cast, 0))) <= 64
+    };
+    func.ty(value) == TypeId::DOUBLE && value.as_inst().is_some_and(is_widening)
+}
+
 pub(super) fn is_exact(name: &[u8]) -> bool {
     exact_intrinsic(name).is_some()
 }
@@ -179,6 +188,7 @@ impl Folder<'_, '_> {
         match (number(module, base), number(module, exponent)) {
             (Some(1.0), _) => Some(base),
             (_, Some(exponent @ (0.0 | 1.0))) => self.whole_power(base, exponent, false),
+            (_, Some(2.0)) if is_widened_to_double(self.0.func, base) => self.whole_power(base, 2.0, false),
             _ if sets_errno => None,
             // They differ for negative zero and negative infinity.
             (_, Some(0.5)) if flags.contains(Flags::NSZ | Flags::NINF) => {

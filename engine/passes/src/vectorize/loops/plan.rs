@@ -49,6 +49,9 @@ const SIZE_WEIGHT: Cost = 10;
 const MAX_UNROLLED_LANES: u32 = 128;
 /// The most registers that its phis may then take.
 const MAX_KEPT: u32 = 8;
+/// A step of more lanes leaves much of a short row to the remainder, so only a loop with few accesses takes one.
+const LONG_STEP: u32 = 32;
+const FEW_ACCESSES: usize = 4;
 const MAX_PARTS: u32 = 8;
 /// How many values the start of a search is traced back through.
 const MAX_TRACED: usize = 24;
@@ -348,6 +351,7 @@ impl Planner<'_, '_> {
             let has_room = self.divides(lanes) && variant.spared == 0 || self.trips() >= ASSUMED_TRIPS;
             has_room
                 && lanes <= MAX_UNROLLED_LANES
+                && (lanes <= LONG_STEP || self.accesses.all.len() <= FEW_ACCESSES)
                 && kept * copies <= MAX_KEPT
                 && variant.round * Cost::from(copies) <= budget
         };

@@ -70,6 +70,8 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
         weighed: None,
         patience: PATIENCE + func.rows() / 2,
     };
+    // Where two runs of stores take turns, as in a swap, packing the second may clear the way for the first.
+    let mut blocked: Option<(&[Inst], _, Option<Costs>)> = None;
     for (seed, location) in seeds.iter().zip(locations) {
         let (outcome, counter) = match seed {
             Seed::Stores(stores) => (pass.in_slices(func, stores, Slp::pack_stores), "store runs packed"),
@@ -92,8 +94,23 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
                 (has_room.and_then(|()| pass.in_slices(func, &phis, Slp::pack_phis)), "phi groups packed")
             }
         };
+        let costs = pass.weighed.take();
+        if let Some((stores, location, mut costs)) = blocked.take() {
+            let mut second_try = Err(schedule::CROSSED);
+            if outcome.is_ok() && matches!(seed, Seed::Stores(_)) && stores.iter().all(|&store| func.is_placed(store)) {
+                (second_try, costs) = (pass.in_slices(func, stores, Slp::pack_stores), pass.weighed.take());
+                pass.cx.count_many(counter, second_try.is_ok().into());
+            }
+            pass.cx.stats.seeds.record(candidate(location, second_try, costs));
+        }
         pass.cx.count_many(counter, outcome.is_ok().into());
-        pass.cx.stats.seeds.record(candidate(location, outcome, pass.weighed.take()));
+        match seed {
+            Seed::Stores(stores) if outcome == Err(schedule::CROSSED) => blocked = Some((stores, location, costs)),
+            _ => pass.cx.stats.seeds.record(candidate(location, outcome, costs)),
+        }
+    }
+    if let Some((_, location, costs)) = blocked {
+        pass.cx.stats.seeds.record(candidate(location, Err(schedule::CROSSED), costs));
     }
 }
 

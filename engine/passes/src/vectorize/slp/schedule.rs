@@ -12,6 +12,7 @@ use crate::vectorize::{Reason, require};
 const MAX_SPAN: usize = 512;
 
 const OVERWRITTEN: Reason = "a store between the loads may overlap them";
+pub const CROSSED: Reason = "an access between the stores may overlap them";
 const TOO_FAR: Reason = "the accesses are too far apart";
 
 pub fn last_of(func: &Func, insts: &[Inst]) -> Inst {
@@ -52,7 +53,7 @@ pub fn sink_stores(func: &Func, alias: &mut Alias, stores: &[Inst], last: Inst) 
         let conflicts = moving
             .iter()
             .any(|&location| alias.may_write(func, inst, location) || alias.may_observe(func, inst, location));
-        require(!conflicts, "an access between the stores may overlap them")
+        require(!conflicts, CROSSED)
     })
 }
 

@@ -141,3 +141,12 @@ define i32 @load_again_past_what_may_free(ptr %p, ptr %q) {
   %high = load i32, ptr %greater
   ret i32 %high
 }
+
+@line_end = constant [2 x i8] c"\0D\0A"
+
+; CHECK-LABEL: @length_between_addresses(
+; CHECK: store i16 2573, ptr %to
+define void @length_between_addresses(ptr %to) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr @line_end, i64 sub (i64 ptrtoint (ptr getelementptr (i8, ptr @line_end, i64 2) to i64), i64 ptrtoint (ptr @line_end to i64)), i1 false)
+  ret void
+}

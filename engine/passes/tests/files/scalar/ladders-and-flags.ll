@@ -107,3 +107,16 @@ exit:
   %next = phi i32 [ %c, %set ], [ %e, %clear ]
   ret i32 %next
 }
+
+; CHECK-LABEL: @root_is_too_slow(
+; CHECK: phi float
+define float @root_is_too_slow(i1 %wanted, float %x) {
+entry:
+  br i1 %wanted, label %take, label %exit
+take:
+  %root = call float @llvm.sqrt.f32(float %x)
+  br label %exit
+exit:
+  %result = phi float [ %root, %take ], [ %x, %entry ]
+  ret float %result
+}

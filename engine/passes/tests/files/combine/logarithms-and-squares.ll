@@ -1,5 +1,5 @@
 ; passes: instcombine
-; unchecked: @bits_of_a_generator @of_ten @of_nearly_a_power
+; unchecked: @bits_of_a_generator @of_ten @of_nearly_a_power @square_of_a_float
 declare x86_fp80 @logl(x86_fp80)
 
 ; CHECK-LABEL: @bits_of_a_generator(
@@ -32,4 +32,22 @@ define x86_fp80 @of_nearly_a_power() {
 define x86_fp80 @of_zero() {
   %log = call x86_fp80 @logl(x86_fp80 0xK00000000000000000000)
   ret x86_fp80 %log
+}
+
+declare double @pow(double, double)
+
+; CHECK-LABEL: @square_of_a_float(
+; CHECK: fmul double %wide, %wide
+define double @square_of_a_float(float %x) {
+  %wide = fpext float %x to double
+  %square = call double @pow(double %wide, double 2.0)
+  ret double %square
+}
+
+; It may overflow, and set errno.
+; CHECK-LABEL: @square_of_a_double(
+; CHECK: call double @pow
+define double @square_of_a_double(double %x) {
+  %square = call double @pow(double %x, double 2.0)
+  ret double %square
 }

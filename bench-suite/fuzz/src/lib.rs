@@ -22,7 +22,8 @@ pub fn write_if_valid(module: &Module) {
     if irmill_ir::verify(module).is_ok() {
         assert!(!irmill_text::print(module).contains(&0), "text holds no NUL");
         assert!(irmill_bitcode::is_bitcode(&irmill_bitcode::write(module)));
-        let segment = Segment::encode(module).expect("a small module");
-        Archive::decode(&aligned(&segment), 0).expect("a module that was just encoded");
+        for segment in [Segment::encode(module), Segment::encode_small(module)] {
+            Archive::decode(&aligned(&segment.expect("a small module")), 0).expect("a module that was just encoded");
+        }
     }
 }

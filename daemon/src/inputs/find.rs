@@ -193,7 +193,9 @@ impl Search<'_> {
             let access =
                 if self.filter.is_some() { Access::Open(Arc::clone(&archive)) } else { Access::Closed(entry.clone()) };
             let (name, source) = (OsStr::from_bytes(&entry.name), Source::Archive(Some(access), index));
-            Input { size: entry.extent.len, ..Input::new(path, name.into(), Some(metadata), source) }
+            // A packed module counts as about what it unpacks to.
+            let size = entry.instructions.saturating_mul(16).clamp(entry.extent.len, 8 * entry.extent.len);
+            Input { size, ..Input::new(path, name.into(), Some(metadata), source) }
         }));
         Ok(())
     }

@@ -183,9 +183,9 @@ impl Recipe {
         let bytes = timed(&mut effort.writing, || match self.destination {
             Destination::Nowhere => Ok(Vec::new()),
             Destination::Archive(ref path) => {
-                // The other formats write only what is in use, and nothing that depends on ids.
-                let module = if self.pipeline.passes().len() > 0 { module.compacted() } else { module };
-                Segment::encode(&module).map_err(|error| Failure::at(path, error))
+                // Passes leave much in the tables that is not in use, and their results are mostly kept, not read again.
+                let encode = if self.pipeline.passes().len() > 0 { Segment::encode_small } else { Segment::encode };
+                encode(&module).map_err(|error| Failure::at(path, error))
             }
             Destination::Folder(_, format) => Ok(format.encode(&module)),
         })?;

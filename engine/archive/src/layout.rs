@@ -2,7 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-pub const VERSION: u32 = 1;
+/// Version 1 differs only in having no packed segments.
+pub const VERSION: u32 = 2;
 pub const MAGIC: [u8; 8] = *b"\x89IRM\r\n\x1a\n";
 /// The magic, the version, and four zero bytes.
 pub const HEADER_LEN: usize = 16;

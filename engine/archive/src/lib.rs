@@ -22,7 +22,7 @@ pub enum ArchiveError {
     Io(#[from] std::io::Error),
     #[error("this is not an irmill archive")]
     NotAnArchive,
-    #[error("this archive has format version {0}, and this irmill reads version {current}", current = layout::VERSION)]
+    #[error("this archive has format version {0}, and this irmill reads versions up to {current}", current = layout::VERSION)]
     Version(u32),
     #[error("damaged archive: {what} at offset {offset}: {cause}")]
     Damaged { what: &'static str, offset: u64, cause: String },

@@ -45,7 +45,7 @@ impl Archive {
         let cut_short = || damaged("the end", len, "the file is cut short, or has bytes added");
         let end = len.checked_sub(FOOTER_LEN as u64).ok_or_else(cut_short)?;
         match bytemuck::pod_read_unaligned::<u32>(&header[8..12]) {
-            VERSION => file.read_exact_at(&mut footer, end)?,
+            1..=VERSION => file.read_exact_at(&mut footer, end)?,
             other => return Err(ArchiveError::Version(other)),
         }
         let extent: Extent = bytemuck::pod_read_unaligned(footer.strip_suffix(&MAGIC).ok_or_else(cut_short)?);

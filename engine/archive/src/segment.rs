@@ -1,7 +1,7 @@
 //! One module as bytes: its columns, laid out by rkyv.
 
 use bytes::Bytes;
-use irmill_ir::Module;
+use irmill_ir::{Image, Module};
 use rkyv::rancor::Failure;
 use rkyv::with::{InlineAsBox, Map};
 
@@ -34,8 +34,17 @@ impl Segment {
         Self { entry: Entry { name: name.to_owned(), extent: Extent::of(&bytes), functions, instructions }, bytes }
     }
 
+    /// The module as it is, to be read in place.
     pub fn encode(module: &Module) -> Result<Vec<u8>, ArchiveError> {
-        let image = module.to_image();
+        Self::lay_out(&module.to_image())
+    }
+
+    /// The module in few bytes: without what is unused, and packed.
+    pub fn encode_small(module: &Module) -> Result<Vec<u8>, ArchiveError> {
+        Self::lay_out(&module.compacted().to_image().packed())
+    }
+
+    fn lay_out(image: &Image) -> Result<Vec<u8>, ArchiveError> {
         let words = image.words.iter().map(AsRef::as_ref).collect();
         let columns = Columns { words, bytes: image.bytes.iter().map(AsRef::as_ref).collect() };
         // Each column also takes a pointer, a length and some padding.

@@ -75,6 +75,17 @@ fn compacting_drops_only_what_is_unused() {
 }
 
 #[test]
+fn a_small_segment_gives_the_compacted_module() {
+    let folder = tempfile::tempdir().unwrap();
+    for module in modules() {
+        let (small, compact) = (Segment::encode_small(&module).unwrap(), module.compacted());
+        assert!(small.len() < Segment::encode(&compact).unwrap().len());
+        let back = unpacked(folder.path(), &written([Segment::of_encoded(b"m", small, 0, 0)]).unwrap()).unwrap();
+        assert_eq!(back[0].to_image(), compact.to_image());
+    }
+}
+
+#[test]
 fn a_global_that_is_listed_twice_is_refused() {
     let [_, mut module, ..] = modules();
     module.order.push(module.order[0]);
@@ -105,7 +116,8 @@ fn forged_segments_never_panic() {
     let (modules, folder) = (modules(), tempfile::tempdir().unwrap());
     let (mut random, mut refused) = (fastrand::Rng::with_seed(2), 0);
     for round in 0..6000 {
-        let mut segment = Segment::new(b"m", &modules[round % 3]).unwrap();
+        let encode = if round % 2 == 0 { Segment::encode } else { Segment::encode_small };
+        let mut segment = Segment::of_encoded(b"m", encode(&modules[round % 3]).unwrap(), 0, 0);
         let words = segment.bytes.as_chunks_mut::<4>().0;
         let at = random.usize(..words.len());
         let old = u32::from_le_bytes(words[at]);

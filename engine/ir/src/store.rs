@@ -44,16 +44,10 @@ impl<T: Pod> Store<T> {
     where
         T: Send,
     {
-        struct Owner<T>(Vec<T>);
-        impl<T: Pod> AsRef<[u8]> for Owner<T> {
-            fn as_ref(&self) -> &[u8] {
-                bytemuck::cast_slice(&self.0)
-            }
-        }
         if let Backing::Owned(items) = &mut self.0
             && !items.is_empty()
         {
-            self.0 = Backing::Mapped(Bytes::from_owner(Owner(std::mem::take(items))));
+            self.0 = Backing::Mapped(shared(std::mem::take(items)));
         }
     }
 
@@ -63,6 +57,17 @@ impl<T: Pod> Store<T> {
         items.extend_from_slice(self);
         self.0 = Backing::Owned(items);
     }
+}
+
+/// The items' bytes, which keep their alignment.
+pub(crate) fn shared<T: Pod + Send>(items: Vec<T>) -> Bytes {
+    struct Owner<T>(Vec<T>);
+    impl<T: Pod> AsRef<[u8]> for Owner<T> {
+        fn as_ref(&self) -> &[u8] {
+            bytemuck::cast_slice(&self.0)
+        }
+    }
+    Bytes::from_owner(Owner(items))
 }
 
 impl<T> Default for Store<T> {

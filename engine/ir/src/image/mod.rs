@@ -30,6 +30,13 @@ pub enum ImageError {
 use ImageError::Malformed;
 
 impl<'a> Image<'a> {
+    /// The same in about half the bytes, none of which can be read in place. It has no columns of words, and two more
+    /// of bytes in front.
+    pub fn packed(self) -> Self {
+        let words = packed::pack_columns(&self.words).map(Cow::Owned);
+        Self { words: Vec::new(), bytes: words.into_iter().chain(self.bytes).collect() }
+    }
+
     fn add_pool<T: Pod>(&mut self, pool: &'a Pool<T>) {
         let (spans, items) = pool.parts();
         self.words.push(cast_slice(spans).into());
@@ -110,9 +117,19 @@ impl Module {
     /// The module borrows the large columns, metadata nodes aside. Every id is checked, and all but the function bodies is verified.
     pub fn from_image(
         words: impl Iterator<Item = Bytes>,
-        bytes: impl Iterator<Item = Bytes>,
+        mut bytes: impl Iterator<Item = Bytes>,
     ) -> Result<Self, ImageError> {
-        let mut columns = Columns { words, bytes };
+        let mut words = words.peekable();
+        let unpacked = match words.peek() {
+            Some(_) => Vec::new(),
+            None => {
+                let parts = bytes.next().zip(bytes.next());
+                parts
+                    .and_then(|(lengths, words)| packed::unpack_columns(&lengths, &words))
+                    .ok_or(Malformed("columns"))?
+            }
+        };
+        let mut columns = Columns { words: words.chain(unpacked), bytes };
         let &[source_filename, triple, data_layout, asm] = &*columns.store::<StrId>()? else {
             return Err(Malformed("settings"));
         };

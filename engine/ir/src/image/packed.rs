@@ -1,10 +1,14 @@
-//! The packed form of the pool of metadata nodes, whose words are mostly small. It would be half of an archive with
-//! debug information, and any pass that adds a node has to copy it out of the mapping anyway.
+//! Columns of mostly small words, in fewer bytes. Metadata nodes are always packed: they would be half of an archive with
+//! debug information, and any pass that adds one has to copy them out of the mapping anyway. The other columns may be.
 //!
 //! A packed column is its number of words as a `u32`; two bits for each word, lowest first; each word's low 0, 1, 2 or
 //! 4 bytes, as those bits say; and 16 zeros.
 
+use std::borrow::Cow;
+use std::hint::select_unpredictable;
+
 use bytemuck::{cast_slice, cast_slice_mut};
+use bytes::Bytes;
 
 use crate::Pool;
 
@@ -29,6 +33,54 @@ pub fn unpack_pool(spans: &[u8], items: &[u8]) -> Option<Pool<u32>> {
         *span = [start, reached];
     }
     Pool::from_parts(spans.into(), unpack::<u32>(items)?.into())
+}
+
+/// Gives the columns' lengths, and all of their words as [`Steps`].
+pub fn pack_columns(columns: &[Cow<[u32]>]) -> [Vec<u8>; 2] {
+    let lengths: Vec<u32> = columns.iter().map(|column| column.len() as u32).collect();
+    let (mut words, mut steps) = (columns.concat(), Steps::default());
+    words.iter_mut().for_each(|word| *word = steps.step_to(*word));
+    [pack(&lengths), pack(&words)]
+}
+
+pub fn unpack_columns(lengths: &[u8], words: &[u8]) -> Option<Vec<Bytes>> {
+    let (mut words, mut steps) = (unpack::<u32>(words)?, Steps::default());
+    words.iter_mut().for_each(|word| *word = steps.word_after(*word));
+    let mut rest = crate::store::shared(words);
+    let mut take = |len: u32| (len as usize <= rest.len() / 4).then(|| rest.split_to(4 * len as usize));
+    let columns = unpack::<u32>(lengths)?.into_iter().map(&mut take).collect::<Option<_>>()?;
+    rest.is_empty().then_some(columns)
+}
+
+/// Spells a word by its distance from the last one with the same top three bits, which in an operand are its kind. Those
+/// bits go to the bottom, and the distance stands above them with its sign lowest.
+#[derive(Default)]
+struct Steps {
+    last: [u32; 8],
+}
+
+impl Steps {
+    /// The other 29 bits are at the top, where their differences wrap. Words of kind 7 are small integers, whose type
+    /// changes more often than it matters, so that goes below their value.
+    #[inline]
+    fn raised(word: u32) -> u32 {
+        select_unpredictable(word >> 29 == 7, word << 6 | word >> 23 & 0o70, word << 3)
+    }
+
+    #[inline]
+    fn step_to(&mut self, word: u32) -> u32 {
+        let (kind, raised) = (word >> 29, Self::raised(word));
+        let distance = raised.wrapping_sub(std::mem::replace(&mut self.last[kind as usize], raised)) as i32;
+        (distance << 1 ^ distance >> 31) as u32 & !7 | kind
+    }
+
+    #[inline]
+    fn word_after(&mut self, step: u32) -> u32 {
+        let (kind, sign) = (step & 7, (step >> 3 & 1).wrapping_neg());
+        let last = &mut self.last[kind as usize];
+        *last = last.wrapping_add((step >> 1 ^ sign) & !7);
+        kind << 29 | select_unpredictable(kind == 7, *last >> 6 | (*last & 0o70) << 23, *last >> 3)
+    }
 }
 
 #[inline]
@@ -93,4 +145,16 @@ mod tests {
         let bytes = pack(&WORDS);
         assert!((0..bytes.len()).all(|len| unpack::<u32>(&bytes[..len]).is_none()));
     }
+}
+
+#[test]
+fn columns_come_back_from_their_packed_form() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut word =
+        || random.u32(..8) << 29 | (random.u32(..) >> random.u32(3..32) ^ [0, u32::MAX >> 3][random.usize(..2)]);
+    let columns: Vec<Cow<[u32]>> = [0, 5000, 1, 0, 3].map(|len| (0..len).map(|_| word()).collect()).into();
+    let [lengths, words] = pack_columns(&columns);
+    let back = unpack_columns(&lengths, &words).unwrap();
+    assert!(back.iter().map(|column| &column[..]).eq(columns.iter().map(|column| cast_slice::<u32, u8>(column))));
+    assert!(unpack_columns(&pack(&[5003]), &words).is_none() && unpack_columns(&pack(&[5005]), &words).is_none());
 }

@@ -20,7 +20,7 @@ use super::columns::{Columns, push_record};
 use super::dirty::{BOTH, DISTURBED};
 use super::outline::Outline;
 use super::{BlockData, Body, DebugRecord, END, Notes, Place, Span};
-use crate::{Attachments, Block, GlobalId, Head, Inst, MdId, Module, Opcode, Store, TypeId, Value};
+use crate::{Attachments, Block, GlobalId, Head, Inst, Module, Opcode, Store, StrId, TypeId, Value};
 
 pub(super) const HEADER: usize = 6;
 
@@ -208,13 +208,11 @@ impl<'a> Body<'a> {
     fn frozen_with_args(&self, module: &mut Module, args: impl ExactSizeIterator<Item = Value> + Clone) -> Frozen {
         let (order, arg_count) = (Renumbering::of(self, args.clone()), args.len());
 
-        let operands: usize = order.insts.iter().map(|inst| self.spans[inst.index()].len as usize).sum();
+        let Renumbering { operands, has_locations, .. } = order;
         let notes = || order.insts.iter().map(|inst| &self.notes[inst.index()]);
-        let has_locations = notes().any(|notes| notes.location != MdId::NULL);
+        let has_names = order.has_names || args.clone().any(|arg| self.name(arg) != StrId::EMPTY);
         let locals = args.chain(order.insts.iter().map(|inst| inst.value())).chain(self.blocks().map(Value::from));
         let names = locals.map(|value| self.name(value).0);
-        let has_names = names.clone().any(|name| name != 0);
-
         let (blocks, insts) = (order.block_ends.len(), order.insts.len());
         let optional = usize::from(has_locations) * insts + usize::from(has_names) * (arg_count + insts + blocks);
         let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional + 4);
@@ -290,6 +288,10 @@ struct Renumbering {
     /// By [`Value::local_index`].
     values: Vec<Value>,
     rows: usize,
+    /// What the same walk finds of the instructions and blocks.
+    operands: usize,
+    has_locations: bool,
+    has_names: bool,
 }
 
 impl Renumbering {
@@ -299,15 +301,20 @@ impl Renumbering {
         let arg_count = args.len() as u32;
         args.enumerate().for_each(|(index, arg)| values[arg.row().expect("a local value")] = Value::arg(index));
         let (mut insts, mut block_ends) = (Vec::with_capacity(rows), Vec::with_capacity(body.block_count()));
+        let (mut operands, mut locations, mut names) = (0, 0, 0);
         for block in body.blocks() {
+            names |= body.blocks[block.index()].name.0;
             for inst in body.insts(block) {
+                let Notes { name, location, .. } = body.notes(inst);
+                (locations, names) = (locations | location.0, names | name.0);
+                operands += body.spans[inst.index()].len as usize;
                 values[inst.index()] = Inst(arg_count + insts.len() as u32).into();
                 insts.push(inst);
             }
             values[rows + block.index()] = Block::new(block_ends.len()).into();
             block_ends.push(insts.len() as u32);
         }
-        Self { insts, block_ends, values, rows }
+        Self { insts, block_ends, values, rows, operands, has_locations: locations != 0, has_names: names != 0 }
     }
 
     #[inline]

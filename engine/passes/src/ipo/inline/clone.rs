@@ -1,9 +1,11 @@
 //! Copies a callee's body in place of a call. Each instruction is folded as it is made, and blocks that the arguments
 //! rule out are never copied.
 
+use std::hint::select_unpredictable;
+
 use irmill_analysis::pointers::is_static_alloca;
 use irmill_ir::{Align, AttachmentKind, Attachments, AttrKind, Block, Body, DebugRecord, Func, Head, Inst, Intrinsic};
-use irmill_ir::{Attachment, Flags, MdId, Notes, Opcode, StrId, TailKind, TypeId, Value, ValueKind};
+use irmill_ir::{Attachment, Flags, MdId, Notes, Opcode, StrId, TailKind, TypeId, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -38,6 +40,15 @@ struct Copied {
     entered: Option<Inst>,
 }
 
+/// What is known of the value that stands for one of the callee's, beyond what the callee knew of that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum News {
+    None,
+    /// It was passed in or loaded, so nothing that merely takes an address can be folded with it.
+    Little,
+    Much,
+}
+
 struct Cloner<'c, 'f, 'a> {
     func: &'f mut Func<'a>,
     callee: &'c Callee<'c>,
@@ -45,8 +56,8 @@ struct Cloner<'c, 'f, 'a> {
     call: Inst,
     /// The first instruction after the call.
     after: Inst,
-    /// By the callee's rows.
-    values: Vec<Value>,
+    /// By the callee's rows. One more entry takes all other values.
+    values: Vec<(Value, News)>,
     /// By the callee's blocks.
     blocks: Vec<Copied>,
     /// The block being filled. Without one, instructions go before `after`.
@@ -83,7 +94,7 @@ pub fn replace_call(func: &mut Func, call: Inst, callee: &Callee, summary: &Summ
     let first_new = func.rows();
     let mut cloner = Cloner {
         after: func.next(call).expect("a block ends in a terminator"),
-        values: vec![Value::NONE; callee.body.rows()],
+        values: vec![(Value::NONE, News::None); callee.body.rows() + 1],
         blocks: vec![Copied::default(); callee.body.block_rows()],
         current: None,
         open_phis: Vec::new(),
@@ -123,10 +134,11 @@ impl<'c> Cloner<'c, '_, '_> {
         for index in 0..self.body().args().len() {
             let call = self.func.call(self.call);
             let (given, align) = (call.args[index], call.arg_align(index));
-            self.values[index] = match call.arg_attr(index, AttrKind::ByVal) {
+            let value = match call.arg_attr(index, AttrKind::ByVal) {
                 Some(byval) => self.copy_argument(given, byval.ty(), align),
                 None => given,
             };
+            self.values[index] = (value, self.news(Opcode::None, value));
         }
     }
 
@@ -160,7 +172,7 @@ impl<'c> Cloner<'c, '_, '_> {
             }
         }
         for phi in std::mem::take(&mut self.open_phis) {
-            let (entries, copy) = (self.entries(phi), self.values[phi.index()].as_inst().expect("a stand-in"));
+            let (entries, copy) = (self.entries(phi), self.values[phi.index()].0.as_inst().expect("a stand-in"));
             self.func.redefine(copy, body.head(phi), &entries);
         }
         let tail = self.func.block_of(self.after);
@@ -175,13 +187,26 @@ impl<'c> Cloner<'c, '_, '_> {
     }
 
     fn map(&mut self, value: Value) -> Value {
-        match value.kind() {
-            ValueKind::Inst(inst) => self.values[inst.index()],
-            ValueKind::Arg(index) => self.values[index],
-            ValueKind::Block(block) => {
-                self.blocks[block.index()].block.get_or_insert_with(|| self.func.create_block()).value()
-            }
-            _ => value,
+        match value.as_block() {
+            Some(block) => self.blocks[block.index()].block.get_or_insert_with(|| self.func.create_block()).value(),
+            None => select_unpredictable(value.row().is_some(), self.entry(value).0, value),
+        }
+    }
+
+    #[inline(always)]
+    fn entry(&self, value: Value) -> (Value, News) {
+        self.values[value.row().unwrap_or(self.values.len() - 1)]
+    }
+
+    /// `op` is the opcode of the value in the callee.
+    #[inline]
+    fn news(&self, op: Opcode, new: Value) -> News {
+        match self.func.op_of(new) {
+            Opcode::None if new.as_arg().is_some() => News::Little,
+            Opcode::None => News::Much,
+            same if same == op => News::None,
+            Opcode::Load => News::Little,
+            _ => News::Much,
         }
     }
 
@@ -206,7 +231,7 @@ impl<'c> Cloner<'c, '_, '_> {
         if body.has_records() && self.locations.keeps_debug_information() {
             body.effective_records(inst).into_iter().for_each(|record| self.copy_record(record));
         }
-        self.values[inst.index()] = match head.op {
+        let value = match head.op {
             Opcode::Phi => self.copy_phi(inst),
             Opcode::Alloca if is_static_alloca(body, inst) => {
                 let slot = self.add_slot(head, body.operand(inst, 0));
@@ -223,27 +248,24 @@ impl<'c> Cloner<'c, '_, '_> {
             Opcode::Ret => return self.copy_return(inst),
             Opcode::CondBr | Opcode::Switch if self.fold_branch(inst) => return,
             _ => {
-                let mut operands = body.copy_operands(inst);
-                operands.iter_mut().for_each(|value| *value = self.map(*value));
-                let knows_more = self.knows_more(inst, &operands);
-                knows_more.then(|| simplify(self.func, head, &operands)).flatten().unwrap_or_else(|| {
+                let (mut operands, mut news) = (body.copy_operands(inst), News::None);
+                for operand in &mut operands[..] {
+                    (news, *operand) = (news.max(self.entry(*operand).1), self.map(*operand));
+                }
+                // The callee was simplified already, and only its arguments can have given it more to go on.
+                let takes_address = (head.op == Opcode::Gep) | (head.op == Opcode::Load) | (head.op == Opcode::Store);
+                let knows_more = news > if takes_address { News::Little } else { News::None };
+                if let Some(simpler) = knows_more.then(|| simplify(self.func, head, &operands)).flatten() {
+                    simpler
+                } else {
                     let is_call = head.op.is_call();
                     let copy = if is_call { self.copy_call(inst, operands) } else { self.emit(inst, head, &operands) };
-                    self.settle(inst, copy, knows_more)
-                })
+                    self.values[inst.index()] = (self.settle(inst, copy, knows_more), News::None);
+                    return;
+                }
             }
         };
-    }
-
-    /// The callee was simplified already, and only its arguments can have given it more to go on.
-    #[inline]
-    fn knows_more(&self, original: Inst, operands: &[Value]) -> bool {
-        // Nothing that merely takes an address can be folded with one that was passed in or loaded.
-        let takes_any = matches!(self.body().op(original), Opcode::Gep | Opcode::Load | Opcode::Store);
-        let is_opaque = |new: Value| takes_any && (new.as_arg().is_some() || self.func.op_of(new) == Opcode::Load);
-        let is_informed =
-            |(&old, &new): (&Value, &Value)| old.row().is_some() && !self.is_plain_copy(old, new) && !is_opaque(new);
-        self.body().operands(original).iter().zip(operands).any(is_informed)
+        self.values[inst.index()] = (value, self.news(head.op, value));
     }
 
     /// Spares later passes a copy in which they could find nothing new.
@@ -253,10 +275,6 @@ impl<'c> Cloner<'c, '_, '_> {
             self.func.clear_marks(copy);
         }
         copy.into()
-    }
-
-    fn is_plain_copy(&self, old: Value, new: Value) -> bool {
-        old.as_inst().zip(new.as_inst()).is_some_and(|(old, new)| self.body().op(old) == self.func.op(new))
     }
 
     fn copy_phi(&mut self, phi: Inst) -> Value {
@@ -270,7 +288,8 @@ impl<'c> Cloner<'c, '_, '_> {
         match entries.iter().step_by(2).all(|&value| value == entries[0]) {
             true => entries[0],
             false => {
-                let knows_more = entries.len() != body.operands(phi).len() || self.knows_more(phi, &entries);
+                let knows_more = entries.len() != body.operands(phi).len()
+                    || body.incoming(phi).any(|(value, _)| self.entry(value).1 != News::None);
                 let copy = self.emit(phi, body.head(phi), &entries);
                 self.settle(phi, copy, knows_more)
             }
@@ -331,9 +350,7 @@ impl<'c> Cloner<'c, '_, '_> {
         }
         if intrinsic == Intrinsic::None {
             let is_telling = |new: Value| new.is_const() || self.func.op_of(new) == Opcode::Alloca;
-            let gains = |(&old, &new): (&Value, &Value)| {
-                old.row().is_some() && !self.is_plain_copy(old, new) && is_telling(new)
-            };
+            let gains = |(&old, &new): (&Value, &Value)| self.entry(old).1 != News::None && is_telling(new);
             let knows_more = body.operands(inst).iter().zip(&operands).any(gains);
             self.copy.calls.push((copy, knows_more));
             self.locations.ensure(self.func, copy);

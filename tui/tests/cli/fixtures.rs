@@ -1,4 +1,4 @@
-//! Files of format version 1, which every release must open. `tui/tests/fixtures/README.md` describes them.
+//! Files of each stored format, which every release must open. `tui/tests/fixtures/README.md` describes them.
 
 use serde_json::Value;
 
@@ -50,6 +50,15 @@ fn an_archive_holds_the_modules_that_were_packed() {
     });
     assert_eq!(listed, wanted);
     assert_eq!(scratch.report("run sample.irm --verify", 0).fresh.modules, 4);
+}
+
+#[test]
+fn a_packed_archive_holds_the_modules_that_were_optimized() {
+    let scratch = Scratch::new().with("fixture", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-2"));
+    scratch.shell(r#"cp -R "$fixture"/* ."#);
+    scratch.run("unpack five.irm -S -o unpacked", 0);
+    scratch.run("run five --passes no-op-module -S -o read", 0);
+    assert!(scratch.files("read").len() == 4 && scratch.files("unpacked") == scratch.files("read"));
 }
 
 #[test]

@@ -150,3 +150,21 @@ define void @length_between_addresses(ptr %to) {
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr @line_end, i64 sub (i64 ptrtoint (ptr getelementptr (i8, ptr @line_end, i64 2) to i64), i64 ptrtoint (ptr @line_end to i64)), i1 false)
   ret void
 }
+
+; CHECK-LABEL: @set_unless_set(
+; CHECK: ret i8 1
+define i8 @set_unless_set(i8 %flag, i1 %better) {
+  %is_set = trunc nuw i8 %flag to i1
+  %takes = select i1 %is_set, i1 %better, i1 true
+  %next = select i1 %takes, i8 1, i8 %flag
+  ret i8 %next
+}
+
+; CHECK-LABEL: @may_stay_clear(
+; CHECK: select i1 %takes, i8 1, i8 %flag
+define i8 @may_stay_clear(i8 %flag, i1 %better) {
+  %is_set = trunc nuw i8 %flag to i1
+  %takes = select i1 %is_set, i1 %better, i1 false
+  %next = select i1 %takes, i8 1, i8 %flag
+  ret i8 %next
+}

@@ -168,3 +168,15 @@ define i8 @may_stay_clear(i8 %flag, i1 %better) {
   %next = select i1 %takes, i8 1, i8 %flag
   ret i8 %next
 }
+
+; Both ranges run across the bit that tells them apart.
+; CHECK-LABEL: @ranges_that_wrap(
+; CHECK: or i1
+define i1 @ranges_that_wrap(i8 %c) {
+  %first = add i8 %c, -126
+  %is_first = icmp ult i8 %first, 4
+  %second = add i8 %c, 2
+  %is_second = icmp ult i8 %second, 4
+  %either = or i1 %is_first, %is_second
+  ret i1 %either
+}

@@ -18,7 +18,7 @@ use crate::{Failure, Files, Filter, Found, shown};
 /// twice, or a module that fails its checksum, is an error, and nothing is written.
 ///
 /// If the archives are the results of shares of one job, and `job` is all of its inputs, the result has the bytes that
-/// one run of the job writes. With no `job`, it has those that `pack` writes.
+/// one run of the job writes. With no `job`, the longest modules come first.
 pub fn merge_archives(paths: &[PathBuf], output: &Path, filter: &Filter, job: Found) -> Result<Counts, Failure> {
     let (mut files, mut job) = (Files::of_search(&job), job.inputs);
     paths.iter().for_each(|path| files.reads(path));

@@ -301,7 +301,9 @@ impl Evolution {
             return Some(self.udiv_int(distance, stride.signed()));
         }
         // The counter may lap the type, so the equation is solved modulo its size.
-        (self.trailing_zeros(distance) >= twos).then_some(())?;
+        if self.trailing_zeros(distance) < twos {
+            return None;
+        }
         let reduced = self.udiv_int(distance, 1 << twos);
         let solution = self.scale(reduced, inverse(stride.lshr(twos)));
         let period = self.int(distance, 1 << (stride.width() - twos));

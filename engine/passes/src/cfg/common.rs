@@ -74,7 +74,9 @@ pub(super) fn sink(func: &mut Func, block: Block, queue: &Queue) -> Option<&'sta
     let ways: SmallVec<[Block; 4]> = insts.iter().map(|&inst| func.block_of(inst)).collect();
     if ways.len() < func.predecessor_count(join) {
         // One more jump is worth a call or store, and nothing less.
-        func.has_effects(last).then_some(())?;
+        if !func.has_effects(last) {
+            return None;
+        }
         if func.intrinsic(last).is_hint() {
             return None;
         }

@@ -149,7 +149,9 @@ fn fold_shuffle(func: &mut Func, shuffle: Inst) -> Folded {
         .filter(|_| func.has_one_use(source) && mask.iter().flatten().all(|&from| from < width))?;
     let ([left, right], inner_mask) = (func.leading(inner), mask_of(func, inner)?);
     // Two plain shuffles can be cheaper than one odd one, unless the first only widens or narrows a vector.
-    (func.module.types.lanes(func.ty(left))? != width && func.module.is_undef_or_poison(right)).then_some(())?;
+    if func.module.types.lanes(func.ty(left))? == width || !func.module.is_undef_or_poison(right) {
+        return None;
+    }
     let (poison, mask_type) = (func.module.poison(TypeId::I32), func.ty(func.operand(shuffle, 2)));
     let lanes: SmallVec<[Value; 32]> =
         mask.iter().map(|from| from.and_then(|from| inner_mask[from as usize]).map_or(poison, Value::index)).collect();

@@ -69,7 +69,8 @@ fn sole_input_of_web(func: &Func, phi: Inst) -> Option<Value> {
             match func.def(value, Opcode::Phi) {
                 Some(other) if web.contains(&other) => {}
                 Some(other) if web.len() < MAX_SEARCH => web.push(other),
-                _ => (*input.get_or_insert(value) == value).then_some(())?,
+                _ if *input.get_or_insert(value) == value => {}
+                _ => return None,
             }
         }
         next += 1;

@@ -23,8 +23,11 @@ fn merged_shares_have_the_bytes_of_one_run() {
     assert!(scratch.read("merged.irm") == scratch.read("whole.irm"));
 
     scratch.run("merge b.irm a.irm -o merged.irm", 0);
-    scratch.run("pack a.irm b.irm -o packed.irm", 0);
-    assert!(scratch.read("merged.irm") == scratch.read("packed.irm"));
+    scratch.run("merge a.irm b.irm -o swapped.irm", 0);
+    assert!(scratch.read("merged.irm") == scratch.read("swapped.irm"));
+    scratch.run("unpack merged.irm -o merged", 0);
+    scratch.run("unpack whole.irm -o whole", 0);
+    assert!(scratch.files("merged") == scratch.files("whole"));
 
     scratch.run("merge a.irm whole.irm -o x.irm", 2).tells("named `deep/m11`: one from a.irm and one from whole.irm");
     scratch.run("merge a.irm b.irm -o a.irm", 2).tells("would replace this input");

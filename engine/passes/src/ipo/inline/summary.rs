@@ -148,7 +148,8 @@ fn slot_savings(func: &Func, arg: Value) -> Option<i32> {
                     work.push(user.into());
                 }
                 (Opcode::ICmp, _) => {}
-                _ => (func.intrinsic(user).is_bulk_memory() && func.operand(user, 3).is_const()).then_some(())?,
+                _ if func.intrinsic(user).is_bulk_memory() && func.operand(user, 3).is_const() => {}
+                _ => return None,
             }
         }
     }

@@ -78,7 +78,9 @@ pub(super) fn read_origin(func: &mut Func, alias: &mut Alias, copy: Inst) -> Opt
     let may_overlap =
         !is_constant_memory(func, origin.base) && alias.may_overlap(func, Location::new(destination, size), whole);
     // A `memmove` is the slower of the two, and pays only if the slot between goes.
-    (!may_overlap || func.op_of(source.base) == Opcode::Alloca && may_call(func, Intrinsic::Memmove)).then_some(())?;
+    if may_overlap && !(func.op_of(source.base) == Opcode::Alloca && may_call(func, Intrinsic::Memmove)) {
+        return None;
+    }
     let aligns = [align, func.call(writer).arg_align(1).at_offset(inner as u64)];
     let original = Builder::new(func, copy).offset_by(whole.pointer, inner, Flags::INBOUNDS | Flags::NO_WRAP);
     redefine(func, copy, if may_overlap { Intrinsic::Memmove } else { Intrinsic::Memcpy }, original, aligns);

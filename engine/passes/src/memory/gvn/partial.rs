@@ -25,7 +25,9 @@ pub(super) fn eliminate(func: &mut Func, dom: &DomTree, inst: Inst) -> Option<()
     let (mut entries, mut lacking) = (SmallVec::<[(Value, Block); MAX_WAYS]>::new(), None);
     for from in func.predecessors(block) {
         // Round a loop, the phi would be a recurrence that keeps it from being vectorized.
-        (dom.position(from) < dom.position(block)).then_some(())?;
+        if dom.position(from) >= dom.position(block) {
+            return None;
+        }
         let operands = func.leading::<2>(inst).map(|operand| {
             let phi = func.def(operand, Opcode::Phi).filter(|&phi| func.block_of(phi) == block);
             phi.and_then(|phi| func.incoming_from(phi, from)).unwrap_or(operand)

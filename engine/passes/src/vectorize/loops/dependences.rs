@@ -260,7 +260,8 @@ fn keep_to_columns(
             }
             spans(evolution, row, i128::from(pair[0].stride?.abs()) * i128::from(lanes));
         }
-        None => evolution.is_zero(distance).then_some(())?,
+        None if evolution.is_zero(distance) => {}
+        None => return None,
     }
     spans(evolution, ours.step, size);
     Some(())

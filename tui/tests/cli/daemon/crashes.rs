@@ -94,7 +94,9 @@ fn a_module_in_flight_at_two_deaths_gets_a_child() {
 fn with_fatal_modules(signal: &str) -> Scratch {
     let scratch = Scratch::with_modules(5);
     ["in/one.ll", "in/two.ll"].iter().for_each(|name| scratch.write(name, module(9, 3) + "@fatal = global i8 0"));
-    let script = format!("cat >$$.bc; if grep -q fatal $$.bc; then kill -{signal} $PPID; fi; cat $$.bc; rm $$.bc");
+    // Other threads run on until a signal is taken, so a fatal module must not be answered.
+    let fatal = format!("kill -{signal} $PPID; sleep 1");
+    let script = format!("cat >$$.bc; if grep -q fatal $$.bc; then {fatal}; else cat $$.bc; fi; rm $$.bc");
     scratch.write("fatal.toml", format!("command = ['sh', '-c', '{script}']"));
     scratch
 }

@@ -1,4 +1,4 @@
-//! `memcpy`, `memmove` and `memset`: small ones become stores, and a copy of a copy reads the original.
+//! `memcpy`, `memmove` and `memset`: small ones become stores, and a copy of a copy or of a constant reads the original.
 
 use irmill_analysis::alias::{Alias, Location, may_change_type};
 use irmill_analysis::pointers::underlying_object;
@@ -6,6 +6,7 @@ use irmill_ir::{Func, Inst, Intrinsic, Opcode};
 
 use super::{Folded, in_place};
 use crate::edit::{Builder, set_pointer_aligns};
+use crate::memory::copies::share_constant;
 
 /// How far back the copy that filled a slot is looked for.
 const MAX_DISTANCE: usize = 24;
@@ -25,7 +26,13 @@ pub(super) fn fold(func: &mut Func, call: Inst, intrinsic: Intrinsic) -> Folded 
             };
             Builder::new(func, call).store(value, to, aligns[0]);
         }
-        size => return read_original(func, call, size.filter(|_| intrinsic != Intrinsic::Memset)?),
+        size => {
+            let size = size.filter(|_| intrinsic != Intrinsic::Memset)?;
+            // Rust copies a `const` array to the stack wherever it is indexed.
+            let shared =
+                if from.is_const() && intrinsic == Intrinsic::Memcpy { share_constant(func, call) } else { None };
+            return shared.map_or_else(|| read_original(func, call, size), in_place);
+        }
     }
     func.erase(call);
     in_place("small copies and fills")

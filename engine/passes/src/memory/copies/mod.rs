@@ -7,6 +7,7 @@ mod slots;
 use irmill_analysis::alias::Alias;
 use irmill_ir::{Func, Inst, Intrinsic, Opcode};
 
+pub(crate) use self::slots::share_constant;
 use crate::Context;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
@@ -45,7 +46,8 @@ fn shorten_chains(func: &mut Func, cx: &mut Context) {
         if !func.is_placed(copy) || func.intrinsic(copy) != Intrinsic::Memcpy {
             continue;
         }
-        let counter = slots::share_source(func, &dom, copy)
+        let counter = share_constant(func, copy)
+            .or_else(|| slots::share_source(func, &dom, copy))
             .or_else(|| slots::read_source(func, &mut alias, copy))
             .or_else(|| slots::build_in_place(func, cx, &mut alias, copy));
         if let Some(counter) = counter {

@@ -125,28 +125,30 @@ fn substitute(func: &mut Func, slot: Inst, bytes: Bytes, before: Inst, copy: Ins
     erase_with_operands(func, copy);
 }
 
-/// Lets the source stand for the slot that it is copied into, if the two never have to hold different things.
-pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option<&'static str> {
+/// Lets constant memory stand for the slot that it is copied into, if nothing else writes that.
+pub(crate) fn share_constant(func: &mut Func, copy: Inst) -> Option<&'static str> {
     let (slot, source) = sides(func, copy, 0)?;
-    let (origin, align) = (as_slot(func, source.base), func.head(slot).align());
-    let is_fixed = || {
-        source.base.as_inst().is_none()
-            && is_constant_memory(func, source.base)
-            && is_dereferenceable(func, func.operand(copy, 2), source.size as u64, Align::ONE)
-    };
-    if !can_align(func, source, align) || origin.is_none() && !is_fixed() {
+    let is_fixed = source.base.as_inst().is_none()
+        && is_constant_memory(func, source.base)
+        && is_dereferenceable(func, func.operand(copy, 2), source.size as u64, Align::ONE);
+    if !is_fixed || !can_align(func, source, func.head(slot).align()) {
         return None;
     }
     let uses = Uses::of(func, slot, copy)?;
-    let Some(origin) = origin else {
-        // An argument that is constant here was written by the caller, which this may be inlined into.
-        if !uses.writers.is_empty() || source.base.as_arg().is_some() && uses.hide_types(func, slot, copy) {
-            return None;
-        }
-        uses.forget(func);
-        substitute(func, slot, source, slot, copy);
-        return Some("slots of constants");
-    };
+    // An argument that is constant here was written by the caller, which this may be inlined into.
+    if !uses.writers.is_empty() || source.base.as_arg().is_some() && uses.hide_types(func, slot, copy) {
+        return None;
+    }
+    uses.forget(func);
+    substitute(func, slot, source, slot, copy);
+    Some("slots of constants")
+}
+
+/// Lets one slot stand for another that it is copied into, if the two never have to hold different things.
+pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option<&'static str> {
+    let (slot, source) = sides(func, copy, 0)?;
+    let origin = as_slot(func, source.base).filter(|_| can_align(func, source, func.head(slot).align()))?;
+    let uses = Uses::of(func, slot, copy)?;
     let theirs = Uses::of(func, origin, copy)?;
     let follows_copy = |inst| dom.is_available(func, copy.into(), inst);
     // A write of the source that the copy does not dominate cannot reach a use of the slot without passing the copy.

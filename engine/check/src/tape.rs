@@ -77,7 +77,8 @@ impl Node {
     /// Its value for other operands. Poison and undefined behaviour count as zero.
     pub fn evaluate(&self, operands: [u64; 3]) -> u64 {
         let (widths @ [width, _], [a, b, c]) = (self.widths.map(u32::from), operands);
-        let lanes @ [left, right, _] = operands.map(|bits| Lane::new(bits.into()));
+        // A term may stand for a narrower value than its node has.
+        let lanes @ [left, right, _] = operands.map(|bits| Lane::new(u128::from(bits) & mask(width)));
         match self.operation {
             Operation::Constant | Operation::Input(_) | Operation::Opaque => self.value,
             Operation::Binary(op) => ints::binary(op, Flags::NONE, width, left, right).map_or(0, Lane::address),
@@ -207,5 +208,17 @@ impl Tape {
         draws.sort_unstable();
         draws.dedup();
         draws
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_operand_is_cut_to_the_width_of_its_user() {
+        let remainder = Node { widths: [8; 2], ..Node::leaf(Operation::Binary(Opcode::SRem), 0) };
+        assert_eq!(remainder.evaluate([7, 0x105, 0]), 2);
+        assert_eq!(remainder.evaluate([7, 0x100, 0]), 0);
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use irmill_ir::{Attachments, Flags, GlobalId, Inst, Opcode, Predicate, RmwOp};
 
 use crate::facts::{Contract, Facts};
-use crate::program::Side;
+use crate::symbols::Side;
 use crate::value::{Lane, Scalar, Shape};
 
 /// The first lane of a value: in the frame, or among the function's constants.

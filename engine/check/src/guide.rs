@@ -3,25 +3,31 @@
 //!
 //! A run that passes the branch of such an edge is a *lead* to it: the [`Solver`] changes its input so that the branch goes
 //! the other way. An input on which the source has undefined behaviour, or does not end, is repaired in the same way.
+//!
+//! An input is a list of *draws*, the values that a run has read. The guide only chooses inputs: a poor choice wastes a
+//! trial, and can never cause a wrong verdict.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use fastrand::Rng;
 use irmill_ir::{GlobalId, TypeKind};
 use rustc_hash::FxHashMap;
 
-use crate::Coverage;
 use crate::code::{Code, Kind};
 use crate::ops::floats::from_f64;
-use crate::program::Side;
 use crate::solver::Solver;
+use crate::symbols::Side;
 use crate::tape::{Decision, MODEST, Operation, Tape};
 use crate::value::{Step, Stop, mask};
+use crate::verdict::Coverage;
 use crate::world::{Draw, Sample, World};
 
 /// The goals that have a lead at one time, and the runs that are kept to be varied. Both bound the memory.
 const MOST_LEADS: usize = 400;
 const MOST_KEPT: usize = 48;
+/// Until this many are kept, any run that ends is.
+const FEWEST_KEPT: usize = 4;
 /// The repairs of one input.
 const MOST_REPAIRS: u32 = 5;
 /// The unreached blocks behind an edge that are counted for its worth.
@@ -65,42 +71,63 @@ struct Progress<'p> {
     visits: Vec<Option<(u32, usize)>>,
 }
 
+/// To take one edge.
 #[derive(Clone, Default)]
 struct Goal {
     is_met: bool,
     attempts: u32,
+    /// It grows with the unreached blocks behind the edge. Attempts are shared out in proportion to it.
     worth: f32,
     lead: Option<Lead>,
 }
 
+/// A run that came to the branch of a goal, and went another way.
 #[derive(Clone)]
 struct Lead {
     record: Rc<Record>,
+    /// The index of that branch on the tape.
     decision: usize,
     /// The value of the condition that takes the edge, or `None` for the default of a switch.
     wanted: Option<u64>,
     attempts: u32,
 }
 
-/// One trial.
+/// What became of one input.
+#[derive(Clone)]
+pub struct Outcome {
+    /// By side.
+    pub tapes: [Tape; 2],
+    /// How the source ended, and after how many steps.
+    pub ending: Step,
+    pub steps: u64,
+}
+
+impl Default for Outcome {
+    fn default() -> Self {
+        Self { tapes: Default::default(), ending: Ok(()), steps: 0 }
+    }
+}
+
+/// A trial that is kept, so that other inputs can be made from it.
 struct Record {
     sample: Sample,
-    tapes: [Tape; 2],
-    /// Of the source.
-    ending: Step,
-    steps: u64,
+    outcome: Outcome,
 }
 
 impl Record {
+    fn tape(&self, side: Side) -> &Tape {
+        &self.outcome.tapes[side as usize]
+    }
+
     /// The steps that a like input is known to need.
     fn useful_steps(&self) -> u64 {
-        if self.ending == Err(Stop::OutOfSteps) { 0 } else { self.steps }
+        if self.outcome.ending == Err(Stop::OutOfSteps) { 0 } else { self.outcome.steps }
     }
 }
 
 impl Lead {
     fn is_solvable(&self, side: Side) -> bool {
-        self.record.tapes[side as usize].decisions[self.decision].node != 0
+        self.record.tape(side).decisions[self.decision].node != 0
     }
 }
 
@@ -168,7 +195,8 @@ impl<'p> Guide<'p> {
     }
 
     /// Takes note of a trial, and says whether it reached a new block of the target.
-    pub fn learn(&mut self, world: &World, tapes: &[Tape; 2], ending: Step, steps: u64) -> bool {
+    pub fn learn(&mut self, world: &World, outcome: &Outcome) -> bool {
+        let Outcome { ref tapes, ending, .. } = *outcome;
         let (mut has_new_edge, mut has_new_block) = (false, false);
         for (progress, tape) in self.sides.iter_mut().zip(tapes) {
             for &edge in &tape.edges {
@@ -184,18 +212,16 @@ impl<'p> Guide<'p> {
         for decision in (0..target.decisions.len()).filter(|&decision| target.decisions[decision].node != 0) {
             has_new_way |= self.turns.insert(way(target, decision, 0), u32::MAX) != Some(u32::MAX);
         }
-        let record = std::cell::LazyCell::new(|| {
-            Rc::new(Record { sample: world.sample(), tapes: tapes.clone(), ending, steps })
-        });
+        let record = LazyCell::new(|| Rc::new(Record { sample: world.sample(), outcome: outcome.clone() }));
         if has_new_edge {
             self.open.retain(|&(side, edge)| !self.sides[side as usize].goals[edge as usize].is_met);
             self.repairs = 0;
         }
         for side in [Side::After, Side::Before] {
-            self.find_leads(side, &tapes[side as usize], (ending.is_ok(), has_new_way, steps), || Rc::clone(&record));
+            self.find_leads(side, outcome, has_new_way, || Rc::clone(&record));
         }
         let is_repaired = ending.is_ok() && self.repairs > 0;
-        if (ending.is_ok() && (has_new_edge || self.kept.len() < 4)) || is_repaired {
+        if (ending.is_ok() && (has_new_edge || self.kept.len() < FEWEST_KEPT)) || is_repaired {
             self.unvaried.extend((has_new_block && self.unvaried.len() < MOST_KEPT).then(|| Rc::clone(&record)));
             if self.kept.len() == MOST_KEPT {
                 self.kept.swap_remove(self.rng.usize(..MOST_KEPT));
@@ -210,14 +236,10 @@ impl<'p> Guide<'p> {
         has_new_block
     }
 
-    /// `record` makes the record of the run, which few runs need.
-    fn find_leads(
-        &mut self,
-        side: Side,
-        tape: &Tape,
-        (has_ended, has_new_way, steps): (bool, bool, u64),
-        record: impl Fn() -> Rc<Record>,
-    ) {
+    /// Makes a run the lead of each goal that it came near, if it is a better one than the goal has. `has_new_way` says
+    /// whether it took some branch as no run had. `record` makes the record of the run, which few runs need.
+    fn find_leads(&mut self, side: Side, outcome: &Outcome, has_new_way: bool, record: impl Fn() -> Rc<Record>) {
+        let (tape, has_ended) = (&outcome.tapes[side as usize], outcome.ending.is_ok());
         let (progress, mut positions) = (&mut self.sides[side as usize], Vec::new());
         for (index, decision) in tape.decisions.iter().enumerate().filter(|(_, decision)| decision.is_of_subject) {
             let visit = &mut progress.visits[decision.position as usize];
@@ -231,14 +253,15 @@ impl<'p> Guide<'p> {
             let is_solvable = tape.decisions[decision].node != 0;
             for (wanted, edge) in progress.code.ops[position].kind.edges() {
                 let goal = &progress.goals[edge.number as usize];
+                // A solvable condition counts most, then a run that ends, then a short one. A lead that keeps failing yields.
                 let is_better = match &goal.lead {
                     _ if goal.is_met => false,
                     None => self.open.len() < MOST_LEADS,
                     Some(old) if old.is_solvable(side) != is_solvable => is_solvable || old.attempts > 3,
-                    Some(old) if old.record.ending.is_ok() != has_ended => has_ended || old.attempts > 2,
-                    // What settles the condition lies earlier, so a run that has got further there is the better one.
+                    Some(old) if old.record.outcome.ending.is_ok() != has_ended => has_ended || old.attempts > 2,
+                    // What decides the condition lies earlier, so a run that has got further there is the better one.
                     Some(old) if !is_solvable => has_new_way || old.attempts > 6,
-                    Some(old) => old.attempts > 0 || steps < old.record.steps,
+                    Some(old) => old.attempts > 0 || outcome.steps < old.record.outcome.steps,
                 };
                 if is_better {
                     let worth = goal.lead.is_none().then(|| 0.1 + progress.blocks_behind(edge.number) as f32);
@@ -259,8 +282,8 @@ impl<'p> Guide<'p> {
         if let Some(record) = self.broken.take() {
             self.repairs += 1;
             let steps = record.useful_steps();
-            let has_no_clue = record.tapes[Side::Before as usize].culprit == 0 || self.repairs > 2;
-            if let Some(sample) = record.sample.calmed().filter(|_| has_no_clue && self.rng.bool()) {
+            let has_no_clue = record.tape(Side::Before).culprit == 0 || self.repairs > 2;
+            if let Some(sample) = record.sample.without_havoc().filter(|_| has_no_clue && self.rng.bool()) {
                 return Some((sample, steps));
             }
             if let Some(draws) = self.repair(&record) {
@@ -268,6 +291,7 @@ impl<'p> Guide<'p> {
             }
         }
         (self.repairs, self.is_aimed) = (0, false);
+        // Most trials aim at a goal. Where no goal can be aimed at, half are fresh and half are mutations.
         let (record, draws) = match self.rng.u32(..16) {
             _ if let Some(record) = self.unvaried.pop() => {
                 let draws = self.vary_data(&record);
@@ -285,6 +309,7 @@ impl<'p> Guide<'p> {
         Some((record.sample.with(draws), record.useful_steps()))
     }
 
+    /// Aims at the goal that has had the fewest attempts for its worth.
     fn attempt_goal(&mut self) -> Option<(Rc<Record>, Vec<Draw>)> {
         let price = |&(side, edge): &(Side, u32)| {
             let goal = &self.sides[side as usize].goals[edge as usize];
@@ -297,20 +322,22 @@ impl<'p> Guide<'p> {
         let lead = goal.lead.as_mut()?;
         (goal.attempts, lead.attempts) = (goal.attempts + 1, lead.attempts + 1);
         let Lead { record, decision, wanted, attempts } = lead.clone();
+        // A hopeless lead makes room for another.
         if attempts > 8 && self.open.len() == MOST_LEADS {
             goal.lead = None;
             self.open.swap_remove(index);
         }
-        let tape = &record.tapes[side as usize];
+        let tape = record.tape(side);
         let cases = &progress.code.ops[tape.decisions[decision].position as usize].kind;
         let wanted = wanted.unwrap_or_else(|| value_of_no_case(cases, &mut self.rng));
-        // A condition that cannot be solved was settled by the way that led to it.
+        // A condition that cannot be solved was decided by the way that led to it.
         let direct = (attempts % 3 != 0).then(|| self.solve(&record, tape, decision, wanted)).flatten();
         self.is_aimed = direct.is_some();
         let draws = direct.or_else(|| self.turn_before(&record, tape, decision))?;
         Some((record, draws))
     }
 
+    /// An input that gives the condition of a decision the wanted value, and keeps the decisions before it.
     fn solve(&mut self, record: &Record, tape: &Tape, decision: usize, wanted: u64) -> Option<Vec<Draw>> {
         let node = Some(tape.decisions[decision].node).filter(|&node| node != 0)?;
         self.solve_node(record, tape, (node, wanted), &tape.decisions[..decision])
@@ -354,11 +381,12 @@ impl<'p> Guide<'p> {
         self.turn(record, tape, decision)
     }
 
+    /// Changes an input on which the source failed: at the operand to blame, or at a branch, or else in a late draw.
     fn repair(&mut self, record: &Record) -> Option<Vec<Draw>> {
-        let tape = &record.tapes[Side::Before as usize];
-        let turned = match record.ending {
+        let tape = record.tape(Side::Before);
+        let turned = match record.outcome.ending {
             _ if tape.culprit != 0 && self.rng.u32(..8) != 0 => {
-                self.remedy(record, tape).or_else(|| self.tame(record, tape))
+                self.remedy(record, tape).or_else(|| self.shrink_culprit(record, tape))
             }
             Err(Stop::OutOfSteps) => self.leave_loop(record, tape),
             _ if self.rng.bool() => self.turn_before(record, tape, tape.decisions.len()),
@@ -367,7 +395,7 @@ impl<'p> Guide<'p> {
         turned.or_else(|| {
             let mut draws = record.sample.draws.clone();
             let late = draws.len().saturating_sub(1 << self.rng.u32(..5));
-            self.rng.choice(&mut draws[late..])?.is_void = true;
+            self.rng.choice(&mut draws[late..])?.must_redraw = true;
             Some(draws)
         })
     }
@@ -391,7 +419,7 @@ impl<'p> Guide<'p> {
 
     /// Gives small numbers and new addresses to some of the draws behind the operand that stopped a run. Those on which a
     /// branch depends are the last to be changed.
-    fn tame(&mut self, record: &Record, tape: &Tape) -> Option<Vec<Draw>> {
+    fn shrink_culprit(&mut self, record: &Record, tape: &Tape) -> Option<Vec<Draw>> {
         let (mut draws, decisive) = (record.sample.draws.clone(), tape.decisive_draws());
         let mut behind = tape.draws_behind(tape.culprit);
         self.rng.shuffle(&mut behind);
@@ -405,7 +433,7 @@ impl<'p> Guide<'p> {
             let draw = &mut draws[index];
             match draw.scalar.kind {
                 TypeKind::Int => draw.bits = (self.rng.u128(1..32) >> self.rng.u32(..4)) & mask(draw.scalar.width),
-                _ => draw.is_void = true,
+                _ => draw.must_redraw = true,
             }
         }
         (!behind.is_empty()).then_some(draws)
@@ -437,12 +465,12 @@ impl<'p> Guide<'p> {
     fn vary_data(&mut self, record: &Record) -> Vec<Draw> {
         let (mut draws, limit) = (record.sample.draws.clone(), [16, 100, 100][self.rng.usize(..3)]);
         let mut is_decisive = vec![false; draws.len()];
-        record.tapes.iter().flat_map(Tape::decisive_draws).for_each(|draw| is_decisive[draw] = true);
+        record.outcome.tapes.iter().flat_map(Tape::decisive_draws).for_each(|draw| is_decisive[draw] = true);
         for (draw, _) in draws.iter_mut().zip(is_decisive).filter(|&(_, is_decisive)| !is_decisive) {
             match draw.scalar.kind {
                 TypeKind::Int if draw.scalar.width >= 8 => draw.bits = self.rng.u128(2..limit),
                 kind if kind.is_float() && limit == 16 => draw.bits = from_f64(draw.scalar, self.rng.i32(1..4).into()),
-                kind => draw.is_void = kind.is_float(),
+                kind => draw.must_redraw = kind.is_float(),
             }
         }
         draws
@@ -450,7 +478,7 @@ impl<'p> Guide<'p> {
 
     /// Takes some comparison to its edge, or draws some values again.
     fn mutate(&mut self, record: &Record) -> Vec<Draw> {
-        let tape = &record.tapes[self.rng.usize(..2)];
+        let tape = &record.outcome.tapes[self.rng.usize(..2)];
         let is_test =
             |&node: &usize| matches!(tape.nodes[node].operation, Operation::Compare(_) | Operation::Overflow(..));
         let turned = match self.rng.u32(..4) {
@@ -464,7 +492,7 @@ impl<'p> Guide<'p> {
         turned.unwrap_or_else(|| {
             let mut draws = record.sample.draws.clone();
             for _ in 0..1 << self.rng.u32(..3) {
-                self.rng.choice(&mut draws).into_iter().for_each(|draw| draw.is_void = true);
+                self.rng.choice(&mut draws).into_iter().for_each(|draw| draw.must_redraw = true);
             }
             draws
         })

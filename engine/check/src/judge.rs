@@ -9,14 +9,15 @@ use irmill_ir::{GlobalId, Module, Opcode};
 use rustc_hash::FxHashMap;
 
 use crate::facts::Facts;
-use crate::guide::Guide;
+use crate::guide::{Guide, Outcome};
 use crate::machine::Machine;
 use crate::pairing::{Callers, is_discardable};
-use crate::program::{Program, Side};
-use crate::search::{Search, TOO_LONG};
+use crate::program::Program;
+use crate::search::{Budget, Search};
 use crate::sightings::Sightings;
+use crate::symbols::Side;
 use crate::value::{Scalar, Shape};
-use crate::{Counterexample, Coverage, Options, Verdict};
+use crate::verdict::{Counterexample, Coverage, GONE, THROUGH_CALLERS, Verdict};
 
 /// The steps that a function gets: some for being there, and more for each of its instructions.
 const STEPS_PER_FUNCTION: u64 = 4_000;
@@ -32,16 +33,11 @@ const VECTOR_LOOP_STEPS: u64 = 600_000;
 /// The steps of one run, at the least and at the most.
 const STEPS_PER_RUN: u64 = 16_000;
 const MOST_STEPS_PER_RUN: u64 = 1_000_000;
-/// The steps of a run in a second search, for a function that never ended in the first.
-const LONG_RUN_STEPS: u64 = 300_000;
 /// The trials of a function whose budget is spent, so that a large one still meets several styles of input.
 const FEWEST_TRIALS: u64 = 12;
 /// The callers of a function that are run to learn its arguments, and how many calls up that goes.
 const MOST_CALLERS: usize = 3;
 const MOST_LEVELS: u32 = 4;
-
-pub const GONE: Verdict = Verdict::Skipped("it was inlined or unused, and is gone");
-pub const THROUGH_CALLERS: Verdict = Verdict::Skipped("it was changed to suit its callers, and is judged through them");
 
 pub struct Judge<'p> {
     program: &'p Program<'p>,
@@ -55,7 +51,8 @@ pub struct Judge<'p> {
 }
 
 impl<'p> Judge<'p> {
-    pub fn new(program: &'p Program<'p>, options: &Options) -> Self {
+    /// `effort` and `modules` are those of the [`Options`](crate::Options).
+    pub fn new(program: &'p Program<'p>, effort: u32, modules: usize) -> Self {
         let before = program.module(Side::Before);
         let share = SMALL_MODULE_STEPS / (before.instruction_count() as u64 + 100);
         let share = share / before.definitions().count().max(1) as u64;
@@ -63,8 +60,8 @@ impl<'p> Judge<'p> {
             program,
             callers: Callers::new(program),
             machine: Machine::new(program),
-            share: share * FEW_MODULES as u64 / options.modules.max(FEW_MODULES) as u64,
-            effort: options.effort.into(),
+            share: share * FEW_MODULES as u64 / modules.max(FEW_MODULES) as u64,
+            effort: effort.into(),
             sightings: FxHashMap::default(),
         }
     }
@@ -91,7 +88,7 @@ impl<'p> Judge<'p> {
 
     pub fn has_defined_run(&mut self, id: GlobalId) -> bool {
         let mut search = self.search([id; 2], None);
-        (search.budget, search.most_steps) = ([0, STEPS_PER_FUNCTION], STEPS_PER_RUN);
+        (search.budget, search.most_steps) = (Budget { least: 0, without_progress: STEPS_PER_FUNCTION }, STEPS_PER_RUN);
         search.run_patiently() == Verdict::Agreed
     }
 
@@ -103,7 +100,7 @@ impl<'p> Judge<'p> {
         };
         let (program, after) = (self.program, self.program.module(Side::After));
         let may_go = is_discardable(program.module(Side::Before).global(id));
-        let optimized = match program.symbol(Side::Before, id).ids[Side::After as usize] {
+        let optimized = match program.symbols.of(Side::Before, id).ids[Side::After as usize] {
             Some(optimized) if after.has_body(optimized) => optimized,
             Some(alias) if !after.global(alias).init.is_none() => {
                 return Err(Verdict::Skipped("it became an alias").into());
@@ -134,7 +131,8 @@ impl<'p> Judge<'p> {
         let (own, wants_long_runs) =
             (STEPS_PER_FUNCTION + STEPS_PER_INSTRUCTION * size as u64, has_vector_loop(after, optimized));
         let share = self.share + if wants_long_runs { VECTOR_LOOP_STEPS } else { 0 };
-        let budget = [own + share, own * PERSISTENCE + share].map(|steps| steps * self.effort);
+        let budget =
+            Budget { least: (own + share) * self.effort, without_progress: (own * PERSISTENCE + share) * self.effort };
         Search {
             program,
             constant_args: source.prototype.params.iter().enumerate().map(constants).collect(),
@@ -143,12 +141,12 @@ impl<'p> Judge<'p> {
             target,
             narrowed,
             budget,
-            most_steps: (budget[1] / 16).clamp(STEPS_PER_RUN, MOST_STEPS_PER_RUN),
+            most_steps: (budget.without_progress / 16).clamp(STEPS_PER_RUN, MOST_STEPS_PER_RUN),
             fewest_trials: FEWEST_TRIALS,
             wants_long_runs,
             guide: Guide::new([source, target]),
             sightings: None,
-            last: (Default::default(), Ok(()), 0),
+            last: Outcome::default(),
         }
     }
 
@@ -186,7 +184,7 @@ impl<'p> Judge<'p> {
     }
 
     fn watch(&mut self, caller: GlobalId, levels: u32) -> Option<Sightings> {
-        let id = self.program.symbol(Side::After, caller).ids[Side::Before as usize]?;
+        let id = self.program.symbols.of(Side::After, caller).ids[Side::Before as usize]?;
         if !self.program.module(Side::Before).has_body(id) || self.partner(id).ok()? != caller {
             return None;
         }
@@ -196,18 +194,6 @@ impl<'p> Judge<'p> {
         search.sightings = Some(Sightings::default());
         search.run();
         search.sightings
-    }
-}
-
-impl Search<'_, '_> {
-    /// Searches a second time, with long runs, if the function never ended.
-    fn run_patiently(&mut self) -> Verdict {
-        let verdict = self.run();
-        if verdict != Verdict::Skipped(TOO_LONG) || self.most_steps >= LONG_RUN_STEPS {
-            return verdict;
-        }
-        (self.most_steps, self.fewest_trials) = (LONG_RUN_STEPS, 2);
-        self.run()
     }
 }
 

@@ -2,8 +2,14 @@
 //!
 //! This is testing, not proof: [`Verdict::Agreed`] says that no input that was tried tells the two apart. A
 //! [`Verdict::Refuted`] comes with an input, which the same search finds again. The entry point is [`check`].
+//!
+//! From the top down: the `judge` sets up a `search` for each function. That takes inputs from the `guide`, which steers
+//! them toward new blocks with the `solver`, and runs them on the `machine`. The machine runs the `code` of a `program`,
+//! and reads its input from a `world`. The old version of a function is the *source*, and the new one the *target*.
 
 mod address;
+mod builtins;
+mod cell;
 mod code;
 mod facts;
 mod guide;
@@ -17,8 +23,10 @@ mod program;
 mod search;
 mod sightings;
 mod solver;
+mod symbols;
 mod tape;
 mod value;
+mod verdict;
 mod world;
 
 use std::cell::LazyCell;
@@ -28,7 +36,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use irmill_ir::{GlobalId, Module, Serial, Workers};
 
 use crate::judge::Judge;
-use crate::program::{Program, Side};
+use crate::program::Program;
+use crate::symbols::Side;
+pub use crate::verdict::{Counterexample, Coverage, Finding, Verdict};
 
 /// A module with fewer instructions is not worth sharing among workers.
 const LEAST_SHARED: u64 = 2_000;
@@ -51,53 +61,6 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    /// Its name, with control characters escaped.
-    pub function: String,
-    pub verdict: Verdict,
-    pub coverage: Coverage,
-}
-
-/// Of the new version's blocks, but for those that only hold `unreachable`. Both are zero if it was not run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Coverage {
-    pub blocks: u64,
-    pub blocks_run: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Agreed,
-    /// With the reason.
-    Skipped(&'static str),
-    Refuted(Counterexample),
-}
-
-impl Verdict {
-    /// Whether the function was skipped only because its code is judged as a part of its callers.
-    pub fn is_left_to_callers(&self) -> bool {
-        *self == judge::GONE || *self == judge::THROUGH_CALLERS
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Counterexample {
-    /// How many inputs were tried before this one.
-    pub trial: u64,
-    /// The arguments and the first of the other inputs, in one line.
-    pub input: String,
-    /// What the optimized function does wrong, as a predicate: "returns 1 where the source returns 0".
-    pub difference: String,
-    /// The instruction at which that shows, unless it is at the exit.
-    pub place: Option<String>,
-    /// The arguments, the memory that is read and the results of unknown calls.
-    pub inputs: Vec<String>,
-    /// What each version does that can be seen from outside.
-    pub before: Vec<String>,
-    pub after: Vec<String>,
-}
-
 /// Judges each function that `before` defines. Both modules must have passed the verifier.
 pub fn check(before: &Module, after: &Module, options: &Options) -> Vec<Finding> {
     check_on(before, after, options, &Serial)
@@ -114,10 +77,10 @@ pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dy
             return;
         }
         let program = Program::new(before, after);
-        let mut judge = LazyCell::new(|| Judge::new(&program, options));
+        let mut judge = LazyCell::new(|| Judge::new(&program, options.effort, options.modules));
         let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for (&id, slot) in positions.map_while(|position| ids.get(position).zip(findings.get(position))) {
-            let function = program.name(program.symbol(Side::Before, id));
+            let function = program.symbols.name(program.symbols.of(Side::Before, id));
             if options.function.as_ref().is_some_and(|wanted| *wanted != function) {
                 continue;
             }
@@ -134,5 +97,5 @@ pub fn check_on(before: &Module, after: &Module, options: &Options, workers: &dy
 
 /// Whether some input takes a function to its end with no undefined behaviour. It is a short search.
 pub fn has_defined_run(module: &Module, id: GlobalId) -> bool {
-    Judge::new(&Program::new(module, module), &Options::default()).has_defined_run(id)
+    Judge::new(&Program::new(module, module), 1, 1).has_defined_run(id)
 }

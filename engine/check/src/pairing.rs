@@ -5,8 +5,8 @@ use irmill_ir::{Body, Bump, Global, GlobalId, Linkage, Module, Opcode, Value};
 
 use crate::code::Prototype;
 use crate::facts::Contract;
-use crate::lower::Reader;
-use crate::program::{Program, Side};
+use crate::program::Program;
+use crate::symbols::Side;
 use crate::value::Lane;
 
 /// How the functions of the optimized module are used.
@@ -54,7 +54,7 @@ impl Callers {
         }
         let before = program.module(Side::Before);
         for id in before.definitions().flat_map(|id| before.references(id)).filter_map(Value::as_global) {
-            if let Some(id) = program.symbol(Side::Before, id).ids[Side::After as usize] {
+            if let Some(id) = program.symbols.of(Side::Before, id).ids[Side::After as usize] {
                 let has_params = after.types.parts(after.global(id).value_type).len() > 1;
                 uses[id.index()].lost_its_calls = has_params && uses[id.index()].args.is_empty();
             }
@@ -90,7 +90,7 @@ impl Callers {
 
     /// The values of a parameter, if all calls are known and pass constants.
     pub fn constant_args(&self, program: &Program, id: GlobalId, param: usize) -> Option<Vec<Vec<Lane>>> {
-        let reader = Reader { program, side: Side::After, module: program.module(Side::After) };
+        let reader = program.reader(Side::After);
         let lanes = |&value: &Value| {
             let mut lanes = Vec::new();
             reader.lanes(value, &mut lanes).map(|()| lanes).filter(|lanes| lanes.iter().all(|lane| lane.is_defined()))
@@ -134,7 +134,8 @@ fn note_uses(module: &Module, body: &Body, uses: &mut [Uses], mentioned: &mut Ve
 
 fn has_new_interface(program: &Program, id: GlobalId) -> bool {
     let interface = |side| {
-        let id = program.symbol(Side::Before, id).ids[side as usize].filter(|&id| program.module(side).has_body(id))?;
+        let id =
+            program.symbols.of(Side::Before, id).ids[side as usize].filter(|&id| program.module(side).has_body(id))?;
         let (global, code) = (program.module(side).global(id), program.code(side, id));
         // Passes that see one function alone add attributes to its result too.
         let (Prototype { convention, digest, .. }, Contract { traits, params, .. }) = (&code.prototype, &code.contract);

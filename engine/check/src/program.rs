@@ -1,45 +1,28 @@
-//! The two modules as one [`Program`]: their globals are paired by name into symbols, and lowered when first needed.
+//! The two modules as the machine sees them. Each function and initializer is lowered when it is first needed.
 
-use std::cell::{Cell as Counter, OnceCell, RefCell};
-use std::rc::Rc;
+use std::cell::OnceCell;
 
-use irmill_ir::{Global, GlobalId, GlobalKind, Module, TypeId, printable};
-use rustc_hash::FxHashMap;
+use irmill_ir::{AttrKind, GlobalId, GlobalKind, Module};
 
-use crate::address::{self, Class};
+use crate::builtins::{Builtin, is_known_to_optimizers};
 use crate::code::Code;
 use crate::facts::Contract;
-use crate::lower::{self, Reader};
-use crate::machine::{Builtin, is_known_to_optimizers};
+use crate::lower::{self, Reader, Tables};
 use crate::memory::Fill;
-use crate::value::Shape;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Side {
-    Before,
-    After,
-}
-
-/// `None` for a type that is not supported.
-type Shapes = FxHashMap<(Side, TypeId), Option<Rc<Shape>>>;
+use crate::symbols::{Side, Symbol, Symbols};
 
 pub struct Program<'m> {
-    modules: [&'m Module; 2],
-    symbols: Vec<Symbol>,
-    /// By side and global.
-    symbol_of: [Vec<u32>; 2],
-    pub shapes: RefCell<Shapes>,
-    sites: Counter<u32>,
-    /// Whether constructors were run at compile time, so that the initializers of the two sides are of different times.
-    pub has_lost_constructors: bool,
+    pub symbols: Symbols<'m>,
+    tables: Tables,
+    /// By symbol and side.
+    lowered: Vec<[Lowered; 2]>,
 }
 
 #[derive(Default)]
-pub struct Symbol {
-    pub ids: [Option<GlobalId>; 2],
-    code: [OnceCell<Code>; 2],
-    callee: [OnceCell<Callee>; 2],
-    fill: [OnceCell<Option<Fill>>; 2],
+struct Lowered {
+    code: OnceCell<Code>,
+    callee: OnceCell<Callee>,
+    initializer: OnceCell<Option<Fill>>,
 }
 
 pub enum Callee {
@@ -60,119 +43,46 @@ pub struct External {
 
 impl<'m> Program<'m> {
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
-        let modules = [before, after];
-        let mut symbols: Vec<Symbol> = Vec::new();
-        let mut symbol_of = modules.map(|module| vec![0; module.global_count()]);
-        // Globals without a name are paired by their position among those of their kind.
-        let mut by_name = FxHashMap::default();
-        for (side, module) in modules.into_iter().enumerate() {
-            let mut unnamed = [0; 4];
-            for &id in &module.order {
-                let global = module.global(id);
-                let name = module.strings.get(global.name);
-                unnamed[global.kind as usize] += usize::from(name.is_empty());
-                let position = name.is_empty().then(|| (global.kind as u8, unnamed[global.kind as usize]));
-                let mut symbol = *by_name.entry((name, position)).or_insert_with(|| {
-                    symbols.push(Symbol::default());
-                    symbols.len() - 1
-                });
-                // A local global may have taken the name of its alias.
-                if let Some(alias) = symbols[symbol].ids[0].map(|id| before.global(id))
-                    && alias.kind == GlobalKind::Alias
-                    && global.kind != GlobalKind::Alias
-                    && let Some(aliasee) = alias.init.as_global()
-                    && before.global(aliasee).linkage.is_local()
-                {
-                    symbol = symbol_of[0][aliasee.index()] as usize;
-                }
-                symbols[symbol].ids[side] = Some(id);
-                symbol_of[side][id.index()] = symbol as u32;
-            }
-        }
-        let constructors = by_name.get(&(b"llvm.global_ctors".as_slice(), None)).map(|&symbol| {
-            let count = |side: usize| {
-                modules[side].types.member_count(modules[side].global(symbols[symbol].ids[side]?).value_type)
-            };
-            count(0) != count(1)
-        });
-        let has_lost_constructors = constructors.unwrap_or(false);
-        Self { modules, symbols, symbol_of, shapes: RefCell::default(), sites: Counter::new(0), has_lost_constructors }
+        let symbols = Symbols::new(before, after);
+        let lowered = (0..symbols.count()).map(|_| Default::default()).collect();
+        Self { symbols, tables: Tables::default(), lowered }
     }
 
     pub fn module(&self, side: Side) -> &'m Module {
-        self.modules[side as usize]
+        self.symbols.module(side)
     }
 
-    pub fn symbol(&self, side: Side, id: GlobalId) -> &Symbol {
-        &self.symbols[self.symbol_of[side as usize][id.index()] as usize]
+    pub fn reader(&self, side: Side) -> Reader<'_> {
+        Reader { symbols: &self.symbols, tables: &self.tables, side, module: self.module(side) }
     }
 
-    pub fn symbol_at(&self, address: u64) -> Option<&Symbol> {
-        self.symbols.get(address::number(address)).filter(|_| Class::of(address) == Some(Class::Global))
-    }
-
-    pub fn global(&self, side: Side, symbol: &Symbol) -> Option<&'m Global> {
-        symbol.ids[side as usize].map(|id| self.module(side).global(id))
-    }
-
-    /// The symbol as `side` has it, or else as the other side does.
-    pub fn nearest(&self, side: Side, symbol: &Symbol) -> (Side, GlobalId) {
-        let found =
-            [side, Side::Before, Side::After].into_iter().find_map(|side| Some((side, symbol.ids[side as usize]?)));
-        found.unwrap_or((side, GlobalId(0)))
-    }
-
-    pub fn name(&self, symbol: &Symbol) -> String {
-        let (side, id) = self.nearest(Side::Before, symbol);
-        let module = self.module(side);
-        match module.strings.get(module.global(id).name) {
-            [] => format!("<unnamed {}>", id.index()),
-            name => printable(name),
-        }
-    }
-
-    /// It is aligned no better than either side says, so that a claim of more is found out.
-    pub fn address(&self, side: Side, id: GlobalId) -> u64 {
-        let number = self.symbol_of[side as usize][id.index()];
-        let align = |side| {
-            let (global, types) = (self.global(side, &self.symbols[number as usize])?, &self.module(side).types);
-            Some(
-                global
-                    .align()
-                    .map_or_else(|| types.preferred_align(global.value_type).bytes().max(16), |align| align.bytes()),
-            )
-        };
-        Class::Global.address(number.into()) + align(Side::Before).max(align(Side::After)).unwrap_or(0) % address::REACH
-    }
-
-    /// Numbers `count` places at which inputs are drawn.
-    pub fn new_sites(&self, count: usize) -> u32 {
-        self.sites.replace(self.sites.get() + count as u32)
+    fn lowered(&self, side: Side, symbol: &Symbol) -> &Lowered {
+        &self.lowered[symbol.number][side as usize]
     }
 
     pub fn code(&self, side: Side, id: GlobalId) -> &Code {
-        self.symbol(side, id).code[side as usize].get_or_init(|| lower::function(self, side, id))
+        self.lowered(side, self.symbols.of(side, id)).code.get_or_init(|| lower::function(self.reader(side), id))
     }
 
     /// A variable's initializer. `None` if it has none, or one that the checker cannot evaluate.
     pub fn initializer(&self, side: Side, id: GlobalId) -> Option<Fill> {
-        self.symbol(side, id).fill[side as usize].get_or_init(|| lower::initializer(self, side, id)).clone()
+        let slot = &self.lowered(side, self.symbols.of(side, id)).initializer;
+        slot.get_or_init(|| lower::initializer(self.reader(side), id)).clone()
     }
 
-    pub fn callee<'p>(&'p self, side: Side, symbol: &'p Symbol) -> &'p Callee {
-        symbol.callee[side as usize].get_or_init(|| self.classify(side, symbol))
+    pub fn callee(&self, side: Side, symbol: &Symbol) -> &Callee {
+        self.lowered(side, symbol).callee.get_or_init(|| self.classify(side, symbol))
     }
 
     fn classify(&self, side: Side, symbol: &Symbol) -> Callee {
-        let (owner, id) = self.nearest(side, symbol);
+        let (owner, id) = self.symbols.nearest(side, symbol);
         let (module, global) = (self.module(owner), self.module(owner).global(id));
         // A body that was only there to be inlined may be gone from the other side.
         let has_body = |side: &Side| {
             let module = self.module(*side);
             symbol.ids[*side as usize].is_some_and(|id| {
                 module.has_body(id)
-                    && (!module.global(id).linkage.is_interposable()
-                        || module.has_attr(id, irmill_ir::AttrKind::AlwaysInline))
+                    && (!module.global(id).linkage.is_interposable() || module.has_attr(id, AttrKind::AlwaysInline))
             })
         };
         let defined = [side, Side::Before].into_iter().find(has_body);
@@ -184,7 +94,7 @@ impl<'m> Program<'m> {
             && let Some(builtin) = Builtin::of(module, id)
             && (defined.is_none() || builtin.manages_memory())
         {
-            let prototype = Reader { program: self, side: owner, module }.prototype(global.value_type, params, 0);
+            let prototype = self.reader(owner).prototype(global.value_type, params, 0);
             return Callee::Builtin(builtin, prototype.map(|prototype| prototype.digest));
         }
         if let Some(side) = defined {
@@ -193,19 +103,8 @@ impl<'m> Program<'m> {
 
         let mut contract = Contract::new(module, global.attrs, params.len());
         for side in [Side::Before, Side::After] {
-            self.global(side, symbol).inspect(|global| contract.add(self.module(side), global.attrs));
+            self.symbols.global(side, symbol).inspect(|global| contract.add(self.module(side), global.attrs));
         }
         Callee::External(External { contract, is_rewritable: is_known_to_optimizers(module.strings.get(global.name)) })
-    }
-
-    /// Whether a variable is one that both sides can write, with contents that mean the same.
-    pub fn is_kept_variable(&self, symbol: &Symbol) -> bool {
-        let form = |side| {
-            let (global, types) = (self.global(side, symbol)?, &self.module(side).types);
-            let ty = global.value_type;
-            let width = if types.is_aggregate(ty) { 0 } else { types.scalar_bits(ty) };
-            (global.kind == GlobalKind::Variable && !global.is_constant).then(|| (types.alloc_size(ty), width))
-        };
-        form(Side::Before).is_some_and(|before| Some(before) == form(Side::After))
     }
 }

@@ -5,13 +5,13 @@ use irmill_text::Speller;
 
 use crate::code::Code;
 use crate::facts::Facts;
-use crate::guide::Guide;
+use crate::guide::{Guide, Outcome};
 use crate::machine::{Location, Machine, Role, Story};
-use crate::program::{Program, Side};
+use crate::program::Program;
 use crate::sightings::Sightings;
-use crate::tape::Tape;
+use crate::symbols::Side;
 use crate::value::{Lane, Step, Stop, mask, mix};
-use crate::{Counterexample, Verdict};
+use crate::verdict::{Counterexample, Verdict};
 
 /// What a trial costs besides its steps.
 const TRIAL_STEPS: u64 = 60;
@@ -28,6 +28,9 @@ const GROWTH: u64 = 4;
 /// The inputs on which the target does not end, after which the search is given up.
 const MOST_ENDLESS: u32 = 6;
 
+/// The steps of a run in a second search, for a function that never ended in the first.
+const LONG_RUN_STEPS: u64 = 300_000;
+
 /// A brief run has one in this many of the steps.
 const BRIEF_SHARE: u64 = 4;
 
@@ -38,7 +41,7 @@ const MIXED_TRIALS: u64 = 4096;
 /// The inputs that are shown in a counterexample's one line.
 const SHOWN_INPUTS: usize = 8;
 
-pub const TOO_LONG: &str = "it does not end within the step limit";
+const TOO_LONG: &str = "it does not end within the step limit";
 
 pub struct Search<'a, 'p> {
     pub program: &'p Program<'p>,
@@ -49,8 +52,7 @@ pub struct Search<'a, 'p> {
     pub constant_args: Vec<Option<Vec<Vec<Lane>>>>,
     /// By lane of the arguments, what they keep to in place of the source's attributes.
     pub narrowed: Option<Vec<Facts>>,
-    /// The steps that the search takes in any case, and those that it goes on for after it last reached a new block.
-    pub budget: [u64; 2],
+    pub budget: Budget,
     /// The steps of one run of the source.
     pub most_steps: u64,
     pub fewest_trials: u64,
@@ -59,8 +61,24 @@ pub struct Search<'a, 'p> {
     pub guide: Guide<'p>,
     /// If it is set, it gathers the arguments of the calls that the target makes.
     pub sightings: Option<Sightings>,
-    /// Of the last trial: the tape of each side, and how the source ended after how many steps.
-    pub last: ([Tape; 2], Step, u64),
+    /// Of the last trial.
+    pub last: Outcome,
+}
+
+/// In steps of the interpreter.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    /// What a search takes even if it has run every block.
+    pub least: u64,
+    /// How long it goes on after it last reached a new block.
+    pub without_progress: u64,
+}
+
+/// How far a search had come at some moment.
+#[derive(Clone, Copy, Default)]
+struct Spent {
+    steps: u64,
+    trials: u64,
 }
 
 enum Trial {
@@ -72,6 +90,25 @@ enum Trial {
 }
 
 impl Search<'_, '_> {
+    /// Searches a second time, with long runs, if the function never ended.
+    pub fn run_patiently(&mut self) -> Verdict {
+        let verdict = self.run();
+        if verdict != Verdict::Skipped(TOO_LONG) || self.most_steps >= LONG_RUN_STEPS {
+            return verdict;
+        }
+        (self.most_steps, self.fewest_trials) = (LONG_RUN_STEPS, 2);
+        self.run()
+    }
+
+    /// `at_last_block` is what had been spent when a new block was last reached.
+    fn has_spent_enough(&self, spent: Spent, at_last_block: Spent, agreed: u64) -> bool {
+        let Budget { least, without_progress } = self.budget;
+        let is_stuck =
+            spent.steps > at_last_block.steps + without_progress && spent.trials > at_last_block.trials + PATIENCE;
+        let is_thorough = || spent.steps > least && agreed >= self.fewest_trials && self.guide.is_thorough();
+        spent.trials >= self.fewest_trials && (spent.steps > EXTENSION * without_progress || is_stuck || is_thorough())
+    }
+
     pub fn run(&mut self) -> Verdict {
         self.machine.world.start_search(
             [self.source, self.target]
@@ -80,16 +117,15 @@ impl Search<'_, '_> {
         );
         self.machine.calls = self.sightings.as_ref().map(|_| Vec::new());
         let (start, combinations) = (self.machine.steps, self.combinations());
-        let (mut agreed, mut listed, mut obstacle, mut is_closed) = (0, 0, None, true);
-        // The steps and trials that were spent up to the last input that reached a new block.
-        let (mut advanced_at, mut endless) = ((0, 0), 0);
-        let (most_steps, mut start) = (self.most_steps, start + self.guide.steps);
+        let (mut agreed, mut listed, mut endless, mut obstacle) = (0, 0, 0, None);
+        // While a function has read nothing but its arguments, listing all of their values is a complete test.
+        let mut reads_only_args = true;
+        let (most_steps, mut start, mut at_last_block) = (self.most_steps, start + self.guide.steps, Spent::default());
         for trial in 0.. {
-            let spent = self.machine.steps + self.guide.steps - start + trial * TRIAL_STEPS;
-            let is_spent = spent > EXTENSION * self.budget[1]
-                || (spent > self.budget[1] + advanced_at.0 && trial > advanced_at.1 + PATIENCE)
-                || (spent > self.budget[0] && agreed >= self.fewest_trials && self.guide.is_thorough());
-            if (is_spent && trial >= self.fewest_trials) || (is_closed && combinations == Some(listed)) {
+            let spent =
+                Spent { steps: self.machine.steps + self.guide.steps - start + trial * TRIAL_STEPS, trials: trial };
+            if self.has_spent_enough(spent, at_last_block, agreed) || (reads_only_args && combinations == Some(listed))
+            {
                 break;
             }
             let next = combinations.filter(|&all| listed < all && (trial % 2 == 1 || trial >= MIXED_TRIALS));
@@ -115,11 +151,10 @@ impl Search<'_, '_> {
                 Trial::Undecided(Stop::Undefined(_)) if obstacle.is_some() => {}
                 Trial::Undecided(stop) => obstacle = Some(stop),
             }
-            let (tapes, ending, steps) = &self.last;
-            if self.guide.learn(&self.machine.world, tapes, *ending, *steps) {
-                advanced_at = (spent, trial);
+            if self.guide.learn(&self.machine.world, &self.last) {
+                at_last_block = spent;
             }
-            is_closed &= !self.machine.world.was_consulted && !self.machine.has_picked();
+            reads_only_args &= !self.machine.world.was_consulted && !self.machine.has_picked();
         }
         self.most_steps = most_steps;
         match obstacle {
@@ -186,12 +221,12 @@ impl Search<'_, '_> {
     /// The target refines the source on an input if it does for one of the source's choices.
     fn try_input(&mut self, args: &[Lane]) -> Trial {
         let (mut choices, mut choice_bits, mut first_stop) = (0, 0, None);
-        self.last.0[Side::After as usize].clear();
+        self.last.tapes[Side::After as usize].clear();
         while choices < 1 << choice_bits {
             let start = self.machine.steps;
             let ending = self.machine.run(Role::Source(choices), self.source, args, self.most_steps);
-            (self.last.1, self.last.2) = (ending, self.machine.steps - start);
-            std::mem::swap(&mut self.machine.tape, &mut self.last.0[Side::Before as usize]);
+            (self.last.ending, self.last.steps) = (ending, self.machine.steps - start);
+            std::mem::swap(&mut self.machine.tape, &mut self.last.tapes[Side::Before as usize]);
             choice_bits = choice_bits.max(self.machine.run.choice_bits);
             if let Err(stop) = ending
                 && self.machine.trace.events.is_empty()
@@ -200,7 +235,7 @@ impl Search<'_, '_> {
             }
             let source_calls = self.machine.calls.as_mut().map(std::mem::take).unwrap_or_default();
             let repeated = self.run_against_trace(Role::Target, args);
-            std::mem::swap(&mut self.machine.tape, &mut self.last.0[Side::After as usize]);
+            std::mem::swap(&mut self.machine.tape, &mut self.last.tapes[Side::After as usize]);
             if let (Ok(()), Some(sightings), Some(calls)) = (ending, &mut self.sightings, &self.machine.calls) {
                 sightings.add_run(self.program, [&source_calls, calls], repeated.is_ok());
             }
@@ -284,7 +319,7 @@ impl Search<'_, '_> {
         let (module, arena) = (self.program.module(side), Bump::new());
         let body = Body::thaw(module, function, &arena);
         let text = Speller::new(module, &body).instruction(inst);
-        let name = self.program.name(self.program.symbol(side, function));
+        let name = self.program.symbols.name(self.program.symbols.of(side, function));
         format!("`{}` in @{name}", irmill_ir::printable(text.lines().next().unwrap_or_default().trim().as_bytes()))
     }
 }

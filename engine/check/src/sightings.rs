@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::address::Class;
 use crate::code::Code;
 use crate::facts::Facts;
-use crate::program::{Program, Side};
+use crate::program::Program;
+use crate::symbols::Side;
 use crate::value::{Lane, Lanes, Scalar};
 
 /// Of one argument.
@@ -38,7 +39,7 @@ impl Sightings {
         // Locals have other addresses in the target.
         let plain = |lane: &Lane| Some(lane.bits).filter(|_| Class::of(lane.address()) != Some(Class::Private));
         let call = |(callee, args): &(&Code, Lanes)| {
-            (program.symbol(callee.side, callee.id).ids, Vec::from_iter(args.iter().map(plain)))
+            (program.symbols.of(callee.side, callee.id).ids, Vec::from_iter(args.iter().map(plain)))
         };
         let made: FxHashSet<_> = source.iter().map(call).collect();
         for one @ (callee, args) in target.iter().filter(|(callee, _)| callee.side == Side::After) {

@@ -204,7 +204,7 @@ impl<'a> Solver<'a> {
                 match draw.scalar.kind {
                     TypeKind::Int => draw.bits = (self.rng.u128(..256) >> self.rng.u32(..3)) & mask(draw.scalar.width),
                     kind if kind.is_float() && depth == 1 && self.rng.u32(..3) == 0 => draw.bits = compared.into(),
-                    _ => draw.is_void = true,
+                    _ => draw.must_redraw = true,
                 }
                 self.has_guessed = true;
                 return;

@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::address::{self, Class};
+use crate::cell::{Cell, PAGE};
 use crate::facts::Facts;
-use crate::memory::{Cell, PAGE};
 use crate::ops::floats;
 use crate::value::{Lane, Scalar, Term, mask, mix, sign_bit};
 
 /// For each site.
-const MOST_LESSONS: usize = 256;
+const MOST_COMPARANDS: usize = 256;
 const LONGEST_SPAN: u128 = 1024;
 const LONGEST_ARRAY: u64 = 300;
 
@@ -40,7 +40,7 @@ pub struct World {
     neighbour: Option<(u64, i64)>,
     last_number: u128,
     /// By site: the values that earlier trials compared its draws with.
-    lessons: FxHashMap<u32, SmallVec<[u128; 2]>>,
+    comparands: FxHashMap<u32, SmallVec<[u128; 2]>>,
     /// The constants of the function under test.
     hints: Vec<u128>,
     /// The small ones of its new version: the widths of vector rounds, and the distances that it tests for overlap.
@@ -62,7 +62,7 @@ pub struct Draw {
     pub bits: u128,
     pub may_be_null: bool,
     /// Whether the next trial is to draw it again.
-    pub is_void: bool,
+    pub must_redraw: bool,
 }
 
 /// An input that later ones may be made from.
@@ -84,7 +84,7 @@ impl Sample {
     }
 
     /// The same with arbitrary variables, which unknown calls leave alone.
-    pub fn calmed(&self) -> Option<Self> {
+    pub fn without_havoc(&self) -> Option<Self> {
         let style = Style { havoc: 0, is_fresh: false, ..self.style };
         (self.style.havoc != 0 || self.style.is_fresh).then(|| Self { style, ..self.with(self.draws.clone()) })
     }
@@ -103,16 +103,22 @@ fn nudge(rng: &mut Rng) -> u128 {
 /// and code that fails only on a wild one are both common.
 #[derive(Clone, Copy, Default)]
 pub struct Style {
+    /// That a tame number is zero.
     zero: u8,
+    /// That a number is wild: an edge case, or of any size.
     wild: u8,
-    lesson: u8,
+    /// That a value is one that draws at its site have been compared with.
+    comparand: u8,
     null: u8,
+    /// That a pointer leads into an object that an earlier one does.
     alias: u8,
     /// That two pointers side by side are the ends of one array.
     range: u8,
     misalign: u8,
     pub poison: u8,
+    /// That an unknown call overwrites an object that it can reach.
     pub havoc: u8,
+    /// That an unknown call throws.
     pub unwind: u8,
     /// Unless it is zero, the input is made of arrays of this length, with varied elements.
     length: u64,
@@ -130,7 +136,7 @@ impl Style {
         Self {
             zero: pick(&[0, 0, 30, 80, 150, 220]),
             wild: pick(&[0, 0, 8, 30, 100, 255]),
-            lesson: pick(&[30, 100, 160]),
+            comparand: pick(&[30, 100, 160]),
             null: pick(&[0, 0, 0, 0, 0, 10, 10, 80]),
             alias: pick(&[0, 0, 0, 30, 150]),
             misalign: pick(&[0, 0, 0, 0, 0, 0, 0, 100]),
@@ -149,7 +155,7 @@ impl Style {
 impl World {
     /// Forgets what was learned, so that the inputs of a function do not depend on which were checked before it.
     pub fn start_search(&mut self, [old, new]: [Vec<u128>; 2], wants_long_runs: bool) {
-        self.lessons.clear();
+        self.comparands.clear();
         self.spans = new
             .into_iter()
             .filter(|span| (2..=LONGEST_SPAN).contains(span))
@@ -181,7 +187,7 @@ impl World {
                 poison: 0,
                 unwind: 0,
                 misalign: 0,
-                lesson: 10,
+                comparand: 10,
                 small: 100,
                 ..self.style
             };
@@ -195,7 +201,7 @@ impl World {
                 Style { havoc, is_fresh, length, wild, poison: 0, unwind: 0, misalign: 0, alias: 0, null: 0, ..own };
             self.seed = parent.seed;
             for draw in &parent.draws {
-                let bits = (!draw.is_void).then_some(draw.bits);
+                let bits = (!draw.must_redraw).then_some(draw.bits);
                 self.inherited.extend([(draw.key, bits), (draw.place(), bits)]);
             }
         }
@@ -241,6 +247,14 @@ impl World {
         })
     }
 
+    /// The value of a cell. A byte of the input is drawn now if it has not been.
+    pub fn lane_of(&mut self, cell: Cell) -> Lane {
+        match cell {
+            Cell::Known { byte, unknown, state, .. } => Lane::partial(byte.into(), unknown.into(), state),
+            Cell::Input(index) => Lane::new(self.byte(index).into()),
+        }
+    }
+
     /// A byte that is read without a type.
     pub fn byte(&mut self, index: u32) -> u8 {
         let random = self.rng(self.key_of(index)).u8(..);
@@ -251,9 +265,9 @@ impl World {
     }
 
     /// Notes that a draw was compared with `value`. A few values that are no constants will do, and leave room for those.
-    pub fn learn(&mut self, draw: usize, value: u128, is_constant: bool) {
-        let known = self.lessons.entry(self.draws[draw].site).or_default();
-        if known.len() < if is_constant { MOST_LESSONS } else { 3 } && !known.contains(&value) {
+    pub fn note_comparison(&mut self, draw: usize, value: u128, is_constant: bool) {
+        let known = self.comparands.entry(self.draws[draw].site).or_default();
+        if known.len() < if is_constant { MOST_COMPARANDS } else { 3 } && !known.contains(&value) {
             known.push(value);
         }
     }
@@ -299,7 +313,7 @@ impl World {
         let count = self.counts.entry(site).or_default();
         *count += 1;
         let may_be_null = !facts.non_null && facts.dereferenceable == 0;
-        let mut draw = Draw { key, site, serial: *count, scalar, bits: 0, may_be_null, is_void: false };
+        let mut draw = Draw { key, site, serial: *count, scalar, bits: 0, may_be_null, must_redraw: false };
         let inherited = self.inherited.get(&key).or_else(|| self.inherited.get(&draw.place())).copied();
         let rng = &mut Rng::with_seed(mix(self.trial, key));
         let is_allowed = |&bits: &u128| match scalar.kind {
@@ -332,14 +346,14 @@ impl World {
     }
 
     fn fresh(&self, rng: &mut Rng, &Draw { site, scalar, may_be_null, .. }: &Draw, facts: &Facts) -> u128 {
-        let lessons = self.lessons.get(&site).filter(|_| rng.u8(..) < self.style.lesson);
-        let lesson = lessons.map(|known| known[rng.usize(..known.len())]);
-        match (scalar.kind, lesson) {
+        let comparands = self.comparands.get(&site).filter(|_| rng.u8(..) < self.style.comparand);
+        let comparand = comparands.map(|known| known[rng.usize(..known.len())]);
+        match (scalar.kind, comparand) {
             (TypeKind::Ptr, _) => {
-                let is_null = (lesson == Some(0) && rng.u8(..) < 150) || rng.u8(..) < self.style.null;
+                let is_null = (comparand == Some(0) && rng.u8(..) < 150) || rng.u8(..) < self.style.null;
                 if is_null && may_be_null { 0 } else { self.pointer(rng, facts).into() }
             }
-            (TypeKind::Int, Some(lesson)) => lesson.wrapping_add(nudge(rng)) & mask(scalar.width),
+            (TypeKind::Int, Some(comparand)) => comparand.wrapping_add(nudge(rng)) & mask(scalar.width),
             (TypeKind::Int, None) => self.int(rng, scalar.width) & mask(scalar.width),
             _ => self.float(rng, scalar),
         }

@@ -88,7 +88,7 @@ impl Lowering<'_> {
                 .any(|&kind| module.metadata.attached(attachments, kind).is_some())
                 .then_some(attachments),
             flags: head.flags,
-            site: self.reader.program.new_sites(2),
+            site: self.reader.tables.new_sites(2),
             edges,
         };
         self.push(inst, Kind::Call(Box::new(site)), to, lanes);

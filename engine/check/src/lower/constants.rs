@@ -1,14 +1,16 @@
 //! Types as shapes, and constants as lanes or as the bytes of an initializer.
 
+use std::cell::{Cell as Counter, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use irmill_ir::{Const, ConstExpr, GepStep, GlobalId, GlobalKind, Module, Opcode, Type, TypeId, TypeKind, Value};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::address::Class;
-use crate::memory::{Cell, Fill};
-use crate::program::{Program, Side};
+use crate::cell::Cell;
+use crate::memory::Fill;
+use crate::symbols::{Side, Symbols};
 use crate::value::{Lane, Scalar, Shape, mask, signed};
 
 const MOST_LANES: usize = 1024;
@@ -16,16 +18,34 @@ const LARGEST_INITIALIZER: u64 = 1 << 22;
 /// Of expressions and aliases.
 const DEEPEST: u32 = 24;
 
-/// One module, as the program sees it.
+/// `None` for a type that is not supported.
+type Shapes = FxHashMap<(Side, TypeId), Option<Rc<Shape>>>;
+
+/// What the lowering of all functions shares.
+#[derive(Default)]
+pub struct Tables {
+    shapes: RefCell<Shapes>,
+    sites: Counter<u32>,
+}
+
+impl Tables {
+    /// Numbers `count` *sites*: parameters, loads or calls, at which parts of an input are drawn.
+    pub(super) fn new_sites(&self, count: usize) -> u32 {
+        self.sites.replace(self.sites.get() + count as u32)
+    }
+}
+
+/// Reads the types and constants of one side.
 #[derive(Clone, Copy)]
 pub struct Reader<'p> {
-    pub program: &'p Program<'p>,
+    pub symbols: &'p Symbols<'p>,
+    pub tables: &'p Tables,
     pub side: Side,
     pub module: &'p Module,
 }
 
-pub fn initializer(program: &Program, side: Side, id: GlobalId) -> Option<Fill> {
-    let module = program.module(side);
+pub fn initializer(reader: Reader, id: GlobalId) -> Option<Fill> {
+    let module = reader.module;
     let global = module.global(id);
     let init = global.definitive_init()?;
     match module.constant(init)? {
@@ -34,7 +54,7 @@ pub fn initializer(program: &Program, side: Side, id: GlobalId) -> Option<Fill> 
         _ => {
             let size = module.types.alloc_size(global.value_type).filter(|&size| size <= LARGEST_INITIALIZER)?;
             let mut cells = vec![Cell::ZERO; size as usize];
-            Reader { program, side, module }.write(init, &mut cells)?;
+            reader.write(init, &mut cells)?;
             Some(Fill::Image(cells.into()))
         }
     }
@@ -47,7 +67,7 @@ impl Reader<'_> {
             let mut shape = Shape { size: self.module.types.store_size(ty).unwrap_or(0), ..Shape::default() };
             self.flatten(ty, 0, &mut shape).map(|()| Rc::new(shape))
         };
-        self.program.shapes.borrow_mut().entry((self.side, ty)).or_insert_with(make).clone()
+        self.tables.shapes.borrow_mut().entry((self.side, ty)).or_insert_with(make).clone()
     }
 
     /// The type of a scalar, or of a vector's lanes.
@@ -123,7 +143,7 @@ impl Reader<'_> {
                 alias if alias.kind == GlobalKind::Alias && !alias.linkage.is_interposable() => {
                     self.bits(alias.init, depth)?
                 }
-                _ => self.program.address(self.side, id).into(),
+                _ => self.symbols.address(self.side, id).into(),
             },
             Const::BlockAddress { function, slot } => self.block_address(function, slot as usize),
             Const::InlineAsm(asm) => {
@@ -136,7 +156,7 @@ impl Reader<'_> {
     }
 
     pub fn block_address(self, function: GlobalId, slot: usize) -> u128 {
-        u128::from(self.program.address(self.side, function)) + 1 + slot as u128
+        u128::from(self.symbols.address(self.side, function)) + 1 + slot as u128
     }
 
     fn expression(self, expr: ConstExpr, depth: u32) -> Option<u128> {

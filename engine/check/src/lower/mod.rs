@@ -10,11 +10,10 @@ use std::rc::Rc;
 use irmill_ir::{AttachmentKind, Block, Body, Bump, Flags, GepStep, GlobalId, Inst, Opcode, TypeId, Value};
 use rustc_hash::FxHashMap;
 
-pub use self::constants::{Reader, initializer};
+pub use self::constants::{Reader, Tables, initializer};
 use self::slots::{Local, find_locals};
 use crate::code::{Access, Code, Edge, GepIndex, Kind, Op, Slot, Stepped};
 use crate::facts::{Contract, Facts};
-use crate::program::{Program, Side};
 use crate::value::{Lane, Scalar, Shape};
 
 const UNSUPPORTED_TYPE: &str = "a type or constant that the checker does not know";
@@ -32,9 +31,9 @@ struct Lowering<'a> {
     edge_numbers: FxHashMap<[Block; 2], u32>,
 }
 
-pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
-    let (arena, module) = (Bump::new(), program.module(side));
-    let (reader, body, global) = (Reader { program, side, module }, Body::thaw(module, id, &arena), module.global(id));
+pub fn function(reader: Reader, id: GlobalId) -> Code {
+    let (arena, module) = (Bump::new(), reader.module);
+    let (body, global) = (Body::thaw(module, id, &arena), module.global(id));
     let locals = find_locals(module, &body);
     let (mut slots, mut frame_lanes) = (vec![None; body.rows()], 0);
     for (row, value) in
@@ -66,9 +65,10 @@ pub fn function(program: &Program, side: Side, id: GlobalId) -> Code {
         lowering.push(body.terminator(body.entry()), Kind::Unsupported(UNSUPPORTED_TYPE), Slot(0), 0);
     }
     let Lowering { ops, constants, edges, .. } = lowering;
-    let (contract, first_site) = (Contract::new(module, global.attrs, params.len()), program.new_sites(params.len()));
+    let (contract, first_site) =
+        (Contract::new(module, global.attrs, params.len()), reader.tables.new_sites(params.len()));
     Code {
-        side,
+        side: reader.side,
         id,
         ops,
         constants,
@@ -274,7 +274,7 @@ impl Lowering<'_> {
             is_invariant: module.metadata.attached(attachments, AttachmentKind::INVARIANT_LOAD).is_some(),
             facts: self.attached_facts(inst),
             attachments,
-            site: self.reader.program.new_sites(1),
+            site: self.reader.tables.new_sites(1),
         });
         Some(match head.op {
             Opcode::Load => Kind::Load(access),

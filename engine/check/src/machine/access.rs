@@ -6,11 +6,12 @@ use smallvec::{SmallVec, smallvec};
 use super::execute::Frame;
 use super::{Machine, Role, decisive};
 use crate::address::{self, Class, REACH};
+use crate::cell::Cell;
 use crate::code::{Access, GepIndex, Slot, Stepped};
 use crate::facts::Facts;
-use crate::memory::{Cell, Fill, Storage};
+use crate::memory::{Fill, Storage};
 use crate::ops::{floats, ints};
-use crate::program::{Side, Symbol};
+use crate::symbols::{Side, Symbol};
 use crate::tape::Operation;
 use crate::value::{Lane, Lanes, Origin, Scalar, State, Step, Stop, Term, mask, signed};
 
@@ -62,7 +63,7 @@ impl<'p> Machine<'p> {
             return Ok(Some(object));
         }
         let region = address::region(address);
-        let object = match self.program.symbol_at(address) {
+        let object = match self.program.symbols.at(address) {
             Some(symbol) => self.add_global(symbol, region)?,
             None if Class::of(address) == Some(Class::Shared) => {
                 self.memory.add(address::middle(address), None, Storage::Shared, Fill::Input(region.into()))
@@ -79,11 +80,11 @@ impl<'p> Machine<'p> {
 
     fn add_global(&mut self, symbol: &Symbol, region: u32) -> Step<usize> {
         let program = self.program;
-        let is_kept = program.is_kept_variable(symbol);
+        let is_kept = program.symbols.is_kept_variable(symbol);
         // A definition that was only there to be folded may be gone from the target.
-        let is_declared = program.global(self.side(), symbol).is_some_and(|global| global.init.is_none());
-        let is_original = is_declared || (is_kept && program.has_lost_constructors);
-        let (side, id) = program.nearest(if is_original { Side::Before } else { self.side() }, symbol);
+        let is_declared = program.symbols.global(self.side(), symbol).is_some_and(|global| global.init.is_none());
+        let is_original = is_declared || (is_kept && program.symbols.has_lost_constructors);
+        let (side, id) = program.symbols.nearest(if is_original { Side::Before } else { self.side() }, symbol);
         let (types, global) = (&program.module(side).types, program.module(side).global(id));
         let storage = match global.kind {
             GlobalKind::Variable if global.is_constant => Storage::Constant,
@@ -92,7 +93,7 @@ impl<'p> Machine<'p> {
             GlobalKind::Variable => Storage::Dissolved,
             _ => Storage::Constant,
         };
-        if program.has_lost_constructors && matches!(storage, Storage::Internal | Storage::Dissolved) {
+        if program.symbols.has_lost_constructors && matches!(storage, Storage::Internal | Storage::Dissolved) {
             return Err(Stop::Unknown("it uses a variable that a constructor set at compile time"));
         }
         // The optimizer sees all stores to an internal variable, and may know what a scalar one can hold.
@@ -108,7 +109,7 @@ impl<'p> Machine<'p> {
             program.initializer(side, id).ok_or(Stop::Unknown("an initializer that the checker cannot evaluate"))?
         };
         let size = types.alloc_size(global.value_type).filter(|_| global.kind == GlobalKind::Variable);
-        let object = self.memory.add(program.address(side, id), size.filter(|_| is_defined), storage, fill);
+        let object = self.memory.add(program.symbols.address(side, id), size.filter(|_| is_defined), storage, fill);
         self.memory.objects[object].extent = (0, size.unwrap_or(0) as i64);
         Ok(object)
     }
@@ -351,9 +352,11 @@ impl<'p> Machine<'p> {
                 && (facts.excluded_classes == 0 || floats::classes(scalar, lane) & facts.excluded_classes == 0);
             if !is_kept && facts.needs_definition() {
                 match facts.ranges.first() {
-                    Some(&(low, _)) => self.wish(lane, low as u64),
-                    None => self
-                        .wish(lane, lane.address().wrapping_add(facts.align.max(1)) & !facts.align.saturating_sub(1)),
+                    Some(&(low, _)) => self.note_remedy(lane, low as u64),
+                    None => self.note_remedy(
+                        lane,
+                        lane.address().wrapping_add(facts.align.max(1)) & !facts.align.saturating_sub(1),
+                    ),
                 }
                 return Err(Stop::Undefined("a `noundef` value that breaks its other attributes or metadata"));
             }

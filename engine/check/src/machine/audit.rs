@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::access::{Place, Purpose};
 use super::{Machine, Role};
 use crate::code::Code;
-use crate::program::Side;
+use crate::symbols::Side;
 use crate::value::Lane;
 
 /// Pairs of accesses that are compared.

@@ -7,10 +7,12 @@ use super::access::{Place, Purpose};
 use super::execute::Frame;
 use super::{Machine, decisive};
 use crate::address::Class;
+use crate::cell::Cell;
 use crate::code::{CallSite, Code, Prototype};
 use crate::facts::{Contract, Facts, Traits};
-use crate::memory::{Cell, Fill, Handle};
-use crate::program::{Callee, Side};
+use crate::memory::{Fill, Handle};
+use crate::program::Callee;
+use crate::symbols::Side;
 use crate::value::{Lane, Lanes, Origin, Shape, Step, Stop};
 
 /// Each interpreted call is a few frames of the checker's own stack.
@@ -55,7 +57,7 @@ impl<'p> Machine<'p> {
             Ok(_) if contract.traits.no_return => Err(Stop::Undefined("a return from a `noreturn` function")),
             Ok(result) => self.enforce_all(&contract.result, shape, result),
             Err(Stop::Unwind) if contract.traits.no_unwind => {
-                self.wish(self.run.unwinds, 0);
+                self.note_remedy(self.run.unwinds, 0);
                 Err(Stop::Undefined("an exception out of a `nounwind` function"))
             }
             Err(_) => Ok(()),
@@ -69,7 +71,7 @@ impl<'p> Machine<'p> {
             args.extend_from_slice(self.lanes(frame, slot, shape.lanes.len()));
         }
         let address = decisive(self.get(frame, site.callee), "a call of undef or poison")? as u64;
-        let symbol = program.symbol_at(address);
+        let symbol = program.symbols.at(address);
         let callee = symbol.map(|symbol| program.callee(self.side(), symbol));
         // An optimizer adds to a library call what the function's specification says of its arguments.
         if self.is_source() || !matches!(callee, Some(Callee::External(external)) if external.is_rewritable) {
@@ -78,11 +80,11 @@ impl<'p> Machine<'p> {
         let audited_calls = self.audit.as_mut().map(|audit| audit.begin_call(site.aliasing));
         let mut ending = match (callee, symbol) {
             (Some(&Callee::Defined(side)), Some(symbol)) => {
-                self.call_defined(program.code(side, program.nearest(side, symbol).1), site, &mut args)
+                self.call_defined(program.code(side, program.symbols.nearest(side, symbol).1), site, &mut args)
             }
             (Some(&Callee::Builtin(_, digest)), _) if digest != Some(site.prototype.digest) => Err(MISTYPED),
             (Some(Callee::Builtin(builtin, _)), Some(symbol)) => {
-                let (side, id) = program.nearest(Side::Before, symbol);
+                let (side, id) = program.symbols.nearest(Side::Before, symbol);
                 self.run.modelled_calls += u32::from(program.module(side).has_body(id));
                 self.call_builtin(builtin, address, site, &args)
             }

@@ -9,8 +9,10 @@ use super::Machine;
 use super::access::{OUT_OF_BOUNDS, PRIVATE_SPACING};
 use super::events::{Action, Event, View};
 use crate::address::{self, Class};
-use crate::memory::{Cell, Fill, PAGE, Storage};
-use crate::program::{Callee, Side};
+use crate::cell::{Cell, PAGE};
+use crate::memory::{Fill, Storage};
+use crate::program::Callee;
+use crate::symbols::Side;
 use crate::value::{Lane, Scalar, Step, Stop};
 
 /// The pages of a private object that are compared although the source has not written them.
@@ -56,7 +58,7 @@ impl Machine<'_> {
     /// Whether this calls a library function that only the target declares.
     fn is_introduced(&self, action: Action) -> bool {
         let Action::Call(callee) = action else { return false };
-        self.program.symbol_at(callee).is_some_and(|symbol| {
+        self.program.symbols.at(callee).is_some_and(|symbol| {
             symbol.ids[Side::Before as usize].is_none()
                 && matches!(self.program.callee(Side::After, symbol), Callee::External(external) if external.is_rewritable)
         })
@@ -126,13 +128,13 @@ impl Machine<'_> {
     fn holds_same_constant(&mut self, source: u64, target: u64) -> Option<bool> {
         let program = self.program;
         let rest = |side, address: u64| {
-            let (side, id) = program.nearest(side, program.symbol_at(address)?);
+            let (side, id) = program.symbols.nearest(side, program.symbols.at(address)?);
             let (module, global) = (program.module(side), program.module(side).global(id));
             let size = module
                 .types
                 .alloc_size(global.value_type)
                 .filter(|_| global.kind == GlobalKind::Variable && global.is_constant)?;
-            Some((program.initializer(side, id)?, address.wrapping_sub(program.address(side, id)), size))
+            Some((program.initializer(side, id)?, address.wrapping_sub(program.symbols.address(side, id)), size))
         };
         let [(source, offset, size), (target, target_offset, target_size)] =
             [rest(Side::Before, source)?, rest(self.side(), target)?];
@@ -149,7 +151,7 @@ impl Machine<'_> {
                                 || source
                                     .iter()
                                     .zip(target)
-                                    .all(|(source, target)| source.lane(world).allows(target.lane(world)))
+                                    .all(|(&source, &target)| world.lane_of(source).allows(world.lane_of(target)))
                         })
                     }
                     (Fill::Zero, Fill::Image(target)) => {
@@ -226,7 +228,7 @@ impl Machine<'_> {
                     .zip(0..)
                     .filter(|((source, target), _)| !source.is_same(**target))
                     .find_map(|((source, target), byte)| {
-                        let [source, target] = [source, target].map(|cell| cell.lane(&mut self.world));
+                        let [source, target] = [source, target].map(|&cell| self.world.lane_of(cell));
                         // LLVM drops stores of `undef`, whatever they cover.
                         (source.unknown != 0xff && !source.allows(target)).then_some((
                             byte,

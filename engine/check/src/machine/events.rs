@@ -10,9 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Machine;
 use super::access::Purpose;
 use crate::address::{self, Class, REACH};
+use crate::cell::{Cell, PAGE};
 use crate::code::CallSite;
 use crate::facts::{Contract, Facts};
-use crate::memory::{Cell, Fill, Memory, PAGE, Storage};
+use crate::memory::{Fill, Memory, Storage};
 use crate::program::External;
 use crate::value::{Lane, Lanes, Scalar, Shape, State, Step, Stop, mix};
 
@@ -218,7 +219,7 @@ impl Machine<'_> {
         let mut key = mix(callee, if terms.effects().and(OTHER).reads() { self.run.clobbers } else { 0 });
         let mut state = if is_rewritable { State::Loose } else { State::Defined };
         for &(scalar, lane, rights) in passed {
-            let mut lane = self.settle(lane);
+            let mut lane = self.resolve_unknown_bits(lane);
             if scalar.is_ptr()
                 && lane.is_defined()
                 && let Some(index) = self.object_at(lane.address())?
@@ -231,7 +232,7 @@ impl Machine<'_> {
                     if is_inside {
                         self.memory.read(index, offset, &mut cell, &mut self.world);
                     }
-                    lane = cell[0].lane(&mut self.world);
+                    lane = self.world.lane_of(cell[0]);
                 } else if object.storage != Storage::Shared {
                     lane = Lane::default();
                 }

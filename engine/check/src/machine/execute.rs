@@ -40,7 +40,7 @@ impl<'p> Machine<'p> {
     /// A lane as the operand of arithmetic.
     #[inline]
     pub(super) fn operand(&mut self, frame: Frame<'p>, slot: Slot) -> Lane {
-        self.settle(self.get(frame, slot))
+        self.resolve_unknown_bits(self.get(frame, slot))
     }
 
     pub(super) fn put(&mut self, frame: Frame<'p>, slot: Slot, lanes: &[Lane]) {
@@ -110,7 +110,7 @@ impl<'p> Machine<'p> {
                 let value = self.get(frame, value);
                 let bits = decisive(value, "a branch on undef or poison")?;
                 self.decide(frame, position, value);
-                self.teach_cases(value, cases);
+                self.note_cases(value, cases);
                 let case = cases.binary_search_by_key(&bits, |&(case, _)| case).ok().map(|position| &cases[position].1);
                 let edge =
                     case.or(default.as_deref()).ok_or(Stop::Undefined("a branch to a block that is not listed"))?;
@@ -143,12 +143,12 @@ impl<'p> Machine<'p> {
     pub(super) fn binary(&mut self, op: Opcode, flags: Flags, scalar: Scalar, [left, right]: [Lane; 2]) -> Step<Lane> {
         if op == Opcode::And && right.term == Term::NONE {
             // A test of these bits may follow.
-            self.teach(left, right.bits, false);
+            self.note_comparison(left, right.bits, false);
         }
         let (operation, result) = if op.is_int_binary() {
             (Operation::Binary(op), ints::binary(op, flags, scalar.width, left, right)?)
         } else {
-            (Operation::Opaque, self.settle(floats::binary(op, flags, scalar, [left, right])))
+            (Operation::Opaque, self.resolve_unknown_bits(floats::binary(op, flags, scalar, [left, right])))
         };
         Ok(self.derived(operation, [scalar.width; 2], &[left, right], result))
     }
@@ -172,10 +172,10 @@ impl<'p> Machine<'p> {
                     return Ok(this.derived(Operation::Opaque, [scalar.width, 1], &[left, right], result));
                 }
                 if slots[1].0 >= Slot::CONSTANT {
-                    this.teach(left, right.bits, true);
+                    this.note_comparison(left, right.bits, true);
                 } else if !scalar.is_ptr() && this.is_source() {
-                    this.teach(left, right.bits, false);
-                    this.teach(right, left.bits, false);
+                    this.note_comparison(left, right.bits, false);
+                    this.note_comparison(right, left.bits, false);
                 }
                 let result = ints::compare(predicate, flags, scalar.width, left, right);
                 Ok(this.derived(Operation::Compare(predicate), [scalar.width, 1], &[left, right], result))
@@ -183,7 +183,7 @@ impl<'p> Machine<'p> {
             Kind::Cast(opcode, flags, [from, to], slot) => self.each(frame, op, |this, lane| {
                 let (lane, widths) = (this.operand(frame, slot.plus(lane)), [from.width, to.width]);
                 let (operation, result) = if from.kind.is_float() || to.kind.is_float() {
-                    (Operation::Opaque, this.settle(floats::cast(opcode, flags, [from, to], lane)))
+                    (Operation::Opaque, this.resolve_unknown_bits(floats::cast(opcode, flags, [from, to], lane)))
                 } else {
                     (Operation::Resize(opcode), ints::resize(opcode, flags, widths, lane))
                 };
@@ -199,7 +199,7 @@ impl<'p> Machine<'p> {
             }
             Kind::Constrain(flags, scalar) => self.each(frame, op, |this, lane| {
                 let lane = this.operand(frame, op.to.plus(lane));
-                Ok(this.settle(floats::constrain(flags, scalar, lane)))
+                Ok(this.resolve_unknown_bits(floats::constrain(flags, scalar, lane)))
             }),
             Kind::Enforce(ref shape, ref facts) => self.each(frame, op, |this, lane| {
                 this.enforce(facts, shape.lanes[lane as usize].0, this.get(frame, op.to.plus(lane)))

@@ -1,102 +1,19 @@
 //! The functions that the machine runs itself: LLVM's intrinsics here, and those of the C library in `library`.
 
-use irmill_ir::{AttrKind, Flags, GlobalId, Intrinsic, MemoryEffects, Module, Opcode};
+use irmill_ir::{Flags, Intrinsic, Opcode};
 use smallvec::smallvec;
 
 use super::access::{Place, Purpose};
 use super::events::FOREIGN_SELECTOR;
-use super::library::Library;
 use super::{Machine, decisive};
+use crate::builtins::Builtin;
+use crate::cell::Cell;
 use crate::code::CallSite;
-use crate::facts::{Contract, Facts};
-use crate::memory::{Cell, Fill, Storage};
+use crate::facts::Facts;
+use crate::memory::{Fill, Storage};
 use crate::ops::{self, floats, ints, x86};
 use crate::tape::Operation;
 use crate::value::{Lane, Lanes, Scalar, Shape, Step, Stop};
-
-pub enum Builtin {
-    Intrinsic(Intrinsic),
-    Library(Library),
-    /// It does nothing that the checker can see, and returns its first argument if it returns anything.
-    Transparent,
-    IsFpClass,
-    PtrMask,
-    TypeIdFor,
-    VaStart,
-    VaCopy,
-    Reverse,
-    FirstActiveLane,
-    StackSave,
-    X86(x86::Instruction),
-    /// An intrinsic that only computes, in a way that the checker does not know and the optimizer may.
-    Opaque,
-    Unsupported,
-}
-
-impl Builtin {
-    pub fn of(module: &Module, id: GlobalId) -> Option<Self> {
-        let global = module.global(id);
-        let name = str::from_utf8(module.strings.get(global.name)).ok()?;
-        let Some(name) = name.strip_prefix("llvm.") else {
-            return Library::of(module, global, name).map(Self::Library);
-        };
-        let is = |stems: &[&str]| {
-            stems
-                .iter()
-                .any(|stem| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
-        };
-        let triple = module.strings.lossy(module.triple);
-        let has_known_va_list = triple.starts_with("x86_64") && !triple.contains("windows");
-        let own = module.attrs.of_function(global.attrs);
-        Some(match module.intrinsic(id) {
-            Intrinsic::Trap => return None,
-            Intrinsic::StackRestore | Intrinsic::Expect | Intrinsic::ExpectWithProbability => Self::Transparent,
-            Intrinsic::ObjectSize => Self::Opaque,
-            Intrinsic::StackSave => Self::StackSave,
-            Intrinsic::LocalEscape | Intrinsic::NoAliasScopeDecl => Self::Unsupported,
-            Intrinsic::Other if is(&["memcpy.inline"]) => Self::Intrinsic(Intrinsic::Memcpy),
-            Intrinsic::Other if is(&["memset.inline"]) => Self::Intrinsic(Intrinsic::Memset),
-            Intrinsic::Other
-                if is(&[
-                    "prefetch",
-                    "va_end",
-                    "donothing",
-                    "sideeffect",
-                    "pseudoprobe",
-                    "fake.use",
-                    "invariant.end",
-                ]) =>
-            {
-                Self::Transparent
-            }
-            Intrinsic::Other if is(&["threadlocal.address", "launder.invariant.group", "strip.invariant.group"]) => {
-                Self::Transparent
-            }
-            Intrinsic::Other if is(&["is.fpclass"]) => Self::IsFpClass,
-            Intrinsic::Other if is(&["experimental.cttz.elts"]) => Self::FirstActiveLane,
-            Intrinsic::Other if is(&["ptrmask"]) => Self::PtrMask,
-            Intrinsic::Other if is(&["eh.typeid.for"]) => Self::TypeIdFor,
-            Intrinsic::Other if is(&["vector.reverse"]) => Self::Reverse,
-            Intrinsic::Other if is(&["va_start"]) && has_known_va_list => Self::VaStart,
-            Intrinsic::Other if is(&["va_copy"]) && has_known_va_list => Self::VaCopy,
-            Intrinsic::Other if let Some(known) = name.strip_prefix("x86.").and_then(x86::Instruction::named) => {
-                Self::X86(known)
-            }
-            Intrinsic::Other if module.attrs.has(own, AttrKind::NoReturn) => return None,
-            Intrinsic::Other => match Library::math(name.split('.').next()?) {
-                Some(function) => Self::Library(function),
-                None if Contract::new(module, global.attrs, 0).traits.effects == MemoryEffects::NONE => Self::Opaque,
-                None => Self::Unsupported,
-            },
-            known => Self::Intrinsic(known),
-        })
-    }
-
-    /// Whether it is an allocator's function, whose calls may be removed even if the module defines it.
-    pub fn manages_memory(&self) -> bool {
-        matches!(self, Self::Library(Library::Allocate { .. } | Library::Free))
-    }
-}
 
 /// The size of a `va_list` on x86-64.
 const VA_LIST_BYTES: u64 = 24;
@@ -197,9 +114,10 @@ impl Machine<'_> {
         for (lane, to) in prototype.result.scalars().enumerate() {
             let of_lane =
                 |(_, span): (_, std::ops::Range<usize>)| args.get((span.start + lane).min(span.end.checked_sub(1)?));
-            let operands: Lanes = prototype.spans().filter_map(of_lane).map(|&arg| self.settle(arg)).collect();
+            let operands: Lanes =
+                prototype.spans().filter_map(of_lane).map(|&arg| self.resolve_unknown_bits(arg)).collect();
             let from = prototype.params[0].lanes[0].0;
-            let lane = self.settle(compute([from, to], &operands));
+            let lane = self.resolve_unknown_bits(compute([from, to], &operands));
             result.push(self.derived(operation, [from.width, to.width], &operands, lane));
         }
         result
@@ -217,7 +135,7 @@ impl Machine<'_> {
                 }
             }
             Intrinsic::Assume if decisive(args[0], "an `assume` of undef or poison")? == 0 => {
-                self.wish(args[0], 1);
+                self.note_remedy(args[0], 1);
                 return Err(Stop::Undefined("an `assume` that is false"));
             }
             Intrinsic::Assume => {}
@@ -246,7 +164,7 @@ impl Machine<'_> {
     fn arithmetic(&mut self, intrinsic: Intrinsic, site: &CallSite, args: &[Lane]) -> Step<Lanes> {
         let scalar = site.prototype.params[0].lanes[0].0;
         if let Some((op, flag)) = intrinsic.checked_operation() {
-            let args: Lanes = args.iter().map(|&arg| self.settle(arg)).collect();
+            let args: Lanes = args.iter().map(|&arg| self.resolve_unknown_bits(arg)).collect();
             let (left, right) = args.split_at(args.len() / 2);
             let (mut values, mut overflows, is_signed) = (Lanes::new(), Lanes::new(), flag == Flags::NSW);
             for pair @ [left, right] in left.iter().zip(right).map(|(&left, &right)| [left, right]) {
@@ -282,11 +200,11 @@ impl Machine<'_> {
                 return Ok(self.lanewise_as(operation, site, args, |scalars, args| compute(intrinsic, scalars, args)));
             }
         };
-        let mut total = self.settle(args[0]);
+        let mut total = self.resolve_unknown_bits(args[0]);
         for &lane in &args[1..] {
-            let pair = [total, self.settle(lane)];
+            let pair = [total, self.resolve_unknown_bits(lane)];
             total = match op {
-                Opcode::None => self.settle(compute(step, [scalar; 2], &pair)),
+                Opcode::None => self.resolve_unknown_bits(compute(step, [scalar; 2], &pair)),
                 _ => self.binary(op, site.flags, scalar, pair)?,
             };
         }
@@ -304,7 +222,7 @@ impl Machine<'_> {
         };
         let mut result = Lanes::from_slice(if is_load { values } else { &[] });
         for (lane, &(scalar, offset)) in shape.lanes.iter().enumerate() {
-            if decisive(self.settle(mask[lane]), "a mask that is undef or poison")? == 0 {
+            if decisive(self.resolve_unknown_bits(mask[lane]), "a mask that is undef or poison")? == 0 {
                 continue;
             }
             let pointer = match pointers {

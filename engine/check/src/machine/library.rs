@@ -2,177 +2,19 @@
 
 use std::rc::Rc;
 
-use irmill_ir::{AttrKind, Global, Intrinsic, Module, Opcode, TypeId};
+use irmill_ir::Opcode;
 use smallvec::smallvec;
 
 use super::access::{Place, Purpose};
 use super::{Machine, Role, decisive};
+use crate::builtins::Library;
+use crate::cell::Cell;
 use crate::code::CallSite;
-use crate::facts::{Contract, Facts};
-use crate::memory::{Cell, Fill, Storage};
+use crate::facts::Facts;
+use crate::memory::{Fill, Storage};
 use crate::ops::floats;
 use crate::tape::Operation;
 use crate::value::{Lane, Lanes, Scalar, Shape, Step, Stop, mask, signed};
-
-pub enum Library {
-    /// It never fails, since a pair of calls may be removed. The numbers are those of arguments.
-    Allocate {
-        size: (usize, Option<usize>),
-        align: Option<usize>,
-        is_zeroed: bool,
-        resizes: bool,
-    },
-    Free,
-    /// The same as this intrinsic, but for `errno`.
-    Exact(Intrinsic),
-    Remainder,
-    Approximate(fn(f64, f64) -> f64),
-    /// A function of strings, memory or characters, by name.
-    Plain(&'static str),
-}
-
-/// Each with its result and parameters: a pointer, an `int`, or a 64-bit integer.
-const PLAIN: &[(&str, &str)] = &[
-    ("memcpy", "pppl"),
-    ("memmove", "pppl"),
-    ("mempcpy", "pppl"),
-    ("memset", "ppil"),
-    ("memcmp", "ippl"),
-    ("bcmp", "ippl"),
-    ("memchr", "ppil"),
-    ("strlen", "lp"),
-    ("strnlen", "lpl"),
-    ("strcmp", "ipp"),
-    ("strncmp", "ippl"),
-    ("strchr", "ppi"),
-    ("strrchr", "ppi"),
-    ("strstr", "ppp"),
-    ("strpbrk", "ppp"),
-    ("strspn", "lpp"),
-    ("strcspn", "lpp"),
-    ("strcpy", "ppp"),
-    ("stpcpy", "ppp"),
-    ("strncpy", "pppl"),
-    ("strcat", "ppp"),
-    ("strdup", "pp"),
-    ("abs", "ii"),
-    ("labs", "ll"),
-    ("llabs", "ll"),
-];
-
-/// Functions that are not modelled, but whose calls may be folded, dropped or turned into others.
-const REWRITABLE: &str = "printf fprintf sprintf snprintf vsnprintf vsprintf puts putchar fputs fputc fwrite \
-    atoi atol atoll atof strtol strtoll strtoul strtoull strtod strtof strncat strlcat strlcpy stpncpy strndup memccpy \
-    memrchr bcopy bzero wcslen strcasecmp strncasecmp strcoll getenv isdigit isascii toascii ffs ffsl ffsll fls htonl \
-    htons ntohl ntohs frexp ldexp scalbn modf sincos ilogb logb remquo remainder fdim nan lround llround lrint llrint \
-    erf tgamma asinh acosh atanh exp10 nextafter posix_memalign reallocarray __cxa_atexit atexit";
-
-/// Whether a function that the checker does not model is one that optimizers rewrite.
-pub fn is_known_to_optimizers(name: &[u8]) -> bool {
-    let name = str::from_utf8(name).unwrap_or_default();
-    let is_known = |name| REWRITABLE.split(' ').any(|known| known == name) || Library::math(name).is_some();
-    is_known(name)
-        || name.strip_suffix(['f', 'l']).is_some_and(is_known)
-        || (name.starts_with("__") && name.ends_with("_chk"))
-}
-
-impl Library {
-    pub fn of(module: &Module, global: &Global, name: &str) -> Option<Self> {
-        let (result, params, _) = module.types.signature(global.value_type)?;
-        let letter = |&ty: &TypeId| match ty {
-            TypeId::PTR => 'p',
-            TypeId::I32 => 'i',
-            TypeId::I64 => 'l',
-            TypeId::FLOAT | TypeId::DOUBLE if ty == result => 'f',
-            TypeId::VOID => 'v',
-            _ => '?',
-        };
-        let form: String = [result].iter().chain(params).map(letter).collect();
-        let allocate = |size, align, is_zeroed, resizes| Some(Self::Allocate { size, align, is_zeroed, resizes });
-        match (name, form.as_str()) {
-            ("malloc" | "_Znwm" | "_Znam", "pl") | ("_ZnwmRKSt9nothrow_t" | "_ZnamRKSt9nothrow_t", "plp") => {
-                allocate((0, None), None, false, false)
-            }
-            ("_ZnwmSt11align_val_t" | "_ZnamSt11align_val_t", "pll") => allocate((0, None), Some(1), false, false),
-            ("aligned_alloc" | "memalign", "pll") => allocate((1, None), Some(0), false, false),
-            ("calloc", "pll") => allocate((0, Some(1)), None, true, false),
-            ("realloc", "ppl") => allocate((1, None), None, false, true),
-            (_, form)
-                if form.starts_with("vp")
-                    && (name == "free" || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv")) =>
-            {
-                Some(Self::Free)
-            }
-            (_, "ff" | "fff" | "ffff") => {
-                let function = Self::math(if result == TypeId::FLOAT { name.strip_suffix('f')? } else { name })?;
-                let needed = match function {
-                    Self::Exact(Intrinsic::Fma) => 3,
-                    Self::Exact(Intrinsic::CopySign | Intrinsic::MinNum | Intrinsic::MaxNum) | Self::Remainder => 2,
-                    _ => 1,
-                };
-                (params.len() >= needed).then_some(function)
-            }
-            (_, form) => match PLAIN.iter().find(|&&known| known == (name, form)) {
-                Some(&(name, _)) => Some(Self::Plain(name)),
-                None => Self::by_attributes(module, global, form),
-            },
-        }
-    }
-
-    /// An allocator that says what it is through `allockind` and `allocsize`.
-    fn by_attributes(module: &Module, global: &Global, form: &str) -> Option<Self> {
-        let number = |kind| Some(module.attrs.find(module.attrs.of_function(global.attrs), kind)?.int());
-        let (kind, params) = (number(AttrKind::AllocKind)?, form.len() - 1);
-        let [resizes, frees, is_zeroed] = [2, 4, 16].map(|bit| kind & bit != 0);
-        if frees {
-            return form.starts_with("vp").then_some(Self::Free);
-        }
-        let packed = number(AttrKind::AllocSize)?;
-        let size = ((packed >> 32) as usize, Some(packed as u32 as usize).filter(|&second| second < params));
-        let align = Contract::new(module, global.attrs, params).params.iter().position(|facts| facts.is_alloc_align);
-        let is_usual = form.starts_with(if resizes { "pp" } else { "p" }) && size.0 < params && !form.contains('?');
-        is_usual.then_some(Self::Allocate { size, align, is_zeroed, resizes })
-    }
-
-    /// By the name of the function for `double`, which is also that of its intrinsic.
-    pub fn math(name: &str) -> Option<Self> {
-        Some(match name {
-            "fabs" => Self::Exact(Intrinsic::Fabs),
-            "sqrt" => Self::Exact(Intrinsic::Sqrt),
-            "floor" => Self::Exact(Intrinsic::Floor),
-            "ceil" => Self::Exact(Intrinsic::Ceil),
-            "trunc" => Self::Exact(Intrinsic::Trunc),
-            "round" => Self::Exact(Intrinsic::Round),
-            "rint" | "nearbyint" | "roundeven" => Self::Exact(Intrinsic::Rint),
-            "copysign" => Self::Exact(Intrinsic::CopySign),
-            "fmin" => Self::Exact(Intrinsic::MinNum),
-            "fmax" => Self::Exact(Intrinsic::MaxNum),
-            "fma" => Self::Exact(Intrinsic::Fma),
-            "fmod" => Self::Remainder,
-            "pow" => Self::Approximate(f64::powf),
-            "atan2" => Self::Approximate(f64::atan2),
-            "hypot" => Self::Approximate(f64::hypot),
-            "exp" => Self::Approximate(|x, _| x.exp()),
-            "exp2" => Self::Approximate(|x, _| x.exp2()),
-            "expm1" => Self::Approximate(|x, _| x.exp_m1()),
-            "log" => Self::Approximate(|x, _| x.ln()),
-            "log2" => Self::Approximate(|x, _| x.log2()),
-            "log10" => Self::Approximate(|x, _| x.log10()),
-            "log1p" => Self::Approximate(|x, _| x.ln_1p()),
-            "cbrt" => Self::Approximate(|x, _| x.cbrt()),
-            "sin" => Self::Approximate(|x, _| x.sin()),
-            "cos" => Self::Approximate(|x, _| x.cos()),
-            "tan" => Self::Approximate(|x, _| x.tan()),
-            "asin" => Self::Approximate(|x, _| x.asin()),
-            "acos" => Self::Approximate(|x, _| x.acos()),
-            "atan" => Self::Approximate(|x, _| x.atan()),
-            "sinh" => Self::Approximate(|x, _| x.sinh()),
-            "cosh" => Self::Approximate(|x, _| x.cosh()),
-            "tanh" => Self::Approximate(|x, _| x.tanh()),
-            _ => return None,
-        })
-    }
-}
 
 fn number(lane: Lane) -> Step<u128> {
     decisive(lane, "undef or poison is passed to a library function")
@@ -200,7 +42,7 @@ impl Machine<'_> {
                 let bytes = number(args[size.0])?.saturating_mul(size.1.map_or(Ok(1), |count| number(args[count]))?);
                 let align = align_arg.map_or(Ok(16), |align| number(args[align]))?;
                 if !align.is_power_of_two() {
-                    align_arg.into_iter().for_each(|arg| self.wish(args[arg], 8));
+                    align_arg.into_iter().for_each(|arg| self.note_remedy(args[arg], 8));
                     return Err(Stop::Undefined("an alignment that is no power of two"));
                 }
                 let object = self.allocate(
@@ -251,7 +93,7 @@ impl Machine<'_> {
         let nul = Facts { ranges: vec![(0, 1)], ..Facts::default() };
         let ends = self.world.happens(pointer.address() + index as u64, 40);
         let lane = self.read_lane(place, Scalar::BYTE, &if ends { nul } else { Facts::default() }, site);
-        let lane = self.settle(lane);
+        let lane = self.resolve_unknown_bits(lane);
         number(lane).map(|_| lane)
     }
 

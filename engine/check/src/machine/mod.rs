@@ -21,12 +21,11 @@ use rustc_hash::FxHashMap;
 
 use self::audit::Audit;
 use self::events::Trace;
-pub use self::intrinsics::Builtin;
-pub use self::library::is_known_to_optimizers;
 pub use self::story::Story;
 use crate::code::Code;
 use crate::memory::Memory;
-use crate::program::{Program, Side};
+use crate::program::Program;
+use crate::symbols::Side;
 use crate::tape::Tape;
 use crate::value::{Lane, Lanes, State, Step, Stop, mask};
 use crate::world::World;
@@ -213,8 +212,8 @@ impl<'p> Machine<'p> {
     /// Whether the input holds the address of a global that other modules cannot name. It may be one that never escapes.
     pub fn knows_hidden_address(&self) -> bool {
         let pointers = self.world.draws.iter().filter(|draw| draw.scalar.is_ptr());
-        pointers.filter_map(|draw| self.program.symbol_at(draw.bits as u64)).any(|symbol| {
-            let globals = [Side::Before, Side::After].map(|side| self.program.global(side, symbol));
+        pointers.filter_map(|draw| self.program.symbols.at(draw.bits as u64)).any(|symbol| {
+            let globals = [Side::Before, Side::After].map(|side| self.program.symbols.global(side, symbol));
             globals.into_iter().any(|global| global.is_none_or(|global| global.linkage.is_local()))
         })
     }
@@ -249,7 +248,7 @@ impl<'p> Machine<'p> {
 
     /// In the target, gives unknown bits a value.
     #[inline]
-    fn settle(&mut self, lane: Lane) -> Lane {
+    fn resolve_unknown_bits(&mut self, lane: Lane) -> Lane {
         match lane.state {
             State::Defined | State::Poison => lane,
             _ if self.is_source() => lane,
@@ -267,7 +266,7 @@ impl<'p> Machine<'p> {
                 Lane::new(lane.bits & !lane.unknown | choice & lane.unknown)
             }
             Role::Source(_) => Lane { state: lane.state.min(State::Loose), ..lane },
-            _ => self.settle(lane),
+            _ => self.resolve_unknown_bits(lane),
         }
     }
 }

@@ -5,8 +5,8 @@ use irmill_ir::Opcode;
 use super::Machine;
 use super::execute::Frame;
 use crate::address::Class;
+use crate::cell::Cell;
 use crate::code::{Edge, GepIndex, Kind};
-use crate::memory::Cell;
 use crate::tape::{Decision, MODEST, Operation, splice};
 use crate::value::{Lane, Scalar, Term, signed};
 
@@ -71,21 +71,21 @@ impl<'p> Machine<'p> {
     }
 
     /// Notes that the run is about to stop, and would not if `lane` had this value.
-    pub(super) fn wish(&mut self, lane: Lane, value: u64) {
+    pub(super) fn note_remedy(&mut self, lane: Lane, value: u64) {
         self.tape.blame(lane, Some(value), &self.world.draws);
     }
 
     /// Lets later trials draw `bound` where `lane` was drawn. A few bounds that are no constants will do.
-    pub(super) fn teach(&mut self, lane: Lane, bound: u128, is_constant: bool) {
+    pub(super) fn note_comparison(&mut self, lane: Lane, bound: u128, is_constant: bool) {
         if let Some(draw) = self.tape.draw_behind(lane.term) {
-            self.world.learn(draw, bound, is_constant);
+            self.world.note_comparison(draw, bound, is_constant);
         }
     }
 
-    pub(super) fn teach_cases(&mut self, value: Lane, cases: &[(u128, Edge)]) {
+    pub(super) fn note_cases(&mut self, value: Lane, cases: &[(u128, Edge)]) {
         for _ in 0..if self.is_source() && value.term != Term::NONE { cases.len().min(4) } else { 0 } {
             self.run.picks += 1;
-            self.teach(value, cases[self.world.rng(self.run.picks).usize(..cases.len())].0, true);
+            self.note_comparison(value, cases[self.world.rng(self.run.picks).usize(..cases.len())].0, true);
         }
     }
 

@@ -99,10 +99,10 @@ impl Machine<'_> {
 
     pub(super) fn describe_pointer(&self, address: u64) -> String {
         let (number, middle) = (address::number(address) as u64, address::middle(address));
-        let (name, base) = match (Class::of(address), self.program.symbol_at(address)) {
+        let (name, base) = match (Class::of(address), self.program.symbols.at(address)) {
             (_, Some(symbol)) => {
-                let (side, id) = self.program.nearest(self.side(), symbol);
-                (format!("@{}", self.program.name(symbol)), self.program.address(side, id))
+                let (side, id) = self.program.symbols.nearest(self.side(), symbol);
+                (format!("@{}", self.program.symbols.name(symbol)), self.program.symbols.address(side, id))
             }
             (Some(Class::Shared), _) => (format!("mem{:03x}", number >> 12), middle),
             (Some(Class::Assembly), _) => ("asm".into(), middle),

@@ -1,4 +1,4 @@
-//! Turns a source into unoptimized IR, under flags that are drawn at random, and IR into a program that is run.
+//! Turns a source into unoptimized IR, under flags that are drawn at random, and IR into a program.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -98,9 +98,9 @@ impl Language {
         clang(module, &raw)
     }
 
-    /// What the module prints, when compiled with no optimization. If it `is_lowered`, it must need none of the passes that
-    /// even `-O0` runs, such as forced inlining.
-    pub fn execute(self, module: &Path, is_lowered: bool, seconds: u32) -> Result<Vec<u8>> {
+    /// Makes a program of the module with no optimization. If it `is_lowered`, it must need none of the passes that even
+    /// `-O0` runs, such as forced inlining.
+    pub fn compile(self, module: &Path, is_lowered: bool) -> Result<PathBuf> {
         let (program, library) = (module.with_file_name("program"), module.with_file_name("library.so"));
         let mut clang = std::process::Command::new("clang-22");
         clang.args(["-O0", "-w", "-fPIC"]).arg(module).arg("-o");
@@ -120,7 +120,7 @@ impl Language {
         if self == Self::SharedC && !program.exists() {
             output(command!("clang-22", module.with_file_name("loader.o"), &library, "-rdynamic", "-o", &program))?;
         }
-        output(command!("timeout", seconds.to_string(), program))
+        Ok(program)
     }
 }
 

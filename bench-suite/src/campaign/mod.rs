@@ -73,7 +73,14 @@ pub fn run(irmill: &Path, options: &Options) -> Result<()> {
             let mut faults = 0;
             for pipeline in pipelines(seed, &passes) {
                 let judge = |trial: &Trial| trial.judge(irmill, &pipeline, seed % options.check_every == 0);
-                let Err(fault) = judge(&trial) else { continue };
+                let fault = match judge(&trial) {
+                    Ok(None) => continue,
+                    Ok(Some(note)) => {
+                        println!("note: {kind}, seed {seed}\n  {pipeline}\n  {note}");
+                        continue;
+                    }
+                    Err(fault) => fault,
+                };
                 let smaller = trial.isolate(&judge)?;
                 let (trial, fault) = smaller.as_ref().map_or((&trial, &fault), |(trial, fault)| (trial, fault));
                 let (kept, flags) = (trial.keep(&options.keep)?, trial.flags.join(" "));

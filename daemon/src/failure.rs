@@ -38,7 +38,7 @@ impl Failure {
         Self { place: Some(shown(path)), ..Self::new(cause) }
     }
 
-    pub fn in_text(path: &Path, source: &[u8], error: ParseError) -> Self {
+    pub(crate) fn in_text(path: &Path, source: &[u8], error: ParseError) -> Self {
         let ParseError { line, column, span, message } = error;
         let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let before = source[..span.start].rsplit(is_break).next().unwrap_or_default();

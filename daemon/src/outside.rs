@@ -6,7 +6,6 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -56,20 +55,14 @@ pub fn end_outside_programs() {
 
 /// A name with a slash starts from `folder`; any other is looked up in `PATH`.
 pub(crate) fn find_program(name: &str, folder: &Path) -> Result<PathBuf, String> {
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    let (found, lack) = if name.contains('/') {
-        (Some(folder.join(name)).filter(is_program), "is not an executable file")
-    } else {
-        let paths = std::env::var_os("PATH").unwrap_or_default();
-        (std::env::split_paths(&paths).map(|folder| folder.join(name)).find(is_program), "is not in PATH")
-    };
+    let found = which::which_in(name, std::env::var_os("PATH"), folder);
+    let lack = if name.contains('/') { "is not an executable file" } else { "is not in PATH" };
     let hint = if name.contains(' ') { "; no shell is involved, so give each word a string of its own" } else { "" };
-    std::path::absolute(found.ok_or_else(|| format!("`{name}` {lack}{hint}"))?).map_err(|error| error.to_string())
+    std::path::absolute(found.map_err(|_| format!("`{name}` {lack}{hint}"))?).map_err(|error| error.to_string())
 }
 
 impl Outside {
-    pub fn command_line(&self) -> String {
+    pub(crate) fn command_line(&self) -> String {
         let arguments = self.arguments.iter().map(|argument| printable(argument.as_bytes()));
         [shown(&self.program.0)].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
     }

@@ -89,7 +89,7 @@ fn main() -> ExitCode {
                 return ExitCode::FAILURE;
             }
         }
-        opt::settle_dashes(&mut words[2..]);
+        opt::normalize_dashes(&mut words[2..]);
     }
     // LLVM's `opt` has one status for every error.
     let nothing_done = ExitCode::from(if is_opt { 1 } else { 2 });

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Deserialize;
 
@@ -10,7 +9,8 @@ use super::Session;
 use super::clang::Compilation;
 use super::stand_in::{BUILT_BY_GCC, Call, quietly, split, tool};
 use super::unit::Unit;
-use crate::{Failure, WirePath};
+use crate::system::threads::map_on_threads;
+use crate::{Failure, WirePath, read_json};
 
 /// Programs that only pass a command on.
 const LAUNCHERS: [&str; 3] = ["ccache", "sccache", "distcc"];
@@ -25,20 +25,9 @@ struct Entry {
 
 impl Session {
     pub fn capture_database(&self, path: &Path, threads: usize) -> Result<(), Failure> {
-        let json = std::fs::read(path).map_err(|error| Failure::at(path, error))?;
-        let entries: Vec<Entry> = serde_json::from_slice(&json).map_err(|error| {
-            let cause = irmill_ir::printable(error.to_string().as_bytes());
-            Failure::at(path, format!("this is not a list of compile commands: {cause}"))
-        })?;
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let mut mine = std::iter::from_fn(|| entries.get(next.fetch_add(1, Ordering::Relaxed)));
-            mine.try_for_each(|entry| self.capture_entry(entry, &path.with_file_name("").join(&entry.directory)))
-        };
-        std::thread::scope(|scope| {
-            let others: Vec<_> = (1..threads.min(entries.len())).map(|_| scope.spawn(work)).collect();
-            work().and(others.into_iter().try_for_each(|thread| thread.join().expect("no panic")))
-        })
+        let entries: Vec<Entry> = read_json(path, "a list of compile commands")?;
+        let capture = |entry: &Entry| self.capture_entry(entry, &path.with_file_name("").join(&entry.directory));
+        map_on_threads(&entries, threads, capture).into_iter().collect()
     }
 
     fn capture_entry(&self, entry: &Entry, folder: &Path) -> Result<(), Failure> {

@@ -12,6 +12,7 @@ use irmill_passes::{Optimizer, Pipeline};
 
 use super::unit::Unit;
 use super::{FOLDER, LINKS, PROGRAM, TASK_FILE, clang, rustc, shell_status};
+use crate::json::without_byte_order_mark;
 use crate::{Failure, Format, JobSpec, contain, load, shown};
 
 /// A response file may name others, and so itself.
@@ -145,14 +146,16 @@ pub fn expand_response_files(words: &[OsString]) -> Result<Vec<OsString>, Failur
         };
         budget.next().ok_or_else(|| Failure::at(path, "this response file includes itself, or there are too many"))?;
         let text = fs::read(path).map_err(|error| Failure::at(path, error))?;
-        pending.extend(split(&text).ok_or_else(|| Failure::at(path, "a quotation is not closed"))?.into_iter().rev());
+        let inner =
+            split(without_byte_order_mark(&text)).ok_or_else(|| Failure::at(path, "a quotation is not closed"))?;
+        pending.extend(inner.into_iter().rev());
     }
     Ok(expanded)
 }
 
 /// Words, quoted as for a shell.
 pub(super) fn split(text: &[u8]) -> Option<Vec<OsString>> {
-    let lines: Vec<&[u8]> =
-        text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect();
+    // A shell takes a carriage return for a part of a word.
+    let lines = Vec::from_iter(text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line)));
     Some(shlex::bytes::split(&lines.join(&b'\n'))?.into_iter().map(OsString::from_vec).collect())
 }

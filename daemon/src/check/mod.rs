@@ -1,6 +1,6 @@
 //! Whether one corpus refines another: [`Check::new`] pairs their modules, and [`Check::run`] judges each pair.
 
-pub(crate) mod guilt;
+pub(crate) mod bisection;
 mod reduction;
 
 use std::cmp::Reverse;

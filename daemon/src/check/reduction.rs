@@ -3,10 +3,11 @@
 use irmill_check::{Options, Verdict, check, has_defined_run};
 use irmill_compare::{find_definition, reduce, shown_name};
 use irmill_ir::Module;
-use irmill_passes::{Optimizer, Pipeline};
+use irmill_passes::Optimizer;
 
-use super::guilt::find_culprit;
-use crate::{Failure, JobSpec, Outside};
+use super::bisection::{MANY_MODULES, find_miscompiling_pass};
+use crate::spec::Optimization;
+use crate::{Failure, JobSpec};
 
 pub struct Reduced {
     pub function: String,
@@ -17,11 +18,6 @@ pub struct Reduced {
     pub text: String,
 }
 
-enum Subject {
-    Pipeline(Pipeline),
-    Outside(Outside),
-}
-
 struct Fault {
     function: Option<String>,
     /// What must stay the same: the pass that fails, or the way that a program does. It is empty for wrong code.
@@ -29,7 +25,7 @@ struct Fault {
     message: String,
 }
 
-impl Subject {
+impl Optimization {
     fn fault(&self, module: &Module, function: Option<&str>) -> Option<Fault> {
         let after = match self {
             Self::Outside(outside) => outside.optimize(module).map(|(after, _)| after).map_err(|message| Fault {
@@ -48,7 +44,7 @@ impl Subject {
                 })
             }
         };
-        let options = Options { function: function.map(str::to_owned), modules: 1000, ..Options::default() };
+        let options = Options { function: function.map(str::to_owned), modules: MANY_MODULES, ..Options::default() };
         let refutation = |after: Module| {
             check(module, &after, &options).into_iter().find_map(|finding| match finding.verdict {
                 Verdict::Refuted(how) => {
@@ -64,10 +60,7 @@ impl Subject {
 
 /// `None` if nothing goes wrong. With `function`, only that is looked at.
 pub fn reduce_fault(input: &Module, spec: &JobSpec, function: Option<&str>) -> Result<Option<Reduced>, Failure> {
-    let subject = spec
-        .outside
-        .clone()
-        .map_or_else(|| spec.pipeline().map(Subject::Pipeline), |outside| Ok(Subject::Outside(outside)))?;
+    let subject = spec.optimization()?;
     let find = |name: &str| {
         find_definition(input, name)
             .ok_or_else(|| Failure::new(format!("the input defines no function `{}`", name.escape_debug())))
@@ -89,14 +82,10 @@ pub fn reduce_fault(input: &Module, spec: &JobSpec, function: Option<&str>) -> R
         again.map(|again| fault = again).is_some()
     };
     let module = reduce(input, id, &mut shows).unwrap_or_else(|| input.clone());
-    if let (Subject::Pipeline(pipeline), "") = (&subject, &*fault.kind) {
-        let options = Options { function: Some(name.clone()), ..Options::default() };
-        let is_refuted = |after: &Module| {
-            check(&module, after, &options).iter().any(|finding| matches!(finding.verdict, Verdict::Refuted(_)))
-        };
-        find_culprit(pipeline, &module, &name, is_refuted)
-            .into_iter()
-            .for_each(|pass| fault.message = format!("after {pass}, {}", fault.message));
+    if let (Optimization::Pipeline(pipeline), "") = (&subject, &*fault.kind)
+        && let Some(pass) = find_miscompiling_pass(pipeline, &module, &name)
+    {
+        fault.message = format!("after {pass}, {}", fault.message);
     }
     let (instructions, text) =
         ([input, &module].map(Module::instruction_count), irmill_text::print(&module.compacted()));

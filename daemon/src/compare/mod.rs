@@ -27,11 +27,12 @@ use crate::inputs::pin;
 use crate::report::comparison::{ModuleComparison, NEW_SIDE};
 use crate::report::snapshot::JobStatus;
 use crate::report::timing::ModuleTimes;
+use crate::spec::Optimization;
 use crate::{Failure, Input, JobSpec, Outside, WirePath, shown};
-use side::{Optimized, Side, add_effort};
+use side::{Optimized, add_effort};
 use turns::{Plan, take_turns};
 
-pub struct Comparer {
+pub(crate) struct Comparer {
     spec: CompareSpec,
     subject: Subject,
     /// The comparison before any module is done.
@@ -45,7 +46,7 @@ enum Subject {
 }
 
 struct Rivals {
-    sides: [Side; 2],
+    sides: [Optimization; 2],
     /// Empty unless both are pipelines.
     edits: Edits,
 }
@@ -63,9 +64,9 @@ impl Comparer {
         let mut empty = Comparison { limits: spec.limits, ..Comparison::default() };
         let subject = match &spec.sides {
             Sides::Configurations(specs) => {
-                let sides = [Side::new(&specs[0])?, Side::new(&specs[1])?];
+                let sides = [specs[0].optimization()?, specs[1].optimization()?];
                 let edits = match &sides {
-                    [Side::Pipeline(base), Side::Pipeline(new)] => Edits::between(base, new),
+                    [Optimization::Pipeline(base), Optimization::Pipeline(new)] => Edits::between(base, new),
                     _ => Edits::default(),
                 };
                 [empty.base, empty.new] = specs.each_ref().map(JobSpec::configuration);
@@ -147,7 +148,7 @@ impl Comparer {
     /// If both are LLVM's `opt`.
     fn llvm_sides(&self) -> Option<[&Outside; 2]> {
         let Subject::Configurations(rivals) = &self.subject else { return None };
-        let [Side::Outside(base), Side::Outside(new)] = &rivals.sides else { return None };
+        let [Optimization::Outside(base), Optimization::Outside(new)] = &rivals.sides else { return None };
         Some([base, new]).filter(|sides| sides.iter().all(|side| is_opt(side)))
     }
 
@@ -172,7 +173,7 @@ impl Rivals {
         for sides in plan.order().chunks(2) {
             let run = |side: usize, optimizer: &mut Optimizer| {
                 let checkpoints = if kept[side].is_none() { self.edits.checkpoints(side) } else { &[] };
-                let outcome = self.sides[side].optimize(module.clone(), optimizer, checkpoints);
+                let outcome = self.sides[side].run_traced(module.clone(), optimizer, checkpoints);
                 outcome.map_err(|cause| format!("{}: {cause}", ["the base side", NEW_SIDE][side]))
             };
             let mut outcomes = take_turns(sides, module.instruction_count(), optimizer, workers, run);

@@ -1,19 +1,14 @@
-//! One side of a comparison: [`Side::optimize`] runs it on a module, and notes what that took.
+//! One side of a comparison: [`Optimization::run_traced`] runs it on a module, and notes what that took.
 
 use std::time::Duration;
 
 use irmill_compare::{Checkpoint, Trace, Tracer};
 use irmill_ir::Module;
-use irmill_passes::{Optimizer, Pipeline, Stats};
+use irmill_passes::{Optimizer, Stats};
 
 use crate::report::comparison::ModuleComparison;
+use crate::spec::Optimization;
 use crate::system::clock::thread_time;
-use crate::{Failure, JobSpec, Outside};
-
-pub enum Side {
-    Pipeline(Pipeline),
-    Outside(Outside),
-}
 
 pub struct Optimized {
     pub module: Module,
@@ -26,20 +21,16 @@ pub struct Optimized {
     pub function_times: Vec<u64>,
 }
 
-impl Side {
-    pub fn new(spec: &JobSpec) -> Result<Self, Failure> {
-        spec.outside.clone().map_or_else(|| spec.pipeline().map(Self::Pipeline), |outside| Ok(Self::Outside(outside)))
-    }
-
+impl Optimization {
     /// Equal for two sides that do the same.
-    pub fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         match self {
             Self::Pipeline(pipeline) => pipeline.to_string(),
             Self::Outside(outside) => outside.command_line(),
         }
     }
 
-    pub fn optimize(
+    pub(super) fn run_traced(
         &self,
         mut module: Module,
         optimizer: &mut Optimizer,

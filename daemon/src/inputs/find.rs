@@ -8,7 +8,6 @@ use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use irmill_archive::{Archive, ArchiveError, is_archive, is_safe_name};
@@ -20,7 +19,8 @@ use super::survey::{Candidate, Survey};
 use super::{Access, FileId, Filter, Input, Skipped, Skips, Source, claim_parts, file_id};
 use crate::system::machine::is_of_machine;
 use crate::system::place::resolved;
-use crate::{Failure, shown};
+use crate::system::threads::map_on_threads;
+use crate::{Failure, read_json, shown};
 
 /// ml-compiler-opt lists the modules of a folder in this file.
 const DESCRIPTION: &str = "corpus_description.json";
@@ -70,14 +70,17 @@ pub fn find(base: &Path, paths: &[PathBuf], output: Option<&Path>, filter: &Filt
         let is_listed = |path: &Path, folder| path.strip_prefix(folder).is_ok_and(|below| listed.contains(below));
         candidates.retain(|file| file.is_named || !output_folders.iter().any(|folder| is_listed(&file.path, folder)));
     }
-    for (candidate, survey) in candidates.iter().zip(survey_all(&candidates, base)) {
+    // Compressed files must be read through, so several are surveyed at once.
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_SURVEYORS);
+    let surveys = map_on_threads(&candidates, threads, |candidate| Survey::of(candidate, base));
+    for (candidate, survey) in candidates.iter().zip(surveys) {
         let (inputs, skipped) = survey?;
         // The members of a thin library are files of their own.
         found.files.extend(inputs.iter().flat_map(|input| [input.file, Some(file_id(&candidate.metadata))]).flatten());
         found.inputs.extend(inputs);
         found.skipped.merge(&skipped);
     }
-    found.settle_names(filter)?;
+    found.filter_and_check_names(filter)?;
     if found.inputs.is_empty() {
         let skipped: String = found.skipped.lines().map(|line| format!("; skipped {line}")).collect();
         let cause = format!("no modules found{skipped}");
@@ -85,27 +88,6 @@ pub fn find(base: &Path, paths: &[PathBuf], output: Option<&Path>, filter: &Filt
     }
     claim_parts(&mut found.inputs, base);
     Ok(found)
-}
-
-/// In the order of the candidates. Compressed files must be read through, so several are surveyed at once.
-fn survey_all(candidates: &[Candidate], base: &Path) -> impl Iterator<Item = Result<(Vec<Input>, Skipped), Failure>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        Vec::from_iter(indices.map_while(|index| Some((index, Survey::of(candidates.get(index)?, base)))))
-    };
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_SURVEYORS).min(candidates.len());
-    let mut surveys = thread::scope(|scope| {
-        let helpers =
-            Vec::from_iter((1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()));
-        let mut surveys = work();
-        for helper in helpers {
-            surveys.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        surveys
-    });
-    surveys.sort_unstable_by_key(|&(index, _)| index);
-    surveys.into_iter().map(|(_, survey)| survey)
 }
 
 impl Found {
@@ -116,7 +98,7 @@ impl Found {
         Self { inputs, files, ..Self::default() }
     }
 
-    fn settle_names(&mut self, filter: &Filter) -> Result<(), Failure> {
+    fn filter_and_check_names(&mut self, filter: &Filter) -> Result<(), Failure> {
         for input in self.inputs.iter_mut().filter(|input| !is_safe_name(input.name.as_os_str().as_bytes())) {
             // Not even the name of a module that fails may lead outside a folder.
             input.name = format!("{:?}", input.name).replace('/', "%2F").into();
@@ -286,13 +268,7 @@ fn listed_files(folder: &Path, below: &Path) -> io::Result<Option<BTreeSet<PathB
     if !path.is_file() {
         return Ok(None);
     }
-    let read = || -> io::Result<Description> {
-        let json = fs::read(&path)?;
-        Ok(serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))?)
-    };
-    let Description { modules } = read().map_err(|error| {
-        let cause = irmill_ir::printable(error.to_string().as_bytes());
-        io::Error::other(format!("{}: {cause}", shown(&below.join(DESCRIPTION))))
-    })?;
+    let Description { modules } = read_json(&path, "a list of modules")
+        .map_err(|failure| io::Error::other(Failure::at(&below.join(DESCRIPTION), failure.cause)))?;
     Ok(Some(modules.iter().map(|module| below.join(format!("{}.bc", module.trim_start_matches("./")))).collect()))
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::inputs::packing::Packing;
+use crate::json::without_byte_order_mark;
 
 /// How many bytes [`Kind::of`] needs.
 pub const HEAD_LEN: usize = 1024;
@@ -61,7 +62,7 @@ fn is_object(head: &[u8]) -> bool {
 }
 
 fn is_text(head: &[u8]) -> bool {
-    let lines = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).split(|&byte| byte == b'\n');
+    let lines = without_byte_order_mark(head).split(|&byte| byte == b'\n');
     let is_telling = |line: &&[u8]| !line.is_empty() && (line[0] != b';' || line.starts_with(b"; ModuleID = '"));
     lines.map(<[u8]>::trim_ascii).find(is_telling).is_some_and(|line| {
         let starts = |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));

@@ -20,6 +20,9 @@ pub fn load_on(path: &Path, bytes: &[u8], workers: &dyn Workers) -> Result<Modul
         return Err(Failure::at(path, "the file is empty"));
     }
     let bytes = &*unwrapped(bytes).map_err(|error| Failure::at(path, error))?;
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes {
+        return Err(Failure::at(path, "this text is in UTF-16; save it as UTF-8"));
+    }
     if !irmill_bitcode::is_bitcode(bytes) {
         let mut module = irmill_text::parse(bytes).map_err(|error| Failure::in_text(path, bytes, error))?;
         // As in LLVM, text that names no source file is its own.

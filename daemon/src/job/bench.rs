@@ -3,18 +3,17 @@
 
 use irmill_compare::{FunctionChange, compare, record_loops_of_output};
 use irmill_ir::Module;
-use irmill_passes::{Optimizer, Pipeline, Stats};
+use irmill_passes::{Optimizer, Stats};
 
 use crate::report::bench::{Bench, Contender, Entry};
 use crate::report::hits::Hits;
 use crate::report::snapshot::JobStatus;
-use crate::spec::BenchSpec;
+use crate::spec::{BenchSpec, Optimization};
 use crate::system::clock::thread_time;
-use crate::{Failure, Format, JobSpec, Outside, load};
+use crate::{Failure, Format, JobSpec, load};
 
-pub struct Contest {
-    /// An outside optimizer's pipeline is empty.
-    contenders: Vec<(Pipeline, Option<Outside>)>,
+pub(crate) struct Contest {
+    contenders: Vec<Optimization>,
     rounds: usize,
     pub(crate) empty: Bench,
 }
@@ -24,7 +23,7 @@ impl Contest {
         if spec.with.is_empty() {
             return Err(Failure::new("a bench needs a configuration"));
         }
-        let contenders = spec.with.iter().map(|one| Ok((one.pipeline()?, one.outside.clone())));
+        let contenders = spec.with.iter().map(JobSpec::optimization);
         let (status, configurations) =
             (JobStatus::of(job), spec.with.iter().map(|one| Contender::named(one.configuration())));
         let empty = Bench {
@@ -69,10 +68,12 @@ impl Contest {
         optimizer: &mut Optimizer,
         entry: &mut Entry,
     ) -> Result<Module, String> {
-        let (start, (pipeline, outside)) = (thread_time(), &self.contenders[index]);
-        let (mut output, time, function_times) = match outside {
-            Some(outside) => outside.optimize(module).map(|(output, time)| (output, time, Vec::new()))?,
-            None => {
+        let (start, contender) = (thread_time(), &self.contenders[index]);
+        let (mut output, time, function_times) = match contender {
+            Optimization::Outside(outside) => {
+                outside.optimize(module).map(|(output, time)| (output, time, Vec::new()))?
+            }
+            Optimization::Pipeline(pipeline) => {
                 let mut output = load("the module".as_ref(), bitcode).map_err(|failure| failure.to_string())?;
                 let times = optimizer.run(pipeline, &mut output).map_err(|error| error.to_string())?;
                 std::hint::black_box(Format::Bitcode.encode(&output));
@@ -81,7 +82,7 @@ impl Contest {
         };
         let mut stats: Stats = std::mem::take(&mut optimizer.stats);
         if entry.rounds.is_empty() {
-            if outside.is_some() {
+            if let Optimization::Outside(_) = contender {
                 record_loops_of_output(&mut output, &mut stats);
             }
             entry.function_times = function_times.iter().map(|(_, time)| time.as_nanos() as u64).collect();

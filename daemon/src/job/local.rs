@@ -69,7 +69,7 @@ impl Running {
         ticket.inspect(|ticket| ticket.wait());
         life.end(|| self.execution.finish(), |_| false)?;
         let report = &mut life.state().progress.report;
-        report.settle(self.started.elapsed());
+        report.summarize(self.started.elapsed());
         // Without a watcher, nobody needs a copy.
         Ok(if Arc::strong_count(life) > 1 { report.clone() } else { std::mem::take(report) })
     }

@@ -19,13 +19,13 @@ use crate::report::snapshot::JobStatus;
 use crate::{Failure, Files, Input, JobSpec, Recipe};
 
 pub struct Job {
-    pub spec: JobSpec,
+    pub(crate) spec: JobSpec,
     pub inputs: Vec<Input>,
-    pub recipe: Recipe,
+    pub(crate) recipe: Recipe,
     /// What it reads and writes. A command adds its own files before the job starts.
     pub files: Files,
     /// How the job describes itself in snapshots.
-    pub status: JobStatus,
+    pub(crate) status: JobStatus,
     /// Part of the names of its temporary files, by which another process can clear them away.
     pub(crate) tag: String,
     /// Whether its modules go to child processes.

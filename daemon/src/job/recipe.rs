@@ -10,7 +10,7 @@ use irmill_passes::{Optimizer, Pipeline};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::bench::Contest;
-use crate::check::guilt::check_result;
+use crate::check::bisection::check_result;
 use crate::compare::Comparer;
 use crate::inputs::Content;
 use crate::pool::Worker;
@@ -27,7 +27,7 @@ use crate::{Cache, Destination, Failure, Input, JobSpec, Outside, Report, contai
 const OUTSIDE_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
-pub struct Recipe {
+pub(crate) struct Recipe {
     pub pipeline: Pipeline,
     /// Runs in place of the pipeline, which is then empty.
     pub outside: Option<Outside>,

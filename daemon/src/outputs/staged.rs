@@ -100,7 +100,7 @@ impl StagedFile {
     }
 
     /// Like `commit`, and the bytes and the name are on the disk when it returns.
-    pub fn commit_durably(self) -> io::Result<()> {
+    pub(crate) fn commit_durably(self) -> io::Result<()> {
         let Some((_, target)) = self.names.clone() else { return self.commit() };
         self.file.sync_data()?;
         self.commit()?;

@@ -255,7 +255,7 @@ impl Ticket {
 
 impl Scheduler {
     fn serve(&self, number: usize, hand: &Arc<Hand>) {
-        hand.sit_down();
+        hand.register_thread();
         let (mut worker, is_closed) = (None, || self.is_closed.load(Ordering::SeqCst));
         while !is_closed() {
             // Another module is better work than a stolen task, unless that task holds up the end of its batch.
@@ -263,13 +263,13 @@ impl Scheduler {
                 continue;
             }
             if let Some(assignment) = self.admit(number) {
-                hand.leave();
+                hand.hand_off_tasks();
                 self.work_on(assignment, worker.get_or_insert_with(|| Worker { number, ..Worker::default() }), hand);
             } else if hand.help() {
                 while hand.help() {}
             } else {
                 worker = None;
-                hand.rest(is_closed);
+                hand.wait_for_work(is_closed);
             }
         }
     }

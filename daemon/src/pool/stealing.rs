@@ -23,7 +23,7 @@ const NOBODY: usize = usize::MAX;
 
 /// The tasks of one call of [`Workers::run`].
 struct Group {
-    /// Borrowed from that call. Only the holder of one of the `pending` tickets may use it.
+    /// Borrowed from that call. Only the holder of one of the `pending` tasks may use it.
     task: ErasedTask,
     pending: AtomicUsize,
     seat: usize,
@@ -42,13 +42,13 @@ unsafe impl Send for ErasedTask {}
 #[allow(unsafe_code)]
 unsafe impl Sync for ErasedTask {}
 
-struct Ticket(Arc<Group>, u32);
+struct QueuedTask(Arc<Group>, u32);
 
 /// What the others see of one thread.
 #[repr(align(128))]
 pub(super) struct Seat {
     /// In the order in which they are emptied.
-    stealers: [Stealer<Ticket>; 2],
+    stealers: [Stealer<QueuedTask>; 2],
     thread: OnceLock<Thread>,
     is_parked: AtomicBool,
     /// The seat whose task it is doing, if that is another.
@@ -72,7 +72,7 @@ pub(crate) struct Hand {
     number: usize,
     /// Tasks that were passed on, newest first, and then the others in their order. The lock is never contended: it
     /// only makes the hand `Sync`.
-    deques: Mutex<[Deque<Ticket>; 2]>,
+    deques: Mutex<[Deque<QueuedTask>; 2]>,
     is_critical: AtomicBool,
     /// Nanoseconds that others have spent on its tasks, less those that it waited or spent on theirs.
     balance: AtomicI64,
@@ -91,7 +91,7 @@ impl Seat {
 impl Team {
     pub fn new(size: NonZero<usize>) -> (Arc<Self>, Vec<Hand>) {
         let deques: Vec<_> = (0..size.get()).map(|_| [Deque::new_lifo(), Deque::new_fifo()]).collect();
-        let seat = |deques: &[Deque<Ticket>; 2]| Seat {
+        let seat = |deques: &[Deque<QueuedTask>; 2]| Seat {
             stealers: deques.each_ref().map(Deque::stealer),
             thread: OnceLock::new(),
             is_parked: false.into(),
@@ -126,7 +126,7 @@ impl Team {
     }
 
     fn wake_some(&self, count: usize) {
-        // With the fence in `Hand::rest`: either this sees the sleeper, or the sleeper sees the new tasks.
+        // With the fence in `Hand::wait_for_work`: either this sees the sleeper, or the sleeper sees the new tasks.
         fence(SeqCst);
         if self.parked.load(Relaxed) > 0 {
             self.seats.iter().filter(|seat| seat.is_parked.swap(false, Relaxed)).take(count).for_each(Seat::wake);
@@ -140,7 +140,7 @@ impl Hand {
     }
 
     /// Called first, by the thread that is to use it.
-    pub(super) fn sit_down(&self) {
+    pub(super) fn register_thread(&self) {
         _ = self.seat().thread.set(thread::current());
         fence(SeqCst);
     }
@@ -157,11 +157,11 @@ impl Hand {
     /// Does one task of any module. Returns whether there was one.
     pub(super) fn help(&self) -> bool {
         let deques = lock(&self.deques);
-        self.take(&deques).map(|ticket| self.execute(ticket, &deques)).is_some()
+        self.take(&deques).map(|queued| self.execute(queued, &deques)).is_some()
     }
 
     /// Returns when there may be a task, when `is_over` holds, or when the thread is woken.
-    pub(super) fn rest(&self, is_over: impl Fn() -> bool) {
+    pub(super) fn wait_for_work(&self, is_over: impl Fn() -> bool) {
         let start = Instant::now();
         while start.elapsed() < PATIENCE {
             if is_over() || self.team.has_tasks() {
@@ -179,18 +179,18 @@ impl Hand {
         self.seat().is_parked.store(false, Relaxed);
     }
 
-    fn take(&self, deques: &[Deque<Ticket>; 2]) -> Option<Ticket> {
+    fn take(&self, deques: &[Deque<QueuedTask>; 2]) -> Option<QueuedTask> {
         deques.iter().find_map(Deque::pop).or_else(|| self.steal())
     }
 
-    fn steal(&self) -> Option<Ticket> {
+    fn steal(&self) -> Option<QueuedTask> {
         let (before, after) = self.team.seats.split_at(self.number);
         loop {
             let stealers = after[1..].iter().chain(before).flat_map(|seat| &seat.stealers);
             match stealers.map(Stealer::steal).collect() {
-                Steal::Success(ticket) => {
+                Steal::Success(queued) => {
                     self.seat().steals.fetch_add(1, Relaxed);
-                    return Some(ticket);
+                    return Some(queued);
                 }
                 Steal::Empty => return None,
                 Steal::Retry => {}
@@ -199,7 +199,7 @@ impl Hand {
     }
 
     /// Returns the nanoseconds that it took, if it is another thread's.
-    fn execute(&self, Ticket(group, number): Ticket, deques: &[Deque<Ticket>; 2]) -> u64 {
+    fn execute(&self, QueuedTask(group, number): QueuedTask, deques: &[Deque<QueuedTask>; 2]) -> u64 {
         let start = (group.seat != self.number).then(Instant::now);
         if start.is_some() {
             self.seat().helps.store(group.seat, Relaxed);
@@ -208,13 +208,13 @@ impl Hand {
             group.pending.fetch_add(1, Relaxed);
             // This thread will take one itself.
             let is_spare = deques.iter().any(|deque| !deque.is_empty());
-            deques[0].push(Ticket(Arc::clone(&group), next));
+            deques[0].push(QueuedTask(Arc::clone(&group), next));
             if is_spare {
                 self.team.wake_some(1);
             }
         };
         group.panics.catch(|| {
-            // SAFETY: `run` borrows the task, and does not return while this ticket counts in `pending`.
+            // SAFETY: `run` borrows the task, and does not return while this task counts in `pending`.
             #[allow(unsafe_code)]
             let task = unsafe { &*group.task.0 };
             task(number, &mut pass_on);
@@ -233,7 +233,7 @@ impl Hand {
     }
 
     /// Wakes another thread for the tasks that this one leaves in its deques.
-    pub(super) fn leave(&self) {
+    pub(super) fn hand_off_tasks(&self) {
         if self.seat().stealers.iter().any(|stealer| !stealer.is_empty()) {
             self.team.wake_some(1);
         }
@@ -253,22 +253,22 @@ impl Workers for Hand {
         let group = Arc::new(Group { task, pending, seat, caller, help: 0.into(), panics: Panics::default() });
         let (deques, critical) = (lock(&self.deques), usize::from(self.is_critical.load(Relaxed)));
         // Nothing unwinds from here to the end of the loop, since `execute` catches the panics of tasks.
-        ready.iter().for_each(|&number| deques[1].push(Ticket(Arc::clone(&group), number)));
+        ready.iter().for_each(|&number| deques[1].push(QueuedTask(Arc::clone(&group), number)));
         self.team.critical.fetch_add(critical, Relaxed);
         self.team.wake_some(ready.len().saturating_sub(1));
         let (is_over, mut away) = (|| group.pending.load(Acquire) == 0, 0);
         while !is_over() {
-            if let Some(ticket) = self.take(&deques) {
-                away += self.execute(ticket, &deques) as i64;
+            if let Some(queued) = self.take(&deques) {
+                away += self.execute(queued, &deques) as i64;
                 continue;
             }
             let start = Instant::now();
-            self.rest(is_over);
+            self.wait_for_work(is_over);
             away += start.elapsed().as_nanos() as i64;
         }
         self.team.critical.fetch_sub(critical, Relaxed);
         drop(deques);
-        self.leave();
+        self.hand_off_tasks();
         self.seat().extra_time.fetch_sub(away, Relaxed);
         self.balance.fetch_add(group.help.load(Relaxed) as i64 - away, Relaxed);
         group.panics.resume();
@@ -294,15 +294,15 @@ pub fn with_workers<T>(count: NonZero<usize>, work: impl FnOnce(&dyn Workers) ->
         for hand in &hands[1..] {
             // Without this thread, the others do its share.
             _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                hand.sit_down();
+                hand.register_thread();
                 while !is_over() {
                     if !hand.help() {
-                        hand.rest(is_over);
+                        hand.wait_for_work(is_over);
                     }
                 }
             });
         }
-        hands[0].sit_down();
+        hands[0].register_thread();
         work(&hands[0])
     })
 }

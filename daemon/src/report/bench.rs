@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
+use distrs::StudentsT;
 use serde::{Deserialize, Serialize};
 
 use super::FailedModule;
 use super::hits::Tally;
-use crate::{Failure, Times};
-
-/// Student's t at 95%, for one degree of freedom and upward.
-const SPREADS: [f64; 10] = [12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23];
+use crate::{Failure, Times, read_json};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Bench {
@@ -59,10 +57,7 @@ pub(crate) struct Entry {
 
 impl Bench {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        let json = std::fs::read(path).map_err(|error| Failure::at(path, error))?;
-        serde_json::from_slice(&json).map_err(|error| {
-            Failure::at(path, format!("this is not a bench: {}", irmill_ir::printable(error.to_string().as_bytes())))
-        })
+        read_json(path, "a bench")
     }
 
     pub(crate) fn add(&mut self, instructions_in: u64, entries: &[Entry]) {
@@ -94,12 +89,12 @@ impl Contender {
     }
 
     /// Works out the values that follow from the others.
-    pub(crate) fn settle(&mut self) {
+    pub(crate) fn summarize(&mut self) {
         let (count, mean) = (self.rounds.len(), mean(&self.rounds));
         self.seconds = mean;
         self.interval = (count > 1).then(|| {
             let variance = self.rounds.iter().map(|round| (round - mean).powi(2)).sum::<f64>() / (count - 1) as f64;
-            let margin = SPREADS[(count - 2).min(SPREADS.len() - 1)] * (variance / count as f64).sqrt();
+            let margin = StudentsT::ppf(0.975, (count - 1) as f64) * (variance / count as f64).sqrt();
             [(mean - margin).max(0.0), mean + margin]
         });
         let is_known = !self.function_times.histogram().is_empty();

@@ -1,8 +1,9 @@
-//! What a comparison found. Modules add to a [`Comparison`] in any order, and [`Comparison::settle`] ranks, groups and
-//! judges it. Serialized, it is the JSON of `irmill compare --json`. Every pair is `[base, new]`.
+//! What a comparison found. Modules add to a [`Comparison`] in any order. [`Comparison::summarize`] then ranks,
+//! groups and judges it. Serialized, it is the JSON of `irmill compare --json`. Every pair is `[base, new]`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use irmill_compare::{Change, FunctionChange, growth};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::timing::{ModuleTimes, Speed, TimeSums, Timing};
 use crate::report::FailedModule;
 use crate::spec::Limits;
-use crate::{Failure, JobSpec, Times};
+use crate::{Failure, JobSpec, Times, read_json};
 
 /// Marks the reason of a module that only the new side failed on.
 pub const NEW_SIDE: &str = "the new side";
@@ -84,7 +85,7 @@ pub struct Comparison {
     pub functions: Vec<FunctionChange>,
     /// Regressions first, and then the largest.
     pub groups: Vec<Group>,
-    /// As `PASS.COUNTER`. Once settled, only those that differ.
+    /// As `PASS.COUNTER`. Once summarized, only those that differ.
     pub counters: BTreeMap<String, [u64; 2]>,
     pub failed: Vec<FailedModule>,
     /// Modules of a saved result.
@@ -126,11 +127,9 @@ impl Totals {
 }
 
 impl Comparison {
-    /// It must be settled again, since its groups may be anything. Names in it are as the text has them.
-    pub fn from_json(json: &[u8]) -> Result<Self, Failure> {
-        let malformed = |error: serde_json::Error| irmill_ir::printable(error.to_string().as_bytes());
-        serde_json::from_slice(json)
-            .map_err(|error| Failure::new(format!("this is not a comparison: {}", malformed(error))))
+    /// It must be summarized again, since its groups may be anything. Names in it are as the file has them.
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        read_json(path, "a comparison")
     }
 
     pub(crate) fn add(&mut self, name: &str, module: &ModuleComparison) {
@@ -152,7 +151,7 @@ impl Comparison {
     }
 
     /// Works out the values that follow from the others.
-    pub fn settle(&mut self) {
+    pub fn summarize(&mut self) {
         self.counters.retain(|_, [base, new]| base != new);
         self.functions.iter_mut().for_each(|function| function.judge(self.limits.tolerance));
         self.functions.sort_by(|first, second| {

@@ -19,6 +19,7 @@ use std::time::Duration;
 use irmill_passes::Restriction;
 use serde::{Deserialize, Serialize};
 
+use crate::json::parse_json;
 use crate::report::bench::{Bench, Contender};
 use crate::report::comparison::Comparison;
 use crate::report::hits::{HitRates, Hits};
@@ -26,8 +27,8 @@ use crate::{Failure, Times, WirePath};
 
 /// Raised when a key changes its meaning or goes away. New keys do not raise it.
 pub const FORMAT: u32 = 1;
-pub const MOST_SLOW_FUNCTIONS: usize = 100;
-pub const MOST_SPANS: usize = 10_000;
+pub(crate) const MOST_SLOW_FUNCTIONS: usize = 100;
+pub(crate) const MOST_SPANS: usize = 10_000;
 pub(crate) const UNKNOWN_OF_OUTSIDE: [&str; 5] =
     ["passes", "seeds", "function_microseconds", "function_times", "slowest"];
 
@@ -75,7 +76,7 @@ pub struct Report {
     pub optnone_functions: u64,
     /// What keeps the input from being optimized or from using AVX2, and how to mend it.
     pub advice: Vec<String>,
-    /// Of the first [`MOST_SPANS`] modules to end.
+    /// Of the first `MOST_SPANS` modules to end.
     pub spans: Vec<Span>,
     /// What the `print<…>` passes wrote, by module.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -83,10 +84,10 @@ pub struct Report {
     /// The keys that are empty or zero only because an outside optimizer does not tell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unknown: Vec<String>,
-    /// Of a job that is one. [`Report::take_comparison`] settles it.
+    /// Of a job that is one. [`Report::take_comparison`] summarizes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Box<Comparison>>,
-    /// Of a job that is one. [`Report::take_bench`] settles it.
+    /// Of a job that is one. [`Report::take_bench`] summarizes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bench: Option<Box<Bench>>,
     /// One for each job that it is the sum of, unless that ran an outside optimizer.
@@ -206,14 +207,9 @@ impl Report {
         struct Head {
             format: u32,
         }
-        let malformed = |error: serde_json::Error| {
-            Failure::new(format!(
-                "this is not an irmill report: {}",
-                irmill_ir::printable(error.to_string().as_bytes())
-            ))
-        };
-        match serde_json::from_slice::<Head>(json).map_err(malformed)?.format {
-            FORMAT => serde_json::from_slice(json).map_err(malformed),
+        const WHAT: &str = "an irmill report";
+        match parse_json::<Head>(json, WHAT)?.format {
+            FORMAT => parse_json(json, WHAT),
             other => {
                 Err(Failure::new(format!("this report has format {other}, and this irmill reads format {FORMAT}")))
             }
@@ -228,14 +224,14 @@ impl Report {
     pub fn take_comparison(&mut self) -> Option<Comparison> {
         let mut comparison = *self.comparison.take()?;
         comparison.failed.clone_from(&self.failed);
-        comparison.settle();
+        comparison.summarize();
         Some(comparison)
     }
 
     pub fn take_bench(&mut self) -> Option<Bench> {
         let mut bench = *self.bench.take()?;
         bench.failed.clone_from(&self.failed);
-        bench.configurations.iter_mut().for_each(Contender::settle);
+        bench.configurations.iter_mut().for_each(Contender::summarize);
         Some(bench)
     }
 
@@ -272,7 +268,7 @@ impl Report {
         self.hit_rates.merge(&other.hit_rates);
         self.optnone_functions += other.optnone_functions;
         self.spans.extend(other.spans.iter().take(MOST_SPANS.saturating_sub(self.spans.len())).cloned());
-        self.settle(Duration::from_secs_f64(self.seconds.wall + other.seconds.wall));
+        self.summarize(Duration::from_secs_f64(self.seconds.wall + other.seconds.wall));
     }
 
     /// Adds the work of a shard, which ran beside the others on workers of its own.
@@ -285,7 +281,7 @@ impl Report {
     }
 
     /// Works out the values that follow from the others.
-    pub(crate) fn settle(&mut self, wall: Duration) {
+    pub(crate) fn summarize(&mut self, wall: Duration) {
         let mut all = self.fresh;
         all.add(self.cached);
         Counts { functions: self.functions, instructions_in: self.instructions_in, .. } = all;

@@ -174,7 +174,7 @@ impl Progress {
     }
 
     pub fn report(&mut self, scope: Scope, wall: Duration) -> Report {
-        self.report.settle(wall);
+        self.report.summarize(wall);
         scope.copy(&mut self.report)
     }
 }

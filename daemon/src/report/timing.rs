@@ -1,6 +1,7 @@
 //! Compile times. The two sides take turns on each module, so that both meet the same machine, and the difference
 //! between two turns of one side is the noise. [`Timing::of`] says what can be told from that.
 
+use distrs::StudentsT;
 use serde::{Deserialize, Serialize};
 
 /// With fewer samples of the noise, nothing is concluded.
@@ -64,9 +65,10 @@ impl Timing {
         let TimeSums { seconds, squares, noise, samples } = sums;
         let ratio = Some(seconds[1] / seconds[0]).filter(|ratio| ratio.is_normal())?;
         let noise = (samples >= FEWEST_SAMPLES).then(|| (noise / samples as f64).sqrt());
-        // Close to Student's t at 99%.
-        let spread = 2.58 + 8.0 / samples as f64;
-        let margin = noise.map(|noise| (spread * noise * squares.sqrt() / seconds[0]).max(LEAST_NOISE));
+        let margin = noise.map(|noise| {
+            let standard_error = noise * squares.sqrt() / seconds[0];
+            (StudentsT::ppf(0.995, samples as f64) * standard_error).max(LEAST_NOISE)
+        });
         let percent = |ratio: f64| 100.0 * (ratio - 1.0);
         let interval_percent = margin.map(|margin| [-margin, margin].map(|end| percent(ratio * end.exp())));
         let verdict = match interval_percent {

@@ -11,7 +11,8 @@ use std::time::UNIX_EPOCH;
 use serde::{Deserialize, Serialize};
 
 pub use movers::{Mover, movers};
-pub use shelf::{Series, Shelf, check_name};
+pub(crate) use shelf::check_name;
+pub use shelf::{Series, Shelf};
 pub use steps::{Step, find_steps};
 
 use crate::report::measures::{Figures, FunctionFigures, Measures};

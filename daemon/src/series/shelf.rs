@@ -38,7 +38,7 @@ struct Removal {
     removed: String,
 }
 
-pub fn check_name(name: &str) -> Result<(), Failure> {
+pub(crate) fn check_name(name: &str) -> Result<(), Failure> {
     match (1..=LONGEST_NAME).contains(&name.len()) && irmill_ir::printable(name.as_bytes()) == name {
         true => Ok(()),
         false => Err(Failure::new(format!("the name of a series is 1 to {LONGEST_NAME} bytes of printable text"))),

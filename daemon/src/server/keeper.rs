@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::flight::{Flights, SUSPICIOUS_DEATHS};
+use super::in_flight::{InFlight, SUSPICIOUS_DEATHS};
 use super::log::{log, spawn};
 use super::recorder::Recorder;
 use super::store::{Record, Store};
@@ -23,7 +23,7 @@ const MOST_SUSPECTS: usize = 16;
 pub struct Keeper {
     pub store: Arc<Store>,
     recorder: Recorder,
-    flights: Flights,
+    in_flight: InFlight,
     build: String,
     spools: PathBuf,
 }
@@ -46,8 +46,8 @@ struct Durable {
 }
 
 impl Entry {
-    fn new(Record { spec, status, tag, is_settled, .. }: Record) -> Self {
-        Self { life: Arc::new(Life::new(status, is_settled)), spec: Arc::new(spec), tag, execution: Weak::new() }
+    fn new(Record { spec, status, tag, has_ended, .. }: Record) -> Self {
+        Self { life: Arc::new(Life::new(status, has_ended)), spec: Arc::new(spec), tag, execution: Weak::new() }
     }
 }
 
@@ -55,21 +55,21 @@ impl Keeper {
     pub fn open(home: &Home) -> Result<Arc<Self>, Failure> {
         let (store, spools) = (Arc::new(Store::open(&home.state.join("jobs.redb"))?), home.state.join("spool"));
         create_private_folder(&spools)?;
-        let (flights, recorder) = (Flights::open(home, &store)?, Recorder::start(Arc::clone(&store))?);
-        Ok(Arc::new(Self { store, recorder, flights, build: build_id()?, spools }))
+        let (in_flight, recorder) = (InFlight::open(home, &store)?, Recorder::start(Arc::clone(&store))?);
+        Ok(Arc::new(Self { store, recorder, in_flight, build: build_id()?, spools }))
     }
 
     /// Leaves the home as the next daemon should find it. Modules still in work are not to blame for this end.
     pub fn close(&self) {
         self.recorder.flush();
-        self.flights.clear();
+        self.in_flight.clear();
         self.store.close();
     }
 
     /// The job's inputs are pinned, and in the order of work.
     pub fn add(self: &Arc<Self>, job: Job, pool: &Pool) -> Result<Entry, Failure> {
         let (spec, status, tag) = (job.spec.clone(), job.status.clone(), job.tag.clone());
-        let mut record = Record { spec, status, tag, build: self.build.clone(), is_settled: false };
+        let mut record = Record { spec, status, tag, build: self.build.clone(), has_ended: false };
         // The record comes before any file, so that a restarted daemon knows of all that it must clear away.
         self.store.add(&mut record, &job.inputs)?;
         let entry = Entry::new(record);
@@ -78,7 +78,7 @@ impl Keeper {
 
     /// Goes on with a job of the store, unless it has ended.
     pub fn take_up(self: &Arc<Self>, mut record: Record, pool: &Pool) -> Result<Entry, Failure> {
-        if record.is_settled {
+        if record.has_ended {
             _ = fs::remove_file(self.spool_path(record.status.id));
             return Ok(Entry::new(record));
         }
@@ -89,7 +89,7 @@ impl Keeper {
         }
         let entry = Entry::new(record);
         Ok(self.resume(&entry, pool).unwrap_or_else(|failure| {
-            self.settle(&entry, || Err(failure));
+            self.end_job(&entry, || Err(failure));
             entry
         }))
     }
@@ -122,7 +122,7 @@ impl Keeper {
 
     fn record(&self, entry: &Entry, status: &JobStatus) -> Record {
         let (spec, tag, build) = (JobSpec::clone(&entry.spec), entry.tag.clone(), self.build.clone());
-        Record { spec, status: status.clone(), tag, build, is_settled: false }
+        Record { spec, status: status.clone(), tag, build, has_ended: false }
     }
 
     fn spool_path(&self, id: JobId) -> PathBuf {
@@ -130,7 +130,7 @@ impl Keeper {
     }
 
     /// Ends a job on which all work has ceased, and moves its report to the store.
-    fn settle(&self, entry: &Entry, finish: impl FnOnce() -> Result<(), Failure>) {
+    fn end_job(&self, entry: &Entry, finish: impl FnOnce() -> Result<(), Failure>) {
         let spool = self.spool_path(entry.life.id);
         _ = entry.life.end(finish, |status @ JobStatus { id, state, error, .. }| {
             // If the disk is full, this makes room to say so.
@@ -138,7 +138,7 @@ impl Keeper {
                 _ = fs::remove_file(&spool);
             }
             let report = Report { format: FORMAT, ..entry.life.report(Scope::WHOLE).unwrap_or_default() };
-            let stored = self.store.settle(&Record { is_settled: true, ..self.record(entry, status) }, &report);
+            let stored = self.store.end(&Record { has_ended: true, ..self.record(entry, status) }, &report);
             log(format_args!("job {id} {state}{}", error.as_ref().map_or(String::new(), |error| format!(": {error}"))));
             stored.inspect_err(|failure| log(format_args!("the end of job {id} is not recorded: {failure}"))).is_ok()
         });
@@ -167,7 +167,7 @@ impl Journal for Durable {
     fn in_hand(&self, worker: usize, position: Option<usize>) {
         // A module in a helper cannot be the death of the daemon.
         let suspect = position.filter(|&position| self.isolation(position) == Isolation::No);
-        self.keeper.flights.set(worker, suspect.map(|position| (self.entry.life.id, position)));
+        self.keeper.in_flight.set(worker, suspect.map(|position| (self.entry.life.id, position)));
     }
 
     fn finished(&self, execution: &Arc<Execution>, position: usize, finished: Finished) {
@@ -180,7 +180,7 @@ impl Journal for Durable {
             let (keeper, entry, execution) = (Arc::clone(&self.keeper), self.entry.clone(), Arc::clone(execution));
             move || {
                 keeper.recorder.flush();
-                keeper.settle(&entry, || execution.finish());
+                keeper.end_job(&entry, || execution.finish());
             }
         };
         while spawn("finisher", finisher()).is_err() {

@@ -4,7 +4,7 @@
 //! The `queue` answers requests, the `keeper` makes jobs durable, and the `recorder` and `store` write for it.
 
 mod connection;
-mod flight;
+mod in_flight;
 mod keeper;
 mod log;
 mod queue;
@@ -55,7 +55,7 @@ pub fn serve(home: &Home, make_pool: impl FnOnce() -> Result<Pool, Failure>) -> 
     let listener = listen(&socket).map_err(|error| Failure::at(&socket, error))?;
     // The socket stays open through a crash, so clients only wait a little longer.
     supervise(|status| {
-        let goes_on = flight::suspect_all(home);
+        let goes_on = in_flight::suspect_all(home);
         if goes_on {
             _ = writeln!(io::stderr(), "irmill daemon: crashed ({status}); the modules in work go to child processes");
         }

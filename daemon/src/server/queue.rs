@@ -126,7 +126,7 @@ impl Queue {
     }
 
     fn sum(&self, scope: Scope) -> Report {
-        let (mut live, mut settled) = (Report::default(), BTreeSet::new());
+        let (mut live, mut ended) = (Report::default(), BTreeSet::new());
         // Two jobs on one corpus would count its modules twice, so only the latest that has begun does.
         let mut corpora = BTreeSet::new();
         let has_begun = |entry: &&Entry| entry.life.status().modules_done > 0;
@@ -135,10 +135,10 @@ impl Queue {
         {
             match entry.life.report(scope) {
                 Some(report) => live.merge(&report),
-                None => _ = settled.insert(entry.life.id),
+                None => _ = ended.insert(entry.life.id),
             }
         }
-        let mut sum = lock(&self.totals).of_all(&self.keeper.store, &settled, scope);
+        let mut sum = lock(&self.totals).of_all(&self.keeper.store, &ended, scope);
         sum.merge(&live);
         Report { format: FORMAT, workers: self.pool.workers(), ..sum }
     }

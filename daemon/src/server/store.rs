@@ -23,7 +23,7 @@ const NUMBERS: TableDefinition<&str, u64> = TableDefinition::new("numbers");
 /// JSON, which a later build can read.
 const RECORDS: TableDefinition<JobId, &[u8]> = TableDefinition::new("records");
 const REPORTS: TableDefinition<JobId, &[u8]> = TableDefinition::new("reports");
-/// These three have rows only for jobs that are not settled. Modules go by their position among the inputs.
+/// These three have rows only for jobs that have not ended. Modules go by their position among the inputs.
 const INPUTS: TableDefinition<JobId, &[u8]> = TableDefinition::new("inputs");
 const FINISHED: TableDefinition<(JobId, u64), &[u8]> = TableDefinition::new("finished");
 const DEATHS: TableDefinition<(JobId, u64), u32> = TableDefinition::new("deaths");
@@ -39,7 +39,8 @@ pub struct Record {
     /// The build whose work the finished modules are.
     pub build: String,
     /// Whether the job has ended, and its report is stored.
-    pub is_settled: bool,
+    #[serde(rename = "is_settled")]
+    pub has_ended: bool,
 }
 
 pub struct Store {
@@ -168,7 +169,8 @@ impl Store {
         self.write(|change| drop_progress(change, record.status.id).and_then(|()| put_record(change, record)))
     }
 
-    pub fn settle(&self, record: &Record, report: &Report) -> Result<(), Failure> {
+    /// Keeps the report of a job that has ended, and drops what only served to resume it.
+    pub fn end(&self, record: &Record, report: &Report) -> Result<(), Failure> {
         self.write(|change| {
             change.open_table(REPORTS)?.insert(record.status.id, &*serde_json::to_vec(report)?)?;
             change.open_table(INPUTS)?.remove(record.status.id)?;

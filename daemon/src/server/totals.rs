@@ -1,4 +1,4 @@
-//! The reports of settled jobs. They live in the store, and what a dashboard asks for again and again is kept here.
+//! The reports of jobs that have ended. They live in the store; what a dashboard keeps asking for is cached here.
 
 use std::collections::BTreeSet;
 

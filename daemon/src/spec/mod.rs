@@ -77,7 +77,19 @@ pub enum Conversion {
     ToFolder,
 }
 
+/// What a configuration does to a module.
+pub(crate) enum Optimization {
+    Pipeline(Pipeline),
+    Outside(Outside),
+}
+
 impl JobSpec {
+    pub(crate) fn optimization(&self) -> Result<Optimization, Failure> {
+        // This also refuses an outside program that comes with passes.
+        let pipeline = self.pipeline()?;
+        Ok(self.outside.clone().map_or(Optimization::Pipeline(pipeline), Optimization::Outside))
+    }
+
     pub fn pipeline(&self) -> Result<Pipeline, Failure> {
         if self.conversion.is_some() {
             return Ok(Pipeline::default());
@@ -99,7 +111,7 @@ impl JobSpec {
         self.inputs.iter().map(|path| path.0.clone()).collect()
     }
 
-    pub fn find_inputs(&self, output: Option<&Path>) -> Result<Found, Failure> {
+    pub(crate) fn find_inputs(&self, output: Option<&Path>) -> Result<Found, Failure> {
         find(&self.folder.0, &self.input_paths(), output, &Filter::new(&self.include, &self.exclude)?)
     }
 
@@ -122,7 +134,11 @@ impl JobSpec {
         paths
     }
 
+    /// Has every outside program of the job end when the job is halted.
     pub(crate) fn attach(&mut self, halt: &Halt) {
+        if let Some(CompareSpec { machine_code: Some(Tools { llc, mca }), .. }) = &mut self.compare {
+            (llc.halt, mca.halt) = (halt.clone(), halt.clone());
+        }
         self.outside.iter_mut().for_each(|outside| outside.halt = halt.clone());
         self.sides().iter_mut().for_each(|side| side.attach(halt));
     }
@@ -136,5 +152,24 @@ impl JobSpec {
     /// The configuration, as it is shown.
     pub fn configuration(&self) -> String {
         irmill_ir::printable(self.label.as_deref().or(self.passes.as_deref()).unwrap_or(DEFAULT_PIPELINE).as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn halting_a_comparison_reaches_its_sides_and_its_code_generator() {
+        let program = serde_json::json!({"program": "/a", "arguments": [], "folder": "/", "timeout": 1});
+        let (side, tools) =
+            (serde_json::json!({"outside": program}), serde_json::json!({"llc": program, "mca": program}));
+        let job = serde_json::json!({"compare": {"sides": {"configurations": [side, side]}, "machine_code": tools}});
+        let (mut job, halt) = (serde_json::from_value::<JobSpec>(job).unwrap(), Halt::default());
+        job.attach(&halt);
+        halt.set(Failure::new("cancelled"));
+        let Tools { llc, mca } = job.compare.clone().unwrap().machine_code.unwrap();
+        let sides = job.sides().iter().flat_map(|side| &side.outside);
+        assert_eq!(sides.chain([&llc, &mca]).filter(|program| program.halt.check().is_err()).count(), 4);
     }
 }

@@ -10,7 +10,7 @@ use object::{Object, ObjectSegment, ReadCache};
 use crate::Failure;
 
 /// The release, and a hash of the code and data.
-pub fn build_id() -> Result<String, Failure> {
+pub(crate) fn build_id() -> Result<String, Failure> {
     static ID: LazyLock<Result<String, Failure>> = LazyLock::new(|| {
         let path = Path::new("/proc/self/exe");
         let hash = hash_segments(path).map_err(|error| Failure::at(path, error))?;

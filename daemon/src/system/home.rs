@@ -21,16 +21,14 @@ impl Home {
 
     /// `IRMILL_HOME`, or else the XDG folders.
     pub fn from_environment() -> Result<Self, Failure> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        if let Some(folder) = variable("IRMILL_HOME") {
+        if let Some(folder) = std::env::var_os("IRMILL_HOME").filter(|value| !value.is_empty()).map(PathBuf::from) {
             return Ok(Self::at(&std::path::absolute(&folder).map_err(|error| Failure::at(&folder, error))?));
         }
-        let xdg = |name, usual| {
-            let base =
-                variable(name).filter(|base| base.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(usual)));
-            base.map(|base| base.join("irmill")).ok_or_else(|| Failure::new("there is no home folder; set IRMILL_HOME"))
+        let xdg::BaseDirectories { state_home: Some(state), cache_home: Some(cache), .. } = xdg::BaseDirectories::new()
+        else {
+            return Err(Failure::new("there is no home folder; set IRMILL_HOME"));
         };
-        Ok(Self { state: xdg("XDG_STATE_HOME", ".local/state")?, cache: xdg("XDG_CACHE_HOME", ".cache")? })
+        Ok(Self { state: state.join("irmill"), cache: cache.join("irmill") })
     }
 
     pub fn socket(&self) -> PathBuf {

@@ -10,6 +10,7 @@ pub(crate) mod machine;
 pub(crate) mod place;
 pub(crate) mod size;
 pub(crate) mod supervisor;
+pub(crate) mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

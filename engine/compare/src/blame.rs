@@ -258,7 +258,7 @@ impl Blame {
         // The edits before this number come before the parting.
         let next = parted / 2;
         let horizon = self.edits.list.get(next).map_or(next, |edit| edit.horizon);
-        let visible = |other| self.standing_edit(other, parted, horizon);
+        let visible = |other| self.lasting_edit(other, parted, horizon);
         let unseen = |other| (0..horizon).rfind(|&edit| self.was_edited(other, edit));
         let is_on_module = |&edit: &usize| matches!(self.edits.list[edit].pass.run, Run::Module(_));
         let (callees, callers) = (&self.traces[0].callees, &self.callers);
@@ -277,7 +277,7 @@ impl Blame {
     fn cause_of_removal(&self, id: GlobalId, parted: usize) -> Cause {
         let (before, list) = (parted.div_ceil(2), &self.edits.list);
         let last_of = |names: &[&str]| (0..before).rfind(|&edit| names.contains(&list[edit].pass.name));
-        let in_callers = || nearest(id, &[&self.callers], |caller| self.standing_edit(caller, parted, before));
+        let in_callers = || nearest(id, &[&self.callers], |caller| self.lasting_edit(caller, parted, before));
         let is_direct = parted % 2 == 1 && matches!(list[parted / 2].pass.run, Run::Module(_));
         let own = if is_direct { Some(parted / 2) } else { last_of(&["inline", "always-inline"]) };
         let (culprit, edit) = own.map(|edit| (id, edit)).or_else(in_callers).unwrap_or((id, before.saturating_sub(1)));
@@ -294,7 +294,7 @@ impl Blame {
     }
 
     /// The first edit before `horizon` that parted a function, and whose effect had not closed before `at`.
-    fn standing_edit(&self, id: GlobalId, at: usize, horizon: usize) -> Option<usize> {
+    fn lasting_edit(&self, id: GlobalId, at: usize, horizon: usize) -> Option<usize> {
         let last_equal = (0..at).rfind(|&before| self.is_equal(id, before)).unwrap_or(0);
         (last_equal / 2..horizon).find(|&edit| self.is_equal(id, 2 * edit) && !self.is_equal(id, 2 * edit + 1))
     }

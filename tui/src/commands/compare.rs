@@ -10,8 +10,8 @@ use irmill_daemon::{Failure, Job, JobSpec, Place, WirePath, read_config, shown};
 
 use super::batch::{Selection, Workers};
 use super::{Outcome, level_pipeline, queue};
+use crate::render::bug_report::{self, BugReport};
 use crate::render::comparison;
-use crate::render::report::{self, Report};
 use crate::render::text::{Demangler, head, safe};
 use crate::{dashboard, terminal};
 
@@ -233,14 +233,11 @@ impl Args {
         let mut comparison = match (self.job, &self.from) {
             (Some(id), _) => (queue::finished_report(&mut queue::connect()?, id)?.1.take_comparison())
                 .ok_or_else(|| Failure::new(format!("job {id} is no comparison; `irmill report {id}` shows it")))?,
-            (_, Some(path)) => {
-                let json = std::fs::read(path).map_err(|error| Failure::at(path, error))?;
-                Comparison::from_json(&json).map_err(|failure| Failure::at(path, failure))?
-            }
+            (_, Some(path)) => Comparison::read(path)?,
             (None, None) => return Ok(None),
         };
         comparison.limits = self.limits.over(comparison.limits);
-        comparison.settle();
+        comparison.summarize();
         Ok(Some(comparison))
     }
 }
@@ -345,8 +342,8 @@ fn write_reproducer(comparison: &mut Comparison, path: &Path) -> Result<(), Fail
     let function =
         comparison.functions.first_mut().ok_or_else(|| Failure::new("the function is the same on both sides"))?;
     let module = function.reproducer.take().ok_or_else(|| Failure::new("the input does not define this function"))?;
-    let [base, new, name] = [&comparison.base, &comparison.new, &function.function]
-        .map(|word| format!("'{}'", safe(word).replace('\'', r"'\''")));
+    let [base, new, name] =
+        [&comparison.base, &comparison.new, &function.function].map(|word| bug_report::shell_word(word));
     let FunctionChange { change, blame, edit, module: source, .. } = &*function;
     let header = format!(
         "; From {}; {}: {edit}; blame: {blame}\n; irmill compare THIS.ll --base {base} --new {new} --show {name}\n\n",
@@ -361,7 +358,7 @@ fn write_reproducer(comparison: &mut Comparison, path: &Path) -> Result<(), Fail
         terminal::tell(&format!("Wrote the reproducer to {}\n", shown(path)));
         return Ok(());
     };
-    let (names, file) = (&mut Demangler::default(), report::file_word(path));
+    let (names, file) = (&mut Demangler::default(), bug_report::file_word(path));
     let mut facts = comparison::content::facts(
         &FunctionChange {
             lost_at: if function.loops_lost == 1 { function.lost_at.clone() } else { Vec::new() },
@@ -370,7 +367,7 @@ fn write_reproducer(comparison: &mut Comparison, path: &Path) -> Result<(), Fail
         names,
     );
     facts.retain(|&(label, _)| label != "module");
-    let text = report::render(&Report {
+    let text = bug_report::render(&BugReport {
         title: format!(
             "{}: {} in {}",
             safe(blame),
@@ -382,7 +379,7 @@ fn write_reproducer(comparison: &mut Comparison, path: &Path) -> Result<(), Fail
         commands: specs
             .iter()
             .zip(["base.ll", "new.ll"])
-            .map(|(spec, output)| report::command(spec, &file, output))
+            .map(|(spec, output)| bug_report::command(spec, &file, output))
             .collect(),
         diff: reduced.assembly_diff.as_deref().or(reduced.diff.as_deref()),
     });

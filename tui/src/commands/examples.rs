@@ -77,7 +77,7 @@ mod tests {
             let words = ["irmill"].into_iter().chain(line.split(' ').take_while(|&word| word != ">"));
             let mut words: Vec<OsString> = words.map(OsString::from).collect();
             if line.starts_with("opt") {
-                crate::opt::settle_dashes(&mut words[2..]);
+                crate::opt::normalize_dashes(&mut words[2..]);
             }
             crate::definition().try_get_matches_from(words).unwrap_or_else(|error| panic!("{line}: {error}"));
         }

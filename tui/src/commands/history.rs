@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use irmill_daemon::Failure;
 use irmill_daemon::series::{Mover, Point, Shelf, Step, find_steps, movers};
+use irmill_daemon::{Failure, read_json};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -114,9 +114,7 @@ fn import(shelf: &Shelf, name: &str, path: &Path) -> Result<(), Failure> {
     struct Exported {
         points: Vec<Point>,
     }
-    let json = std::fs::read(if path == Path::new("-") { "/dev/stdin".as_ref() } else { path });
-    let Exported { points } = serde_json::from_slice(&json.map_err(|error| Failure::at(path, error))?)
-        .map_err(|error| Failure::at(path, format!("this is not an exported series: {}", safe(&error.to_string()))))?;
+    let Exported { points } = read_json(path, "an exported series")?;
     let count = counted(points.len() as u64, "point");
     shelf.add(name, points)?;
     terminal::tell(&format!("Imported {count} into `{}`\n", safe(name)));

@@ -8,7 +8,7 @@ use irmill_daemon::{Failure, Files, find, shown};
 
 use super::Outcome;
 use super::job_args::Configuration;
-use crate::render::report::{self, Report};
+use crate::render::bug_report::{self, BugReport};
 use crate::render::text::safe;
 use crate::terminal;
 
@@ -56,11 +56,11 @@ pub fn run(args: &Args) -> Outcome {
         return Ok(ExitCode::SUCCESS);
     };
     super::write_output(&args.output, reduced.text.as_bytes())?;
-    let file = report::file_word(&args.output);
-    let mut commands = vec![report::command(&spec, &file, "after.ll")];
+    let file = bug_report::file_word(&args.output);
+    let mut commands = vec![bug_report::command(&spec, &file, "after.ll")];
     commands.extend(reduced.is_wrong_code.then(|| format!("irmill check {file} after.ll")));
     let [from, to] = reduced.instructions;
-    terminal::show(&report::render(&Report {
+    terminal::show(&bug_report::render(&BugReport {
         title: format!(
             "{} in {}",
             if reduced.is_wrong_code { "Wrong code" } else { "The optimizer fails" },

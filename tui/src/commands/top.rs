@@ -58,8 +58,8 @@ pub fn run(Args { subject }: &Args) -> Outcome {
 
 /// `None` unless the file is a saved comparison.
 fn browse_comparison(subject: &Subject) -> Option<Outcome> {
-    let mut comparison = Comparison::from_json(&std::fs::read(subject.report.as_ref()?).ok()?).ok()?;
-    comparison.settle();
+    let mut comparison = Comparison::read(subject.report.as_ref()?).ok()?;
+    comparison.summarize();
     let shown =
         dashboard::require_terminal("`irmill compare --from` prints it").and_then(|()| dashboard::browse(&comparison));
     Some(shown.map(|()| ExitCode::SUCCESS))

@@ -8,10 +8,10 @@ use irmill_daemon::report::snapshot::{Action as Control, JobId, JobStatus, Scope
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::feed::{News, Subject, Want};
-use super::history::{History, Timeline};
-use super::keys::{self, Action};
+use super::keys::{self, Action, cycled};
 use super::page::Page;
 use super::shelf::Shelved;
+use super::throughput::{Recent, Timeline};
 use super::views::lists::{self, List};
 use super::views::rates;
 use super::views::{View, bench, trends};
@@ -45,6 +45,7 @@ pub enum Mode {
 
 #[derive(Default)]
 pub struct App {
+    /// The [name](super::feed::Source::name) of where the figures come from.
     pub source: &'static str,
     pub has_colour: bool,
     pub view: View,
@@ -52,19 +53,19 @@ pub struct App {
     /// Whose figures are wanted; without one, all jobs'.
     job: Option<JobId>,
     pub is_frozen: bool,
-    /// Whether the keys are with the list below the view's own.
-    pub is_below: bool,
+    /// Whether keys go to the lower list, which tells more of the selected row.
+    pub is_in_sublist: bool,
     pub cursors: [Cursor; List::COUNT],
 
     pub snapshot: Snapshot,
-    /// Of `snapshot`; none before the first.
-    pub held: Option<Scope>,
-    pub history: History,
+    /// What `snapshot` holds. `None` before the first has come.
+    pub snapshot_scope: Option<Scope>,
+    pub recent: Recent,
     /// Of the one job shown, once it has ended.
     pub timeline: Option<Timeline>,
     pub names: Demangler,
     pub shelved: Shelved,
-    /// It covers the view, and has the keys.
+    /// While there is one, it covers the view and gets the keys.
     pub page: Option<Page>,
     /// What the page waits for.
     awaited: Option<Subject>,
@@ -86,7 +87,7 @@ impl App {
 
     /// The jobs whose figures are shown.
     pub fn shown_jobs(&self) -> impl Iterator<Item = &JobStatus> {
-        let only = self.held.and_then(|held| held.job);
+        let only = self.snapshot_scope.and_then(|held| held.job);
         self.snapshot.jobs.iter().filter(move |job| only.is_none_or(|id| id == job.id))
     }
 
@@ -113,32 +114,33 @@ impl App {
     pub fn wants(&self) -> Want {
         let scope = self.scope();
         let covers = |held: Scope| held.job == scope.job && held.sites >= scope.sites && held.spans >= scope.spans;
-        match self.held.is_some_and(covers) {
+        match self.snapshot_scope.is_some_and(covers) {
             true if self.is_frozen => Want::Nothing,
             false if self.lost.is_none() => Want::Now(scope),
             _ => Want::Regularly(scope),
         }
     }
 
-    /// How long it may take to hear news.
-    pub fn patience(&self) -> Duration {
+    /// How long the dashboard may wait for a key before it looks for news.
+    pub fn poll_interval(&self) -> Duration {
         Duration::from_millis(if self.awaited.is_some() { 20 } else { 2000 })
     }
 
-    /// Goes on by some series or benches if those are in view, and reads what has changed. Tells whether anything has.
-    pub fn turn_shelf(&mut self, steps: isize) -> bool {
-        let turned = match self.view {
+    /// Moves on by `steps` series or benches, if those are in view; zero only reads the current one again if it has changed.
+    /// Returns whether there is anything new to draw.
+    pub fn cycle_shelf(&mut self, steps: isize) -> bool {
+        let has_changed = match self.view {
             _ if self.is_frozen && steps == 0 => Ok(false),
-            View::Trends => self.shelved.turn_series(steps),
-            View::Bench => self.shelved.turn_bench(steps),
+            View::Trends => self.shelved.cycle_series(steps),
+            View::Bench => self.shelved.cycle_bench(steps),
             _ => Ok(false),
         };
-        turned.unwrap_or_else(|why| self.notice.replace(Err(why)).is_none())
+        has_changed.unwrap_or_else(|why| self.notice.replace(Err(why)).is_none())
     }
 
-    pub fn hear(&mut self, news: News) {
+    pub fn receive(&mut self, news: News) {
         match news {
-            News::Snapshot(scope, snapshot) => self.take(scope, *snapshot),
+            News::Snapshot(scope, snapshot) => self.take_snapshot(scope, *snapshot),
             // The job has been removed.
             News::Refused(why) if self.job.is_some() => (self.job, self.notice) = (None, Some(Err(why))),
             News::Refused(why) | News::Lost(why) => (self.lost, self.export) = (Some(why), None),
@@ -162,13 +164,13 @@ impl App {
         }
     }
 
-    fn take(&mut self, scope: Scope, snapshot: Snapshot) {
-        if self.lost.take().is_some() && self.held.is_some() {
+    fn take_snapshot(&mut self, scope: Scope, snapshot: Snapshot) {
+        if self.lost.take().is_some() && self.snapshot_scope.is_some() {
             self.notice = Some(Ok("Reconnected".into()));
         }
         let before = self.sole_job().map(|job| job.id);
-        self.history.record(&snapshot);
-        (self.snapshot, self.held) = (snapshot, Some(scope));
+        self.recent.record(&snapshot);
+        (self.snapshot, self.snapshot_scope) = (snapshot, Some(scope));
         if !self.shows_one_ended_job() || before != self.sole_job().map(|job| job.id) {
             self.timeline = None;
         }
@@ -179,7 +181,7 @@ impl App {
     }
 
     fn export_if_ready(&mut self) {
-        let is_ready = self.held == Some(self.scope());
+        let is_ready = self.snapshot_scope == Some(self.scope());
         let Some(format) = self.export.take_if(|_| is_ready) else { return };
         let stem = self.job.map_or("irmill".into(), |id| format!("irmill-job{id}"));
         let saved = format.save_beside_others(&self.snapshot.report, &self.export_folder, &stem);
@@ -218,9 +220,9 @@ impl App {
         self.cursors[list as usize].selected(&table)
     }
 
-    /// The list that has the keys.
+    /// The list that gets the keys.
     pub fn list(&self) -> Option<List> {
-        self.view.list().map(|list| list.below().filter(|_| self.is_below).unwrap_or(list))
+        self.view.list().map(|list| list.sublist().filter(|_| self.is_in_sublist).unwrap_or(list))
     }
 
     fn with_cursor(&mut self, change: impl FnOnce(&mut Cursor, &Table)) {
@@ -295,7 +297,7 @@ impl App {
                 self.notice = Some(Err("Enter opens a slow function or a missed place, and then o its source".into()))
             }
             Action::Mark => self.mark(),
-            Action::OtherJob(steps) if self.view.is_of_shelf() => _ = self.turn_shelf(steps),
+            Action::OtherJob(steps) if self.view.shows_saved_runs() => _ = self.cycle_shelf(steps),
             Action::Quit => return Some(Effect::Quit),
             Action::Interrupt => return Some(Effect::Interrupt),
             Action::Suspend => return Some(Effect::Suspend),
@@ -304,8 +306,8 @@ impl App {
             Action::Export => self.mode = Mode::Exporting,
             Action::Filter if self.list().is_some() => self.mode = Mode::Filtering,
             Action::Filter => self.notice = Some(Err("The overview has no rows to filter; → shows a list".into())),
-            Action::Turn(steps) => (self.view, self.is_below) = (turned(&View::ALL, &self.view, steps), false),
-            Action::View(index) => (self.view, self.is_below) = (*View::ALL.get(index)?, false),
+            Action::Turn(steps) => (self.view, self.is_in_sublist) = (*cycled(&View::ALL, &self.view, steps)?, false),
+            Action::View(index) => (self.view, self.is_in_sublist) = (*View::ALL.get(index)?, false),
             Action::Move(steps) => self.with_cursor(|cursor, table| cursor.move_by(table, steps)),
             Action::Page(pages) => self.with_cursor(|cursor, table| cursor.move_by(table, pages * cursor.page())),
             Action::SortByNext => self.with_cursor(Cursor::sort_by_next),
@@ -316,7 +318,7 @@ impl App {
             Action::AllJobs => self.job = None,
             Action::OtherJob(steps) => {
                 let choices: Vec<_> = self.snapshot.jobs.iter().map(|job| Some(job.id)).chain([None]).collect();
-                self.job = turned(&choices, &self.job, steps);
+                self.job = cycled(&choices, &self.job, steps).copied().flatten();
             }
             Action::Pause => return self.control(|_| Control::Pause),
             Action::Resume => return self.control(|_| Control::Resume),
@@ -372,7 +374,7 @@ impl App {
             Some(List::Reasons | List::Rates) => {
                 // Holds the row, even if another overtakes it.
                 self.with_cursor(|cursor, table| cursor.move_by(table, 0));
-                self.is_below = true;
+                self.is_in_sublist = true;
             }
             _ => {}
         }
@@ -380,10 +382,10 @@ impl App {
     }
 
     fn back(&mut self) {
-        let is_below = self.list() != self.view.list();
+        let is_in_sublist = self.list() != self.view.list();
         match self.filter() {
             Some(filter) if !filter.is_empty() => filter.clear(),
-            _ if is_below => self.is_below = false,
+            _ if is_in_sublist => self.is_in_sublist = false,
             _ => self.job = None,
         }
     }
@@ -401,10 +403,4 @@ impl App {
         }
         None
     }
-}
-
-/// The choice that is `steps` after `current`, going round.
-fn turned<T: Copy + PartialEq>(choices: &[T], current: &T, steps: isize) -> T {
-    let at = choices.iter().position(|choice| choice == current).unwrap_or(0);
-    choices[(at as isize + steps).rem_euclid(choices.len() as isize) as usize]
 }

@@ -298,7 +298,7 @@ mod tests {
         let functions = vec![change("one", "licm", 12.0), change("_Z3twov", "licm", 30.0), change("three", "gvn", 5.0)];
         let mut comparison = Comparison { functions, ..Comparison::default() };
         comparison.function_times[0].record(5000, 3);
-        comparison.settle();
+        comparison.summarize();
         comparison
     }
 

@@ -24,17 +24,17 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
         return frame.render_widget(Paragraph::new(text).wrap(Wrap { trim: true }), area);
     }
     // The shelf needs no daemon.
-    let lost = app.lost.clone().filter(|_| !app.view.is_of_shelf());
+    let lost = app.lost.clone().filter(|_| !app.view.shows_saved_runs());
     let [top, banner, body, bottom] =
         Layout::vertical([Length(1), Length(lost.is_some().into()), Fill(1), Length(1)]).areas(area);
     frame.render_widget(tabs(app, top.width), top);
     if let Some(why) = &lost {
-        let state = if app.held.is_some() { "Daemon lost, reconnecting" } else { "No daemon" };
+        let state = if app.snapshot_scope.is_some() { "Daemon lost, reconnecting" } else { "No daemon" };
         frame.render_widget(Line::styled(format!(" {state}: {}", safe(why)), BAD.reversed()), banner);
     }
     match &mut app.page {
         Some(page) => page.draw(frame, body),
-        None if app.held.is_some() || app.view.is_of_shelf() => views::draw(frame, body, app),
+        None if app.snapshot_scope.is_some() || app.view.shows_saved_runs() => views::draw(frame, body, app),
         None => {}
     }
     if lost.is_some() {
@@ -86,8 +86,8 @@ fn tabs(app: &App, width: u16) -> Line<'static> {
 
 /// Where the figures come from, and whose they are.
 fn status(app: &App) -> Line<'static> {
-    let whose = match app.held.and_then(|held| held.job) {
-        _ if app.view.is_of_shelf() => "saved".into(),
+    let whose = match app.snapshot_scope.and_then(|held| held.job) {
+        _ if app.view.shows_saved_runs() => "saved".into(),
         _ if app.source != "daemon" => app.source.into(),
         Some(id) => format!("job {id}"),
         None => "all jobs".into(),
@@ -137,8 +137,9 @@ fn prompt(app: &App, width: u16) -> Line<'static> {
                 Some(_) => &[],
             };
             let of_lists = [("/", "filter"), ("s", "sort"), ("f", "freeze"), ("e", "export")];
-            let of_lists = of_lists.iter().filter(|_| list.is_some() && !app.view.is_of_shelf());
-            let of_jobs = [("[]", "job")].iter().filter(|_| app.snapshot.jobs.len() > 1 && !app.view.is_of_shelf());
+            let of_lists = of_lists.iter().filter(|_| list.is_some() && !app.view.shows_saved_runs());
+            let of_jobs =
+                [("[]", "job")].iter().filter(|_| app.snapshot.jobs.len() > 1 && !app.view.shows_saved_runs());
             let all = [("?", "help"), ("q", "quit")].iter().chain(own).chain(of_lists).chain(of_jobs);
             hints(all.map(|&(key, meaning)| (key.into(), meaning)), width)
         }

@@ -50,16 +50,16 @@ pub enum Want {
     Regularly(Scope),
 }
 
-enum Errand {
+enum Request {
     Fetch(Scope),
     Control(JobId, Action),
 }
 
 pub struct Feed {
-    errands: Sender<Errand>,
+    requests: Sender<Request>,
     news: Receiver<News>,
-    /// What threads of their own have found.
-    findings: (Sender<News>, Receiver<News>),
+    /// For the threads that inspect a function.
+    inspections: (Sender<News>, Receiver<News>),
     unanswered: usize,
     asked: Instant,
     due: Instant,
@@ -100,10 +100,10 @@ impl Source {
         }
     }
 
-    fn run(&mut self, errand: Errand) -> News {
-        match errand {
-            Errand::Control(id, action) => News::Controlled(id, action, self.control(id, action)),
-            Errand::Fetch(scope) => match self.snapshot(scope) {
+    fn run(&mut self, request: Request) -> News {
+        match request {
+            Request::Control(id, action) => News::Controlled(id, action, self.control(id, action)),
+            Request::Fetch(scope) => match self.snapshot(scope) {
                 Ok(snapshot) => News::Snapshot(scope, Box::new(snapshot)),
                 Err(ClientError::Refused(why)) => News::Refused(why),
                 Err(ClientError::NoDaemon(_)) => News::Lost("start it with `irmill daemon --detach`".into()),
@@ -132,13 +132,13 @@ fn ask<T>(
 impl Feed {
     pub fn start(mut source: Source) -> io::Result<Self> {
         let is_live = !matches!(source, Source::Saved(_));
-        let ((errands, inbox), (outbox, news)) = (channel(), channel());
-        let serve = move || inbox.iter().try_for_each(|errand| outbox.send(source.run(errand)));
+        let ((requests, inbox), (outbox, news)) = (channel(), channel());
+        let serve = move || inbox.iter().try_for_each(|request| outbox.send(source.run(request)));
         thread::Builder::new().name("feed".into()).spawn(serve)?;
         Ok(Self {
-            errands,
+            requests,
             news,
-            findings: channel(),
+            inspections: channel(),
             unanswered: 0,
             asked: Instant::now(),
             due: Instant::now(),
@@ -147,12 +147,12 @@ impl Feed {
     }
 
     pub fn control(&mut self, id: JobId, action: Action) {
-        self.send(Errand::Control(id, action));
+        self.send(Request::Control(id, action));
     }
 
     /// It takes as long as the module did, so the figures do not wait for it.
     pub fn inspect(&self, subject: Subject, origins: Vec<Origin>) {
-        let outbox = self.findings.0.clone();
+        let outbox = self.inspections.0.clone();
         _ = thread::Builder::new().stack_size(INSPECTOR_STACK).spawn(move || {
             let found =
                 inspect(&origins, &subject.module, &subject.function, subject.candidate.as_ref().map(|one| one.0));
@@ -160,8 +160,8 @@ impl Feed {
         });
     }
 
-    fn send(&mut self, errand: Errand) {
-        self.errands.send(errand).expect("the feed's thread is alive");
+    fn send(&mut self, request: Request) {
+        self.requests.send(request).expect("the feed's thread is alive");
         (self.unanswered, self.asked) = (self.unanswered + 1, Instant::now());
     }
 
@@ -174,16 +174,16 @@ impl Feed {
             Some(_) => self.due = self.asked + (self.asked.elapsed() * REST_PER_ANSWER).clamp(PERIOD, LONGEST_PERIOD),
             None => {}
         }
-        news.into_iter().chain(self.findings.1.try_iter()).collect()
+        news.into_iter().chain(self.inspections.1.try_iter()).collect()
     }
 
     /// Asks for a snapshot if it is time to. Returns how long nothing more is to be done.
-    pub fn keep_up(&mut self, want: Want) -> Duration {
+    pub fn request_if_due(&mut self, want: Want) -> Duration {
         let rest = self.due.saturating_duration_since(Instant::now());
         match want {
             _ if self.unanswered > 0 => {}
-            Want::Now(scope) => self.send(Errand::Fetch(scope)),
-            Want::Regularly(scope) if self.is_live && rest.is_zero() => self.send(Errand::Fetch(scope)),
+            Want::Now(scope) => self.send(Request::Fetch(scope)),
+            Want::Regularly(scope) if self.is_live && rest.is_zero() => self.send(Request::Fetch(scope)),
             Want::Regularly(_) if self.is_live => return rest,
             Want::Regularly(_) | Want::Nothing => return LONGEST_PERIOD,
         }

@@ -98,3 +98,9 @@ pub fn action(key: KeyEvent) -> Option<Action> {
         _ => return None,
     })
 }
+
+/// The choice that is `steps` after `current`, going round. `None` if `current` is none of them.
+pub fn cycled<'a, T: PartialEq>(choices: &'a [T], current: &T, steps: isize) -> Option<&'a T> {
+    let at = choices.iter().position(|choice| choice == current)?;
+    choices.get((at as isize + steps).rem_euclid(choices.len() as isize) as usize)
+}

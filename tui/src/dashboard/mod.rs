@@ -4,13 +4,13 @@ mod app;
 mod browser;
 mod chrome;
 mod feed;
-mod history;
 mod keys;
 mod page;
 mod screen;
 mod shelf;
 #[cfg(test)]
 mod tests;
+mod throughput;
 mod views;
 mod widgets;
 
@@ -80,7 +80,7 @@ pub fn browse(comparison: &Comparison) -> Result<(), Failure> {
             Some(Effect::Quit) => return Ok(()),
             Some(Effect::Interrupt) => return screen.interrupt(),
             Some(Effect::Suspend) => screen.suspend()?,
-            Some(Effect::Repaint) => screen.forget()?,
+            Some(Effect::Repaint) => screen.invalidate()?,
             Some(Effect::Control(..) | Effect::Inspect(_) | Effect::Edit(..)) | None => {}
         }
     };
@@ -92,16 +92,16 @@ fn serve(mut app: App, source: Source) -> io::Result<()> {
     let mut has_changed = true;
     loop {
         for news in feed.news() {
-            app.hear(news);
+            app.receive(news);
             has_changed = true;
         }
-        has_changed |= app.turn_shelf(0);
+        has_changed |= app.cycle_shelf(0);
         // A burst of keys costs one frame.
         if has_changed && !event::poll(Duration::ZERO)? {
             screen.draw(|frame| chrome::draw(frame, &mut app))?;
             has_changed = false;
         }
-        if !event::poll(feed.keep_up(app.wants()).min(app.patience()))? {
+        if !event::poll(feed.request_if_due(app.wants()).min(app.poll_interval()))? {
             continue;
         }
         has_changed = true;
@@ -110,7 +110,7 @@ fn serve(mut app: App, source: Source) -> io::Result<()> {
             Some(Effect::Quit) => return Ok(()),
             Some(Effect::Interrupt) => return screen.interrupt(),
             Some(Effect::Suspend) => screen.suspend()?,
-            Some(Effect::Repaint) => screen.forget()?,
+            Some(Effect::Repaint) => screen.invalidate()?,
             Some(Effect::Control(id, action)) => feed.control(id, action),
             Some(Effect::Inspect(subject)) => feed.inspect(subject, app.snapshot.report.origins.clone()),
             Some(Effect::Edit(path, line)) => app.notice = Some(screen.lend(|| edit(&path, line))?),

@@ -44,7 +44,7 @@ impl Screen {
     }
 
     /// Makes the next frame paint every cell.
-    pub fn forget(&mut self) -> io::Result<()> {
+    pub fn invalidate(&mut self) -> io::Result<()> {
         let size = self.0.size()?;
         self.0.resize(size.into())
     }
@@ -60,7 +60,7 @@ impl Screen {
         restore();
         let result = work();
         take()?;
-        self.forget().map(|()| result)
+        self.invalidate().map(|()| result)
     }
 
     /// What Ctrl-C does outside raw mode.

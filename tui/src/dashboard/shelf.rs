@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use irmill_daemon::report::bench::Bench;
 use irmill_daemon::series::{Point, Shelf, Step, find_steps};
 
+use super::keys::cycled;
 use super::views::trends;
 use super::widgets::table::Table;
 
@@ -41,21 +42,14 @@ impl Trend {
     }
 }
 
-/// The name that is `steps` after `current`, going round.
-fn turned(names: &[String], current: Option<&String>, steps: isize) -> Option<String> {
-    let at = names.iter().position(|name| Some(name) == current)?;
-    Some(names[(at as isize + steps).rem_euclid(names.len() as isize) as usize].clone())
-}
-
 impl Shelved {
     /// Goes on by `steps` series, at first from the one that changed last, and reads it if need be. Tells whether it has.
-    pub fn turn_series(&mut self, steps: isize) -> Result<bool, String> {
+    pub fn cycle_series(&mut self, steps: isize) -> Result<bool, String> {
         let Some(shelf) = &self.shelf else { return Ok(false) };
         self.series_names = shelf.names().map_err(|failure| failure.to_string())?;
         let latest = || self.series_names.iter().max_by_key(|name| shelf.stamp(name).map(|(_, time)| time)).cloned();
-        let Some(name) =
-            turned(&self.series_names, self.trend.as_ref().map(|trend| &trend.name), steps).or_else(latest)
-        else {
+        let next = self.trend.as_ref().and_then(|trend| cycled(&self.series_names, &trend.name, steps));
+        let Some(name) = next.cloned().or_else(latest) else {
             return Ok(self.trend.take().is_some());
         };
         let stamp = shelf.stamp(&name);
@@ -69,12 +63,13 @@ impl Shelved {
     }
 
     /// The same for benches. One that has just ended comes to the front.
-    pub fn turn_bench(&mut self, steps: isize) -> Result<bool, String> {
+    pub fn cycle_bench(&mut self, steps: isize) -> Result<bool, String> {
         let Some(shelf) = self.shelf.as_ref().filter(|_| !matches!(self.bench, Some((None, _)))) else {
             return Ok(false);
         };
         let (names, current) = (shelf.bench_names(), self.bench.as_ref().and_then(|(name, _)| name.as_ref()));
-        let name = turned(&names, current.filter(|_| names == self.bench_names), steps).or(names.last().cloned());
+        let next = current.filter(|_| names == self.bench_names).and_then(|name| cycled(&names, name, steps));
+        let name = next.or(names.last()).cloned();
         self.bench_names = names;
         let Some(name) = name.filter(|name| Some(name) != current) else { return Ok(false) };
         let bench = shelf.bench(&name);

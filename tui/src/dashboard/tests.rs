@@ -126,7 +126,7 @@ impl Desk {
 
     fn tick(&mut self) {
         if let Want::Now(scope) | Want::Regularly(scope) = self.app.wants() {
-            self.app.hear(News::Snapshot(scope, Box::new(self.world.clone())));
+            self.app.receive(News::Snapshot(scope, Box::new(self.world.clone())));
         }
     }
 
@@ -318,7 +318,7 @@ fn controls_go_to_the_selected_job_and_ask_before_harm() {
     desk.lacks("corpus2");
     desk.keys("]");
     desk.shows(&["corpus2", "job 2"]);
-    desk.app.hear(News::Refused("there is no job 2".into()));
+    desk.app.receive(News::Refused("there is no job 2".into()));
     desk.tick();
     desk.shows(&["corpus1", "there is no job 2", "all jobs"]);
     desk.keys("2/");
@@ -345,7 +345,7 @@ fn frozen_figures_serve_every_view_and_the_export() {
 #[test]
 fn a_lost_daemon_leaves_the_last_figures_and_is_not_hammered() {
     let mut desk = Desk::new(sample(""));
-    desk.app.hear(News::Lost("it does not answer".into()));
+    desk.app.receive(News::Lost("it does not answer".into()));
     desk.shows(&["Daemon lost, reconnecting: it does not answer", "corpus1"]);
     desk.app.press(KeyCode::Char('5').into());
     assert!(matches!(desk.app.wants(), Want::Regularly(_)));
@@ -417,7 +417,7 @@ fn inlined_copies_of_a_line_are_one_place_and_the_heaviest_comes_first() {
     desk.shows(&["first 3 places", "lvm.c:9", " 1 ", "900", "lvm.c:412", " 2 ", "824", "no line"]);
     let Some(Effect::Inspect(subject)) = desk.keys("\n") else { panic!("no function is asked for") };
     assert_eq!((&*subject.module, &*subject.function), ("lua/ldo", "bare"));
-    desk.app.hear(News::Inspected(subject, Err("the module is gone".into())));
+    desk.app.receive(News::Inspected(subject, Err("the module is gone".into())));
     desk.shows(&["lvm.c:412", "the module is gone"]);
 }
 

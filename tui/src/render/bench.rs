@@ -1,8 +1,8 @@
 //! A bench as a ranked table, for the terminal or as Markdown, and as a plot in SVG.
 
-use std::fmt::Write;
-
 use irmill_daemon::report::bench::{Bench, Contender};
+use plotters::coord::Shift;
+use plotters::prelude::*;
 
 use super::comparison::content::signed;
 use super::table::{self, Table};
@@ -23,7 +23,18 @@ const COLUMNS: &[&str] = &[
     ">hit rate",
     ">cost",
 ];
-const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+/// People with any kind of colour vision can tell these apart.
+const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+];
+/// In pixels.
+const PLOT_SIZE: (u32, u32) = (720, 400);
+const LEGEND_LINE: u32 = 20;
 
 /// `±2.1%`
 pub fn margin(contender: &Contender) -> String {
@@ -93,44 +104,49 @@ pub fn bounds(bench: &Bench) -> [[f64; 2]; 2] {
     [around(places().map(|place| place.0).collect(), 0.05), around(places().map(|place| place.1).collect(), 0.5)]
 }
 
+/// A saved bench may hold any numbers, and an axis needs finite ends.
 pub fn place(contender: &Contender) -> (f64, f64) {
-    (contender.seconds.max(1e-6).log10(), contender.cost_change_percent)
+    (log_seconds(contender.seconds), contender.cost_change_percent.clamp(-100.0, 1e9))
+}
+
+fn log_seconds(seconds: f64) -> f64 {
+    seconds.clamp(1e-6, 1e9).log10()
 }
 
 /// Compile time against the estimated cost of the output.
 pub fn svg(bench: &Bench) -> String {
-    let [across, up] = bounds(bench);
-    let x = |value: f64| 80.0 + 600.0 * ((value - across[0]) / (across[1] - across[0])).clamp(0.0, 1.0);
-    let y = |value: f64| 350.0 - 300.0 * (value - up[0]) / (up[1] - up[0]);
-    let height = 410 + 20 * bench.configurations.len();
-    let mut out = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 720 {height}' font-family='sans-serif' font-size='12'>\n\
-         <rect width='720' height='{height}' fill='white'/>\n\
-         <text x='80' y='28' font-size='15'>Estimated cost of the output against compile time; lower left is better</text>\n"
-    );
-    for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
-        let [seconds, cost] = [across, up].map(|[low, high]| low + share * (high - low));
-        let (x, y, label) = (x(seconds), y(cost), time(10_f64.powf(seconds)));
-        _ = writeln!(out, "<path d='M{x:.1} 50V350M80 {y:.1}H680' stroke='#ddd'/>");
-        _ = writeln!(out, "<text x='{x:.1}' y='370' text-anchor='middle'>{label}</text>");
-        _ = writeln!(out, "<text x='72' y='{y:.1}' dy='4' text-anchor='end'>{cost:+.1}%</text>");
-    }
+    let (mut text, (width, height)) = (String::new(), PLOT_SIZE);
+    let size = (width, height + LEGEND_LINE * bench.configurations.len() as u32);
+    plot(bench, SVGBackend::with_string(&mut text, size).into_drawing_area()).expect("drawing into memory");
+    text
+}
+
+fn plot(bench: &Bench, canvas: DrawingArea<SVGBackend, Shift>) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
+    let ([left, right], [bottom, top]) = bounds(bench).into();
+    let (font, (above, legend)) = (("sans-serif", 15).into_font(), canvas.split_vertically(PLOT_SIZE.1));
+    canvas.fill(&WHITE)?;
+    let mut chart = ChartBuilder::on(&above)
+        .caption("Estimated cost of the output against compile time; lower left is better", ("sans-serif", 19))
+        .margin(20)
+        .x_label_area_size(20)
+        .y_label_area_size(60)
+        .build_cartesian_2d(left..right, bottom..top)?;
+    chart
+        .configure_mesh()
+        .max_light_lines(0)
+        .label_style(font.clone())
+        .x_label_formatter(&|&seconds| time(10_f64.powf(seconds)))
+        .y_label_formatter(&|cost| format!("{cost:+.1}%"))
+        .draw()?;
     for (index, one) in bench.configurations.iter().enumerate() {
-        let (colour, number, row) = (COLOURS[index % COLOURS.len()], index + 1, 400 + 20 * index);
-        let [low, high] = one.interval.unwrap_or([one.seconds; 2]).map(|seconds| x(seconds.max(1e-6).log10()));
-        let (x, y) = (x(place(one).0), y(place(one).1));
-        let name = head(&safe(&one.name), 50).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let figures =
-            format!("{} {}, {}", time(one.seconds), margin(one), counted(one.instructions_out, "instruction"));
-        _ = writeln!(
-            out,
-            "<g fill='{colour}'><path d='M{low:.1} {y:.1}H{high:.1}' stroke='{colour}' stroke-width='2'/>"
-        );
-        _ = writeln!(
-            out,
-            "<circle cx='{x:.1}' cy='{y:.1}' r='5'/><text x='{x:.1}' y='{y:.1}' dx='6' dy='-7'>{number}</text>"
-        );
-        _ = writeln!(out, "<text x='80' y='{row}'>{number}. {name}: {figures}</text></g>");
+        let (colour, number, point @ (_, cost)) = (COLOURS[index % COLOURS.len()], index + 1, place(one));
+        let interval = one.interval.unwrap_or([one.seconds; 2]).map(|end| (log_seconds(end).clamp(left, right), cost));
+        chart.draw_series([PathElement::new(interval, colour.stroke_width(2))])?;
+        let label = Text::new(number.to_string(), (6, -18), font.color(&colour));
+        chart.draw_series([EmptyElement::at(point) + Circle::new((0, 0), 5, colour.filled()) + label])?;
+        let (name, size) = (head(&safe(&one.name), 50), counted(one.instructions_out, "instruction"));
+        let line = format!("{number}. {name}: {} {}, {size}", time(one.seconds), margin(one));
+        legend.draw_text(&line, &font.color(&colour), (80, LEGEND_LINE as i32 * index as i32))?;
     }
-    out + "</svg>\n"
+    canvas.present()
 }

@@ -115,10 +115,7 @@ pub fn plain(name: &str, points: &[Point], steps: &[Step], movers: &[Vec<Mover>]
 pub fn csv(points: &[Point], steps: &[Step]) -> String {
     let columns = "label,date,configuration,build,corpus,steps,seconds,p50_microseconds,p99_microseconds,modules,failed,\
                    instructions_in,instructions_out,work,memory,loops,avx2_loops,seeds,avx2_seeds";
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let mut write = |cells: Vec<String>| writer.write_record(cells).expect("rows of one length, into memory");
-    write(columns.split(',').map(String::from).collect());
-    for (position, point) in points.iter().enumerate() {
+    let row = |(position, point): (usize, &Point)| {
         let (all, date, marks) = (&point.figures, date(point.date / 1_000_000), marks(points, steps, position).1);
         let texts =
             [&point.label, &date, &point.configuration, &point.build, &point.corpus, &marks].map(|text| csv_text(text));
@@ -135,7 +132,7 @@ pub fn csv(points: &[Point], steps: &[Step]) -> String {
             all.seeds,
             all.avx2_seeds,
         ];
-        write([&texts[..], &times, &counts.map(|count| count.to_string())].concat());
-    }
-    String::from_utf8_lossy(&writer.into_inner().expect("memory takes it")).into_owned()
+        [&texts[..], &times, &counts.map(|count| count.to_string())].concat()
+    };
+    table::csv(columns, points.iter().enumerate().map(row))
 }

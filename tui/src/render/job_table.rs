@@ -3,37 +3,28 @@
 use anstyle::Style;
 use irmill_daemon::report::snapshot::{JobState, JobStatus};
 
+use crate::render::table::Grid;
 use crate::render::units::{counted, date, duration, grouped, rounded};
 use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
 
-const HEADER: [&str; 11] =
-    ["id", "state", "priority", "modules", "done", "cached", "failed", "time", "left", "date (UTC)", "job"];
-const STATE_COLUMN: usize = 1;
+const COLUMNS: [&str; 11] =
+    [">id", "state", ">priority", ">modules", ">done", ">cached", ">failed", ">time", ">left", "date (UTC)", "job"];
 
 pub fn render(jobs: &[JobStatus]) -> String {
     if jobs.is_empty() {
         return "No jobs; `irmill submit INPUT…` queues one\n".into();
     }
-    let (header, rows) = (HEADER.map(String::from), jobs.iter().map(cells).collect::<Vec<_>>());
-    let widths: [usize; HEADER.len() - 1] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).fold(HEADER[column].len(), usize::max)
-    });
-    let line = |[cells @ .., last]: &[String; HEADER.len()], style: Style| {
-        let padded = cells.iter().zip(widths).enumerate().map(|(column, (cell, width))| match column {
-            STATE_COLUMN => format!("{style}{cell:width$}{style:#}  "),
-            _ => format!("{cell:>width$}  "),
-        });
-        padded.collect::<String>() + last
-    };
-    let mut text = format!("{HEADING}{}{HEADING:#}\n", line(&header, Style::new()));
+    let rows = Vec::from_iter(jobs.iter().map(cells));
+    let grid = Grid::new(&COLUMNS, rows.iter().map(|cells| &cells[..]));
+    let mut text = format!("{HEADING}{}{HEADING:#}\n", grid.header());
     for (job, row) in jobs.iter().zip(&rows) {
-        text += &(line(row, style_of(job)) + "\n");
-        text.extend(job.error.iter().map(|error| format!("{:1$}  {FAINT}{error}{FAINT:#}\n", "", widths[0])));
+        text += &(grid.line(row, style_of(job)) + "\n");
+        text.extend(job.error.iter().map(|error| format!("    {FAINT}{error}{FAINT:#}\n")));
     }
     text
 }
 
-fn cells(job: &JobStatus) -> [String; HEADER.len()] {
+fn cells(job: &JobStatus) -> [String; COLUMNS.len()] {
     let unless_zero = |count| if count == 0 { String::new() } else { grouped(count) };
     let inputs = match &job.inputs[..] {
         [first, rest @ ..] if rest.len() > 2 => format!("{first} and {} more", rest.len()),

@@ -13,6 +13,8 @@ use crate::terminal::{ACCENT, BAD, FAINT, GOOD, HEADING};
 
 const WIDTH: usize = 110;
 const BAR_WIDTH: usize = 10;
+/// The whole summary is to fit on a screen.
+const LISTED_PASSES: usize = 15;
 const LISTED_FAILURES: usize = 10;
 const LISTED_PROJECTS: usize = 12;
 /// Of modules, and of functions.
@@ -111,6 +113,7 @@ fn passes(passes: &[PassReport]) -> Vec<String> {
     let mut passes: Vec<_> = passes.iter().collect();
     passes.sort_by(|first, second| second.seconds.total_cmp(&first.seconds));
     let (total, longest): (f64, f64) = (passes.iter().map(|pass| pass.seconds).sum(), passes[0].seconds);
+    let others = passes.split_off(passes.len().min(LISTED_PASSES));
     let width = passes.iter().map(|pass| pass.name.len()).fold(12, usize::max);
     let header = format!("{:width$}{:>9}{:>6} {:BAR_WIDTH$}{:>8}  ", "pass", "time", "share", "", "changed");
     let row = |pass: &&PassReport| {
@@ -119,7 +122,15 @@ fn passes(passes: &[PassReport]) -> Vec<String> {
         let (name, time, counters) = (&pass.name, time(pass.seconds), largest(&pass.counters, WIDTH - header.len()));
         format!("  {name:width$}{time:>9}{share:>5.0}% {ACCENT}{bar:BAR_WIDTH$}{ACCENT:#}{changed:>7.0}%{counters}")
     };
-    [heading(&format!("{header}counters"))].into_iter().chain(passes.iter().map(row)).collect()
+    let rest = (!others.is_empty()).then(|| {
+        let (label, seconds) = (format!("{} more", others.len()), others.iter().map(|pass| pass.seconds).sum());
+        format!(
+            "  {FAINT}{label:width$}{:>9}{:>5.0}%  --tui and --json list them{FAINT:#}",
+            time(seconds),
+            percent(seconds, total)
+        )
+    });
+    [heading(&format!("{header}counters"))].into_iter().chain(passes.iter().map(row)).chain(rest).collect()
 }
 
 fn hits(kind: &str, hits: &Hits) -> String {

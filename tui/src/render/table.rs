@@ -1,4 +1,4 @@
-//! A table of text, laid out for the terminal or as Markdown; and the guards that keep a cell text there and in CSV.
+//! A table of text, for the terminal, as Markdown or as CSV; and the guards that keep a cell from being read as markup.
 
 use anstyle::{AnsiColor, Style};
 use irmill_daemon::compare::Change;
@@ -28,29 +28,52 @@ pub fn style_of(change: Option<Change>) -> Style {
     }
 }
 
-pub fn plain(Table { title, columns, rows, left_out }: &Table) -> String {
-    let headings: Vec<String> = columns.iter().map(|column| column.trim_start_matches('>').to_owned()).collect();
-    let all_rows = || rows.iter().map(|(_, cells)| cells).chain([&headings]);
-    let widths: Vec<_> = (0..columns.len()).map(|column| all_rows().map(|cells| cells[column].width()).max()).collect();
-    // The second column is the one that says how bad it is.
-    let line = |cells: &[String], second: Style| {
+/// Columns that are as wide as their cells need.
+pub struct Grid {
+    /// As in a [`Table`].
+    columns: &'static [&'static str],
+    widths: Vec<usize>,
+}
+
+fn headings(columns: &[&str]) -> Vec<String> {
+    columns.iter().map(|column| column.trim_start_matches('>').to_owned()).collect()
+}
+
+impl Grid {
+    pub fn new<'a>(columns: &'static [&'static str], rows: impl Iterator<Item = &'a [String]>) -> Self {
+        let mut widths = Vec::from_iter(headings(columns).iter().map(|heading| heading.width()));
+        for cells in rows {
+            widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = cell.width().max(*width));
+        }
+        Self { columns, widths }
+    }
+
+    pub fn header(&self) -> String {
+        self.line(&headings(self.columns), Style::new())
+    }
+
+    /// Only the second cell gets the style, since that column says how a row has fared.
+    pub fn line(&self, cells: &[String], style: Style) -> String {
         let cell = |(column, cell): (usize, &String)| {
-            let gap = " ".repeat(widths[column].unwrap_or(0) - cell.width());
-            let style = if column == 1 { second } else { Style::new() };
-            let cell = format!("{style}{cell}{style:#}");
-            if columns[column].starts_with('>') { gap + &cell } else { cell + &gap }
+            let gap = " ".repeat(self.widths[column] - cell.width());
+            let cell = if column == 1 { format!("{style}{cell}{style:#}") } else { cell.clone() };
+            if self.columns[column].starts_with('>') { gap + &cell } else { cell + &gap }
         };
         cells.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    let mut text = format!("  {HEADING}{title}{HEADING:#}\n  {FAINT}{}{FAINT:#}\n", line(&headings, Style::new()));
-    text.extend(rows.iter().map(|(change, cells)| format!("  {}\n", line(cells, style_of(*change)))));
+    }
+}
+
+pub fn plain(Table { title, columns, rows, left_out }: &Table) -> String {
+    let grid = Grid::new(columns, rows.iter().map(|(_, cells)| &cells[..]));
+    let mut text = format!("  {HEADING}{title}{HEADING:#}\n  {FAINT}{}{FAINT:#}\n", grid.header());
+    text.extend(rows.iter().map(|(change, cells)| format!("  {}\n", grid.line(cells, style_of(*change)))));
     if *left_out > 0 {
         text += &format!("  {FAINT}and {} more{FAINT:#}\n", grouped(*left_out as u64));
     }
     text
 }
 
-pub fn longest_backticks(text: &str) -> usize {
+fn longest_backticks(text: &str) -> usize {
     text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0)
 }
 
@@ -59,6 +82,12 @@ pub fn code(text: &str) -> String {
         0 => format!("`{text}`"),
         longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),
     }
+}
+
+/// `lines` end with a line break.
+pub fn code_block(language: &str, lines: &str) -> String {
+    let fence = "`".repeat(longest_backticks(lines).max(2) + 1);
+    format!("{fence}{language}\n{lines}{fence}\n")
 }
 
 /// As it is if nothing in it means anything to Markdown, and else as code.
@@ -70,7 +99,7 @@ pub fn literal(text: &str) -> String {
 pub fn markdown(Table { title, columns, rows, left_out }: &Table) -> String {
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let mut text = format!("\n### {title}\n\n");
-    text += &row(columns.iter().map(|column| column.trim_start_matches('>').to_owned()).collect());
+    text += &row(headings(columns));
     text += &row(columns.iter().map(|column| if column.starts_with('>') { "--:" } else { "---" }.to_owned()).collect());
     // A backslash of the text must not undo the one that guards a bar.
     let cell = |(cell, column): (&String, &&str)| {
@@ -82,6 +111,15 @@ pub fn markdown(Table { title, columns, rows, left_out }: &Table) -> String {
         text += &format!("\nand {left_out} more\n");
     }
     text
+}
+
+/// `columns` are the headings, with commas between them.
+pub fn csv(columns: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for cells in [columns.split(',').map(String::from).collect()].into_iter().chain(rows) {
+        writer.write_record(cells).expect("rows of one length, into memory");
+    }
+    String::from_utf8_lossy(&writer.into_inner().expect("memory takes it")).into_owned()
 }
 
 /// A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first.

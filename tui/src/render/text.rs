@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use irmill_ir::printable;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_truncate::{Alignment, UnicodeTruncateStr};
+use unicode_width::UnicodeWidthStr;
 
 /// A short symbol can stand for a name of exponential length.
 const LONGEST_NAME: usize = 4096;
@@ -55,30 +56,27 @@ pub fn safe(text: &str) -> String {
     printable(text.as_bytes())
 }
 
-fn fitting(letters: impl Iterator<Item = char>, width: usize) -> impl Iterator<Item = char> {
-    letters.scan(1, move |used, letter| {
-        *used += letter.width().unwrap_or(0);
-        (*used <= width).then_some(letter)
-    })
-}
-
 /// The start of `text`, in at most `width` columns.
 pub fn head(text: &str, width: usize) -> String {
-    if text.width() <= width { text.to_owned() } else { fitting(text.chars(), width).chain(['…']).collect() }
+    if text.width() <= width {
+        text.to_owned()
+    } else {
+        format!("{}…", text.unicode_truncate(width.saturating_sub(1)).0)
+    }
 }
 
 /// The end of `text`, which is what tells paths apart.
 pub fn tail(text: &str, width: usize) -> String {
     if text.width() <= width {
-        return text.to_owned();
+        text.to_owned()
+    } else {
+        format!("…{}", text.unicode_truncate_start(width.saturating_sub(1)).0)
     }
-    let kept: usize = fitting(text.chars().rev(), width).map(char::len_utf8).sum();
-    format!("…{}", &text[text.len() - kept..])
 }
 
 /// With spaces after it, up to `width` columns.
 pub fn padded(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+    text.unicode_pad(width, Alignment::Left, false).into_owned()
 }
 
 #[cfg(test)]

@@ -263,3 +263,24 @@ fn run_counts_what_it_checked() {
     assert_eq!(scratch.run("run in/idle.ll --json", 0).json()["checked"], Value::Null);
     assert_eq!(scratch.run("run in/idle.ll --check --json", 0).json()["checked"], json!({"agreed": 1, "skipped": 0}));
 }
+
+#[test]
+fn the_summary_lists_the_slowest_passes_and_sums_up_the_rest() {
+    let scratch = Scratch::new();
+    scratch.run("sample ir", 0);
+    let (passes, summary) =
+        (scratch.report("run ir --no-cache", 0).passes.len(), scratch.run("run ir --no-cache", 0).stdout);
+    let table = summary.split("\n\n").find(|section| section.starts_with("  pass ")).unwrap();
+    assert_eq!(table.lines().count(), 17, "{summary}");
+    assert!(table.lines().last().unwrap().starts_with(&format!("  {} more ", passes - 15)), "{summary}");
+}
+
+#[test]
+fn text_from_windows_is_read_or_refused_by_its_encoding() {
+    let (scratch, module) = (Scratch::new(), "@g = global i8 0\r\n");
+    scratch.write("a.ll", format!("\u{feff}{module}"));
+    scratch.write("flags", "\u{feff}-S\r\na.ll\r\n");
+    assert!(scratch.run("opt @flags", 0).stdout.contains("@g = global i8 0"));
+    scratch.write("wide.ll", Vec::from_iter(format!("\u{feff}{module}").encode_utf16().flat_map(u16::to_le_bytes)));
+    scratch.run("opt -S wide.ll", 1).tells("wide.ll: this text is in UTF-16; save it as UTF-8");
+}

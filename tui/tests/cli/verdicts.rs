@@ -32,7 +32,7 @@ fn a_saved_comparison_of_opt_is_blamed_and_reduced_to_a_report() {
     scratch.run("compare --from saved.json --show 1 --reproducer small.ll", 1);
     let (small, report) = (scratch.text("small.ll"), scratch.text("small.ll.md"));
     assert!(!small.contains("@other") && small.lines().filter(|line| line.starts_with("  ")).count() < 20, "{small}");
-    assert!(report.contains("opt-22 -O2 -vectorize-loops=false -S < small.ll > new.ll"), "{report}");
+    assert!(report.contains("opt-22 -O2 '-vectorize-loops=false' -S < small.ll > new.ll"), "{report}");
     let again = scratch.run("compare small.ll --base a.toml --new b.toml --json", 1).json();
     assert_eq!((&again["functions"][0]["blame"], &again["loops_lost"]), (&worst["blame"], &1.into()));
 }

@@ -113,7 +113,7 @@ impl Cluster {
         }
         output.finish(&inputs)?;
         _ = fs::remove_dir_all(&meeting.0);
-        report.settle(started.elapsed());
+        report.summarize(started.elapsed());
         Ok(report)
     }
 

@@ -57,7 +57,7 @@ pub struct Args {
 }
 
 /// `opt` takes any flag with one dash or two. This gives one to the short flags, and two to the long ones.
-pub fn settle_dashes(words: &mut [OsString]) {
+pub fn normalize_dashes(words: &mut [OsString]) {
     for word in words.iter_mut().take_while(|word| *word != "--") {
         if let [b'-', b'-', flag @ ..] | [b'-', flag @ ..] = word.as_bytes()
             && !flag.first().is_some_and(u8::is_ascii_digit)

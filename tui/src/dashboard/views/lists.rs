@@ -31,7 +31,7 @@ impl List {
     pub const COUNT: usize = Self::Failures as usize + 1;
 
     /// The list that tells more of this one's selected row.
-    pub fn below(self) -> Option<Self> {
+    pub fn sublist(self) -> Option<Self> {
         match self {
             Self::Reasons => Some(Self::Places),
             Self::Rates => Some(Self::Functions),

@@ -54,7 +54,7 @@ impl View {
         ("Bench", &[Self::Bench]),
     ];
 
-    pub fn is_of_shelf(self) -> bool {
+    pub fn shows_saved_runs(self) -> bool {
         matches!(self, Self::Trends | Self::Bench)
     }
 
@@ -87,7 +87,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let height_below = match list {
         _ if selected.is_none() || area.height < 12 => 0,
         List::Counters => 0,
-        List::Reasons | List::Rates if app.is_below => area.height - 6,
+        List::Reasons | List::Rates if app.is_in_sublist => area.height - 6,
         List::Reasons | List::Rates => rest.max(area.height / 2),
         List::Passes => rest.max(area.height / 3 + 1),
         List::Jobs => (area.height * 2 / 5).min(10),
@@ -104,12 +104,12 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         List::Passes => charts::pass_histogram(frame, below, &report.passes[index]),
         List::Slowest => details::function(frame, below, &report.slowest[index], &mut app.names),
         List::Failures => details::failure(frame, below, &report.failed[index]),
-        List::Reasons if app.is_below && below.is_empty() => places(frame, area, app, index),
+        List::Reasons if app.is_in_sublist && below.is_empty() => places(frame, area, app, index),
         List::Reasons => places(frame, below, app, index),
         List::Rates => {
             let (table, area) =
-                (app.table(List::Functions), if app.is_below && below.is_empty() { area } else { below });
-            app.cursors[List::Functions as usize].draw(frame, area, &table, app.is_below);
+                (app.table(List::Functions), if app.is_in_sublist && below.is_empty() { area } else { below });
+            app.cursors[List::Functions as usize].draw(frame, area, &table, app.is_in_sublist);
         }
         List::Places | List::Functions | List::Counters | List::Points | List::Contenders => {}
     }
@@ -118,10 +118,10 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
 fn places(frame: &mut Frame, area: Rect, app: &mut App, reason: usize) {
     let table = app.table(List::Places);
     let cursor = &mut app.cursors[List::Places as usize];
-    let selected = cursor.selected(&table).filter(|_| app.is_below && area.height >= 14);
+    let selected = cursor.selected(&table).filter(|_| app.is_in_sublist && area.height >= 14);
     let site = selected.and_then(|index| rates::sites(&app.snapshot.report, Some(reason)).get(index).copied());
     let [above, below] = Layout::vertical([Fill(1), Length(if site.is_some() { 7 } else { 0 })]).areas(area);
-    cursor.draw(frame, above, &table, app.is_below);
+    cursor.draw(frame, above, &table, app.is_in_sublist);
     if let Some(site) = site {
         details::site(frame, below, &site, &mut app.names);
     }

@@ -11,7 +11,7 @@ use ratatui::text::{Line, Span, Text};
 use super::lists::List;
 use super::{progress, workers};
 use crate::dashboard::app::App;
-use crate::dashboard::history::Point;
+use crate::dashboard::throughput::Point;
 use crate::dashboard::widgets::charts::{self, Plot, round_top};
 use crate::dashboard::widgets::table::Cursor;
 use crate::dashboard::widgets::theme::{self, ACCENT, FAINT, GOOD, STRONG, TIMING, WARNING};
@@ -59,7 +59,7 @@ fn window(points: &[Point]) -> ([f64; 2], [String; 2]) {
 }
 
 fn throughput(frame: &mut Frame, area: Rect, app: &App) {
-    let (recent, report) = (app.history.throughput(), &app.snapshot.report);
+    let (recent, report) = (app.recent.throughput(), &app.snapshot.report);
     let (points, (span, ends), remark) = match &app.timeline {
         Some(timeline) => {
             let start = match timeline.modules < report.modules.saturating_sub(report.failed.len() as u64) {
@@ -95,7 +95,7 @@ fn system(frame: &mut Frame, area: Rect, status: &SystemStatus, app: &App) {
     let [above, chart] = Layout::vertical([Length(lines.len() as u16), Fill(1)]).areas(inner);
     frame.render_widget(Text::from(lines), above);
     if chart.height >= 3 {
-        let points = &app.history.cpu();
+        let points = &app.recent.cpu();
         let (span, ends) = window(points);
         Plot { points, span, ends, top: all_cores, label: |load| format!("{load:.0}%"), style: GOOD }
             .draw(frame, chart);

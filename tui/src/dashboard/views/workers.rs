@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span, Text};
 
 use crate::dashboard::app::App;
-use crate::dashboard::history::Share;
+use crate::dashboard::throughput::Share;
 use crate::dashboard::widgets::theme::{self, ACCENT, FAINT};
 use crate::render::text::{safe, tail};
 use crate::render::units::{counted, duration};
@@ -23,7 +23,7 @@ struct Worker<'a> {
 
 /// Over the whole of a job that has ended, and else over the last moments.
 fn workers(app: &App) -> Vec<Worker<'_>> {
-    let live = app.snapshot.workers.iter().zip(&app.history.busy).enumerate();
+    let live = app.snapshot.workers.iter().zip(&app.recent.busy).enumerate();
     match &app.timeline {
         Some(timeline) if app.snapshot.workers.is_empty() => {
             timeline.workers.iter().map(|(&number, &share)| Worker { number, share, status: None }).collect()

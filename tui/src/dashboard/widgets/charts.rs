@@ -10,7 +10,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Sparkline;
 
 use super::theme::{self, FAINT, TIMING};
-use crate::dashboard::history::Point;
+use crate::dashboard::throughput::Point;
 use crate::render::text::safe;
 use crate::render::units::{counted, time};
 

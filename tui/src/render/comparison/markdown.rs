@@ -3,7 +3,7 @@
 use irmill_daemon::compare::Comparison;
 
 use super::content;
-use crate::render::table::{self, code, literal, longest_backticks};
+use crate::render::table::{self, code, code_block, literal};
 use crate::render::text::{Demangler, head, safe};
 use crate::render::units::counted;
 
@@ -30,13 +30,13 @@ pub fn render(comparison: &Comparison) -> String {
         let mut lines: Vec<_> = diff.lines().map(|line| head(&safe(line), DIFF_WIDTH) + "\n").collect();
         lines.splice(DIFF_LINES.min(lines.len()).., (lines.len() > DIFF_LINES).then(|| "@@ … @@\n".to_owned()));
         let (diff, count) = (lines.concat(), counted(group.functions.len() as u64, "function"));
-        let fence = "`".repeat(longest_backticks(&diff).max(2) + 1);
         let [blame, edit, module] = [&group.blame, &group.edit, &function.module].map(|text| code(&safe(text)));
         let name = code(&head(&content::name(names, &function.function), NAME_WIDTH));
         text += &format!(
             "\n<details><summary>Example of {count}, {}</summary>\n\n{name} in {module}: {edit}, blamed on {blame}\n\n\
-             {fence}diff\n{diff}{fence}\n\n</details>\n",
-            group.change.name()
+             {}\n</details>\n",
+            group.change.name(),
+            code_block("diff", &diff)
         );
     }
     text

@@ -158,7 +158,7 @@ fn a_description_says_which_files_are_modules() {
     scratch.write("x/c/corpus_description.json", r#"{"modules": ["src/a.o", "gone.o", "../z"]}"#);
     assert_eq!(failed(&scratch.report("run x/c", 1)), ["\"..%2Fz\"", "gone.o"]);
     scratch.write("x/c/corpus_description.json", "{}");
-    scratch.run("run x", 2).tells("c/corpus_description.json: missing field `modules`");
+    scratch.run("run x", 2).tells("c/corpus_description.json: this is not a list of modules: missing field `modules`");
 }
 
 #[test]

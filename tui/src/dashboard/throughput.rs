@@ -1,4 +1,4 @@
-//! Rates over time: [`History`] from successive snapshots, [`Timeline`] from the spans of a job that has ended.
+//! Rates over time: [`Recent`] from successive snapshots, [`Timeline`] from the spans of a job that has ended.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -21,15 +21,16 @@ struct Sample {
     cpu_percent: f64,
 }
 
+/// The last minutes of a pool that is at work.
 #[derive(Default)]
-pub struct History {
+pub struct Recent {
     samples: VecDeque<Sample>,
     pid: u32,
     /// By worker, the share of the last moments that it was at work.
     pub busy: Vec<f64>,
 }
 
-impl History {
+impl Recent {
     pub fn record(&mut self, snapshot: &Snapshot) {
         let Some(system) = snapshot.system else { return };
         let (uptime, instructions) = (snapshot.uptime, snapshot.instructions as f64);
@@ -113,12 +114,12 @@ mod tests {
 
     #[test]
     fn rates_are_differences_and_start_afresh_with_a_new_daemon() {
-        let mut history = History::default();
+        let mut recent = Recent::default();
         let mut record = |pid, uptime, instructions, busy_seconds| {
             let system = Some(SystemStatus { pid, ..SystemStatus::default() });
             let workers = vec![WorkerStatus { busy_seconds, ..WorkerStatus::default() }];
-            history.record(&Snapshot { uptime, instructions, system, workers, ..Snapshot::default() });
-            (history.throughput(), history.busy[0])
+            recent.record(&Snapshot { uptime, instructions, system, workers, ..Snapshot::default() });
+            (recent.throughput(), recent.busy[0])
         };
         assert_eq!(record(7, 10.0, 100, 10.0), (vec![(0.0, 10.0)], 1.0));
         assert_eq!(record(7, 12.0, 700, 11.0), (vec![(-2.0, 10.0), (0.0, 300.0)], 0.5));

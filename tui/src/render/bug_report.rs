@@ -4,12 +4,12 @@ use std::path::Path;
 
 use irmill_daemon::{JobSpec, shown};
 
-use super::table::{literal, longest_backticks};
+use super::table::{code_block, literal};
 use super::text::safe;
 
 const MOST_LINES: usize = 150;
 
-pub struct Report<'a> {
+pub struct BugReport<'a> {
     pub title: String,
     pub facts: Vec<(&'static str, String)>,
     pub module: &'a str,
@@ -19,9 +19,7 @@ pub struct Report<'a> {
 
 /// A word as a shell reads it.
 pub fn shell_word(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=./,:+".contains(letter));
-    if is_plain { word.to_owned() } else { format!("'{}'", safe(word).replace('\'', r"'\''")) }
+    shlex::try_quote(&safe(word)).expect("a zero byte has been escaped").into_owned()
 }
 
 /// Without its folder, which means nothing to the reader.
@@ -58,11 +56,10 @@ fn fenced(language: &str, text: &str) -> String {
     lines.truncate(MOST_LINES);
     let (text, more) =
         (lines.concat(), if rest > 0 { format!("\n{rest} more lines are left out.\n") } else { String::new() });
-    let fence = "`".repeat(longest_backticks(&text).max(2) + 1);
-    format!("\n{fence}{language}\n{text}{fence}\n{more}")
+    format!("\n{}{more}", code_block(language, &text))
 }
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &BugReport) -> String {
     let facts = report.facts.iter().map(|(label, fact)| format!("- **{label}:** {}\n", literal(fact)));
     let diff = report.diff.map(|diff| format!("\nThe outputs differ so:\n{}", fenced("diff", diff)));
     let (module, commands) = (fenced("llvm", report.module), fenced("sh", &report.commands.join("\n")));

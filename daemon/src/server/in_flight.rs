@@ -15,7 +15,7 @@ pub const SUSPICIOUS_DEATHS: u32 = 2;
 /// A slot is a job and a position. No job has the id 0.
 const SLOT_BYTES: usize = 16;
 
-pub struct Flights(File);
+pub struct InFlight(File);
 
 fn path(home: &Home) -> PathBuf {
     home.state.join("in-flight")
@@ -27,19 +27,19 @@ pub fn suspect_all(home: &Home) -> bool {
     slots.iter().any(|&byte| byte != 0) && fs::write(path(home), slots.repeat(SUSPICIOUS_DEATHS as usize)).is_ok()
 }
 
-impl Flights {
+impl InFlight {
     /// What the file holds was in flight when the last daemon died, and each slot counts as a death in `store`.
     pub fn open(home: &Home, store: &Store) -> Result<Self, Failure> {
         let path = path(home);
         let opened = open_private(&path).and_then(|file| Ok((Self(file), fs::read(&path)?)));
-        let (flights, bytes) = opened.map_err(|error| Failure::at(&path, error))?;
+        let (in_flight, bytes) = opened.map_err(|error| Failure::at(&path, error))?;
         let slots = bytes.as_chunks::<SLOT_BYTES>().0.iter().map(|&slot| u128::from_le_bytes(slot));
         let modules: Vec<_> = slots.filter(|&slot| slot != 0).map(|slot| ((slot >> 64) as u64, slot as u64)).collect();
         if !modules.is_empty() {
             store.blame(&modules)?;
         }
-        flights.clear();
-        Ok(flights)
+        in_flight.clear();
+        Ok(in_flight)
     }
 
     /// A slot that cannot be written only spares its module the blame for a death.

@@ -9,7 +9,7 @@ use irmill_passes::{Observer, Optimizer, Pipeline};
 use crate::report::Checked;
 
 /// A module is searched as far as one of this many. A result in the cache must not depend on the rest of its job.
-const MANY_MODULES: usize = 1000;
+pub(super) const MANY_MODULES: usize = 1000;
 
 /// Lets a number of pass runs through, and no more.
 struct Allowance {
@@ -47,11 +47,7 @@ pub(crate) fn check_result(
         }
     }
     let Some((function, Counterexample { input, difference, .. })) = refuted.first() else { return Ok(checked) };
-    let options = Options { function: Some(function.clone()), ..Options::default() };
-    let is_refuted = |after: &Module| {
-        check(before, after, &options).iter().any(|finding| matches!(finding.verdict, Verdict::Refuted(_)))
-    };
-    let culprit = find_culprit(pipeline, before, function, is_refuted).unwrap_or_else(|| "the pipeline".into());
+    let culprit = find_miscompiling_pass(pipeline, before, function).unwrap_or_else(|| "the pipeline".into());
     let others = match refuted.len() - 1 {
         0 => String::new(),
         1 => "; 1 more function is refuted".into(),
@@ -60,7 +56,15 @@ pub(crate) fn check_result(
     Err(format!("{culprit} miscompiles @{function}: it {difference} (input: {input}){others}"))
 }
 
-pub(crate) fn find_culprit(
+/// The pass after which `function` is first refuted, with its step.
+pub(super) fn find_miscompiling_pass(pipeline: &Pipeline, before: &Module, function: &str) -> Option<String> {
+    let options = Options { function: Some(function.to_owned()), ..Options::default() };
+    find_culprit(pipeline, before, function, |after| {
+        check(before, after, &options).iter().any(|finding| matches!(finding.verdict, Verdict::Refuted(_)))
+    })
+}
+
+fn find_culprit(
     pipeline: &Pipeline,
     before: &Module,
     function: &str,

@@ -62,6 +62,19 @@ pub struct Pairings {
     settled: FxHashSet<[AttrSet; 2]>,
 }
 
+impl Pairings {
+    pub fn verdict(
+        &mut self,
+        module: &Module,
+        caller: GlobalId,
+        callee: GlobalId,
+    ) -> Result<Option<u64>, &'static str> {
+        let sets @ [ours, _] = [caller, callee].map(|id| own(module, id));
+        let verdict = || compare_sets(module, sets).map(|()| number(module, ours, "inline-max-stacksize"));
+        *self.verdicts.entry(sets).or_insert_with(verdict)
+    }
+}
+
 fn own(module: &Module, id: GlobalId) -> AttrSet {
     module.attrs.of_function(module.global(id).attrs)
 }
@@ -109,7 +122,7 @@ pub fn check(
     if site.some_value_has(AttrKind::ByVal) && (0..site.args.len()).any(is_foreign_copy) {
         return Err("left: a special kind of call");
     }
-    let sets @ [ours, _] = [own(module, func.id()), own(module, id)];
+    let sets = [own(module, func.id()), own(module, id)];
     if summary.passes_vectors
         && let [ours, theirs] = sets.map(|set| Features::of(module, set))
         && !ours.passes_vectors_like(&theirs)
@@ -120,8 +133,7 @@ pub fn check(
     if is_forced {
         return Ok(());
     }
-    let verdict = || compare_sets(module, sets).map(|()| number(module, ours, "inline-max-stacksize"));
-    match (*memory.verdicts.entry(sets).or_insert_with(verdict))? {
+    match memory.verdict(module, func.id(), id)? {
         Some(most) if summary.stack > most => Err("left: too much stack"),
         _ => Ok(()),
     }

@@ -62,6 +62,8 @@ struct Cloner<'c, 'f, 'a> {
     blocks: Vec<Copied>,
     /// The block being filled. Without one, instructions go before `after`.
     current: Option<Block>,
+    /// The callee's block that is copied there.
+    joined: Option<Block>,
     /// The callee's phis whose copies wait for entries from back edges.
     open_phis: Vec<Inst>,
     returns: SmallVec<[(Value, Block); 2]>,
@@ -97,6 +99,7 @@ pub fn replace_call(func: &mut Func, call: Inst, callee: &Callee, summary: &Summ
         values: vec![(Value::NONE, News::None); callee.body.rows() + 1],
         blocks: vec![Copied::default(); callee.body.block_rows()],
         current: None,
+        joined: None,
         open_phis: Vec::new(),
         returns: SmallVec::new(),
         unmarked: SmallVec::new(),
@@ -165,9 +168,15 @@ impl<'c> Cloner<'c, '_, '_> {
         let is_straight = body.op(body.terminator(body.entry())) == Opcode::Ret;
         let head = if is_straight { self.func.block_of(self.call) } else { self.func.split_after(self.call) };
         self.blocks[body.entry().index()].block = Some(head);
+        // The rest of the call's block goes on from the callee's only return, which spares a jump and a later merge.
+        let mut returns = body.insts_of([Opcode::Ret]).map(|ret| body.block_of(ret));
+        self.joined = match is_straight {
+            true => Some(body.entry()),
+            false => returns.next().filter(|_| returns.next().is_none() && self.summary.drawback.is_none()),
+        };
         for &block in order {
             if let Some(copy) = self.blocks[block.index()].block {
-                self.current = Some(copy).filter(|_| !is_straight);
+                self.current = Some(copy).filter(|_| self.joined != Some(block));
                 body.insts(block).for_each(|inst| self.copy_inst(inst));
             }
         }
@@ -178,7 +187,9 @@ impl<'c> Cloner<'c, '_, '_> {
         let tail = self.func.block_of(self.after);
         let has_lost_edges = self.blocks.iter().any(|copied| copied.only_target.is_some());
         for copy in body.blocks().skip(1).filter_map(|block| self.blocks[block.index()].block) {
-            self.func.place_block_before(copy, tail);
+            if copy != tail {
+                self.func.place_block_before(copy, tail);
+            }
             if has_lost_edges {
                 let last = self.func.terminator(copy);
                 self.func.mark_dirty(last);
@@ -188,7 +199,11 @@ impl<'c> Cloner<'c, '_, '_> {
 
     fn map(&mut self, value: Value) -> Value {
         match value.as_block() {
-            Some(block) => self.blocks[block.index()].block.get_or_insert_with(|| self.func.create_block()).value(),
+            Some(block) => {
+                let is_joined = self.joined == Some(block);
+                let make = || if is_joined { self.func.block_of(self.after) } else { self.func.create_block() };
+                self.blocks[block.index()].block.get_or_insert_with(make).value()
+            }
             None => select_unpredictable(value.row().is_some(), self.entry(value).0, value),
         }
     }
@@ -372,16 +387,19 @@ impl<'c> Cloner<'c, '_, '_> {
         inst
     }
 
+    #[inline]
     fn attachments(&mut self, original: Inst) -> Attachments {
         let (list, restriction) =
             (self.body().notes(original).attachments, self.scopes.applied_to(&self.summary.restrictions, original));
-        if (list, restriction) == (Attachments::NONE, [0; 2]) {
-            return list;
-        }
         let is_renewed = |one: &Attachment| RENEWED.contains(&one.kind);
-        if restriction == [0; 2] && !self.func.module.metadata.attachments(list).iter().any(is_renewed) {
+        let has_renewed = || self.func.module.metadata.attachments(list).iter().any(is_renewed);
+        if restriction == [0; 2] && (list == Attachments::NONE || !has_renewed()) {
             return list;
         }
+        self.renew(list, restriction)
+    }
+
+    fn renew(&mut self, list: Attachments, restriction: [u8; 2]) -> Attachments {
         *self.attachments.entry((list, restriction)).or_insert_with(|| {
             let mut copies = SmallVec::<[_; 8]>::from_slice(self.func.module.metadata.attachments(list));
             for (kind, mask) in [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].into_iter().zip(restriction) {

@@ -87,6 +87,8 @@ struct Site {
     frequency: f32,
     /// The entry of `Inliner::history` for the inlining that made it.
     origin: Option<usize>,
+    /// Whether a callee left it waiting, as the last call of its function.
+    was_last: bool,
 }
 
 /// A callee, thawed to be read.
@@ -129,6 +131,11 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
     while let Some(site) = sites.pop() {
         let Some(callee) = defined_callee(func, site.call) else { continue };
         match inliner.judge(func, cx, site, callee) {
+            Ok(_) if inliner.had_better_wait(func, cx, site, callee) => {
+                cx.count_at(func, site.call, Err("left: to the only caller"));
+                let is_last = inliner.is_last_call(func, cx, site, callee);
+                cx.callees.view.exports.waiting.push((callee, is_last));
+            }
             Ok((reason, summary)) => {
                 cx.count_at(func, site.call, Ok(reason));
                 may_have_cut |= inliner.inline(func, cx, site, &summary, &mut sites);
@@ -159,7 +166,7 @@ fn find_sites(func: &Func, cx: &mut Context) -> Vec<Site> {
         _ => frequencies(func, &dom, &cx.loops(func)),
     };
     let insts = dom.reverse_postorder().iter().flat_map(|&block| func.insts(block));
-    let site = |call| Site { call, frequency: frequencies[func.block_of(call).index()], origin: None };
+    let site = |call| Site { call, frequency: frequencies[func.block_of(call).index()], origin: None, was_last: false };
     insts.filter(|&inst| defined_callee(func, inst).is_some()).map(site).collect()
 }
 
@@ -227,9 +234,16 @@ impl<'a> Inliner<'a> {
         for &(call, knows_more) in copy.calls.iter().rev() {
             self.count_call(func, call);
             let Some(inner) = defined_callee(func, call) else { continue };
-            if knows_more || cx.callees.finished(id).is_none() || func.module.has_attr(inner, AttrKind::AlwaysInline) {
+            let finished = cx.callees.finished(id);
+            let waited = finished.and_then(|callee| callee.exports.waiting.iter().find(|&&(other, _)| other == inner));
+            if knows_more
+                || finished.is_none()
+                || waited.is_some()
+                || func.module.has_attr(inner, AttrKind::AlwaysInline)
+            {
                 // How often the callee comes to it is not known, so it does not count as hot.
-                sites.push(Site { call, origin, frequency: site.frequency.min(1.0) });
+                let frequency = if waited.is_some() { site.frequency } else { site.frequency.min(1.0) };
+                sites.push(Site { call, origin, frequency, was_last: waited.is_some_and(|&(_, is_last)| is_last) });
             }
         }
         *self.added_calls.entry(id).or_default() -= 1;

@@ -8,6 +8,7 @@ use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Opcode, TailKind};
 use super::cost::{self, INSTRUCTION};
 use super::{Inliner, Site, Summary, attributes, bundles};
 use crate::Context;
+use crate::ipo::may_optimize;
 
 const USUAL: i32 = 225;
 const AGGRESSIVE: i32 = 275;
@@ -30,6 +31,8 @@ const MAX_CALLER_ROWS: usize = 40_000;
 const MAX_FORCED_CALLER_ROWS: usize = 1 << 21;
 /// Along a chain of forced calls, a larger callee is copied once, at the end, and not at every link.
 const MAX_RECOPIED: usize = 400;
+/// The same for calls that are weighed. A callee this small is inlined at once, since it may fold to nothing.
+const MAX_EAGER: usize = 30;
 /// How far up a chain of forced calls is followed.
 const MAX_FORCED_CHAIN: usize = 8;
 /// The most stack that a callee may add to each level of a recursion.
@@ -39,11 +42,31 @@ const MAX_RECURSIVE_STACK: u64 = 1024;
 type Verdict = Result<(&'static str, Arc<Summary>), &'static str>;
 
 impl Inliner<'_> {
+    pub(super) fn is_last_call(&self, func: &Func, cx: &Context, site: Site, id: GlobalId) -> bool {
+        (site.was_last || cx.callees.graph.is_private(func.module, id) && self.calls_of(cx, id) == 1)
+            && !is_multiplied(func, cx)
+    }
+
+    /// Whether a call that is worth inlining had better wait until this function has been put into its only caller,
+    /// so that a large callee is copied once, and not at each link of a chain of wrappers.
+    pub(super) fn had_better_wait(&self, func: &Func, cx: &mut Context, site: Site, id: GlobalId) -> bool {
+        let (module, caller) = (&*func.module, cx.callees.graph.only_caller(func.module, func.id()));
+        cx.callees.instruction_count(module, id) > MAX_EAGER
+            && site.frequency < HOT_FREQUENCY
+            && !func.call(site.call).has(AttrKind::AlwaysInline)
+            && !func.has_attr(AttrKind::NoInline)
+            && !func.has_attr(AttrKind::Cold)
+            && module.frozen(func.id()).instruction_count() <= MAX_RECOPIED
+            && caller.is_some_and(|caller| {
+                may_optimize(module, caller) && cx.callees.pairings.verdict(module, caller, func.id()).is_ok()
+            })
+    }
+
     pub(super) fn judge(&mut self, func: &mut Func, cx: &mut Context, site: Site, id: GlobalId) -> Verdict {
         let (call, module) = (func.call(site.call), &*func.module);
         let is_forbidden_here = module.attrs.has(module.attrs.of_function(call.signature.attrs), AttrKind::NoInline);
         let is_forced = call.has(AttrKind::AlwaysInline) && !is_forbidden_here;
-        let is_last = cx.callees.graph.is_private(module, id) && self.calls_of(cx, id) == 1 && !is_multiplied(func, cx);
+        let is_last = self.is_last_call(func, cx, site, id);
         match () {
             () if !is_forced && (self.only_forced || call.has(AttrKind::NoInline)) => return Err("left: not wanted"),
             () if id == func.id() || self.came_from(site, id) => return Err("left: recursive"),

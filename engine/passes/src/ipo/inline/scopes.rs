@@ -2,6 +2,7 @@
 //! it, and its own copies of the scopes that the callee had.
 
 use irmill_analysis::alias::{Alias, is_identified, objects_behind};
+use irmill_analysis::pointers::underlying_object;
 use irmill_ir::{AttachmentKind, Attachments, AttrKind, Func, Inst, Intrinsic, Md, MdId, MemoryEffects, Opcode};
 use irmill_ir::{TypeId, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,7 +35,9 @@ impl Restrictions {
             return Self::default();
         }
         let is_access = |&inst: &Inst| {
-            !func.intrinsic(inst).is_hint() && func.effects(inst).and(MemoryEffects::VISIBLE) != MemoryEffects::NONE
+            !func.op(inst).is_call()
+                || !func.intrinsic(inst).is_hint()
+                    && func.effects(inst).and(MemoryEffects::VISIBLE) != MemoryEffects::NONE
         };
         let accesses = func.insts_of([Opcode::Load, Opcode::Store, Opcode::Call, Opcode::Invoke]).filter(is_access);
         let accesses: SmallVec<[Inst; 32]> = accesses.collect();
@@ -47,9 +50,10 @@ impl Restrictions {
         for inst in accesses {
             let masks = this.masks_of(func, inst, private).unwrap_or_default();
             this.masks[inst.index()] = masks;
+            let writes = func.may_write(inst);
             for side in 0..2 {
                 seen[side] |= masks[side];
-                written[side] |= if func.may_write(inst) { masks[side] } else { 0 };
+                written[side] |= if writes { masks[side] } else { 0 };
             }
         }
         this.useful = seen[0] & written[1] | written[0] & seen[1];
@@ -66,9 +70,21 @@ impl Restrictions {
         self.params.iter().rev().fold(0, |mask, &index| mask << 1 | u8::from(holds(Value::arg(index))))
     }
 
+    fn all(&self) -> u8 {
+        !u8::MAX.unbounded_shl(self.params.len() as u32)
+    }
+
     /// `private` holds the parameters that no pointer in memory can be derived from.
     fn masks_of(&self, func: &Func, inst: Inst, private: u8) -> Option<[u8; 2]> {
         let is_call = func.op(inst).is_call();
+        // Nearly all are loads and stores straight through a parameter, or into a slot.
+        if let Some((pointer, _)) = func.access(inst).filter(|_| func.head(inst).is_simple_access())
+            && let object = underlying_object(func, pointer)
+            && matches!(func.op_of(object), Opcode::None | Opcode::Alloca | Opcode::Load)
+        {
+            let through = self.mask(|param| param == object);
+            return Some([through, !through & if func.op_of(object) == Opcode::Load { private } else { self.all() }]);
+        }
         let pointers: SmallVec<[Value; 4]> = match func.access(inst) {
             Some((pointer, _)) if func.head(inst).is_simple_access() => [pointer].into_iter().collect(),
             None if is_call && !func.call(inst).has_bundles() => {
@@ -90,7 +106,7 @@ impl Restrictions {
                 _ => return None,
             }
         }
-        Some([if is_mixed { 0 } else { through }, !through & if is_open { private } else { self.mask(|_| true) }])
+        Some([if is_mixed { 0 } else { through }, !through & if is_open { private } else { self.all() }])
     }
 }
 

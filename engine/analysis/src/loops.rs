@@ -272,13 +272,18 @@ impl Loops {
         first.filter(|_| nodes.all(|node| node == first))
     }
 
-    /// The operands, after its name, of a property such as `llvm.loop.vectorize.width`.
-    pub fn property<'f>(&self, func: &'f Func, id: Loop, name: &str) -> Option<&'f [MdId]> {
+    /// The name and further operands of each property, such as `llvm.loop.vectorize.width`.
+    pub fn properties<'f>(&self, func: &'f Func, id: Loop) -> impl Iterator<Item = (&'f [u8], &'f [MdId])> + use<'f> {
         let metadata = &func.module.metadata;
-        metadata.get(self.metadata(func, id)?).refs.iter().skip(1).find_map(|&property| {
+        let listed = self.metadata(func, id).map_or(&[][..], |hints| metadata.get(hints).refs);
+        listed.iter().skip(1).filter_map(|&property| {
             let (&key, operands) = metadata.get(property).refs.split_first()?;
-            (metadata.get(key).as_string() == Some(name.as_bytes())).then_some(operands)
+            Some((metadata.get(key).as_string()?, operands))
         })
+    }
+
+    pub fn property<'f>(&self, func: &'f Func, id: Loop, name: &str) -> Option<&'f [MdId]> {
+        self.properties(func, id).find(|&(key, _)| key == name.as_bytes()).map(|(_, operands)| operands)
     }
 
     /// Whether running for ever with no side effect would be undefined behaviour.

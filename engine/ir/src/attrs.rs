@@ -240,6 +240,8 @@ pub struct Attributes {
     kinds: Vec<u128>,
     /// By list.
     digests: Vec<Digest>,
+    /// A bit for each kind that some function or call has.
+    own_kinds: u128,
 }
 
 /// What is asked of a list at nearly every call, in a form that takes no search.
@@ -275,7 +277,7 @@ impl Default for Attributes {
 impl Attributes {
     pub(crate) fn from_pools(sets: Pool<Attr>, lists: Pool<AttrSet>) -> Self {
         let kinds = (0..sets.len() as u32).map(|set| kinds_in(sets.get(set))).collect();
-        let mut attrs = Self { sets, lists, kinds, digests: Vec::new() };
+        let mut attrs = Self { sets, lists, kinds, digests: Vec::new(), own_kinds: 0 };
         attrs.digest_new();
         attrs
     }
@@ -286,6 +288,7 @@ impl Attributes {
             let of_values = self.list(list).iter().skip(1).fold(0, |kinds, set| kinds | self.kinds[set.index()]);
             let memory =
                 self.find(own, AttrKind::Memory).map_or(MemoryEffects::ANY, |attr| MemoryEffects(attr.int() as u16));
+            self.own_kinds |= self.kinds[own.index()];
             self.digests.push(Digest { own: self.kinds[own.index()], of_values, memory });
         }
     }
@@ -293,6 +296,12 @@ impl Attributes {
     #[inline]
     pub(crate) fn digest(&self, list: AttrList) -> &Digest {
         &self.digests[list.index()]
+    }
+
+    /// False only if no function or call has this attribute.
+    #[inline]
+    pub fn some_function_has(&self, kind: AttrKind) -> bool {
+        self.own_kinds >> kind as u8 & 1 != 0
     }
 
     /// What a list's `memory` attribute allows.

@@ -123,7 +123,8 @@ impl Func<'_> {
 
     /// Whether control may come back to a call such as `setjmp`, along an edge that the blocks do not show.
     pub fn calls_returns_twice(&self) -> bool {
-        self.calls().any(|inst| self.call(inst).has(AttrKind::ReturnsTwice))
+        self.module.attrs.some_function_has(AttrKind::ReturnsTwice)
+            && self.calls().any(|inst| self.call(inst).has(AttrKind::ReturnsTwice))
     }
 
     /// Whether a call may unwind to the caller without reaching a landing pad here, as when no clause matches.

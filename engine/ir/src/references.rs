@@ -1,7 +1,7 @@
 //! Which globals name which, and the removal of those that none names.
 
 use crate::{
-    Attachments, Body, Bump, ComdatId, Const, ConstExpr, Frozen, Global, GlobalId, GlobalKind, Linkage, MdKind, Module,
+    Attachments, Body, Bump, ComdatId, Const, ConstExpr, Frozen, Global, GlobalId, GlobalKind, Linkage, Module,
 };
 use crate::{Value, metadata::Draft};
 
@@ -147,7 +147,7 @@ impl Module {
     }
 
     fn poison_debug_uses(&mut self, is_stale: impl Fn(Value) -> bool) {
-        for node in self.metadata.of_kind(MdKind::Value).collect::<Vec<_>>() {
+        for node in self.metadata.constant_nodes() {
             if let Some(value) = self.metadata.get(node).as_value().filter(|&value| is_stale(value)) {
                 let poison = self.poison(self.constant_type(value));
                 self.metadata.define(node, Draft::value(poison));

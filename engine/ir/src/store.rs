@@ -167,6 +167,18 @@ impl<T: Pod> Pool<T> {
         own.spans.iter().for_each(|&[start, end]| _ = self.push(&own.items[start as usize..end as usize]));
     }
 
+    /// The items of the shared records, and of the rest.
+    #[inline]
+    pub(crate) fn items(&self) -> [&[T]; 2] {
+        [self.shared.as_ref().map_or(&[], |shared| &shared.items), &self.items]
+    }
+
+    /// Whether the records lie one after another, with nothing between them.
+    pub(crate) fn is_dense(&self) -> bool {
+        let end = self.spans.iter().try_fold(0, |next, &[start, end]| (start == next).then_some(end));
+        end.is_some_and(|end| end as usize == self.items.len())
+    }
+
     /// How many records are shared with forks.
     #[inline]
     pub(crate) fn shared_len(&self) -> u32 {

@@ -210,7 +210,7 @@ impl<'a> Transfer<'a> {
     #[inline]
     pub(crate) fn shape(&mut self, id: u32) -> u32 {
         self.id(Table::Shapes, id, |this| {
-            let (head, operand_count, attachments) = this.from.shape(id);
+            let crate::Shape { head, operand_count, attachments } = this.from.shape_table().get(id);
             let [first, ..] = head.to_words();
             let shape = [first, this.ty(head.ty).0, this.extra(head), operand_count, this.attachments(attachments).0];
             this.to.shapes.intern(&shape)

@@ -29,6 +29,9 @@ pub fn level_features(level: usize) -> impl Iterator<Item = &'static str> {
 
 /// Whether a type is or holds a vector whose registers in a call depend on the features.
 pub fn has_wide_vector(types: &Types, ty: TypeId) -> bool {
+    if ty == TypeId::VOID || types.scalar_bits(ty) > 0 && !types.is_vector(ty) {
+        return false;
+    }
     let (mut work, mut steps): (SmallVec<[TypeId; 8]>, _) = (smallvec![ty], 0..1024);
     while let Some(ty) = work.pop() {
         if steps.next().is_none() || types.is_vector(ty) && (types.bits(ty) > 128 || types.scalar_bits(ty) == 1) {

@@ -57,8 +57,6 @@ pub enum Overlap {
 #[derive(Default)]
 pub struct Alias {
     escapes: FxHashMap<Value, bool>,
-    /// For two type tags, whether they exclude each other.
-    types: FxHashMap<[MdId; 2], bool>,
     calls_returns_twice: Option<bool>,
 }
 
@@ -91,7 +89,7 @@ impl Alias {
     pub fn types_differ(&mut self, func: &Func, first: Tags, second: Tags) -> bool {
         let types = [first.tbaa, second.tbaa];
         let differ = types[0] != types[1] && !types.contains(&MdId::NULL);
-        differ && *self.types.entry(types).or_insert_with(|| first.exclude_by_type(func, second))
+        differ && func.module.metadata.tags_exclude(types, || first.exclude_by_type(func, second))
     }
 
     /// Whether an instruction may change what a later load reads.

@@ -11,6 +11,9 @@ use smallvec::SmallVec;
 use super::Span;
 use crate::loops::{Loop, Loops};
 
+/// How many expressions a table has room for, once it is used at all.
+const FIRST_ROOM: usize = 112;
+
 /// An integer or pointer expression of one [`Exprs`]. All arithmetic wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Expr(u32);
@@ -125,7 +128,7 @@ pub struct Exprs {
 
 impl Exprs {
     pub(super) fn new(dom: Rc<DomTree>, loops: Rc<Loops>) -> Self {
-        let (entries, ids) = (Vec::with_capacity(112), HashTable::with_capacity(112));
+        let (entries, ids) = Default::default();
         Self { max_counts: vec![None; loops.len()], dom, loops, entries, ids, recent_constants: [None; 32] }
     }
 
@@ -138,6 +141,9 @@ impl Exprs {
     }
 
     pub(super) fn intern(&mut self, node: Node, width: u32) -> Expr {
+        if self.entries.is_empty() {
+            (self.entries, self.ids) = (Vec::with_capacity(FIRST_ROOM), HashTable::with_capacity(FIRST_ROOM));
+        }
         let (next, entries) = (Expr(self.entries.len() as u32), &self.entries);
         let hash = FxBuildHasher.hash_one((&node, width));
         let is_same = |&(_, other): &(u64, Expr)| {

@@ -11,6 +11,8 @@ use crate::range::{Range, stated_range};
 
 /// Past this many entries, a phi tells nothing.
 const MAX_INCOMING: usize = 8;
+/// How many definitions deep its entries are looked into.
+const ENTRY_DEPTH: u32 = 2;
 /// How many phis and selects may pass constants among each other.
 const MAX_WEB: usize = 6;
 /// The most entries in a table whose extremes are looked for.
@@ -69,10 +71,7 @@ impl Solver<'_> {
                 }
             },
             Opcode::Load => self.among_entries(inst, width),
-            Opcode::Phi => match (self.merged(inst, width, depth), self.among_constants(inst, width)) {
-                (Some(merged), Some(constants)) => Some(merged.intersection(constants)),
-                (merged, constants) => merged.or(constants),
-            },
+            Opcode::Phi => self.of_phi(inst, width, depth),
             Opcode::Call => {
                 let hull = |signed: bool, pick: fn(i128, i128) -> i128| {
                     let (left, right) = (of(1)?.bounds(signed), of(2)?.bounds(signed));
@@ -127,6 +126,25 @@ impl Solver<'_> {
         Some(Range::between(width, entries.clone().min()?, entries.max()?)).filter(|range| !range.is_full())
     }
 
+    fn of_phi(&self, phi: Inst, width: u32, depth: u32) -> Option<Range> {
+        let merges = self.place.map(|(guards, _)| &guards.merges);
+        if let Some(known) = merges.and_then(|merges| merges.borrow().get(&phi).copied()) {
+            return known;
+        }
+        // Only a look of full depth is kept. It has steps of its own, so that no earlier question cuts it short.
+        let merges = merges.filter(|_| depth >= ENTRY_DEPTH);
+        let steps = merges.map(|_| self.steps.take());
+        let range = match (self.merged(phi, width, depth), self.among_constants(phi, width)) {
+            (Some(merged), Some(constants)) => Some(merged.intersection(constants)),
+            (merged, constants) => merged.or(constants),
+        };
+        if let Some((merges, steps)) = merges.zip(steps) {
+            merges.borrow_mut().insert(phi, range);
+            self.steps.set(steps);
+        }
+        range
+    }
+
     /// For a flag or a state: a phi that only constants enter, through phis and selects that may lead round a loop.
     fn among_constants(&self, phi: Inst, width: u32) -> Option<Range> {
         let func = self.func;
@@ -173,7 +191,7 @@ impl Solver<'_> {
                 solver = solver.at(guards, func.terminator(from)).leaving(from, func.block_of(phi));
             }
             solver.steps.set(self.steps.get());
-            range = range.union(solver.range_at(value, 0, depth.min(2))?);
+            range = range.union(solver.range_at(value, 0, depth.min(ENTRY_DEPTH))?);
             self.steps.set(solver.steps.get());
             if range.is_full() {
                 return None;

@@ -1,7 +1,12 @@
 //! What branches, switches and assumptions establish, and an index of where in a function it holds.
 
+use std::cell::RefCell;
+
 use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+
+use crate::range::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fact {
@@ -101,6 +106,8 @@ pub struct Guards<'a> {
     /// By row, the first of a list in `entries`.
     first: Vec<u32>,
     entries: Vec<Entry>,
+    /// The range that each phi was found to be given, which is the same wherever it is asked for.
+    pub(super) merges: RefCell<FxHashMap<Inst, Option<Range>>>,
 }
 
 /// How many facts about one value a query looks at, nearest first.
@@ -109,12 +116,12 @@ const MAX_FACTS: usize = 48;
 impl<'a> Guards<'a> {
     /// An index that knows nothing.
     pub fn none(dom: &'a DomTree) -> Self {
-        Self { dom, first: Vec::new(), entries: Vec::new() }
+        Self { dom, first: Vec::new(), entries: Vec::new(), merges: RefCell::default() }
     }
 
     pub fn new(func: &Func, dom: &'a DomTree) -> Self {
-        let mut guards =
-            Self { dom, first: vec![u32::MAX; func.rows()], entries: Vec::with_capacity(3 * dom.preorder().len()) };
+        let (first, entries) = (vec![u32::MAX; func.rows()], Vec::with_capacity(3 * dom.preorder().len()));
+        let mut guards = Self { first, entries, ..Self::none(dom) };
         for &from in dom.reverse_postorder() {
             let (last, mut has_open_edge) = (func.terminator(from), false);
             if !matches!(func.op(last), Opcode::CondBr | Opcode::Switch)

@@ -16,11 +16,33 @@ pub struct Shape {
     pub attachments: Attachments,
 }
 
+/// The module's shapes as they lie: five words each, one after another.
+#[derive(Clone, Copy)]
+pub(crate) struct ShapeTable<'a> {
+    /// Those that forks share, and the rest.
+    parts: [&'a [[u32; 5]]; 2],
+}
+
+impl ShapeTable<'_> {
+    #[inline(always)]
+    pub fn get(self, id: u32) -> Shape {
+        let [shared, own] = self.parts;
+        let words = own.get((id as usize).wrapping_sub(shared.len())).unwrap_or_else(|| &shared[id as usize]);
+        let &[first, ty, extra, operand_count, attachments] = words;
+        Shape { head: Head::from_words([first, ty, extra]), operand_count, attachments: Attachments(attachments) }
+    }
+}
+
 impl Module {
     /// What each id in [`Columns::shapes`] stands for.
     pub fn shapes(&self) -> Vec<Shape> {
-        let shape = |(head, operand_count, attachments)| Shape { head, operand_count, attachments };
-        (0..self.shapes.len() as u32).map(|id| shape(self.shape(id))).collect()
+        let table = self.shape_table();
+        (0..self.shapes.len() as u32).map(|id| table.get(id)).collect()
+    }
+
+    #[inline]
+    pub(crate) fn shape_table(&self) -> ShapeTable<'_> {
+        ShapeTable { parts: self.shapes.items().map(|words| words.as_chunks().0) }
     }
 
     /// The function has a body.

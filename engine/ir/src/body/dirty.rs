@@ -65,6 +65,16 @@ impl Body<'_> {
         self.insts_where(&self.marks, move |op, marks| (marks & DISTURBED != 0) & is_one_of(op, ops))
     }
 
+    #[inline]
+    pub fn disturb(&mut self, inst: Inst) {
+        self.marks[inst.index()] |= DISTURBED;
+    }
+
+    #[inline]
+    pub fn is_disturbed(&self, inst: Inst) -> bool {
+        self.marks[inst.index()] & DISTURBED != 0
+    }
+
     pub fn clear_disturbed(&mut self) {
         self.marks.iter_mut().for_each(|marks| *marks &= !DISTURBED);
     }

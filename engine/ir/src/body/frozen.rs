@@ -16,13 +16,15 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
-use super::columns::{Columns, push_record};
+use super::columns::{Columns, Shape, push_record};
 use super::dirty::{BOTH, DISTURBED};
 use super::outline::Outline;
 use super::{BlockData, Body, DebugRecord, END, Notes, Place, Span};
-use crate::{Attachments, Block, GlobalId, Head, Inst, Module, Opcode, Store, StrId, TypeId, Value};
+use crate::{Block, GlobalId, Head, Inst, Module, Opcode, Store, StrId, TypeId, Value};
 
 pub(super) const HEADER: usize = 6;
+/// Room for a short function to take in a few callees before its columns have to move.
+const SPARE_ROWS: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Frozen {
@@ -88,10 +90,10 @@ impl Module {
     /// The head and operands of each instruction of a function, without thawing it.
     #[inline]
     pub fn frozen_insts(&self, id: GlobalId) -> impl Iterator<Item = (Head, &[Value])> + Clone {
-        let (shapes, mut operands) = self.frozen(id).code();
+        let ((shapes, mut operands), table) = (self.frozen(id).code(), self.shape_table());
         shapes.iter().map(move |&shape| {
-            let (head, len, _) = self.shape(shape);
-            (head, operands.split_off(..len as usize).expect("a whole column"))
+            let Shape { head, operand_count, .. } = table.get(shape);
+            (head, operands.split_off(..operand_count as usize).expect("a whole column"))
         })
     }
 
@@ -105,12 +107,6 @@ impl Module {
     pub(crate) fn shape_id(&mut self, shape: [u32; 5]) -> u32 {
         self.recent_shapes.get(shape, || self.shapes.intern(&shape))
     }
-
-    #[inline(always)]
-    pub(crate) fn shape(&self, id: u32) -> (Head, u32, Attachments) {
-        let &[first, ty, extra, len, attachments] = self.shapes.get(id) else { panic!("a shape has five words") };
-        (Head::from_words([first, ty, extra]), len, Attachments(attachments))
-    }
 }
 
 impl<'a> Body<'a> {
@@ -122,7 +118,7 @@ impl<'a> Body<'a> {
     /// The same for a version of the body that the module does not hold.
     pub fn thaw_version(module: &Module, id: GlobalId, frozen: &Frozen, arena: &'a Bump) -> Self {
         let insts = frozen.instruction_count();
-        let mut body = Self::new(module, id, insts + insts / 2, arena);
+        let mut body = Self::new(module, id, insts + insts / 2 + SPARE_ROWS, arena);
         let args = body.rows();
         let columns @ Columns { block_ends, shapes, operands, locations, names, .. } = frozen.columns(args);
         body.operands.extend_from_slice_copy(operands);
@@ -158,10 +154,10 @@ impl<'a> Body<'a> {
         self.spans.resize(rows, Span::default());
         self.notes.resize(rows, Notes::default());
         self.placed_ops.resize(rows, Opcode::None);
-        let (mut start, mut seen) = (0, self.opcodes_seen);
+        let (mut start, mut seen, table) = (0, self.opcodes_seen, module.shape_table());
         let columns = self.heads[args..].iter_mut().zip(&mut self.spans[args..]).zip(&mut self.notes[args..]);
         for ((((head, span), notes), op), &shape) in columns.zip(&mut self.placed_ops[args..]).zip(shapes) {
-            let (thawed, len, attachments) = module.shape(shape);
+            let Shape { head: thawed, operand_count: len, attachments } = table.get(shape);
             (*head, *span, notes.attachments) = (thawed, Span { start, len, capacity: len }, attachments);
             *op = thawed.op;
             seen |= 1 << thawed.op as u8;
@@ -267,6 +263,13 @@ impl<'a> Body<'a> {
         mut record: DebugRecord,
         words: &mut Vec<u32>,
     ) {
+        // Most records name one value that still stands, and nothing else.
+        if record.list.is_none()
+            && record.address.is_none()
+            && let Some(value) = order.standing(record.value)
+        {
+            return push_record(words, Inst(order.number(before.into())), &DebugRecord { value, ..record }, &[]);
+        }
         self.salvage(module, &mut record);
         let mut frozen = |value: Value| match self.surviving(module, value) {
             arg if arg.as_arg().is_some_and(|row| order.values[row].is_none()) => {
@@ -319,11 +322,16 @@ impl Renumbering {
 
     #[inline]
     fn value(&self, value: Value) -> Value {
+        self.standing(value).expect("an operand is part of the function")
+    }
+
+    /// `None` for what was erased.
+    #[inline(always)]
+    fn standing(&self, value: Value) -> Option<Value> {
         let last = self.values.len() - 1;
         let index = value.local_index(self.rows, last - self.rows);
         let frozen = self.values[index];
-        assert!((index == last) | !frozen.is_none(), "an operand is part of the function");
-        select_unpredictable(index == last, value, frozen)
+        ((index == last) | !frozen.is_none()).then_some(select_unpredictable(index == last, value, frozen))
     }
 
     /// The row or position of an instruction or block.

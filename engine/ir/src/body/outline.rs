@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Frozen;
-use crate::{GlobalId, Head, Module, Opcode, Value};
+use super::{Frozen, Shape};
+use crate::{GlobalId, Head, Intrinsic, Module, Opcode, TailKind, Value};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outline {
-    /// The position of each call and return, and of its first operand.
+    /// The position of each transfer, and of its first operand.
     transfers: OnceLock<Arc<[[u32; 2]]>>,
     table_operands: OnceLock<Arc<[Value]>>,
 }
@@ -36,24 +36,41 @@ impl Frozen {
 }
 
 impl Module {
-    /// The position, head and operands of each call and return of a function, without thawing it.
+    /// The position, head and operands of each return and call of a function, without thawing it. A call of an intrinsic
+    /// is left out, unless it is `musttail`.
     #[inline]
     pub fn frozen_transfers(&self, id: GlobalId) -> impl Iterator<Item = (usize, Head, &[Value])> + Clone {
-        let (frozen, mut end) = (self.frozen(id), 0);
+        let (frozen, table) = (self.frozen(id), self.shape_table());
         let (shapes, operands) = frozen.code();
-        let places = (0..).zip(shapes).map(|(position, &shape)| {
-            let (head, len, _) = self.shape(shape);
-            end += len;
-            ([position, end - len], head.op.is_call() | (head.op == Opcode::Ret))
-        });
-        frozen.outline.transfers.get_or_init(|| sift(shapes.len(), places)).iter().map(move |&[position, start]| {
-            let (head, len, _) = self.shape(shapes[position as usize]);
-            (position as usize, head, &operands[start as usize..][..len as usize])
+        let places = frozen.outline.transfers.get_or_init(|| self.find_transfers(shapes, operands));
+        places.iter().map(move |&[position, start]| {
+            let Shape { head, operand_count, .. } = table.get(shapes[position as usize]);
+            (position as usize, head, &operands[start as usize..][..operand_count as usize])
         })
+    }
+
+    fn find_transfers(&self, shapes: &[u32], operands: &[Value]) -> Arc<[[u32; 2]]> {
+        let (table, mut end) = (self.shape_table(), 0);
+        let places = (0..).zip(shapes).map(|(position, &shape)| {
+            let Shape { head, operand_count, .. } = table.get(shape);
+            let start = end;
+            end += operand_count;
+            let is_intrinsic = || {
+                operands[start as usize]
+                    .as_global()
+                    .is_some_and(|id| self.intrinsic(id) != Intrinsic::None && !self.has_body(id))
+            };
+            (
+                [position, start],
+                (head.op == Opcode::Ret)
+                    | (head.op.is_call() && (!is_intrinsic() || head.tail() == TailKind::MustTail)),
+            )
+        });
+        sift(shapes.len(), places)
     }
 
     /// The head of the instruction at a position in a frozen function.
     pub fn frozen_head(&self, id: GlobalId, position: usize) -> Head {
-        self.shape(self.frozen(id).code().0[position]).0
+        self.shape_table().get(self.frozen(id).code().0[position]).head
     }
 }

@@ -150,6 +150,7 @@ pub fn check_ids(module: &Module) -> Check {
         "globals",
     )?;
     require(module.present_globals().iter().filter(|&&is| is).count() == module.order.len(), "globals")?;
+    require(module.shapes.is_dense(), "instructions")?;
     let operand_counts: Option<Vec<u32>> = records(&module.shapes).map(|shape| bounds.operand_count(shape)).collect();
     let operand_counts = operand_counts.ok_or(ImageError::Malformed("instructions"))?;
     let mut bodies = module.globals.iter().zip(&module.bodies).filter(|(_, body)| !body.is_empty());

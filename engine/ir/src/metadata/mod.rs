@@ -3,7 +3,9 @@
 //! Every node is a header, its references to other nodes, and then plain words. Code that walks the graph needs only
 //! [`Md::refs`]; the [`schema`] gives the fields of each debug-information node their names.
 
+mod census;
 pub mod dwarf;
+mod exclusions;
 pub mod schema;
 
 use std::sync::{Arc, OnceLock};
@@ -12,6 +14,8 @@ use smallvec::SmallVec;
 
 use crate::store::{Index, join, push_bytes, read_bytes, split};
 use crate::{Pool, Value};
+use census::Census;
+use exclusions::Exclusions;
 use schema::{Field, Width};
 
 id! {
@@ -283,6 +287,8 @@ pub struct Metadata {
     /// The same for the nodes that forks share. The first fork to need one builds it.
     shared_indexes: Option<Arc<[OnceLock<Index>]>>,
     has_type_tags: bool,
+    census: Census,
+    exclusions: Exclusions,
 }
 
 fn holds_type_tag(attachments: &[Attachment]) -> bool {
@@ -311,6 +317,8 @@ impl Metadata {
             indexes: vec![Index::default(); MdKind::ALL.len()],
             shared_indexes: None,
             has_type_tags,
+            census: Census::default(),
+            exclusions: Exclusions::default(),
         }
     }
 
@@ -353,18 +361,19 @@ impl Metadata {
         self.nodes.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: MdId) -> Md<'_> {
         Md::from_record(self.nodes.get(id.0))
     }
 
-    pub fn of_kind(&self, kind: MdKind) -> impl Iterator<Item = MdId> {
-        (0..self.count() as u32).filter(move |&id| self.nodes.get(id)[0] & 127 == kind as u32).map(MdId)
+    #[inline]
+    fn is_of_kind(&self, id: MdId, kind: MdKind) -> bool {
+        self.nodes.get(id.0)[0] & 127 == kind as u32
     }
 
     /// The constants and globals that nodes stand for.
     pub fn values(&self) -> impl Iterator<Item = Value> {
-        self.of_kind(MdKind::Value).filter_map(|id| self.get(id).as_value())
+        self.constant_nodes().into_iter().filter_map(|id| self.get(id).as_value())
     }
 
     /// The id of an equal node, unless this one is distinct or new.
@@ -422,17 +431,23 @@ impl Metadata {
     }
 
     pub fn define(&mut self, id: MdId, draft: impl Into<Draft>) {
-        self.nodes.replace(id.0, &draft.into().0);
+        let draft = draft.into();
+        if !(self.is_of_kind(id, MdKind::Value) && draft.view().kind == MdKind::Value) {
+            self.census.forget(id);
+        }
+        self.nodes.replace(id.0, &draft.0);
         self.reindex(id);
     }
 
     pub fn set_ref(&mut self, id: MdId, position: usize, target: MdId) {
         assert!(position < self.get(id).refs.len());
         self.nodes.get_mut(id.0)[1 + position] = target.0;
+        self.census.forget(id);
         self.reindex(id);
     }
 
     fn reindex(&mut self, changed: MdId) {
+        self.exclusions = Exclusions::default();
         let class = self.nodes.get(changed.0)[0] & 255;
         let own = changed.0 - self.nodes.shared_len();
         if let Some(index) = self.indexes.get_mut(class as usize).filter(|index| index.entered > own) {

@@ -129,8 +129,12 @@ fn keep_only_possible_edge(func: &mut Func, block: Block, target: Block) {
 }
 
 /// Removes an edge into a block on which a phi gets a constant that the block is sure to do something undefined with.
+#[inline]
 pub(super) fn drop_fatal_edge(func: &mut Func, block: Block, queue: &mut Queue) -> Option<&'static str> {
-    let from = func.phis(block).take(MAX_FOLLOWED).find_map(|phi| {
+    func.first_phi(block)?;
+    let may_fault =
+        |&phi: &Inst| func.module.types.is_ptr(func.head(phi).ty) || func.module.declares(Intrinsic::Assume);
+    let from = func.phis(block).take(MAX_FOLLOWED).filter(may_fault).find_map(|phi| {
         let mut entries = func
             .incoming(phi)
             .take(MAX_FOLLOWED)

@@ -1,6 +1,7 @@
 //! Merges a block with its only successor, and routes edges around blocks that do nothing.
 
 use irmill_ir::{AttachmentKind, Block, Func, Inst, Intrinsic, Opcode, Value};
+use smallvec::SmallVec;
 
 use super::Queue;
 use crate::edit::cfg::{distinct_predecessors, has_movable_edges, move_tail};
@@ -10,10 +11,14 @@ use crate::simplify::simplify_phi;
 /// A block with more edges into it is not searched for the edges that another block shares with it.
 const MAX_SHARED_SEARCH: usize = 256;
 
+#[inline]
 pub(super) fn simplify_phis(func: &mut Func, block: Block) -> Option<&'static str> {
     let (mut next, mut changed) = (func.first_phi(block), false);
     while let Some(phi) = next {
         next = func.next_phi(phi);
+        if !func.is_disturbed(phi) {
+            continue;
+        }
         if let Some(value) = simplify_phi(func, None, phi) {
             func.replace(phi, value);
             changed = true;
@@ -36,6 +41,7 @@ pub(super) fn absorb_successor(func: &mut Func, block: Block, queue: &mut Queue)
     {
         return None;
     }
+    func.phis(next).collect::<SmallVec<[Inst; 4]>>().into_iter().for_each(|phi| func.disturb(phi));
     simplify_phis(func, next);
     let first = func.first(next).filter(|&first| func.op(first) != Opcode::Phi)?;
     let jump = func.terminator(block);

@@ -61,6 +61,8 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         if dom.has_cycle() {
             queue.mark_headers(func, &dom);
         }
+        // The dearer rewrites look at a block's neighbours, and would have to look again after each merge.
+        merge_blocks(func, cx, &mut queue);
         let mut budget = VISITS_PER_BLOCK * func.block_rows();
         let mut calm = dom.reverse_postorder().iter().filter(|_| starts_afresh).map(|&block| (block, true));
         while let Some((block, is_calm)) = queue.pop().map(|block| (block, false)).or_else(|| calm.next())
@@ -85,6 +87,23 @@ pub fn run(func: &mut Func, cx: &mut Context) {
             ends.into_iter().filter_map(|end| branches::prefer_strict_test(func, end)).count(),
         );
     }
+}
+
+/// Joins the queued blocks that follow each other.
+fn merge_blocks(func: &mut Func, cx: &mut Context, queue: &mut Queue) {
+    let mut merged = 0;
+    for position in (0..queue.blocks.len()).rev() {
+        let block = queue.blocks[position];
+        let jumps = |func: &Func| func.last(block).is_some_and(|last| func.op(last) == Opcode::Br);
+        let before = merged;
+        while jumps(func) && merge::absorb_successor(func, block, queue).is_some() {
+            merged += 1;
+        }
+        if merged > before && func.has_block(block) {
+            func.predecessors(block).take(MAX_NEIGHBOURS).for_each(|from| queue.push_with_branch_above(func, from));
+        }
+    }
+    cx.count_many("blocks merged", merged);
 }
 
 /// By block, whether it or a neighbour has changed since the last run.

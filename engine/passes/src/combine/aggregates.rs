@@ -132,6 +132,9 @@ fn member_of_load(func: &mut Func, extract: Inst) -> Folded {
 /// A shuffle's lane numbers; `None` stands for poison.
 pub(super) fn mask_of(func: &mut Func, shuffle: Inst) -> Option<SmallVec<[Option<u32>; 32]>> {
     let (mask, lanes) = (func.operand(shuffle, 2), func.module.types.lanes(func.head(shuffle).ty)?);
+    if let Some(Const::Aggregate(members)) = func.module.constant(mask) {
+        return Some(members.iter().map(|&index| Some(func.as_int(index)?.unsigned() as u32)).collect());
+    }
     (0..lanes)
         .map(|lane| func.module.member(mask, lane.into()).map(|index| Some(func.as_int(index)?.unsigned() as u32)))
         .collect()

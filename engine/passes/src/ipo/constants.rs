@@ -20,14 +20,18 @@ struct Cells {
 }
 
 pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
-    if cx.has_parameter("deciding") && !module.definitions().any(|id| module.global(id).linkage.is_local()) {
+    let only_deciding = cx.has_parameter("deciding");
+    if only_deciding && !module.definitions().any(|id| module.global(id).linkage.is_local()) {
         return;
     }
     let mut cells = Cells::new(module, &CallGraph::new(module));
-    module.definitions().for_each(|id| cells.add_function(module, id));
+    module.definitions().for_each(|id| cells.add_function(module, id, !only_deciding));
     cells.propagate();
     let mut arena = Bump::new();
     for id in module.definitions().filter(|&id| may_optimize(module, id)).collect::<Vec<_>>() {
+        if only_deciding && (module.frozen(id).block_count() == 1 || !cells.has_constant_parameter(module, id)) {
+            continue;
+        }
         let args: Vec<(Value, Value)> = (0..arity(module, id))
             .filter_map(|index| Some((Value::arg(index), cells.known[cells.parameter(id, index)].constant()?)))
             .filter(|(arg, _)| module.frozen(id).operands().contains(arg))
@@ -37,7 +41,7 @@ pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
                 Some((Inst::new(row), cells.known[cells.result_of(module, head, operands)?].constant()?))
             })
             .collect();
-        let pays = match cx.has_parameter("deciding") {
+        let pays = match only_deciding {
             true => !args.is_empty() && decides_branch(module, id, args.iter().map(|&(arg, _)| arg).collect()),
             false => !args.is_empty() || !results.is_empty(),
         };
@@ -115,14 +119,20 @@ impl Cells {
         self.first[id.index()] + 1 + index
     }
 
+    fn has_constant_parameter(&self, module: &Module, id: GlobalId) -> bool {
+        self.known[self.parameter(id, 0)..][..arity(module, id)].iter().any(|known| known.constant().is_some())
+    }
+
     /// The cell that an instruction takes its value from, if it is such a call.
     fn result_of(&self, module: &Module, head: Head, operands: &[Value]) -> Option<usize> {
         let callee = head.op.is_call().then(|| module.call(head, operands).function)??;
         (module.has_body(callee) && head.tail() != TailKind::MustTail).then(|| self.first[callee.index()])
     }
 
-    fn add_function(&mut self, module: &Module, id: GlobalId) {
+    /// Unless results are followed, that of a call counts as any value.
+    fn add_function(&mut self, module: &Module, id: GlobalId, follows_results: bool) {
         let results: Vec<(usize, usize)> = transfers(module, id)
+            .take_while(|_| follows_results)
             .filter_map(|(row, head, operands)| Some((row, self.result_of(module, head, operands)?)))
             .collect();
         let give = |cells: &mut Self, value: Value, to: usize| {
@@ -144,7 +154,9 @@ impl Cells {
                 for (index, &arg) in call.args.iter().enumerate().take(arity(module, callee)) {
                     let cell = self.parameter(callee, index);
                     if self.known[cell] != Known::Varying {
-                        give(self, if is_plain_argument(module, &call, index) { arg } else { Value::NONE }, cell);
+                        let may_be_known = follows_results || arg.as_inst().is_none();
+                        let is_passed = may_be_known && is_plain_argument(module, &call, index);
+                        give(self, if is_passed { arg } else { Value::NONE }, cell);
                     }
                 }
             }

@@ -1,8 +1,6 @@
 //! `globaldce` and `elim-avail-extern`: the removal of globals that the module can do without.
 
-use irmill_ir::{
-    AttrKind, ComdatId, ConstantWalk, DllStorage, GlobalId, GlobalKind, Linkage, MdKind, Module, Visibility,
-};
+use irmill_ir::{AttrKind, ComdatId, ConstantWalk, DllStorage, GlobalId, GlobalKind, Linkage, Module, Visibility};
 
 use super::{CallGraph, is_discardable};
 use crate::Context;
@@ -59,12 +57,9 @@ fn remove_unneeded(module: &mut Module, is_root: impl Fn(GlobalId) -> bool) -> u
 
 /// The globals that plain tuples name, such as `!associated` and `!callees`. Debug information names none this way.
 pub(super) fn named_by_metadata(module: &Module, walk: &mut ConstantWalk) -> Vec<GlobalId> {
-    let (metadata, mut named) = (&module.metadata, Vec::new());
-    if metadata.values().any(|value| module.types.is_ptr(module.constant_type(value))) {
-        for &member in metadata.of_kind(MdKind::Tuple).flat_map(|tuple| metadata.get(tuple).refs) {
-            let value = module.metadata.get(member).as_value().unwrap_or_default();
-            walk.visit(module, value, |id| named.push(id));
-        }
+    let mut named = Vec::new();
+    for node in module.metadata.listed_constant_nodes() {
+        walk.visit(module, module.metadata.get(node).as_value().unwrap_or_default(), |id| named.push(id));
     }
     named
 }

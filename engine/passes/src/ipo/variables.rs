@@ -31,7 +31,7 @@ pub fn optimize_globals(module: &mut Module, cx: &mut Context) {
     dead::named_by_metadata(module, &mut walk).into_iter().for_each(|id| usages.0[id.index()].is_followed = false);
     for id in module.definitions().collect::<Vec<_>>() {
         let mut is_involved = false;
-        for &operand in module.frozen(id).operands() {
+        for &operand in module.frozen(id).table_operands() {
             match variable_behind(module, operand) {
                 Some(variable) => is_involved |= usages.0[variable.index()].is_followed,
                 None => usages.give_up_on(module, &mut walk, operand),
@@ -154,7 +154,7 @@ fn call_through_aliases(module: &mut Module, cx: &mut Context, arena: &mut Bump)
         (is_nameable && binds_here(alias) && binds_here(target)).then_some(target)
     };
     for id in module.definitions().filter(|&id| may_optimize(module, id)).collect::<Vec<_>>() {
-        if module.frozen(id).operands().iter().any(|&operand| resolve(module, operand).is_some()) {
+        if module.frozen(id).table_operands().iter().any(|&operand| resolve(module, operand).is_some()) {
             arena.reset();
             let mut func = Func::thaw(module, id, arena);
             for call in func.calls().collect::<Vec<_>>() {

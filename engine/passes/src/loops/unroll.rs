@@ -41,6 +41,7 @@ const MAX_EXITS: usize = 8;
 /// How many levels of a nest are unrolled.
 const MAX_ROUNDS: usize = 3;
 
+const COUNT: &str = "llvm.loop.unroll.count";
 const DISABLE: &str = "llvm.loop.unroll.disable";
 
 pub fn unroll_fully(func: &mut Func, cx: &mut Context) {
@@ -135,14 +136,16 @@ impl Planner {
     /// What to do with a loop, and how much code that makes.
     fn plan(&mut self, func: &mut Func, frame: Frame) -> Option<(Plan, usize)> {
         let Frame { loops, id, .. } = frame;
-        let has = |name| loops.property(func, id, name).is_some();
-        let asked = number(func, loops, id, "llvm.loop.unroll.count");
+        let names: SmallVec<[&[u8]; 8]> = loops.properties(func, id).map(|(name, _)| name).collect();
+        let has = |name: &str| names.contains(&name.as_bytes());
+        let asked = has(COUNT).then(|| number(func, loops, id, COUNT)).flatten();
         let is_asked = asked.is_some() || has("llvm.loop.unroll.full") || has("llvm.loop.unroll.enable");
         if has(DISABLE) || asked == Some(1) || !is_asked && (self.is_forced_only || has("llvm.loop.disable_nonforced"))
         {
             return None;
         }
         let is_spent = has("llvm.loop.unroll.runtime.disable") || has("llvm.loop.isvectorized");
+        drop(names);
         let is_sparing = !is_asked && is_kept_small(func);
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let may_be_counted = is_asked || self.is_late && self.is_short || may_have_constant_count(func, frame);

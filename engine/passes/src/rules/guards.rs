@@ -24,7 +24,15 @@ impl Matcher<'_, '_> {
     }
 
     pub(super) fn disjoint(&self, left: Value, right: Value) -> bool {
-        self.possible_bits(right).is_some_and(|bits| !bits.is_all_ones() && self.within(left, !bits))
+        // A rule tries both orders, which have the same answer.
+        if self.overlapping.replace([left, right]) == [right, left] {
+            return false;
+        }
+        let holds = self.possible_bits(right).is_some_and(|bits| !bits.is_all_ones() && self.within(left, !bits));
+        if holds {
+            self.overlapping.take();
+        }
+        holds
     }
 
     pub(super) fn implies(&self, cause: Value, truth: bool, effect: Value, wanted: bool) -> bool {

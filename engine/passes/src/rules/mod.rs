@@ -2,6 +2,8 @@
 
 mod guards;
 
+use std::cell::Cell;
+
 use irmill_ir::{Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, Value};
 use irmill_rules::sieve;
 
@@ -106,6 +108,8 @@ struct Matcher<'m, 'a> {
     /// The root, if it exists.
     inst: Option<Inst>,
     disabled: &'m [&'m str],
+    /// The latest two values that were not found to be disjoint.
+    overlapping: Cell<[Value; 2]>,
 }
 
 impl<'m, 'a> Matcher<'m, 'a> {
@@ -132,7 +136,7 @@ impl<'m, 'a> Matcher<'m, 'a> {
         });
         let kinds = if commutes { [first | second, first | second, third] } else { [first, second, third] };
         let sieve = sieve::of_operands(kinds, operands[0] == operands[1]);
-        Some(Self { func, head, root, key, sieve, inst: None, disabled: &[] })
+        Some(Self { func, head, root, key, sieve, inst: None, disabled: &[], overlapping: Cell::default() })
     }
 
     #[inline]

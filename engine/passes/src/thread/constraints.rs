@@ -4,7 +4,7 @@
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::range::is_unconstrained;
 use irmill_analysis::solver::{Guards, Prover, Solver, implied_parts};
-use irmill_ir::{Block, Func, Inst, Int, Opcode, Predicate, Value};
+use irmill_ir::{Block, Func, Inst, Int, Intrinsic, Opcode, Predicate, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::propagate::{chooser, outcome};
@@ -158,10 +158,16 @@ fn find_passing_parts(func: &Func, prover: &mut Prover, branch: Inst, truth: boo
 }
 
 /// False where ranges have had their say already: a test against a constant follows from a relation only if it is of a
-/// difference or of a counter, and what comes from memory or a call is related to nothing unless it has other users.
+/// difference or of a counter, and what comes from memory or a call is related to nothing unless arithmetic or another test uses it.
 fn is_relational(func: &Func, compare: Inst) -> bool {
     let [left, right] = func.leading(compare);
-    let is_stranger = |side: Value| is_unconstrained(func, side) && func.has_one_use(side);
+    // A failed check hands its operands to the call that reports them.
+    let is_sink = |user: Inst| {
+        matches!(func.op(user), Opcode::Store | Opcode::Gep)
+            || func.op(user).is_call() && func.intrinsic(user) == Intrinsic::None
+    };
+    let is_stranger =
+        |side: Value| is_unconstrained(func, side) && func.users(side).all(|user| user == compare || is_sink(user));
     match func.op_of(left) {
         _ if is_stranger(left) || is_stranger(right) => false,
         Opcode::Sub | Opcode::Select | Opcode::Phi | Opcode::Add => func.as_int(right).is_some() || !right.is_const(),

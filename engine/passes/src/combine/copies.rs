@@ -6,7 +6,7 @@ use irmill_ir::{Func, Inst, Intrinsic, Opcode};
 
 use super::{Folded, in_place};
 use crate::edit::{Builder, set_pointer_aligns};
-use crate::memory::copies::share_constant;
+use crate::memory::copies::use_constant_source;
 
 /// How far back the copy that filled a slot is looked for.
 const MAX_DISTANCE: usize = 24;
@@ -30,7 +30,7 @@ pub(super) fn fold(func: &mut Func, call: Inst, intrinsic: Intrinsic) -> Folded 
             let size = size.filter(|_| intrinsic != Intrinsic::Memset)?;
             // Rust copies a `const` array to the stack wherever it is indexed.
             let shared =
-                if from.is_const() && intrinsic == Intrinsic::Memcpy { share_constant(func, call) } else { None };
+                if from.is_const() && intrinsic == Intrinsic::Memcpy { use_constant_source(func, call) } else { None };
             return shared.map_or_else(|| read_original(func, call, size), in_place);
         }
     }

@@ -7,7 +7,7 @@ mod slots;
 use irmill_analysis::alias::Alias;
 use irmill_ir::{Func, Inst, Intrinsic, Opcode};
 
-pub(crate) use self::slots::share_constant;
+pub(crate) use self::slots::use_constant_source;
 use crate::Context;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
@@ -46,9 +46,7 @@ fn shorten_chains(func: &mut Func, cx: &mut Context) {
         if !func.is_placed(copy) || func.intrinsic(copy) != Intrinsic::Memcpy {
             continue;
         }
-        let counter = share_constant(func, copy)
-            .or_else(|| slots::share_source(func, &dom, copy))
-            .or_else(|| slots::read_source(func, &mut alias, copy))
+        let counter = slots::use_source(func, &dom, &mut alias, copy)
             .or_else(|| slots::build_in_place(func, cx, &mut alias, copy));
         if let Some(counter) = counter {
             cx.count(counter);

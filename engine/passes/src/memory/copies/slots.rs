@@ -102,10 +102,25 @@ fn as_slot(func: &Func, pointer: Value) -> Option<Inst> {
 }
 
 /// The slot that is all of one side of a copy, and the bytes on the other side.
-fn sides(func: &Func, copy: Inst, index: usize) -> Option<(Inst, Bytes)> {
+type Sides = (Inst, Bytes);
+
+fn sides(func: &Func, copy: Inst, index: usize) -> Option<Sides> {
     let (slot, other) = (as_slot(func, func.operand(copy, 1 + index))?, Bytes::of_argument(func, copy, 1 - index)?);
     let fits = alloca_size(func, slot) == Some(other.size as u64) && func.ty(other.base) == func.ty(slot);
     (fits && underlying_object(func, other.base) != slot.value() && !is_sanitized(func)).then_some((slot, other))
+}
+
+/// Lets the source of a copy stand for the slot that it fills.
+pub(super) fn use_source(func: &mut Func, dom: &DomTree, alias: &mut Alias, copy: Inst) -> Option<&'static str> {
+    let sides = sides(func, copy, 0)?;
+    share_constant(func, copy, sides)
+        .or_else(|| share_source(func, dom, copy, sides))
+        .or_else(|| read_source(func, alias, copy, sides))
+}
+
+/// The same, for a source that is constant.
+pub(crate) fn use_constant_source(func: &mut Func, copy: Inst) -> Option<&'static str> {
+    share_constant(func, copy, sides(func, copy, 0)?)
 }
 
 /// Whether the bytes have an alignment, or are in a slot that can be given it.
@@ -126,8 +141,7 @@ fn substitute(func: &mut Func, slot: Inst, bytes: Bytes, before: Inst, copy: Ins
 }
 
 /// Lets constant memory stand for the slot that it is copied into, if nothing else writes that.
-pub(crate) fn share_constant(func: &mut Func, copy: Inst) -> Option<&'static str> {
-    let (slot, source) = sides(func, copy, 0)?;
+fn share_constant(func: &mut Func, copy: Inst, (slot, source): Sides) -> Option<&'static str> {
     let is_fixed = source.base.as_inst().is_none()
         && is_constant_memory(func, source.base)
         && is_dereferenceable(func, func.operand(copy, 2), source.size as u64, Align::ONE);
@@ -145,8 +159,7 @@ pub(crate) fn share_constant(func: &mut Func, copy: Inst) -> Option<&'static str
 }
 
 /// Lets one slot stand for another that it is copied into, if the two never have to hold different things.
-pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option<&'static str> {
-    let (slot, source) = sides(func, copy, 0)?;
+fn share_source(func: &mut Func, dom: &DomTree, copy: Inst, (slot, source): Sides) -> Option<&'static str> {
     let origin = as_slot(func, source.base).filter(|_| can_align(func, source, func.head(slot).align()))?;
     let uses = Uses::of(func, slot, copy)?;
     let theirs = Uses::of(func, origin, copy)?;
@@ -166,8 +179,8 @@ pub(super) fn share_source(func: &mut Func, dom: &DomTree, copy: Inst) -> Option
 }
 
 /// Lets the source stand for a slot that is only read, soon after the copy and before the source can change.
-pub(super) fn read_source(func: &mut Func, alias: &mut Alias, copy: Inst) -> Option<&'static str> {
-    let ((slot, source), pointer) = (sides(func, copy, 0)?, func.operand(copy, 2));
+fn read_source(func: &mut Func, alias: &mut Alias, copy: Inst, (slot, source): Sides) -> Option<&'static str> {
+    let pointer = func.operand(copy, 2);
     let is_aligned = func.call(copy).arg_align(1) >= func.head(slot).align();
     let uses = is_aligned
         .then(|| Uses::of(func, slot, copy))?

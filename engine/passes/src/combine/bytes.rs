@@ -125,8 +125,11 @@ fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     let all = taken_apart(func, root, 8, &mut { MAX_STEPS })?;
     let lowest = all.iter().position(Option::is_some)?;
     let parts: SmallVec<[(Value, usize); 8]> = all[lowest..].iter().map_while(|&origin| origin).collect();
-    let is_one_run = all.iter().flatten().count() == parts.len() && matches!(parts.len(), 2 | 4 | 8);
-    if !is_one_run {
+    let is_one_run = all.iter().flatten().count() == parts.len();
+    if is_one_run && parts.windows(2).all(|pair| pair[1] == (pair[0].0, pair[0].1 + 1)) {
+        return Some(("fields joined", cut_out(&mut Builder::new(func, root), parts[0], parts.len(), lowest)));
+    }
+    if !is_one_run || !matches!(parts.len(), 2 | 4 | 8) {
         return None;
     }
     let (whole, ty, count) = (func.head(root).ty, func.module.types.int(8 * parts.len() as u32), parts.len());
@@ -143,6 +146,17 @@ fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     let value = if is_swapped { builder.intrinsic(Intrinsic::Bswap, &[value]) } else { value };
     let value = builder.resize(value, whole, false);
     Some((counter, builder.binary_by(Opcode::Shl, Flags::NUW, value, 8 * lowest as i128)))
+}
+
+/// A run of `count` bytes of a value from `first` on, moved to byte `lowest`. A struct that is passed as an integer is
+/// taken apart and put together like this.
+fn cut_out(builder: &mut Builder, (source, first): (Value, usize), count: usize, lowest: usize) -> Value {
+    let whole = builder.func.head(builder.before).ty;
+    let bits = |bytes: usize| 8 * bytes as i128;
+    let lowered = builder.binary_by(Opcode::LShr, Flags::NONE, source, bits(first.saturating_sub(lowest)));
+    let resized = builder.resize(lowered, whole, false);
+    let raised = builder.binary_by(Opcode::Shl, Flags::NONE, resized, bits(lowest.saturating_sub(first)));
+    builder.binary_by(Opcode::And, Flags::NONE, raised, ((1 << bits(count)) - 1) << bits(lowest))
 }
 
 /// One load of bytes that were loaded from adjacent places, and whether they are wanted in the opposite order.

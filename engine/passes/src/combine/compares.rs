@@ -63,36 +63,66 @@ pub(super) fn compare_ordering(func: &mut Func, compare: Inst) -> Option<Value> 
     Some(Builder::new(func, compare).compare(predicate, left, right))
 }
 
-/// Two selects that give -1, 0 or 1 by the order of two integers are `scmp` or `ucmp`.
+/// A select or difference that gives -1, 0 or 1 by the order of two integers is `scmp` or `ucmp`. Its first operand is
+/// poison whenever one of them is, so the call is poison no more often.
 #[inline]
-pub(super) fn as_ordering(func: &mut Func, select: Inst) -> Folded {
-    let inner = func.operands(select)[1..].iter().find_map(|&arm| func.def(arm, Opcode::Select))?;
-    let [first, second] = [select, inner].map(|choice| func.def(func.operand(choice, 0), Opcode::ICmp));
-    let (tests, ty) = ([first?, second?], func.head(select).ty);
-    let [left, right] = func.leading(tests[0]);
-    let predicates = tests.map(|test| func.head(test).predicate());
-    let is_signed = predicates.iter().any(|predicate| predicate.is_signed());
-    if func.operands(tests[1]) != [left, right]
-        || !predicates.iter().all(|predicate| predicate.is_equality() || predicate.is_signed() == is_signed)
-        || !func.module.types.is_int(func.ty(left))
-        || func.module.types.int_width(ty)? < 2
-    {
+pub(super) fn as_ordering(func: &mut Func, inst: Inst) -> Folded {
+    let (first, ty) = (func.operand(inst, 0), func.head(inst).ty);
+    let lead = if func.op(inst) == Opcode::Sub { func.operand(func.def(first, Opcode::ZExt)?, 0) } else { first };
+    let is_choice = |&part: &Value| matches!(func.op_of(part), Opcode::Select | Opcode::ZExt | Opcode::SExt);
+    let lead = func.def(lead, Opcode::ICmp).filter(|_| func.operands(inst)[1..].iter().any(is_choice))?;
+    let [left, right] = func.leading(lead);
+    if !func.module.types.is_int(func.ty(left)) || func.module.types.int_width(ty)? < 2 {
         return None;
     }
-    let outcome = |sample: i128| {
-        let arm = |choice, predicate: Predicate| {
-            func.operand(choice, if predicate.holds(Int::from_signed(8, sample), Int::one(8)) { 1 } else { 2 })
-        };
-        let outer = arm(select, predicates[0]);
-        func.as_int(if outer == inner.value() { arm(inner, predicates[1]) } else { outer }).map(Int::signed)
-    };
-    let args = match [0, 1, 2].map(outcome) {
-        [Some(-1), Some(0), Some(1)] => [left, right],
-        [Some(1), Some(0), Some(-1)] => [right, left],
-        _ => return None,
-    };
+    let (is_signed, args) = [true, false].into_iter().find_map(|is_signed| {
+        match [-1, 0, 1].map(|sign| Order { left, right, is_signed, sign }.outcome(func, inst.into(), 3)) {
+            [Some(-1), Some(0), Some(1)] => Some((is_signed, [left, right])),
+            [Some(1), Some(0), Some(-1)] => Some((is_signed, [right, left])),
+            _ => None,
+        }
+    })?;
     let (intrinsic, overloads) = (if is_signed { Intrinsic::SCmp } else { Intrinsic::UCmp }, [ty, func.ty(left)]);
-    into("three-way compares", Builder::new(func, select).call(intrinsic, &overloads, ty, &args))
+    into("three-way compares", Builder::new(func, inst).call(intrinsic, &overloads, ty, &args))
+}
+
+/// One of the three ways in which two integers can be ordered.
+struct Order {
+    left: Value,
+    right: Value,
+    is_signed: bool,
+    sign: i128,
+}
+
+impl Order {
+    /// The number that a value is, if this order alone decides it. A truth is 0 or 1.
+    fn outcome(&self, func: &Func, value: Value, depth: u32) -> Option<i128> {
+        let Some(inst) = value.as_inst().filter(|_| depth > 0) else {
+            return func.as_int(value).filter(|int| int.width() > 1).map(Int::signed);
+        };
+        let of = |operand| self.outcome(func, operand, depth - 1);
+        match (func.op(inst), func.operands(inst)) {
+            (Opcode::ICmp, &[left, right]) => {
+                let predicate = func.head(inst).predicate();
+                let sign = match [left, right] {
+                    _ if !predicate.is_equality() && predicate.is_signed() != self.is_signed => return None,
+                    sides if sides == [self.left, self.right] => self.sign,
+                    sides if sides == [self.right, self.left] => -self.sign,
+                    _ => return None,
+                };
+                Some(predicate.holds(Int::from_signed(8, 1 + sign), Int::one(8)).into())
+            }
+            (Opcode::ZExt, &[truth]) if func.op_of(truth) == Opcode::ICmp => of(truth),
+            (Opcode::SExt, &[truth]) if func.op_of(truth) == Opcode::ICmp => Some(-of(truth)?),
+            (Opcode::Select, &[condition, if_true, if_false]) => {
+                of(if of(condition)? == 0 { if_false } else { if_true })
+            }
+            (Opcode::Sub, &[left, right]) if func.op_of(left) == Opcode::ZExt && func.op_of(right) == Opcode::ZExt => {
+                Some(of(left)? - of(right)?)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// The pointer that an integer is all the bits of.

@@ -58,6 +58,8 @@ fn into_select(func: &mut Func, inst: Inst, select: Inst, with: impl Fn(Value) -
         _ if head.op == Opcode::ExtractValue => folded.iter().any(Option::is_some),
         _ if is_packed(func, select) => true,
         _ if tests_ordering(func, inst) && chooses_ordering(func, select.into(), MAX_KEYS) => true,
+        // The minimum or maximum of floats is one instruction, which the next compare must not take apart.
+        _ if head.op == Opcode::FCmp && folded.contains(&None) && is_float_extreme(func, select) => false,
         [Some(_), Some(_)] => func.has_one_use(select.into()) || head.ty == TypeId::I1,
         [Some(one), None] | [None, Some(one)] => {
             func.has_one_use(select.into()) && one.is_const() && head.op != Opcode::Call
@@ -130,6 +132,11 @@ fn into_phi(func: &mut Func, dom: &DomTree, inst: Inst, phi: Inst, with: impl Fn
     let merged = func.add_phi(block, head.ty);
     entries.into_iter().for_each(|(value, from)| func.add_incoming(merged, value, from));
     into("operations on phis", merged)
+}
+
+fn is_float_extreme(func: &Func, select: Inst) -> bool {
+    let [condition, arms @ ..] = func.leading::<3>(select);
+    func.def(condition, Opcode::FCmp).is_some_and(|test| arms.iter().all(|arm| func.operands(test).contains(arm)))
 }
 
 fn tests_ordering(func: &Func, inst: Inst) -> bool {

@@ -13,6 +13,7 @@ mod control;
 mod copies;
 mod counts;
 mod distances;
+mod flags;
 mod float_compares;
 mod floats;
 mod lanes;
@@ -209,6 +210,7 @@ impl Sweep<'_> {
             }
             return memory::fold_gep(func, inst)
                 .or_else(|| pointers::fold_scaled_index(func, inst))
+                .or_else(|| pointers::widen_index(func, inst))
                 .or_else(|| distances::fold_gep(func, inst));
         }
         let is_vector = func.module.types.is_vector(head.ty);
@@ -240,7 +242,7 @@ impl Sweep<'_> {
         by_opcode
             .or_else(|| floats::fold(func, inst))
             .or_else(|| merges::fold_into_merge(func, self.dom, inst))
-            .or_else(|| (head.op == Opcode::Select).then(|| compares::as_ordering(func, inst))?)
+            .or_else(|| matches!(head.op, Opcode::Select | Opcode::Sub).then(|| compares::as_ordering(func, inst))?)
             .or_else(|| selects::fold(func, inst))
             .or_else(|| is_vector.then(|| lanes::fold_lanewise(func, inst))?)
     }

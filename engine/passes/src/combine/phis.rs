@@ -39,7 +39,9 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
         let ty = func.head(phi).ty;
         return into("dead cycles", func.module.poison(ty));
     }
-    [sink_common_operation, sink_loads, sink_extensions, as_condition].into_iter().find_map(|fold| fold(func, dom, phi))
+    [super::flags::narrow_flag, sink_common_operation, sink_loads, sink_extensions, as_condition]
+        .into_iter()
+        .find_map(|fold| fold(func, dom, phi))
 }
 
 /// Replaces each entry that is the condition of its own edge by the truth that it has there.

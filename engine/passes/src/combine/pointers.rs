@@ -14,6 +14,8 @@ use crate::simplify::simplify;
 const MAX_LOOK_BACK: usize = 12;
 /// How many selects and pointers may stand behind an address that is loaded from.
 const MAX_CHOICES: usize = 7;
+/// How many sums deep an index is widened.
+const MAX_TERMS: u32 = 3;
 
 pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
     let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
@@ -163,11 +165,62 @@ pub(super) fn fold_scaled_index(func: &mut Func, gep: Inst) -> Folded {
     in_place("indices in bytes")
 }
 
-/// Chooses between two offsets from one base, in place of two addresses.
+/// An index that is a narrow sum with a counter that has been widened is summed in the counter's width. No sum wraps,
+/// so each can be extended term by term.
+#[inline]
+pub(super) fn widen_index(func: &mut Func, gep: Inst) -> Folded {
+    let position = func.operands(gep).len() - 1;
+    let extension = func.def(func.operand(gep, position), Opcode::SExt).filter(|_| position > 0)?;
+    let (sum, ty) = (func.operand(extension, 0), func.ty(extension));
+    if !func.module.types.is_int(ty) || !has_wide_term(func, sum, ty, MAX_TERMS) {
+        return None;
+    }
+    let index = extend_terms(&mut Builder::new(func, gep), sum, ty, MAX_TERMS);
+    func.set_operand(gep, position, index);
+    in_place("indices widened")
+}
+
+fn has_wide_term(func: &Func, value: Value, ty: TypeId, depth: u32) -> bool {
+    value.as_inst().filter(|&inst| func.flags(inst).contains(Flags::NSW)).is_some_and(|inst| match func.op(inst) {
+        Opcode::Trunc => func.ty(func.operand(inst, 0)) == ty && func.op_of(func.operand(inst, 0)) == Opcode::Phi,
+        Opcode::Add | Opcode::Sub => {
+            depth > 0 && func.operands(inst).iter().any(|&term| has_wide_term(func, term, ty, depth - 1))
+        }
+        _ => false,
+    })
+}
+
+fn extend_terms(builder: &mut Builder, value: Value, ty: TypeId, depth: u32) -> Value {
+    match value.as_inst().filter(|_| has_wide_term(builder.func, value, ty, depth)) {
+        None => builder.cast(Opcode::SExt, value, ty),
+        Some(cut) if builder.func.op(cut) == Opcode::Trunc => builder.func.operand(cut, 0),
+        Some(sum) => {
+            let [left, right] = builder.func.leading(sum).map(|term| extend_terms(builder, term, ty, depth - 1));
+            builder.binary(builder.func.op(sum), Flags::NSW, left, right)
+        }
+    }
+}
+
+/// Chooses between two offsets from one base, in place of two addresses. One of them may be the base itself.
 pub(super) fn fold_select(func: &mut Func, select: Inst) -> Folded {
     let [condition, arms @ ..] = func.leading::<3>(select);
     let [first, second] = arms.map(|arm| func.def(arm, Opcode::Gep).filter(|_| func.has_one_use(arm)));
-    let (first, second) = first.zip(second).filter(|_| func.ty(condition) == TypeId::I1)?;
+    if func.ty(condition) != TypeId::I1 {
+        return None;
+    }
+    let steps_from = |gep: &Inst, base| matches!(*func.operands(*gep), [from, _] if from == base);
+    let lone = [first.filter(|gep| steps_from(gep, arms[1])), second.filter(|gep| steps_from(gep, arms[0]))];
+    // A condition with other uses may yet decide the select, as the test for an iterator's end does.
+    if let Some(step) = lone[0].or(lone[1]).filter(|_| func.has_one_use(condition)) {
+        // An offset of zero gives the base, whatever the flags.
+        let (head, [base, index]) = (func.head(step), func.leading(step));
+        let zero = func.module.zero(func.ty(index));
+        let [if_true, if_false] = if lone[0].is_some() { [index, zero] } else { [zero, index] };
+        let mut builder = Builder::new(func, select);
+        let index = builder.select(condition, if_true, if_false);
+        return into("selects of offsets", builder.emit(head, &[base, index]));
+    }
+    let (first, second) = first.zip(second)?;
     let (&[base, if_true], &[other, if_false]) = (func.operands(first), func.operands(second)) else { return None };
     let head = func.head(first).with_flags(func.flags(first) & func.flags(second));
     if base != other || func.head(second).with_flags(head.flags) != head || func.ty(if_true) != func.ty(if_false) {

@@ -1,7 +1,7 @@
 //! Folds of the math functions, whether they are called in the library or as intrinsics. A call of the library may set
 //! `errno`, so it goes only where it cannot fail or is known not to.
 
-use irmill_analysis::floats::{constant, number};
+use irmill_analysis::floats::{Classes, constant, is_ieee, number, possible};
 use irmill_ir::{AttrKind, Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
@@ -109,6 +109,12 @@ fn is_widened_to_double(func: &Func, value: Value) -> bool {
     func.ty(value) == TypeId::DOUBLE && value.as_inst().is_some_and(is_widening)
 }
 
+/// Whether `fmod` cannot fail, as it does for an infinite dividend or a divisor of zero.
+fn has_remainder(func: &Func, dividend: Value, divisor: Value) -> bool {
+    let is_never = |value, classes| possible(func, value).is_some_and(|floats| !floats.may_be(classes));
+    is_ieee(func) && is_never(dividend, Classes::INFINITY) && is_never(divisor, Classes::ZERO)
+}
+
 pub(super) fn is_exact(name: &[u8]) -> bool {
     exact_intrinsic(name).is_some()
 }
@@ -136,7 +142,9 @@ impl Folder<'_, '_> {
             (b"pow", &[base, exponent]) => self.power(base, exponent, sets_errno),
             (b"powi", &[base, exponent]) => self.whole_power(base, func.as_int(exponent)?.signed() as f64, true),
             (b"sqrt", &[value]) if !sets_errno => Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[value])),
-            (b"fmod", &[left, right]) if !sets_errno => Some(self.arithmetic(Opcode::FRem, left, right)),
+            (b"fmod", &[left, right]) if !sets_errno || has_remainder(func, left, right) => {
+                Some(self.arithmetic(Opcode::FRem, left, right))
+            }
             // They are even.
             (b"cos" | b"cosh", &[value]) => {
                 let inst = value.as_inst()?;
@@ -189,6 +197,13 @@ impl Folder<'_, '_> {
             (Some(1.0), _) => Some(base),
             (_, Some(exponent @ (0.0 | 1.0))) => self.whole_power(base, exponent, false),
             (_, Some(2.0)) if is_widened_to_double(self.0.func, base) => self.whole_power(base, 2.0, false),
+            // Both are exact, and fail alike.
+            (Some(2.0), None) if sets_errno => {
+                let whole = self.0.func.operand(self.0.func.def(exponent, Opcode::SIToFP)?, 0);
+                let ty = Some(self.0.func.ty(base)).filter(|_| self.0.func.ty(whole) == TypeId::I32)?;
+                let one = constant(self.0.func.module, ty, 1.0)?;
+                self.call(if ty == TypeId::FLOAT { "ldexpf" } else { "ldexp" }, &[one, whole])
+            }
             _ if sets_errno => None,
             // They differ for negative zero and negative infinity.
             (_, Some(0.5)) if flags.contains(Flags::NSZ | Flags::NINF) => {

@@ -142,8 +142,17 @@ impl Folder<'_, '_> {
         self.0.select(is_found, pointer, null)
     }
 
-    /// Where only being found matters, and the members lie close together, they are the bits of a word.
+    /// Where only being found matters, a few members are compared with, and more that lie close are the bits of a word.
     fn test_membership(&mut self, pointer: Value, members: &[u8], byte: Value) -> Option<Value> {
+        if matches!(members.len(), 2 | 3) && self.is_only_tested() {
+            let byte = self.0.resize(byte, TypeId::I8, false);
+            let (byte, null) = (self.0.freeze(byte), self.null());
+            let is_found = members.iter().fold(Value::FALSE, |any, &member| {
+                let is_equal = self.equals(byte, member.into());
+                self.0.binary(Opcode::Or, Flags::NONE, is_equal, any)
+            });
+            return Some(self.0.select(is_found, pointer, null));
+        }
         let (&least, &greatest) = members.iter().min().zip(members.iter().max())?;
         let start = if greatest < 64 { 0 } else { least };
         if greatest - start >= 64 || !self.is_only_tested() {

@@ -108,18 +108,21 @@ pub fn is_switched_off(module: &Module, attrs: AttrSet, name: &[u8]) -> bool {
         || keys.any(|key| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name))
 }
 
+fn float_type(name: &[u8]) -> TypeId {
+    if name.ends_with(b"f") && !matches!(name, b"modf" | b"atof") { TypeId::FLOAT } else { TypeId::DOUBLE }
+}
+
 /// What `describe` says of a declaration that has the name and the type of a library function.
 fn recognize(module: &Module, id: GlobalId) -> Option<(&'static str, Does)> {
     let (global, types) = (module.global(id), &module.types);
     let name = (!module.has_body(id) && global.calling_convention == 0).then(|| module.strings.get(global.name))?;
     let (letters, does) = describe(name)?;
     let (ret, params, is_variadic) = types.signature(global.value_type)?;
-    let is_single = name.ends_with(b"f") && !matches!(name, b"modf" | b"atof");
     let suits = |(letter, &ty): (char, &TypeId)| match letter {
         'v' => ty == TypeId::VOID,
         'i' => ty == TypeId::I32,
         'z' => types.int_width(ty) == Some(types.index_bits(TypeId::PTR)),
-        'f' => ty == if is_single { TypeId::FLOAT } else { TypeId::DOUBLE },
+        'f' => ty == float_type(name),
         'e' => ty == TypeId::X86_FP80,
         _ => ty == TypeId::PTR,
     };
@@ -160,7 +163,7 @@ fn described(module: &mut Module, list: AttrList, letters: &str, does: Does) -> 
     })
 }
 
-/// Finds or declares a function of the library, which takes no float and no variable arguments. `None` if this function
+/// Finds or declares a function of the library, which takes no `long double` and no variable arguments. `None` if this function
 /// may not be given a call of it, or if the module has something else of that name.
 pub fn declare(func: &mut Func, name: &str) -> Option<GlobalId> {
     let own = func.module.attrs.of_function(func.global().attrs);
@@ -177,6 +180,7 @@ pub fn declare(func: &mut Func, name: &str) -> Option<GlobalId> {
         'v' => TypeId::VOID,
         'i' => TypeId::I32,
         'z' => size,
+        'f' => float_type(name.as_bytes()),
         _ => TypeId::PTR,
     };
     let types: Vec<TypeId> = letters.chars().map(type_of).collect();

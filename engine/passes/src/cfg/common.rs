@@ -92,8 +92,9 @@ pub(super) fn sink(func: &mut Func, block: Block, queue: &Queue) -> Option<&'sta
             }
             func.set_operand(insts[0], index, phi.into());
         }
-        let results: Insts = func.users(insts[0].into()).collect();
+        let (results, addresses): (Insts, _) = (func.users(insts[0].into()).collect(), twin_addresses(func, &insts));
         unite(func, &insts, func.first_non_phi(join));
+        addresses.inspect(|addresses| unite(func, addresses, insts[0]));
         results.into_iter().for_each(|phi| func.replace(phi, insts[0].into()));
         insts = ways.iter().filter_map(|&from| end_of(func, from)).collect();
         match (insts.len() == ways.len() && are_alike(func, &insts)).then(|| sinkable(func, &insts, join)).flatten() {
@@ -105,6 +106,17 @@ pub(super) fn sink(func: &mut Func, block: Block, queue: &Queue) -> Option<&'sta
 
 fn callee(func: &Func, inst: Inst) -> Option<Value> {
     (func.op(inst) == Opcode::Call).then(|| func.operand(inst, 0))
+}
+
+/// The addresses of stores, if each works the same one out for itself. Their operands come before all of the ways.
+fn twin_addresses(func: &Func, stores: &[Inst]) -> Option<Insts> {
+    let address = |&store: &Inst| {
+        let pointer = (func.op(store) == Opcode::Store).then(|| func.operand(store, 1))?;
+        func.def(pointer, Opcode::Gep).filter(|_| func.has_one_use(pointer))
+    };
+    let addresses: Insts = stores.iter().map(address).collect::<Option<_>>()?;
+    let is_same = |&other: &Inst| func.operands(other) == func.operands(addresses[0]);
+    (addresses.iter().all(is_same) && are_alike(func, &addresses)).then_some(addresses)
 }
 
 /// If instructions that are alike can become one in `join`, the one operand that needs a phi, if any does.
@@ -119,7 +131,9 @@ fn sinkable(func: &Func, insts: &[Inst], join: Block) -> Option<Option<usize>> {
         return None;
     }
     let column = |index: usize| insts.iter().map(move |&inst| func.operand(inst, index));
-    let mut differing = (0..func.operands(first).len()).filter(|&at| column(at).any(|v| v != func.operand(first, at)));
+    let mut differing = (0..func.operands(first).len()).filter(|&at| {
+        column(at).any(|v| v != func.operand(first, at)) && (at != 1 || twin_addresses(func, insts).is_none())
+    });
     let Some(index) = differing.next() else { return Some(None) };
     let ty = func.ty(func.operand(first, index));
     let is_data = match op {

@@ -3,6 +3,7 @@
 mod branches;
 mod common;
 mod dead_ends;
+mod exits;
 mod merge;
 mod speculate;
 mod switches;
@@ -81,6 +82,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
     func.clear_disturbed();
     if is_last {
+        exits::shape_exits(func, cx);
         let ends: Vec<_> = func.blocks().map(|block| func.terminator(block)).collect();
         cx.count_many(
             "tests inverted",
@@ -151,7 +153,11 @@ fn rewrite(func: &mut Func, block: Block, is_calm: bool, queue: &mut Queue, opti
                     .or_else(|| {
                         options.speculates.then(|| speculate::flatten(func, block, options.awaits_threading))?
                     })
-                    .or_else(|| options.joins_branches.then(|| speculate::join_branches(func, block, queue))?)
+                    .or_else(|| {
+                        options
+                            .joins_branches
+                            .then(|| speculate::join_branches(func, block, queue, options.awaits_threading))?
+                    })
                     .or_else(|| options.is_last.then(|| branches::branch_on_each_compare(func, block, queue))?),
                 Opcode::Switch => switches::simplify(func, block)
                     .or_else(|| switches::absorb_comparison(func, block))

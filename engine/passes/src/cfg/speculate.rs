@@ -122,7 +122,10 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
     let is_shared = func.predecessor_count(join) > 2 || differing.len() > 1 && only_passes_on();
     // A ladder of tests mostly ends at its first, so its later rungs are not all worked out.
     let is_ladder = cost == ARM_BUDGET && arms().any(|arm| func.insts(arm).any(|inst| func.op(inst) == Opcode::Select));
-    if is_ladder || is_shared && cost + differing.len() as u32 > 2 || cost > 0 && is_predictable(func, branch) {
+    if is_ladder
+        || is_shared && cost + differing.len() as u32 > 2
+        || (cost > 0 || !differing.is_empty()) && is_predictable(func, branch)
+    {
         return None;
     }
     // Threading removes the second branch, where selects would hide from it what the first has found.
@@ -153,8 +156,20 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
     Some("branches made selects")
 }
 
+/// The integer that a condition compares with a constant.
+fn subject(func: &Func, condition: Value) -> Option<Value> {
+    let [tested, bound] = func.leading(func.def(condition, Opcode::ICmp)?);
+    let offset = func.def(tested, Opcode::Add).filter(|&add| func.operand(add, 1).is_const());
+    func.as_int(bound).and(Some(offset.map_or(tested, |add| func.operand(add, 0))))
+}
+
 /// Where a branch leads to a second one, and the two share a target, branches once on both conditions.
-pub(super) fn join_branches(func: &mut Func, block: Block, queue: &Queue) -> Option<&'static str> {
+pub(super) fn join_branches(
+    func: &mut Func,
+    block: Block,
+    queue: &Queue,
+    awaits_threading: bool,
+) -> Option<&'static str> {
     let (first, targets) = func.branch(block)?;
     let (side, (second, further), differing) = (0..2).find_map(|side| {
         let (inner, shared) = (targets[side], targets[1 - side]);
@@ -163,6 +178,10 @@ pub(super) fn join_branches(func: &mut Func, block: Block, queue: &Queue) -> Opt
             || func.predecessor_count(inner) != 1
             || queue.is_header(block) && next.1.contains(&block) && shared != block
         {
+            return None;
+        }
+        // The threader needs to know which test failed, unless the two become one test of a range.
+        if awaits_threading && subject(func, first).is_none_or(|tested| subject(func, next.0) != Some(tested)) {
             return None;
         }
         let cost = speculation_cost(func, inner, CONDITION_BUDGET)?;

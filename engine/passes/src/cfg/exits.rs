@@ -1,0 +1,100 @@
+//! The last shape of the tests that leave a loop, chosen for the code generator.
+
+use irmill_analysis::evolution::entry_and_next;
+use irmill_analysis::loops::{Loop, Loops};
+use irmill_analysis::solver::implied_parts;
+use irmill_ir::{Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use smallvec::{SmallVec, smallvec};
+
+use crate::Context;
+use crate::edit::cfg::{copy_incoming, keep_only_loop_hints};
+use crate::edit::{Builder, erase_if_dead};
+
+/// The most branches that one test is split into.
+const MAX_PARTS: usize = 4;
+
+pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
+    if !cx.has_cycle(func) {
+        return;
+    }
+    let (loops, heat) = (cx.loops(func), cx.heat(func));
+    let mut joined = Vec::new();
+    for id in loops.all().filter(|&id| heat.is_hot_loop(id)) {
+        for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
+            let Some((condition, targets)) = func.branch(block) else { continue };
+            let stays = loops.contains(id, targets[0]);
+            if stays == loops.contains(id, targets[1]) {
+                continue;
+            }
+            match func.def(condition, Opcode::ICmp) {
+                Some(test) => {
+                    cx.count_many("tests of the next count", test_next(func, &loops, id, test).iter().count())
+                }
+                None => joined.push((block, stays)),
+            }
+        }
+    }
+    for (block, stays) in joined {
+        cx.count_many("exits split", split(func, block, stays));
+    }
+}
+
+/// Compares a counter after its step rather than before, so that the two values need not be kept at once.
+fn test_next(func: &mut Func, loops: &Loops, id: Loop, test: Inst) -> Option<()> {
+    let ([counter, bound], predicate) = (func.leading(test), func.head(test).predicate());
+    let (phi, bound) = (func.def(counter, Opcode::Phi)?, func.as_int(bound)?);
+    let is_own = func.block_of(phi) == loops.header(id) && func.has_one_use(test.into());
+    let (_, next) = is_own.then(|| entry_and_next(func, loops, phi, id))??;
+    let (add, latch) =
+        (func.def(next, Opcode::Add).filter(|&add| func.operand(add, 0) == counter)?, loops.latch(func, id)?);
+    let step = func.as_int(func.operand(add, 1)).filter(|step| step.is_one() && step.width() > 1)?;
+    let (end, limit) = (func.terminator(latch), bound + step);
+    // The step may be poison in the last round only, where nothing used it. So the test must itself rule out wrapping:
+    // the counter starts within the bound, and goes on only while it is below.
+    let start = func.as_int(entry_and_next(func, loops, phi, id)?.0)?;
+    let goes_on_below = matches!(predicate, Predicate::Ult | Predicate::Slt)
+        && func.branch(latch).is_some_and(|(_, targets)| targets[0] == loops.header(id));
+    let is_small = !start.is_negative() && start.signed() <= bound.signed() && bound.signed() < limit.signed();
+    if func.sole_user(test.into()) != Some(end) || !goes_on_below || !is_small {
+        return None;
+    }
+    func.set_flags(add, Flags::NO_WRAP);
+    let limit = func.module.int_value(func.body.head(phi).ty, limit);
+    let stepped = Builder::new(func, end).compare(Predicate::Ne, next, limit);
+    func.replace(test, stepped);
+    Some(())
+}
+
+/// Gives each condition that staying in the loop needs a branch of its own, and says how many were added. A loop mostly
+/// goes on, so each is well predicted, and no flag has to pass through a register.
+fn split(func: &mut Func, mut block: Block, stays: bool) -> usize {
+    let (branch, (whole, targets)) = (func.terminator(block), func.branch(block).expect("a test that leaves"));
+    let mut parts: SmallVec<[(Value, bool); MAX_PARTS]> = smallvec![(whole, stays)];
+    let halves = |(index, &(part, truth)): (usize, &(Value, bool))| {
+        Some((index, implied_parts(func, part, truth)))
+            .filter(|(_, halves)| halves.len() == 2 && func.has_one_use(part))
+    };
+    while let Some((index, halves)) = parts.iter().enumerate().find_map(halves).filter(|_| parts.len() < MAX_PARTS) {
+        parts.remove(index);
+        parts.insert_from_slice(index, &halves);
+    }
+    let Some((&(last, last_truth), earlier @ [_, ..])) = parts.split_last() else { return 0 };
+    let [inside, exit] = if stays { targets } else { [targets[1], targets[0]] };
+    let ways =
+        |part, truth, on: Block| if truth { [part, on.into(), exit.into()] } else { [part, exit.into(), on.into()] };
+    let head = Head::new(Opcode::CondBr, TypeId::VOID);
+    keep_only_loop_hints(func, branch);
+    func.redefine(branch, head, &ways(last, last_truth, inside));
+    for &(part, truth) in earlier {
+        // It may be undef where a later part decides the whole. The last is reached only where it decides.
+        let (frozen, rest) = (Builder::new(func, branch).freeze(part), func.add_block_after(block));
+        func.place_at_end(branch, rest);
+        let early = func.append(block, head, &ways(frozen, truth, rest));
+        func.notes_mut(early).location = func.notes(branch).location;
+        func.rename_incoming(inside, block, rest);
+        copy_incoming(func, exit, block, rest, |value| value);
+        block = rest;
+    }
+    erase_if_dead(func, whole);
+    earlier.len()
+}

@@ -31,10 +31,12 @@ const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loop
 const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,simplifycfg<if-reshaped>,\
     loop-rotate<if-reshaped>,licm<if-reshaped>";
 const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";
-const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,constraint-elimination,jump-threading<merges>,\
+const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,correlated-propagation<loops>,constraint-elimination,jump-threading<merges>,jump-threading<loops>,\
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
-const LOOPS_AGAIN: &str = "simple-loop-unswitch<tight>,loop-deletion,simplifycfg<if-reshaped>";
+const LOOPS_AGAIN: &str = "loop-rotate<again>,licm<again>,simple-loop-unswitch<tight>,loop-unroll-full<slots>,\
+    instcombine<if-reshaped>,sroa<if-reshaped>,instcombine<if-reshaped>,indvars<if-reshaped>,loop-idiom<if-reshaped>,\
+    simple-loop-unswitch<if-reshaped>,loop-deletion,simplifycfg<if-reshaped>";
 const TIDY_VECTORS: &str = "vector-combine,partially-inline-libcalls";
 const SEARCH: &str = "instcombine,expression-search<loops>";
 const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce,constmerge";
@@ -47,13 +49,13 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
-        "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE,
+        "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS_AGAIN, RESHAPE,
         VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
         "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
-        MEMORY, LOOPS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
+        MEMORY, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

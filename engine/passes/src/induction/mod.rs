@@ -3,6 +3,7 @@
 mod exits;
 mod expand;
 mod print;
+mod steady;
 mod trailing;
 mod users;
 mod widen;
@@ -35,6 +36,7 @@ struct Induction<'c, 'a> {
 pub fn simplify_induction(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     loops.all().for_each(|id| cx.count_many("trailing phis", trailing::merge(func, &loops, id)));
+    loops.all().for_each(|id| cx.count_many("phis settled", steady::settle_phis(func, &loops, id)));
     let (evolution, heat) = (Evolution::new(dom.clone(), loops.clone()), cx.heat(func));
     let mut pass = Induction { cx, dom, loops: loops.clone(), evolution, orphans: Vec::new() };
     // From the outside in, so that a nest with a closed form is taken whole.
@@ -49,6 +51,7 @@ pub fn simplify_induction(func: &mut Func, cx: &mut Context) {
         .filter(|&id| !is_closed[id.index()] && loops.is_shallow(id) && heat.is_hot_loop(id))
     {
         pass.merge_congruent(func, id);
+        pass.check_first_only(func, id);
         let mut widened = false;
         for phi in func.phis(loops.header(id)).collect::<SmallVec<[Inst; 8]>>() {
             if users::has_work(func, &loops, id, phi) && pass.evolution.affine(func, phi.into(), id).is_some() {

@@ -22,10 +22,16 @@ const MAX_SIMPLE_BLOCKS: usize = 3;
 const MAX_SEARCHED_BLOCKS: usize = 16;
 
 pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
+    // A second round of loop passes starts here, and only what is reshaped from now on needs tidying.
+    let starts_round = cx.has_parameter("again");
+    cx.is_reshaped &= !starts_round;
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's scopes.
     let heat = cx.heat(func);
     let hot_loops = loops.all().filter(|&id| heat.is_hot_loop(id));
+    for id in hot_loops.clone() {
+        Shape::of(func, &loops, id).inspect(|shape| shape.lighten_header(func, &dom));
+    }
     let rotated = hot_loops.clone().filter_map(|id| Shape::of(func, &loops, id));
     let rotated =
         rotated.filter(|shape| !shape.is_spent_in_calls(func, &dom, &loops) && is_worth_copying(func, shape.header));
@@ -50,6 +56,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
             {
                 rotator.rotate(func, shape);
                 cx.count("rotated");
+                cx.is_reshaped |= starts_round;
             }
             Some(_) => cx.count("refused: header too large or not duplicable"),
         }
@@ -94,6 +101,22 @@ impl Shape {
         let passed = std::iter::successors(Some(self.latch), |&block| dom.parent(block));
         let passed = passed.take_while(|&block| is_large && block != self.header).take(MAX_SEARCHED_BLOCKS);
         passed.chain([self.header]).any(|block| func.has_block(block) && func.insts(block).any(is_real_call))
+    }
+
+    /// Moves to the body what only the body needs. In the header it would be copied, and come round as a phi.
+    fn lighten_header(self, func: &mut Func, dom: &DomTree) {
+        if self.body == self.latch && func.first(self.body) == func.last(self.body) {
+            return;
+        }
+        let mut previous = func.last(self.header);
+        while let Some(inst) = previous {
+            previous = func.previous(inst);
+            let is_for_body = |slot| dom.dominates(self.body, func.use_block(slot));
+            if func.op(inst).is_pure() && func.uses(inst.into()).all(is_for_body) {
+                let first = func.first_non_phi(self.body);
+                func.place_before(inst, first);
+            }
+        }
     }
 
     /// A body that only advances a counter joins the header, which gives the rotated form with no copy.

@@ -67,6 +67,7 @@ enum Plan {
 
 fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
     let limit = if cx.has_parameter("O3") { FULL_SIZE_O3 } else { FULL_SIZE };
+    let only_slots = cx.has_parameter("slots");
     // Hints aside, a function grows by no more than this.
     let mut allowance = 8 * FULL_SIZE_O3 + 2 * func.rows();
     for _ in 0..MAX_ROUNDS {
@@ -82,7 +83,8 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             takes_part: [!cx.has_parameter("no-runtime"), !cx.has_parameter("no-partial")],
         };
         let plans = pick_disjoint(&loops, |id| {
-            let frame = Frame::of(func, &loops, id).filter(|_| allowance > 0)?;
+            let is_wanted = allowance > 0 && (!only_slots || indexes_slot(func, &loops, id));
+            let frame = is_wanted.then(|| Frame::of(func, &loops, id))??;
             let (plan, size) = planner.plan(func, frame)?;
             allowance = allowance.saturating_sub(size.min(limit * 2));
             Some((frame, plan))
@@ -323,7 +325,7 @@ fn add_unrolled_loop(func: &mut Func, copier: &mut Copier, frame: Frame, factor:
 
     let (top, mut starts) = (func.add_block_before(header), frame.inputs(func, preheader));
     branch(func, entry, is_short, [header, top]);
-    starts.push(bulk);
+    starts.push(zero);
     let phis = add_header_phis(func, &starts, top, preheader);
     let (mut start, mut inputs) = (top, phis.clone());
     for _ in 0..factor {
@@ -340,11 +342,12 @@ fn add_unrolled_loop(func: &mut Func, copier: &mut Copier, frame: Frame, factor:
     let own_phis: Values = func.phis(header).map(Inst::value).collect();
     add_entries(func, &own_phis, &inputs, after);
     copy_incoming(func, exit, latch, after, |value| copier.values.map(value));
-    let left = Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, phis[phis.len() - 1], !spare);
-    inputs.push(left);
+    let done = Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, phis[phis.len() - 1], spare + 1);
+    inputs.push(done);
     add_entries(func, &phis, &inputs, start);
-    for (jump, tested, targets) in [(repeat, left, [after, top]), (leave, rest, [exit, header])] {
-        let is_done = Builder::new(func, jump).compare(Predicate::Eq, tested, zero);
+    for (jump, [tested, end], targets) in [(repeat, [done, bulk], [after, top]), (leave, [rest, zero], [exit, header])]
+    {
+        let is_done = Builder::new(func, jump).compare(Predicate::Eq, tested, end);
         branch(func, jump, is_done, targets);
     }
     [start, latch]

@@ -22,6 +22,8 @@ const MAX_SIZE: usize = 80;
 const MAX_TIGHT_SIZE: usize = 40;
 /// The most cases of a switch that each get a copy.
 const MAX_CASES: usize = 8;
+/// How many operations deep a value that an exit needs is worked out before the loop.
+const MAX_DEPTH: u32 = 3;
 
 pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
     let (takes_any, takes_tight) = (cx.has_parameter("nontrivial"), cx.has_parameter("tight"));
@@ -111,8 +113,7 @@ impl Exit {
                 || !func.has_effects(inst) && !func.intrinsic(inst).is_hint()
         };
         let is_known = |phi| {
-            let value = func.incoming_from(phi, block).expect("an entry for the edge");
-            is_fixed(value) || func.def(value, Opcode::Phi).is_some_and(|phi| func.block_of(phi) == header)
+            is_known_at_entry(func, frame, func.incoming_from(phi, block).expect("an entry for the edge"), MAX_DEPTH)
         };
         let mut skipped = top.flat_map(|block| func.insts(block));
         let can_move = !condition.is_const() && skipped.all(is_idle) && func.phis(target).all(is_known);
@@ -123,9 +124,8 @@ impl Exit {
         let preheader = frame.preheader(func);
         for phi in func.phis(self.target).collect::<SmallVec<[Inst; 8]>>() {
             let value = func.incoming_from(phi, self.block).expect("an entry for the edge");
-            let carried = func.def(value, Opcode::Phi).filter(|&phi| func.block_of(phi) == frame.header);
-            let first = carried.and_then(|carried| func.incoming_from(carried, preheader));
-            func.add_incoming(phi, first.unwrap_or(value), preheader);
+            let first = at_entry(func, frame, value);
+            func.add_incoming(phi, first, preheader);
         }
         let (entry, test) = (func.terminator(preheader), func.terminator(self.block));
         let into_loop = split_predecessors(func, frame.header, &[preheader]);
@@ -143,6 +143,30 @@ impl Exit {
         keep_only_edge(func, self.block, inside);
         func.attach(test, AttachmentKind::LOOP, hints.unwrap_or_default());
     }
+}
+
+/// Whether a value at the top of a loop can be worked out before it, as it is in the first iteration.
+fn is_known_at_entry(func: &Func, frame: Frame, value: Value, depth: u32) -> bool {
+    let Some(inst) = value.as_inst().filter(|&inst| frame.contains(func.block_of(inst))) else { return true };
+    match func.op(inst) {
+        Opcode::Phi => func.block_of(inst) == frame.header,
+        op if op.is_pure() && depth > 0 => {
+            func.operands(inst).iter().all(|&operand| is_known_at_entry(func, frame, operand, depth - 1))
+        }
+        _ => false,
+    }
+}
+
+/// The loop would run the same operations before it had any effect, so they cannot trap anew.
+fn at_entry(func: &mut Func, frame: Frame, value: Value) -> Value {
+    let Some(inst) = value.as_inst().filter(|&inst| frame.contains(func.block_of(inst))) else { return value };
+    let preheader = frame.preheader(func);
+    if func.op(inst) == Opcode::Phi {
+        return func.incoming_from(inst, preheader).expect("an entry for the edge");
+    }
+    let (head, end, mut operands) = (func.head(inst), func.terminator(preheader), func.copy_operands(inst));
+    operands.iter_mut().for_each(|operand| *operand = at_entry(func, frame, *operand));
+    Builder::new(func, end).emit(head, &operands)
 }
 
 /// The branch or small switch that ends a block, if it tests an invariant.

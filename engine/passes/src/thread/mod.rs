@@ -28,13 +28,27 @@ const MAX_ROUNDS: usize = 2;
 /// How many entries and users of a phi are searched for a test that it decides, and how many blocks down that may be.
 const MAX_USERS: usize = 8;
 const MAX_GAP: usize = 3;
+/// The most blocks in a loop that `loops` looks at.
+const MAX_LOOP_BLOCKS: usize = 24;
+
+/// The blocks of the hot loops that are small, and yet have ways that part and meet.
+fn blocks_of_small_loops(func: &Func, cx: &mut Context) -> Vec<Block> {
+    if !cx.has_cycle(func) {
+        return Vec::new();
+    }
+    let (loops, heat) = (cx.loops(func), cx.heat(func));
+    let is_small = |id| heat.is_hot_loop(id) && loops.blocks(id).len() <= MAX_LOOP_BLOCKS;
+    let has_merge = |id| loops.blocks(id)[1..].iter().any(|&block| func.predecessor_count(block) > 1);
+    let outermost = loops.all().filter(|&id| is_small(id) && !loops.parent(id).is_some_and(is_small) && has_merge(id));
+    outermost.flat_map(|id| loops.blocks(id).iter().copied()).collect()
+}
 
 pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
     if func.next_block(func.entry()).is_none() {
         return;
     }
-    let only_merges = cx.has_parameter("merges");
-    if !only_merges && !is_kept_small(func) {
+    let [only_merges, only_loops] = ["merges", "loops"].map(|name| cx.has_parameter(name));
+    if !only_merges && !only_loops && !is_kept_small(func) {
         cx.count_many("choices of a state unfolded", states::unfold_choices(func));
     }
     let mut ssa = SsaBuilder::default();
@@ -50,6 +64,11 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
             if testers.is_empty() {
                 return;
             }
+        } else if only_loops {
+            testers = blocks_of_small_loops(func, cx);
+            if testers.is_empty() {
+                break;
+            }
         }
         let dom = cx.dom(func);
         remove_unreachable(func, &dom);
@@ -61,7 +80,7 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
         testers.dedup();
         let mut search = Search::new(func, &dom, &loops, &guards, cx);
         let is_fresh = |block: Block| fresh.as_ref().is_none_or(|fresh| fresh.get(block.index()) != Some(&false));
-        for &block in if only_merges { &testers[..] } else { dom.reverse_postorder() } {
+        for &block in if only_merges || only_loops { &testers[..] } else { dom.reverse_postorder() } {
             if is_fresh(block) || func.predecessors(block).take(8).any(is_fresh) {
                 search.find_paths(block, heat.as_ref().is_none_or(|heat| heat.is_hot(block)), cx);
             }

@@ -24,18 +24,24 @@ enum Change {
     Unchecked(Opcode, Flags),
     /// A remainder whose dividend is less than twice its constant divisor, and fits this many bits.
     OneSubtraction(u32),
+    /// An unsigned division or remainder of numbers that fit 32 bits.
+    Narrow,
 }
 
 pub fn propagate(func: &mut Func, cx: &mut Context) {
+    let chosen = cx.has_parameter("loops").then(|| super::blocks_of_small_loops(func, cx));
+    if chosen.as_ref().is_some_and(Vec::is_empty) {
+        return;
+    }
     let dom = cx.dom(func);
     let (guards, heat) = (Guards::new(func, &dom), cx.heat(func));
     let mut switches = Vec::new();
-    for &block in dom.reverse_postorder() {
+    for &block in chosen.as_deref().unwrap_or(dom.reverse_postorder()) {
         let (mut walk, is_hot) = (Walk::new(func, block), heat.is_hot(block));
         while let Some(inst) = walk.next(func) {
             let op = func.op(inst);
             if op == Opcode::Phi {
-                cx.count_many("phi entries", narrow_entries(func, &guards, inst));
+                cx.count_many("phi entries", narrow_entries(func, &guards, inst, is_hot));
             } else if op == Opcode::Switch {
                 let range = Solver::new(func).at(&guards, inst).range(func.operand(inst, 0));
                 switches.extend(range.filter(|range| !range.is_full() && !range.is_empty()).map(|range| (inst, range)));
@@ -136,19 +142,24 @@ fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, choice: Inst,
     func.use_count(choice.into()) == 0
 }
 
-/// Replaces an entry that is a condition by the truth that its edge gives it.
-fn narrow_entries(func: &mut Func, guards: &Guards, phi: Inst) -> usize {
-    if func.head(phi).ty != TypeId::I1 || func.incoming(phi).len() > MAX_INCOMING {
+/// Replaces an entry that is a condition by the truth that its edge gives it. In hot code, it does the same for a tag
+/// that has been tested as a truth, as that of an `Option` is.
+fn narrow_entries(func: &mut Func, guards: &Guards, phi: Inst, is_hot: bool) -> usize {
+    let ty = func.head(phi).ty;
+    if ty != TypeId::I1 && !is_hot || func.incoming(phi).len() > MAX_INCOMING {
         return 0;
     }
     let (block, mut count) = (func.block_of(phi), 0);
     for index in (0..func.operands(phi).len()).step_by(2) {
-        let (condition, from) = (func.operand(phi, index), func.target(phi, index + 1));
-        if guards.mentions(condition)
-            && let Some(truth) =
-                Solver::new(func).at(guards, func.terminator(from)).leaving(from, block).decide(condition)
+        let (entry, from) = (func.operand(phi, index), func.target(phi, index + 1));
+        let is_truth = |user| func.head(user).ty == TypeId::I1 && func.op(user) == Opcode::Trunc;
+        if guards.mentions(entry)
+            && (ty == TypeId::I1 || func.users(entry).take(MAX_INCOMING).any(is_truth))
+            && let Some(range) = Solver::new(func).at(guards, func.terminator(from)).leaving(from, block).range(entry)
+            && let Some(only) = range.single()
         {
-            func.set_operand(phi, index, Value::bool(truth));
+            let constant = func.module.int_value(ty, only);
+            func.set_operand(phi, index, constant);
             count += 1;
         }
     }
@@ -233,7 +244,7 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
                 return Some(("selects", Change::Into(other)));
             }
             // A flag that a loop has just tested, and now may set.
-            let arm = (1..3).find(|&arm| operands[3 - arm].is_const() && guards.mentions(operands[arm]))?;
+            let arm = (1..3).find(|&arm| operands[3 - arm].is_const() && is_tested(func, guards, operands[arm]))?;
             if !func.module.types.is_int(head.ty) {
                 return None;
             }
@@ -255,11 +266,15 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
         Opcode::URem if solver.compare(Predicate::Ult, operands[0], operands[1]) == Some(true) => {
             Some(("remainders", Change::Into(operands[0])))
         }
-        Opcode::URem => {
-            let divisor = func.as_int(operands[1]).filter(|divisor| !divisor.is_power_of_two())?;
-            let most = range(0)?.bounds(false)[1].unsigned_abs();
-            let width = if most.max(divisor.unsigned()) < 256 { divisor.width().min(8) } else { divisor.width() };
-            (most / 2 < divisor.unsigned()).then_some(("remainders", Change::OneSubtraction(width)))
+        Opcode::URem | Opcode::UDiv => {
+            let divisor = func.as_int(operands[1]);
+            let most = range(0).filter(|_| !divisor.is_some_and(Int::is_power_of_two))?.bounds(false)[1].unsigned_abs();
+            if let Some(divisor) = divisor.filter(|divisor| head.op == Opcode::URem && most / 2 < divisor.unsigned()) {
+                let width = if most.max(divisor.unsigned()) < 256 { divisor.width().min(8) } else { divisor.width() };
+                return Some(("remainders", Change::OneSubtraction(width)));
+            }
+            let fits = head.ty == TypeId::I64 && most <= u32::MAX.into() && range(1)?.fits(32, false);
+            fits.then_some(("divisions narrowed", Change::Narrow))
         }
         Opcode::And if guards.mentions(operands[0]) => {
             let mask = func.as_int(operands[1]).filter(|mask| mask.is_low_mask())?;
@@ -314,6 +329,14 @@ fn apply(func: &mut Func, inst: Inst, change: Change) {
             let remainder = builder.intrinsic(Intrinsic::UMin, &[dividend, less]);
             let remainder = builder.resize(remainder, ty, false);
             func.replace(inst, remainder);
+        }
+        Change::Narrow => {
+            let (head, operands) = (func.head(inst), func.leading::<2>(inst));
+            let mut builder = Builder::new(func, inst);
+            let [dividend, divisor] = operands.map(|operand| builder.resize(operand, TypeId::I32, false));
+            let narrow = builder.binary(head.op, head.flags, dividend, divisor);
+            let wide = builder.resize(narrow, head.ty, false);
+            func.replace(inst, wide);
         }
         Change::Unchecked(op, flag) => {
             let ([_, left, right], ty) = (func.leading(inst), func.head(inst).ty);

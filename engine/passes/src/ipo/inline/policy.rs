@@ -192,8 +192,6 @@ fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
                 FOR_SIZE
             }
         }
-        () if site.frequency >= HOT_FREQUENCY => 2 * usual,
-        () if is_hinted => HINTED.max(usual),
-        () => usual,
+        () => (if is_hinted { HINTED.max(usual) } else { usual }) << u32::from(site.frequency >= HOT_FREQUENCY),
     }
 }

@@ -18,7 +18,7 @@ pub(super) struct Memory<'a> {
     writers: Vec<Inst>,
     /// Whether the loop may be left other than by an edge.
     pub may_stop: bool,
-    declares_scopes: bool,
+    pub declares_scopes: bool,
     queries_left: usize,
 }
 

@@ -15,6 +15,7 @@ use super::find_twin;
 use super::form::{canonical_loops, exit_blocks, is_dedicated_exit};
 use crate::Context;
 use crate::edit::SsaBuilder;
+use crate::edit::cfg::split_predecessors;
 use memory::Memory;
 
 /// How many instructions before a loop are searched for a load that a hoisted one repeats.
@@ -28,7 +29,7 @@ pub fn move_invariants(func: &mut Func, cx: &mut Context) {
     if func.has_attr(AttrKind::PresplitCoroutine) {
         return;
     }
-    let (mut alias, mut ssa) = (Alias::new(), SsaBuilder::default());
+    let (mut alias, mut ssa, mut leaving) = (Alias::new(), SsaBuilder::default(), Vec::new());
     // By loop, whether it or one inside it stores through an invariant pointer.
     let (heat, mut has_fixed_store) = (cx.heat(func), vec![false; loops.len()]);
     for id in loops.inside_out().into_iter().filter(|&id| loops.is_shallow(id) && heat.is_hot_loop(id)) {
@@ -40,10 +41,25 @@ pub fn move_invariants(func: &mut Func, cx: &mut Context) {
             loops.parent(id).inspect(|parent| has_fixed_store[parent.index()] = true);
             if mover.promote(func, cx, &mut ssa) {
                 mover.hoist(func, cx);
+                cx.is_reshaped |= cx.has_parameter("again");
             }
         }
-        mover.sink(func, cx);
+        mover.sink(func, cx, &mut leaving);
     }
+    // New blocks come last, so that the analyses serve all loops.
+    leaving.into_iter().for_each(|(inst, edge)| cx.count_many("sunk", sink_to_edge(func, inst, edge).iter().count()));
+}
+
+/// Gives an instruction a block of its own on the one edge that needs it. Its operands have their last values there.
+fn sink_to_edge(func: &mut Func, inst: Inst, [from, to]: [Block; 2]) -> Option<()> {
+    // Code generation finds a place for a cast or an address by itself, and a counter's step must stay beside its test.
+    let is_work = func.op(inst).is_compare() || func.op(inst) == Opcode::Select || func.op(inst) == Opcode::Call;
+    let (_, targets) = func.branch(from).filter(|_| is_work && func.is_placed(inst) && !func.is_pad(to))?;
+    let is_taken = func.sole_user(inst.into()).is_some_and(|phi| func.block_of(phi) == to) && targets.contains(&to);
+    let middle = is_taken.then(|| split_predecessors(func, to, &[from]))?;
+    let jump = func.terminator(middle);
+    func.place_before(inst, jump);
+    Some(())
 }
 
 /// The last instruction that the first iteration is sure to reach.
@@ -78,10 +94,6 @@ struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    fn own_blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<'_> {
-        self.loops.blocks(self.id).iter().copied().filter(|&block| self.loops.innermost(block) == Some(self.id))
-    }
-
     fn last_sure(&self, func: &Func) -> Inst {
         *self.last_sure.get_or_init(|| last_sure(func, self.dom, self.loops, self.id))
     }
@@ -166,19 +178,30 @@ impl Mover<'_> {
             .find(|&inst| func.head(inst) == func.head(load) && func.operands(inst) == func.operands(load))
     }
 
-    /// Moves a pure instruction that the loop does not use to the exit block that leads to all its users.
-    fn sink(&self, func: &mut Func, cx: &mut Context) {
+    /// Moves a pure instruction or a load that the loop does not use to the exit block that leads to all its users. One that only
+    /// a phi takes as the loop is left is added to `leaving`, with that edge.
+    fn sink(&mut self, func: &mut Func, cx: &mut Context, leaving: &mut Vec<(Inst, [Block; 2])>) {
         let (loops, id, mut exits) = (self.loops, self.id, None);
-        for block in self.own_blocks().rev() {
+        for &block in loops.blocks(id).iter().rev().filter(|&&block| loops.innermost(block) == Some(id)) {
             let mut previous = func.last(block);
             while let Some(inst) = previous {
                 previous = func.previous(inst);
                 let users = || func.uses(inst.into()).map(|slot| func.use_block(slot));
-                if !func.op(inst).is_pure() || users().any(|user| loops.contains(id, user)) {
+                let is_load = func.op(inst) == Opcode::Load && func.head(inst).is_simple_access();
+                if !is_load && !func.op(inst).is_pure() && !func.intrinsic(inst).is_pure() {
+                    continue;
+                }
+                if let Some(from) = users().find(|&user| loops.contains(id, user)) {
+                    let merge = func.sole_user(inst.into()).map(|user| func.block_of(user));
+                    leaving.extend(merge.filter(|&to| !loops.contains(id, to)).map(|to| (inst, [from, to])));
                     continue;
                 }
                 if func.use_count(inst.into()) == 0 {
                     func.erase(inst);
+                    continue;
+                }
+                // Nothing may write or free its bytes between the load and the exit.
+                if is_load && (!self.memory.is_read_only(func) || self.memory.declares_scopes) {
                     continue;
                 }
                 let leads_to_all = |exit| users().all(|user| self.dom.dominates(exit, user));

@@ -324,7 +324,7 @@ loop:
   %x = load i32, ptr @first
   fence acquire
   %next = add nsw i32 %i, 1
-  %more = icmp slt i32 %next, %n
+  %more = icmp slt i32 %next, %x
   br i1 %more, label %loop, label %out
 out:
   ret void

@@ -99,3 +99,22 @@ out:
 }
 
 declare i1 @poll()
+
+; CHECK-LABEL: @cast_for_the_body(
+; CHECK-NOT: phi i8
+; CHECK: ret
+define void @cast_for_the_body(ptr %p, i32 %n) {
+entry:
+  br label %header
+header:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %byte = trunc i32 %i to i8
+  %more = icmp ult i32 %i, %n
+  br i1 %more, label %body, label %exit
+body:
+  store i8 %byte, ptr %p
+  %next = add i32 %i, 50
+  br label %header
+exit:
+  ret void
+}

@@ -84,3 +84,26 @@ body:
 exit:
   ret i32 %i
 }
+
+; CHECK-LABEL: @exit_needs_first_index(
+; CHECK: [[FIRST:%.*]] = add i8 %n, -1
+; CHECK: br i1 %fails
+; CHECK: loop:
+; CHECK-NOT: %fails
+; CHECK: phi i8 {{.*}}[[FIRST]]
+define i8 @exit_needs_first_index(ptr %p, i8 %n, i1 %fails) {
+entry:
+  br label %loop
+loop:
+  %count = phi i8 [ %n, %entry ], [ %index, %body ]
+  %index = add i8 %count, -1
+  br i1 %fails, label %failure, label %body
+body:
+  store volatile i8 %index, ptr %p
+  %done = icmp eq i8 %index, 0
+  br i1 %done, label %exit, label %loop
+failure:
+  ret i8 %index
+exit:
+  ret i8 0
+}

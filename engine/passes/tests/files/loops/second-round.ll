@@ -1,0 +1,33 @@
+; passes: default<O2>
+
+; The counter lives in the slot that it indexes, as that of an array's iterator does. Only once it is a value can the
+; loop be unrolled, and the slot go.
+; CHECK-LABEL: @counter_beside_its_array(
+; CHECK-NOT: alloca
+; CHECK: ret
+define i32 @counter_beside_its_array(i32 %x, i32 %y) {
+entry:
+  %iterator = alloca [24 x i8], align 8
+  %items = getelementptr i8, ptr %iterator, i64 8
+  %second = getelementptr i8, ptr %iterator, i64 12
+  %third = getelementptr i8, ptr %iterator, i64 16
+  store i64 0, ptr %iterator
+  store i32 %x, ptr %items
+  store i32 %y, ptr %second
+  store i32 7, ptr %third
+  br label %header
+header:
+  %product = phi i32 [ 1, %entry ], [ %more, %body ]
+  %at = load i64, ptr %iterator
+  %done = icmp eq i64 %at, 3
+  br i1 %done, label %exit, label %body
+body:
+  %next = add i64 %at, 1
+  store i64 %next, ptr %iterator
+  %place = getelementptr inbounds i32, ptr %items, i64 %at
+  %item = load i32, ptr %place
+  %more = mul i32 %product, %item
+  br label %header
+exit:
+  ret i32 %product
+}

@@ -8,6 +8,7 @@ use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Body, DomTree, Func, Inst, MdId, StrId};
 use rustc_hash::FxHashMap;
 
+use crate::edit::cfg::remove_unreachable;
 use crate::ipo::{Callees, View};
 use crate::pipeline::Step;
 use crate::stats::Remarks;
@@ -26,6 +27,11 @@ impl<T> Cached<T> {
     fn get(&mut self, body: &Body, compute: impl FnOnce() -> T) -> Rc<T> {
         self.0.take_if(|(epoch, _)| *epoch != body.cfg_epoch());
         Rc::clone(&self.0.get_or_insert_with(|| (body.cfg_epoch(), Rc::new(compute()))).1)
+    }
+
+    /// Lets what held at the epoch `before` outlast the edits since.
+    fn keep(&mut self, before: u64, body: &Body) {
+        self.0.iter_mut().filter(|(epoch, _)| *epoch == before).for_each(|(epoch, _)| *epoch = body.cfg_epoch());
     }
 }
 
@@ -92,6 +98,16 @@ impl<'a> Context<'a> {
     /// The dominator tree, rebuilt if the control-flow graph has changed.
     pub fn dom(&mut self, body: &Body) -> Rc<DomTree> {
         self.analyses.dom.get(body, || DomTree::new(body))
+    }
+
+    /// Erases the blocks that the entry does not reach, and says how many there were. The analyses never counted those
+    /// blocks, and so stay as they are.
+    pub(crate) fn remove_unreachable(&mut self, func: &mut Func) -> usize {
+        let (dom, before) = (self.dom(func), func.cfg_epoch());
+        let removed = remove_unreachable(func, &dom);
+        self.analyses.dom.keep(before, func);
+        self.analyses.loops.keep(before, func);
+        removed
     }
 
     /// Whether the control-flow graph has a cycle.

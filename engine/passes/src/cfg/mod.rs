@@ -12,7 +12,7 @@ mod tables;
 use irmill_ir::{Block, Func, Opcode};
 
 use crate::Context;
-use crate::edit::cfg::{remove_block, remove_unreachable};
+use crate::edit::cfg::remove_block;
 
 /// Cutting off a cycle is noticed only between rounds.
 const MAX_ROUNDS: usize = 4;
@@ -52,8 +52,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
     let has_work = starts_afresh || func.disturbed_insts().next().is_some();
     for round in (0..MAX_ROUNDS).take_while(|_| has_work) {
-        let dom = cx.dom(func);
-        let removed = remove_unreachable(func, &dom);
+        let (removed, dom) = (cx.remove_unreachable(func), cx.dom(func));
         cx.count_many("unreachable blocks", removed);
         if round > 0 && removed == 0 {
             break;

@@ -37,8 +37,7 @@ pub struct Suspension {
 
 /// An error is the counter for why it is left as it is.
 pub fn split(func: &mut Func, cx: &mut Context) -> Result<(), &'static str> {
-    let dom = cx.dom(func);
-    remove_unreachable(func, &dom);
+    cx.remove_unreachable(func);
     let (&[id], &[begin]) = (&calls_of(func, "id")[..], &calls_of(func, "begin")[..]) else {
         return Err("left: not of C++");
     };

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::fold::library_name;
 use crate::Context;
-use crate::edit::cfg::{drop_unwind_edge, remove_unreachable};
+use crate::edit::cfg::drop_unwind_edge;
 use crate::edit::{Builder, bulk_call, erase_if_dead};
 
 /// The bytes of one block, and of all in a function, that move to the stack.
@@ -61,8 +61,7 @@ pub fn elide_blocks(func: &mut Func, cx: &mut Context) {
         }
     }
     if func.cfg_epoch() != cfg_before {
-        let dom = cx.dom(func);
-        remove_unreachable(func, &dom);
+        cx.remove_unreachable(func);
     }
 }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::Context;
 use crate::edit::SsaBuilder;
-use crate::edit::cfg::{distinct_predecessors, has_movable_edges, remove_unreachable, split_predecessors};
+use crate::edit::cfg::{distinct_predecessors, has_movable_edges, split_predecessors};
 
 /// The most loops whose exits to one block are told apart.
 const MAX_LOOPS_PER_EXIT: usize = 16;
@@ -36,7 +36,7 @@ fn make_canonical(func: &mut Func, cx: &mut Context, takes_cold: bool) -> Option
         return Some((dom, loops));
     }
     let heat = Some(cx.heat(func)).filter(|heat| takes_cold || heat.has_hot_loop())?;
-    remove_unreachable(func, &dom);
+    cx.remove_unreachable(func);
     for &block in dom.reverse_postorder() {
         if func.predecessor_count(block) > 1 {
             sort_entries(func, cx, &loops, block, |id| takes_cold || heat.is_hot_loop(id));

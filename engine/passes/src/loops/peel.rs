@@ -11,7 +11,6 @@ use super::copy::{Copier, Frame, Iteration, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use crate::Context;
 use crate::edit::SsaBuilder;
-use crate::edit::cfg::remove_unreachable;
 
 /// The size of the largest loop that is peeled.
 const MAX_SIZE: usize = 80;
@@ -56,8 +55,7 @@ pub fn peel_loops(func: &mut Func, cx: &mut Context) {
         }
     }
     if func.cfg_epoch() != before {
-        let dom = cx.dom(func);
-        remove_unreachable(func, &dom);
+        cx.remove_unreachable(func);
     }
 }
 

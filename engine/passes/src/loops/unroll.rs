@@ -15,7 +15,7 @@ use super::glance::{indexed_length, indexes_slot};
 use super::hints::{number, rewrite_hints};
 use super::simulate::count_back_edges;
 use crate::Context;
-use crate::edit::cfg::{copy_incoming, remove_block, remove_unreachable};
+use crate::edit::cfg::{copy_incoming, remove_block};
 use crate::edit::{Builder, SsaBuilder, code_size};
 use crate::induction::Expander;
 
@@ -113,8 +113,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             copier.values.sweep(func);
         }
         if func.cfg_epoch() != before {
-            let dom = cx.dom(func);
-            remove_unreachable(func, &dom);
+            cx.remove_unreachable(func);
         }
         if !frees_outer {
             return;

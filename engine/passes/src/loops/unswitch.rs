@@ -10,7 +10,7 @@ use super::copy::{Copier, Frame, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use super::unroll::{branch, is_call};
 use crate::Context;
-use crate::edit::cfg::{keep_only_edge, remove_unreachable, split_predecessors};
+use crate::edit::cfg::{keep_only_edge, split_predecessors};
 use crate::edit::{Builder, SsaBuilder, erase_if_dead};
 
 /// How often a nest is looked at. A test moves out by one level in each round, and a loop is copied once.
@@ -67,8 +67,7 @@ pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
         if func.cfg_epoch() == before {
             return;
         }
-        let dom = cx.dom(func);
-        remove_unreachable(func, &dom);
+        cx.remove_unreachable(func);
     }
 }
 

@@ -7,7 +7,6 @@ use irmill_ir::{AttachmentKind, Const, Func, Inst, Intrinsic, Md, MdId, Opcode, 
 use smallvec::SmallVec;
 
 use crate::Context;
-use crate::edit::cfg::remove_unreachable;
 
 /// The weights of the way that `expect` names, and of any other.
 const WEIGHTS: [u32; 2] = [2000, 1];
@@ -96,8 +95,7 @@ pub fn lower_questions(func: &mut Func, cx: &mut Context) {
         return;
     }
     // Then every cycle of values has a phi.
-    let dom = cx.dom(func);
-    remove_unreachable(func, &dom);
+    cx.remove_unreachable(func);
     // A size is a constant once it is answered.
     let mut calls = calls_of(func, QUESTIONS);
     calls.sort_by_key(|&call| func.intrinsic(call) == Intrinsic::IsConstant);

@@ -11,7 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
 use crate::edit::Builder;
-use crate::edit::cfg::remove_unreachable;
 use accumulator::Accumulator;
 use copies::Copies;
 use site::{Outcome, Site, Tracer};
@@ -48,8 +47,7 @@ pub fn eliminate_tail_calls(func: &mut Func, cx: &mut Context) {
         cx.count(site.outcome.steps().first().map_or("calls eliminated", |step| step.kind.counter()));
     }
     make_loop(func, &sites);
-    let dom = cx.dom(func);
-    remove_unreachable(func, &dom);
+    cx.remove_unreachable(func);
 }
 
 /// Whether one frame can serve all levels: its size is fixed, and the caller has built no argument in its own.

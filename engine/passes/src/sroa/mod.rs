@@ -11,7 +11,6 @@ use irmill_analysis::pointers::alloca_size;
 use irmill_ir::{Flags, Func, Inst, Opcode, TypeId};
 
 use crate::Context;
-use crate::edit::cfg;
 use crate::ipo::inline::erase_unused_scopes;
 use debug::Declarations;
 
@@ -30,10 +29,9 @@ fn promote_slots(func: &mut Func, cx: &mut Context, splits: bool) {
     if !func.may_contain(Opcode::Alloca) {
         return;
     }
-    let (mut dom, before) = (cx.dom(func), func.epoch());
-    if cfg::remove_unreachable(func, &dom) > 0 {
-        dom = cx.dom(func);
-    }
+    let before = func.epoch();
+    cx.remove_unreachable(func);
+    let dom = cx.dom(func);
     let (mut declarations, mut reaching) = (Declarations::of(func), reaching::Reaching::new(&dom));
     for _ in 0..MAX_ROUNDS {
         let variables = find_variables(func, cx, &mut declarations, splits);

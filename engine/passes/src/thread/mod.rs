@@ -18,7 +18,7 @@ use irmill_ir::{Block, Func, Inst, Opcode};
 
 use crate::Context;
 use crate::edit::SsaBuilder;
-use crate::edit::cfg::{keep_only_edge, remove_unreachable};
+use crate::edit::cfg::keep_only_edge;
 pub use constraints::eliminate_checks;
 pub use propagate::propagate;
 use search::{Decision, Search};
@@ -70,8 +70,7 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
                 break;
             }
         }
-        let dom = cx.dom(func);
-        remove_unreachable(func, &dom);
+        cx.remove_unreachable(func);
         let dom = cx.dom(func);
         let guards = if only_merges { Guards::none(&dom) } else { Guards::new(func, &dom) };
         let (loops, heat) = (cx.loops(func), (!only_merges).then(|| cx.heat(func)));
@@ -108,8 +107,7 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
         }
         fresh = Some(touched);
     }
-    let dom = cx.dom(func);
-    remove_unreachable(func, &dom);
+    cx.remove_unreachable(func);
 }
 
 /// A branch or switch that a constant entry of the phi would decide, as where a callee has returned an `Option`.

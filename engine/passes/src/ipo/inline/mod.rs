@@ -25,7 +25,6 @@ use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, MdId, Modul
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
-use crate::edit::cfg::remove_unreachable;
 pub(super) use attributes::Pairings;
 pub use scopes::{erase_unused_scopes, give_up_scopes};
 pub(super) use summary::Summary;
@@ -147,8 +146,7 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
     drop(inliner);
     cx.callees.arena = arena;
     if may_have_cut {
-        let dom = cx.dom(func);
-        remove_unreachable(func, &dom);
+        cx.remove_unreachable(func);
     }
 }
 

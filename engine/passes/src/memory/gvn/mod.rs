@@ -11,15 +11,12 @@ use irmill_ir::{Func, Inst, Opcode};
 use crate::Context;
 use crate::early_cse::reuse;
 use crate::edit::Walk;
-use crate::edit::cfg::remove_unreachable;
 use crate::numbering::Numbering;
 use loads::Loads;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
-    let mut dom = cx.dom(func);
-    if remove_unreachable(func, &dom) > 0 {
-        dom = cx.dom(func);
-    }
+    cx.remove_unreachable(func);
+    let dom = cx.dom(func);
     let (mut numbering, mut loads) = (Numbering::new(func, &dom), Loads::new(func, cx, &dom));
     let (searches, heat) = (!cx.has_parameter("no-memdep"), cx.heat(func));
     for &block in dom.preorder() {

@@ -27,7 +27,6 @@ use super::loops::assumptions::{Check, expand_checks, open_checks};
 use super::target::lane_bytes;
 use super::{Reason, is_worth_preparing, require};
 use crate::Context;
-use crate::edit::cfg::remove_unreachable;
 use crate::edit::{Builder, SsaBuilder};
 use crate::induction::Expander;
 use crate::loops::form::{canonical_loops, close_loop};
@@ -138,8 +137,7 @@ fn run(func: &mut Func, cx: &mut Context, kind: Kind) {
         }
     }
     if has_plans {
-        let dom = cx.dom(func);
-        remove_unreachable(func, &dom);
+        cx.remove_unreachable(func);
     }
 }
 

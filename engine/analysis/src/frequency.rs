@@ -12,6 +12,11 @@ pub const ITERATIONS: f32 = 16.0;
 const DOOMED: f32 = 1e-6;
 const COLD: f32 = 1.0 / 16.0;
 
+/// How often a cycle with several entries is followed round. By then, an eighth is left of what entered it.
+const MAX_LAPS: usize = 2 * ITERATIONS as usize;
+/// Keeps products finite.
+const MOST: f32 = 1e30;
+
 /// By block. The entry has 1.
 pub fn frequencies(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<f32> {
     biased_frequencies(func, dom, loops, |_, _| 1.0)
@@ -19,29 +24,83 @@ pub fn frequencies(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<f32> {
 
 /// The same, with a factor for each edge that has no stated weight and does not leave a loop.
 pub fn biased_frequencies(func: &Func, dom: &DomTree, loops: &Loops, bias: impl Fn(Block, Block) -> f32) -> Vec<f32> {
-    let likelihoods = likelihoods(func, dom);
+    let flow =
+        Flow { func, dom, loops, likelihoods: likelihoods(func, dom), tangled: tangled_blocks(func, dom, loops) };
     let (mut frequencies, mut entering) = (vec![0.0; func.block_rows()], vec![0.0; loops.len()]);
     frequencies[func.entry().index()] = 1.0;
-    for &block in dom.reverse_postorder() {
-        if let Some(headed) = loops.headed_by(block) {
-            entering[headed.index()] = frequencies[block.index()];
-            let trips = measured_trips(func, loops, headed).unwrap_or(ITERATIONS);
-            frequencies[block.index()] = f32::min(frequencies[block.index()] * trips, 1e30);
+    let mut returning = flow.spread(&mut frequencies, &mut entering, &bias);
+    // A cycle with several entries has no header to multiply at. What comes round is sent through again, and dwindles.
+    let mut most = f32::MAX;
+    for _ in (0..MAX_LAPS).take_while(|_| loops.has_irreducible_cycle()) {
+        let total: f32 = returning.iter().map(|&(_, share)| share).sum();
+        let (mut lap, scale) = (vec![0.0; func.block_rows()], (most / total).min(1.0));
+        returning.iter().for_each(|&(block, share)| lap[block.index()] += scale * share);
+        most = total * scale * (1.0 - ITERATIONS.recip());
+        returning = flow.spread(&mut lap, &mut entering, &bias);
+        frequencies.iter_mut().zip(lap).for_each(|(sum, more)| *sum = f32::min(*sum + more, MOST));
+    }
+    frequencies
+}
+
+struct Flow<'a> {
+    func: &'a Func<'a>,
+    dom: &'a DomTree,
+    loops: &'a Loops,
+    likelihoods: Vec<f32>,
+    tangled: Vec<bool>,
+}
+
+impl Flow<'_> {
+    /// Passes what enters each block on to the blocks after it. `entering` is by loop. Gives what goes back along the
+    /// edges that close a cycle but no loop.
+    fn spread(
+        &self,
+        frequencies: &mut [f32],
+        entering: &mut [f32],
+        bias: impl Fn(Block, Block) -> f32,
+    ) -> Vec<(Block, f32)> {
+        let (&Self { func, dom, loops, .. }, mut returning) = (self, Vec::new());
+        let is_tangled = |block: Block| self.tangled.get(block.index()) == Some(&true);
+        for &block in dom.reverse_postorder() {
+            if let Some(headed) = loops.headed_by(block) {
+                entering[headed.index()] = frequencies[block.index()];
+                let trips = measured_trips(func, loops, headed).unwrap_or(ITERATIONS);
+                frequencies[block.index()] = f32::min(frequencies[block.index()] * trips, MOST);
+            }
+            let left_for = |next: Block| loops.innermost(block).filter(|&around| !loops.contains(around, next));
+            let leaves = |next: Block| left_for(next).is_some() || is_tangled(block) && !is_tangled(next);
+            let guess = |next: Block| {
+                self.likelihoods[next.index()] * if leaves(next) { ITERATIONS.recip() } else { bias(block, next) }
+            };
+            let weights = stated_weights(func, block).unwrap_or_else(|| func.successors(block).map(guess).collect());
+            let unit = frequencies[block.index()] / weights.iter().sum::<f32>();
+            for (next, weight) in func.successors(block).zip(weights) {
+                let share = left_for(next).map_or(f32::MAX, |left| entering[left.index()]).min(unit * weight);
+                if dom.position(next) > dom.position(block) {
+                    frequencies[next.index()] += share;
+                } else if !dom.dominates(next, block) {
+                    returning.push((next, share));
+                }
+            }
         }
-        let left_for = |next: Block| loops.innermost(block).filter(|&around| !loops.contains(around, next));
-        let guess = |next: Block| {
-            likelihoods[next.index()] * if left_for(next).is_some() { ITERATIONS.recip() } else { bias(block, next) }
-        };
-        let weights = stated_weights(func, block).unwrap_or_else(|| func.successors(block).map(guess).collect());
-        let unit = frequencies[block.index()] / weights.iter().sum::<f32>();
-        for (next, weight) in func.successors(block).zip(weights) {
-            if dom.position(next) > dom.position(block) {
-                let most = left_for(next).map_or(f32::MAX, |left| entering[left.index()]);
-                frequencies[next.index()] += most.min(unit * weight);
+        returning
+    }
+}
+
+/// By block, whether it leads round a cycle with several entries. Empty if there is no such cycle.
+fn tangled_blocks(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<bool> {
+    let mut tangled = vec![false; if loops.has_irreducible_cycle() { func.block_rows() } else { 0 }];
+    // The earliest targets come first, so no walk has to go over another's blocks again.
+    for &[from, to] in dom.closing_edges().iter().filter(|&&[from, to]| !dom.dominates(to, from)) {
+        let mut work = vec![from];
+        while let Some(block) = work.pop() {
+            let is_within = dom.is_reachable(block) && dom.position(block) >= dom.position(to);
+            if is_within && !std::mem::replace(&mut tangled[block.index()], true) {
+                work.extend(func.predecessors(block));
             }
         }
     }
-    frequencies
+    tangled
 }
 
 /// By block, the weight of a way into it, from where all ways out of it lead.

@@ -153,6 +153,9 @@ pub(super) fn join(func: &mut Func, inst: Inst) -> Folded {
     let joined = same_operands(&mut builder, both, parts).or_else(|| same_subject(&mut builder, both, parts));
     match joined {
         Some(joined) => into("compares joined", joined),
+        None if parts.iter().any(|&part| matches!(func.op(part), Opcode::And | Opcode::Or | Opcode::Select)) => {
+            super::classes::merge_tests(func, inst, both)
+        }
         None => {
             let orders = [parts, [parts[1], parts[0]]];
             into("overflow tests", orders.into_iter().find_map(|parts| guarded_overflow(func, both, parts))?)
@@ -194,7 +197,7 @@ fn same_operands(builder: &mut Builder, both: bool, [first, second]: [Inst; 2]) 
 }
 
 /// A compare with a constant, as a value and exactly the numbers for which it holds.
-fn as_membership(func: &Func, compare: Inst) -> Option<(Value, Range)> {
+pub(super) fn as_membership(func: &Func, compare: Inst) -> Option<(Value, Range)> {
     let [mut subject, bound] = func.leading(Some(compare).filter(|&compare| func.op(compare) == Opcode::ICmp)?);
     let bound = func.module.as_splat_int(bound).filter(|bound| bound.width() <= Range::MAX_WIDTH)?;
     let mut members = Range::allowed(func.head(compare).predicate(), Range::exactly(bound));

@@ -8,6 +8,7 @@ mod aggregates;
 mod bits;
 mod booleans;
 pub mod bytes;
+mod classes;
 mod compares;
 mod control;
 mod copies;
@@ -22,6 +23,7 @@ mod merges;
 mod phis;
 mod pointers;
 mod selects;
+mod tables;
 
 use irmill_analysis::fold::fold_expression;
 use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, StrId, Value};
@@ -183,7 +185,7 @@ impl Sweep<'_> {
             },
             Opcode::Load => pointers::load_through_select(func, inst).or_else(|| memory::fold_load(func, inst)),
             Opcode::Store => memory::fold_store(func, inst),
-            Opcode::Alloca => memory::fold_alloca(func, inst),
+            Opcode::Alloca => memory::fold_alloca(func, inst).or_else(|| tables::make_constant(func, inst)),
             Opcode::CondBr => control::fold_branch(func, inst),
             Opcode::Ret => float_compares::fold_return(func, inst),
             Opcode::Switch => control::fold_switch(func, inst),

@@ -18,9 +18,11 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     if func.incoming(phi).len() > MAX_INCOMING {
         return None;
     }
-    // Its entries may be new, and a test of it may fold into them.
+    // Its entries may be new, and a test or a member of it may fold into them.
     if let Some(test) = func.sole_user(phi.into()).filter(|&user| func.op(user) == Opcode::ICmp) {
         func.mark_dirty(test);
+    } else if func.module.types.is_aggregate(func.head(phi).ty) {
+        func.mark_users_dirty(phi.into());
     }
     if func.head(phi).ty == TypeId::I1 && settle_entries(func, phi) {
         return in_place("phis of a condition");

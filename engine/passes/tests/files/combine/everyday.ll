@@ -174,3 +174,77 @@ define i32 @shorter_path(i32 %known, i32 %other) {
   %best = select i1 %shorter, i32 %known, i32 %further
   ret i32 %best
 }
+
+; CHECK-LABEL: @letter_or_digit(
+; CHECK-COUNT-2: icmp
+; CHECK-NOT: icmp
+; CHECK: ret
+define i1 @letter_or_digit(i8 %c) {
+  %from.upper = add i8 %c, -65
+  %upper = icmp ult i8 %from.upper, 26
+  %from.digit = add i8 %c, -48
+  %digit = icmp ult i8 %from.digit, 10
+  %from.lower = add i8 %c, -97
+  %lower = icmp ult i8 %from.lower, 26
+  %two = select i1 %upper, i1 true, i1 %digit
+  %three = select i1 %two, i1 true, i1 %lower
+  ret i1 %three
+}
+
+; CHECK-LABEL: @neither_letter_nor_digit(
+; CHECK-COUNT-2: icmp
+; CHECK-NOT: icmp
+; CHECK: ret
+define i1 @neither_letter_nor_digit(i8 %c) {
+  %from.upper = add i8 %c, -65
+  %upper = icmp uge i8 %from.upper, 26
+  %from.digit = add i8 %c, -48
+  %digit = icmp uge i8 %from.digit, 10
+  %from.lower = add i8 %c, -97
+  %lower = icmp uge i8 %from.lower, 26
+  %two = and i1 %upper, %digit
+  %three = and i1 %two, %lower
+  ret i1 %three
+}
+
+; CHECK-LABEL: @runs_two_bits_apart(
+; CHECK-COUNT-3: icmp
+define i1 @runs_two_bits_apart(i8 %c) {
+  %from.upper = add i8 %c, -65
+  %upper = icmp ult i8 %from.upper, 26
+  %from.digit = add i8 %c, -48
+  %digit = icmp ult i8 %from.digit, 10
+  %from.lower = add i8 %c, -99
+  %lower = icmp ult i8 %from.lower, 26
+  %two = select i1 %upper, i1 true, i1 %digit
+  %three = select i1 %two, i1 true, i1 %lower
+  ret i1 %three
+}
+
+; CHECK-LABEL: @table_on_the_stack(
+; CHECK-NOT: alloca
+; CHECK: ret
+define i16 @table_on_the_stack(i1 %c, i16 %x) {
+  %slot = alloca [2 x i16]
+  %second = getelementptr i8, ptr %slot, i64 2
+  store i16 5, ptr %slot
+  store i16 9, ptr %second
+  %index = zext i1 %c to i64
+  %at = getelementptr i16, ptr %slot, i64 %index
+  %item = load i16, ptr %at
+  ret i16 %item
+}
+
+; CHECK-LABEL: @table_that_is_changed(
+; CHECK: alloca
+define i16 @table_that_is_changed(i1 %c, i16 %x) {
+  %slot = alloca [2 x i16]
+  %second = getelementptr i8, ptr %slot, i64 2
+  store i16 5, ptr %slot
+  store i16 9, ptr %second
+  %index = zext i1 %c to i64
+  %at = getelementptr i16, ptr %slot, i64 %index
+  store i16 7, ptr %at
+  %item = load i16, ptr %at
+  ret i16 %item
+}

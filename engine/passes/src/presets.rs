@@ -31,8 +31,8 @@ const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loop
 const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,simplifycfg<if-reshaped>,\
     loop-rotate<if-reshaped>,licm<if-reshaped>";
 const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";
-const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,correlated-propagation<loops>,constraint-elimination,jump-threading<merges>,jump-threading<loops>,\
-                      simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
+const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,correlated-propagation<loops>,constraint-elimination,jump-threading<merges>,\
+                      simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>,jump-threading<loops>,simplifycfg<if-loops>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "loop-rotate<again>,licm<again>,simple-loop-unswitch<tight>,loop-unroll-full<slots>,\
     instcombine<if-reshaped>,sroa<if-reshaped>,instcombine<if-reshaped>,indvars<if-reshaped>,loop-idiom<if-reshaped>,\

@@ -11,6 +11,7 @@ pub mod glance;
 pub mod hints;
 pub mod idiom;
 pub mod licm;
+mod partial;
 pub mod peel;
 pub mod rotate;
 mod simulate;

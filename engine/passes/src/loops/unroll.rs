@@ -5,18 +5,19 @@ use irmill_analysis::evolution::{Evolution, Node};
 use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::pointers::underlying_object;
 use irmill_analysis::profile::is_kept_small;
-use irmill_ir::{Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Block, Func, Head, Inst, Opcode, TypeId, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis, pick_disjoint};
+use super::copy::{Copier, Frame, Iteration, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use super::glance::{indexed_length, indexes_slot};
-use super::hints::{number, rewrite_hints};
+use super::hints::number;
+use super::partial::Partial;
 use super::simulate::count_back_edges;
 use crate::Context;
-use crate::edit::cfg::{copy_incoming, remove_block};
-use crate::edit::{Builder, SsaBuilder, code_size};
+use crate::edit::cfg::remove_block;
+use crate::edit::{SsaBuilder, code_size};
 use crate::induction::Expander;
 
 /// The most code that a loop may become when it is unrolled fully: by default, with `O3`, and if a hint asks for it.
@@ -32,6 +33,11 @@ const BOUNDED_TRIPS: u64 = 8;
 /// What the processor's loop buffer holds, and the most iterations that are put in it.
 const BUFFER_SIZE: usize = 50;
 const MAX_FACTOR: usize = 8;
+const MAX_FACTOR_WITH_EXITS: usize = 4;
+/// The most exits of a loop that is unrolled in part. Several are worth their code only in a function so small that the
+/// loop is much of its work.
+const MAX_TIGHT_EXITS: usize = 5;
+const MAX_SMALL_FUNCTION: usize = 128;
 /// The compare and branch, which are not repeated.
 const TEST_SIZE: usize = 2;
 /// What a trip count may cost to compute.
@@ -42,7 +48,7 @@ const MAX_EXITS: usize = 8;
 const MAX_ROUNDS: usize = 3;
 
 const COUNT: &str = "llvm.loop.unroll.count";
-const DISABLE: &str = "llvm.loop.unroll.disable";
+pub(super) const DISABLE: &str = "llvm.loop.unroll.disable";
 
 pub fn unroll_fully(func: &mut Func, cx: &mut Context) {
     unroll(func, cx, false);
@@ -58,11 +64,7 @@ enum Plan {
         /// For each exit with a constant count: its block, the count, and the targets before and at that count.
         exits: SmallVec<[(Block, u64, [Block; 2]); 2]>,
     },
-    Partial {
-        factor: usize,
-        /// Holds the count of back edges as its operand, so that changes to earlier loops reach it.
-        anchor: Inst,
-    },
+    Partial(Partial),
 }
 
 fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
@@ -77,6 +79,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             limit,
             is_late,
             is_short: cx.heat(func).is_short,
+            most_exits: if func.inst_count() <= MAX_SMALL_FUNCTION { MAX_TIGHT_EXITS } else { 1 },
             is_forced_only: cx.has_parameter("forced-only"),
             most_trips: cx.number("full-unroll-max=").map_or(u64::MAX, |most| most.max(0) as u64),
             takes_bounded: !cx.has_parameter("no-upperbound"),
@@ -100,14 +103,11 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
                     lay_out(func, &mut copier, frame, trips, &exits);
                     frees_outer |= loops.parent(frame.id).is_some();
                 }
-                Plan::Partial { factor, anchor } => {
-                    let count = func.operand(anchor, 0);
-                    func.erase(anchor);
-                    if is_closed {
-                        cx.count_at(func, func.terminator(frame.latch), Ok("unrolled in part"));
-                        add_unrolled_loop(func, &mut copier, frame, factor, count);
-                    }
+                Plan::Partial(partial) if is_closed => {
+                    cx.count_at(func, func.terminator(frame.latch), Ok("unrolled in part"));
+                    partial.add_unrolled_loop(func, &mut copier, frame);
                 }
+                Plan::Partial(partial) => func.erase(partial.anchor),
                 Plan::Full { .. } => {}
             }
             copier.values.sweep(func);
@@ -126,6 +126,8 @@ struct Planner {
     limit: usize,
     is_late: bool,
     is_short: bool,
+    /// How many exits a loop may have that is unrolled in part.
+    most_exits: usize,
     is_forced_only: bool,
     most_trips: u64,
     takes_bounded: bool,
@@ -151,13 +153,13 @@ impl Planner {
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let may_be_counted = is_asked || self.is_late && self.is_short || may_have_constant_count(func, frame);
         let may_be_tight = || {
-            let has_one_exit = || loops.exits(func, id).nth(1).is_none();
-            self.is_late && !is_spent && loops.is_innermost(id) && has_one_exit()
+            let has_few_exits = || loops.exits(func, id).nth(self.most_exits).is_none();
+            self.is_late && !is_spent && loops.is_innermost(id) && has_few_exits()
         };
         if !may_be_counted && !may_be_tight() {
             return None;
         }
-        let most = if may_be_counted { 2 * limit } else { (BUFFER_SIZE + TEST_SIZE) / 2 };
+        let most = if may_be_counted { 2 * limit } else { BUFFER_SIZE / 2 + TEST_SIZE * loops.exits(func, id).count() };
         let size = frame.size(func, self.evolution.dom(), most)?.max(TEST_SIZE + 1);
         if !may_be_counted && loops.insts(func, id).any(|inst| is_call(func, inst)) {
             return None;
@@ -204,12 +206,25 @@ impl Planner {
         if !self.is_late || is_sparing || is_spent || !loops.is_innermost(id) {
             return None;
         }
+        let counted = counts.exits.iter().filter(|exit| exit.exact.is_some());
+        let stays = |block| Some((block, func.successors(block).find(|&to| frame.contains(to))?));
+        let passed: SmallVec<[_; 2]> = counted.filter_map(|exit| stays(exit.block)).collect();
+        let is_plain = matches!(&counts.exits[..], [only] if only.block == frame.latch);
         let fitting = match asked {
             Some(asked) => (asked as usize).min(ASKED_SIZE / size),
-            None => ((BUFFER_SIZE - TEST_SIZE) / (size - TEST_SIZE)).min(MAX_FACTOR),
+            None => (BUFFER_SIZE - TEST_SIZE) / size.saturating_sub(TEST_SIZE * passed.len()).max(1),
         };
-        let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
-        let is_simple = matches!(&counts.exits[..], [only] if only.block == frame.latch)
+        let most = if asked.is_some() {
+            fitting
+        } else if is_plain {
+            MAX_FACTOR
+        } else {
+            MAX_FACTOR_WITH_EXITS
+        };
+        let factor = Some(1 << fitting.min(most).checked_ilog2()?).filter(|&factor| factor > 1)?;
+        // A search in a nest mostly ends after a few steps, too soon to repay working out its count.
+        let may_be_brief = passed.len() < counts.exits.len() && loops.parent(id).is_some();
+        let is_simple = (is_plain || !may_be_brief && (2..=self.most_exits).contains(&counts.exits.len()))
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
             && (is_asked || indexed_length(func, loops, id).is_none_or(|length| length > 2 * factor as u64))
             && measured_trips(func, loops, id).is_none_or(|trips| is_asked || trips >= factor as f32)
@@ -218,17 +233,18 @@ impl Planner {
         let divides = |part| matches!(*self.evolution.node(part), Node::UDiv(_, by) if !self.evolution.as_const(by).is_some_and(|by| by.is_power_of_two()));
         let is_cheap =
             |count| self.evolution.width(count) >= 16 && (is_asked || !self.evolution.any_part(count, &divides));
-        let count = counts.exact.filter(|&count| is_simple && is_cheap(count))?;
+        let count = counts.symbolic_max.filter(|&count| is_simple && is_cheap(count))?;
         if !is_asked && !self.takes_part[usize::from(self.evolution.as_const(count).is_some())] {
             return None;
         }
         let mut expander = Expander::in_preheader(func, &mut self.evolution, id)?;
-        if expander.cost(func, &self.evolution, count) > MAX_COUNT_COST {
+        if expander.cost(func, &self.evolution, count) > MAX_COUNT_COST * passed.len() {
             return None;
         }
         let count = expander.expand(func, &mut self.evolution, count)?;
         let (end, head) = (func.terminator(frame.preheader(func)), Head::new(Opcode::Freeze, func.ty(count)));
-        Some((Plan::Partial { factor, anchor: func.insert(end, head, &[count]) }, factor * size))
+        let anchor = func.insert(end, head, &[count]);
+        Some((Plan::Partial(Partial { factor, anchor, passed, may_finish: is_plain }), factor * size))
     }
 }
 
@@ -306,52 +322,6 @@ fn lay_out(func: &mut Func, copier: &mut Copier, frame: Frame, trips: u64, exits
     let successors: Vec<Block> = frame.loops.exits(func, frame.id).map(|(_, to)| to).collect();
     successors.into_iter().for_each(|exit| func.retain_incoming(exit, |from| !frame.contains(from)));
     frame.blocks().iter().rev().for_each(|&block| _ = remove_block(func, block));
-}
-
-/// Puts a loop of `factor` iterations at a time before a loop, which is left to run the rest.
-fn add_unrolled_loop(func: &mut Func, copier: &mut Copier, frame: Frame, factor: usize, count: Value) {
-    frame.forget_scopes(func);
-    let Frame { header, latch, .. } = frame;
-    let (preheader, hints, ty) = (frame.preheader(func), frame.loops.metadata(func, frame.id), func.ty(count));
-    let exit = func.successors(latch).find(|&to| to != header).expect("a latch that leaves the loop");
-    let (entry, spare) = (func.terminator(preheader), factor as i128 - 1);
-    // A count of all ones makes zero trips here, which the counter below still gets right by wrapping.
-    let mut builder = Builder::new(func, entry);
-    let trips = builder.binary_by(Opcode::Add, Flags::NONE, count, 1);
-    let [bulk, rest] = [!spare, spare].map(|mask| builder.binary_by(Opcode::And, Flags::NONE, trips, mask));
-    let (least, zero) = (builder.int(ty, spare), builder.int(ty, 0));
-    let is_short = builder.compare(Predicate::Ult, count, least);
-
-    let (top, mut starts) = (func.add_block_before(header), frame.inputs(func, preheader));
-    branch(func, entry, is_short, [header, top]);
-    starts.push(zero);
-    let phis = add_header_phis(func, &starts, top, preheader);
-    let (mut start, mut inputs) = (top, phis.clone());
-    for _ in 0..factor {
-        let next = func.add_block_before(header);
-        copier.copy(func, frame, Iteration { start, inputs: &inputs, next, decided: &[(latch, header)] });
-        (start, inputs) = (next, copier.outputs(func, frame));
-    }
-    let after = func.add_block_before(header);
-    let [repeat, leave] = [start, after].map(|block| {
-        let jump = func.append_jump(block, header);
-        func.notes_mut(jump).location = func.notes(func.terminator(latch)).location;
-        jump
-    });
-    let own_phis: Values = func.phis(header).map(Inst::value).collect();
-    add_entries(func, &own_phis, &inputs, after);
-    copy_incoming(func, exit, latch, after, |value| copier.values.map(value));
-    let done = Builder::new(func, repeat).binary_by(Opcode::Add, Flags::NONE, phis[phis.len() - 1], spare + 1);
-    inputs.push(done);
-    add_entries(func, &phis, &inputs, start);
-    for (jump, [tested, end], targets) in [(repeat, [done, bulk], [after, top]), (leave, [rest, zero], [exit, header])]
-    {
-        let is_done = Builder::new(func, jump).compare(Predicate::Eq, tested, end);
-        branch(func, jump, is_done, targets);
-    }
-    [start, latch]
-        .into_iter()
-        .for_each(|latch| rewrite_hints(func, latch, hints, &["llvm.loop.unroll."], DISABLE, None));
 }
 
 /// Makes a jump conditional.

@@ -173,7 +173,7 @@ fn is_worth_asking(func: &Func, guards: &Guards, inst: Inst, is_hot: bool) -> bo
         Opcode::ICmp => is_affected(func, guards, inst.into(), inst, 2 + u32::from(is_hot)),
         Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::ZExt | Opcode::Trunc => is_hot,
         Opcode::SExt | Opcode::AShr => is_hot || guards.mentions(func.operand(inst, 0)),
-        Opcode::Call => func.intrinsic(inst).is_pure(),
+        Opcode::Call => func.intrinsic(inst).is_pure() || is_hot && limited_size(func, inst).is_some(),
         op => op.is_int_division() || matches!(op, Opcode::Select | Opcode::And),
     }
 }
@@ -193,6 +193,14 @@ fn is_affected(func: &Func, guards: &Guards, value: Value, at: Inst, depth: u32)
     guards.covers(func, value, at) || func.ty(value) == TypeId::PTR || value.as_inst().is_some_and(by_definition)
 }
 
+/// The third argument of a call such as `memcmp`, if it is a minimum.
+fn limited_size(func: &Func, call: Inst) -> Option<Value> {
+    func.operands(call)
+        .get(3)
+        .copied()
+        .filter(|size| size.as_inst().is_some_and(|def| func.intrinsic(def) == Intrinsic::UMin))
+}
+
 fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Change)> {
     let head = func.head(inst);
     let (operands, solver) = (func.operands(inst), Solver::new(func).at(guards, inst));
@@ -204,6 +212,9 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
     };
     let as_op =
         |op: Opcode, flags: Flags| Some(("made unsigned", Change::Head(Head::new(op, head.ty).with_flags(flags))));
+    if head.op == Opcode::Call && !func.intrinsic(inst).is_pure() {
+        return Some(("sizes", Change::Operand(3, range(3)?.single()?)));
+    }
     // Nothing follows about an operand that nothing is known of.
     let is_unknown = |&operand: &Value| {
         is_unconstrained(func, operand)
@@ -312,7 +323,8 @@ fn apply(func: &mut Func, inst: Inst, change: Change) {
     match change {
         Change::Into(value) => func.replace(inst, value),
         Change::Operand(index, int) => {
-            let constant = func.module.int_value(func.body.head(inst).ty, int);
+            let ty = func.ty(func.operand(inst, index));
+            let constant = func.module.int_value(ty, int);
             func.set_operand(inst, index, constant);
         }
         Change::Head(head) => {

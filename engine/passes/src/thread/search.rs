@@ -12,9 +12,10 @@ use crate::Context;
 use crate::edit::cfg::{distinct_predecessors, has_movable_edges};
 use crate::edit::copy_size;
 
-/// How many instructions a copy may hold: for speed, for size, and to take a state machine straight to its next state.
+/// How many instructions a copy may hold: for speed, for size, in a small loop, and to take a state machine straight to its next state.
 const SPEED_LIMIT: u32 = 5;
 const SIZE_LIMIT: u32 = 1;
+const LOOP_LIMIT: u32 = 12;
 const MACHINE_LIMIT: u32 = 24;
 const UNLIKELY: f32 = 0.001;
 const MAX_PATH: usize = 6;
@@ -135,6 +136,7 @@ impl<'a> Search<'a> {
         let limit = match () {
             () if self.for_size || self.is_cold(last) || self.is_unlikely(first) => SIZE_LIMIT,
             () if self.is_machine(last) => MACHINE_LIMIT,
+            () if cx.has_parameter("loops") => LOOP_LIMIT,
             () => SPEED_LIMIT,
         };
         let Some(cost) =

@@ -47,3 +47,33 @@ define i64 @one_bit_too_many(i64 %x, i64 %y) {
   %quotient = udiv i64 %dividend, %divisor
   ret i64 %quotient
 }
+
+; CHECK-LABEL: @size_is_one(
+; CHECK: @take(ptr %p, ptr %p, i64 1)
+define void @size_is_one(ptr %p, i64 %length) {
+entry:
+  %size = call i64 @llvm.umin.i64(i64 %length, i64 1)
+  %empty = icmp eq i64 %length, 0
+  br i1 %empty, label %end, label %some
+some:
+  call void @take(ptr %p, ptr %p, i64 %size)
+  br label %end
+end:
+  ret void
+}
+
+; CHECK-LABEL: @size_is_one_or_two(
+; CHECK: @take(ptr %p, ptr %p, i64 %size)
+define void @size_is_one_or_two(ptr %p, i64 %length) {
+entry:
+  %size = call i64 @llvm.umin.i64(i64 %length, i64 2)
+  %empty = icmp eq i64 %length, 0
+  br i1 %empty, label %end, label %some
+some:
+  call void @take(ptr %p, ptr %p, i64 %size)
+  br label %end
+end:
+  ret void
+}
+
+declare void @take(ptr, ptr, i64)

@@ -29,8 +29,8 @@ pub struct Exports {
     pub relies_on: Vec<GlobalId>,
     /// The functions that were inlined, and so may have lost their last call.
     pub inlined: Vec<GlobalId>,
-    /// The callees that were left for the only caller to inline, each with whether that call is its last.
-    pub waiting: Vec<(GlobalId, bool)>,
+    /// The callees that were left for callers to inline, each with whether that call is its last.
+    pub waiting: FxHashMap<GlobalId, bool>,
 }
 
 /// The stage's module, and the link to it, for a task that works on a fork.

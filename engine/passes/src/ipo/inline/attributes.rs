@@ -8,6 +8,8 @@ use super::{Summary, bundles};
 use crate::features::Features;
 use crate::instrument::{ENTRY_HOOK, EXIT_HOOK};
 
+pub const OTHER_FEATURES: &str = "left: other target features";
+
 /// Attributes that both functions have, or neither.
 const SHARED: &[AttrKind] = &[
     AttrKind::SanitizeAddress,
@@ -128,7 +130,7 @@ pub fn check(
         && !ours.passes_vectors_like(&theirs)
         && !(is_forced && ours.vector_bits().is_some() && ours.vector_bits() == theirs.vector_bits())
     {
-        return Err("left: other target features");
+        return Err(OTHER_FEATURES);
     }
     if is_forced {
         return Ok(());
@@ -162,7 +164,7 @@ fn compare_sets(module: &Module, sets @ [ours, theirs]: [AttrSet; 2]) -> Result<
     if differences().any(|&attr| is_among(module, attr, &["target-cpu", "target-features"])) {
         let [ours, theirs] = sets.map(|set| Features::of(module, set));
         if !ours.covers(&theirs) {
-            return Err("left: other target features");
+            return Err(OTHER_FEATURES);
         }
     }
     Ok(())

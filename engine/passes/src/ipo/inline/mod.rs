@@ -133,13 +133,19 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
             Ok(_) if inliner.had_better_wait(func, cx, site, callee) => {
                 cx.count_at(func, site.call, Err("left: to the only caller"));
                 let is_last = inliner.is_last_call(func, cx, site, callee);
-                cx.callees.view.exports.waiting.push((callee, is_last));
+                cx.callees.view.exports.waiting.entry(callee).or_insert(is_last);
             }
             Ok((reason, summary)) => {
                 cx.count_at(func, site.call, Ok(reason));
                 may_have_cut |= inliner.inline(func, cx, site, &summary, &mut sites);
             }
-            Err(reason) => cx.count_at(func, site.call, Err(reason)),
+            Err(reason) => {
+                cx.count_at(func, site.call, Err(reason));
+                // A helper without the target's features may itself be inlined where they are.
+                if reason == attributes::OTHER_FEATURES {
+                    cx.callees.view.exports.waiting.entry(callee).or_insert(false);
+                }
+            }
         }
     }
     cx.callees.view.exports.inlined.extend(inliner.history.iter().map(|&(callee, _)| callee));
@@ -233,7 +239,7 @@ impl<'a> Inliner<'a> {
             self.count_call(func, call);
             let Some(inner) = defined_callee(func, call) else { continue };
             let finished = cx.callees.finished(id);
-            let waited = finished.and_then(|callee| callee.exports.waiting.iter().find(|&&(other, _)| other == inner));
+            let waited = finished.and_then(|callee| callee.exports.waiting.get(&inner).copied());
             if knows_more
                 || finished.is_none()
                 || waited.is_some()
@@ -241,7 +247,7 @@ impl<'a> Inliner<'a> {
             {
                 // How often the callee comes to it is not known, so it does not count as hot.
                 let frequency = if waited.is_some() { site.frequency } else { site.frequency.min(1.0) };
-                sites.push(Site { call, origin, frequency, was_last: waited.is_some_and(|&(_, is_last)| is_last) });
+                sites.push(Site { call, origin, frequency, was_last: waited == Some(true) });
             }
         }
         *self.added_calls.entry(id).or_default() -= 1;

@@ -1,6 +1,6 @@
 //! Finds every access to a slot and the bytes that it covers.
 
-use irmill_analysis::pointers::{alloca_size, gep_offset};
+use irmill_analysis::pointers::{alloca_size, gep_offset, underlying_object};
 use irmill_ir::{Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId, TypeKind, Value};
 use smallvec::SmallVec;
 
@@ -43,8 +43,12 @@ pub(super) struct Slices {
     /// The slot's `lifetime` markers, and the `getelementptr`s on the way to its accesses.
     pub scaffolding: Vec<Inst>,
     pointers: Vec<(Value, u64)>,
+    /// The stores of pointers into the slot.
+    leaks: Vec<Inst>,
 }
 
+/// How many stores of a slot's own address are searched for a load.
+const MAX_LEAKS: usize = 16;
 /// An aggregate with more scalars than this is not loaded or stored one by one.
 const MAX_SCALARS: usize = 64;
 
@@ -52,6 +56,12 @@ impl Slices {
     /// `None` if the slot's address escapes, or the place of some access is not known.
     pub fn collect(&mut self, func: &mut Func, alloca: Inst) -> Option<()> {
         self.scan(func, alloca)?;
+        // An object may hold its own address, as a short string does. That lets nothing out if it is never read.
+        if !self.leaks.is_empty() {
+            self.leaks.iter().all(|&store| self.is_unread(store)).then_some(())?;
+            self.leaks.iter().for_each(|&store| func.erase(store));
+            self.scan(func, alloca)?;
+        }
         let is_aggregate = |slice: &&Slice| slice.access.ty().is_some_and(|ty| func.module.types.is_aggregate(ty));
         let aggregates: SmallVec<[Slice; 2]> = self.accesses.iter().filter(is_aggregate).copied().collect();
         if !aggregates.is_empty() {
@@ -59,6 +69,12 @@ impl Slices {
             self.scan(func, alloca)?;
         }
         Some(())
+    }
+
+    fn is_unread(&self, store: Inst) -> bool {
+        let is_apart = |own: &Slice, other: &Slice| other.end <= own.start || own.end <= other.start;
+        let own = self.accesses.iter().find(|slice| slice.inst == store).filter(|_| self.leaks.len() <= MAX_LEAKS);
+        own.is_some_and(|own| self.accesses.iter().all(|other| !other.access.reads() || is_apart(own, other)))
     }
 
     pub fn has_typed_access(&self) -> bool {
@@ -69,6 +85,7 @@ impl Slices {
         self.accesses.clear();
         self.scaffolding.clear();
         self.pointers.clear();
+        self.leaks.clear();
         self.size = alloca_size(func, alloca)?;
         self.pointers.push((alloca.into(), 0));
         while let Some((pointer, start)) = self.pointers.pop() {
@@ -81,6 +98,9 @@ impl Slices {
                     self.scaffolding.push(inst);
                 } else if func.intrinsic(inst).is_lifetime() {
                     self.scaffolding.push(inst);
+                } else if head.op == Opcode::Store && func.operand_index(slot) == 0 {
+                    (underlying_object(func, func.operand(inst, 1)) == alloca.value())
+                        .then(|| self.leaks.push(inst))?;
                 } else {
                     let (access, size) = classify(func, inst, func.operand_index(slot))?;
                     let end = start.checked_add(size).filter(|&end| end <= self.size)?;

@@ -30,7 +30,7 @@ struct Piece {
 
 pub(super) struct Outcome {
     pub variables: SmallVec<[Variable; 8]>,
-    /// Other slots that have gained loads and stores.
+    /// Other slots whose uses have changed.
     pub revisit: SmallVec<[Inst; 4]>,
 }
 
@@ -66,7 +66,13 @@ pub(super) fn split(
         let mut builder = Builder::new(func, slice.inst);
         match slice.access {
             Access::Load(ty) => rewrite_load(&mut builder, slice, ty, covered),
-            Access::Store(_) => rewrite_store(&mut builder, slice, covered),
+            Access::Store(_) => {
+                // With the store, the only reason may go that another slot's address escapes.
+                let object = underlying_object(builder.func, builder.func.operand(slice.inst, 0));
+                let is_dropped = covered.iter().all(|piece| piece.alloca.is_none());
+                outcome.revisit.extend(builder.func.def(object, Opcode::Alloca).filter(|_| is_dropped));
+                rewrite_store(&mut builder, slice, covered)
+            }
             _ => rewrite_bulk(&mut builder, slice, covered, &mut outcome),
         }
     }

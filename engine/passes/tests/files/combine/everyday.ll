@@ -248,3 +248,30 @@ define i16 @table_that_is_changed(i1 %c, i16 %x) {
   %item = load i16, ptr %at
   ret i16 %item
 }
+
+; CHECK-LABEL: @fits_in_mask(
+; CHECK-NEXT: icmp ult i32 %x, 128
+define i1 @fits_in_mask(i32 %x) {
+  %low = and i32 %x, 127
+  %fits = icmp eq i32 %low, %x
+  ret i1 %fits
+}
+
+; CHECK-LABEL: @mask_with_a_gap(
+; CHECK-NOT: icmp ult
+; CHECK: ret i1
+define i1 @mask_with_a_gap(i32 %x) {
+  %low = and i32 %x, 125
+  %fits = icmp eq i32 %low, %x
+  ret i1 %fits
+}
+
+; CHECK-LABEL: @shift_between_complements(
+; CHECK-NEXT: ashr i32 %x, %n
+; CHECK-NEXT: ret i32
+define i32 @shift_between_complements(i32 %x, i32 %n) {
+  %not = xor i32 %x, -1
+  %shifted = ashr exact i32 %not, %n
+  %back = xor i32 %shifted, -1
+  ret i32 %back
+}

@@ -3,7 +3,7 @@
 use irmill_analysis::floats::class_test;
 use irmill_ir::{Func, Inst, Intrinsic, Opcode, Predicate, TypeId};
 
-use super::graph::{Graph, Node, NodeId, Op, Place};
+use super::graph::{Graph, Node, NodeId, Op};
 use super::target::{Target, is_float, lane_bits};
 
 pub type Cost = i64;
@@ -72,10 +72,32 @@ pub fn extraction(lane: TypeId, index: u32) -> Cost {
     }
 }
 
-/// The sum over a graph's live nodes, each times the weight of its place.
-pub fn of_graph(graph: &Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Cost {
-    let pricer = Pricer { graph, target };
-    graph.live().into_iter().map(|id| pricer.node(id) * weight(graph[id].place)).sum()
+/// A graph's live nodes in the order of their ids, each with what it costs.
+pub struct Prices(Vec<(NodeId, Cost)>);
+
+impl Prices {
+    pub fn of(graph: &Graph, target: Target) -> Self {
+        let pricer = Pricer { graph, target };
+        Self(graph.live().into_iter().map(|id| (id, pricer.node(id))).collect())
+    }
+
+    /// The sum of the costs, each times the weight of its node.
+    pub fn total(&self, graph: &Graph, weight: impl Fn(&Node) -> Cost) -> Cost {
+        self.0.iter().map(|&(id, cost)| cost * weight(&graph[id])).sum()
+    }
+
+    pub fn vectors<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = &'g Node> {
+        self.0.iter().map(|&(id, _)| &graph[id]).filter(|node| node.lanes > 1)
+    }
+
+    /// The bits in the widest vector.
+    pub fn widest(&self, graph: &Graph) -> u32 {
+        self.vectors(graph).map(Node::bits).max().unwrap_or(0)
+    }
+
+    pub fn is_live(&self, id: NodeId) -> bool {
+        self.0.binary_search_by_key(&id, |&(other, _)| other).is_ok()
+    }
 }
 
 struct Pricer<'g> {

@@ -265,11 +265,6 @@ impl Graph {
         &self.roots
     }
 
-    /// The bits in the widest vector.
-    pub fn widest(&self) -> u32 {
-        self.live().into_iter().filter(|&id| self[id].lanes > 1).map(|id| self[id].bits()).max().unwrap_or(0)
-    }
-
     pub fn keep(&mut self, id: NodeId) -> NodeId {
         self.roots.push(id);
         id

@@ -4,19 +4,21 @@ use irmill_analysis::range::Range;
 use irmill_analysis::solver::value_range;
 use irmill_ir::{Flags, Func, Head, Int, Intrinsic, Opcode, TypeId};
 
-use super::cost::{self, Cost};
+use super::cost::{Cost, Prices};
 use super::graph::{Graph, Inputs, Node, NodeId, Op, Place};
 use super::target::{Target, lane_bits};
 
-/// Gives the graph the lane type at which it costs least, and returns that cost. Its nodes keep their meaning.
-pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Cost {
-    let mut best = (cost::of_graph(graph, target, weight), None);
+/// Gives the graph the lane type at which it costs least, and returns its prices. Its nodes keep their meaning.
+pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Prices {
+    let mut best = (Prices::of(graph, target), None);
     let is_wide = |id: &NodeId, wanted: [Opcode; 2]| graph[*id].lanes > 1 && wanted.contains(&graph[*id].op.opcode());
     let roots: Vec<NodeId> = graph.ids().filter(|id| is_wide(id, [Opcode::Trunc, Opcode::ICmp])).collect();
     if roots.is_empty() || !graph.ids().any(|id| is_wide(&id, [Opcode::ZExt, Opcode::SExt])) {
         return best.0;
     }
     let (ranges, len) = (ranges(func, graph), graph.len());
+    let total = |prices: &Prices, graph: &Graph| prices.total(graph, |node| weight(node.place));
+    let mut least = total(&best.0, graph);
     // Gives the roots that it has changed, as they were.
     let narrow = |graph: &mut Graph, lane| -> Vec<(NodeId, Node)> {
         let mut narrower = Narrower { graph, ranges: &ranges, lane, made: vec![None; len] };
@@ -24,10 +26,10 @@ pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn
     };
     for lane in [TypeId::I32, TypeId::I16, TypeId::I8] {
         let changed = narrow(graph, lane);
-        if let Some(cost) = (!changed.is_empty()).then(|| cost::of_graph(graph, target, weight))
-            && cost < best.0
+        if let Some(prices) = (!changed.is_empty()).then(|| Prices::of(graph, target))
+            && total(&prices, graph) < least
         {
-            best = (cost, Some(lane));
+            (least, best) = (total(&prices, graph), (prices, Some(lane)));
         }
         changed.into_iter().for_each(|(id, node)| graph[id] = node);
         graph.truncate(len);

@@ -6,6 +6,7 @@ use irmill_ir::{Opcode, TypeId};
 use smallvec::{SmallVec, smallvec};
 
 use super::combiner::Combiner;
+use super::cost::Prices;
 use super::graph::{Graph, Inputs, Memory, Node, NodeId, Op, Place};
 use super::target::lane_bits;
 
@@ -177,10 +178,10 @@ impl Splitter<'_> {
 
 /// The lanes that each part of a loop's vectors should have, given those with which the narrowest fills a register. Values
 /// that are only widened are best loaded piece by piece, while packing them takes whole registers.
-pub fn part_lanes(graph: &Graph, natural: u32, register_bits: u32) -> u32 {
+pub fn part_lanes(graph: &Graph, prices: &Prices, natural: u32, register_bits: u32) -> u32 {
     let (mut widest, mut packs) = (8, false);
-    for node in graph.live().into_iter().map(|id| &graph[id]) {
-        if node.lanes > 1 && !matches!(node.place, Place::Setup | Place::Finish) {
+    for node in prices.vectors(graph) {
+        if !matches!(node.place, Place::Setup | Place::Finish) {
             widest = widest.max(lane_bits(node.lane));
             let narrows = || node.lane != TypeId::I1 && lane_bits(graph[node.inputs[0]].lane) > lane_bits(node.lane);
             let pairs_products = matches!(node.op, Op::Shuffle(_)) && graph[node.inputs[0]].op.opcode() == Opcode::Mul;

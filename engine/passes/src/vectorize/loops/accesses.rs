@@ -383,8 +383,18 @@ impl Accesses {
         lines.len()
     }
 
-    pub fn has_groups(&self) -> bool {
-        self.all.iter().any(|access| !access.group.is_empty())
+    /// How many accesses are done lane by lane even with the groups as they are.
+    pub fn scattered(&self, shape: &Shape) -> usize {
+        let is_scattered = |access: &&Access| {
+            let is_whole = access.is_consecutive() || access.is_packed || !access.group.is_empty();
+            let is_shuffled = access.table.is_some() || access.period.is_some();
+            !is_whole && !is_shuffled && access.stride != Some(0) && shape.varies(access.inst.into())
+        };
+        self.all.iter().filter(is_scattered).count()
+    }
+
+    pub fn grouped(&self) -> usize {
+        self.all.iter().filter(|access| !access.group.is_empty()).count()
     }
 
     pub fn dissolve_groups(&mut self) {

@@ -1,7 +1,7 @@
 //! What a vector loop takes for granted, and has checked before it runs. See [`Assumptions`].
 
 use irmill_analysis::evolution::{Evolution, Expr, Node, Parts, Recurrence, Span, entry_and_next};
-use irmill_analysis::loops::Loop;
+use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::is_speculatable_load;
 use irmill_ir::{Block, Flags, Func, Inst, Int, Opcode, Predicate, Value};
 use smallvec::SmallVec;
@@ -84,9 +84,12 @@ pub struct Assumptions {
 }
 
 impl Assumptions {
-    /// Takes the unknown strides of an innermost loop to be one element, as callers mostly pass. Says whether there are any.
-    pub fn assume_unit_strides(&mut self, func: &Func, evolution: &mut Evolution, id: Loop) -> bool {
+    /// Takes the unknown strides of an innermost loop to be one element, as callers mostly pass.
+    pub fn assume_unit_strides(&mut self, func: &Func, evolution: &mut Evolution, id: Loop) {
         let loops = evolution.loops().clone();
+        if !loops.is_innermost(id) || !moves_by_variable(func, &loops, id) {
+            return;
+        }
         for inst in loops.insts(func, id) {
             let Some((pointer, ty)) = func.access(inst) else { continue };
             let Some(Recurrence { start, step, .. }) = evolution.affine(func, pointer, id) else { continue };
@@ -113,7 +116,6 @@ impl Assumptions {
                 self.units.push(unit);
             }
         }
-        !self.units.is_empty()
     }
 
     /// An expression with the strides that are assumed. It recurses no deeper than the expression is large.
@@ -237,6 +239,20 @@ impl Assumptions {
     pub fn all_checks(&self, count: Expr) -> impl Iterator<Item = Check> {
         self.limits.iter().map(move |&distance| Check { distance, limit: count }).chain(self.checks.iter().copied())
     }
+}
+
+/// Whether anything in a loop is multiplied or advanced by a variable, as an address with an unknown stride is.
+fn moves_by_variable(func: &Func, loops: &Loops, id: Loop) -> bool {
+    let is_variable = |&value: &Value| !value.is_const() && loops.is_invariant(func, id, value);
+    let steps = |inst: Inst| {
+        let is_header_phi = |user: Inst| func.op(user) == Opcode::Phi && func.block_of(user) == loops.header(id);
+        func.users(inst.into()).any(is_header_phi)
+    };
+    loops.insts(func, id).any(|inst| match func.op(inst) {
+        Opcode::Mul => func.operands(inst).iter().any(is_variable),
+        Opcode::Add | Opcode::Sub | Opcode::Gep => func.operands(inst).iter().any(is_variable) && steps(inst),
+        _ => false,
+    })
 }
 
 /// Whether a value is the same in all iterations unless a store changes what is loaded for it, and may be computed before

@@ -1,6 +1,7 @@
 //! What a loop's header phis carry from one iteration to the next. See [`Carried`].
 
-use irmill_analysis::evolution::{Evolution, Recurrence};
+use irmill_analysis::evolution::{Evolution, Recurrence, entry_and_next};
+use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -14,7 +15,7 @@ use crate::vectorize::{Reason, require};
 
 pub const NO_PATTERN: Reason = "a value depends on the iteration before";
 
-/// The most edges that are followed from a phi to a store.
+/// The most edges that are followed from a phi to a store, or back to the phi.
 const MAX_STEPS: u32 = 32;
 
 #[derive(Clone, Copy)]
@@ -65,6 +66,30 @@ pub struct Carried {
     pub final_stores: SmallVec<[(Inst, Inst); 1]>,
     /// Whether a value is used after the loop that only the scalar loop can give.
     pub needs_remainder: bool,
+}
+
+/// Refuses a loop in which a phi comes round through a load, a division or a shift to the right, as in a walk along a list.
+/// No [`Role`] has such a step, and most loops that fail here are spared their evolution.
+pub fn check_cycles(func: &Func, loops: &Loops, id: Loop) -> Result<(), Reason> {
+    let header = loops.header(id);
+    for phi in func.phis(header) {
+        let Some((_, next)) = entry_and_next(func, loops, phi, id) else { continue };
+        // Each value, and whether the way back to it has had such a step.
+        let mut work: SmallVec<[(Value, bool); 16]> = smallvec![(next, false)];
+        for _ in 0..MAX_STEPS {
+            let Some((value, is_opaque)) = work.pop() else { break };
+            require(!is_opaque || value != phi.into(), NO_PATTERN)?;
+            let Some(inst) = value.as_inst().filter(|_| !loops.is_invariant(func, id, value)) else { continue };
+            let op = func.op(inst);
+            if op != Opcode::Phi || func.block_of(inst) != header {
+                let hides =
+                    op.is_int_division() || matches!(op, Opcode::Load | Opcode::LShr | Opcode::AShr | Opcode::FDiv);
+                let inputs = func.operands(inst).iter().filter(|input| input.as_inst().is_some());
+                work.extend(inputs.map(|&input| (input, is_opaque || hides)));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Carried {

@@ -23,7 +23,7 @@ const NEAR_BYTES: i64 = 16 << 10;
 
 pub const DEPENDENT: Reason = "iterations depend on each other through memory";
 pub const UNKNOWN: Reason = "an access with no known bounds may overlap a store";
-const TOO_MANY: Reason = "too many pointers may overlap";
+pub const TOO_MANY: Reason = "too many pointers may overlap";
 
 /// The second stream must not start strictly between `low` and `high` bytes after the first. For streams with different
 /// strides, the bounds are those of the first iteration.

@@ -15,7 +15,6 @@ pub(super) mod extents;
 mod hints;
 mod hoisting;
 mod memory;
-mod obstacles;
 mod packing;
 mod periods;
 mod plan;
@@ -103,18 +102,6 @@ impl Planned {
                 .and_then(|()| require(heat.is_hot_loop(id), shape::CALL))
                 .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
                 .and_then(|request| {
-                    shape::survey(func, &loops, id)?;
-                    let mut hopeful = Assumptions::default();
-                    if loops.is_innermost(id)
-                        && obstacles::may_have_unknown_stride(func, &loops, id)
-                        && hopeful.assume_unit_strides(func, &mut evolution, id)
-                    {
-                        let plan = plan::plan(func, &mut evolution, &mut alias, &mut hopeful, request, &mut costs);
-                        early_loads.extend(hopeful.copies);
-                        if plan.is_ok() {
-                            return plan;
-                        }
-                    }
                     plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs)
                 });
             let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);

@@ -10,27 +10,31 @@ use irmill_ir::{Func, Inst, Opcode, Value};
 use super::accesses::{Access, Accesses};
 use super::assumptions::{Assumptions, Check, Checks, MAX_COUNT, expand_checks};
 use super::best::Best;
-use super::carried::{Carried, NO_PATTERN, Role};
-use super::dependences::{self, DEPENDENT, UNKNOWN};
+use super::carried::{Carried, NO_PATTERN, Role, check_cycles};
+use super::dependences::{self, DEPENDENT, TOO_MANY, UNKNOWN};
 use super::hints::Hints;
-use super::hoisting::hoist_loads;
+use super::hoisting::{check_searches, hoist_loads};
 use super::packing::PACKED_LANES;
 use super::reorder::reorder;
-use super::shape::{Shape, TANGLED};
+use super::shape::{Shape, Survey, TANGLED};
 use super::widen::{Widened, widen};
 use crate::Costs;
 use crate::induction::Expander;
 use crate::loops::glance::indexed_length;
-use crate::vectorize::cost::{self, Cost};
-use crate::vectorize::graph::{Op, Place};
+use crate::vectorize::cost::{self, Cost, Prices};
+use crate::vectorize::graph::{Node, Op, Place};
 use crate::vectorize::split::part_lanes;
 use crate::vectorize::target::{Target, lane_bits};
 use crate::vectorize::{NO_GAIN, Reason, narrow, require};
 
 /// How often a loop is taken to run when nothing is known, and at most.
 const ASSUMED_TRIPS: u64 = 128;
-/// How much of an array a loop is taken to go through, if its count is not known.
+/// How much of an array of up to `FEW_ELEMENTS` a loop is taken to go through, if its count is not known. A longer one is
+/// mostly a table or a set of bits, and full.
 const LIKELY_FILLED: f32 = 0.75;
+const FEW_ELEMENTS: u64 = 8;
+/// Counting, comparing and branching, which unrolling saves as well as vectors do.
+const LOOP_CONTROL: Cost = 3;
 /// Structs of more bytes than this are moved about as fast one by one.
 const SMALL_STRUCT: i64 = 16;
 /// The share of the scalar cost, in percent, that a vector loop must stay below. The margin pays for its size.
@@ -57,6 +61,8 @@ const MAX_PARTS: u32 = 8;
 const MAX_TRACED: usize = 24;
 /// The lanes of the vector loop that takes over a long remainder, at most.
 const REMAINDER_LANES: u32 = 8;
+
+const NARROW: Reason = "the lanes fill less than 64 bits";
 
 /// A loop, and what it may and should become.
 #[derive(Clone, Copy)]
@@ -99,8 +105,10 @@ pub struct Stage {
 /// The vector loop for one number of lanes.
 struct Variant {
     widened: Widened,
+    prices: Prices,
     lanes: u32,
     parts: u32,
+    is_grouped: bool,
     checks: Checks,
     /// What must hold too for its last iteration to overlap the one before, if it is made for that.
     overlap: Option<Checks>,
@@ -113,6 +121,8 @@ struct Variant {
     break_even: u32,
     /// The cost of the whole loop, checks and remainder included.
     cost: Cost,
+    /// The part of that which fewer lanes might save.
+    waste: Cost,
 }
 
 struct Planner<'p, 'a> {
@@ -144,7 +154,11 @@ pub fn plan(
     costs: &mut Option<Costs>,
 ) -> Result<Plan, Reason> {
     let loops = evolution.loops().clone();
-    let mut shape = Shape::of(func, evolution, assumptions, id)?;
+    let survey = Survey::of(func, &loops, id)?;
+    check_cycles(func, &loops, id)?;
+    check_searches(func, &loops, id)?;
+    assumptions.assume_unit_strides(func, evolution, id);
+    let mut shape = Shape::of(func, evolution, assumptions, survey)?;
     let carried = Carried::of(func, evolution, &shape, target)?;
     shape.exit.take_if(|_| carried.needs_remainder);
     let mut accesses = Accesses::of(func, evolution, alias, assumptions, &shape, &carried)?;
@@ -165,7 +179,12 @@ pub fn plan(
     let packed = Cost::from(accesses.packable_lanes(func, target));
     let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
     require(packed == 1 || hints.is_forced || !only_moves_structs(func, &shape, &carried, &accesses), NO_GAIN)?;
-    let guessed = || indexed_length(func, &loops, id).map(|length| length as f32 * LIKELY_FILLED);
+    // Moving a lane into or out of a vector costs as much as an operation on it saves.
+    accesses.form_groups(func, &shape);
+    let scattered = accesses.scattered(&shape) as Cost;
+    require(scattered == 0 || hints.is_forced || scalar_cost - LOOP_CONTROL > 2 * scattered, NO_GAIN)?;
+    let filled = |length| length as f32 * if length <= FEW_ELEMENTS { LIKELY_FILLED } else { 1.0 };
+    let guessed = || indexed_length(func, &loops, id).map(filled);
     let likely_trips = measured_trips(func, &loops, id).or_else(guessed).filter(|_| !hints.is_forced);
     let planner = Planner {
         likely_trips,
@@ -250,14 +269,20 @@ impl Planner<'_, '_> {
         };
         let (mut best, mut reason): (Option<Variant>, _) = (None, NO_GAIN);
         for lanes in candidates.rev().map(|log| 1 << log) {
-            match self.best_variant(lanes, false) {
+            match self.best_variant(lanes) {
                 Ok(variant) if best.as_ref().is_none_or(|best| variant.cost * 100 < best.cost * MAX_COST_PERCENT) => {
-                    best = Some(variant)
+                    let is_tight = (variant.cost - variant.waste) * 100 >= variant.cost * MAX_COST_PERCENT;
+                    best = Some(variant);
+                    if is_tight {
+                        break;
+                    }
                 }
                 // Fewer lanes will do no better.
                 Ok(_) => break,
                 // Nor will they mend these.
-                Err(found @ (UNKNOWN | NO_PATTERN)) if best.is_none() && !self.shape.is_nest => return Err(found),
+                Err(found @ (UNKNOWN | NO_PATTERN | NARROW | TOO_MANY)) if best.is_none() && !self.shape.is_nest => {
+                    return Err(found);
+                }
                 Err(found) => reason = found,
             }
         }
@@ -272,7 +297,8 @@ impl Planner<'_, '_> {
         // A large body is not made twice for the sake of a short remainder.
         let (lanes, most_left) =
             (best.lanes, if best.round > SMALL_BODY { 2 * REMAINDER_LANES } else { REMAINDER_LANES });
-        let main = if copies > 1 { self.best_variant(lanes * copies, false).unwrap_or(best) } else { best };
+        let is_grouped = best.is_grouped;
+        let main = if copies > 1 { self.variant(lanes * copies, is_grouped, false).unwrap_or(best) } else { best };
         let fewer = (lanes / 2).clamp(REMAINDER_LANES / 2, REMAINDER_LANES).min(lanes);
         let left = self.exact_trips.map_or(main.lanes - 1, |trips| (trips % u64::from(main.lanes)) as u32);
         let wants_more = main.lanes > most_left && left >= fewer && !is_for_size && !self.shape.is_nest;
@@ -281,14 +307,18 @@ impl Planner<'_, '_> {
             && main.spared == 0
             && self.carried.may_repeat()
             && self.accesses.all.iter().all(|access| access.period.is_none());
-        let second = wants_more.then(|| self.best_variant(fewer, may_overlap).ok()).flatten();
+        let second = wants_more.then(|| self.variant(fewer, is_grouped, may_overlap).ok()).flatten();
         let second = second.filter(|second| self.pays(second) && second.break_even <= left.div_ceil(2).max(fewer));
         // In a small body, stepping back would take too large a share.
         let overlaps = may_overlap && second.is_none() && main.round > SMALL_BODY / 2 && main.lanes > 2;
-        let main = if overlaps { self.best_variant(main.lanes, true).unwrap_or(main) } else { main };
+        let main = if overlaps { self.variant(main.lanes, is_grouped, true).unwrap_or(main) } else { main };
         let cut = |variant: Variant| {
             let is_asked = self.hints.lanes.is_some();
-            let each = if is_asked { lanes } else { part_lanes(&variant.widened.graph, lanes, self.target.bits) };
+            let each = if is_asked {
+                lanes
+            } else {
+                part_lanes(&variant.widened.graph, &variant.prices, lanes, self.target.bits)
+            };
             Variant {
                 break_even: if self.hints.is_forced { 0 } else { variant.break_even },
                 parts: (variant.lanes / each.max(2)).clamp(1, MAX_PARTS),
@@ -339,12 +369,7 @@ impl Planner<'_, '_> {
             )
         };
         let budget = if self.carried.phis.iter().any(reduces) { 2 * SMALL_BODY } else { SMALL_BODY };
-        let graph = &variant.widened.graph;
-        let phis = graph
-            .live()
-            .into_iter()
-            .map(|id| &graph[id])
-            .filter(|node| matches!(node.op, Op::Phi(_)) && node.lanes > 1);
+        let phis = variant.prices.vectors(&variant.widened.graph).filter(|node| matches!(node.op, Op::Phi(_)));
         let kept: u32 = phis.map(|phi| phi.bits().div_ceil(self.target.bits)).sum();
         let suits = |&copies: &u32| {
             let lanes = variant.lanes * copies;
@@ -365,18 +390,27 @@ impl Planner<'_, '_> {
     }
 
     /// With strided accesses in groups or lane by lane, whichever is legal and cheaper.
-    fn best_variant(&mut self, lanes: u32, may_overlap: bool) -> Result<Variant, Reason> {
-        self.accesses.form_groups(self.func, self.shape);
-        let grouped = self.accesses.has_groups().then(|| self.variant(lanes, may_overlap).ok()).flatten();
-        self.accesses.dissolve_groups();
-        match (grouped, self.variant(lanes, may_overlap)) {
-            (Some(grouped), Ok(single)) if single.cost < grouped.cost => Ok(single),
-            (grouped, single) => grouped.map_or(single, Ok),
+    fn best_variant(&mut self, lanes: u32) -> Result<Variant, Reason> {
+        let grouped = self.variant(lanes, true, false);
+        let members = self.accesses.grouped() as Cost;
+        let shuffles = |variant: &Variant| {
+            variant.prices.total(&variant.widened.graph, |node| matches!(node.op, Op::Shuffle(_)).into())
+        };
+        if members == 0 || grouped.as_ref().is_ok_and(|grouped| shuffles(grouped) <= members * Cost::from(lanes)) {
+            return grouped;
+        }
+        match (grouped, self.variant(lanes, false, false)) {
+            (Ok(grouped), Ok(single)) if single.cost < grouped.cost => Ok(single),
+            (grouped, single) => grouped.or(single),
         }
     }
 
-    fn variant(&mut self, lanes: u32, may_overlap: bool) -> Result<Variant, Reason> {
+    fn variant(&mut self, lanes: u32, is_grouped: bool, may_overlap: bool) -> Result<Variant, Reason> {
         let (func, shape, loops) = (self.func, self.shape, self.evolution.loops().clone());
+        self.accesses.dissolve_groups();
+        if is_grouped {
+            self.accesses.form_groups(func, shape);
+        }
         let check = |this: &mut Self| {
             dependences::checks(func, this.evolution, shape, &this.accesses, this.assumed.clone(), lanes)
         };
@@ -396,38 +430,38 @@ impl Planner<'_, '_> {
         }
         let trips = self.trips().min(1 << 20);
         let rounds = ((trips - u64::from(needs_remainder && self.trips() < ASSUMED_TRIPS)) / u64::from(lanes)) as Cost;
-        let weight = |place| {
-            if matches!(place, Place::Setup | Place::Finish) { 1 } else { rounds * frequency(&loops, shape, place) }
-        };
-        let vector = narrow::cheapest(func, &mut widened.graph, self.target, &weight) + rounds;
-        require(widened.graph.widest() >= 64 || self.hints.is_forced, "the lanes fill less than 64 bits")?;
+        let is_outside = |place| matches!(place, Place::Setup | Place::Finish);
+        let weight = |place| if is_outside(place) { 1 } else { rounds * frequency(&loops, shape, place) };
+        let (prices, graph) = (narrow::cheapest(func, &mut widened.graph, self.target, &weight), &widened.graph);
+        let vector = prices.total(graph, |node| weight(node.place)) + rounds;
+        require(prices.widest(graph) >= 64 || self.hints.is_forced, NARROW)?;
         let entry = CHECK_COST * (checks.len() + usize::from(self.exact_trips.is_none())) as Cost;
         // The scalar loop does again about half of the round in which an exit is found.
         let redone = if shape.tested_exits.is_empty() { 0 } else { lanes / 2 + 1 };
         let remainder = (trips as Cost - rounds * Cost::from(lanes)).max(redone.into()) * self.scalar_cost;
-        let in_loop =
-            |place| if matches!(place, Place::Setup | Place::Finish) { 0 } else { frequency(&loops, shape, place) };
-        let round = cost::of_graph(&widened.graph, self.target, &in_loop);
+        let round =
+            prices.total(graph, |node| if is_outside(node.place) { 0 } else { frequency(&loops, shape, node.place) });
         // A loop over the lanes takes time, but little room.
-        let loops_over_lanes =
-            widened.graph.ids().filter(|&id| matches!(widened.graph[id].op, Op::StoreEach(..))).count();
+        let loops_over_lanes = prices.vectors(graph).filter(|node| matches!(node.op, Op::StoreEach(..))).count();
         let looped = 4 * Cost::from(lanes) * loops_over_lanes as Cost;
-        let around = |place| match place {
+        let around = |node: &Node| match node.place {
             Place::Setup => 1,
             Place::Finish => FINISH_LATENCY,
             _ => 0,
         };
         let saved = (self.scalar_cost * Cost::from(lanes) - round).max(1);
-        let break_even = ((entry + cost::of_graph(&widened.graph, self.target, &around)) * Cost::from(lanes) / saved)
-            .min(ASSUMED_TRIPS as Cost) as u32;
+        let break_even =
+            ((entry + prices.total(graph, around)) * Cost::from(lanes) / saved).min(ASSUMED_TRIPS as Cost) as u32;
         // A loop with a short constant count is the work of one call among many, which share what its room costs.
         let share = self.exact_trips.map_or(ASSUMED_TRIPS, |trips| trips.min(ASSUMED_TRIPS)) as Cost;
         let room = SIZE_WEIGHT * (round - looped - SMALL_BODY).max(0) * share / ASSUMED_TRIPS as Cost;
         let order = self.accesses.all.iter().map(|access| self.accesses.moment(access)).collect();
         Ok(Variant {
             widened,
+            prices,
             lanes,
             parts: 1,
+            is_grouped,
             checks,
             overlap,
             order,
@@ -435,6 +469,7 @@ impl Planner<'_, '_> {
             round,
             break_even,
             cost: entry + vector + remainder + room,
+            waste: remainder + room + vector - rounds * (round + 1),
         })
     }
 }
@@ -450,12 +485,12 @@ fn prepare(
     let mut expander = Expander::in_preheader(func, evolution, shape.id)?;
     let (count, end) = (expander.expand(func, evolution, shape.count)?, func.terminator(shape.preheader));
     let last_needed = func.previous(end);
-    let (bits, mut stages) = (variants[0].widened.graph.widest().min(target.bits), Vec::<Stage>::new());
+    let (bits, mut stages) =
+        (variants[0].prices.widest(&variants[0].widened.graph).min(target.bits), Vec::<Stage>::new());
     let break_even = variants.iter().map(|variant| variant.break_even).min()?;
     let main_order = variants[0].order.clone();
-    for Variant { mut widened, lanes, parts, checks, overlap, order, spared, .. } in variants {
-        let live = widened.graph.live();
-        for &(expr, node) in widened.invariants.iter().filter(|(_, node)| live.contains(node)) {
+    for Variant { mut widened, prices, lanes, parts, checks, overlap, order, spared, .. } in variants {
+        for &(expr, node) in widened.invariants.iter().filter(|&&(_, node)| prices.is_live(node)) {
             widened.graph[node].op = Op::Value(expander.expand(func, evolution, expr)?);
         }
         // What is safe for more lanes is safe for fewer, if the accesses are done in the same order.

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 
 use super::assumptions::Assumptions;
 use super::exits::Exits;
-use super::obstacles;
 use crate::library::guard::Checked;
 use crate::loops::form::is_dedicated_exit;
 use crate::vectorize::expansions::is_expandable;
@@ -58,15 +57,13 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// For a loop that has passed the [`survey`].
     pub fn of(
         func: &mut Func,
         evolution: &mut Evolution,
         assumptions: &mut Assumptions,
-        id: Loop,
+        Survey { id, insts, checked_calls, declares_scopes }: Survey,
     ) -> Result<Self, Reason> {
         let (dom, loops) = (evolution.dom().clone(), evolution.loops().clone());
-        let insts: Vec<Inst> = loops.insts(func, id).filter(|&inst| is_computation(func, inst) == Ok(true)).collect();
         let (preheader, latch) = loops.preheader(func, id).zip(loops.latch(func, id)).ok_or(TANGLED)?;
         require(!loops.holds_irreducible_cycle(func, &dom, id), TANGLED)?;
         let (is_nest, varying) = (!loops.is_innermost(id), find_varying(func, &loops, id, &insts));
@@ -77,9 +74,6 @@ impl Shape {
         require(!is_nest || !loops.blocks(id).iter().any(diverges), DIVERGENT)?;
         let counts = evolution.counts(func, id);
         require(!counts.exits.is_empty(), "the loop never ends")?;
-        let checked_calls: SmallVec<_> =
-            insts.iter().copied().filter(|&inst| Checked::of(func, inst).is_some()).collect();
-        require(!is_nest || checked_calls.is_empty(), CALL)?;
         let Exits { count, is_exact, tested } = Exits::of(func, evolution, assumptions, id);
         require(!is_nest || tested.is_empty(), UNCOUNTED_NEST)?;
         let only_exit = match loops.exits(func, id).collect::<SmallVec<[_; 4]>>()[..] {
@@ -101,7 +95,7 @@ impl Shape {
             tested_exits: tested,
             checked_calls,
             is_nest,
-            declares_scopes: loops.insts(func, id).any(|inst| func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl),
+            declares_scopes,
             insts,
             masked,
             varying,
@@ -140,24 +134,41 @@ pub fn is_used_after(func: &Func, loops: &Loops, id: Loop, inst: Inst) -> bool {
     func.users(inst.into()).any(|user| !loops.contains(id, func.block_of(user)))
 }
 
-/// Refuses a loop for what its instructions show. Of the obstacles, a call is named first, since it is the hardest to remove.
-pub fn survey(func: &Func, loops: &Loops, id: Loop) -> Result<(), Reason> {
-    let mut obstacle = None;
-    for (seen, inst) in loops.insts(func, id).enumerate() {
-        require(seen < MAX_INSTS, obstacle.unwrap_or("the loop is too large"))?;
-        match is_computation(func, inst) {
-            Ok(_) => {}
-            Err(CALL) => return Err(CALL),
-            Err(reason) => _ = obstacle.get_or_insert(reason),
+/// The part of a [`Shape`] that one look at each instruction gives.
+pub struct Survey {
+    id: Loop,
+    insts: Vec<Inst>,
+    checked_calls: SmallVec<[Inst; 2]>,
+    declares_scopes: bool,
+}
+
+impl Survey {
+    /// Of the obstacles, a call is named first, since it is the hardest to remove.
+    pub fn of(func: &Func, loops: &Loops, id: Loop) -> Result<Self, Reason> {
+        let mut survey =
+            Self { id, insts: Vec::with_capacity(32), checked_calls: SmallVec::new(), declares_scopes: false };
+        let mut obstacle = None;
+        for (seen, inst) in loops.insts(func, id).enumerate() {
+            require(seen < MAX_INSTS, obstacle.unwrap_or("the loop is too large"))?;
+            match is_computation(func, inst) {
+                Ok(true) => {
+                    survey.insts.push(inst);
+                    survey.checked_calls.extend(Checked::of(func, inst).map(|_| inst));
+                }
+                Ok(false) => survey.declares_scopes |= func.intrinsic(inst) == Intrinsic::NoAliasScopeDecl,
+                Err(CALL) => return Err(CALL),
+                Err(reason) => _ = obstacle.get_or_insert(reason),
+            }
         }
+        obstacle.map_or(Ok(()), Err)?;
+        if !loops.is_innermost(id) {
+            let latch = loops.latch(func, id).ok_or(TANGLED)?;
+            let has_switch = loops.blocks(id).iter().any(|&block| func.op(func.terminator(block)) == Opcode::Switch);
+            require(!has_switch && loops.exits(func, id).all(|(from, _)| from == latch), DIVERGENT)?;
+            require(survey.checked_calls.is_empty(), CALL)?;
+        }
+        Ok(survey)
     }
-    obstacle.map_or(Ok(()), Err)?;
-    if loops.is_innermost(id) {
-        return obstacles::check(func, loops, id);
-    }
-    let latch = loops.latch(func, id).ok_or(TANGLED)?;
-    let has_switch = loops.blocks(id).iter().any(|&block| func.op(func.terminator(block)) == Opcode::Switch);
-    require(!has_switch && loops.exits(func, id).all(|(from, _)| from == latch), DIVERGENT)
 }
 
 /// The instructions whose results may differ from one iteration to the next.

@@ -14,9 +14,9 @@ const MAX_DEPTH: u32 = 16;
 /// The most packs in one graph.
 const MAX_PACKS: usize = 80;
 /// The most edges into a packed phi.
-const MAX_EDGES: usize = 8;
+pub const MAX_EDGES: usize = 8;
 
-const UNLIKE: Reason = "the lanes are computed in different ways";
+pub const UNLIKE: Reason = "the lanes are computed in different ways";
 const SCATTERED: Reason = "the loads are not adjacent";
 
 type Insts = SmallVec<[Inst; 8]>;

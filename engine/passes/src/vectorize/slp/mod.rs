@@ -20,10 +20,10 @@ use super::graph::{Graph, Memory, NodeId, Place};
 use super::target::{Target, lane_bits};
 use super::{NO_GAIN, Reason, narrow, require};
 use crate::{Candidate, Context, Costs};
-use discover::Packs;
+use discover::{Packs, UNLIKE};
 use remains::Remains;
-use seeds::Seed;
 pub(super) use seeds::built_vector;
+use seeds::{OrderedSum, Seed};
 
 /// The most lanes in a pack.
 const MAX_LANES: usize = 32;
@@ -35,6 +35,10 @@ const MAX_PHIS: usize = 256;
 const PATIENCE: usize = 200;
 /// How far below two stores the work that they share is looked for.
 const MAX_SHARED_DEPTH: usize = 5;
+/// So many constants among gathered lanes save more than the gathering costs.
+const MIN_CONSTANTS: usize = 3;
+/// What packing the terms of an ordered sum must save, since the sum then waits for all of them.
+const MIN_ORDERED_GAIN: Cost = 8;
 const CROWDED: Reason = "a block has too many phis";
 
 type Lanes = SmallVec<[Value; 8]>;
@@ -68,6 +72,7 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
         alias: Alias::new(),
         packs: Packs::default(),
         weighed: None,
+        widest: 0,
         patience: PATIENCE + func.rows() / 2,
     };
     // Where two runs of stores take turns, as in a swap, packing the second may clear the way for the first.
@@ -79,6 +84,10 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
             Seed::Reduction(root) => match seeds::reduction_tree(func, *root) {
                 Some(tree) => (pass.pack_reduction(func, &tree), "reductions packed"),
                 // An earlier seed's graph took it in, so it is no seed of its own.
+                None => continue,
+            },
+            Seed::OrderedSum(root) => match OrderedSum::ending_in(func, *root) {
+                Some(sum) => (pass.pack_ordered_sum(func, &sum), "ordered sums packed"),
                 None => continue,
             },
             Seed::Twins(root) => match seeds::twin_operands(func, *root) {
@@ -121,6 +130,8 @@ struct Slp<'c, 'a> {
     packs: Packs,
     /// The costs of the latest graph, and in the end those of the seed.
     weighed: Option<Costs>,
+    /// The bits in the latest graph's widest vector.
+    widest: u32,
     /// How many more packs may be found for phis in vain.
     patience: usize,
 }
@@ -182,6 +193,7 @@ impl Slp<'_, '_> {
     fn pack_phis(&mut self, func: &mut Func, phis: &[Inst]) -> Outcome {
         let at = func.insertion_point(func.block_of(phis[0])).ok_or("the block can hold only phis")?;
         let lanes: Lanes = phis.iter().map(|phi| phi.value()).collect();
+        require(seeds::merge_like_work(func, phis), UNLIKE)?;
         require(self.patience > 0, "too many groups of phis were tried in vain")?;
         let grown = self.grow(func, &[], &lanes, at, Graph::keep);
         let (remains, _) =
@@ -226,6 +238,24 @@ impl Slp<'_, '_> {
         }
     }
 
+    /// Computes the like terms in a vector, and adds them one by one in the order that they had.
+    fn pack_ordered_sum(&mut self, func: &mut Func, sum: &OrderedSum) -> Outcome {
+        let (root, place) = (sum.steps[0], Place::Before(sum.steps[0]));
+        let fitting = (self.target.bits / lane_bits(func.ty(root))) as usize;
+        let lanes = &sum.alike[..fitting.min(1 << sum.alike.len().ilog2())];
+        let (remains, total) = self.grow(func, &sum.steps, lanes, root, |graph, packed| {
+            let term = |&term: &Value| match lanes.iter().position(|&lane| lane == term) {
+                Some(lane) => graph.extract(packed, lane as u32, place),
+                None => graph.scalar(func, term, place),
+            };
+            let terms: SmallVec<[NodeId; 8]> = sum.terms.iter().map(term).collect();
+            let total = terms[1..].iter().fold(terms[0], |total, &term| graph.binary(Opcode::FAdd, total, term, place));
+            graph.keep(total)
+        })?;
+        require(self.weighed.is_some_and(|costs| costs.scalar - costs.vector >= MIN_ORDERED_GAIN), NO_GAIN)?;
+        Ok(self.commit(func, &remains, Some((root, total))))
+    }
+
     /// The best graph for a seed's lanes, if it pays, and the node that `finish` makes of them. Loads that are not
     /// adjacent are first taken one by one, and then from wider ones.
     fn grow(
@@ -239,6 +269,10 @@ impl Slp<'_, '_> {
         let attempt = |this: &mut Self, window_bits| {
             this.packs.window_bits = window_bits;
             let packed = this.packs.discover(func, &mut this.alias, seed, lanes, at);
+            if let Some(reason) = this.packs.obstacle.filter(|_| this.is_only_gathered(lanes)) {
+                this.weighed = None;
+                return (Err(reason), 0);
+            }
             let root = finish(&mut this.packs.graph, packed);
             let outcome = this.weigh(func, seed).map(|remains| (remains, root));
             (outcome, this.weighed.map_or(0, |costs| costs.scalar - costs.vector))
@@ -258,6 +292,13 @@ impl Slp<'_, '_> {
         }
     }
 
+    /// Whether the lanes would be put into their vector one by one, which is sure to cost what it saves.
+    fn is_only_gathered(&self, lanes: &[Value]) -> bool {
+        self.packs.packs.is_empty()
+            && lanes.iter().filter(|lane| lane.is_const()).count() < MIN_CONSTANTS
+            && self.cx.number("threshold=").is_none_or(|threshold| threshold >= 0)
+    }
+
     /// What would become of the scalars, if the graph pays. It stands for its packs and for `replaced`.
     fn weigh(&mut self, func: &Func, replaced: &[Inst]) -> Result<Remains, Reason> {
         let reason = self.packs.obstacle.unwrap_or(NO_GAIN);
@@ -269,8 +310,9 @@ impl Slp<'_, '_> {
         let remains = Remains::new(func, &self.packs, replaced);
         remains.read_nodes().for_each(|node| _ = self.packs.graph.keep(node));
         let (scalar, extractions) = remains.costs(func, &weight);
-        let vector = extractions + narrow::cheapest(func, &mut self.packs.graph, self.target, &weight);
-        self.weighed = Some(Costs { scalar, vector });
+        let (prices, graph) = (narrow::cheapest(func, &mut self.packs.graph, self.target, &weight), &self.packs.graph);
+        let vector = extractions + prices.total(graph, |node| weight(node.place));
+        (self.weighed, self.widest) = (Some(Costs { scalar, vector }), prices.widest(graph));
         require(vector + Cost::from(self.cx.number("threshold=").unwrap_or(0)) < scalar, reason)?;
         Ok(remains)
     }
@@ -287,7 +329,7 @@ impl Slp<'_, '_> {
         remains.apply(func, &values);
         let phis = self.packs.packs.iter().filter(|pack| func.op(pack.lanes[0]) == Opcode::Phi).count();
         self.cx.count_many("vector phis", phis);
-        self.packs.graph.widest().min(self.target.bits)
+        self.widest.min(self.target.bits)
     }
 }
 

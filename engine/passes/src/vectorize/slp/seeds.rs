@@ -4,6 +4,7 @@ use irmill_analysis::alias::Address;
 use irmill_ir::{Func, Inst, Opcode, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
+use super::discover::MAX_EDGES;
 use super::{Lanes, MAX_LANES, MIN_REDUCED};
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::graph::Op;
@@ -14,6 +15,20 @@ const MAX_TERMS: usize = 2 * MAX_LANES + 1;
 
 /// How many levels of operations twins have in common, at least.
 const MIN_TWIN_DEPTH: u32 = 5;
+/// How many levels are compared of the terms of an ordered sum.
+const TERM_DEPTH: u32 = 3;
+
+/// By opcode, whether it can be in a seed.
+const MAY_START: [bool; 256] = {
+    use Opcode::*;
+    let (ops, mut table, mut next) =
+        ([Store, Phi, InsertElement, Call, Add, Mul, And, Or, Xor, FAdd, FSub, FMul, FDiv], [false; 256], 0);
+    while next < ops.len() {
+        table[ops[next] as usize] = true;
+        next += 1;
+    }
+    table
+};
 
 type Insts = SmallVec<[Inst; 8]>;
 
@@ -24,6 +39,8 @@ pub enum Seed {
     Build(Inst),
     /// The last instruction of a [`Tree`].
     Reduction(Inst),
+    /// The last instruction of an [`OrderedSum`].
+    OrderedSum(Inst),
     /// Phis of one type in one block.
     Phis(Insts),
     /// An operation on two floats that are computed alike.
@@ -34,7 +51,9 @@ impl Seed {
     pub fn insts(&self) -> impl Iterator<Item = Inst> {
         let insts = match self {
             Self::Stores(insts) | Self::Phis(insts) => &insts[..],
-            Self::Build(inst) | Self::Reduction(inst) | Self::Twins(inst) => std::slice::from_ref(inst),
+            Self::Build(inst) | Self::Reduction(inst) | Self::OrderedSum(inst) | Self::Twins(inst) => {
+                std::slice::from_ref(inst)
+            }
         };
         insts.iter().copied()
     }
@@ -51,31 +70,35 @@ pub struct Tree {
 /// The function's seeds. Those whose lanes have an order of their own come first, since they settle it for the rest.
 pub fn find(func: &Func) -> Vec<Seed> {
     let (mut seeds, mut unordered, mut twins) = (Vec::new(), Vec::new(), Vec::new());
-    let mut stores = SmallVec::<[Inst; 32]>::new();
+    let (mut stores, mut phis) = (SmallVec::<[Inst; 32]>::new(), Insts::new());
     for block in func.blocks() {
-        let mut phis = Insts::new();
-        stores.clear();
-        for inst in func.insts(block) {
+        for inst in func.insts(block).filter(|&inst| MAY_START[func.op(inst) as usize]) {
             let head = func.head(inst);
             match head.op {
                 Opcode::Store if head.is_simple_access() => stores.push(inst),
                 Opcode::Phi if lane_bits(head.ty) >= 8 && head.ty != TypeId::PTR => phis.push(inst),
                 Opcode::InsertElement if built_vector(func, inst).is_some() => seeds.push(Seed::Build(inst)),
+                Opcode::Store | Opcode::Phi | Opcode::InsertElement => {}
                 _ if ends_reduction(func, inst) => unordered.push(Seed::Reduction(inst)),
-                _ if twin_operands(func, inst).is_some() => twins.push(Seed::Twins(inst)),
+                _ if is_float(head.ty) => {
+                    unordered.extend(OrderedSum::ending_in(func, inst).map(|_| Seed::OrderedSum(inst)));
+                    twins.extend(twin_operands(func, inst).map(|_| Seed::Twins(inst)));
+                }
                 _ => {}
             }
         }
         if stores.len() > 1 {
             add_store_runs(func, &stores, &mut seeds);
         }
-        phis.sort_by_key(|&phi| func.ty(phi));
-        for group in phis.chunk_by(|&first, &second| func.ty(first) == func.ty(second)) {
+        if phis.len() > 1 {
+            phis.sort_by_key(|&phi| func.ty(phi));
             // Integers are at home in the general registers, so it takes more of them.
-            if group.len() >= if is_float(func.ty(group[0])) { 2 } else { 4 } {
-                unordered.push(Seed::Phis(group.into()));
-            }
+            let is_enough = |group: &&[Inst]| group.len() >= if is_float(func.ty(group[0])) { 2 } else { 4 };
+            let groups = phis.chunk_by(|&first, &second| func.ty(first) == func.ty(second)).filter(is_enough);
+            unordered.extend(groups.map(|group| Seed::Phis(group.into())));
         }
+        stores.clear();
+        phis.clear();
     }
     seeds.append(&mut unordered);
     // The last takes in the most.
@@ -83,18 +106,92 @@ pub fn find(func: &Func) -> Vec<Seed> {
     seeds
 }
 
+/// Whether some edge brings results of like operations. Phis cost nothing, so only those can pay for packing them; if they
+/// come through other phis, those are a seed too.
+pub fn merge_like_work(func: &Func, phis: &[Inst]) -> bool {
+    func.incoming(phis[0]).take(MAX_EDGES).any(|(first, from)| {
+        let op = func.op_of(first);
+        let is_alike = |value| func.op_of(value) == op || op.is_binary() && func.op_of(value).is_binary();
+        first.as_inst().is_some_and(|inst| Op::lanewise(func, inst).is_some())
+            && phis[1..].iter().all(|&phi| func.incoming_from(phi, from).is_some_and(is_alike))
+    })
+}
+
 fn add_store_runs(func: &Func, stores: &[Inst], seeds: &mut Vec<Seed>) {
-    let describe = |&store: &Inst| {
-        let (pointer, ty) = func.access(store)?;
-        Some((ty, lane_bytes(ty)?, Address::of(func, pointer)?, store))
-    };
-    let mut sorted: SmallVec<[_; 8]> = stores.iter().filter_map(describe).collect();
-    sorted.sort_by(|first, second| (first.0, &first.2).cmp(&(second.0, &second.2)));
+    let ty = |store| func.ty(func.operand(store, 0));
+    let mut stores = Insts::from_slice(stores);
+    stores.sort_by_key(|&store| ty(store));
     let first_new = seeds.len();
-    let runs =
-        sorted.chunk_by(|first, second| first.0 == second.0 && second.2.distance_from(&first.2) == Some(first.1));
-    seeds.extend(runs.filter(|run| run.len() > 1).map(|run| Seed::Stores(run.iter().map(|store| store.3).collect())));
+    for group in stores.chunk_by(|&first, &second| ty(first) == ty(second)).filter(|group| group.len() > 1) {
+        let Some(size) = lane_bytes(ty(group[0])) else { continue };
+        // Each with the number of earlier stores to its address, so that a struct that is written twice gives two runs.
+        let describe = |&store: &Inst| Some((0, Address::of(func, func.operand(store, 1))?, store));
+        let mut sorted: SmallVec<[(u32, _, _); 8]> = group.iter().filter_map(describe).collect();
+        sorted.sort_by(|first, second| first.1.cmp(&second.1));
+        for repeats in sorted.chunk_by_mut(|first, second| first.1 == second.1) {
+            (0..).zip(repeats).for_each(|(number, store)| store.0 = number);
+        }
+        sorted.sort_by_key(|store| store.0);
+        let runs =
+            sorted.chunk_by(|first, second| first.0 == second.0 && second.1.distance_from(&first.1) == Some(size));
+        seeds.extend(
+            runs.filter(|run| run.len() > 1).map(|run| Seed::Stores(run.iter().map(|store| store.2).collect())),
+        );
+    }
     seeds[first_new..].sort_by_key(|seed| if let Seed::Stores(run) = seed { func.rank(run[0]) } else { 0 });
+}
+
+/// A sum of floats that must keep its order, with no other use for the partial results.
+pub struct OrderedSum {
+    /// The root comes first.
+    pub steps: Insts,
+    /// In the order in which they are added.
+    pub terms: Lanes,
+    /// The terms that are computed like the last one.
+    pub alike: Lanes,
+}
+
+impl OrderedSum {
+    pub fn ending_in(func: &Func, root: Inst) -> Option<Self> {
+        let is_step = |inst: Inst| func.op(inst) == Opcode::FAdd && func.block_of(inst) == func.block_of(root);
+        if !func.is_placed(root) || !is_step(root) || !is_float(func.ty(root)) {
+            return None;
+        }
+        let partial = |value: Value| value.as_inst().filter(|&inst| is_step(inst) && func.has_one_use(value));
+        // The sum so far, and the term.
+        let sides = |step: Inst| match func.leading(step) {
+            [term, sum] if partial(term).is_none() && partial(sum).is_some() => [sum, term],
+            sides => sides,
+        };
+        if partial(root.into()).and(func.sole_user(root.into())).is_some_and(|user| is_step(user)) {
+            return None;
+        }
+        let [mut rest, last] = sides(root);
+        let is_alike = |term| have_one_shape(func, [term, last], TERM_DEPTH);
+        last.as_inst().filter(|&last| Op::lanewise(func, last).is_some())?;
+        let (mut steps, mut terms): (Insts, Lanes) = (smallvec![root], smallvec![last]);
+        while let Some(step) = partial(rest).filter(|_| terms.len() < MAX_TERMS && !is_alike(rest)) {
+            let [sum, term] = sides(step);
+            steps.push(step);
+            terms.push(term);
+            rest = sum;
+        }
+        terms.push(rest);
+        terms.reverse();
+        let alike: Lanes = terms.iter().copied().filter(|&term| is_alike(term)).collect();
+        (alike.len() >= MIN_REDUCED).then_some(Self { steps, terms, alike })
+    }
+}
+
+fn have_one_shape(func: &Func, values: [Value; 2], levels: u32) -> bool {
+    let [Some(first), Some(second)] = values.map(Value::as_inst) else {
+        return values.iter().all(|value| value.as_inst().is_none());
+    };
+    let mut pairs = func.operands(first).iter().zip(func.operands(second));
+    func.op(first) == func.op(second)
+        && (levels == 1
+            || !func.op(first).is_binary()
+            || pairs.all(|(&left, &right)| have_one_shape(func, [left, right], levels - 1)))
 }
 
 /// The chain of `insertelement`s that ends in `last` and sets every lane once, and what it puts in the lanes.

@@ -117,6 +117,19 @@ impl Sum {
     fn may_hit(mut self, wanted: [i128; 2]) -> bool {
         self.0.sort_by_key(|term| Reverse(term.factor));
         search(&self.0, wanted, &mut { MAX_STEPS })
+            && self.unskewed().is_none_or(|sum| search(&sum.0, wanted, &mut { MAX_STEPS }))
+    }
+
+    /// If the largest factors are close, as along a diagonal, `a * x + b * y` as `b * (x + y) + (a - b) * x`. It takes the
+    /// two sums for independent, and so has all values that this one has.
+    fn unskewed(&self) -> Option<Self> {
+        let [first, second, rest @ ..] = &self.0[..] else { return None };
+        let both = Term { factor: second.factor, low: first.low + second.low, high: first.high + second.high };
+        let excess = Some(Term { factor: first.factor - second.factor, ..*first })
+            .filter(|excess| excess.factor < both.factor)?;
+        let mut terms: SmallVec<[Term; 6]> = [both, excess].into_iter().chain(rest.iter().copied()).collect();
+        terms.sort_by_key(|term| Reverse(term.factor));
+        Some(Self(terms))
     }
 }
 

@@ -8,6 +8,7 @@ mod families;
 mod idioms;
 mod jumps;
 mod libraries;
+mod margins;
 mod nests;
 mod restrict;
 mod retyping;
@@ -40,7 +41,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 9] = [
+pub static GENERATORS: [Generator; 10] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -49,6 +50,7 @@ pub static GENERATORS: [Generator; 9] = [
     generator("libraries", Language::SharedC, [3, 50], "", libraries::program),
     generator("idioms", Language::C, [3, 50], idioms::PRELUDE, idioms::program),
     generator("nests", Language::C, [3, 25], nests::PRELUDE, nests::program),
+    generator("margins", Language::C, [3, 25], margins::PRELUDE, margins::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 
@@ -103,4 +105,8 @@ impl Generator {
 /// The texts of `count` calls of `make`, joined.
 fn several(count: usize, make: impl FnMut() -> String) -> String {
     std::iter::repeat_with(make).take(count).collect()
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
 }

@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 
-use super::several;
+use super::{pick, several};
 
 /// No subscript strays further than `REACH` from its pointer. Floats are never negative, so no NaN can arise.
 pub const PRELUDE: &str = r"enum { ROW = 48, REACH = 17000, ROOM = 6 * REACH };
@@ -38,10 +38,6 @@ for (int i = 0; i < ROOM; i++) room[i] = (seed = seed * 1664525 + 1013904223) >>
 struct View{number} v = {{0}};\n{calls}mix(v.hits);\nmix_bytes(room, ROOM * sizeof *room);\nfree(room);\n}}\n",
         if is_float { 24 } else { pick(rng, &[8, 16, 27]) }
     )
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }
 
 fn call(rng: &mut Rng, number: u64) -> String {

@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 use crate::edit::cfg::copy_incoming;
 use crate::edit::{Cloner, copy_size};
 
-pub(super) type Values = SmallVec<[Value; 8]>;
+pub(crate) type Values = SmallVec<[Value; 8]>;
 
 /// A loop in canonical form.
 #[derive(Clone, Copy)]
-pub(super) struct Frame<'a> {
+pub(crate) struct Frame<'a> {
     pub loops: &'a Loops,
     pub id: Loop,
     pub header: Block,
@@ -86,7 +86,7 @@ pub(super) fn pick_disjoint<T>(loops: &Loops, mut plan: impl FnMut(Loop) -> Opti
 }
 
 /// One run through a loop's blocks.
-pub(super) struct Iteration<'a> {
+pub(crate) struct Iteration<'a> {
     /// The block that the header is copied into, and what stands for the header's phis.
     pub start: Block,
     pub inputs: &'a [Value],
@@ -98,7 +98,7 @@ pub(super) struct Iteration<'a> {
 
 /// Copies iterations of loops whose values leave through phis, folding as it goes. What cannot run is not copied.
 #[derive(Default)]
-pub(super) struct Copier {
+pub(crate) struct Copier {
     pub values: Cloner,
     /// By block, its copy and the latest block to lead there.
     blocks: Vec<Option<(Block, Block)>>,
@@ -205,7 +205,7 @@ impl Copier {
 }
 
 /// Gives an empty block a phi for each of a header's, which takes that one's first value from `from`.
-pub(super) fn add_header_phis(func: &mut Func, starts: &[Value], block: Block, from: Block) -> Values {
+pub(crate) fn add_header_phis(func: &mut Func, starts: &[Value], block: Block, from: Block) -> Values {
     let add = |&start: &Value| {
         let ty = func.ty(start);
         let phi = func.add_phi(block, ty);
@@ -216,7 +216,7 @@ pub(super) fn add_header_phis(func: &mut Func, starts: &[Value], block: Block, f
 }
 
 /// Gives each phi its value for one more edge.
-pub(super) fn add_entries(func: &mut Func, phis: &[Value], values: &[Value], from: Block) {
+pub(crate) fn add_entries(func: &mut Func, phis: &[Value], values: &[Value], from: Block) {
     for (phi, &value) in phis.iter().filter_map(|phi| phi.as_inst()).zip(values) {
         func.add_incoming(phi, value, from);
     }

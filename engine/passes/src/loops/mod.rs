@@ -2,7 +2,7 @@
 //! one dominator tree and one loop forest.
 
 mod chosen;
-mod copy;
+pub(crate) mod copy;
 pub mod deletion;
 pub mod flatten;
 pub mod form;

@@ -19,6 +19,7 @@ use crate::Context;
 use crate::edit::cfg::remove_block;
 use crate::edit::{SsaBuilder, code_size};
 use crate::induction::Expander;
+use crate::vectorize::needs_overlap_check;
 
 /// The most code that a loop may become when it is unrolled fully: by default, with `O3`, and if a hint asks for it.
 const FULL_SIZE: usize = 150;
@@ -199,7 +200,7 @@ impl Planner {
                         }
                 }
             };
-            if pays {
+            if pays && (self.is_late || is_asked || !needs_overlap_check(func, &mut self.evolution, id, trips)) {
                 return Some((Plan::Full { trips, exits }, whole));
             }
         }

@@ -10,6 +10,8 @@ pub type Cost = i64;
 
 /// Moving one lane out of a vector, and the result back in.
 const ROUND_TRIP: Cost = 3;
+/// Some processors do this in microcode.
+const MASKED_STORE: Cost = 8;
 
 /// How much more often code this many loops deep is taken to run.
 pub fn frequency(depth: u32) -> Cost {
@@ -86,6 +88,15 @@ impl Prices {
         self.0.iter().map(|&(id, cost)| cost * weight(&graph[id])).sum()
     }
 
+    /// The room that some nodes take. That is their cost, but a masked store takes more time than room.
+    pub fn size(&self, graph: &Graph, counts: impl Fn(&Node) -> bool) -> Cost {
+        let size = |node: &Node, cost| match node.op {
+            Op::Store(_) if node.inputs.len() > 2 => cost / MASKED_STORE,
+            _ => cost,
+        };
+        self.0.iter().filter(|&&(id, _)| counts(&graph[id])).map(|&(id, cost)| size(&graph[id], cost)).sum()
+    }
+
     pub fn vectors<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = &'g Node> {
         self.0.iter().map(|&(id, _)| &graph[id]).filter(|node| node.lanes > 1)
     }
@@ -148,8 +159,14 @@ impl Pricer<'_> {
                 let reads = node.inputs[..2].iter().filter(|&&input| self.graph[input].lanes > 1).count() as Cost;
                 3 + Cost::from(node.lanes) * (5 + 2 * reads) / 2
             }
-            Op::Store(_) if node.inputs.len() > 2 => registers * 8,
+            Op::Store(_) if node.inputs.len() > 2 => registers * MASKED_STORE,
             Op::Store(_) => registers + Cost::from(self.is_loaded_constant(node.inputs[0])),
+            // Choosing an address by one lane of a mask takes a test, and both addresses in registers.
+            Op::Apply(head)
+                if node.lanes == 1 && head.op == Opcode::Select && matches!(self.input(node, 0).op, Op::Extract(_)) =>
+            {
+                4
+            }
             Op::Apply(head) if node.lanes == 1 => {
                 scalar_operation(head.op, node.inputs.last().is_some_and(|&last| self.graph.is_constant(last)))
             }

@@ -1,7 +1,7 @@
 //! From a graph to instructions. See [`emit`].
 
 use irmill_ir::{
-    Align, AttachmentKind, Block, Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value,
+    Align, AttachmentKind, Block, Const, Flags, Func, Head, Inst, Intrinsic, Md, Opcode, Predicate, TypeId, Value,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -49,6 +49,13 @@ fn make(builder: &mut Builder, node: &Node, inputs: &[Value]) -> Value {
         }
         Op::Same => inputs[0],
         Op::IsClass(classes) => builder.is_class(inputs[0], classes),
+        // The code generator would branch on a lane's condition to get at the address sooner.
+        Op::Apply(head) if head.op == Opcode::Select && ty == TypeId::PTR => {
+            let (nothing, select) =
+                (module.metadata.add(Md::tuple(&[])), builder.func.insert(builder.before, head.with_type(ty), inputs));
+            builder.func.attach(select, AttachmentKind::UNPREDICTABLE, nothing);
+            select.into()
+        }
         Op::Apply(head) => put(builder, head.with_type(ty), inputs),
         Op::Call(kind, flags) => {
             let mut types = inputs.iter().map(|&input| builder.func.ty(input));

@@ -72,7 +72,7 @@ pub enum Op {
     Call(Intrinsic, Flags),
     /// Whether each float is of one of these classes.
     IsClass(Classes),
-    /// Its input as it is.
+    /// Its input as it is. That may be computed in narrower lanes and then extended, if its values fit.
     Same,
     Splat,
     /// One scalar input for each lane.
@@ -99,24 +99,15 @@ pub enum Op {
 impl Op {
     /// The operation that does in each lane what an instruction does, and the instruction's operands for it.
     pub fn lanewise<'f>(func: &'f Func, inst: Inst) -> Option<(Self, &'f [Value])> {
-        use Intrinsic::*;
         let (head, operands) = (func.head(inst), func.operands(inst));
         let (op, operands) = match head.op {
-            Opcode::FRem | Opcode::AddrSpaceCast => return Option::None,
+            Opcode::FRem | Opcode::AddrSpaceCast => return None,
             op if op.is_binary() || op.is_cast() || op.is_compare() => (Self::Apply(head), operands),
             Opcode::FNeg | Opcode::Select | Opcode::Freeze | Opcode::Gep => (Self::Apply(head), operands),
-            Opcode::Call => match func.intrinsic(inst) {
-                kind @ (Abs | SMax | SMin | UMax | UMin | Ctpop | Ctlz | Cttz | Bswap | BitReverse | Fshl | Fshr
-                | SAddSat | UAddSat | SSubSat | USubSat | Fabs | Sqrt | Fma | FMulAdd | MinNum | MaxNum
-                | Minimum | Maximum | CopySign | Floor | Ceil | Trunc | Rint | NearbyInt | Round
-                | RoundEven)
-                    if !func.call(inst).has_bundles() =>
-                {
-                    (Self::Call(kind, head.flags), &operands[1..])
-                }
-                _ => return Option::None,
-            },
-            _ => return Option::None,
+            Opcode::Call if works_by_lane(func.intrinsic(inst)) && !func.call(inst).has_bundles() => {
+                (Self::Call(func.intrinsic(inst), head.flags), &operands[1..])
+            }
+            _ => return None,
         };
         let has_lanes = lane_bits(head.ty) > 0 && operands.iter().all(|&operand| lane_bits(func.ty(operand)) > 0);
         has_lanes.then_some((op, operands))
@@ -148,6 +139,15 @@ impl Op {
             other => other,
         }
     }
+}
+
+/// Whether an intrinsic on vectors does in each lane what it does to scalars.
+#[inline]
+pub fn works_by_lane(kind: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(kind, Abs | SMax | SMin | UMax | UMin | Ctpop | Ctlz | Cttz | Bswap | BitReverse | Fshl | Fshr)
+        || matches!(kind, SAddSat | UAddSat | SSubSat | USubSat | Fabs | Sqrt | Fma | FMulAdd | MinNum | MaxNum)
+        || matches!(kind, Minimum | Maximum | CopySign | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven)
 }
 
 #[derive(Clone, Debug)]
@@ -314,7 +314,13 @@ impl Graph {
     }
 
     pub fn binary(&mut self, op: Opcode, left: NodeId, right: NodeId, place: Place) -> NodeId {
-        self.add_like(left, Op::Apply(Head::new(op, TypeId::VOID)), &[left, right], place)
+        self.add_lanewise(
+            Op::Apply(Head::new(op, TypeId::VOID)),
+            self[left].lane,
+            self[left].lanes,
+            &[left, right],
+            place,
+        )[0]
     }
 
     pub fn extract_at(&mut self, vector: NodeId, lane: NodeId, place: Place) -> NodeId {
@@ -343,7 +349,7 @@ impl Graph {
 
     pub fn select(&mut self, condition: NodeId, arms: [NodeId; 2], place: Place) -> NodeId {
         let op = Op::Apply(Head::new(Opcode::Select, TypeId::VOID));
-        self.add_like(arms[0], op, &[condition, arms[0], arms[1]], place)
+        self.add_lanewise(op, self[arms[0]].lane, self[arms[0]].lanes, &[condition, arms[0], arms[1]], place)[0]
     }
 
     /// A cast to the node's own type is the node.
@@ -387,7 +393,7 @@ impl Graph {
     }
 
     /// The node that is this one reversed, if that is at hand.
-    fn unreversed(&self, id: NodeId) -> Option<NodeId> {
+    pub fn unreversed(&self, id: NodeId) -> Option<NodeId> {
         let Node { op, lanes, inputs, .. } = &self[id];
         match op {
             Op::Shuffle(mask)
@@ -402,8 +408,9 @@ impl Graph {
     /// Adds a lanewise operation. If its inputs are reversed, its result is instead, so that the reversals of a loop that
     /// runs backwards meet and cancel. Also gives the operation itself.
     pub fn add_lanewise(&mut self, op: Op, lane: TypeId, lanes: u32, inputs: &[NodeId], place: Place) -> [NodeId; 2] {
-        let turned: Option<Inputs> = inputs.iter().map(|&input| self.unreversed(input)).collect();
-        let Some(turned) = turned.filter(|turned| lanes > 1 && turned[..] != *inputs) else {
+        let is_reversed = |&input: &NodeId| self.unreversed(input).is_some_and(|source| source != input);
+        let turn = || inputs.iter().map(|&input| self.unreversed(input)).collect::<Option<Inputs>>();
+        let Some(turned) = (lanes > 1 && inputs.iter().any(is_reversed)).then(turn).flatten() else {
             return [self.add(op, lane, lanes, inputs, place); 2];
         };
         let operation = self.add(op, lane, lanes, &turned, place);

@@ -1,4 +1,4 @@
-//! Computes in narrower lanes what is only truncated or compared in the end. See [`cheapest`].
+//! Computes in narrower lanes what is only truncated, compared or summed in the end. See [`cheapest`].
 
 use irmill_analysis::range::Range;
 use irmill_analysis::solver::value_range;
@@ -12,8 +12,12 @@ use super::target::{Target, lane_bits};
 pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Prices {
     let mut best = (Prices::of(graph, target), None);
     let is_wide = |id: &NodeId, wanted: [Opcode; 2]| graph[*id].lanes > 1 && wanted.contains(&graph[*id].op.opcode());
-    let roots: Vec<NodeId> = graph.ids().filter(|id| is_wide(id, [Opcode::Trunc, Opcode::ICmp])).collect();
-    if roots.is_empty() || !graph.ids().any(|id| is_wide(&id, [Opcode::ZExt, Opcode::SExt])) {
+    let is_term = |id: &NodeId| matches!(graph[*id].op, Op::Same);
+    // Without an extension to undo, narrowing a comparison only adds a truncation.
+    let extends = graph.ids().any(|id| is_wide(&id, [Opcode::ZExt, Opcode::SExt]));
+    let roots: Vec<NodeId> =
+        graph.ids().filter(|id| extends && is_wide(id, [Opcode::Trunc, Opcode::ICmp]) || is_term(id)).collect();
+    if roots.is_empty() {
         return best.0;
     }
     let (ranges, len) = (ranges(func, graph), graph.len());
@@ -51,7 +55,7 @@ fn ranges(func: &Func, graph: &Graph) -> Vec<Range> {
             _ if !func.module.types.is_int(node.lane) => None,
             Op::Const(bits) => Some(Range::exactly(Int::new(width, bits.into()))),
             Op::Value(value) if node.lanes == 1 => value_range(func, value),
-            Op::Splat | Op::Build | Op::Shuffle(_) => any_input(0),
+            Op::Splat | Op::Build | Op::Shuffle(_) | Op::Same => any_input(0),
             Op::Apply(head) => match head.op {
                 Opcode::ZExt | Opcode::SExt | Opcode::Trunc => Some(input(0).resize(width, head.op == Opcode::SExt)),
                 Opcode::Select => any_input(1),
@@ -87,14 +91,17 @@ impl Narrower<'_> {
         inputs.iter().all(|input| self.ranges[input.index()].fits(lane_bits(self.lane), signed))
     }
 
-    /// Lets a truncation or comparison take narrow inputs, and gives it as it was.
+    /// Lets a truncation, comparison or term take narrow inputs, and gives it as it was.
     fn rewrite_root(&mut self, id: NodeId) -> Option<Node> {
         let (node, bits) = (&self.graph[id], lane_bits(self.lane));
-        let (&Op::Apply(head), source) = (&node.op, self.graph[node.inputs[0]].lane) else { return None };
+        let source = self.graph[node.inputs[0]].lane;
         if lane_bits(source) <= bits || source == TypeId::PTR {
             return None;
         }
+        let head = if let Op::Apply(head) = node.op { head } else { Head::new(Opcode::None, source) };
         let op = match head.op {
+            Opcode::None if self.fit(&node.inputs, false) => Op::Apply(Head::new(Opcode::ZExt, source)),
+            Opcode::None if self.fit(&node.inputs, true) => Op::Apply(Head::new(Opcode::SExt, source)),
             Opcode::Trunc if node.lane == self.lane => Op::Same,
             Opcode::Trunc if lane_bits(node.lane) < bits => Op::Apply(head.with_flags(Flags::NONE)),
             Opcode::ICmp if self.fit(&node.inputs, true) => Op::Apply(head.with_flags(Flags::NONE)),

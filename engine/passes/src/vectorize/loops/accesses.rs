@@ -43,7 +43,9 @@ pub struct Access {
     /// Whether lanes that do not run it must not touch memory.
     pub is_masked: bool,
     /// Whether it is a conditional load that is harmless only since another iteration follows.
-    needs_next: bool,
+    pub needs_next: bool,
+    /// The store whose lanes it takes, one iteration later.
+    pub trails: Option<usize>,
     /// Whether it is a load that is done before all stores.
     pub is_hoisted: bool,
     pub address: Option<Expr>,
@@ -58,8 +60,10 @@ pub struct Access {
     /// The table that it reads, if that is constant and fits a register.
     pub table: Option<Table>,
     pub period: Option<Period>,
-    /// Whether it is the store of a cursor. Its address is then only a bound.
+    /// Whether it is the access of a cursor. Its address is then only a bound.
     pub is_packed: bool,
+    /// The bytes from that address that an iteration may touch.
+    pub span: i64,
     /// The access in whose turn it is done.
     pub turn: usize,
     /// When that turn comes.
@@ -105,9 +109,10 @@ impl Accesses {
             accesses.merge_arms(func, block, |store| carried.final_stores.iter().any(|&(other, _)| other == store));
         }
         accesses.dissolve_groups();
-        accesses.find_conflicts(func, evolution, alias, shape);
+        accesses.find_conflicts(func, evolution, alias, shape, carried);
         for index in 0..accesses.all.len() {
-            if accesses.all[index].is_masked {
+            // In a nest, a block without a mask is not sure to run either.
+            if accesses.all[index].is_masked && !shape.is_nest {
                 let is_harmless = accesses.may_load_anyway(func, evolution, shape, index);
                 let load = &accesses.all[index];
                 let needs_next = !is_harmless && !load.is_consecutive() && accesses.lies_between(func, shape, load);
@@ -115,15 +120,25 @@ impl Accesses {
                 (load.is_masked, load.needs_next) = (!is_harmless && !needs_next, needs_next);
             }
         }
+        accesses.find_trailing_loads(func, shape);
         Ok(accesses)
     }
 
-    fn find_conflicts(&mut self, func: &Func, evolution: &mut Evolution, alias: &mut Alias, shape: &Shape) {
+    fn find_conflicts(
+        &mut self,
+        func: &Func,
+        evolution: &mut Evolution,
+        alias: &mut Alias,
+        shape: &Shape,
+        carried: &Carried,
+    ) {
         for second in 0..self.all.len() {
             for first in 0..second {
                 let [ours, theirs] = [first, second].map(|index| &self.all[index]);
                 let is_constant = |load: &Access| !load.is_store && is_constant_memory(func, load.location.pointer);
+                let cursor = |access: &Access| carried.cursor_of(access.inst).map(|(phi, _)| phi);
                 if !(ours.is_store || theirs.is_store)
+                    || ours.is_packed && cursor(ours) == cursor(theirs)
                     || is_constant(ours)
                     || is_constant(theirs)
                     || !alias.may_overlap(func, ours.location, theirs.location)
@@ -186,7 +201,10 @@ impl Accesses {
         let address = address.map(|plain| assumptions.affine_form(func, evolution, shape.id, plain).unwrap_or(plain));
         let motion = address.and_then(|address| motion(evolution, address, shape.id));
         let cursor = carried.cursor_of(inst);
-        let address = cursor.map_or(address, |(phi, cursor)| cursor.furthest(func, evolution, shape, phi));
+        let (address, span) = match cursor {
+            Some((phi, cursor)) => cursor.furthest(func, evolution, shape, phi).unzip(),
+            None => (address, None),
+        };
         let stream = motion.and_then(|(start, stride)| Some(self.stream_of(evolution, start?, stride)));
         let is_store = func.op(inst) == Opcode::Store;
         self.all.push(Access {
@@ -196,6 +214,7 @@ impl Accesses {
             is_store,
             is_masked: shape.is_masked(func.block_of(inst)),
             needs_next: false,
+            trails: None,
             is_hoisted: false,
             address,
             stride: motion.map(|(_, stride)| stride),
@@ -203,6 +222,7 @@ impl Accesses {
             group: SmallVec::new(),
             lead: 0,
             is_packed: cursor.is_some(),
+            span: span.or(lane_bytes(ty))?,
             period: motion.is_none().then(|| Period::of(func, evolution, shape, inst)).flatten(),
             table: Table::read_by(func, inst).filter(|_| motion.is_none()),
             turn: self.all.len(),
@@ -312,7 +332,9 @@ impl Accesses {
             let factor = access.stride.filter(|stride| stride % access.size == 0).map(|stride| stride / access.size);
             is_plain(access)
                 && access.stream.is_some()
-                && factor.is_some_and(|factor| (2..=MAX_INTERLEAVED).contains(&factor))
+                && factor.is_some_and(|factor| {
+                    (2..=MAX_INTERLEAVED).contains(&factor.abs()) && (factor > 0 || !access.is_store)
+                })
         });
         let key =
             |index: u8| Some(&self.all[usize::from(index)]).map(|access| (access.is_store, access.ty, access.stream));
@@ -320,7 +342,7 @@ impl Accesses {
         let mut rest = &order[..];
         while let Some(&leader) = rest.first() {
             let leader = &self.all[usize::from(leader)];
-            let (stride, mut previous) = (leader.stride.unwrap_or_default(), -1);
+            let (stride, mut previous) = (leader.stride.unwrap_or_default().abs(), -1);
             let belongs = |&&index: &&u8| {
                 let other = &self.all[usize::from(index)];
                 let distance =
@@ -343,7 +365,16 @@ impl Accesses {
                     .filter(fits)
                     .filter(|_| reach <= stride && !shape.is_masked(func.block_of(sure.inst)))
             };
-            let gapped = || self.all.iter().filter_map(lead_from).min().filter(|_| !leader.is_store && may_skip);
+            // Going backwards, it ends with one.
+            let lead_to_last = || {
+                Some(stride - last.distance_from(leader)? - last.size)
+                    .filter(|_| !shape.is_masked(func.block_of(last.inst)))
+            };
+            let gapped = || match leader.stride < Some(0) {
+                _ if leader.is_store || !may_skip => None,
+                true => lead_to_last(),
+                false => self.all.iter().filter_map(lead_from).min(),
+            };
             if let Some((&turn, lead)) = turn.zip(is_full.then_some(0).or_else(gapped)) {
                 for &index in members {
                     let access = &mut self.all[usize::from(index)];
@@ -406,11 +437,13 @@ impl Accesses {
     /// Whether a load reads beyond the last lane's last element.
     pub fn reads_ahead(&self) -> bool {
         self.all.iter().any(|access| match access.group[..] {
-            [first, ..] if access.group.last().map(|&last| self.all[usize::from(last)].inst) == Some(access.inst) => {
-                access.distance_from(&self.all[usize::from(first)]).map(|bytes| bytes + access.size) != access.stride
+            [] => access.needs_next,
+            _ if access.stride < Some(0) => access.lead > 0,
+            [first, .., last] | [first @ last] => {
+                let span = self.all[usize::from(last)].distance_from(&self.all[usize::from(first)]);
+                access.needs_next || span.map(|bytes| bytes + access.size) != access.stride
             }
-            _ => false,
-        }) || self.all.iter().any(|access| access.needs_next)
+        })
     }
 }
 
@@ -429,7 +462,7 @@ impl Access {
         Some(Reach {
             inst: self.inst,
             address,
-            size: self.size,
+            size: self.span,
             slowdown,
             is_indexed: self.stride.is_none() && !self.is_packed,
         })

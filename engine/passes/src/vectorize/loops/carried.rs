@@ -6,6 +6,7 @@ use irmill_ir::{Block, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TypeId, Va
 use smallvec::{SmallVec, smallvec};
 
 use super::best::{self, Best};
+use super::float_counters::FloatCounter;
 use super::packing::{self, Cursor};
 use super::shape::{Shape, is_used_after};
 use super::sums;
@@ -23,13 +24,17 @@ pub enum Role {
     Induction(Recurrence),
     /// Each lane combines a share of the terms.
     Reduction(Combiner),
+    /// A sum of floats without leave to reorder it. The terms are computed in vectors, and added one by one.
+    OrderedSum {
+        is_conditional: bool,
+    },
     /// It counts the iterations in which something holds, and is wider than the data. The lanes' masks are counted.
     Count,
     /// It sums terms that fit a byte. One instruction adds up eight of them.
     ByteSum,
     /// It sums products of 16-bit numbers. One instruction multiplies, and adds neighbours.
     Products,
-    /// It says where the next element goes of those that a condition lets through.
+    /// It says where the next element goes, or comes from, of those that a condition lets through.
     Cursor(Cursor),
     /// It keeps its start until some iteration sets it to this invariant value.
     Flag(Value),
@@ -45,12 +50,22 @@ pub enum Role {
     RunningSum,
     /// The least or greatest of these values so far, which is used on the way.
     RunningExtreme((Combiner, Value)),
+    /// The latest of these values that was chosen, which is used on the way.
+    RunningLatest(Value),
+    FloatCounter(FloatCounter),
     /// It is multiplied by this, and a term is added. Only the end result is used.
     Polynomial(u64),
     /// These bits of it are flipped, so it has its start again after any even number of iterations.
     Toggle(u64),
     /// It is multiplied by this, and an invariant is added.
     Geometric(u64),
+}
+
+impl Role {
+    /// Whether each lane is made from the lanes before it.
+    pub fn looks_back(self) -> bool {
+        matches!(self, Self::Previous | Self::RunningSum | Self::RunningExtreme(_) | Self::RunningLatest(_))
+    }
 }
 
 /// A phi, and the instructions that are computed from it in one iteration.
@@ -134,10 +149,10 @@ impl Carried {
         self.phis.iter().find(|(other, _)| *other == phi).map(|&(_, role)| role)
     }
 
-    /// The phi that says where a store goes, if it is a cursor.
-    pub fn cursor_of(&self, store: Inst) -> Option<(Inst, Cursor)> {
+    /// The phi that says where an access goes, if it is a cursor.
+    pub fn cursor_of(&self, access: Inst) -> Option<(Inst, Cursor)> {
         self.phis.iter().find_map(|&(phi, role)| match role {
-            Role::Cursor(cursor) if cursor.store == store => Some((phi, cursor)),
+            Role::Cursor(cursor) if cursor.accesses().any(|own| own == access) => Some((phi, cursor)),
             _ => None,
         })
     }
@@ -152,6 +167,10 @@ impl Carried {
             Role::Reduction(combiner) => combiner.identity(TypeId::I64).is_none(),
             _ => matches!(role, Role::Induction(_) | Role::Flag(_)),
         })
+    }
+
+    pub fn keeps_order(&self) -> bool {
+        self.has(|role| matches!(role, Role::OrderedSum { .. }))
     }
 
     pub fn has(&self, test: impl Fn(Role) -> bool) -> bool {
@@ -181,7 +200,9 @@ impl Carried {
                 && follows_store(func, evolution.dom(), [phi, inst], (next, shape.latch), &mut { MAX_STEPS })
         };
         for &inst in shape.insts.iter().filter(|&&inst| !is_header_phi(inst) && !is_final_store(inst)) {
-            if func.operands(inst).iter().any(|operand| chain.contains(operand)) {
+            // What is loaded at a cursor is data like any other. If it comes round, making its nodes finds the cycle.
+            let is_link = |operand: &Value| chain.contains(operand) && func.op_of(*operand) != Opcode::Load;
+            if func.operands(inst).iter().any(is_link) {
                 chain.push(inst.into());
             }
         }
@@ -197,18 +218,22 @@ impl Carried {
                 || func.intrinsic(user).is_hint()
                 || is_final_store(user)
         };
-        let is_unseen = members.clone().all(|inst| func.users(inst.into()).all(is_private));
+        let is_unseen =
+            members.clone().all(|inst| func.op(inst) == Opcode::Load || func.users(inst.into()).all(is_private));
         let reduced = shared_out(func, shape, &chain)
             .and_then(|role| require(is_unseen, "a running total is used before it is complete").map(|()| role));
         let role = reduced.or_else(|reason| {
-            let cursor = || {
-                packing::recognize(func, loops, shape, &chain)
-                    .filter(|_| is_unseen && target.has_avx2 && target.bits == 256)
-            };
-            let other = cursor().map(Role::Cursor).or_else(|| running_extreme(func, shape, &chain, next));
-            other.or_else(|| linear(func, shape, &chain, next, is_unseen)).ok_or(reason)
+            let has_shuffles = target.has_avx2 && target.bits == 256;
+            let cursor = || packing::recognize(func, loops, shape, &chain).filter(|_| is_unseen && has_shuffles);
+            (cursor().map(Role::Cursor))
+                .or_else(|| running_extreme(func, shape, &chain, next))
+                .or_else(|| running_latest(func, shape, &chain, next).filter(|_| has_shuffles))
+                .or_else(|| FloatCounter::of(func, shape, phi).map(Role::FloatCounter))
+                .or_else(|| sums::ordered_role(func, shape, &chain).filter(|_| is_unseen))
+                .or_else(|| linear(func, shape, &chain, next, is_unseen))
+                .ok_or(reason)
         })?;
-        if !matches!(role, Role::RunningSum | Role::RunningExtreme(_) | Role::Geometric(_)) {
+        if !role.looks_back() && !matches!(role, Role::Geometric(_) | Role::FloatCounter(_)) {
             self.partial.extend(members.clone());
             self.final_stores
                 .extend(shape.insts.iter().filter(|&&inst| is_final_store(inst)).map(|&store| (store, phi)));
@@ -276,6 +301,13 @@ fn running_extreme(func: &Func, shape: &Shape, chain: &[Value], next: Value) -> 
     Some(Role::RunningExtreme((Combiner::Extreme(func.intrinsic(call)), term)))
 }
 
+fn running_latest(func: &Func, shape: &Shape, chain: &[Value], next: Value) -> Option<Role> {
+    let choice = func.def(next, Opcode::Select).or(func.def(next, Opcode::Phi))?;
+    let mut others = arms(func, chain, choice)?.filter(|&arm| arm != chain[0]);
+    let new = others.next().filter(|new| !chain.contains(new) && others.all(|other| other == *new))?;
+    (lane_bits(func.ty(new)) == 32 && !shape.is_nest).then_some(Role::RunningLatest(new))
+}
+
 /// The role of an integer phi whose next value is a multiple of it plus something else.
 fn linear(func: &Func, shape: &Shape, chain: &[Value], next: Value, is_unseen: bool) -> Option<Role> {
     let ty = Some(func.ty(next)).filter(|&ty| func.module.types.is_int(ty) && lane_bits(ty) >= 8 && !shape.is_nest)?;
@@ -320,7 +352,7 @@ fn linear(func: &Func, shape: &Shape, chain: &[Value], next: Value, is_unseen: b
 }
 
 /// What a select or phi chooses among, unless the chain has a say in the choice.
-fn arms(func: &Func, chain: &[Value], inst: Inst) -> Option<impl Iterator<Item = Value>> {
+pub fn arms(func: &Func, chain: &[Value], inst: Inst) -> Option<impl Iterator<Item = Value>> {
     let (is_select, operands) = (func.op(inst) == Opcode::Select, func.operands(inst));
     let arms = operands[usize::from(is_select)..].iter().copied().filter(|arm| arm.as_block().is_none());
     (!is_select || !chain.contains(&operands[0])).then_some(arms)

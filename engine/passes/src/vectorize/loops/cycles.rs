@@ -1,16 +1,17 @@
 //! The nodes for a vector loop's header phis, and for what they hand to the scalar loop.
 
 use irmill_analysis::evolution::Recurrence;
-use irmill_ir::{Inst, Int, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
 
 use super::best::Best;
 use super::carried::{NO_PATTERN, Role};
+use super::packing::PACKED_LANES;
 use super::sums::counted_condition;
 use super::widen::{Built, Key, Widener};
 use crate::vectorize::combiner::Combiner;
 use crate::vectorize::graph::{Inputs, NodeId, Op, Place};
-use crate::vectorize::target::lane_bits;
-use crate::vectorize::{Reason, require};
+use crate::vectorize::target::{is_float, lane_bits};
+use crate::vectorize::{NO_GAIN, Reason, require};
 
 /// How many levels of operations are done again after the loop, to spare it a vector.
 const MAX_RECOMPUTED: u32 = 2;
@@ -88,6 +89,8 @@ impl Widener<'_, '_> {
             }
             Role::RunningSum => return self.running_sum(phi, first),
             Role::RunningExtreme((combiner, term)) => return self.running_extreme(phi, first, combiner, term),
+            Role::RunningLatest(new) => return self.running_latest(phi, first, new),
+            Role::FloatCounter(counter) => return self.count_in_floats(phi, counter),
             Role::Geometric(factor) => return self.geometric(phi, first, factor),
             Role::Previous
                 if let Some(nearer) = self.next_of(phi).as_inst()
@@ -130,14 +133,16 @@ impl Widener<'_, '_> {
     /// A value of a phi's cycle with the phi taken out. For a `Latest` or `Count` that is whether it has changed, and otherwise
     /// what it would be if the phi were zero.
     pub fn without_phi(&mut self, phi: Inst, value: Value) -> Built {
-        let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_) | Role::Count));
+        let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_) | Role::RunningLatest(_) | Role::Count));
         let Some(inst) = value.as_inst().filter(|_| self.carried.is_computed_from(phi, value)) else {
             return self.wide(if is_latest { Value::TRUE } else { value });
         };
         self.once(Key::Without(phi, inst), |this| {
             let (func, op) = (this.func, this.func.op(inst));
             if inst == phi {
-                return Ok(this.all_lanes(if is_latest { TypeId::I1 } else { func.ty(phi) }, 0));
+                let ty = if is_latest { TypeId::I1 } else { func.ty(phi) };
+                let zero = Combiner::Binary(if is_float(ty) { Opcode::FAdd } else { Opcode::Add }).identity(ty);
+                return Ok(this.all_lanes(ty, zero.unwrap_or(0)));
             } else if op == Opcode::Phi {
                 return this
                     .blend(func.block_of(inst), func.incoming(inst).collect(), |this, arm| this.without_phi(phi, arm));
@@ -183,9 +188,31 @@ impl Widener<'_, '_> {
         Ok(combiner.combine(&mut self.graph, total, earlier, place))
     }
 
+    /// Each lane looks up the last one before it that was chosen.
+    fn running_latest(&mut self, phi: Inst, first: NodeId, new: Value) -> Built {
+        require(self.lanes == PACKED_LANES, NO_GAIN)?;
+        let (is_chosen, values) = (self.without_phi(phi, self.next_of(phi))?, self.wide(new)?);
+        let (lanes, place) = (self.lanes, self.end());
+        // One lane's poison must not outlast a later lane that is chosen.
+        let is_chosen = self.graph.freeze(is_chosen, place);
+        let (numbers, none) = (self.constants(TypeId::I32, 0..lanes.into()), self.all_lanes(TypeId::I32, u64::MAX));
+        let own = self.graph.select(is_chosen, [numbers, none], place);
+        let latest = self.scan(own, Combiner::Extreme(Intrinsic::SMax));
+        let (earlier, graph) = (self.open_cycle(first, self.func.ty(phi)), &mut self.graph);
+        let (found, is_found) = (
+            graph.add_like(values, Op::Lookup, &[values, latest], place),
+            graph.compare(Predicate::Sgt, latest, none, place),
+        );
+        let after = graph.select(is_found, [found, earlier], place);
+        let next = graph.shuffle(&[after], (0..lanes).map(|_| lanes - 1), place);
+        let last = self.close_cycle(earlier, next);
+        self.made.insert(Key::Last(phi), Some(last));
+        Ok(self.graph.shuffle(&[earlier, after], lanes - 1..2 * lanes - 1, place))
+    }
+
     /// Each lane combined with all before it, in as many steps as it takes to double up to all lanes. Shifts stay within
     /// 128 bits.
-    fn scan(&mut self, mut vector: NodeId, combiner: Combiner) -> NodeId {
+    pub fn scan(&mut self, mut vector: NodeId, combiner: Combiner) -> NodeId {
         let (ty, lanes, place) = (self.graph[vector].lane, self.lanes, self.end());
         let (identity, within) = (combiner.identity(ty).map(|bits| self.all_lanes(ty, bits)), 128 / lane_bits(ty));
         for reach in (0..lanes.ilog2()).map(|log| 1 << log) {
@@ -352,9 +379,10 @@ impl Widener<'_, '_> {
                 Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
             }
             Role::Count | Role::ByteSum => self.total_of_lanes(phi, start),
+            Role::OrderedSum { .. } => self.total_in_order(phi, start),
             Role::Toggle(_) => Ok(start),
             Role::Products => self.total_of_products(phi, start),
-            Role::Cursor(_) => Ok(self.made[&Key::Last(phi)].expect("its store was made")),
+            Role::Cursor(_) => Ok(self.made[&Key::Last(phi)].expect("its access was made")),
             Role::Flag(raised) => {
                 let (set, shares, raised) = (self.lane(raised, 0)?, self.last_lanes(phi)?, self.wide(raised)?);
                 let is_set = self.graph.compare(Predicate::Eq, shares, raised, place);
@@ -366,7 +394,11 @@ impl Widener<'_, '_> {
             Role::Best(best) if best.is_ordered => self.value_of_winner(phi, phi, None),
             Role::Best(best) => self.best_lanes(phi, best).map(|vector| self.graph.extract(vector, 0, place)),
             Role::Polynomial(factor) => self.polynomial(phi, factor),
-            Role::RunningSum | Role::RunningExtreme(_) | Role::Geometric(_) => {
+            Role::RunningSum
+            | Role::RunningExtreme(_)
+            | Role::RunningLatest(_)
+            | Role::FloatCounter(_)
+            | Role::Geometric(_) => {
                 self.wide(phi.into())?;
                 Ok(self.graph.extract(self.made[&Key::Last(phi)].expect("the cycle was closed"), 0, place))
             }

@@ -82,7 +82,10 @@ impl Search<'_, '_> {
     fn run(&self, evolution: &mut Evolution, mut checks: Checks) -> Result<Checks, Reason> {
         let Self { func, shape, accesses, lanes, .. } = *self;
         let (mut hazards, mut extents) = (SmallVec::<[Hazard; 8]>::new(), Extents::new(shape.id, shape.count));
-        for store in accesses.all.iter().filter(|access| access.is_store && shape.is_nest) {
+        // If all lanes store to the same places, the last lane's values are the ones that stay.
+        let is_spread =
+            |access: &&Access| access.is_store && shape.is_nest && shape.varies(func.operand(access.inst, 1));
+        for store in accesses.all.iter().filter(is_spread) {
             if !self.lanes_never_meet(evolution, [store, store]) {
                 keep_to_columns(evolution, shape, [store, store], lanes, &mut checks)
                     .ok_or("the outer loop's iterations may store to one place")?;
@@ -142,7 +145,7 @@ impl Search<'_, '_> {
 
     /// The check that a cursor's store never overtakes a load: it starts no later, or beyond the last one.
     fn stays_behind(&self, evolution: &mut Evolution, [load, store]: [&Access; 2]) -> Option<Check> {
-        if load.is_store || load.stride != Some(store.size) || load.size != store.size {
+        if load.is_store || load.stride != Some(store.size) || load.size != store.span {
             return None;
         }
         let [read, written] = [load, store].map(|access| {

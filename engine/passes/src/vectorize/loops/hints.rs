@@ -59,3 +59,8 @@ pub fn mark_vectorized(func: &mut Func, latch: Block, old: Option<MdId>) {
     let spent = ["llvm.loop.vectorize.", "llvm.loop.interleave.", IS_VECTORIZED];
     hints::rewrite_hints(func, latch, old, &spent, IS_VECTORIZED, Some(Value::index(1)));
 }
+
+/// Likewise for a loop that stays scalar behind a scan. It may still be unrolled.
+pub fn mark_scanned(func: &mut Func, latch: Block, old: Option<MdId>) {
+    hints::rewrite_hints(func, latch, old, &["llvm.loop.vectorize."], "llvm.loop.vectorize.enable", Some(Value::FALSE));
+}

@@ -1,16 +1,17 @@
 //! The loads that a vector loop needs before it stores anything, and how far it may read ahead. See [`hoist_loads`].
 
-use irmill_analysis::evolution::{Evolution, Node, entry_and_next};
+use irmill_analysis::evolution::{Evolution, Expr, Node, entry_and_next};
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::{base_and_offset, is_sanitized, is_speculatable_load, readable_bytes};
 use irmill_ir::{Func, Inst, Intrinsic, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use super::accesses::{Access, Accesses, Stream};
-use super::assumptions::{Assumptions, Check, runs_in_first_iteration};
-use super::carried::{Carried, Role};
+use super::assumptions::{Assumptions, Check, Checks, runs_in_first_iteration};
+use super::carried::Carried;
 use super::shape::Shape;
 use crate::loops::glance::starting_object;
+use crate::vectorize::target::lane_bytes;
 use crate::vectorize::{Reason, require};
 
 const MAY_FAULT: Reason = "the loop can end early, and reading past that may fault";
@@ -84,11 +85,9 @@ pub fn hoist_loads(
 ) -> Result<(), Reason> {
     let exits = shape.tested_exits.iter().map(|&block| func.terminator(block));
     let tested = sources(func, evolution, shape, exits.chain(shape.checked_calls.iter().copied()).collect());
-    let chained = carried
-        .phis
-        .iter()
-        .filter(|(_, role)| matches!(role, Role::Previous | Role::RunningSum | Role::RunningExtreme(_)));
-    let chained = sources(func, evolution, shape, chained.map(|&(phi, _)| phi).collect());
+    let chained = carried.phis.iter().filter(|(_, role)| role.looks_back()).map(|&(phi, _)| phi);
+    let trailed = accesses.all.iter().filter_map(|load| Some([load.inst, accesses.all[load.trails?].inst])).flatten();
+    let chained = sources(func, evolution, shape, chained.chain(trailed).collect());
     for load in accesses.all.iter_mut().filter(|access| !access.is_store) {
         load.is_hoisted = tested.contains(&load.inst) || chained.contains(&load.inst);
         if tested.contains(&load.inst) && !shape.tested_exits.is_empty() {
@@ -128,23 +127,35 @@ fn keep_in_bounds(
     load: &Access,
 ) -> Option<()> {
     let (stream, offset) = load.stream.filter(|_| !is_sanitized(func))?;
-    let Stream { start, stride } = streams[stream];
-    if stride == 0 {
+    if streams[stream].stride == 0 {
         let is_sure = runs_in_first_iteration(func, evolution, shape.id, func.block_of(load.inst));
         return (is_sure || is_speculatable_load(func, load.inst)).then_some(());
     }
+    let (iterations, most) =
+        iterations_in_bounds(func, evolution, &mut assumptions.checks, load.inst, (streams[stream], offset))?;
+    shape.count = evolution.extreme(Intrinsic::UMin, shape.count, iterations, &[]);
+    shape.max_count = Some(shape.max_count.unwrap_or(u64::MAX).min(most));
+    Some(())
+}
+
+/// For how many iterations a load at an offset from a stream stays in its [`searched_object`], once the checks have passed,
+/// and a bound on the back edges among them.
+pub fn iterations_in_bounds(
+    func: &Func,
+    evolution: &mut Evolution,
+    checks: &mut Checks,
+    load: Inst,
+    (Stream { start, stride }, offset): (Stream, i64),
+) -> Option<(Expr, u64)> {
     let base = evolution.base(start)?;
     let (within, skipped) = base_and_offset(func, base);
-    let (_, bytes) = searched_object(func, evolution.loops(), load.inst).filter(|&(object, _)| object == within)?;
-    let last = i128::from(bytes.checked_sub(load.size as u64).filter(|&bytes| bytes < 1 << 47)?);
+    let (_, bytes) = searched_object(func, evolution.loops(), load).filter(|&(object, _)| object == within)?;
+    let last = i128::from(bytes.checked_sub(lane_bytes(func.ty(load))? as u64).filter(|&bytes| bytes < 1 << 47)?);
     let origin = evolution.of(func, base).filter(|&origin| matches!(evolution.node(origin), Node::Value(_)))?;
     let first = evolution.sub(start, origin);
     let (first, end) = (evolution.add_int(first, i128::from(offset) + i128::from(skipped)), evolution.int(first, last));
-    assumptions.checks.push(Check::at_most(evolution, first, last));
+    checks.push(Check::at_most(evolution, first, last));
     let room = if stride < 0 { first } else { evolution.sub(end, first) };
     let steps = evolution.udiv_int(room, stride.abs().into());
-    let iterations = evolution.add_int(steps, 1);
-    shape.count = evolution.extreme(Intrinsic::UMin, shape.count, iterations, &[]);
-    shape.max_count = Some(shape.max_count.unwrap_or(u64::MAX).min(last as u64 / stride.unsigned_abs()));
-    Some(())
+    Some((evolution.add_int(steps, 1), last as u64 / stride.unsigned_abs()))
 }

@@ -7,7 +7,7 @@ use super::carried::NO_PATTERN;
 use super::widen::{Built, Key, Widener};
 use super::zip::{Field, interleave};
 use crate::vectorize::graph::{Inputs, Memory, NodeId, Op, Place};
-use crate::vectorize::{Reason, require};
+use crate::vectorize::{NO_GAIN, Reason, require};
 
 impl<'w> Widener<'w, '_> {
     /// Adds the stores, and the loads that they may affect, each in its turn.
@@ -24,7 +24,10 @@ impl<'w> Widener<'w, '_> {
             if access.is_store && !self.carried.final_stores.iter().any(|&(store, _)| store == access.inst) {
                 self.store(access)?;
                 self.has_stored = true;
-            } else if !access.is_store && !is_made && !accesses.members(access).all(|member| member.is_free) {
+            } else if !access.is_store
+                && !is_made
+                && (access.is_packed || !accesses.members(access).all(|member| member.is_free))
+            {
                 self.wide_load(access)?;
             }
         }
@@ -76,7 +79,7 @@ impl<'w> Widener<'w, '_> {
     }
 
     /// One lane's address.
-    fn address(&mut self, access: &Access, lane: u32) -> Built {
+    pub fn address(&mut self, access: &Access, lane: u32) -> Built {
         let (first, offset) = match (access.stream, self.func.access(access.inst)) {
             (Some((stream, offset)), _) => {
                 let Stream { start, stride } = self.accesses.streams[stream];
@@ -95,7 +98,8 @@ impl<'w> Widener<'w, '_> {
             |member: &Access| member.arms_meet.is_some() || !self.shape.is_masked(self.func.block_of(member.inst));
         let is_sure = self.accesses.members(access).all(is_run)
             && (self.phase != Place::Test || self.shape.tested_exits.is_empty());
-        let is_exact = access.group.is_empty() || Some(access.group.len() as i64 * access.size) == access.stride;
+        let is_exact =
+            access.group.is_empty() || Some(access.group.len() as i64 * access.size) == access.stride.map(i64::abs);
         let memory = Memory::of(self.func, access.inst, self.accesses.members(access).map(|member| member.inst));
         match (is_sure, is_exact) {
             (true, true) => memory,
@@ -139,6 +143,15 @@ impl<'w> Widener<'w, '_> {
         self.target.has_avx2 && access.is_consecutive() && access.size >= 4
     }
 
+    /// Whether every iteration stores to a conditional store's element anyway. The other lanes may then write back what is
+    /// there, since no other thread can be using it.
+    fn is_overwritten(&self, store: &Access) -> bool {
+        let covers = |other: &Access| {
+            other.is_store && !other.is_masked && other.ty == store.ty && other.distance_from(store) == Some(0)
+        };
+        store.is_consecutive() && !self.shape.is_nest && self.accesses.all.iter().any(covers)
+    }
+
     /// Whether a load can be done once, ahead of the loop. The overlap checks see to it that no store changes its value.
     fn is_fixed(&self, load: &Access) -> bool {
         let is_sure = !load.is_masked && !self.shape.is_nest && self.shape.tested_exits.is_empty();
@@ -156,7 +169,7 @@ impl<'w> Widener<'w, '_> {
     }
 
     /// A load ahead of the vector loop, at some bytes from where an access is in its first iteration.
-    fn load_in_setup(&mut self, access: &Access, lanes: u32, bytes: i64) -> Built {
+    pub fn load_in_setup(&mut self, access: &Access, lanes: u32, bytes: i64) -> Built {
         let (stream, offset) = access.stream.expect("an access with a constant stride");
         let Stream { start, stride } = self.accesses.streams[stream];
         let stride = self.evolution.int(self.shape.count, stride.into());
@@ -210,6 +223,10 @@ impl<'w> Widener<'w, '_> {
             let scalar = self.lane_load(access, 0)?;
             self.made.insert(Key::Lane(value, 0), Some(scalar));
             self.graph.splat(scalar, lanes, self.earliest(&[scalar], place))
+        } else if let Some((phi, cursor)) = self.carried.cursor_of(access.inst) {
+            self.load_packed(phi, cursor)?
+        } else if let Some(store) = access.trails {
+            self.load_trailing(access, &self.accesses.all[store])?
         } else if let Some(found) = access.table.and_then(|table| self.look_up(table, access.ty, place)) {
             found?
         } else if let Some(period) = access.period {
@@ -221,15 +238,16 @@ impl<'w> Widener<'w, '_> {
             self.forwarded.push((store, phi));
             self.oriented(access, phi)
         } else if let Some(first) = self.accesses.members(access).next().filter(|_| !access.group.is_empty()) {
-            let (address, factor) = (self.address(first, 0)?, elements(first, first.stride));
+            let (is_backward, factor) = (first.stride < Some(0), elements(first, first.stride.map(i64::abs)));
+            let address = self.address(first, if is_backward { lanes - 1 } else { 0 })?;
             let start = self.graph.offset(address, -first.lead, place);
             let whole = self.add_load(first, access.ty, lanes * factor, &[start]);
             for member in self.accesses.members(access) {
                 let position = elements(first, member.distance_from(first).map(|bytes| bytes + first.lead));
                 let node = self.graph.shuffle(&[whole], (0..lanes).map(|lane| lane * factor + position), place);
-                self.made.insert(Key::Wide(member.inst.into()), Some(node));
-                let address = self.address(member, 0)?;
-                self.fields.push(Field { node, access: member, address });
+                let (in_order, address) = (self.oriented(member, node), self.address(member, 0)?);
+                self.made.insert(Key::Wide(member.inst.into()), Some(in_order));
+                self.fields.extend((!is_backward).then_some(Field { node, access: member, address }));
             }
             return Ok(());
         } else if access.is_consecutive() && (!access.is_masked || self.has_masked_form(access)) {
@@ -262,7 +280,11 @@ impl<'w> Widener<'w, '_> {
         let (accesses, lanes, place) = (self.accesses, self.lanes, self.place_of(access));
         let [value, pointer] = self.func.leading(access.inst);
         if let Some((phi, cursor)) = self.carried.cursor_of(access.inst) {
-            self.store_packed(phi, cursor)?;
+            // Two stores are done together in the turn of the later. The checks keep all else away from their elements.
+            let mut own = accesses.all.iter().filter(|other| cursor.accesses().any(|store| store == other.inst));
+            if own.all(|other| other.rank <= access.rank) {
+                self.store_packed(phi, cursor)?;
+            }
         } else if let Some(first) = accesses.members(access).next().filter(|_| !access.group.is_empty()) {
             let parts: Inputs = accesses.members(access).map(|member| self.stored(member)).collect::<Result<_, _>>()?;
             // A field that a store may have changed cannot be loaded again.
@@ -270,7 +292,13 @@ impl<'w> Widener<'w, '_> {
             self.fields.retain(|field| !has_stored || field.access.is_free && !field.access.may_be_retyped);
             let inputs = [interleave(&mut self.graph, &parts, &self.fields, place), self.address(first, 0)?];
             self.add_store(first, &inputs);
+        } else if access.is_masked && self.is_overwritten(access) {
+            let (new, inputs) = (self.stored_in_order(access)?, self.span(access)?);
+            let old = self.graph.add(Op::Load(Memory::UNKNOWN), access.ty, lanes, &inputs[..1], place);
+            let blended = self.graph.select(inputs[1], [new, old], place);
+            self.add_store(access, &[blended, inputs[0]]);
         } else if access.is_masked && !self.has_masked_form(access) {
+            require(!self.shape.is_nest, NO_GAIN)?;
             require(lanes <= u64::BITS, "a conditional store has too many lanes")?;
             let value = if self.shape.varies(value) { self.wide(value)? } else { self.lane(value, 0)? };
             let address = if access.stride.is_some() { self.address(access, 0)? } else { self.wide(pointer)? };

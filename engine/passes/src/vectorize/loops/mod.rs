@@ -2,7 +2,7 @@
 //! remainder, or everything if a run-time check fails.
 //!
 //! An inner loop's branches become masks. An outer loop is taken if its inner loops stay scalar and all lanes would
-//! branch alike. All loops are planned before any block is added, so one set of analyses serves them all.
+//! branch alike. One that has 128-bit vectors already is left to [`doubling`], and one that stays scalar may still get a scan that [`skips`] its idle iterations. All loops are planned before any block is added, so one set of analyses serves them all.
 
 mod accesses;
 pub(super) mod assumptions;
@@ -10,10 +10,13 @@ mod best;
 mod carried;
 mod cycles;
 mod dependences;
+mod doubling;
 mod exits;
 pub(super) mod extents;
+mod float_counters;
 mod hints;
 mod hoisting;
+mod masked_stores;
 mod memory;
 mod packing;
 mod periods;
@@ -21,8 +24,10 @@ mod plan;
 mod reorder;
 mod shape;
 mod skeleton;
+mod skips;
 mod sums;
 mod tables;
+mod trailing;
 mod widen;
 mod zip;
 
@@ -42,9 +47,11 @@ use crate::loops::form::canonical_loops;
 use crate::loops::hints::origin;
 use crate::{Candidate, Context, Restriction, Stats};
 use assumptions::Assumptions;
+use doubling::Doubling;
 pub(crate) use hints::mark_vectorized;
 pub(super) use hints::{Defaults, Hints};
 use plan::{Plan, Request};
+use skips::Skip;
 
 /// Counts the loops of an `optnone` function as missed. It stands in for `loop-vectorize`, which never sees them.
 pub fn record_optnone_loops(func: &Func, stats: &mut Stats) {
@@ -79,12 +86,30 @@ pub fn vectorize_loops(func: &mut Func, cx: &mut Context) {
     Planned::new(func, evolution, &heat, target, Defaults::of(cx)).carry_out(func, cx);
 }
 
+enum Change {
+    Widening(Box<Plan>),
+    Doubling(Box<Doubling>),
+    Skipping(Box<Skip>),
+}
+
+impl Change {
+    /// Whether it gains so little that vectorizing a loop around it is better.
+    fn gives_way(&self) -> bool {
+        match self {
+            Self::Widening(plan) => plan.keeps_order,
+            Self::Doubling(_) => false,
+            Self::Skipping(_) => true,
+        }
+    }
+}
+
 /// What is to become of a function's loops.
 struct Planned {
+    dom: Rc<DomTree>,
     loops: Rc<Loops>,
     records: Vec<Candidate>,
     /// Later loops come first: their plans name results of earlier ones, which are about to get phis.
-    plans: Vec<Plan>,
+    plans: Vec<(Loop, Change)>,
     /// What planning put into preheaders, and may not need in the end.
     early_loads: Vec<Inst>,
 }
@@ -94,25 +119,51 @@ impl Planned {
         let (loops, mut alias) = (evolution.loops().clone(), Alias::new());
         let mut records: Vec<Candidate> =
             loops.all().map(|id| missed(func, &loops, id, "the loop nest is too deep", target.restriction())).collect();
-        let (mut plans, mut early_loads) = (Vec::new(), Vec::new());
+        let (mut plans, mut early_loads) = (Vec::<(Loop, Change)>::new(), Vec::new());
         for id in loops.all().rev().filter(|&id| loops.is_shallow(id)) {
-            let is_free = loops.nest(id).all(|inner| records[inner.index()].outcome.is_err());
+            let outside = plans.len() - plans.iter().rev().take_while(|&&(inner, _)| loops.encloses(id, inner)).count();
+            let is_free = plans[outside..].iter().all(|(_, change)| change.gives_way());
             let (mut assumptions, mut costs) = (Assumptions::default(), None);
-            let plan = require(is_free, "a loop inside it is vectorized instead")
-                .and_then(|()| require(heat.is_hot_loop(id), shape::CALL))
-                .and_then(|()| Ok(Request { id, target, hints: Hints::of(func, &loops, id, defaults)? }))
-                .and_then(|request| {
-                    plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs)
-                });
+            let hints = require(heat.is_hot_loop(id), shape::CALL).and_then(|()| Hints::of(func, &loops, id, defaults));
+            let plan = require(is_free, "a loop inside it is vectorized instead").and(hints).and_then(|hints| {
+                plan::plan(
+                    func,
+                    &mut evolution,
+                    &mut alias,
+                    &mut assumptions,
+                    Request { id, target, hints },
+                    &mut costs,
+                )
+            });
             let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
             for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {
                 let record = &mut records[covered.index()];
                 (record.outcome, record.costs) = (outcome, costs);
             }
-            plans.extend(plan);
+            match plan {
+                Ok(plan) => {
+                    plans.truncate(outside);
+                    plans.push((id, Change::Widening(Box::new(plan))));
+                }
+                Err(shape::ODD_TYPE)
+                    if let Some(doubling) =
+                        doubling::plan(func, &mut evolution, &mut alias, &mut assumptions, id, target) =>
+                {
+                    (records[id.index()].outcome, records[id.index()].costs) = (Ok(target.bits), Some(doubling.costs));
+                    plans.push((id, Change::Doubling(Box::new(doubling))));
+                }
+                Err(_)
+                    if hints.is_ok()
+                        && let Some(skip) = skips::plan(func, &mut evolution, id, target) =>
+                {
+                    (records[id.index()].outcome, records[id.index()].costs) = (Ok(skip.bits), Some(skip.costs));
+                    plans.push((id, Change::Skipping(Box::new(skip))));
+                }
+                Err(_) => {}
+            }
             early_loads.extend(assumptions.copies);
         }
-        Self { loops, records, plans, early_loads }
+        Self { dom: evolution.dom().clone(), loops, records, plans, early_loads }
     }
 
     fn carry_out(self, func: &mut Func, cx: &mut Context) {
@@ -122,7 +173,22 @@ impl Planned {
         records.sort_by_key(|(origin, record)| (origin.map_err(Loop::index), Reverse(record.outcome.ok())));
         records.dedup_by_key(|(origin, _)| *origin);
         records.into_iter().for_each(|(_, record)| cx.stats.loops.record(record));
-        for plan in self.plans {
+        for (_, change) in self.plans {
+            let plan = match change {
+                Change::Widening(plan) => *plan,
+                Change::Doubling(doubling) => {
+                    cx.count("vector loops doubled");
+                    doubling::build(func, *doubling);
+                    continue;
+                }
+                Change::Skipping(skip) => {
+                    cx.count_many(
+                        "scans for busy iterations",
+                        skips::build(func, &self.dom, &self.loops, *skip).iter().count(),
+                    );
+                    continue;
+                }
+            };
             cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });
             cx.count_many("run-time checks", plan.stages[0].check_count);
             cx.count_many("vector remainders", plan.stages.len() - 1);

@@ -1,7 +1,7 @@
 //! Chooses how many iterations run at once, and whether that pays. See [`plan`].
 
 use irmill_analysis::alias::Alias;
-use irmill_analysis::evolution::Evolution;
+use irmill_analysis::evolution::{Evolution, Recurrence};
 use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::profile::is_kept_small;
@@ -17,6 +17,7 @@ use super::hoisting::{check_searches, hoist_loads};
 use super::packing::PACKED_LANES;
 use super::reorder::reorder;
 use super::shape::{Shape, Survey, TANGLED};
+use super::sums::{CONDITIONAL_SUM_WAIT, SUM_WAIT};
 use super::widen::{Widened, widen};
 use crate::Costs;
 use crate::induction::Expander;
@@ -57,6 +58,9 @@ const MAX_KEPT: u32 = 8;
 const LONG_STEP: u32 = 32;
 const FEW_ACCESSES: usize = 4;
 const MAX_PARTS: u32 = 8;
+/// The parts are computed side by side, so with more of them only a tiny body fits the registers.
+const FEW_PARTS: u32 = 4;
+const TINY_BODY: Cost = 8;
 /// How many values the start of a search is traced back through.
 const MAX_TRACED: usize = 24;
 /// The lanes of the vector loop that takes over a long remainder, at most.
@@ -79,6 +83,8 @@ pub struct Plan {
     pub stages: Vec<Stage>,
     /// The width of the registers that the main loop fills.
     pub bits: u32,
+    /// Whether a sum still takes its terms one by one.
+    pub keeps_order: bool,
     /// With fewer iterations, the scalar loop is faster.
     pub break_even: u32,
     /// See [`Shape::count`].
@@ -115,8 +121,8 @@ struct Variant {
     /// When each access is done.
     order: Vec<Option<usize>>,
     spared: u32,
-    /// What one iteration of it costs.
-    round: Cost,
+    /// The room that its body takes.
+    size: Cost,
     /// The fewest iterations that make up for entering and leaving it.
     break_even: u32,
     /// The cost of the whole loop, checks and remainder included.
@@ -184,8 +190,10 @@ pub fn plan(
     let scattered = accesses.scattered(&shape) as Cost;
     require(scattered == 0 || hints.is_forced || scalar_cost - LOOP_CONTROL > 2 * scattered, NO_GAIN)?;
     let filled = |length| length as f32 * if length <= FEW_ELEMENTS { LIKELY_FILLED } else { 1.0 };
-    let guessed = || indexed_length(func, &loops, id).map(filled);
+    let guessed =
+        || indexed_length(func, &loops, id).map(filled).or_else(|| shifted_trips(func, evolution, &shape, &carried));
     let likely_trips = measured_trips(func, &loops, id).or_else(guessed).filter(|_| !hints.is_forced);
+    let keeps_order = carried.keeps_order();
     let planner = Planner {
         likely_trips,
         func,
@@ -200,7 +208,7 @@ pub fn plan(
         exact_trips,
     };
     let variants = planner.choose(costs)?;
-    prepare(func, evolution, target, shape, variants).ok_or(TANGLED)
+    prepare(func, evolution, target, shape, variants, keeps_order).ok_or(TANGLED)
 }
 
 /// Whether a loop does nothing but copy and clear large structs, as a growing container does.
@@ -212,6 +220,17 @@ fn only_moves_structs(func: &Func, shape: &Shape, carried: &Carried, accesses: &
     };
     !carried.has(|role| !matches!(role, Role::Induction(_)))
         && accesses.all.iter().filter(|access| access.is_store).all(moves)
+}
+
+/// How many iterations a counter takes to go over the bits of a word that is shifted by it.
+fn shifted_trips(func: &Func, evolution: &Evolution, shape: &Shape, carried: &Carried) -> Option<f32> {
+    carried.phis.iter().find_map(|&(phi, role)| {
+        let Role::Induction(Recurrence { step, .. }) = role else { return None };
+        let step = evolution.as_const(step)?.signed().unsigned_abs();
+        let amounts = [phi.into(), shape.entry_and_next(func, phi)[1]];
+        let shifts = |inst: &&Inst| func.op(**inst).is_shift() && amounts.contains(&func.operand(**inst, 1));
+        shape.insts.iter().find(shifts).map(|&shift| lane_bits(func.ty(shift)) as f32 / step as f32)
+    })
 }
 
 /// Whether a search starts where it ended the last time that an outer loop came to it. Each time it then goes a few steps.
@@ -239,8 +258,13 @@ fn scalar_cost(func: &Func, loops: &Loops, shape: &Shape, carried: &Carried) -> 
         let cost: Cost = func.insts(block).map(|inst| cost::of_inst(func, inst)).sum();
         cost * frequency(loops, shape, Place::Body(block)) * if shape.is_masked(block) { 1 } else { 2 }
     });
-    let waits = carried.has(|role| matches!(role, Role::Polynomial(_) | Role::Geometric(_)));
-    ((doubled.sum::<Cost>() + 1) / 2).max(if waits { MULTIPLY_AND_ADD } else { 0 })
+    let waits = carried.phis.iter().map(|&(_, role)| match role {
+        Role::Polynomial(_) | Role::Geometric(_) => MULTIPLY_AND_ADD,
+        Role::OrderedSum { is_conditional: true } => CONDITIONAL_SUM_WAIT,
+        Role::OrderedSum { .. } => SUM_WAIT,
+        _ => 0,
+    });
+    waits.fold((doubled.sum::<Cost>() + 1) / 2, Cost::max)
 }
 
 /// How often a place is reached in one iteration.
@@ -262,7 +286,7 @@ impl Planner<'_, '_> {
 
     fn choose(mut self, costs: &mut Option<Costs>) -> Result<Vec<Variant>, Reason> {
         require(self.trips() > 1, "the loop runs too few times")?;
-        let is_packing = self.carried.has(|role| matches!(role, Role::Cursor(_)));
+        let is_packing = self.carried.has(|role| matches!(role, Role::Cursor(_) | Role::RunningLatest(_)));
         let candidates = match self.hints.lanes.or(is_packing.then_some(PACKED_LANES)) {
             Some(lanes) => lanes.ilog2()..=lanes.ilog2(),
             None => 1..=self.natural_lanes().min(self.trips().min(64) as u32).ilog2(),
@@ -296,7 +320,7 @@ impl Planner<'_, '_> {
         let copies = self.hints.interleave.unwrap_or_else(|| if is_for_size { 1 } else { self.copies(&best) });
         // A large body is not made twice for the sake of a short remainder.
         let (lanes, most_left) =
-            (best.lanes, if best.round > SMALL_BODY { 2 * REMAINDER_LANES } else { REMAINDER_LANES });
+            (best.lanes, if best.size > SMALL_BODY { 2 * REMAINDER_LANES } else { REMAINDER_LANES });
         let is_grouped = best.is_grouped;
         let main = if copies > 1 { self.variant(lanes * copies, is_grouped, false).unwrap_or(best) } else { best };
         let fewer = (lanes / 2).clamp(REMAINDER_LANES / 2, REMAINDER_LANES).min(lanes);
@@ -310,11 +334,12 @@ impl Planner<'_, '_> {
         let second = wants_more.then(|| self.variant(fewer, is_grouped, may_overlap).ok()).flatten();
         let second = second.filter(|second| self.pays(second) && second.break_even <= left.div_ceil(2).max(fewer));
         // In a small body, stepping back would take too large a share.
-        let overlaps = may_overlap && second.is_none() && main.round > SMALL_BODY / 2 && main.lanes > 2;
+        let overlaps = may_overlap && second.is_none() && main.size > SMALL_BODY / 2 && main.lanes > 2;
         let main = if overlaps { self.variant(main.lanes, is_grouped, true).unwrap_or(main) } else { main };
         let cut = |variant: Variant| {
-            let is_asked = self.hints.lanes.is_some();
-            let each = if is_asked {
+            // A shuffle by numbers that are not constants takes its whole vector.
+            let is_whole = self.hints.lanes.is_some() || is_packing;
+            let each = if is_whole {
                 lanes
             } else {
                 part_lanes(&variant.widened.graph, &variant.prices, lanes, self.target.bits)
@@ -369,8 +394,10 @@ impl Planner<'_, '_> {
             )
         };
         let budget = if self.carried.phis.iter().any(reduces) { 2 * SMALL_BODY } else { SMALL_BODY };
-        let phis = variant.prices.vectors(&variant.widened.graph).filter(|node| matches!(node.op, Op::Phi(_)));
-        let kept: u32 = phis.map(|phi| phi.bits().div_ceil(self.target.bits)).sum();
+        let graph = &variant.widened.graph;
+        let parts = variant.lanes / part_lanes(graph, &variant.prices, variant.lanes, self.target.bits).max(1);
+        let phis = variant.prices.vectors(graph).filter(|node| matches!(node.op, Op::Phi(_)));
+        let kept: u32 = phis.map(|phi| phi.bits().div_ceil(self.target.bits).max(parts)).sum();
         let suits = |&copies: &u32| {
             let lanes = variant.lanes * copies;
             let has_room = self.divides(lanes) && variant.spared == 0 || self.trips() >= ASSUMED_TRIPS;
@@ -378,10 +405,19 @@ impl Planner<'_, '_> {
                 && lanes <= MAX_UNROLLED_LANES
                 && (lanes <= LONG_STEP || self.accesses.all.len() <= FEW_ACCESSES)
                 && kept * copies <= MAX_KEPT
-                && variant.round * Cost::from(copies) <= budget
+                && (parts * copies <= FEW_PARTS || variant.size <= TINY_BODY)
+                && variant.size * Cost::from(copies) <= budget
         };
-        let is_serial =
-            self.carried.has(|role| matches!(role, Role::RunningSum | Role::RunningExtreme(_) | Role::Cursor(_)));
+        let is_serial = self.carried.has(|role| {
+            matches!(
+                role,
+                Role::RunningSum
+                    | Role::RunningExtreme(_)
+                    | Role::RunningLatest(_)
+                    | Role::Cursor(_)
+                    | Role::OrderedSum { .. }
+            )
+        });
         [4, 2]
             .into_iter()
             .find(suits)
@@ -449,12 +485,14 @@ impl Planner<'_, '_> {
             Place::Finish => FINISH_LATENCY,
             _ => 0,
         };
-        let saved = (self.scalar_cost * Cost::from(lanes) - round).max(1);
+        let wait = if self.carried.keeps_order() { (SUM_WAIT * Cost::from(lanes) - round).max(0) } else { 0 };
+        let saved = (self.scalar_cost * Cost::from(lanes) - round - wait).max(1);
         let break_even =
             ((entry + prices.total(graph, around)) * Cost::from(lanes) / saved).min(ASSUMED_TRIPS as Cost) as u32;
         // A loop with a short constant count is the work of one call among many, which share what its room costs.
         let share = self.exact_trips.map_or(ASSUMED_TRIPS, |trips| trips.min(ASSUMED_TRIPS)) as Cost;
-        let room = SIZE_WEIGHT * (round - looped - SMALL_BODY).max(0) * share / ASSUMED_TRIPS as Cost;
+        let size = prices.size(graph, |node| !is_outside(node.place));
+        let room = SIZE_WEIGHT * (size - looped - SMALL_BODY).max(0) * share / ASSUMED_TRIPS as Cost;
         let order = self.accesses.all.iter().map(|access| self.accesses.moment(access)).collect();
         Ok(Variant {
             widened,
@@ -466,9 +504,9 @@ impl Planner<'_, '_> {
             overlap,
             order,
             spared,
-            round,
+            size,
             break_even,
-            cost: entry + vector + remainder + room,
+            cost: entry + vector + rounds * wait + remainder + room,
             waste: remainder + room + vector - rounds * (round + 1),
         })
     }
@@ -481,6 +519,7 @@ fn prepare(
     target: Target,
     shape: Shape,
     variants: Vec<Variant>,
+    keeps_order: bool,
 ) -> Option<Plan> {
     let mut expander = Expander::in_preheader(func, evolution, shape.id)?;
     let (count, end) = (expander.expand(func, evolution, shape.count)?, func.terminator(shape.preheader));
@@ -505,5 +544,5 @@ fn prepare(
         };
         stages.push(Stage { widened, lanes, parts, spared, is_safe, check_count: checks.len(), may_repeat });
     }
-    Some(Plan { shape, stages, bits, break_even, count, last_needed })
+    Some(Plan { shape, stages, bits, keeps_order, break_even, count, last_needed })
 }

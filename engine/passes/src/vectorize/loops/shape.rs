@@ -4,7 +4,7 @@ use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::floats::class_test;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::{is_sanitized, is_swift_error};
-use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, Value};
+use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -21,12 +21,37 @@ use crate::vectorize::{Reason, require};
 const MAX_INSTS: usize = 400;
 /// The most cases in a switch that becomes masks.
 const MAX_CASES: usize = 16;
+/// The most blocks behind a [`Guard`].
+const MAX_GUARDED: usize = 8;
 
 pub const CALL: Reason = "the loop has a call";
+pub const ODD_TYPE: Reason = "a value has a type that no lane has";
 pub const TANGLED: Reason = "the loop's control flow is tangled";
 
 const UNCOUNTED_NEST: Reason = "the outer loop's trip count is unknown";
-const DIVERGENT: Reason = "the outer loop's iterations branch differently";
+pub const DIVERGENT: Reason = "the outer loop's iterations branch differently";
+
+/// A branch round some blocks that give no value to the rest. They run under a mask if any lane would.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub block: Block,
+    /// The first of those blocks, which dominates the others.
+    pub first: Block,
+}
+
+impl Guard {
+    fn of(func: &Func, dom: &DomTree, block: Block) -> Option<Self> {
+        let (_, [if_true, if_false]) = func.branch(block)?;
+        let skips_to = |&[first, join]: &[Block; 2]| {
+            let stays = |&inner: &Block| func.successors(inner).all(|to| to == join || dom.dominates(first, to));
+            func.sole_predecessor(first).is_some()
+                && func.first_phi(first).or(func.first_phi(join)).is_none()
+                && dom.subtree(first).len() <= MAX_GUARDED
+                && dom.subtree(first).iter().all(|inner| stays(inner) && func.successors(*inner).next().is_some())
+        };
+        [[if_true, if_false], [if_false, if_true]].into_iter().find(skips_to).map(|[first, _]| Self { block, first })
+    }
+}
 
 pub struct Shape {
     pub id: Loop,
@@ -41,12 +66,14 @@ pub struct Shape {
     pub tested_exits: SmallVec<[Block; 2]>,
     /// Calls that may set `errno`. The scalar loop takes over if a lane's would.
     pub checked_calls: SmallVec<[Inst; 2]>,
-    /// Whether it holds other loops. Its branches then stay branches.
+    /// Whether it holds other loops. Its branches then stay branches, and only [`Guard`]s make masks.
     pub is_nest: bool,
     /// Whether it declares alias scopes, which then say nothing of different iterations.
     pub declares_scopes: bool,
     /// All but the terminators and hints, each after its operands unless it is a phi.
     pub insts: Vec<Inst>,
+    /// In a nest, the branches that lanes may take differently.
+    pub guards: SmallVec<[Guard; 1]>,
     /// The blocks that only some lanes run.
     masked: SmallVec<[Block; 4]>,
     /// The instructions whose results may differ from one iteration to the next.
@@ -71,7 +98,15 @@ impl Shape {
             let condition = func.branch(block).and_then(|(condition, _)| condition.as_inst());
             block != latch && condition.is_some_and(|condition| varying.contains(&condition))
         };
-        require(!is_nest || !loops.blocks(id).iter().any(diverges), DIVERGENT)?;
+        let guard = |&block: &Block| {
+            let home = loops.innermost(block).filter(|&home| !loops.is_exiting(func, home, block))?;
+            Guard::of(func, &dom, block)
+                .filter(|guard| dom.subtree(guard.first).iter().all(|&inner| loops.contains(home, inner)))
+        };
+        let divergent = loops.blocks(id).iter().filter(|block| is_nest && diverges(block));
+        let guards: SmallVec<[Guard; 1]> = divergent.map(guard).collect::<Option<_>>().ok_or(DIVERGENT)?;
+        let is_guarded = |block| guards.iter().any(|guard| dom.dominates(guard.first, block));
+        require(!guards.iter().any(|guard| is_guarded(guard.block)), DIVERGENT)?;
         let counts = evolution.counts(func, id);
         require(!counts.exits.is_empty(), "the loop never ends")?;
         let Exits { count, is_exact, tested } = Exits::of(func, evolution, assumptions, id);
@@ -83,8 +118,8 @@ impl Shape {
         require(!is_nest || only_exit.is_some(), DIVERGENT)?;
         let exit =
             only_exit.filter(|&to| is_exact && checked_calls.is_empty() && is_dedicated_exit(func, &loops, id, to));
-        let masked =
-            loops.blocks(id).iter().copied().filter(|&block| !is_nest && !dom.dominates(block, latch)).collect();
+        let is_masked = |&block: &Block| if is_nest { is_guarded(block) } else { !dom.dominates(block, latch) };
+        let masked = loops.blocks(id).iter().copied().filter(is_masked).collect();
         Ok(Self {
             id,
             preheader,
@@ -97,6 +132,7 @@ impl Shape {
             is_nest,
             declares_scopes,
             insts,
+            guards,
             masked,
             varying,
             count,
@@ -188,7 +224,6 @@ fn find_varying(func: &Func, loops: &Loops, id: Loop, insts: &[Inst]) -> FxHashS
 
 /// Whether a vector loop has to do what this instruction does, if it can.
 fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
-    const ODD_TYPE: Reason = "a value has a type that no lane has";
     let head = func.head(inst);
     match head.op {
         Opcode::Br | Opcode::CondBr => return Ok(false),
@@ -211,6 +246,7 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
         Opcode::Call => match func.intrinsic(inst) {
             Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
+            kind if kind != Intrinsic::None && func.module.types.is_vector(head.ty) => return Err(ODD_TYPE),
             _ => require(Checked::of(func, inst).is_some(), CALL)?,
         },
         op if op.is_call() => return Err(CALL),

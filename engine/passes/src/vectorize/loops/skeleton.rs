@@ -8,10 +8,12 @@ use irmill_ir::{
 use smallvec::SmallVec;
 
 use super::hints::mark_vectorized;
+use super::masked_stores::guard_stores;
 use super::plan::{Plan, Stage};
 use super::shape::{Shape, is_used_after};
 use crate::edit::Builder;
 use crate::edit::cfg::{copy_incoming, move_tail};
+use crate::loops::hints::rewrite_hints;
 use crate::vectorize::emit::{emit, expand_store};
 use crate::vectorize::graph::{Op, Place};
 
@@ -28,7 +30,7 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, break
             .insts_from(after)
             .find(|&inst| !matches!(func.op(inst), Opcode::Phi | Opcode::Alloca))
             .expect("a block ends in a terminator");
-        let bypass = new_block(func, &shape);
+        let bypass = new_block(func, shape.header, shape.latch);
         end_with(func, bypass, None, &[shape.header]);
         copy_incoming(func, shape.header, shape.preheader, bypass, |start| start);
         let too_few = func.module.int(TypeId::I64, too_few.max(SHORT_COUNT).max(break_even.saturating_sub(2)).into());
@@ -43,17 +45,28 @@ pub fn build(func: &mut Func, loops: &Loops, Plan { mut shape, mut stages, break
             stages.iter_mut().for_each(|stage| stage.is_safe = Value::TRUE);
         }
     }
+    // The scalar loop then runs only if arrays overlap, or for a few iterations.
+    let is_fallback = count.is_const() && stages[0].check_count > 0;
     let mut begun = func.module.int(TypeId::I64, 0);
     for stage in stages {
         (shape.preheader, begun) = add_stage(func, loops, &shape, stage, [begun, count], hints);
     }
     mark_vectorized(func, shape.latch, hints);
+    if is_fallback {
+        let hints = func.attached(func.terminator(shape.latch), AttachmentKind::LOOP);
+        rewrite_hints(func, shape.latch, hints, &["llvm.loop.unroll."], "llvm.loop.unroll.disable", None);
+    }
 }
 
 /// Keeps the way to the scalar loop free of jumps. A long loop can afford them, and a short one cannot.
-fn favor_second_edge(func: &mut Func, branch: Inst) {
+pub fn favor_second_edge(func: &mut Func, branch: Inst) {
+    weigh_edges(func, branch, [1, 2]);
+}
+
+pub fn weigh_edges(func: &mut Func, branch: Inst, weights: [u32; 2]) {
+    let [first, second] = weights.map(|weight| Draft::value(Value::index(weight)));
     let metadata = &mut func.module.metadata;
-    let parts = [Draft::string(b"branch_weights"), Draft::value(Value::index(1)), Draft::value(Value::index(2))];
+    let parts = [Draft::string(b"branch_weights"), first, second];
     let parts = parts.map(|part| metadata.add(part));
     let weights = metadata.add(Md::tuple(&parts));
     func.attach(branch, AttachmentKind::PROF, weights);
@@ -119,10 +132,12 @@ fn add_stage(
     }
 
     let originals = if shape.is_nest { loops.blocks(shape.id) } else { std::slice::from_ref(&shape.header) };
-    let setup = new_block(func, shape);
-    let copies: SmallVec<[Block; 4]> = originals.iter().map(|_| new_block(func, shape)).collect();
-    let tested = shape.has_test().then(|| [new_block(func, shape), new_block(func, shape)]);
-    let (finish, resume) = (new_block(func, shape), new_block(func, shape));
+    let setup = new_block(func, shape.header, shape.latch);
+    let copies: SmallVec<[Block; 4]> = originals.iter().map(|_| new_block(func, shape.header, shape.latch)).collect();
+    let tested = shape
+        .has_test()
+        .then(|| [new_block(func, shape.header, shape.latch), new_block(func, shape.header, shape.latch)]);
+    let (finish, resume) = (new_block(func, shape.header, shape.latch), new_block(func, shape.header, shape.latch));
     let copy_of = |block| copies[originals.iter().position(|&original| original == block).unwrap_or(0)];
     let block_at = |place| match (place, tested) {
         (Place::Body(block), _) => copy_of(block),
@@ -186,31 +201,45 @@ fn add_stage(
             mark_vectorized(func, each, None);
         }
     }
+    if !shape.is_nest {
+        guard_stores(func, &widened.graph, &values, lanes);
+    }
     let (reached, is_sure) =
         if tested.is_some() { (values[widened.reached.index()], false) } else { (done, enters == Value::TRUE) };
     (resume, if is_sure { done } else { merge(func, resume, [(begun, shape.preheader), (reached, finish)]) })
 }
 
 /// A block before the scalar loop, with a stand-in for its terminator.
-fn new_block(func: &mut Func, shape: &Shape) -> Block {
-    let block = func.add_block_before(shape.header);
+pub fn new_block(func: &mut Func, header: Block, latch: Block) -> Block {
+    let block = func.add_block_before(header);
     let end = func.append(block, Head::new(Opcode::Unreachable, TypeId::VOID), &[]);
-    func.notes_mut(end).location = func.notes(func.terminator(shape.latch)).location;
+    func.notes_mut(end).location = func.notes(func.terminator(latch)).location;
     block
 }
 
-fn end_with(func: &mut Func, block: Block, condition: Option<Value>, targets: &[Block]) {
+pub fn end_with(func: &mut Func, block: Block, condition: Option<Value>, targets: &[Block]) {
     let operands: SmallVec<[Value; 3]> =
         condition.into_iter().chain(targets.iter().map(|target| target.value())).collect();
     let (end, op) = (func.terminator(block), if condition.is_some() { Opcode::CondBr } else { Opcode::Br });
     func.redefine(end, Head::new(op, TypeId::VOID), &operands);
 }
 
-fn merge(func: &mut Func, block: Block, incoming: [(Value, Block); 2]) -> Value {
+pub fn merge(func: &mut Func, block: Block, incoming: [(Value, Block); 2]) -> Value {
     let ty = func.ty(incoming[0].0);
     let phi = func.add_phi(block, ty);
     incoming.into_iter().for_each(|(value, from)| func.add_incoming(phi, value, from));
     phi.into()
+}
+
+/// An induction after some more iterations. A pointer's step is in bytes.
+pub fn advance(builder: &mut Builder, start: Value, step: Value, iterations: Value) -> Value {
+    // After no iteration, the step has never been added and may be poison.
+    let (times, step) = (builder.resize(iterations, builder.func.ty(step), false), builder.freeze(step));
+    let moved = builder.binary(Opcode::Mul, Flags::NONE, times, step);
+    match builder.func.module.types.is_ptr(builder.func.ty(start)) {
+        true => builder.offset(start, moved, Flags::NONE),
+        false => builder.binary(Opcode::Add, Flags::NONE, start, moved),
+    }
 }
 
 /// Lets the code after the loop take its values from whichever loop ran last.

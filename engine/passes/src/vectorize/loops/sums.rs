@@ -1,14 +1,42 @@
-//! Sums that are much wider than their terms. Widening each term would take most of the time.
+//! Sums that are not kept in a vector of shares: those much wider than their terms, since widening each term would take most of
+//! the time, and those of floats that must keep their order.
 
+use irmill_analysis::floats::is_ieee;
 use irmill_analysis::solver::value_range;
 use irmill_ir::{Func, Inst, Opcode, TypeId, Value};
 
-use super::carried::Role;
+use super::carried::{Role, arms};
 use super::shape::Shape;
 use super::widen::{Built, Widener};
 use crate::vectorize::combiner::Combiner;
+use crate::vectorize::cost::{self, Cost};
 use crate::vectorize::graph::{NodeId, Op, Place};
 use crate::vectorize::target::lane_bits;
+
+/// What could have been done while a sum of floats waits for the one before, and for a choice between two sums as well.
+pub const SUM_WAIT: Cost = 14;
+pub const CONDITIONAL_SUM_WAIT: Cost = 24;
+
+/// The role of a sum of floats with one term at most in each iteration, if more than that addition holds the loop up.
+pub fn ordered_role(func: &Func, shape: &Shape, chain: &[Value]) -> Option<Role> {
+    let only_chooses = |&inst: &Inst| {
+        matches!(func.op(inst), Opcode::Phi | Opcode::Select)
+            && arms(func, chain, inst).is_some_and(|mut arms| arms.all(|arm| chain.contains(&arm)))
+    };
+    let mut steps = chain[1..].iter().filter_map(|value| value.as_inst()).filter(|inst| !only_chooses(inst));
+    let add = steps.next().filter(|_| steps.next().is_none() && !shape.is_nest)?;
+    let adds_term = match (func.op(add), func.operands(add)) {
+        (Opcode::FAdd, [left, right]) => chain.contains(left) != chain.contains(right),
+        (Opcode::FSub, [_, term]) => !chain.contains(term),
+        _ => false,
+    };
+    let is_conditional = chain.len() > 2;
+    let is_costly =
+        || shape.insts.iter().map(|&inst| cost::of_inst(func, inst)).sum::<Cost>() > SUM_WAIT + SUM_WAIT / 4;
+    // A lane without a term adds a negative zero, which changes nothing unless it flushes a denormal.
+    (adds_term && if is_conditional { is_ieee(func) } else { is_costly() })
+        .then_some(Role::OrderedSum { is_conditional })
+}
 
 /// The role of a sum that gains one narrow term at most in each iteration. `chain` starts with its phi.
 pub fn narrow_role(func: &Func, shape: &Shape, chain: &[Value]) -> Option<Role> {
@@ -53,6 +81,27 @@ pub fn counted_condition(func: &Func, phi: Value, add: Inst) -> Option<Value> {
 }
 
 impl Widener<'_, '_> {
+    /// The next value of an integer sum, if it takes several steps or runs backwards. What an iteration adds is worked out
+    /// first, which keeps the sum's own chain short and lets the terms be narrow. Any lane may take any term.
+    pub fn add_terms(&mut self, next: Value) -> Option<Built> {
+        let is_sum = |&&(phi, role): &&(Inst, Role)| {
+            matches!(role, Role::Reduction(Combiner::Binary(Opcode::Add))) && self.next_of(phi) == next
+        };
+        let &(phi, _) = self.carried.phis.iter().find(is_sum).filter(|_| !self.shape.is_nest)?;
+        let is_one_step = next
+            .as_inst()
+            .is_some_and(|add| self.func.op(add).is_binary() && self.func.operands(add).contains(&phi.value()));
+        if is_one_step && self.accesses.all.iter().all(|access| access.stride.is_none_or(|stride| stride >= 0)) {
+            return None;
+        }
+        Some(self.wide(phi.into()).and_then(|shares| {
+            let (terms, end) = (self.without_phi(phi, next)?, self.end());
+            let terms = self.graph.unreversed(terms).unwrap_or(terms);
+            let terms = self.graph.add_like(terms, Op::Same, &[terms], end);
+            Ok(self.graph.binary(Opcode::Add, shares, terms, end))
+        }))
+    }
+
     /// A scalar total of a `Count` or a `ByteSum`, when the vector loop ends.
     pub fn total_of_lanes(&mut self, phi: Inst, start: NodeId) -> Built {
         let (ty, mut terms, end) = (self.func.ty(phi), self.without_phi(phi, self.next_of(phi))?, self.end());
@@ -63,6 +112,18 @@ impl Widener<'_, '_> {
         self.graph.add_incoming(total, start, Place::Setup);
         let count = self.graph.add(Op::Count, ty, 1, &[terms], end);
         let next = self.graph.binary(Opcode::Add, total, count, end);
+        Ok(self.close_cycle(total, next))
+    }
+
+    /// Likewise for an `OrderedSum`.
+    pub fn total_in_order(&mut self, phi: Inst, start: NodeId) -> Built {
+        let (terms, end) = (self.without_phi(phi, self.next_of(phi))?, self.end());
+        let total = self.graph.phi(self.func.ty(phi), 1, Place::Body(self.shape.header));
+        self.graph.add_incoming(total, start, Place::Setup);
+        let next = (0..self.lanes).fold(total, |sum, lane| {
+            let term = self.graph.extract(terms, lane, end);
+            self.graph.binary(Opcode::FAdd, sum, term, end)
+        });
         Ok(self.close_cycle(total, next))
     }
 

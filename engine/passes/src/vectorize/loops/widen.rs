@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::accesses::{Access, Accesses};
 use super::assumptions::MAX_COUNT;
 use super::carried::{Carried, NO_PATTERN, Role};
-use super::shape::{Shape, is_used_after};
+use super::shape::{DIVERGENT, Guard, Shape, is_used_after};
 use super::zip::Field;
 use crate::edit::cfg::distinct_predecessors;
 use crate::library::guard::Checked;
@@ -25,7 +25,7 @@ pub type Built = Result<NodeId, Reason>;
 /// A vector loop, with the code before and after it.
 pub struct Widened {
     pub graph: Graph,
-    /// The most back edges for which its narrowed inductions are right.
+    /// The most back edges for which its narrowed inductions and its float counters are right.
     pub count_limit: Option<i128>,
     /// The pending nodes that stand for invariant expressions.
     pub invariants: Vec<(Expr, NodeId)>,
@@ -179,7 +179,10 @@ impl Widener<'_, '_> {
         }
         for &block in loops.blocks(shape.id).iter().filter(|&&block| shape.is_nest && block != shape.latch) {
             if let Some((condition, _)) = func.branch(block) {
-                let node = self.lane(condition, 0)?;
+                let node = match shape.guards.iter().find(|guard| guard.block == block) {
+                    Some(&guard) => self.enters(guard)?,
+                    None => self.lane(condition, 0)?,
+                };
                 conditions.push((Place::Body(block), self.graph.keep(node)));
             }
         }
@@ -216,6 +219,19 @@ impl Widener<'_, '_> {
         let any = self.graph.any(either.expect("a loop with a test has a cause for it"), Place::Test);
         self.phase = Place::Passed;
         Ok(self.graph.keep(any))
+    }
+
+    /// The condition that takes a guard's branch into its blocks if any lane would go there.
+    fn enters(&mut self, Guard { block, first }: Guard) -> Built {
+        let (mask, place) = (self.mask(first)?.expect("a conditional block has a mask"), Place::Body(block));
+        let (any, all) = (self.graph.any(mask, place), self.lane(Value::TRUE, 0)?);
+        let is_inverted = self.func.branch(block).is_some_and(|(_, targets)| targets[1] == first);
+        Ok(if is_inverted { self.graph.binary(Opcode::Xor, any, all, place) } else { any })
+    }
+
+    /// Lets the vector loop run only if there are no more back edges than this.
+    pub fn limit_count(&mut self, limit: i128) {
+        self.count_limit = Some(self.count_limit.map_or(limit, |other| other.min(limit)));
     }
 
     /// Advances the counter, and returns the condition for the end.
@@ -305,6 +321,9 @@ impl Widener<'_, '_> {
             {
                 return this.induction(recurrence, this.func.ty(inst));
             }
+            if let Some(sum) = this.add_terms(value) {
+                return sum;
+            }
             match (op, this.carried.role(inst)) {
                 (Opcode::Load, _) => this.load_out_of_turn(inst, Key::Wide(value)),
                 (_, Some(role)) => this.carry(inst, role),
@@ -363,7 +382,7 @@ impl Widener<'_, '_> {
                 self.evolution.as_const(expr).map(|int| int.signed()).filter(|value| (0..1 << 8).contains(value))
             };
             let limit = (MAX_COUNT - small(wide.start)?).checked_div(small(wide.step)?)?;
-            self.count_limit = Some(self.count_limit.map_or(limit, |other| other.min(limit)));
+            self.limit_count(limit);
         }
         let [start, step] = [wide.start, wide.step].map(|part| self.evolution.resize(part, false, 32, &[]));
         let narrow =
@@ -405,7 +424,12 @@ impl Widener<'_, '_> {
                 None => self.wide(operand)?,
             });
         }
-        let op = if self.carried.partial.contains(&inst) { op.without(Flags::POISON) } else { op };
+        // Behind a guard, the first lane may be one that does not run. Its address must still lead to those of the others.
+        let is_extrapolated = lane.is_some() && !self.shape.guards.is_empty() && self.shape.varies(inst.into());
+        let is_linear = matches!(op.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Gep)
+            && operands.iter().all(|&operand| !self.shape.varies(operand) || lane_bits(func.ty(operand)) == 64);
+        require(!is_extrapolated || is_linear, DIVERGENT)?;
+        let op = if is_extrapolated || self.carried.partial.contains(&inst) { op.without(Flags::POISON) } else { op };
         let (lanes, place) = (if lane.is_some() { 1 } else { self.lanes }, self.place(block));
         let may_trap = op.opcode().is_int_division() && !func.is_speculatable(inst);
         let fits_double =
@@ -484,6 +508,8 @@ impl Widener<'_, '_> {
 
     /// The lanes that run a block; `None` if all do.
     pub fn mask(&mut self, block: Block) -> Result<Option<NodeId>, Reason> {
+        let guard = self.shape.guards.iter().find(|guard| self.evolution.dom().dominates(guard.first, block));
+        let block = guard.map_or(block, |guard| guard.first);
         let make = |this: &mut Self| {
             let mut any = None;
             for from in distinct_predecessors(this.func, block) {

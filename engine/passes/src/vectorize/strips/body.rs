@@ -1,6 +1,6 @@
 //! A loop whose iterations are straight-line code and inner loops of one block. See [`Body`].
 
-use irmill_analysis::evolution::{Evolution, Expr};
+use irmill_analysis::evolution::{Evolution, Expr, Node};
 use irmill_analysis::loops::Loop;
 use irmill_ir::{Block, Func, Inst, Intrinsic, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,8 +15,10 @@ const MAX_ACCESSES: usize = 32;
 pub struct Inner {
     pub id: Loop,
     pub block: Block,
-    /// Its back edges in 64 bits, the same in all iterations of the outer loop.
+    /// Its back edges in 64 bits, in the first iteration of the outer loop.
     pub count: Expr,
+    /// How many more it has in each further one: none, or in a triangle one or minus one.
+    pub slope: i128,
 }
 
 pub struct Body {
@@ -60,7 +62,7 @@ impl Body {
         if from != latch || !is_dedicated_exit(func, &loops, id, exit) {
             return None;
         }
-        let (header, count) = (loops.header(id), long_count(func, evolution, id, id)?);
+        let (header, count) = (loops.header(id), long_count(func, evolution, id)?);
         let (inners, guards, inductions, insts, derived, merges) = Default::default();
         let mut body =
             Self { id, preheader, header, latch, exit, count, inners, guards, inductions, insts, derived, merges };
@@ -80,8 +82,16 @@ impl Body {
         let loops = evolution.loops().clone();
         let Some((condition, targets)) = func.branch(block) else { return func.jump_target(block) };
         if let Some(id) = loops.innermost(block).filter(|&id| id != self.id) {
-            let count = long_count(func, evolution, id, self.id).filter(|_| loops.blocks(id).len() == 1)?;
-            self.inners.push(Inner { id, block, count });
+            let count = long_count(func, evolution, id).filter(|_| loops.blocks(id).len() == 1)?;
+            let count = without_clamp(evolution, count, self.id).unwrap_or(count);
+            let (count, slope) = match evolution.as_affine(count, self.id) {
+                Some(side) => (side.start, evolution.as_const(side.step)?.signed()),
+                None => (count, 0),
+            };
+            if !evolution.is_invariant(count, self.id) || slope.abs() > 1 {
+                return None;
+            }
+            self.inners.push(Inner { id, block, count, slope });
             return targets.into_iter().find(|&target| target != block);
         }
         let leads_in = |&target: &Block| {
@@ -156,11 +166,24 @@ impl Body {
     }
 }
 
-/// A loop's back edges, if they are not known to be few and are the same throughout `outer`.
-fn long_count(func: &Func, evolution: &mut Evolution, id: Loop, outer: Loop) -> Option<Expr> {
+/// A loop's back edges, if they are not known to be few.
+fn long_count(func: &Func, evolution: &mut Evolution, id: Loop) -> Option<Expr> {
     let (counts, guards) = (evolution.counts(func, id), evolution.guards(func, id));
-    let count = counts
-        .exact
-        .filter(|&count| counts.max.is_none_or(|max| max >= MIN_COUNT) && evolution.is_invariant(count, outer))?;
+    let count = counts.exact.filter(|_| counts.max.is_none_or(|max| max >= MIN_COUNT))?;
     Some(evolution.resize(count, false, 64, &guards))
+}
+
+/// `end - start` for `max(start, end) - start`, as in `for (j = i; j < n; j++)`. They are the same while that is not
+/// negative, which the checks of a triangle see to.
+fn without_clamp(evolution: &mut Evolution, count: Expr, outer: Loop) -> Option<Expr> {
+    let Node::Sum(terms) = evolution.node(count).clone() else { return None };
+    terms.iter().find_map(|&term| {
+        let Node::Extreme(Intrinsic::UMax | Intrinsic::SMax, left, right) = *evolution.node(term) else { return None };
+        let (start, end) = if evolution.is_invariant(left, outer) { (right, left) } else { (left, right) };
+        let side = evolution
+            .as_affine(start, outer)
+            .filter(|side| evolution.as_const(side.step).is_some_and(|step| step.is_one()))?;
+        let are_natural = [side.start, end].iter().all(|&bound| evolution.interval(bound, true, &[]).low >= 0);
+        (are_natural && evolution.sub(term, start) == count).then(|| evolution.sub(end, start))
+    })
 }

@@ -203,6 +203,9 @@ impl<'a> Emitter<'_, 'a> {
             self.close(rounds, 1, count, 1 + inner);
             return self.close(lanes, 1, self.last, 0);
         }
+        if self.plan.body.inners[inner].slope != 0 {
+            return self.run_triangle(part, inner);
+        }
         let sweep = |this: &mut Self, first, copies, final_round| {
             let rounds = this.open(first);
             let lanes = this.open(zero);
@@ -221,6 +224,29 @@ impl<'a> Emitter<'_, 'a> {
         let final_round = self.builder().binary_by(Opcode::Add, Flags::NONE, bulk, -JAM);
         sweep(self, zero, JAM, final_round);
         sweep(self, bulk, 1, count);
+    }
+
+    /// Each round takes the iterations of the strip that have one. If the inner loop gets shorter, each iteration starts a
+    /// round after the one before, which puts no more pairs out of order than swapping the loops does.
+    fn run_triangle(&mut self, part: &Part, inner: usize) {
+        let (slope, count, base, last) =
+            (self.plan.body.inners[inner].slope, self.plan.inner_counts[inner], self.base, self.last);
+        let mut builder = self.builder();
+        let zero = builder.int(TypeId::I64, 0);
+        let count = builder.binary(if slope < 0 { Opcode::Sub } else { Opcode::Add }, Flags::NONE, count, base);
+        let final_round = if slope < 0 { count } else { builder.binary(Opcode::Add, Flags::NONE, count, last) };
+        let rounds = self.open(zero);
+        let (round, mut builder) = (rounds.counter.into(), self.builder());
+        let (first_lane, last_lane) = match slope < 0 {
+            true => (zero, builder.intrinsic(Intrinsic::UMin, &[round, last])),
+            false => (builder.intrinsic(Intrinsic::USubSat, &[round, count]), last),
+        };
+        let lanes = self.open(first_lane);
+        let lane = lanes.counter.into();
+        let own_round = if slope < 0 { self.builder().binary(Opcode::Sub, Flags::NONE, round, lane) } else { round };
+        self.iterate(part, [lane, own_round], 1);
+        self.close(lanes, 1, last_lane, 1 + inner);
+        self.close(rounds, 1, final_round, 0);
     }
 
     /// Some rounds in a row of an inner loop, for one iteration of the outer one.

@@ -1,5 +1,6 @@
 //! Which inner loops of a nest should go outside.
 
+use irmill_analysis::dependence::Subscript;
 use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::loops::Loop;
 use irmill_ir::{Func, Inst, Opcode};
@@ -26,8 +27,21 @@ pub fn parts_of(func: &Func, evolution: &mut Evolution, body: &Body) -> Option<V
             body.insts.iter().copied().filter(|&inst| func.block_of(inst) == inner.block).collect();
         let accesses: Vec<(Inst, Option<Expr>)> =
             insts.iter().filter_map(|&inst| Some((inst, evolution.of(func, func.access(inst)?.0)))).collect();
-        let [now, swapped] = [inner.id, body.id]
+        let [now, mut swapped] = [inner.id, body.id]
             .map(|id| accesses.iter().filter(|&&(_, address)| jumps(evolution, address, id)).count());
+        if inner.slope < 0 {
+            // A triangle that shrinks is skewed, so that its inner loops all end together.
+            let stays_near = |&&(_, address): &&(Inst, Option<Expr>)| {
+                let subscript = address.and_then(|address| Subscript::of(evolution, address, 1, body.id));
+                subscript.is_some_and(|found| {
+                    u128::from(found.stride(body.id).abs_diff(found.stride(inner.id))) < LINE_BYTES
+                })
+            };
+            swapped = accesses.len() - accesses.iter().filter(stays_near).count();
+        }
+        if inner.slope != 0 && swapped >= now {
+            return None;
+        }
         // Of the stores to a place of the outer loop's, only the last counts.
         let fixed = |&&(_, address): &&(Inst, Option<Expr>)| {
             address.filter(|&address| evolution.is_invariant(address, inner.id))

@@ -23,7 +23,7 @@ use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Flags, Func, Inst, Opcode, Value};
 use rustc_hash::FxHashMap;
 
-use super::loops::assumptions::{Check, expand_checks, open_checks};
+use super::loops::assumptions::{Check, MAX_COUNT, expand_checks, open_checks};
 use super::target::lane_bytes;
 use super::{Reason, is_worth_preparing, require};
 use crate::Context;
@@ -156,8 +156,14 @@ fn plan(func: &mut Func, evolution: &mut Evolution, kind: Kind, body: Body, part
     // The loop that ends up inside must be long. The other need only fill a jam.
     let (short, long) = (emit::JAM, MIN_COUNT.into());
     let [inner_least, own_least] = if kind == Kind::Jam { [long, short] } else { [short, long] };
-    for (count, least) in body.inners.iter().map(|inner| (inner.count, inner_least)).chain([(body.count, own_least)]) {
+    let rectangles = body.inners.iter().filter(|inner| inner.slope == 0);
+    for (count, least) in rectangles.map(|inner| (inner.count, inner_least)).chain([(body.count, own_least)]) {
         checks.push(Check { distance: count, limit: evolution.int(count, least) });
+    }
+    // The sides of a triangle must not wrap.
+    for inner in body.inners.iter().filter(|inner| inner.slope != 0) {
+        checks.extend([inner.count, body.count].map(|count| Check::at_most(evolution, count, MAX_COUNT)));
+        checks.extend((inner.slope < 0).then_some(Check { distance: inner.count, limit: body.count }));
     }
     let checks = open_checks(evolution, checks).ok_or(legality::DEPENDENT)?;
     require(checks.len() <= MAX_CHECKS, "left: too many pointers may overlap")?;

@@ -9,6 +9,9 @@ use std::sync::{Mutex, RwLock};
 use crate::system::lock;
 use crate::system::place::{Place, check_writable, target_of};
 
+/// For a larger write, Linux takes huge pages, which in a virtual machine can take ten times as long to fill.
+const MOST_AT_ONCE: usize = 256 << 10;
+
 /// The temporary files that exist.
 static STAGED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 /// Shared while a temporary file is made and listed, so that none escapes [`discard_staged_files`].
@@ -123,7 +126,7 @@ impl Drop for StagedFile {
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        self.file.write(&bytes[..bytes.len().min(MOST_AT_ONCE)])
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -23,8 +23,8 @@ const SUMMARIZE: &str = "instcombine<if-recursive>,tailcallelim<if-recursive>,po
 /// What follows is done once, to the functions that are left.
 const PRUNE: &str =
     "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
-const BRANCHES: &str =
-    "sroa,tailcallelim,jump-threading,correlated-propagation,simplifycfg<if-loops>,instcombine<if-loops>";
+const BRANCHES: &str = "separate-fields<if-loops>,sroa,tailcallelim,jump-threading,correlated-propagation,\
+    simplifycfg<if-loops>,instcombine<if-loops>";
 const LOOPS: &str = "loop-rotate,licm";
 /// Checks are proved while a loop's test still dominates its body.
 const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loops>,loop-rotate,licm,constraint-elimination<latches>,loop-peel";

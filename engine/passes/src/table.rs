@@ -85,6 +85,7 @@ pub static PASSES: &[Pass] = &[
     pass("gvn", crate::memory::gvn::run, "Reuses equal values, and replaces loads by what reaches them").taking(&["no-pre", "no-load-pre", "no-memdep"]),
     pass("dse", crate::memory::dse::run, "Erases and trims writes that nothing reads"),
     pass("memcpyopt", crate::memory::copies::run, "Shortens chains of copies, and merges stack slots"),
+    pass("separate-fields", crate::memory::fields::separate_fields, "Gives the fields beside an indexed array a stack slot of their own").taking(&["if-loops"]),
     pass("partially-inline-libcalls", crate::library::guard::inline_squares, "Calls pow(x, 2) only where it may set errno"),
     pass("heap-elision", crate::library::heap::elide_blocks, "Removes heap blocks that do not escape, or moves them to the stack"),
     pass("dce", crate::adce::erase_unused, "Erases instructions with no use and no effect"),

@@ -3,4 +3,5 @@
 mod accesses;
 pub mod copies;
 pub mod dse;
+pub mod fields;
 pub mod gvn;

@@ -236,6 +236,7 @@ impl<'a> Numbering<'a> {
             && earlier_version == version
             && func.is_placed(earlier)
             && self.dom.dominates(func.block_of(earlier), self.block)
+            && !would_weaken_counter(func, earlier, inst)
         {
             func.merge_facts(earlier, inst);
             return Found::Equal(self.truth(earlier.into()).map_or(earlier.into(), Value::bool));
@@ -323,6 +324,14 @@ fn takes_conditions(func: &Func, inst: Inst) -> bool {
         Opcode::Call => func.intrinsic(inst) == Intrinsic::Assume,
         op => op.is_bitwise() && func.head(inst).ty == TypeId::I1,
     }
+}
+
+/// Whether the step of a loop's counter would lose a flag by standing for a like sum. Its range rests on those flags.
+#[inline]
+fn would_weaken_counter(func: &Func, step: Inst, sum: Inst) -> bool {
+    !func.flags(sum).contains(func.flags(step))
+        && func.op(step) == Opcode::Add
+        && func.def(func.operand(step, 0), Opcode::Phi).is_some_and(|phi| func.operands(phi).contains(&step.into()))
 }
 
 /// Without `noundef`, what an earlier load claims may make it poison where the load that it will stand for is not.

@@ -14,6 +14,8 @@ use crate::loops::Loop;
 const MAX_SOLVED_EXITS: usize = 8;
 /// How many instructions may lie between a phi and the test on it, for their flags to count.
 const MAX_FLAGGED_STEPS: usize = 4;
+/// A bound from flags alone is worth checking only if it is below this.
+const MAX_SHORT_COUNT: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ExitCount {
@@ -165,7 +167,7 @@ impl Evolution {
                 (Some(self.int(counter, 0)), None)
             }
             Predicate::Eq => (None, self.as_const(recurrence.step).filter(|_| self.is_invariant(end, id)).map(|_| 1)),
-            Predicate::Ne => (self.until_equal(func, test), None),
+            Predicate::Ne => (self.until_equal(func, test), self.most_until_equal(func, test)),
             _ if let Some(other) = self.as_affine(end, id) => {
                 let flagged = Some(values[1]).filter(|&value| Self::width_of(func, value) == Some(self.width(end)));
                 let theirs = flagged.and_then(|value| self.counter_flags(func, value, id, &guards, counts));
@@ -308,6 +310,19 @@ impl Evolution {
         let solution = self.scale(reduced, inverse(stride.lshr(twos)));
         let period = self.int(distance, 1 << (stride.width() - twos));
         Some(if twos == 0 { solution } else { self.urem(solution, period) })
+    }
+
+    /// A rising counter that cannot wrap must meet its end, so that lies at least one step beyond its value on entry.
+    fn most_until_equal(&mut self, func: &Func, test: Test) -> Option<u64> {
+        let Recurrence { of, start, step } = test.recurrence;
+        let stride = self.as_const(step)?.to_i64().filter(|&stride| stride > 0)?;
+        if !(test.is_next && test.flags.unsigned && self.is_invariant(test.end, of)) {
+            return None;
+        }
+        let before = self.sub(start, step);
+        let whole = self.sub(test.end, before);
+        let trips = self.interval(whole, false, test.guards).high / i128::from(stride);
+        u64::try_from(trips - 1).ok().filter(|&most| most < MAX_SHORT_COUNT && self.must_reach(func, test))
     }
 
     /// A counter that moves by one towards its end meets it before it can wrap.

@@ -161,7 +161,11 @@ fn rewrite(func: &mut Func, block: Block, is_calm: bool, queue: &mut Queue, opti
                 Opcode::Switch => switches::simplify(func, block)
                     .or_else(|| switches::absorb_comparison(func, block))
                     .or_else(|| hoist(func))
-                    .or_else(|| options.looks_up.then(|| tables::look_up(func, block))?),
+                    .or_else(|| {
+                        options
+                            .looks_up
+                            .then(|| tables::look_up(func, block).or_else(|| tables::select_constant(func, block)))?
+                    }),
                 Opcode::Invoke => dead_ends::simplify_invoke(func, block),
                 Opcode::Unreachable => dead_ends::avoid_unreachable(func, block, queue),
                 _ => None,

@@ -181,12 +181,14 @@ pub(super) fn join_branches(
             return None;
         }
         // The threader needs to know which test failed, unless the two become one test of a range.
-        if awaits_threading && subject(func, first).is_none_or(|tested| subject(func, next.0) != Some(tested)) {
+        let is_range = subject(func, first).is_some_and(|tested| subject(func, next.0) == Some(tested));
+        if awaits_threading && !is_range {
             return None;
         }
         let cost = speculation_cost(func, inner, CONDITION_BUDGET)?;
+        // Two tests of one value that give different results are rungs of a ladder, which mostly ends at the first.
         let differing = differing_phis(func, shared, [inner, block])
-            .filter(|differing| differing.is_empty() || cost <= 1 && differing.len() == 1)?;
+            .filter(|differing| differing.is_empty() || cost <= 1 && differing.len() == 1 && !is_range)?;
         Some((side, next, differing))
     })?;
     let (inner, shared, branch) = (targets[side], targets[1 - side], func.terminator(block));

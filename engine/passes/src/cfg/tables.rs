@@ -20,15 +20,43 @@ const MAX_PADDING: i128 = 8;
 /// A table that fits in a register may be as sparse as it likes.
 const MAP_BITS: usize = 64;
 
+/// The block in which the constants of an edge of a switch arrive, and the one that they come from.
+fn arrival(func: &Func, block: Block, target: Block) -> (Block, Block) {
+    match func.jump_target(target).filter(|_| func.first(target) == func.last(target)) {
+        Some(join) => (join, target),
+        None => (target, block),
+    }
+}
+
+/// Two cases are too few for a table, so two selects choose their constant.
+pub(super) fn select_constant(func: &mut Func, block: Block) -> Option<&'static str> {
+    let switch = func.terminator(block);
+    let &[value, default, first, one, second, other] = func.operands(switch) else { return None };
+    let ways = [default, one, other].map(|target| arrival(func, block, target.as_block().expect("a target")));
+    let join = Some(ways[0].0).filter(|&join| join != block && ways.iter().all(|&(to, _)| to == join))?;
+    let phi = func.first_phi(join).filter(|&phi| func.next_phi(phi).is_none())?;
+    let [otherwise, if_first, if_second] =
+        ways.map(|(_, from)| func.incoming_from(phi, from).filter(|entry| func.as_int(*entry).is_some()));
+    let (otherwise, cases) = (otherwise?, [(first, if_first?), (second, if_second?)]);
+    let mut builder = Builder::new(func, switch);
+    let chosen = cases.into_iter().fold(otherwise, |otherwise, (case, constant)| {
+        let is_case = builder.compare(Predicate::Eq, value, case);
+        builder.select(is_case, constant, otherwise)
+    });
+    for target in distinct_successors(func, block) {
+        func.retain_incoming(target, |from| from != block);
+    }
+    func.add_incoming(phi, chosen, block);
+    func.redefine(switch, Head::new(Opcode::Br, TypeId::VOID), &[join.into()]);
+    crate::edit::cfg::keep_only_loop_hints(func, switch);
+    Some("switches made selects")
+}
+
 pub(super) fn look_up(func: &mut Func, block: Block) -> Option<&'static str> {
     let switch = func.terminator(block);
     let (value, default, count) = (func.operand(switch, 0), func.target(switch, 1), func.cases(switch).len());
     let width = func.module.types.int_width(func.ty(value)).filter(|&width| count >= MIN_CASES && width <= 64)?;
-    // The block in which an edge's constants arrive, and the one that they come from.
-    let arrival = |target: Block| match func.jump_target(target).filter(|_| func.first(target) == func.last(target)) {
-        Some(join) => (join, target),
-        None => (target, block),
-    };
+    let arrival = |target| arrival(func, block, target);
     let arrives_at = |join| func.cases(switch).filter(move |&(_, target)| arrival(target).0 == join);
     let mut joins = func.cases(switch).take(2).map(|(_, target)| arrival(target).0);
     let join = joins.find(|&join| arrives_at(join).count() >= MIN_CASES.max(count - 1))?;

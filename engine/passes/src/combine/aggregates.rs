@@ -100,6 +100,16 @@ fn half_of_checked_operation(func: &mut Func, extract: Inst) -> Folded {
     match (index == Value::index(0), op, flag) {
         (true, ..) => into("unchecked arithmetic", builder.binary(op, Flags::NONE, left, right)),
         (false, Opcode::Sub, Flags::NUW) => into("unchecked arithmetic", builder.compare(Predicate::Ult, left, right)),
+        (false, Opcode::Add | Opcode::Sub, Flags::NSW) => {
+            // A constant can carry a sum past only one end of the type, and does so from the last few numbers there.
+            let constant = builder.func.as_int(right).filter(|constant| (2..=64).contains(&constant.width()))?;
+            let (rise, top) =
+                (if op == Opcode::Add { constant.signed() } else { -constant.signed() }, 1 << (constant.width() - 1));
+            let (predicate, bound) =
+                if rise < 0 { (Predicate::Slt, -top - rise) } else { (Predicate::Sgt, top - 1 - rise) };
+            let bound = builder.int(builder.func.ty(left), bound);
+            into("unchecked arithmetic", builder.compare(predicate, left, bound))
+        }
         _ => None,
     }
 }

@@ -1,4 +1,4 @@
-//! Three or more tests of one integer against constants, such as those for a class of characters, become fewer.
+//! Several tests of one integer against constants, such as those for a class of characters, become fewer.
 
 use irmill_analysis::range::Range;
 use irmill_ir::{Flags, Func, Inst, Int, Opcode, TypeId, Value};
@@ -35,9 +35,6 @@ pub(super) fn merge_tests(func: &mut Func, root: Inst, both: bool) -> Folded {
         }
     }
     let pairs = (0..classes.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
-    if classes.len() < 3 {
-        return None;
-    }
     let (first, second, joined) = { pairs }.find_map(|(a, b)| Some((a, b, classes[a].joined(classes[b])?)))?;
     classes[first] = joined;
     classes.remove(second);

@@ -153,9 +153,7 @@ pub(super) fn join(func: &mut Func, inst: Inst) -> Folded {
     let joined = same_operands(&mut builder, both, parts).or_else(|| same_subject(&mut builder, both, parts));
     match joined {
         Some(joined) => into("compares joined", joined),
-        None if parts.iter().any(|&part| matches!(func.op(part), Opcode::And | Opcode::Or | Opcode::Select)) => {
-            super::classes::merge_tests(func, inst, both)
-        }
+        None if let merged @ Some(_) = super::classes::merge_tests(builder.func, inst, both) => merged,
         None => {
             let orders = [parts, [parts[1], parts[0]]];
             into("overflow tests", orders.into_iter().find_map(|parts| guarded_overflow(func, both, parts))?)

@@ -13,6 +13,7 @@ use std::rc::Rc;
 use irmill_analysis::evolution::{Evolution, entry_and_next};
 use irmill_analysis::loops::{Loop, Loops};
 
+use irmill_analysis::poison::poison_implies;
 use irmill_ir::{DomTree, Flags, Func, Inst, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -74,6 +75,16 @@ impl Induction<'_, '_> {
         self.orphans.push(inst.into());
     }
 
+    /// The flags of whichever step every iteration is sure to branch on. Breaking one would be undefined behaviour.
+    fn sure_flags(&self, func: &Func, id: Loop, steps: [Inst; 2]) -> Flags {
+        let header = self.loops.header(id);
+        let runs_through =
+            self.loops.blocks(id).len() == 1 && func.insts(header).all(|inst| func.always_continues(inst));
+        let test = func.branch(header).filter(|_| runs_through).map(|(condition, _)| condition);
+        let tested = steps.into_iter().find(|&step| test.is_some_and(|test| poison_implies(func, step.into(), test)));
+        tested.map_or(Flags::NONE, |step| func.flags(step) & Flags::NO_WRAP)
+    }
+
     /// Merges header phis that start alike and are advanced alike.
     fn merge_congruent(&mut self, func: &mut Func, id: Loop) {
         let phis: SmallVec<[Inst; 8]> = func.phis(self.loops.header(id)).collect();
@@ -93,7 +104,10 @@ impl Induction<'_, '_> {
             }
             let (kept, kept_next) = *seen.entry((first, head.with_flags(Flags::NONE), step)).or_insert((phi, next));
             if kept != phi && head.flags.intersection(Flags::FAST) == func.flags(kept_next).intersection(Flags::FAST) {
+                let sure = self.sure_flags(func, id, [kept_next, next]);
                 func.merge_facts(kept_next, next);
+                let common = func.flags(kept_next);
+                func.set_flags(kept_next, common | sure);
                 func.merge_facts(kept, phi);
                 self.replace(func, phi, kept.into());
                 if self.dom.is_available(func, kept_next.into(), next) {

@@ -29,17 +29,17 @@ const MAX_ROUNDS: usize = 2;
 const MAX_USERS: usize = 8;
 const MAX_GAP: usize = 3;
 /// The most blocks in a loop that `loops` looks at.
-const MAX_LOOP_BLOCKS: usize = 24;
+const MAX_LOOP_BLOCKS: usize = 36;
 
-/// The blocks of the hot loops that are small, and yet have ways that part and meet.
-fn blocks_of_small_loops(func: &Func, cx: &mut Context) -> Vec<Block> {
+/// The blocks of the small hot loops in which some block after the header has this many ways in.
+fn blocks_of_small_loops(func: &Func, cx: &mut Context, ways: usize) -> Vec<Block> {
     if !cx.has_cycle(func) {
         return Vec::new();
     }
     let (loops, heat) = (cx.loops(func), cx.heat(func));
     let is_small = |id| heat.is_hot_loop(id) && loops.blocks(id).len() <= MAX_LOOP_BLOCKS;
-    let has_merge = |id| loops.blocks(id)[1..].iter().any(|&block| func.predecessor_count(block) > 1);
-    let outermost = loops.all().filter(|&id| is_small(id) && !loops.parent(id).is_some_and(is_small) && has_merge(id));
+    let is_wanted = |id| loops.blocks(id)[1..].iter().any(|&block| func.predecessor_count(block) >= ways);
+    let outermost = loops.all().filter(|&id| is_small(id) && !loops.parent(id).is_some_and(is_small) && is_wanted(id));
     outermost.flat_map(|id| loops.blocks(id).iter().copied()).collect()
 }
 
@@ -65,7 +65,7 @@ pub fn thread_jumps(func: &mut Func, cx: &mut Context) {
                 return;
             }
         } else if only_loops {
-            testers = blocks_of_small_loops(func, cx);
+            testers = blocks_of_small_loops(func, cx, 2);
             if testers.is_empty() {
                 break;
             }

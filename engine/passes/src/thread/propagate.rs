@@ -29,7 +29,7 @@ enum Change {
 }
 
 pub fn propagate(func: &mut Func, cx: &mut Context) {
-    let chosen = cx.has_parameter("loops").then(|| super::blocks_of_small_loops(func, cx));
+    let chosen = cx.has_parameter("loops").then(|| super::blocks_of_small_loops(func, cx, 1));
     if chosen.as_ref().is_some_and(Vec::is_empty) {
         return;
     }

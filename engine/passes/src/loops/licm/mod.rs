@@ -10,18 +10,21 @@ use irmill_analysis::alias::{Alias, is_invariant_load};
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::is_speculatable_load;
 use irmill_ir::{AttrKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, TypeId};
+use smallvec::SmallVec;
 
 use super::find_twin;
 use super::form::{canonical_loops, exit_blocks, is_dedicated_exit};
 use crate::Context;
-use crate::edit::SsaBuilder;
 use crate::edit::cfg::split_predecessors;
+use crate::edit::{SsaBuilder, erase_if_dead};
 use memory::Memory;
 
 /// How many instructions before a loop are searched for a load that a hoisted one repeats.
 const MAX_LOOK_BACK: usize = 32;
 /// The most exit blocks of a loop that code is sunk from.
 const MAX_EXITS: usize = 8;
+/// The most edges that one instruction is repeated on.
+const MAX_EDGES: usize = 2;
 
 pub fn move_invariants(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
@@ -47,18 +50,28 @@ pub fn move_invariants(func: &mut Func, cx: &mut Context) {
         mover.sink(func, cx, &mut leaving);
     }
     // New blocks come last, so that the analyses serve all loops.
-    leaving.into_iter().for_each(|(inst, edge)| cx.count_many("sunk", sink_to_edge(func, inst, edge).iter().count()));
+    cx.count_many("sunk", leaving.into_iter().filter_map(|inst| sink_to_edges(func, inst)).count());
 }
 
-/// Gives an instruction a block of its own on the one edge that needs it. Its operands have their last values there.
-fn sink_to_edge(func: &mut Func, inst: Inst, [from, to]: [Block; 2]) -> Option<()> {
-    // Code generation finds a place for a cast or an address by itself, and a counter's step must stay beside its test.
-    let is_work = func.op(inst).is_compare() || func.op(inst) == Opcode::Select || func.op(inst) == Opcode::Call;
-    let (_, targets) = func.branch(from).filter(|_| is_work && func.is_placed(inst) && !func.is_pad(to))?;
-    let is_taken = func.sole_user(inst.into()).is_some_and(|phi| func.block_of(phi) == to) && targets.contains(&to);
-    let middle = is_taken.then(|| split_predecessors(func, to, &[from]))?;
-    let jump = func.terminator(middle);
-    func.place_before(inst, jump);
+/// Repeats an instruction on each edge by which a phi takes it, in a new block. Its operands have their last values there.
+fn sink_to_edges(func: &mut Func, inst: Inst) -> Option<()> {
+    let edge_of = |slot| {
+        let (from, phi) = (func.use_block(slot), func.user(slot));
+        let (_, targets) = func.branch(from).filter(|_| func.op(phi) == Opcode::Phi)?;
+        Some((phi, from)).filter(|_| targets[0] != targets[1])
+    };
+    let entries: SmallVec<[_; MAX_EDGES]> = func.uses(inst.into()).map(edge_of).collect::<Option<_>>()?;
+    for (phi, from) in entries {
+        let to = func.block_of(phi);
+        // An earlier phi may have had the same edge split.
+        if func.incoming_from(phi, from).is_some() {
+            let (middle, copy) = (split_predecessors(func, to, &[from]), func.duplicate(inst, |operand| operand));
+            let (jump, position) = (func.terminator(middle), func.incoming(phi).position(|(_, way)| way == middle)?);
+            func.place_before(copy, jump);
+            func.set_operand(phi, 2 * position, copy.into());
+        }
+    }
+    erase_if_dead(func, inst.into());
     Some(())
 }
 
@@ -179,8 +192,8 @@ impl Mover<'_> {
     }
 
     /// Moves a pure instruction or a load that the loop does not use to the exit block that leads to all its users. One that only
-    /// a phi takes as the loop is left is added to `leaving`, with that edge.
-    fn sink(&mut self, func: &mut Func, cx: &mut Context, leaving: &mut Vec<(Inst, [Block; 2])>) {
+    /// phis take as the loop is left is added to `leaving`.
+    fn sink(&mut self, func: &mut Func, cx: &mut Context, leaving: &mut Vec<Inst>) {
         let (loops, id, mut exits) = (self.loops, self.id, None);
         for &block in loops.blocks(id).iter().rev().filter(|&&block| loops.innermost(block) == Some(id)) {
             let mut previous = func.last(block);
@@ -191,9 +204,12 @@ impl Mover<'_> {
                 if !is_load && !func.op(inst).is_pure() && !func.intrinsic(inst).is_pure() {
                     continue;
                 }
-                if let Some(from) = users().find(|&user| loops.contains(id, user)) {
-                    let merge = func.sole_user(inst.into()).map(|user| func.block_of(user));
-                    leaving.extend(merge.filter(|&to| !loops.contains(id, to)).map(|to| (inst, [from, to])));
+                if users().any(|user| loops.contains(id, user)) {
+                    // The code generator finds a place for a cast or an address by itself.
+                    let is_work = func.op(inst).is_compare() || matches!(func.op(inst), Opcode::Select | Opcode::Call);
+                    let only_leaves = || func.users(inst.into()).all(|user| !loops.contains(id, func.block_of(user)));
+                    leaving
+                        .extend((is_work && func.use_count(inst.into()) <= MAX_EDGES && only_leaves()).then_some(inst));
                     continue;
                 }
                 if func.use_count(inst.into()) == 0 {

@@ -275,3 +275,35 @@ define i32 @shift_between_complements(i32 %x, i32 %n) {
   %back = xor i32 %shifted, -1
   ret i32 %back
 }
+
+; CHECK-LABEL: @sum_too_large(
+; CHECK-NEXT: icmp sgt i8 %x, 118
+define i1 @sum_too_large(i8 %x, i8 %y) {
+  %pair = call { i8, i1 } @llvm.sadd.with.overflow.i8(i8 %x, i8 9)
+  %overflows = extractvalue { i8, i1 } %pair, 1
+  ret i1 %overflows
+}
+
+; CHECK-LABEL: @difference_too_small(
+; CHECK-NEXT: icmp slt i8 %x, -119
+define i1 @difference_too_small(i8 %x, i8 %y) {
+  %pair = call { i8, i1 } @llvm.ssub.with.overflow.i8(i8 %x, i8 9)
+  %overflows = extractvalue { i8, i1 } %pair, 1
+  ret i1 %overflows
+}
+
+; CHECK-LABEL: @less_the_least(
+; CHECK-NEXT: icmp sgt i8 %x, -1
+define i1 @less_the_least(i8 %x, i8 %y) {
+  %pair = call { i8, i1 } @llvm.ssub.with.overflow.i8(i8 %x, i8 -128)
+  %overflows = extractvalue { i8, i1 } %pair, 1
+  ret i1 %overflows
+}
+
+; CHECK-LABEL: @sum_of_two_unknowns(
+; CHECK-NEXT: call
+define i1 @sum_of_two_unknowns(i8 %x, i8 %y) {
+  %pair = call { i8, i1 } @llvm.sadd.with.overflow.i8(i8 %x, i8 %y)
+  %overflows = extractvalue { i8, i1 } %pair, 1
+  ret i1 %overflows
+}

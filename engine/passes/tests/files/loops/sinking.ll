@@ -60,8 +60,8 @@ exit:
 }
 
 ; CHECK-LABEL: @needed_on_both_ways_out(
-; CHECK: icmp slt i8 %x, 5
 ; CHECK: br i1 %same
+; CHECK-COUNT-2: icmp slt i8 %x, 5
 define i1 @needed_on_both_ways_out(ptr %p, i8 %n) {
 entry:
   br label %loop
@@ -73,6 +73,29 @@ loop:
   %same = icmp eq i8 %x, 5
   br i1 %same, label %latch, label %exit
 latch:
+  %next = add i8 %i, 1
+  %done = icmp eq i8 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  %result = phi i1 [ %less, %loop ], [ %less, %latch ]
+  ret i1 %result
+}
+
+; CHECK-LABEL: @needed_inside_too(
+; CHECK: icmp slt i8 %x, 5
+; CHECK: br i1 %same
+define i1 @needed_inside_too(ptr %p, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i8, ptr %p, i8 %i
+  %x = load i8, ptr %at
+  %less = icmp slt i8 %x, 5
+  %same = icmp eq i8 %x, 5
+  br i1 %same, label %latch, label %exit
+latch:
+  store i1 %less, ptr %p
   %next = add i8 %i, 1
   %done = icmp eq i8 %next, %n
   br i1 %done, label %exit, label %loop

@@ -100,4 +100,21 @@ end:
   ret float %chosen
 }
 
+; CHECK-LABEL: @ladder_of_sizes(
+; CHECK: br i1 %small
+define i8 @ladder_of_sizes(i8 %x) {
+entry:
+  %small = icmp ult i8 %x, 3
+  br i1 %small, label %end, label %further
+further:
+  %medium = icmp ult i8 %x, 9
+  br i1 %medium, label %end, label %large
+large:
+  call void @keep(i8 %x)
+  br label %end
+end:
+  %size = phi i8 [ 1, %entry ], [ 2, %further ], [ 3, %large ]
+  ret i8 %size
+}
+
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -3,6 +3,7 @@
 
 mod accesses;
 mod exceptions;
+mod exits;
 mod expressions;
 mod families;
 mod idioms;
@@ -49,6 +50,7 @@ pub static GENERATORS: [Generator; 10] = [
     generator("jumps", Language::C, [3, 50], jumps::PRELUDE, jumps::program),
     generator("libraries", Language::SharedC, [3, 50], "", libraries::program),
     generator("idioms", Language::C, [3, 50], idioms::PRELUDE, idioms::program),
+    generator("exits", Language::C, [3, 50], exits::PRELUDE, exits::program),
     generator("nests", Language::C, [3, 25], nests::PRELUDE, nests::program),
     generator("margins", Language::C, [3, 25], margins::PRELUDE, margins::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),

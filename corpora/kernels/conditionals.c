@@ -20,3 +20,10 @@ KERNEL(three_ways, INTS, int, int) {
 
 int keys[4096] = {[100] = 1, [1999] = 2};
 KERNEL(search_table, INTS, int, int) { int key = n < 200 ? 1 : 2; EACH(i) if (keys[i] == key) return i; return -1; }
+
+KERNEL(unpack, INTS, int, int) { int used = 0; EACH(i) if (b[i] > 0) a[i] = c[used++]; return used; }
+KERNEL(fill_forward, INTS, int, int) { int held = 0; EACH(i) { if (b[i] > 0) held = c[i]; a[i] = held; } return held; }
+
+// Few iterations have anything to do, and then most do.
+KERNEL(seldom_busy, INTS, int, int) { u32 h = 1; EACH(i) if (b[i] > c[0] / 100 + 980) a[i] = h = h >> 1 ^ b[i]; return h; }
+KERNEL(often_busy, INTS, int, int) { u32 h = 1; EACH(i) if (b[i] != 0) a[i] = h = h >> 1 ^ b[i]; return h; }

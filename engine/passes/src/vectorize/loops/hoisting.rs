@@ -14,7 +14,7 @@ use crate::loops::glance::starting_object;
 use crate::vectorize::target::lane_bytes;
 use crate::vectorize::{Reason, require};
 
-const MAY_FAULT: Reason = "the loop can end early, and reading past that may fault";
+pub const MAY_FAULT: Reason = "the loop can end early, and reading past that may fault";
 
 /// How many levels of operations are looked through, from a test to a load and from a load to a phi.
 const MAX_DEPTH: u32 = 3;

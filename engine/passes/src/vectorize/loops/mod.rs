@@ -152,6 +152,8 @@ impl Planned {
                     (records[id.index()].outcome, records[id.index()].costs) = (Ok(target.bits), Some(doubling.costs));
                     plans.push((id, Change::Doubling(Box::new(doubling))));
                 }
+                // A scan would have to read as far.
+                Err(hoisting::MAY_FAULT) => {}
                 Err(_)
                     if hints.is_ok()
                         && let Some(skip) = skips::plan(func, &mut evolution, id, target) =>

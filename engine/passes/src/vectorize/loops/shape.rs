@@ -165,6 +165,11 @@ impl Shape {
     }
 }
 
+/// Whether an iteration means the same without an instruction. The markers of a slot's lifetime are needed.
+pub fn is_mere_hint(func: &Func, inst: Inst) -> bool {
+    matches!(func.intrinsic(inst), Intrinsic::Assume | Intrinsic::NoAliasScopeDecl)
+}
+
 /// Whether a loop's value is used after it.
 pub fn is_used_after(func: &Func, loops: &Loops, id: Loop, inst: Inst) -> bool {
     func.users(inst.into()).any(|user| !loops.contains(id, func.block_of(user)))
@@ -244,7 +249,7 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
             require(lane_bits(func.ty(tested)) > 0, ODD_TYPE)?
         }
         Opcode::Call => match func.intrinsic(inst) {
-            Intrinsic::Assume | Intrinsic::NoAliasScopeDecl => return Ok(false),
+            _ if is_mere_hint(func, inst) => return Ok(false),
             kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
             kind if kind != Intrinsic::None && func.module.types.is_vector(head.ty) => return Err(ODD_TYPE),
             _ => require(Checked::of(func, inst).is_some(), CALL)?,

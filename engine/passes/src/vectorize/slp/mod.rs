@@ -4,6 +4,7 @@
 //! wanted can always stay, and only loads and stores need [`schedule`]'s leave.
 
 mod discover;
+mod latency;
 mod order;
 mod remains;
 mod schedule;
@@ -314,6 +315,7 @@ impl Slp<'_, '_> {
         let vector = extractions + prices.total(graph, |node| weight(node.place));
         (self.weighed, self.widest) = (Some(Costs { scalar, vector }), prices.widest(graph));
         require(vector + Cost::from(self.cx.number("threshold=").unwrap_or(0)) < scalar, reason)?;
+        require(!latency::waits_longer(graph, scalar, &weight), "the lanes would wait for each other")?;
         Ok(remains)
     }
 

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use super::assumptions::{Assumptions, Check, Checks, expand_checks, open_checks};
 use super::exits::Exits;
 use super::extents::{Extents, Reach};
+use super::shape::is_mere_hint;
 use crate::Costs;
 use crate::induction::Expander;
 use crate::vectorize::cost::Cost;
@@ -112,7 +113,7 @@ pub fn plan(
 /// The instructions and their wide forms, if they only compute, load and store, and no access is wide already.
 fn survey(func: &Func, block: Block) -> Option<Vec<(Inst, Option<Form>)>> {
     let mut insts = Vec::new();
-    for inst in func.insts(block).filter(|&inst| func.op(inst) != Opcode::Phi && !func.intrinsic(inst).is_hint()) {
+    for inst in func.insts(block).filter(|&inst| func.op(inst) != Opcode::Phi && !is_mere_hint(func, inst)) {
         let is_plain = match (func.op(inst), func.access(inst)) {
             (Opcode::CondBr, _) => continue,
             (Opcode::Load | Opcode::Store, Some((pointer, ty))) => {

@@ -6,6 +6,7 @@ use irmill_analysis::pointers::gep_offset;
 use irmill_ir::{Block, Func, Inst, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
+use crate::vectorize::loops::shape::is_mere_hint;
 use crate::vectorize::target::lane_bits;
 
 /// The most instructions that are looked at, on all the ways that are tried.
@@ -62,7 +63,7 @@ impl IdleWay {
         }
         for inst in func.insts(block) {
             *budget = budget.checked_sub(1)?;
-            if !func.op(inst).is_terminator() && func.has_effects(inst) && !func.intrinsic(inst).is_hint() {
+            if !func.op(inst).is_terminator() && func.has_effects(inst) && !is_mere_hint(func, inst) {
                 return None;
             }
         }

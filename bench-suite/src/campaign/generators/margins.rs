@@ -217,8 +217,23 @@ fn vectors(rng: &mut Rng) -> String {
     });
     let second =
         if rng.u8(..4) == 0 { format!("*(Loose *){} = ((Longs)y)[0];\n", place(rng, "c")) } else { String::new() };
+    let stored = format!("*(Ints *){} = x + y;", place(rng, "a"));
+    let totals = [
+        "z += x;",
+        "z += x, z += y;",
+        "z ^= x + y;",
+        "z &= x | y;",
+        "z |= x & y;",
+        "z = z * 3 + x;",
+        "z += x, y += z;",
+    ];
+    let end = match (rng.u8(..3), pick(rng, &totals)) {
+        (0, _) => stored,
+        (1, total) => total.to_owned(),
+        (_, total) => format!("{total} {stored}"),
+    };
     format!(
-        "for (long i = 0; i < n; i++) {{\nInts x = {x}, y = {y};\n{steps}*(Ints *){} = x + y;\n{second}}}\n",
-        place(rng, "a")
+        "Ints z = {{n, -1, 5, -9}};\nfor (long i = 0; i < n; i++) {{\nInts x = {x}, y = {y};\n{steps}{end}\n{second}}}
+s = z[0] + 3 * z[1], t = z[2] + 3 * z[3];\n"
     )
 }

@@ -163,7 +163,7 @@ impl OrderedSum {
             [term, sum] if partial(term).is_none() && partial(sum).is_some() => [sum, term],
             sides => sides,
         };
-        if partial(root.into()).and(func.sole_user(root.into())).is_some_and(|user| is_step(user)) {
+        if partial(root.into()).and(func.sole_user(root.into())).is_some_and(is_step) {
             return None;
         }
         let [mut rest, last] = sides(root);

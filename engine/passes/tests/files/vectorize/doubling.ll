@@ -5,7 +5,10 @@
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 
-@functions = constant [6 x ptr] [ptr @scale, ptr @shuffled, ptr @native, ptr @dependent, ptr @carried, ptr @copy], align 16
+@functions = constant [8 x ptr] [
+  ptr @scale, ptr @shuffled, ptr @native, ptr @dependent, ptr @total,
+  ptr @running, ptr @carried, ptr @copy
+], align 16
 @memory = global [4096 x i32] zeroinitializer, align 16
 @cases = constant [2 x ptr] [ptr @run, ptr null], align 16
 
@@ -116,6 +119,58 @@ for.end:
   ret i32 0
 }
 
+; Each half takes a share of the terms.
+; CHECK-LABEL: define i32 @total(
+; CHECK: phi <8 x i32>
+; CHECK: add <8 x i32>
+; CHECK: add <4 x i32>
+define i32 @total(ptr %a, ptr %b, i64 %n) #0 {
+entry:
+  %0 = icmp sgt i64 %n, 0
+  br i1 %0, label %for.body, label %for.end
+for.body:
+  %1 = phi <4 x i32> [ <i32 1, i32 2, i32 3, i32 4>, %entry ], [ %add, %for.body ]
+  %2 = phi i64 [ 0, %entry ], [ %inc, %for.body ]
+  %mul = shl nsw i64 %2, 2
+  %add.ptr = getelementptr inbounds i32, ptr %b, i64 %mul
+  %3 = load <4 x i32>, ptr %add.ptr, align 4
+  %shr = lshr <4 x i32> %3, splat (i32 3)
+  %add = add <4 x i32> %1, %shr
+  %inc = add nuw nsw i64 %2, 1
+  %cmp = icmp slt i64 %inc, %n
+  br i1 %cmp, label %for.body, label %for.end
+for.end:
+  %4 = phi <4 x i32> [ <i32 1, i32 2, i32 3, i32 4>, %entry ], [ %add, %for.body ]
+  %vecext = extractelement <4 x i32> %4, i32 0
+  %vecext1 = extractelement <4 x i32> %4, i32 3
+  %xor = xor i32 %vecext, %vecext1
+  ret i32 %xor
+}
+
+; The sum is used on the way.
+; CHECK-LABEL: define i32 @running(
+; CHECK-NOT: <8 x i32>
+define i32 @running(ptr %a, ptr %b, i64 %n) #0 {
+entry:
+  %0 = icmp sgt i64 %n, 0
+  br i1 %0, label %for.body, label %for.end
+for.body:
+  %1 = phi <4 x i32> [ zeroinitializer, %entry ], [ %add, %for.body ]
+  %2 = phi i64 [ 0, %entry ], [ %inc, %for.body ]
+  %mul = shl nsw i64 %2, 2
+  %add.ptr = getelementptr inbounds i32, ptr %b, i64 %mul
+  %3 = load <4 x i32>, ptr %add.ptr, align 4
+  %add = add <4 x i32> %1, %3
+  %mul1 = mul <4 x i32> %add, splat (i32 3)
+  %add.ptr3 = getelementptr inbounds i32, ptr %a, i64 %mul
+  store <4 x i32> %mul1, ptr %add.ptr3, align 4
+  %inc = add nuw nsw i64 %2, 1
+  %cmp = icmp slt i64 %inc, %n
+  br i1 %cmp, label %for.body, label %for.end
+for.end:
+  ret i32 0
+}
+
 ; CHECK-LABEL: define i32 @carried(
 ; CHECK-NOT: <8 x i32>
 define i32 @carried(ptr %a, ptr %b, i64 %n) #0 {
@@ -180,7 +235,7 @@ entry:
 for.cond:
   %0 = phi i64 [ 0, %entry ], [ %inc42, %for.end40 ]
   %1 = phi i32 [ 0, %entry ], [ %add37, %for.end40 ]
-  %cmp = icmp slt i64 %0, 6
+  %cmp = icmp slt i64 %0, 8
   br i1 %cmp, label %for.body3, label %for.end43
 for.body3:
   %2 = phi i64 [ 0, %for.cond ], [ %inc, %cond.end ]
@@ -205,7 +260,7 @@ cond.end:
   br i1 %cmp2, label %for.body3, label %for.end
 for.end:
   %mul10 = mul i32 %1, 31
-  %arrayidx11 = getelementptr inbounds [6 x ptr], ptr @functions, i64 0, i64 %0
+  %arrayidx11 = getelementptr inbounds [8 x ptr], ptr @functions, i64 0, i64 %0
   %6 = load ptr, ptr %arrayidx11, align 8
   %call = call i32 %6(ptr %add.ptr, ptr %add.ptr25, i64 %conv28)
   %add29 = add i32 %mul10, %call

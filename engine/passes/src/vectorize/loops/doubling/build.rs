@@ -1,11 +1,13 @@
 //! Puts a planned doubled loop into the function. See [`build`].
 
-use irmill_ir::{AttachmentKind, Const, Flags, Func, Head, Inst, MemoryEffects, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{
+    AttachmentKind, Block, Const, Flags, Func, Head, Inst, MemoryEffects, Opcode, Predicate, TypeId, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Doubling;
 use super::forms::{Form, vector_bits};
+use super::{Doubling, Total};
 use crate::edit::Builder;
 use crate::vectorize::loops::mark_vectorized;
 use crate::vectorize::loops::skeleton::{advance, end_with, merge, new_block};
@@ -16,7 +18,7 @@ type Values = SmallVec<[Value; 4]>;
 /// preheader ─▶ doubled loop ─▶ resume ─▶ old loop
 ///     └──────────────────────────▲
 /// ```
-pub fn build(func: &mut Func, Doubling { block, preheader, insts, steps, count, is_safe, .. }: Doubling) {
+pub fn build(func: &mut Func, Doubling { block, preheader, insts, steps, totals, count, is_safe, .. }: Doubling) {
     let [body, resume] = [(); 2].map(|()| new_block(func, block, block));
     let [setup, end, resumed] = [preheader, body, resume].map(|block| func.terminator(block));
     let mut builder = Builder::new(func, setup);
@@ -37,7 +39,9 @@ pub fn build(func: &mut Func, Doubling { block, preheader, insts, steps, count, 
         let start = advance(&mut Builder::new(func, resumed), start, step, skipped);
         func.set_operand(phi, 2 * position, start);
     }
+    let firsts: Values = totals.iter().map(|total| doubler.open_total(total, preheader)).collect();
     insts.into_iter().for_each(|(inst, form)| doubler.double(inst, form));
+    totals.iter().zip(firsts).for_each(|(total, first)| doubler.close_total(total, first, resumed));
 
     let mut builder = Builder::new(func, end);
     let next = builder.binary_by(Opcode::Add, Flags::NUW, counter.into(), 2);
@@ -62,6 +66,37 @@ struct Doubler<'d, 'a> {
 }
 
 impl Doubler<'_, '_> {
+    /// Makes the wide phi, and gives what it starts with. The upper half must add nothing to the lower.
+    fn open_total(&mut self, total: &Total, preheader: Block) -> Value {
+        let (start, ty) =
+            (self.func.incoming_from(total.phi, preheader).expect("an entry for the edge"), self.func.ty(total.phi));
+        let upper = self.func.module.int(ty, if total.op == Opcode::And { -1 } else { 0 });
+        let first = self.shuffle(self.setup, [start, upper], (0..2 * self.lanes(start)).map(Some));
+        let (body, wide) = (self.func.block_of(self.end), self.wider(ty));
+        let phi = self.func.add_phi(body, wide);
+        self.func.add_incoming(phi, first, preheader);
+        self.wholes.insert(total.phi.into(), phi.into());
+        first
+    }
+
+    /// Lets the old loop start with both halves combined.
+    fn close_total(&mut self, total: &Total, first: Value, resumed: Inst) {
+        let [preheader, body, resume] = [self.setup, self.end, resumed].map(|end| self.func.block_of(end));
+        let wide = |inst: &Inst| self.wholes[&inst.value()].as_inst().expect("a wide instruction");
+        let (phi, steps): (_, SmallVec<[Inst; 4]>) = (wide(&total.phi), total.steps.iter().map(wide).collect());
+        // A share may wrap where the whole does not.
+        steps.iter().for_each(|&step| self.func.set_flags(step, Flags::NONE));
+        let next = steps[steps.len() - 1].into();
+        self.func.add_incoming(phi, next, body);
+        let (shares, lanes) =
+            (merge(self.func, resume, [(first, preheader), (next, body)]), self.lanes(total.phi.into()));
+        let [lower, upper] = [0, lanes].map(|from| self.shuffle(resumed, [shares; 2], (from..from + lanes).map(Some)));
+        let start = Builder::new(self.func, resumed).binary(total.op, Flags::NONE, lower, upper);
+        let position =
+            self.func.incoming(total.phi).position(|(_, from)| from == preheader).expect("an entry for the edge");
+        self.func.set_operand(total.phi, 2 * position, start);
+    }
+
     fn double(&mut self, inst: Inst, form: Option<Form>) {
         let Some(form) = form else {
             let operands: SmallVec<[[Value; 2]; 4]> =

@@ -7,6 +7,8 @@
 mod build;
 mod forms;
 
+use std::iter::successors;
+
 use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::evolution::Evolution;
 use irmill_analysis::frequency::measured_trips;
@@ -40,13 +42,41 @@ pub struct Doubling {
     preheader: Block,
     /// All but the phis, the terminator and the hints, each with its wide form unless it is done twice.
     insts: Vec<(Inst, Option<Form>)>,
-    /// The phis, which are all inductions, and their steps.
+    /// The phis that are inductions, with their steps, and the others.
     steps: SmallVec<[(Inst, Value); 4]>,
+    totals: SmallVec<[Total; 2]>,
     /// No exit is taken before the back edge has been taken this often.
     count: Value,
     is_safe: Value,
     /// Of two iterations.
     pub costs: Costs,
+}
+
+/// A vector of integers that terms are only added to, or combined with bit by bit. Each half takes a share of them.
+struct Total {
+    phi: Inst,
+    op: Opcode,
+    /// From the phi's user to its next value.
+    steps: SmallVec<[Inst; 4]>,
+}
+
+impl Total {
+    fn of(func: &Func, phi: Inst) -> Option<Self> {
+        let block = func.block_of(phi);
+        let sole_user = |inst: Inst| {
+            let mut users = func.users(inst.into()).filter(|&user| func.block_of(user) == block);
+            users.next().filter(|_| users.next().is_none())
+        };
+        let steps: SmallVec<[Inst; 4]> = successors(sole_user(phi), |&step| sole_user(step))
+            .take_while(|&step| step != phi)
+            .take(MAX_INSTS)
+            .collect();
+        let (op, last) = (func.op(*steps.first()?), *steps.last()?);
+        let is_alike = |&step: &Inst| func.op(step) == op && Form::of(func, step).is_some();
+        let is_total =
+            (op == Opcode::Add || op.is_bitwise()) && steps.iter().all(is_alike) && sole_user(last) == Some(phi);
+        is_total.then_some(Self { phi, op, steps })
+    }
 }
 
 struct Access {
@@ -66,12 +96,17 @@ pub fn plan(
 ) -> Option<Doubling> {
     let loops = evolution.loops().clone();
     let &[block] = loops.blocks(id) else { return None };
-    let is_vector_store = |inst| func.op(inst) == Opcode::Store && vector_bits(func, func.operand(inst, 0)).is_some();
-    if target.bits < 2 * HALF_BITS || !func.insts(block).take(MAX_INSTS).any(is_vector_store) || is_kept_small(func) {
+    let gives_vector = |inst: Inst| match func.op(inst) {
+        Opcode::Store | Opcode::Phi => vector_bits(func, func.operand(inst, 0)).is_some(),
+        _ => false,
+    };
+    if target.bits < 2 * HALF_BITS || !func.insts(block).take(MAX_INSTS).any(gives_vector) || is_kept_small(func) {
         return None;
     }
     let (preheader, mut insts) = (loops.preheader(func, id)?, survey(func, block)?);
-    let phis: SmallVec<[Inst; 4]> = func.phis(block).collect();
+    let (vectors, phis): (SmallVec<[Inst; 4]>, SmallVec<[Inst; 4]>) =
+        func.phis(block).partition(|&phi| vector_bits(func, phi.into()).is_some());
+    let totals = vectors.into_iter().map(|phi| Total::of(func, phi)).collect::<Option<_>>()?;
     let step = |&phi: &Inst| Some((phi, evolution.affine(func, phi.into(), id)?.step));
     let steps: SmallVec<[_; 4]> = phis.iter().map(step).collect::<Option<_>>()?;
     let Exits { count, tested, .. } = Exits::of(func, evolution, assumptions, id);
@@ -107,7 +142,7 @@ pub fn plan(
         .map(|(phi, step)| Some((phi, expander.expand(func, evolution, step)?)))
         .collect::<Option<_>>()?;
     let is_safe = expand_checks(func, evolution, &mut expander, &checks, end)?;
-    Some(Doubling { block, preheader, insts, steps, count, is_safe, costs })
+    Some(Doubling { block, preheader, insts, steps, totals, count, is_safe, costs })
 }
 
 /// The instructions and their wide forms, if they only compute, load and store, and no access is wide already.

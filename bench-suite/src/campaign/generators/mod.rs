@@ -42,7 +42,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 10] = [
+pub static GENERATORS: [Generator; 11] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),

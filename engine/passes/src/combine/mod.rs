@@ -183,7 +183,9 @@ impl Sweep<'_> {
                 Some(value) => into("simplified", value),
                 None => phis::fold_phi(func, self.dom, inst),
             },
-            Opcode::Load => pointers::load_through_select(func, inst).or_else(|| memory::fold_load(func, inst)),
+            Opcode::Load => pointers::load_through_select(func, inst)
+                .or_else(|| pointers::load_through_phi(func, inst))
+                .or_else(|| memory::fold_load(func, inst)),
             Opcode::Store => memory::fold_store(func, inst),
             Opcode::Alloca => memory::fold_alloca(func, inst).or_else(|| tables::make_constant(func, inst)),
             Opcode::CondBr => control::fold_branch(func, inst),

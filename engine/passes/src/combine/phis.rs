@@ -18,9 +18,10 @@ pub(super) fn fold_phi(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     if func.incoming(phi).len() > MAX_INCOMING {
         return None;
     }
-    // Its entries may be new, and a test or a member of it may fold into them.
-    if let Some(test) = func.sole_user(phi.into()).filter(|&user| func.op(user) == Opcode::ICmp) {
-        func.mark_dirty(test);
+    // Its entries may be new, and a test, a load or a member of it may fold into them.
+    if let Some(user) = func.sole_user(phi.into()).filter(|&user| matches!(func.op(user), Opcode::ICmp | Opcode::Load))
+    {
+        func.mark_dirty(user);
     } else if func.module.types.is_aggregate(func.head(phi).ty) {
         func.mark_users_dirty(phi.into());
     }

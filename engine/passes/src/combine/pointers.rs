@@ -139,6 +139,44 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
     into("loads through selects", load_each_choice(&mut Builder::new(func, load), head, chosen, offset))
 }
 
+/// A load at the top of a block, through a phi that chooses among places on the stack, is made on each way in. That is
+/// what is left of `std::minmax` of a list. The places are fixed and readable, so a way that goes elsewhere may load too.
+#[inline]
+pub(super) fn load_through_phi(func: &mut Func, load: Inst) -> Folded {
+    let (head, block) = (func.head(load), func.block_of(load));
+    let phi = func.def(func.operand(load, 0), Opcode::Phi).filter(|&phi| func.block_of(phi) == block)?;
+    let size = func.module.types.store_size(head.ty)?;
+    let is_way = |(pointer, from)| {
+        matches!(func.op(func.terminator(from)), Opcode::Br | Opcode::CondBr)
+            && is_on_stack(func, pointer, size, head, 2)
+    };
+    let is_first =
+        || func.insts_before(load).enumerate().all(|(seen, inst)| seen < MAX_LOOK_BACK && !func.may_write(inst));
+    let fits = func.has_one_use(phi.into()) && head.is_simple_access() && func.incoming(phi).len() <= MAX_CHOICES;
+    if !fits || !func.incoming(phi).all(is_way) || !is_first() || is_sanitized(func) {
+        return None;
+    }
+    let (entries, merged): (SmallVec<[_; 4]>, _) = (func.incoming(phi).collect(), func.add_phi(block, head.ty));
+    for (pointer, from) in entries {
+        let (known, end) = (func.incoming_from(merged, from), func.terminator(from));
+        let value = known.unwrap_or_else(|| load_each_choice(&mut Builder::new(func, end), head, pointer, 0));
+        func.add_incoming(merged, value, from);
+    }
+    into("loads through phis", merged)
+}
+
+fn is_on_stack(func: &Func, pointer: Value, size: u64, load: Head, depth: u32) -> bool {
+    match func.def(pointer, Opcode::Select) {
+        Some(select) => {
+            depth > 0 && func.operands(select)[1..].iter().all(|&arm| is_on_stack(func, arm, size, load, depth - 1))
+        }
+        None => {
+            func.op_of(base_and_offset(func, pointer).0) == Opcode::Alloca
+                && is_dereferenceable(func, pointer, size, load.align())
+        }
+    }
+}
+
 /// No inner select is loaded through, since its condition may be poison where it is not chosen.
 fn load_each_choice(builder: &mut Builder, load: Head, pointer: Value, offset: i64) -> Value {
     let Some(select) = builder.func.def(pointer, Opcode::Select) else {

@@ -56,7 +56,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
             {
                 rotator.rotate(func, shape);
                 cx.count("rotated");
-                cx.is_reshaped |= starts_round;
+                cx.is_reshaped |= starts_round && func.inst_count() <= super::MAX_TIDIED_SIZE;
             }
             Some(_) => cx.count("refused: header too large or not duplicable"),
         }

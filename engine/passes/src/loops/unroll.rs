@@ -35,9 +35,9 @@ const BOUNDED_TRIPS: u64 = 8;
 const BUFFER_SIZE: usize = 50;
 const MAX_FACTOR: usize = 8;
 const MAX_FACTOR_WITH_EXITS: usize = 4;
-/// The most exits of a loop that is unrolled in part. Several are worth their code only in a function so small that the
-/// loop is much of its work.
+/// The most exits of a loop that is unrolled in part.
 const MAX_TIGHT_EXITS: usize = 5;
+/// In a function this small a loop is much of the work, and is unrolled even if it has several exits or a costly count.
 const MAX_SMALL_FUNCTION: usize = 128;
 /// The compare and branch, which are not repeated.
 const TEST_SIZE: usize = 2;
@@ -80,7 +80,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             limit,
             is_late,
             is_short: cx.heat(func).is_short,
-            most_exits: if func.inst_count() <= MAX_SMALL_FUNCTION { MAX_TIGHT_EXITS } else { 1 },
+            is_small: func.inst_count() <= MAX_SMALL_FUNCTION,
             is_forced_only: cx.has_parameter("forced-only"),
             most_trips: cx.number("full-unroll-max=").map_or(u64::MAX, |most| most.max(0) as u64),
             takes_bounded: !cx.has_parameter("no-upperbound"),
@@ -127,8 +127,7 @@ struct Planner {
     limit: usize,
     is_late: bool,
     is_short: bool,
-    /// How many exits a loop may have that is unrolled in part.
-    most_exits: usize,
+    is_small: bool,
     is_forced_only: bool,
     most_trips: u64,
     takes_bounded: bool,
@@ -153,8 +152,9 @@ impl Planner {
         let is_sparing = !is_asked && is_kept_small(func);
         let limit = if is_asked { ASKED_SIZE } else { self.limit };
         let may_be_counted = is_asked || self.is_late && self.is_short || may_have_constant_count(func, frame);
+        let most_exits = if self.is_small { MAX_TIGHT_EXITS } else { 1 };
         let may_be_tight = || {
-            let has_few_exits = || loops.exits(func, id).nth(self.most_exits).is_none();
+            let has_few_exits = || loops.exits(func, id).nth(most_exits).is_none();
             self.is_late && !is_spent && loops.is_innermost(id) && has_few_exits()
         };
         if !may_be_counted && !may_be_tight() {
@@ -225,15 +225,17 @@ impl Planner {
         let factor = Some(1 << fitting.min(most).checked_ilog2()?).filter(|&factor| factor > 1)?;
         // A search in a nest mostly ends after a few steps, too soon to repay working out its count.
         let may_be_brief = passed.len() < counts.exits.len() && loops.parent(id).is_some();
-        let is_simple = (is_plain || !may_be_brief && (2..=self.most_exits).contains(&counts.exits.len()))
+        let is_simple = (is_plain || !may_be_brief && (2..=most_exits).contains(&counts.exits.len()))
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
             && (is_asked || indexed_length(func, loops, id).is_none_or(|length| length > 2 * factor as u64))
             && measured_trips(func, loops, id).is_none_or(|trips| is_asked || trips >= factor as f32)
             && loops.insts(func, id).all(|inst| !is_call(func, inst) || is_asked && func.always_continues(inst));
-        // A division costs a short loop more than unrolling saves, and shows that the loop goes over structs.
+        // A division costs a short loop more than unrolling saves, so the loop must be all that its function does.
+        let is_main_work = self.is_small && loops.len() == 1 && !func.calls().any(|call| is_call(func, call));
         let divides = |part| matches!(*self.evolution.node(part), Node::UDiv(_, by) if !self.evolution.as_const(by).is_some_and(|by| by.is_power_of_two()));
-        let is_cheap =
-            |count| self.evolution.width(count) >= 16 && (is_asked || !self.evolution.any_part(count, &divides));
+        let is_cheap = |count| {
+            self.evolution.width(count) >= 16 && (is_asked || is_main_work || !self.evolution.any_part(count, &divides))
+        };
         let count = counts.symbolic_max.filter(|&count| is_simple && is_cheap(count))?;
         if !is_asked && !self.takes_part[usize::from(self.evolution.as_const(count).is_some())] {
             return None;

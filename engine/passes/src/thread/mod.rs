@@ -28,12 +28,13 @@ const MAX_ROUNDS: usize = 2;
 /// How many entries and users of a phi are searched for a test that it decides, and how many blocks down that may be.
 const MAX_USERS: usize = 8;
 const MAX_GAP: usize = 3;
-/// The most blocks in a loop that `loops` looks at.
+/// The largest function that `loops` looks at, since facts are gathered for all of it, and the most blocks in a loop.
+const MAX_FUNCTION_SIZE: usize = 500;
 const MAX_LOOP_BLOCKS: usize = 36;
 
 /// The blocks of the small hot loops in which some block after the header has this many ways in.
 fn blocks_of_small_loops(func: &Func, cx: &mut Context, ways: usize) -> Vec<Block> {
-    if !cx.has_cycle(func) {
+    if func.inst_count() > MAX_FUNCTION_SIZE || !cx.has_cycle(func) {
         return Vec::new();
     }
     let (loops, heat) = (cx.loops(func), cx.heat(func));

@@ -307,3 +307,40 @@ define i1 @sum_of_two_unknowns(i8 %x, i8 %y) {
   %overflows = extractvalue { i8, i1 } %pair, 1
   ret i1 %overflows
 }
+
+; CHECK-LABEL: @chosen_place_on_the_stack(
+; CHECK: phi i32
+define i32 @chosen_place_on_the_stack(i1 %c, i32 %x, i32 %y) {
+entry:
+  %pair = alloca [2 x i32]
+  %second = getelementptr i8, ptr %pair, i64 4
+  store i32 %x, ptr %pair
+  store i32 %y, ptr %second
+  br i1 %c, label %then, label %join
+then:
+  call void @keep(i32 0)
+  br label %join
+join:
+  %place = phi ptr [ %pair, %entry ], [ %second, %then ]
+  %chosen = load i32, ptr %place
+  ret i32 %chosen
+}
+
+; CHECK-LABEL: @chosen_place_written_first(
+; CHECK: phi ptr
+define i32 @chosen_place_written_first(i1 %c, i32 %x, i32 %y) {
+entry:
+  %pair = alloca [2 x i32]
+  %second = getelementptr i8, ptr %pair, i64 4
+  store i32 %x, ptr %pair
+  store i32 %y, ptr %second
+  br i1 %c, label %then, label %join
+then:
+  call void @keep(i32 0)
+  br label %join
+join:
+  %place = phi ptr [ %pair, %entry ], [ %second, %then ]
+  store i32 5, ptr %second
+  %chosen = load i32, ptr %place
+  ret i32 %chosen
+}

@@ -344,3 +344,26 @@ join:
   %chosen = load i32, ptr %place
   ret i32 %chosen
 }
+
+; CHECK-LABEL: @two_congruential_steps(
+; CHECK-NEXT: mul i32 %x, 35
+; CHECK-NEXT: add i32 {{.*}}, 93
+; CHECK-NEXT: ret i32
+define i32 @two_congruential_steps(i32 %x) {
+  %moved = add nsw i32 %x, 2
+  %scaled = mul nsw i32 %moved, 5
+  %first = add nsw i32 %scaled, 3
+  %again = mul nsw i32 %first, 7
+  %second = add nsw i32 %again, 2
+  ret i32 %second
+}
+
+; CHECK-LABEL: @step_that_is_used(
+; CHECK: mul i32 %first, 7
+define i32 @step_that_is_used(i32 %x) {
+  %scaled = mul i32 %x, 5
+  %first = add i32 %scaled, 3
+  call void @keep(i32 %first)
+  %again = mul i32 %first, 7
+  ret i32 %again
+}

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use irmill_ir::{Block, DomTree, Func, Intrinsic, MemoryEffects};
+use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, MemoryEffects};
 
 use crate::loops::{Loop, Loops};
 
@@ -21,6 +21,8 @@ pub struct Heat {
     loops: Rc<Loops>,
     /// By loop.
     always_calls: Vec<bool>,
+    /// The calls that make those loops cold.
+    calls: Vec<Inst>,
     is_hot_outside_loops: bool,
     /// In a short function, even what seldom succeeds costs little to try.
     pub is_short: bool,
@@ -29,6 +31,7 @@ pub struct Heat {
 impl Heat {
     pub fn new(func: &Func, dom: &DomTree, loops: Rc<Loops>) -> Self {
         let (mut always_calls, is_short) = (vec![false; loops.len()], func.inst_count() <= SHORT);
+        let mut calls = Vec::new();
         for inst in func.calls().take_while(|_| !loops.is_empty() && !is_short) {
             let block = func.block_of(inst);
             let Some(id) = loops.innermost(block).filter(|id| !always_calls[id.index()]) else { continue };
@@ -36,14 +39,21 @@ impl Heat {
             always_calls[id.index()] = func.intrinsic(inst) == Intrinsic::None
                 && loops.latches(func, id).take(MAX_LATCHES).all(|latch| dom.dominates(block, latch))
                 && func.effects(inst).without(MemoryEffects::ERRNO).writes();
+            calls.extend(always_calls[id.index()].then_some(inst));
         }
         let is_plain = loops.is_empty() && func.block_count() <= MAX_HOT_BLOCKS;
         Self {
             is_hot_outside_loops: is_short || is_plain || loops.has_irreducible_cycle(),
             loops,
             always_calls,
+            calls,
             is_short,
         }
+    }
+
+    /// Whether a cold loop has lost its call, which can happen with no change to the control-flow graph.
+    pub fn is_outdated(&self, func: &Func) -> bool {
+        self.calls.iter().any(|&call| !func.is_placed(call))
     }
 
     #[inline]

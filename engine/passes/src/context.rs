@@ -121,8 +121,13 @@ impl<'a> Context<'a> {
         self.analyses.loops.get(body, || Loops::new(body, &dom))
     }
 
-    /// Where costly searches may pay. It is worked out anew only if the control-flow graph has changed.
+    /// Where costly searches may pay. It is worked out anew only if the control-flow graph has changed, or a cold loop
+    /// has lost its call.
     pub fn heat(&mut self, func: &Func) -> Rc<Heat> {
+        if self.analyses.heat.0.take_if(|(epoch, heat)| *epoch == func.cfg_epoch() && heat.is_outdated(func)).is_some()
+        {
+            self.canonical_at = None;
+        }
         let (dom, loops) = (self.dom(func), self.loops(func));
         self.analyses.heat.get(func, || Heat::new(func, &dom, loops))
     }

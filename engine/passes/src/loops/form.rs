@@ -32,10 +32,12 @@ fn make_canonical(func: &mut Func, cx: &mut Context, takes_cold: bool) -> Option
     func.next_block(func.entry())?;
     let dom = Some(cx.dom(func)).filter(|dom| dom.has_cycle())?;
     let loops = Some(cx.loops(func)).filter(|loops| !loops.is_empty())?;
+    let heat = cx.heat(func);
     if cx.canonical_at == Some(func.cfg_epoch()) && !takes_cold {
         return Some((dom, loops));
+    } else if !takes_cold && !heat.has_hot_loop() {
+        return None;
     }
-    let heat = Some(cx.heat(func)).filter(|heat| takes_cold || heat.has_hot_loop())?;
     cx.remove_unreachable(func);
     for &block in dom.reverse_postorder() {
         if func.predecessor_count(block) > 1 {

@@ -12,6 +12,8 @@ use crate::thread::test_of_constant_entry;
 /// What both arms of a branch may cost together, and how many selects may replace it.
 const ARM_BUDGET: u32 = 4;
 const MAX_SELECTS: usize = 3;
+/// What they may cost if the branch is likely to be mispredicted.
+const ERRATIC_BUDGET: u32 = 6;
 /// What a second condition may cost, its compare included.
 const CONDITION_BUDGET: u32 = 2;
 /// A branch that goes one way this many times as often as the other is cheaper than any select.
@@ -80,6 +82,19 @@ fn is_predictable(func: &Func, branch: Inst) -> bool {
     })
 }
 
+/// Whether a condition asks which of two integers is greater, when one was just loaded and the other is data too. That
+/// is seldom a bound, and so follows no pattern.
+fn orders_data(func: &Func, condition: Value) -> bool {
+    let is_data = |&value: &Value| func.op_of(value) == Opcode::Load || func.op_of(value).is_binary();
+    func.def(condition, Opcode::ICmp).is_some_and(|test| {
+        let sides = func.operands(test);
+        !func.head(test).predicate().is_equality()
+            && func.module.types.is_int(func.ty(sides[0]))
+            && sides.iter().all(is_data)
+            && sides.iter().any(|&side| func.op_of(side) == Opcode::Load)
+    })
+}
+
 /// A phi, and its values for two predecessors.
 type Choice = (Inst, [Value; 2]);
 
@@ -109,7 +124,7 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
     };
     let arms = || sources.into_iter().filter(move |&source| source != block);
     let cost = arms().try_fold(0, |cost, arm| Some(cost + speculation_cost(func, arm, ARM_BUDGET)?))?;
-    if cost > ARM_BUDGET {
+    if cost > ARM_BUDGET && (cost > ERRATIC_BUDGET || !orders_data(func, condition)) {
         // Without what both start with, they may fit.
         return super::common::hoist(func, block);
     }
@@ -121,7 +136,7 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
     };
     let is_shared = func.predecessor_count(join) > 2 || differing.len() > 1 && only_passes_on();
     // A ladder of tests mostly ends at its first, so its later rungs are not all worked out.
-    let is_ladder = cost == ARM_BUDGET && arms().any(|arm| func.insts(arm).any(|inst| func.op(inst) == Opcode::Select));
+    let is_ladder = cost >= ARM_BUDGET && arms().any(|arm| func.insts(arm).any(|inst| func.op(inst) == Opcode::Select));
     if is_ladder
         || is_shared && cost + differing.len() as u32 > 2
         || (cost > 0 || !differing.is_empty()) && is_predictable(func, branch)

@@ -55,6 +55,14 @@ impl Solver<'_> {
                         .intersection(Range::between(width, low, high)),
                 )
             }
+            // As in the midpoint of a binary search, whose ends are known to be in order.
+            Opcode::Sub
+                if head.flags.contains(Flags::NSW)
+                    && self.relation(term(0), term(1), false).decides(Predicate::Sge) == Some(true) =>
+            {
+                let non_negative = Range::allowed(Predicate::Sge, Range::exactly(Int::zero(width)));
+                Some(of(0)?.binary(head.op, head.flags, of(1)?).intersection(non_negative))
+            }
             op if op.is_int_binary() => Some(of(0)?.binary(op, head.flags, of(1)?)),
             Opcode::ZExt if head.flags.contains(Flags::NNEG) => {
                 let source = of(0)?;

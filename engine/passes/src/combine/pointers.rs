@@ -248,8 +248,17 @@ pub(super) fn fold_select(func: &mut Func, select: Inst) -> Folded {
     }
     let steps_from = |gep: &Inst, base| matches!(*func.operands(*gep), [from, _] if from == base);
     let lone = [first.filter(|gep| steps_from(gep, arms[1])), second.filter(|gep| steps_from(gep, arms[0]))];
-    // A condition with other uses may yet decide the select, as the test for an iterator's end does.
-    if let Some(step) = lone[0].or(lone[1]).filter(|_| func.has_one_use(condition)) {
+    // A condition with other uses may yet decide the select, as the test for an iterator's end does. One that reads
+    // through the pointer would make each step wait for a load, where the code generator makes a branch of a select.
+    let reads = |step: Inst, side: Value| {
+        let load = func.def(side, Opcode::Load);
+        load.is_some_and(|load| base_and_offset(func, func.operand(load, 0)).0 == func.operand(step, 0))
+    };
+    let is_free = |&step: &Inst| {
+        let sides = condition.as_inst().map_or(&[][..], |test| func.operands(test));
+        func.has_one_use(condition) && !sides.iter().any(|&side| reads(step, side))
+    };
+    if let Some(step) = lone[0].or(lone[1]).filter(is_free) {
         // An offset of zero gives the base, whatever the flags.
         let (head, [base, index]) = (func.head(step), func.leading(step));
         let zero = func.module.zero(func.ty(index));

@@ -1,6 +1,6 @@
 //! Unrolling in part: a loop that runs several iterations for each test goes before the loop itself, which runs the rest.
 
-use irmill_ir::{Block, Flags, Func, Inst, Opcode, Predicate};
+use irmill_ir::{Block, Flags, Func, Inst, Opcode, Predicate, Value};
 use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis};
@@ -40,8 +40,11 @@ impl Partial {
         let phis = add_header_phis(func, &starts, top, preheader);
         let (mut start, mut inputs) = (top, phis.clone());
         for _ in 0..self.factor {
-            let next = func.add_block_before(header);
+            let (next, first_row) = (func.add_block_before(header), func.rows());
             let goes_on = copier.copy(func, frame, Iteration { start, inputs: &inputs, next, decided: &self.passed });
+            if goes_on.is_some() && !self.may_finish {
+                self.settle_tests(func, copier, frame, first_row);
+            }
             // If a copy always leaves, what follows is never reached, and takes any values.
             (start, inputs) = (next, if goes_on.is_some() { copier.outputs(func, frame) } else { inputs });
             inputs.truncate(phis.len() - 1);
@@ -70,6 +73,19 @@ impl Partial {
         }
         for latch in [start, latch] {
             rewrite_hints(func, latch, hints, &["llvm.loop.unroll."], DISABLE, None);
+        }
+    }
+
+    /// The test of a counted exit may have other users, for which it has the same outcome in the latest copy.
+    fn settle_tests(&self, func: &mut Func, copier: &Copier, frame: Frame, first_row: usize) {
+        for &(block, inside) in &self.passed {
+            let Some((test, targets)) = func.branch(block) else { continue };
+            let is_own = |test: Inst| func.op(test) == Opcode::ICmp && frame.contains(func.block_of(test));
+            let copy = copier.values.map(test);
+            // A copy that was folded to an older value has users elsewhere.
+            if test.as_inst().is_some_and(is_own) && copy.row().is_some_and(|row| row >= first_row) {
+                func.replace_uses(copy, Value::bool(targets[0] == inside));
+            }
         }
     }
 }

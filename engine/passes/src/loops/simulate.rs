@@ -1,7 +1,8 @@
 //! Counts the iterations of a loop whose test has no closed form, by running the constants that it depends on.
 
 use irmill_analysis::fold::{fold, load_constant};
-use irmill_ir::{Block, Func, Inst, Opcode, Value};
+use irmill_analysis::solver::Solver;
+use irmill_ir::{Block, Func, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::copy::{Frame, Values};
@@ -46,6 +47,12 @@ pub(super) fn count_back_edges(func: &mut Func, frame: Frame, exiting: Block) ->
                     Opcode::Load => load_constant(func, operands[0], head.ty)?,
                     // The copies may come to choose another value.
                     Opcode::Freeze if func.module.is_undef_or_poison(operands[0]) => return None,
+                    // Only the solver knows that the address of a global is not null.
+                    Opcode::ICmp if func.ty(operands[0]) == TypeId::PTR => {
+                        fold(func.module, head, &operands).or_else(|| {
+                            Solver::new(func).compare(head.predicate(), operands[0], operands[1]).map(Value::bool)
+                        })?
+                    }
                     _ => fold(func.module, head, &operands)?,
                 }
             };

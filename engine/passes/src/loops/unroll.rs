@@ -255,13 +255,14 @@ pub(super) fn is_call(func: &Func, inst: Inst) -> bool {
     func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint()
 }
 
-/// Whether some exit compares a counter with an end that lies a constant away from its start. This spares most loops
-/// the cost of their evolution.
+/// Whether some exit compares a counter with an end that lies a constant away from its start, or looks for the end
+/// of a constant table. This spares most loops the cost of their evolution.
 fn may_have_constant_count(func: &Func, frame: Frame) -> bool {
     let step_back = |&value: &Value| {
         let inst = value.as_inst()?;
         match (func.op(inst), func.operands(inst)) {
             (Opcode::Phi, _) if func.block_of(inst) == frame.header => func.incoming_from(inst, frame.preheader(func)),
+            (Opcode::Load, &[pointer]) => Some(pointer),
             (op, [source, rest @ ..]) if op.is_pure() && rest.iter().all(|other| other.is_const()) => Some(*source),
             _ => None,
         }

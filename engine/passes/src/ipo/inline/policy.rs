@@ -23,6 +23,8 @@ const LAST_CALL: i32 = 15_000;
 const COLD_FREQUENCY: f32 = 0.02;
 /// One that runs this often, in a loop, may cost twice as much.
 const HOT_FREQUENCY: f32 = 2.0;
+/// In a caller with so few instructions, a hint counts on top of that.
+const SMALL_CALLER: usize = 200;
 
 /// A callee with more instructions is only looked at for its last call.
 const MAX_INSTRUCTIONS: usize = 1500;
@@ -192,6 +194,11 @@ fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
                 FOR_SIZE
             }
         }
-        () => (if is_hinted { HINTED.max(usual) } else { usual }) << u32::from(site.frequency >= HOT_FREQUENCY),
+        () if site.frequency >= HOT_FREQUENCY && is_hinted && func.inst_count() <= SMALL_CALLER => {
+            2 * HINTED.max(usual)
+        }
+        () if site.frequency >= HOT_FREQUENCY => 2 * usual,
+        () if is_hinted => HINTED.max(usual),
+        () => usual,
     }
 }

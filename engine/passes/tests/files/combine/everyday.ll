@@ -367,3 +367,13 @@ define i32 @step_that_is_used(i32 %x) {
   %again = mul i32 %first, 7
   ret i32 %again
 }
+
+; CHECK-LABEL: @step_waits_for_a_load(
+; CHECK: select i1 %small, ptr %next, ptr %p
+define ptr @step_waits_for_a_load(ptr %p) {
+  %x = load i32, ptr %p
+  %small = icmp ult i32 %x, 9
+  %next = getelementptr inbounds nuw i8, ptr %p, i64 4
+  %chosen = select i1 %small, ptr %next, ptr %p
+  ret ptr %chosen
+}

@@ -94,3 +94,22 @@ define i32 @main() {
   call i32 (ptr, ...) @printf(ptr @format, i32 %a, i32 %b, i32 %c, i32 %d, i32 %e, i32 %f, i32 %g, i32 %h)
   ret i32 0
 }
+
+; CHECK-LABEL: @test_is_the_result(
+; CHECK: phi i1 {{.*}}[ false, %{{.*}} ], [ false, %{{.*}} ], [ false, %{{.*}} ], [ false,
+define i1 @test_is_the_result(ptr %p, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %done = icmp eq i32 %i, %n
+  br i1 %done, label %exit, label %body
+body:
+  %at = getelementptr i8, ptr %p, i32 %i
+  %x = load i8, ptr %at
+  %next = add i32 %i, 1
+  %found = icmp eq i8 %x, 0
+  br i1 %found, label %exit, label %loop
+exit:
+  ret i1 %done
+}

@@ -77,3 +77,31 @@ end:
 }
 
 declare void @take(ptr, ptr, i64)
+
+; CHECK-LABEL: @half_of_a_gap(
+; CHECK: udiv i32 %gap, 2
+define i32 @half_of_a_gap(i32 %low, i32 %high) {
+entry:
+  %ordered = icmp sle i32 %low, %high
+  br i1 %ordered, label %search, label %end
+search:
+  %gap = sub nsw i32 %high, %low
+  %half = sdiv i32 %gap, 2
+  ret i32 %half
+end:
+  ret i32 0
+}
+
+; CHECK-LABEL: @ordered_without_signs(
+; CHECK: sdiv i32 %gap, 2
+define i32 @ordered_without_signs(i32 %low, i32 %high) {
+entry:
+  %ordered = icmp ule i32 %low, %high
+  br i1 %ordered, label %search, label %end
+search:
+  %gap = sub nsw i32 %high, %low
+  %half = sdiv i32 %gap, 2
+  ret i32 %half
+end:
+  ret i32 0
+}

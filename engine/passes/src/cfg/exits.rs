@@ -3,11 +3,11 @@
 use irmill_analysis::evolution::entry_and_next;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::solver::implied_parts;
-use irmill_ir::{Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
-use crate::edit::cfg::{copy_incoming, keep_only_loop_hints};
+use crate::edit::cfg::copy_incoming;
 use crate::edit::{Builder, erase_if_dead};
 
 /// The most branches that one test is split into.
@@ -30,6 +30,8 @@ pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
                 Some(test) => {
                     cx.count_many("tests of the next count", test_next(func, &loops, id, test).iter().count())
                 }
+                // Weights speak of the whole test, and the code generator knows what to do with them.
+                None if func.attached(func.terminator(block), AttachmentKind::PROF).is_some() => {}
                 None => joined.push((block, stays)),
             }
         }
@@ -83,7 +85,6 @@ fn split(func: &mut Func, mut block: Block, stays: bool) -> usize {
     let ways =
         |part, truth, on: Block| if truth { [part, on.into(), exit.into()] } else { [part, exit.into(), on.into()] };
     let head = Head::new(Opcode::CondBr, TypeId::VOID);
-    keep_only_loop_hints(func, branch);
     func.redefine(branch, head, &ways(last, last_truth, inside));
     for &(part, truth) in earlier {
         // It may be undef where a later part decides the whole. The last is reached only where it decides.

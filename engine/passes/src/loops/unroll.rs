@@ -31,10 +31,11 @@ const FOLDED_TRIPS: u64 = 10;
 const SLOT_TRIPS: u64 = 4;
 /// The most iterations of a loop that is unrolled for its bound alone.
 const BOUNDED_TRIPS: u64 = 8;
-/// What the processor's loop buffer holds, and the most iterations that are put in it.
+/// What the processor's loop buffer holds, how much of that a loop of a large function gets, and the most iterations that
+/// are put in it.
 const BUFFER_SIZE: usize = 50;
+const SPARING_SIZE: usize = 30;
 const MAX_FACTOR: usize = 8;
-const MAX_FACTOR_WITH_EXITS: usize = 4;
 /// The most exits of a loop that is unrolled in part.
 const MAX_TIGHT_EXITS: usize = 5;
 /// In a function this small a loop is much of the work, and is unrolled even if it has several exits or a costly count.
@@ -81,6 +82,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             is_late,
             is_short: cx.heat(func).is_short,
             is_small: func.inst_count() <= MAX_SMALL_FUNCTION,
+            room: if func.inst_count() <= 2 * MAX_SMALL_FUNCTION { BUFFER_SIZE } else { SPARING_SIZE },
             is_forced_only: cx.has_parameter("forced-only"),
             most_trips: cx.number("full-unroll-max=").map_or(u64::MAX, |most| most.max(0) as u64),
             takes_bounded: !cx.has_parameter("no-upperbound"),
@@ -128,6 +130,8 @@ struct Planner {
     is_late: bool,
     is_short: bool,
     is_small: bool,
+    /// How large a loop that is unrolled in part may become.
+    room: usize,
     is_forced_only: bool,
     most_trips: u64,
     takes_bounded: bool,
@@ -160,7 +164,7 @@ impl Planner {
         if !may_be_counted && !may_be_tight() {
             return None;
         }
-        let most = if may_be_counted { 2 * limit } else { BUFFER_SIZE / 2 + TEST_SIZE * loops.exits(func, id).count() };
+        let most = if may_be_counted { 2 * limit } else { self.room / 2 + TEST_SIZE * loops.exits(func, id).count() };
         let size = frame.size(func, self.evolution.dom(), most)?.max(TEST_SIZE + 1);
         if !may_be_counted && loops.insts(func, id).any(|inst| is_call(func, inst)) {
             return None;
@@ -213,16 +217,12 @@ impl Planner {
         let is_plain = matches!(&counts.exits[..], [only] if only.block == frame.latch);
         let fitting = match asked {
             Some(asked) => (asked as usize).min(ASKED_SIZE / size),
-            None => (BUFFER_SIZE - TEST_SIZE) / size.saturating_sub(TEST_SIZE * passed.len()).max(1),
+            None => {
+                let fitting = (self.room - TEST_SIZE) / size.saturating_sub(TEST_SIZE * passed.len()).max(1);
+                fitting.min(if is_plain && self.is_small { MAX_FACTOR } else { MAX_FACTOR / 2 })
+            }
         };
-        let most = if asked.is_some() {
-            fitting
-        } else if is_plain {
-            MAX_FACTOR
-        } else {
-            MAX_FACTOR_WITH_EXITS
-        };
-        let factor = Some(1 << fitting.min(most).checked_ilog2()?).filter(|&factor| factor > 1)?;
+        let factor = Some(1 << fitting.checked_ilog2()?).filter(|&factor| factor > 1)?;
         // A search in a nest mostly ends after a few steps, too soon to repay working out its count.
         let may_be_brief = passed.len() < counts.exits.len() && loops.parent(id).is_some();
         let is_simple = (is_plain || !may_be_brief && (2..=most_exits).contains(&counts.exits.len()))

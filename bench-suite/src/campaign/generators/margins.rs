@@ -112,7 +112,7 @@ fn carried(rng: &mut Rng) -> String {
     let head = pick(rng, &["int i = 0; i < n; i++", "int i = 0; i < n; i++", "int i = n - 1; i >= 0; i--"]);
     let each = |body: &str| format!("for ({head}) {{ {body} }}\n");
     let own = |text: &str| format!("E own[640] = {{3}};\n{}mix_all(own, sizeof own);\n", each(text));
-    match rng.u8(..15) {
+    match rng.u8(..16) {
         0 => each(&format!("if (b[i] != 0) {to}[i] = tail[{}] + 1;", pick(rng, &["k++", "k++", "++k - 1"]))),
         1 => each("if (b[i] != 0) s = *tail++; else s = 5; a[i] = s;"),
         2 => each(&format!("{} if (b[i] != 0) s = {from}[i] + 1; {to}[i] = s + t;", pick(rng, &["", "t = s;"]))),
@@ -135,7 +135,13 @@ fn carried(rng: &mut Rng) -> String {
         9 => {
             each(&format!("if ({}) s {}= c[i] / (E)7;", pick(rng, &["b[i] != 0", "c[i] > 30"]), pick(rng, &["+", "-"])))
         }
-        10 => each("s += (c[i] / (b[i] + 3) + a[i] / (c[i] + 1)) * (b[i] + (E)0.1), a[i] = c[i] / 3;"),
+        10 | 14 => each(pick(
+            rng,
+            &[
+                "s += (c[i] / (b[i] + 3) + a[i] / (c[i] + 1)) * (b[i] + (E)0.1), a[i] = c[i] / 3;",
+                "s = c[i] / (b[i] + 3) / 7 + s - a[i] / (c[i] + 1) / 9 - b[i] / (a[i] + 5) / (c[i] + 2) / 3 / 11;",
+            ],
+        )),
         13 => each(&format!("{to}[i] += b[i]; if ({from}[i] > 50) {to}[i] = 1, b[i] = {from}[i]; b[i] += 2;")),
         11 | 12 => {
             // From the array's last element or to its first, which both lie at a guard page.

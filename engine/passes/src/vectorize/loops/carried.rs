@@ -11,6 +11,7 @@ use super::packing::{self, Cursor};
 use super::shape::{Shape, is_used_after};
 use super::sums;
 use crate::vectorize::combiner::Combiner;
+use crate::vectorize::cost::Cost;
 use crate::vectorize::target::{Target, lane_bits};
 use crate::vectorize::{Reason, require};
 
@@ -27,6 +28,10 @@ pub enum Role {
     /// A sum of floats without leave to reorder it. The terms are computed in vectors, and added one by one.
     OrderedSum {
         is_conditional: bool,
+        /// What an iteration's additions take, in vectors too.
+        wait: Cost,
+        /// What a scalar iteration takes at least.
+        scalar_wait: Cost,
     },
     /// It counts the iterations in which something holds, and is wider than the data. The lanes' masks are counted.
     Count,
@@ -169,8 +174,13 @@ impl Carried {
         })
     }
 
-    pub fn keeps_order(&self) -> bool {
-        self.has(|role| matches!(role, Role::OrderedSum { .. }))
+    /// The longest wait of an ordered sum, or zero.
+    pub fn wait(&self) -> Cost {
+        self.phis
+            .iter()
+            .map(|&(_, role)| if let Role::OrderedSum { wait, .. } = role { wait } else { 0 })
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn has(&self, test: impl Fn(Role) -> bool) -> bool {

@@ -379,7 +379,7 @@ impl Widener<'_, '_> {
                 Ok(combiner.identity(ty).map_or(total, |_| combiner.combine(&mut self.graph, total, start, place)))
             }
             Role::Count | Role::ByteSum => self.total_of_lanes(phi, start),
-            Role::OrderedSum { .. } => self.total_in_order(phi, start),
+            Role::OrderedSum { is_conditional, .. } => self.total_in_order(phi, start, is_conditional),
             Role::Toggle(_) => Ok(start),
             Role::Products => self.total_of_products(phi, start),
             Role::Cursor(_) => Ok(self.made[&Key::Last(phi)].expect("its access was made")),

@@ -17,7 +17,6 @@ use super::hoisting::{check_searches, hoist_loads};
 use super::packing::PACKED_LANES;
 use super::reorder::reorder;
 use super::shape::{Shape, Survey, TANGLED};
-use super::sums::{CONDITIONAL_SUM_WAIT, SUM_WAIT};
 use super::widen::{Widened, widen};
 use crate::Costs;
 use crate::induction::Expander;
@@ -193,7 +192,7 @@ pub fn plan(
     let guessed =
         || indexed_length(func, &loops, id).map(filled).or_else(|| shifted_trips(func, evolution, &shape, &carried));
     let likely_trips = measured_trips(func, &loops, id).or_else(guessed).filter(|_| !hints.is_forced);
-    let keeps_order = carried.keeps_order();
+    let keeps_order = carried.wait() > 0;
     let planner = Planner {
         likely_trips,
         func,
@@ -260,8 +259,7 @@ fn scalar_cost(func: &Func, loops: &Loops, shape: &Shape, carried: &Carried) -> 
     });
     let waits = carried.phis.iter().map(|&(_, role)| match role {
         Role::Polynomial(_) | Role::Geometric(_) => MULTIPLY_AND_ADD,
-        Role::OrderedSum { is_conditional: true } => CONDITIONAL_SUM_WAIT,
-        Role::OrderedSum { .. } => SUM_WAIT,
+        Role::OrderedSum { scalar_wait, .. } => scalar_wait,
         _ => 0,
     });
     waits.fold((doubled.sum::<Cost>() + 1) / 2, Cost::max)
@@ -485,7 +483,7 @@ impl Planner<'_, '_> {
             Place::Finish => FINISH_LATENCY,
             _ => 0,
         };
-        let wait = if self.carried.keeps_order() { (SUM_WAIT * Cost::from(lanes) - round).max(0) } else { 0 };
+        let wait = (self.carried.wait() * Cost::from(lanes) - round).max(0);
         let saved = (self.scalar_cost * Cost::from(lanes) - round - wait).max(1);
         let break_even =
             ((entry + prices.total(graph, around)) * Cost::from(lanes) / saved).min(ASSUMED_TRIPS as Cost) as u32;

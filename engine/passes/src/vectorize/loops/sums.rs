@@ -4,6 +4,7 @@
 use irmill_analysis::floats::is_ieee;
 use irmill_analysis::solver::value_range;
 use irmill_ir::{Func, Inst, Opcode, TypeId, Value};
+use smallvec::SmallVec;
 
 use super::carried::{Role, arms};
 use super::shape::Shape;
@@ -14,28 +15,37 @@ use crate::vectorize::graph::{NodeId, Op, Place};
 use crate::vectorize::target::lane_bits;
 
 /// What could have been done while a sum of floats waits for the one before, and for a choice between two sums as well.
-pub const SUM_WAIT: Cost = 14;
-pub const CONDITIONAL_SUM_WAIT: Cost = 24;
+const SUM_WAIT: Cost = 14;
+const CONDITIONAL_SUM_WAIT: Cost = 24;
+/// Likewise while the divider is busy with one scalar.
+const DIVISION_WAIT: Cost = 20;
 
-/// The role of a sum of floats with one term at most in each iteration, if more than that addition holds the loop up.
+/// The role of a sum of floats that takes one term under a condition or several in a row, if more than its additions hold
+/// the loop up.
 pub fn ordered_role(func: &Func, shape: &Shape, chain: &[Value]) -> Option<Role> {
     let only_chooses = |&inst: &Inst| {
         matches!(func.op(inst), Opcode::Phi | Opcode::Select)
             && arms(func, chain, inst).is_some_and(|mut arms| arms.all(|arm| chain.contains(&arm)))
     };
-    let mut steps = chain[1..].iter().filter_map(|value| value.as_inst()).filter(|inst| !only_chooses(inst));
-    let add = steps.next().filter(|_| steps.next().is_none() && !shape.is_nest)?;
-    let adds_term = match (func.op(add), func.operands(add)) {
+    let steps: SmallVec<[Inst; 4]> =
+        chain[1..].iter().filter_map(|value| value.as_inst()).filter(|inst| !only_chooses(inst)).collect();
+    let adds_term = |&add: &Inst| match (func.op(add), func.operands(add)) {
         (Opcode::FAdd, [left, right]) => chain.contains(left) != chain.contains(right),
         (Opcode::FSub, [_, term]) => !chain.contains(term),
         _ => false,
     };
-    let is_conditional = chain.len() > 2;
-    let is_costly =
-        || shape.insts.iter().map(|&inst| cost::of_inst(func, inst)).sum::<Cost>() > SUM_WAIT + SUM_WAIT / 4;
-    // A lane without a term adds a negative zero, which changes nothing unless it flushes a denormal.
-    (adds_term && if is_conditional { is_ieee(func) } else { is_costly() })
-        .then_some(Role::OrderedSum { is_conditional })
+    if shape.is_nest || steps.is_empty() || !steps.iter().all(adds_term) {
+        return None;
+    }
+    let (is_conditional, wait) = (chain.len() > steps.len() + 1, SUM_WAIT * steps.len() as Cost);
+    let divisions = shape.insts.iter().filter(|&&inst| func.op(inst) == Opcode::FDiv).count() as Cost;
+    let scalar_wait = (DIVISION_WAIT * divisions).max(if is_conditional { CONDITIONAL_SUM_WAIT } else { wait });
+    let suits = match is_conditional {
+        // A lane without a term adds a negative zero, which changes nothing unless it flushes a denormal.
+        true => steps.len() == 1 && is_ieee(func),
+        false => scalar_wait.max(shape.insts.iter().map(|&inst| cost::of_inst(func, inst)).sum()) > wait + wait / 4,
+    };
+    suits.then_some(Role::OrderedSum { is_conditional, wait, scalar_wait })
 }
 
 /// The role of a sum that gains one narrow term at most in each iteration. `chain` starts with its phi.
@@ -116,13 +126,25 @@ impl Widener<'_, '_> {
     }
 
     /// Likewise for an `OrderedSum`.
-    pub fn total_in_order(&mut self, phi: Inst, start: NodeId) -> Built {
-        let (terms, end) = (self.without_phi(phi, self.next_of(phi))?, self.end());
-        let total = self.graph.phi(self.func.ty(phi), 1, Place::Body(self.shape.header));
+    pub fn total_in_order(&mut self, phi: Inst, start: NodeId, is_conditional: bool) -> Built {
+        let (func, end, mut sum) = (self.func, self.end(), self.next_of(phi));
+        // From the last step back to the first.
+        let mut steps = SmallVec::<[(Opcode, NodeId); 4]>::new();
+        if is_conditional {
+            steps.push((Opcode::FAdd, self.without_phi(phi, sum)?));
+        }
+        while let Some(step) = sum.as_inst().filter(|&step| step != phi && !is_conditional) {
+            let [left, right] = func.leading(step);
+            let [before, term] = if self.carried.is_computed_from(phi, left) { [left, right] } else { [right, left] };
+            steps.push((func.op(step), self.wide(term)?));
+            sum = before;
+        }
+        let total = self.graph.phi(func.ty(phi), 1, Place::Body(self.shape.header));
         self.graph.add_incoming(total, start, Place::Setup);
-        let next = (0..self.lanes).fold(total, |sum, lane| {
+        let in_order = (0..self.lanes).flat_map(|lane| steps.iter().rev().map(move |&step| (lane, step)));
+        let next = in_order.fold(total, |sum, (lane, (op, terms))| {
             let term = self.graph.extract(terms, lane, end);
-            self.graph.binary(Opcode::FAdd, sum, term, end)
+            self.graph.binary(op, sum, term, end)
         });
         Ok(self.close_cycle(total, next))
     }

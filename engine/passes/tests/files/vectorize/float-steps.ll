@@ -5,9 +5,9 @@
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
 
-@functions = constant [6 x ptr] [
+@functions = constant [7 x ptr] [
   ptr @exact, ptr @rounded, ptr @negative_zero, ptr @conditional, ptr @costly,
-  ptr @plain
+  ptr @two_terms, ptr @plain
 ], align 16
 @memory = global [4096 x i32] zeroinitializer, align 16
 @cases = constant [2 x ptr] [ptr @run, ptr null], align 16
@@ -142,6 +142,46 @@ for.end:
   ret i32 0
 }
 
+; Each lane's terms come before the next lane's.
+; CHECK-LABEL: define i32 @two_terms(
+; CHECK: fdiv <8 x float>
+; CHECK: fsub float
+; CHECK: fadd float
+; CHECK: fsub float
+define i32 @two_terms(ptr %a, ptr %b, i64 %n) #0 {
+entry:
+  %0 = icmp sgt i64 %n, 0
+  br i1 %0, label %for.body, label %for.end
+for.body:
+  %1 = phi float [ 0.000000e+00, %entry ], [ %add12, %for.body ]
+  %2 = phi i64 [ 0, %entry ], [ %inc, %for.body ]
+  %arrayidx = getelementptr inbounds float, ptr %b, i64 %2
+  %3 = load float, ptr %arrayidx
+  %arrayidx1 = getelementptr inbounds float, ptr %a, i64 %2
+  %4 = load float, ptr %arrayidx1
+  %add = fadd float %4, 1.000000e+00
+  %div = fdiv float %3, %add
+  %add2 = fadd float %3, 3.000000e+00
+  %div3 = fdiv float %div, %add2
+  %add4 = fadd float %add, 5.000000e+00
+  %div5 = fdiv float %div3, %add4
+  %sub = fsub float %1, %div5
+  %add6 = fadd float %3, 7.000000e+00
+  %div7 = fdiv float %add, %add6
+  %add8 = fadd float %add, 2.000000e+00
+  %div9 = fdiv float %div7, %add8
+  %add10 = fadd float %3, 9.000000e+00
+  %div11 = fdiv float %div9, %add10
+  %add12 = fadd float %sub, %div11
+  %inc = add nsw i64 %2, 1
+  %cmp = icmp slt i64 %inc, %n
+  br i1 %cmp, label %for.body, label %for.end
+for.end:
+  %5 = phi float [ 0.000000e+00, %entry ], [ %add12, %for.body ]
+  store float %5, ptr %a
+  ret i32 0
+}
+
 ; The loop only waits for its sum.
 ; CHECK-LABEL: define i32 @plain(
 ; CHECK-NOT: x float>
@@ -188,7 +228,7 @@ entry:
 for.cond:
   %0 = phi i64 [ 0, %entry ], [ %inc42, %for.end40 ]
   %1 = phi i32 [ 0, %entry ], [ %add37, %for.end40 ]
-  %cmp = icmp slt i64 %0, 6
+  %cmp = icmp slt i64 %0, 7
   br i1 %cmp, label %for.body3, label %for.end43
 for.body3:
   %2 = phi i64 [ 0, %for.cond ], [ %inc, %cond.end ]
@@ -213,7 +253,7 @@ cond.end:
   br i1 %cmp2, label %for.body3, label %for.end
 for.end:
   %mul10 = mul i32 %1, 31
-  %arrayidx11 = getelementptr inbounds [6 x ptr], ptr @functions, i64 0, i64 %0
+  %arrayidx11 = getelementptr inbounds [7 x ptr], ptr @functions, i64 0, i64 %0
   %6 = load ptr, ptr %arrayidx11, align 8
   %call = call i32 %6(ptr %add.ptr, ptr %add.ptr25, i64 %conv28)
   %add29 = add i32 %mul10, %call

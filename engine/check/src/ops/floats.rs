@@ -178,6 +178,8 @@ fn to_int([from, to]: [Scalar; 2], is_signed: bool, bits: u128) -> (u128, bool) 
         let (whole, width) = (F::from_bits(bits).round_to_integral(Round::TowardZero).value, to.width as usize);
         let result = match is_signed {
             _ if whole.is_zero() => Status::OK.and(0),
+            // The library cannot do one bit, which holds only 0 and -1.
+            true if width == 1 && !whole.is_negative() => Status::INVALID_OP.and(0),
             true => whole.to_i128_r(width, Round::TowardZero, &mut false).map(|int| int as u128),
             false => whole.to_u128_r(width, Round::TowardZero, &mut false),
         };

@@ -111,3 +111,14 @@ define i8 @f(double %x) {
   %r = fptosi double %x to i8
   ret i8 %r
 }
+
+;; before conversions to one bit
+define i1 @f(double %x) {
+  %r = call i1 @llvm.fptosi.sat.i1.f64(double %x)
+  ret i1 %r
+}
+;; right
+define i1 @f(double %x) {
+  %r = fcmp ole double %x, -1.0
+  ret i1 %r
+}

@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
 use crate::edit::{Builder, bulk_call, erase_if_dead, set_pointer_aligns};
+use crate::sroa::debug::Declarations;
 
 /// How many uses of a slot are looked at.
 const MAX_USES: usize = 96;
@@ -40,13 +41,15 @@ pub fn separate_fields(func: &mut Func, cx: &mut Context) {
         return;
     }
     let dom = cx.dom(func);
-    let guards = Guards::new(func, &dom);
+    let (guards, mut declarations) = (Guards::new(func, &dom), Declarations::of(func));
     for (slot, _) in mixed {
         // A copy between two slots may have been cut up by now.
         if let Some(uses) = Uses::of(func, slot)
             && uses.indexed.iter().all(|&access| dom.is_reachable(func.block_of(access)))
             && let Some(array) = uses.array(func, &guards, slot)
         {
+            // A debugger would show the old slot's stale bytes for the fields that have moved.
+            declarations.forget(func, slot);
             uses.separate(func, slot, &array);
             cx.count("slots separated");
         }

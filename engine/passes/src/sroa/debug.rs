@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 /// A record, and its id unless it was made here and is not in the function yet.
 type Declaration = (Option<RecordId>, DebugRecord);
 
-pub(super) struct Declarations(FxHashMap<Inst, SmallVec<[Declaration; 1]>>);
+pub(crate) struct Declarations(FxHashMap<Inst, SmallVec<[Declaration; 1]>>);
 
 /// How many typedefs and qualifiers a variable's size is looked for behind.
 const MAX_TYPE_DEPTH: usize = 32;

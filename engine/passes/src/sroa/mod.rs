@@ -1,7 +1,7 @@
 //! `sroa`: cuts stack slots into the pieces that are accessed, and turns those into SSA values. `mem2reg` cuts none.
 
 pub(crate) mod convert;
-mod debug;
+pub(crate) mod debug;
 mod promote;
 mod reaching;
 mod slices;

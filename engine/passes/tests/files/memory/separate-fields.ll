@@ -111,3 +111,29 @@ define i32 @address_escapes(ptr %from, ptr %to, i64 %i, i32 %x) {
   call void @llvm.lifetime.end.p0(ptr %slot)
   ret i32 %sum
 }
+
+; CHECK-LABEL: @declared(
+; CHECK-NOT: #dbg_declare
+; CHECK: ret i32 %x
+define i32 @declared(i64 %i, i32 %x) !dbg !3 {
+  %slot = alloca [5 x i32]
+    #dbg_declare(ptr %slot, !4, !DIExpression(), !6)
+  %count = getelementptr i8, ptr %slot, i64 16
+  store i32 %x, ptr %count
+  %index = and i64 %i, 3
+  %place = getelementptr i32, ptr %slot, i64 %index
+  store i32 0, ptr %place
+  %tail = load i32, ptr %count
+  ret i32 %tail
+}
+
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "queue.c", directory: ".")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = distinct !DISubprogram(name: "declared", file: !1, type: !7, spFlags: DISPFlagDefinition, unit: !0)
+!4 = !DILocalVariable(name: "queue", scope: !3, type: !5)
+!5 = !DICompositeType(tag: DW_TAG_structure_type, name: "Queue", size: 160)
+!6 = !DILocation(line: 1, scope: !3)
+!7 = !DISubroutineType(types: !{})

@@ -1,5 +1,5 @@
-//! Holds `compare`'s estimate against the clock. The everyday kernels and the project's own are built in several ways, and
-//! for each pair of builds whose times differ much, the estimate must point the same way.
+//! Holds `compare`'s estimate against the clock. The everyday kernels and the project's own are built in several ways,
+//! and for each pair of builds whose times differ much, the estimate must point the same way.
 
 use std::fs;
 use std::path::{Path, PathBuf};

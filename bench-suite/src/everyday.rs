@@ -1,5 +1,5 @@
-//! Times small kernels of ordinary C, C++ and Rust after `irmill opt -O2` and after `opt-22 -O2`. Both start from the same
-//! bitcode and share a code generator, and each kernel's checksum must be the same on both sides.
+//! Times small kernels of ordinary C, C++ and Rust after `irmill opt -O2` and after `opt-22 -O2`. Both start from the
+//! same bitcode and share a code generator, and each kernel's checksum must be the same on both sides.
 
 use std::collections::BTreeMap;
 use std::fs;

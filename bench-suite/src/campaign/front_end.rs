@@ -98,8 +98,8 @@ impl Language {
         clang(module, &raw)
     }
 
-    /// Makes a program of the module with no optimization. If it `is_lowered`, it must need none of the passes that even
-    /// `-O0` runs, such as forced inlining.
+    /// Makes a program of the module with no optimization. If it `is_lowered`, it must need none of the passes that
+    /// even `-O0` runs, such as forced inlining.
     pub fn compile(self, module: &Path, is_lowered: bool) -> Result<PathBuf> {
         let (program, library) = (module.with_file_name("program"), module.with_file_name("library.so"));
         let mut clang = std::process::Command::new("clang-22");

@@ -108,9 +108,10 @@ impl Trial {
         Ok(note)
     }
 
-    /// Debug information means nothing to what a module does. So if a valid module compiles with it, and runs right once
-    /// LLVM has stripped it, the code generator is at fault. That of LLVM 22 is, at `-O0`: where a landing pad starts with
-    /// a debug record of a stack slot, it puts the pad's reloads before the label that the unwinder jumps to.
+    /// Debug information means nothing to what a module does. So if a valid module compiles with it, and runs right
+    /// once LLVM has stripped it, the code generator is at fault. That of LLVM 22 is, at `-O0`: where a landing pad
+    /// starts with a debug record of a stack slot, it puts the pad's reloads before the label that the unwinder jumps
+    /// to.
     fn judge_by_running(&self, module: &Path, is_lowered: bool, expected: &[u8]) -> Result<Option<String>> {
         let (language, stripped) = (self.source.language(), self.path("stripped.bc"));
         let Err(fault) = prints(&language.compile(module, is_lowered)?, expected) else { return Ok(None) };

@@ -1,5 +1,5 @@
-//! One unit of C or C++. The driver has spelled out its flags for `clang -cc1`, which is run once as the front end alone
-//! and, in a build, once more as the code generator alone. So every flag keeps its effect on both.
+//! One unit of C or C++. The driver has spelled out its flags for `clang -cc1`, which is run once as the front end
+//! alone and, in a build, once more as the code generator alone. So every flag keeps its effect on both.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;

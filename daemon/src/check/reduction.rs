@@ -1,4 +1,5 @@
-//! The smallest module on which an optimizer fails, or whose result `check` refutes. The entry point is [`reduce_fault`].
+//! The smallest module on which an optimizer fails, or whose result `check` refutes. The entry point is
+//! [`reduce_fault`].
 
 use irmill_check::{Options, Verdict, check, has_defined_run};
 use irmill_compare::{find_definition, reduce, shown_name};

@@ -8,7 +8,8 @@ use irmill_ir::Module;
 
 use crate::Outside;
 
-/// Printing a function around every pass takes far longer than optimizing it, so only the worst of a module are followed.
+/// Printing a function around every pass takes far longer than optimizing it, so only the worst of a module are
+/// followed.
 const MOST_FUNCTIONS: usize = 200;
 /// How many of a function's callees are followed, in case the inliner only handed their change on.
 const MOST_CALLEES: usize = 24;

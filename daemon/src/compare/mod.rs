@@ -1,7 +1,7 @@
 //! Which functions two configurations optimize differently, whether that is for the worse, and which pass did it.
 //!
-//! A comparison is a job like any other, whose [`JobSpec`] has a [`CompareSpec`]. A worker takes one module through both
-//! sides in `Comparer::compare`, and the job's report gathers a [`Comparison`].
+//! A comparison is a job like any other, whose [`JobSpec`] has a [`CompareSpec`]. A worker takes one module through
+//! both sides in `Comparer::compare`, and the job's report gathers a [`Comparison`].
 
 mod llvm_blame;
 mod machine_code;

@@ -50,7 +50,8 @@ impl Kind {
         }
     }
 
-    /// Any bytes are the start of some text, so a file that claims to be a module is read as one, and fails if it is not.
+    /// Any bytes are the start of some text, so a file that claims to be a module is read as one, and fails if it is
+    /// not.
     pub fn or_claimed(self, path: &Path) -> Self {
         if self == Self::Unknown && claims_module(path) { Self::Text } else { self }
     }

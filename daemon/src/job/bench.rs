@@ -1,5 +1,5 @@
-//! A bench is a job whose recipe is a [`Contest`]: every configuration optimizes each module several times, in turns, so
-//! that all meet the same machine.
+//! A bench is a job whose recipe is a [`Contest`]: every configuration optimizes each module several times, in turns,
+//! so that all meet the same machine.
 
 use irmill_compare::{FunctionChange, compare, record_loops_of_output};
 use irmill_ir::Module;

@@ -1,8 +1,8 @@
 //! A job: a [`JobSpec`] gives the inputs and the `recipe`, which takes each module from the `cache`, or through the
 //! passes or an outside program.
 //!
-//! An `execution` does that on a pool, largest module first, while the job's `life` keeps its state. `local` runs one in
-//! this process, and the daemon runs many.
+//! An `execution` does that on a pool, largest module first, while the job's `life` keeps its state. `local` runs one
+//! in this process, and the daemon runs many.
 
 pub(crate) mod bench;
 pub(crate) mod cache;

@@ -183,7 +183,8 @@ impl Recipe {
         let bytes = timed(&mut effort.writing, || match self.destination {
             Destination::Nowhere => Ok(Vec::new()),
             Destination::Archive(ref path) => {
-                // Passes leave much in the tables that is not in use, and their results are mostly kept, not read again.
+                // Passes leave much in the tables that is not in use, and their results are mostly kept, not read
+                // again.
                 let encode = if self.pipeline.passes().len() > 0 { Segment::encode_small } else { Segment::encode };
                 encode(&module).map_err(|error| Failure::at(path, error))
             }

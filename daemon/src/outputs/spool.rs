@@ -1,7 +1,7 @@
 //! The segments of an archive that the daemon has yet to write, kept so that a restart need not make them again.
 //!
-//! The file is open only while it is used, so a job that waits holds no descriptor. It is not synced: bytes that a power
-//! cut has lost fail their [`Receipt`], and are made again.
+//! The file is open only while it is used, so a job that waits holds no descriptor. It is not synced: bytes that a
+//! power cut has lost fail their [`Receipt`], and are made again.
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;

@@ -1,7 +1,7 @@
 //! Worker threads that serve any number of batches of modules.
 //!
-//! This file decides which module is admitted next. A worker that is free picks the batch with the highest priority, then
-//! the fewest modules in work, then the least time served, and starts its next module if the memory budget allows.
+//! This file decides which module is admitted next. A worker that is free picks the batch with the highest priority,
+//! then the fewest modules in work, then the least time served, and starts its next module if the memory budget allows.
 //! The tasks of a module that is in work are spread by `stealing`, which knows nothing of all that.
 
 pub(crate) mod stealing;

@@ -1,5 +1,5 @@
-//! A series is the same corpus, measured again and again. Each run adds a [`Point`] to the [`Shelf`]; [`find_steps`] tells
-//! where a [`Metric`] really moved, and [`movers`] which parts of the work did.
+//! A series is the same corpus, measured again and again. Each run adds a [`Point`] to the [`Shelf`]; [`find_steps`]
+//! tells where a [`Metric`] really moved, and [`movers`] which parts of the work did.
 
 mod movers;
 mod shelf;

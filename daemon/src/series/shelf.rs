@@ -1,7 +1,8 @@
 //! Where series and benches are kept. It needs no daemon, and no lock.
 //!
-//! A series is a folder. Its `points.jsonl` only grows, by one write for each change, so any number of processes can add
-//! to it at once. The last line with an id counts. Each point's details lie beside it, and are there before its line is.
+//! A series is a folder. Its `points.jsonl` only grows, by one write for each change, so any number of processes can
+//! add to it at once. The last line with an id counts. Each point's details lie beside it, and are there before its
+//! line is.
 
 use std::collections::HashMap;
 use std::fs::{self, File};

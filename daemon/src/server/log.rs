@@ -13,7 +13,8 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<thread:
         .map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
 }
 
-/// Writes a line to standard error from a thread of its own. A reader that falls behind loses lines, and stalls nothing.
+/// Writes a line to standard error from a thread of its own. A reader that falls behind loses lines, and stalls
+/// nothing.
 pub fn log(message: impl std::fmt::Display) {
     static LINES: std::sync::LazyLock<mpsc::SyncSender<String>> = std::sync::LazyLock::new(|| {
         let (sender, lines) = mpsc::sync_channel::<String>(1024);

@@ -1,4 +1,5 @@
-//! Whether two accesses in a loop nest can touch the same bytes, in iterations a given distance apart. See [`may_meet`].
+//! Whether two accesses in a loop nest can touch the same bytes, in iterations a given distance apart. See
+//! [`may_meet`].
 //!
 //! The difference of the two addresses is a sum of iteration numbers times strides, each number within its loop's
 //! bounds. A short search decides whether that sum can be small, so subscripts need not be told apart.
@@ -50,9 +51,9 @@ impl Subscript {
 /// For a loop, by how many iterations the second access may come after the first.
 pub type Distance = (Loop, RangeInclusive<i64>);
 
-/// Whether the accesses can share a byte at these distances. The first is for the outermost loop in which they may be in
-/// different iterations; in loops inside it that are not named, any two iterations count. `None` if the addresses cannot
-/// be compared.
+/// Whether the accesses can share a byte at these distances. The first is for the outermost loop in which they may be
+/// in different iterations; in loops inside it that are not named, any two iterations count. `None` if the addresses
+/// cannot be compared.
 pub fn may_meet(
     func: &Func,
     evolution: &mut Evolution,
@@ -120,8 +121,8 @@ impl Sum {
             && self.unskewed().is_none_or(|sum| search(&sum.0, wanted, &mut { MAX_STEPS }))
     }
 
-    /// If the largest factors are close, as along a diagonal, `a * x + b * y` as `b * (x + y) + (a - b) * x`. It takes the
-    /// two sums for independent, and so has all values that this one has.
+    /// If the largest factors are close, as along a diagonal, `a * x + b * y` as `b * (x + y) + (a - b) * x`. It takes
+    /// the two sums for independent, and so has all values that this one has.
     fn unskewed(&self) -> Option<Self> {
         let [first, second, rest @ ..] = &self.0[..] else { return None };
         let both = Term { factor: second.factor, low: first.low + second.low, high: first.high + second.high };

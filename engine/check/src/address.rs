@@ -1,4 +1,5 @@
-//! The address space. Each object has a region of 4 GiB to itself and starts near its middle; the top byte is its class.
+//! The address space. Each object has a region of 4 GiB to itself and starts near its middle; the top byte is its
+//! class.
 
 /// The largest object, and the furthest that a pointer goes from the middle of its region while in bounds.
 pub const REACH: u64 = 1 << 30;

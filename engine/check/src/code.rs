@@ -1,4 +1,5 @@
-//! A function in the form that the machine runs: operations on numbered slots, with no reference to its module's tables.
+//! A function in the form that the machine runs: operations on numbered slots, with no reference to its module's
+//! tables.
 
 use std::rc::Rc;
 
@@ -128,7 +129,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Each with the value of the condition that takes it, if there is just one. That of an `invoke` is whether it unwinds.
+    /// Each with the value of the condition that takes it, if there is just one. That of an `invoke` is whether it
+    /// unwinds.
     pub fn edges(&self) -> impl Iterator<Item = (Option<u128>, &Edge)> {
         let (cases, others) = match self {
             Self::Jump(edge) => (&[][..], [Some((None, edge)), None]),

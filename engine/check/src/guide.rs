@@ -1,8 +1,9 @@
 //! Chooses inputs that take the edges which no run has taken yet. [`Guide::next`] gives an input, and [`Guide::learn`]
 //! is told what became of it.
 //!
-//! A run that passes the branch of such an edge is a *lead* to it: the [`Solver`] changes its input so that the branch goes
-//! the other way. An input on which the source has undefined behaviour, or does not end, is repaired in the same way.
+//! A run that passes the branch of such an edge is a *lead* to it: the [`Solver`] changes its input so that the branch
+//! goes the other way. An input on which the source has undefined behaviour, or does not end, is repaired in the same
+//! way.
 //!
 //! An input is a list of *draws*, the values that a run has read. The guide only chooses inputs: a poor choice wastes a
 //! trial, and can never cause a wrong verdict.
@@ -253,7 +254,8 @@ impl<'p> Guide<'p> {
             let is_solvable = tape.decisions[decision].node != 0;
             for (wanted, edge) in progress.code.ops[position].kind.edges() {
                 let goal = &progress.goals[edge.number as usize];
-                // A solvable condition counts most, then a run that ends, then a short one. A lead that keeps failing yields.
+                // A solvable condition counts most, then a run that ends, then a short one. A lead that keeps failing
+                // yields.
                 let is_better = match &goal.lead {
                     _ if goal.is_met => false,
                     None => self.open.len() < MOST_LEADS,
@@ -367,7 +369,8 @@ impl<'p> Guide<'p> {
         self.solve(record, tape, decision, wanted)
     }
 
-    /// Turns one of the branches before this decision, most often a near one. Those come first that always went one way.
+    /// Turns one of the branches before this decision, most often a near one. Those come first that always went one
+    /// way.
     fn turn_before(&mut self, record: &Record, tape: &Tape, end: usize) -> Option<Vec<Draw>> {
         let solvable = || (0..end).rev().filter(|&decision| tape.decisions[decision].node != 0);
         let is_untried =
@@ -417,8 +420,8 @@ impl<'p> Guide<'p> {
         self.solve_node(record, tape, goal, &tape.decisions)
     }
 
-    /// Gives small numbers and new addresses to some of the draws behind the operand that stopped a run. Those on which a
-    /// branch depends are the last to be changed.
+    /// Gives small numbers and new addresses to some of the draws behind the operand that stopped a run. Those on which
+    /// a branch depends are the last to be changed.
     fn shrink_culprit(&mut self, record: &Record, tape: &Tape) -> Option<Vec<Draw>> {
         let (mut draws, decisive) = (record.sample.draws.clone(), tape.decisive_draws());
         let mut behind = tape.draws_behind(tape.culprit);

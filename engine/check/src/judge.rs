@@ -46,7 +46,8 @@ pub struct Judge<'p> {
     /// The steps that each function gets besides its own.
     share: u64,
     effort: u64,
-    /// What each function of the optimized module passes to its callees, by the levels of callers that were left to run.
+    /// What each function of the optimized module passes to its callees, by the levels of callers that were left to
+    /// run.
     sightings: FxHashMap<(GlobalId, u32), Sightings>,
 }
 
@@ -175,8 +176,8 @@ impl<'p> Judge<'p> {
         seen.facts(self.program.code(Side::After, optimized))
     }
 
-    /// Whether a pointer parameter may have been replaced by what it pointed to, which can leave the type as it was. Such
-    /// a new parameter is not `noundef`, as front ends make theirs.
+    /// Whether a pointer parameter may have been replaced by what it pointed to, which can leave the type as it was.
+    /// Such a new parameter is not `noundef`, as front ends make theirs.
     fn may_be_promoted(&self, optimized: GlobalId) -> bool {
         let code = self.program.code(Side::After, optimized);
         code.prototype.params.iter().any(|shape| shape.scalars().any(Scalar::is_ptr))

@@ -3,9 +3,10 @@
 //! This is testing, not proof: [`Verdict::Agreed`] says that no input that was tried tells the two apart. A
 //! [`Verdict::Refuted`] comes with an input, which the same search finds again. The entry point is [`check`].
 //!
-//! From the top down: the `judge` sets up a `search` for each function. That takes inputs from the `guide`, which steers
-//! them toward new blocks with the `solver`, and runs them on the `machine`. The machine runs the `code` of a `program`,
-//! and reads its input from a `world`. The old version of a function is the *source*, and the new one the *target*.
+//! From the top down: the `judge` sets up a `search` for each function. That takes inputs from the `guide`, which
+//! steers them toward new blocks with the `solver`, and runs them on the `machine`. The machine runs the `code` of a
+//! `program`, and reads its input from a `world`. The old version of a function is the *source*, and the new one the
+//! *target*.
 
 mod address;
 mod builtins;

@@ -1,8 +1,8 @@
 //! Changes an input so that a node of a [`Tape`] gets another value while the branches before it go as they did. The
 //! entry point is [`Solver::solve`].
 //!
-//! It is a local search. A move pushes the wanted value down to some draws, through the inverse of each operation on the
-//! way, and the next move does the same for a branch that this has upset. A wrong answer only wastes a trial.
+//! It is a local search. A move pushes the wanted value down to some draws, through the inverse of each operation on
+//! the way, and the next move does the same for a branch that this has upset. A wrong answer only wastes a trial.
 
 use fastrand::Rng;
 use irmill_ir::{Opcode, Predicate, TypeKind};
@@ -44,7 +44,8 @@ impl<'a> Solver<'a> {
         self.nodes_seen / NODES_PER_STEP
     }
 
-    /// If the `earlier` branches cannot all be kept, it may give an input that upsets some: other paths may lead there too.
+    /// If the `earlier` branches cannot all be kept, it may give an input that upsets some: other paths may lead there
+    /// too.
     pub fn solve(&mut self, start: &[Draw], goal: u16, wanted: u64, earlier: &[Decision]) -> Option<Vec<Draw>> {
         let nodes = &self.tape.nodes[..=earlier.iter().map(|decision| decision.node).fold(goal, u16::max).into()];
         let mut fallback = None;

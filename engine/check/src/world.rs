@@ -264,7 +264,8 @@ impl World {
         }
     }
 
-    /// Notes that a draw was compared with `value`. A few values that are no constants will do, and leave room for those.
+    /// Notes that a draw was compared with `value`. A few values that are no constants will do, and leave room for
+    /// those.
     pub fn note_comparison(&mut self, draw: usize, value: u128, is_constant: bool) {
         let known = self.comparands.entry(self.draws[draw].site).or_default();
         if known.len() < if is_constant { MOST_COMPARANDS } else { 3 } && !known.contains(&value) {

@@ -272,8 +272,8 @@ impl Blame {
         Some(self.cause(id, culprit, edit))
     }
 
-    /// For a function that one side removed before checkpoint `parted`. Its own edits cannot have done that. Either a pass
-    /// that removes functions did, or an edit took away the last use in a caller.
+    /// For a function that one side removed before checkpoint `parted`. Its own edits cannot have done that. Either a
+    /// pass that removes functions did, or an edit took away the last use in a caller.
     fn cause_of_removal(&self, id: GlobalId, parted: usize) -> Cause {
         let (before, list) = (parted.div_ceil(2), &self.edits.list);
         let last_of = |names: &[&str]| (0..before).rfind(|&edit| names.contains(&list[edit].pass.name));

@@ -1,5 +1,5 @@
-//! The normalized diff of a function. [`Differ::diff`] lines the two sides up without looking at value numbers, and gives
-//! values that correspond one number, so that one new instruction does not change every line after it.
+//! The normalized diff of a function. [`Differ::diff`] lines the two sides up without looking at value numbers, and
+//! gives values that correspond one number, so that one new instruction does not change every line after it.
 
 use std::time::{Duration, Instant};
 

@@ -1,7 +1,8 @@
-//! Blame for LLVM's `opt`, from what it prints with [`FLAGS`]: each pass that runs, and a function each time that it changes.
+//! Blame for LLVM's `opt`, from what it prints with [`FLAGS`]: each pass that runs, and a function each time that it
+//! changes.
 //!
-//! Two runs need not have the same passes. So a function's two histories are joined at the last form that both reach, and
-//! the blame goes to the pass that takes one side away from that form first.
+//! Two runs need not have the same passes. So a function's two histories are joined at the last form that both reach,
+//! and the blame goes to the pass that takes one side away from that form first.
 
 use std::io::{self, BufRead};
 

@@ -1,4 +1,5 @@
-//! How two pipelines differ. [`Edits::between`] aligns their steps; every difference in their output stems from an edit.
+//! How two pipelines differ. [`Edits::between`] aligns their steps; every difference in their output stems from an
+//! edit.
 
 use std::ops::Range;
 

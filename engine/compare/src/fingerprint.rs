@@ -1,5 +1,5 @@
-//! A hash of what a function is, equal across modules: it sees no local name, no number in a table, no attachment and no
-//! debug record. One [`Fingerprints`] serves one module, which may grow meanwhile.
+//! A hash of what a function is, equal across modules: it sees no local name, no number in a table, no attachment and
+//! no debug record. One [`Fingerprints`] serves one module, which may grow meanwhile.
 
 use irmill_ir::{
     AttrForm, AttrKind, AttrList, AttrSet, Body, Bump, Const, GlobalId, Head, Module, Opcode, StrId, Type,

@@ -210,8 +210,8 @@ fn loops_just_after(func: &Func, loops: &Loops, id: Loop) -> Vec<Loop> {
     found
 }
 
-/// How many of the source's iterations a scalar loop does in a round. LLVM does not mark a loop that it has unrolled, so
-/// this is the largest number that divides every counter's step, and of which most of the work comes in multiples.
+/// How many of the source's iterations a scalar loop does in a round. LLVM does not mark a loop that it has unrolled,
+/// so this is the largest number that divides every counter's step, and of which most of the work comes in multiples.
 fn count_copies(func: &Func, loops: &Loops, id: Loop, counters: &[Counter]) -> u64 {
     if !loops.is_innermost(id)
         || loops.insts(func, id).any(|inst| vector_bits(func, inst) > 0) && is_vectorized(func, loops, id)

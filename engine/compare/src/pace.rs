@@ -1,4 +1,5 @@
-//! What sets a loop's pace besides the number of its instructions: whether it is entered, and what each round waits for.
+//! What sets a loop's pace besides the number of its instructions: whether it is entered, and what each round waits
+//! for.
 
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_ir::{Block, DomTree, Func, Inst, Intrinsic, Opcode};

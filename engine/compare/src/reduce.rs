@@ -248,7 +248,8 @@ fn unknown(func: &mut Func, ty: TypeId) -> Value {
     func.insert(first, Head::new(Opcode::Load, ty).with_align(Align::ONE), &[variable.into()]).into()
 }
 
-/// Whether a return or a call that ends the program lies ahead of each block, but for those that are only `unreachable`.
+/// Whether a return or a call that ends the program lies ahead of each block, but for those that are only
+/// `unreachable`.
 fn can_always_end(func: &Func) -> bool {
     let is_end = |block| {
         func.successors(block).next().is_none()

@@ -1,7 +1,7 @@
 //! The dominator tree, with interval numbers for constant-time queries.
 //!
-//! A block's parent is the nearest common ancestor of its predecessors. One pass in reverse postorder finds that, unless
-//! a cycle has several entries; then the pass is repeated until nothing moves.
+//! A block's parent is the nearest common ancestor of its predecessors. One pass in reverse postorder finds that,
+//! unless a cycle has several entries; then the pass is repeated until nothing moves.
 
 use std::hint::select_unpredictable;
 

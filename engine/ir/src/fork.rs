@@ -44,7 +44,8 @@ impl Module {
         self.metadata.unshare();
     }
 
-    /// From now on, changing any global but one function, and those from the second id on, is a panic. `None` lifts that.
+    /// From now on, changing any global but one function, and those from the second id on, is a panic. `None` lifts
+    /// that.
     pub fn confine_to(&mut self, open: Option<(GlobalId, GlobalId)>) {
         self.confinement = open;
     }

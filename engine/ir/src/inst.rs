@@ -446,7 +446,8 @@ impl Head {
         Self { op, detail: 0, flags: Flags::NONE, ty, extra: 0 }
     }
 
-    /// A stand-in for an instruction that is still being built. It has no operands, and no analysis draws anything from it.
+    /// A stand-in for an instruction that is still being built. It has no operands, and no analysis draws anything from
+    /// it.
     #[inline]
     pub const fn unknown(ty: TypeId) -> Self {
         Self::new(Opcode::VaArg, ty)

@@ -228,8 +228,8 @@ impl Module {
         self.intrinsic_ids.get(name.as_bytes()).copied()
     }
 
-    /// The declaration, or else a name that is free for it. Hand-written text may have given the name to another type; LLVM
-    /// goes by the stem and the type, so a number after the name does no harm.
+    /// The declaration, or else a name that is free for it. Hand-written text may have given the name to another type;
+    /// LLVM goes by the stem and the type, so a number after the name does no harm.
     pub(crate) fn intrinsic_of_type(&self, mut name: String, function_type: TypeId) -> Result<GlobalId, String> {
         let (stem, mut number) = (name.len(), 0);
         while let Some(id) = self.find_intrinsic(&name) {

@@ -1,5 +1,5 @@
-//! Says what machine a module is for, as `-mtriple`, `-mcpu` and `-mattr` of `opt` do. Unlike retargeting a pipeline, this
-//! may change how calls pass vectors.
+//! Says what machine a module is for, as `-mtriple`, `-mcpu` and `-mattr` of `opt` do. Unlike retargeting a pipeline,
+//! this may change how calls pass vectors.
 
 use irmill_ir::{Attr, AttrList, GlobalKind, Intrinsic, Module, StrId, printable};
 

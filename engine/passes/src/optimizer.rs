@@ -28,7 +28,8 @@ pub trait Observer {
 
 impl Observer for () {}
 
-/// How long each function took that was defined in the input, and that a pass has seen. Module passes are not part of it.
+/// How long each function took that was defined in the input, and that a pass has seen. Module passes are not part of
+/// it.
 pub type FunctionTimes = Vec<(GlobalId, Duration)>;
 
 /// One worker's state. It is meant to be reused, so that its arena is.

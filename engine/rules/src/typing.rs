@@ -1,4 +1,5 @@
-//! Which nodes of a rule have the same type. All its values are scalars, or vectors of one length, so a type is a width.
+//! Which nodes of a rule have the same type. All its values are scalars, or vectors of one length, so a type is a
+//! width.
 
 use irmill_ir::Opcode;
 

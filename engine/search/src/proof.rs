@@ -185,8 +185,8 @@ impl<'c> Prover<'c> {
         self.diagram.meaning(node, &args.iter().collect::<SmallVec<[_; 3]>>())
     }
 
-    /// Each use of an undef input may see another value. Whichever the form's uses see, the root's must be able to choose
-    /// among those so as to allow the result. With one use in the form, that is what has been proved already.
+    /// Each use of an undef input may see another value. Whichever the form's uses see, the root's must be able to
+    /// choose among those so as to allow the result. With one use in the form, that is what has been proved already.
     fn holds_for_undef(&mut self, form: &Form) -> bool {
         let (cone, nodes) = (self.cone, self.nodes_of(form));
         let mut copies = uses_of_inputs(cone, &nodes, form.result);

@@ -59,7 +59,8 @@ pub struct JobArgs {
     /// Verify each module before it is written
     #[arg(long)]
     verify: bool,
-    /// Test each function against the original, as `irmill check` does; a refutation names the pass and fails the module
+    /// Test each function against the original, as `irmill check` does; a refutation names the pass and fails the
+    /// module
     #[arg(long)]
     check: bool,
     /// List every loop and seed in the report, not only the first 25,000

@@ -126,8 +126,8 @@ impl App {
         Duration::from_millis(if self.awaited.is_some() { 20 } else { 2000 })
     }
 
-    /// Moves on by `steps` series or benches, if those are in view; zero only reads the current one again if it has changed.
-    /// Returns whether there is anything new to draw.
+    /// Moves on by `steps` series or benches, if those are in view; zero only reads the current one again if it has
+    /// changed. Returns whether there is anything new to draw.
     pub fn cycle_shelf(&mut self, steps: isize) -> bool {
         let has_changed = match self.view {
             _ if self.is_frozen && steps == 0 => Ok(false),

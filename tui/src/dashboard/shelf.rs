@@ -43,7 +43,8 @@ impl Trend {
 }
 
 impl Shelved {
-    /// Goes on by `steps` series, at first from the one that changed last, and reads it if need be. Tells whether it has.
+    /// Goes on by `steps` series, at first from the one that changed last, and reads it if need be. Tells whether it
+    /// has.
     pub fn cycle_series(&mut self, steps: isize) -> Result<bool, String> {
         let Some(shelf) = &self.shelf else { return Ok(false) };
         self.series_names = shelf.names().map_err(|failure| failure.to_string())?;

@@ -110,8 +110,8 @@ impl Kernel {
         trace
     }
 
-    /// The body of a function of `p`, `q`, `c`, `n`, `step` and `y`. `pointers` has the ways to spell each of the two, and
-    /// `puns` the functions that read a copy of what each points to.
+    /// The body of a function of `p`, `q`, `c`, `n`, `step` and `y`. `pointers` has the ways to spell each of the two,
+    /// and `puns` the functions that read a copy of what each points to.
     pub fn body(&self, exprs: &mut Expressions, pointers: [&[String]; 2], puns: [&str; 2]) -> String {
         let mut statement = |access: &Access| {
             let index = match access.index {

@@ -1,5 +1,5 @@
-//! What optimizers know by its shape: loops that count bits, search bytes or work out a CRC, calls of the C library with
-//! constants, blocks on the heap that live briefly, and recursions over structs. Each comes with near misses.
+//! What optimizers know by its shape: loops that count bits, search bytes or work out a CRC, calls of the C library
+//! with constants, blocks on the heap that live briefly, and recursions over structs. Each comes with near misses.
 
 use fastrand::Rng;
 

@@ -1,6 +1,7 @@
-//! A shared library, and a program that overrides some of its symbols. The file is compiled once for each, with `LIBRARY`
-//! defined for the first. `INTERPOSES` is defined where the front end promises that any exported symbol may be overridden;
-//! without it, only variables, weak symbols, and those that the library does not use by their exported name may be.
+//! A shared library, and a program that overrides some of its symbols. The file is compiled once for each, with
+//! `LIBRARY` defined for the first. `INTERPOSES` is defined where the front end promises that any exported symbol may
+//! be overridden; without it, only variables, weak symbols, and those that the library does not use by their exported
+//! name may be.
 
 use fastrand::Rng;
 

@@ -1,5 +1,6 @@
-//! Loops whose vector forms could read or write too far: scans over sparse data, cursors, guarded and triangular nests, and
-//! loops that are written with 128-bit vectors. The arrays touch pages that cannot be read, or else overlap each other.
+//! Loops whose vector forms could read or write too far: scans over sparse data, cursors, guarded and triangular nests,
+//! and loops that are written with 128-bit vectors. The arrays touch pages that cannot be read, or else overlap each
+//! other.
 
 use fastrand::Rng;
 

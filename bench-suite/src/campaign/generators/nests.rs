@@ -1,5 +1,5 @@
-//! Loops and nests for the vectorizers and the passes that reshape loops for them. Each kernel is called with arrays that
-//! are apart and that overlap, with short and long counts, and with strides of either sign.
+//! Loops and nests for the vectorizers and the passes that reshape loops for them. Each kernel is called with arrays
+//! that are apart and that overlap, with short and long counts, and with strides of either sign.
 
 use fastrand::Rng;
 

@@ -1,5 +1,5 @@
-//! A kernel with `restrict` pointers that is called again and again, with places that overlap from one call to the next.
-//! The promise holds within each call only, so inlining, unrolling and motion must keep its scope.
+//! A kernel with `restrict` pointers that is called again and again, with places that overlap from one call to the
+//! next. The promise holds within each call only, so inlining, unrolling and motion must keep its scope.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! Safe Rust: chains of iterator adapters, indexing that may panic, `Option` and `Result`, boxes, vectors and destructors.
+//! Safe Rust: chains of iterator adapters, indexing that may panic, `Option` and `Result`, boxes, vectors and
+//! destructors.
 
 use fastrand::Rng;
 

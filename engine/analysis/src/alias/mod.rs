@@ -109,7 +109,8 @@ impl Alias {
             return false;
         }
         match Location::of(func, inst) {
-            // An ordered access brings in other threads' work. Programs that plainly pun a type are taken at their word.
+            // An ordered access brings in other threads' work. Programs that plainly pun a type are taken at their
+            // word.
             Some(own) => {
                 func.head(inst).atomic().ordering <= Ordering::Unordered
                     && (underlying_object(func, own.pointer) != underlying_object(func, location.pointer)

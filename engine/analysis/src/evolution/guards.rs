@@ -93,7 +93,8 @@ impl Evolution {
         if by_bounds.is_some() {
             return by_bounds;
         }
-        // By induction: it holds at the start, and the tests on the way to the back edge show it for the next iteration.
+        // By induction: it holds at the start, and the tests on the way to the back edge show it for the next
+        // iteration.
         let mut unroll = |expr| match self.as_affine(expr, id) {
             Some(recurrence) => Some((recurrence.start, self.add(expr, recurrence.step))),
             None => self.is_invariant(expr, id).then_some((expr, expr)),

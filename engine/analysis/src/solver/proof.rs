@@ -58,7 +58,8 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Whether a compare of two scalars can be shown to hold just before an instruction, given the truth of a condition.
+    /// Whether a compare of two scalars can be shown to hold just before an instruction, given the truth of a
+    /// condition.
     pub fn proves(
         &mut self,
         predicate: Predicate,

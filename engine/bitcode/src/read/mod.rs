@@ -1,7 +1,7 @@
 //! From bitcode to a module. The entry point is [`read`].
 //!
-//! Every id in the result is in range, every block ends in a terminator, and every instruction has the operands that its
-//! opcode calls for. Whether their types agree is left to the verifier.
+//! Every id in the result is in range, every block ends in a terminator, and every instruction has the operands that
+//! its opcode calls for. Whether their types agree is left to the verifier.
 
 mod attributes;
 mod constants;

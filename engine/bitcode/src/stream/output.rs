@@ -237,7 +237,8 @@ impl Output {
         }
     }
 
-    /// A record that ends in the bytes of `parts`. A block holds at most one, which takes the tag after its `abbreviations`.
+    /// A record that ends in the bytes of `parts`. A block holds at most one, which takes the tag after its
+    /// `abbreviations`.
     pub fn blob(&mut self, abbreviations: Option<&Abbreviations>, code: u32, fields: &[u64], parts: &[&[u8]]) {
         let tag = FIRST_ABBREVIATION + abbreviations.map_or(0, |shared| shared.all.len() as u64);
         assert!(tag >> self.tag_width == 0, "a tag is left for the blob");

@@ -78,7 +78,8 @@ impl Writer<'_> {
                 let has_value = texts[1] != StrId::EMPTY;
                 self.push(if has_value { attribute::KEY_VALUE } else { attribute::KEY });
                 for &text in &texts[..1 + usize::from(has_value)] {
-                    // Zero ends the text. Readers keep only the low byte of a field, so 256 stands for a zero within it.
+                    // Zero ends the text. Readers keep only the low byte of a field, so 256 stands for a zero within
+                    // it.
                     self.fields.extend(
                         module.strings.get(text).iter().map(|&byte| if byte == 0 { 256 } else { u64::from(byte) }),
                     );

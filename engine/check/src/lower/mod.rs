@@ -1,5 +1,5 @@
-//! Lowers a function to [`Code`]; the entry point is [`function`]. What the machine cannot run becomes an operation that
-//! stops it, so that the other paths can still be judged.
+//! Lowers a function to [`Code`]; the entry point is [`function`]. What the machine cannot run becomes an operation
+//! that stops it, so that the other paths can still be judged.
 
 mod calls;
 mod constants;

@@ -1,4 +1,5 @@
-//! Whether a run of the source keeps its promises about aliasing: `noalias` parameters, alias scopes and type-based tags.
+//! Whether a run of the source keeps its promises about aliasing: `noalias` parameters, alias scopes and type-based
+//! tags.
 //!
 //! This needs a record of every access, so it is only asked of an input that would otherwise refute a function. When in
 //! doubt, a promise counts as broken.

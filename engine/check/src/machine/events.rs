@@ -1,5 +1,5 @@
-//! What the outside sees of a run: calls of unknown functions, volatile accesses and the exit, each with the memory that
-//! is visible then. The source records these events, and the target must repeat them.
+//! What the outside sees of a run: calls of unknown functions, volatile accesses and the exit, each with the memory
+//! that is visible then. The source records these events, and the target must repeat them.
 //!
 //! The source also decides what each call does. It only picks what every attribute in either module allows, since the
 //! optimizer may have relied on them.

@@ -209,7 +209,8 @@ impl<'p> Machine<'p> {
         self.run.modelled_calls < self.trace.modelled_calls
     }
 
-    /// Whether the input holds the address of a global that other modules cannot name. It may be one that never escapes.
+    /// Whether the input holds the address of a global that other modules cannot name. It may be one that never
+    /// escapes.
     pub fn knows_hidden_address(&self) -> bool {
         let pointers = self.world.draws.iter().filter(|draw| draw.scalar.is_ptr());
         pointers.filter_map(|draw| self.program.symbols.at(draw.bits as u64)).any(|symbol| {

@@ -36,8 +36,8 @@ impl Frozen {
 }
 
 impl Module {
-    /// The position, head and operands of each return and call of a function, without thawing it. A call of an intrinsic
-    /// is left out, unless it is `musttail`.
+    /// The position, head and operands of each return and call of a function, without thawing it. A call of an
+    /// intrinsic is left out, unless it is `musttail`.
     #[inline]
     pub fn frozen_transfers(&self, id: GlobalId) -> impl Iterator<Item = (usize, Head, &[Value])> + Clone {
         let (frozen, table) = (self.frozen(id), self.shape_table());

@@ -114,7 +114,8 @@ impl Module {
         image
     }
 
-    /// The module borrows the large columns, metadata nodes aside. Every id is checked, and all but the function bodies is verified.
+    /// The module borrows the large columns, metadata nodes aside. Every id is checked, and all but the function bodies
+    /// is verified.
     pub fn from_image(
         words: impl Iterator<Item = Bytes>,
         mut bytes: impl Iterator<Item = Bytes>,

@@ -1,5 +1,6 @@
-//! Columns of mostly small words, in fewer bytes. Metadata nodes are always packed: they would be half of an archive with
-//! debug information, and any pass that adds one has to copy them out of the mapping anyway. The other columns may be.
+//! Columns of mostly small words, in fewer bytes. Metadata nodes are always packed: they would be half of an archive
+//! with debug information, and any pass that adds one has to copy them out of the mapping anyway. The other columns may
+//! be.
 //!
 //! A packed column is its number of words as a `u32`; two bits for each word, lowest first; each word's low 0, 1, 2 or
 //! 4 bytes, as those bits say; and 16 zeros.
@@ -52,8 +53,8 @@ pub fn unpack_columns(lengths: &[u8], words: &[u8]) -> Option<Vec<Bytes>> {
     rest.is_empty().then_some(columns)
 }
 
-/// Spells a word by its distance from the last one with the same top three bits, which in an operand are its kind. Those
-/// bits go to the bottom, and the distance stands above them with its sign lowest.
+/// Spells a word by its distance from the last one with the same top three bits, which in an operand are its kind.
+/// Those bits go to the bottom, and the distance stands above them with its sign lowest.
 #[derive(Default)]
 struct Steps {
     last: [u32; 8],

@@ -1,4 +1,5 @@
-//! Changes that targets have made to their layouts. LLVM applies them to old modules too, so passes must see the same sizes.
+//! Changes that targets have made to their layouts. LLVM applies them to old modules too, so passes must see the same
+//! sizes.
 
 use crate::{Module, StrId};
 

@@ -1,5 +1,5 @@
-//! What LLVM's reader of text mends in silence, and only hand-written text needs. It is tried on a module that has failed
-//! the verifier, so no other pays for it.
+//! What LLVM's reader of text mends in silence, and only hand-written text needs. It is tried on a module that has
+//! failed the verifier, so no other pays for it.
 
 use rustc_hash::FxHashSet;
 

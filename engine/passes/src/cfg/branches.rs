@@ -77,8 +77,8 @@ pub(super) fn prefer_strict_test(func: &mut Func, branch: Inst) -> Option<()> {
     Some(())
 }
 
-/// Where a block only branches on a phi of compares, lets a predecessor branch on its own compare. The flags then need not
-/// pass through a register.
+/// Where a block only branches on a phi of compares, lets a predecessor branch on its own compare. The flags then need
+/// not pass through a register.
 pub(super) fn branch_on_each_compare(func: &mut Func, block: Block, queue: &Queue) -> Option<&'static str> {
     let ((condition, targets), branch) = (func.branch(block)?, func.terminator(block));
     let phi = func.def(condition, Opcode::Phi).filter(|&phi| func.first(block) == Some(phi))?;

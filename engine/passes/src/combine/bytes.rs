@@ -98,7 +98,8 @@ fn taken_apart(func: &Func, inst: Inst, unit: usize, steps: &mut usize) -> Optio
     }
 }
 
-/// All bits of a value in the opposite order. Bits that trade places within their bytes are enough, with a swap to make up.
+/// All bits of a value in the opposite order. Bits that trade places within their bytes are enough, with a swap to make
+/// up.
 fn reversal(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     let is_shift_below_byte = |value: Value| {
         let shift = func.def(value, Opcode::And).map_or(value, |mask| func.operand(mask, 0)).as_inst();

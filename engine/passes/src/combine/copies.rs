@@ -1,4 +1,5 @@
-//! `memcpy`, `memmove` and `memset`: small ones become stores, and a copy of a copy or of a constant reads the original.
+//! `memcpy`, `memmove` and `memset`: small ones become stores, and a copy of a copy or of a constant reads the
+//! original.
 
 use irmill_analysis::alias::{Alias, Location, may_change_type};
 use irmill_analysis::pointers::underlying_object;

@@ -12,7 +12,8 @@ const MAX_WEB: usize = 8;
 
 type Web = SmallVec<[Inst; MAX_WEB]>;
 
-/// Only zero and one enter the web, so each member is the extension of its narrow twin, and is poison just when that is.
+/// Only zero and one enter the web, so each member is the extension of its narrow twin, and is poison just when that
+/// is.
 pub(super) fn narrow_flag(func: &mut Func, _: &DomTree, phi: Inst) -> Folded {
     let is_test = |&user: &Inst| func.op(user) == Opcode::Trunc && func.ty(user) == TypeId::I1;
     let ty = func.head(phi).ty;

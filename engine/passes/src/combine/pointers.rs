@@ -140,7 +140,8 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
 }
 
 /// A load at the top of a block, through a phi that chooses among places on the stack, is made on each way in. That is
-/// what is left of `std::minmax` of a list. The places are fixed and readable, so a way that goes elsewhere may load too.
+/// what is left of `std::minmax` of a list. The places are fixed and readable, so a way that goes elsewhere may load
+/// too.
 #[inline]
 pub(super) fn load_through_phi(func: &mut Func, load: Inst) -> Folded {
     let (head, block) = (func.head(load), func.block_of(load));

@@ -1,5 +1,5 @@
-//! `coro-elide`: where a ramp has been inlined, the calls through its handle become direct. If the function also destroys
-//! the coroutine on every way out, the frame moves to its stack.
+//! `coro-elide`: where a ramp has been inlined, the calls through its handle become direct. If the function also
+//! destroys the coroutine on every way out, the frame moves to its stack.
 
 use irmill_ir::{Align, AttrKind, Const, Func, GlobalId, Head, Inst, Opcode, TailKind, Type, TypeId, Value};
 use rustc_hash::FxHashSet;
@@ -46,7 +46,8 @@ pub fn elide_frames(func: &mut Func, cx: &mut Context) {
     }
 }
 
-/// The `coro.id` and the two functions. LLVM's own split has a third function for frames on the stack, and is left alone.
+/// The `coro.id` and the two functions. LLVM's own split has a third function for frames on the stack, and is left
+/// alone.
 fn split_coroutine(func: &Func, begin: Inst) -> Option<(Inst, [GlobalId; 2])> {
     let id = func.operand(begin, 1).as_inst().filter(|&id| stem_of(func, id) == Some("id"))?;
     match func.module.constant(func.module.definitive_init(func.operand(id, TABLE).as_global()?)?)? {

@@ -1,6 +1,6 @@
 //! C++20 coroutines. `coro-split` makes three functions of each: the ramp, which is what is called, and two that go on
-//! from a suspension, to resume or to destroy it. They share a `frame`. Once the ramp is inlined, `coro-elide` may put that
-//! on the caller's stack, and `coro-cleanup` removes the marks that it needed.
+//! from a suspension, to resume or to destroy it. They share a `frame`. Once the ramp is inlined, `coro-elide` may put
+//! that on the caller's stack, and `coro-cleanup` removes the marks that it needed.
 //!
 //! A handle points to the frame. As in LLVM's code, that starts with the two functions and the promise, and the first
 //! function is null once the coroutine is done.

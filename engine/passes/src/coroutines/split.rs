@@ -25,7 +25,8 @@ pub struct Shape {
 }
 
 pub struct Suspension {
-    /// It ends in a jump to the `landing`, whose one phi says why the code goes on: -1 to leave, 0 to resume, 1 to destroy.
+    /// It ends in a jump to the `landing`, whose one phi says why the code goes on: -1 to leave, 0 to resume, 1 to
+    /// destroy.
     block: Block,
     pub landing: Block,
     is_final: bool,

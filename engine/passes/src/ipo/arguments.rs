@@ -1,5 +1,5 @@
-//! `poison-dead-args`: a local function is given poison for the parameters that it ignores, so that its callers need not
-//! compute them. Its type stays, and so do its callers' and its debug information.
+//! `poison-dead-args`: a local function is given poison for the parameters that it ignores, so that its callers need
+//! not compute them. Its type stays, and so do its callers' and its debug information.
 
 use irmill_ir::{Attr, AttrKind, AttrList, Func, Inst, RecordId, Value};
 

@@ -67,8 +67,8 @@ impl CallGraph {
         Self { nodes: Vec::new(), order: module.definitions().collect() }
     }
 
-    /// Puts each function after those that it calls, unless they call it back. Where that leaves a choice, it also comes
-    /// after those whose address it takes, since a call through a pointer may yet turn out to be theirs.
+    /// Puts each function after those that it calls, unless they call it back. Where that leaves a choice, it also
+    /// comes after those whose address it takes, since a call through a pointer may yet turn out to be theirs.
     pub fn bottom_up(module: &Module) -> Self {
         let mut nodes = Self::new(module).nodes;
         let mut tables = vec![None; nodes.len()];

@@ -1,4 +1,5 @@
-//! `partially-inline-libcalls`: squares a number with one multiplication, and calls `pow` only where it may set `errno`.
+//! `partially-inline-libcalls`: squares a number with one multiplication, and calls `pow` only where it may set
+//! `errno`.
 
 use irmill_analysis::floats::{Classes, number};
 use irmill_analysis::profile::is_kept_small;

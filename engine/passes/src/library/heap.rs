@@ -1,5 +1,5 @@
-//! `heap-elision`: heap blocks whose address does not escape. One that is never read goes with all that writes it, and a
-//! small one moves to the stack, where `sroa` takes it apart. A block that is cleared at once comes from `calloc`.
+//! `heap-elision`: heap blocks whose address does not escape. One that is never read goes with all that writes it, and
+//! a small one moves to the stack, where `sroa` takes it apart. A block that is cleared at once comes from `calloc`.
 //!
 //! C, C++ and Rust all let an allocation be left out and be taken to succeed.
 

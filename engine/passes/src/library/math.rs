@@ -165,8 +165,8 @@ impl Folder<'_, '_> {
         }
     }
 
-    /// With the library of this machine, as LLVM does. A result that is not a normal number may come with an error, but for
-    /// the zero that zero or one gives.
+    /// With the library of this machine, as LLVM does. A result that is not a normal number may come with an error, but
+    /// for the zero that zero or one gives.
     fn evaluate(&mut self, name: &[u8], args: &[Value]) -> Option<Value> {
         let func = &mut *self.0.func;
         let (x, y) = (number(func.module, *args.first()?)?, number(func.module, *args.last()?)?);

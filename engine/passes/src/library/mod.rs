@@ -163,8 +163,8 @@ fn described(module: &mut Module, list: AttrList, letters: &str, does: Does) -> 
     })
 }
 
-/// Finds or declares a function of the library, which takes no `long double` and no variable arguments. `None` if this function
-/// may not be given a call of it, or if the module has something else of that name.
+/// Finds or declares a function of the library, which takes no `long double` and no variable arguments. `None` if this
+/// function may not be given a call of it, or if the module has something else of that name.
 pub fn declare(func: &mut Func, name: &str) -> Option<GlobalId> {
     let own = func.module.attrs.of_function(func.global().attrs);
     if is_switched_off(func.module, own, name.as_bytes()) || !is_on_target(func.module, name) {

@@ -1,5 +1,5 @@
-//! Folds of formatted output, whose format needs no interpreting. What stands for a call that writes to a stream returns
-//! something else, so the result must be unused.
+//! Folds of formatted output, whose format needs no interpreting. What stands for a call that writes to a stream
+//! returns something else, so the result must be unused.
 
 use irmill_ir::{Align, AttrKind, Flags, Intrinsic, Opcode, TypeId, Value};
 

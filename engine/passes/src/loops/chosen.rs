@@ -86,8 +86,8 @@ pub(super) fn carry_chosen(
     Some(())
 }
 
-/// Where the choice compares the magnitudes of the best value and the new one, carries the best one's too. `kept` is the
-/// phi that has that value, and starts with `first`.
+/// Where the choice compares the magnitudes of the best value and the new one, carries the best one's too. `kept` is
+/// the phi that has that value, and starts with `first`.
 fn carry_key(
     func: &mut Func,
     [preheader, latch]: [Block; 2],

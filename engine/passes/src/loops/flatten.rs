@@ -27,7 +27,8 @@ pub fn flatten_loops(func: &mut Func, cx: &mut Context) {
     }
 }
 
-/// Whether the outer header does nothing but enter the inner loop, both move one cursor alike, and vectors could do the rest.
+/// Whether the outer header does nothing but enter the inner loop, both move one cursor alike, and vectors could do the
+/// rest.
 fn suits(func: &Func, loops: &Loops, inner: Loop) -> Option<bool> {
     let outer = loops.parent(inner).filter(|&outer| loops.preheader(func, inner) == Some(loops.header(outer)))?;
     let is_idle =

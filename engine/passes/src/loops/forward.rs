@@ -1,8 +1,8 @@
 //! `loop-load-elim`: a load of what the iteration before has stored takes that value from a phi.
 //!
-//! A recurrence then need not wait for memory. And where there is no recurrence, the vectorizer can shuffle the value in.
-//! If another array may be in the way, a run-time check chooses between the loop and a copy that still loads.
-//! The same goes for a load from the best place so far; see [`chosen`](super::chosen).
+//! A recurrence then need not wait for memory. And where there is no recurrence, the vectorizer can shuffle the value
+//! in. If another array may be in the way, a run-time check chooses between the loop and a copy that still loads. The
+//! same goes for a load from the best place so far; see [`chosen`](super::chosen).
 
 use irmill_analysis::alias::{Alias, Location};
 use irmill_analysis::dependence::{Subscript, may_meet};
@@ -169,8 +169,8 @@ impl Accesses {
             && source.value.is_some_and(|value| func.ty(value) == func.ty(load.inst))
     }
 
-    /// The checks so far, and those that no store hits the load's bytes after the source in one iteration, or before the load
-    /// in the next.
+    /// The checks so far, and those that no store hits the load's bytes after the source in one iteration, or before
+    /// the load in the next.
     fn checks_for(
         &self,
         func: &Func,
@@ -223,8 +223,8 @@ impl Accesses {
     }
 }
 
-/// The check that two streams with one step start two steps or more apart. No access is larger than its step, so then they
-/// do not meet within one iteration of each other.
+/// The check that two streams with one step start two steps or more apart. No access is larger than its step, so then
+/// they do not meet within one iteration of each other.
 fn keep_apart(evolution: &mut Evolution, store: Recurrence, load: Recurrence) -> Option<Check> {
     let step = evolution.as_const(load.step).filter(|_| store.step == load.step)?.signed().abs();
     let [from, to] = [load, store].map(|stream| evolution.address(stream.start));

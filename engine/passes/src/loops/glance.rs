@@ -36,8 +36,8 @@ pub fn reads_beside_store(func: &Func, loops: &Loops, id: Loop) -> bool {
         && addresses(Opcode::Load).any(|(from, object)| stored.iter().any(|&(to, other)| object == other && from != to))
 }
 
-/// The length of the shortest array that a counter of the loop indexes. An address may leave its array, so this is a guess
-/// at the most iterations, and good only for costs.
+/// The length of the shortest array that a counter of the loop indexes. An address may leave its array, so this is a
+/// guess at the most iterations, and good only for costs.
 pub fn indexed_length(func: &Func, loops: &Loops, id: Loop) -> Option<u64> {
     indexed(func, loops, id).filter_map(|(gep, counter)| length_at(func, gep, counter)).min()
 }

@@ -1,4 +1,5 @@
-//! Unrolling in part: a loop that runs several iterations for each test goes before the loop itself, which runs the rest.
+//! Unrolling in part: a loop that runs several iterations for each test goes before the loop itself, which runs the
+//! rest.
 
 use irmill_ir::{Block, Flags, Func, Inst, Opcode, Predicate, Value};
 use smallvec::SmallVec;

@@ -26,7 +26,8 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     let starts_round = cx.has_parameter("again");
     cx.is_reshaped &= !starts_round;
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
-    // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's scopes.
+    // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's
+    // scopes.
     let heat = cx.heat(func);
     let hot_loops = loops.all().filter(|&id| heat.is_hot_loop(id));
     for id in hot_loops.clone() {

@@ -161,7 +161,8 @@ fn plan(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan
     Some(Plan { counter, cut: Cut::At { counts, settled: settled.collect::<Option<_>>()? } })
 }
 
-/// The last iteration before a load comes to read what a store has written, if it stands still or runs against the store.
+/// The last iteration before a load comes to read what a store has written, if it stands still or runs against the
+/// store.
 fn crossing(func: &Func, evolution: &mut Evolution, frame: Frame) -> Option<Expr> {
     let (id, insts) = (frame.id, frame.loops.insts(func, frame.id));
     let describe = |evolution: &mut Evolution, inst: Inst| {
@@ -191,7 +192,8 @@ fn crossing(func: &Func, evolution: &mut Evolution, frame: Frame) -> Option<Expr
     None
 }
 
-/// The indices that trail an induction once their values from before the loop have passed through, and what they are then.
+/// The indices that trail an induction once their values from before the loop have passed through, and what they are
+/// then.
 fn trailing_indices(func: &Func, evolution: &mut Evolution, frame: Frame) -> Vec<(Inst, Expr)> {
     let is_address = |user: Inst| func.op(user) == Opcode::Gep;
     let is_index = |&phi: &Inst| {

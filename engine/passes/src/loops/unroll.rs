@@ -31,8 +31,8 @@ const FOLDED_TRIPS: u64 = 10;
 const SLOT_TRIPS: u64 = 4;
 /// The most iterations of a loop that is unrolled for its bound alone.
 const BOUNDED_TRIPS: u64 = 8;
-/// What the processor's loop buffer holds, how much of that a loop of a large function gets, and the most iterations that
-/// are put in it.
+/// What the processor's loop buffer holds, how much of that a loop of a large function gets, and the most iterations
+/// that are put in it.
 const BUFFER_SIZE: usize = 50;
 const SPARING_SIZE: usize = 30;
 const MAX_FACTOR: usize = 8;

@@ -97,8 +97,8 @@ impl Uses {
         Some(uses)
     }
 
-    /// The bytes that must stay together: all that an indexed access can reach, and the loads and stores that reach into
-    /// those. `None` if no load lies outside them.
+    /// The bytes that must stay together: all that an indexed access can reach, and the loads and stores that reach
+    /// into those. `None` if no load lies outside them.
     fn array(&self, func: &Func, guards: &Guards, slot: Inst) -> Option<Range<i64>> {
         let size = alloca_size(func, slot).filter(|&size| i128::from(size) < MAX_OFFSET)? as i64;
         let mut array = Range { start: size, end: 0 };

@@ -1,4 +1,5 @@
-//! The names in LLVM 22's pipelines that irmill has no row for, and what becomes of each. A row of the table comes first.
+//! The names in LLVM 22's pipelines that irmill has no row for, and what becomes of each. A row of the table comes
+//! first.
 
 /// They only feed LLVM's analyses and reports, or another pass of irmill's does their work.
 const NEEDLESS: &str = "\
@@ -48,8 +49,8 @@ const WITH_EFFECTS: &str = "\
     trigger-crash-module trigger-verifier-error tsan tsan-module tysan unify-loop-exits view-callgraph view-cfg \
     view-cfg-only view-dom view-dom-only view-post-dom view-post-dom-only wasm-eh-prepare win-eh-prepare";
 
-/// The parameters of LLVM's passes. Each may also have `no-` before it. Those that the table lacks allow a transform that
-/// irmill does not make, or tune one that it makes in its own way.
+/// The parameters of LLVM's passes. Each may also have `no-` before it. Those that the table lacks allow a transform
+/// that irmill does not make, or tune one that it makes in its own way.
 #[rustfmt::skip]
 const PARAMETERS: &[(&str, &str)] = &[
     ("function-attrs", "skip-non-recursive-function-attrs"),

@@ -1,4 +1,5 @@
-//! `byval` arguments of a recursion that becomes a loop. Each gets a stack slot, which the next level's value overwrites.
+//! `byval` arguments of a recursion that becomes a loop. Each gets a stack slot, which the next level's value
+//! overwrites.
 
 use irmill_ir::{Align, AttrKind, Block, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
 

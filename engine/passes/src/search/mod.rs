@@ -20,7 +20,8 @@ use cone::{Extent, Extractor, is_operation};
 
 /// The most instructions of a function that is searched thoroughly. It has one load or phi at most.
 const SHORT_FUNCTION: usize = 16;
-/// The most instructions in a loop whose conditions are given a quick look. In one block of half as many, numbers are too.
+/// The most instructions in a loop whose conditions are given a quick look. In one block of half as many, numbers are
+/// too.
 const TIGHT_LOOP: usize = 64;
 /// The time of a search grows steeply with the operations that it may take in.
 const MAX_OPERATIONS: usize = 8;
@@ -87,7 +88,8 @@ fn shorter_form(
     root: Inst,
     effort: Effort,
 ) -> Option<Value> {
-    // A plain test as a number is the form that other passes and the code generator know, though some have a shorter one.
+    // A plain test as a number is the form that other passes and the code generator know, though some have a shorter
+    // one.
     if func.op(root) == Opcode::ZExt
         && let Some(test) = func.def(func.operand(root, 0), Opcode::ICmp)
         && !func.operands(test).iter().any(|side| side.as_inst().is_some_and(|inst| is_operation(func, inst)))

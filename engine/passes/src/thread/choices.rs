@@ -1,6 +1,7 @@
 //! A select whose condition some of the edges into a merge decide becomes a phi there. See [`choose_on_edges`].
 //!
-//! That is what threading would have done to the branch that the select was made of, as in a callee's test of an `Option`.
+//! That is what threading would have done to the branch that the select was made of, as in a callee's test of an
+//! `Option`.
 
 use irmill_analysis::solver::{Guards, Solver};
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
@@ -69,7 +70,8 @@ pub(super) fn choose_on_edges(func: &mut Func, guards: &Guards, select: Inst, ru
     Some(())
 }
 
-/// Lists what a value needs of the run, operands first. Each level spends some of the allowance, which ends the recursion.
+/// Lists what a value needs of the run, operands first. Each level spends some of the allowance, which ends the
+/// recursion.
 fn plan(
     func: &Func,
     solver: &Solver,

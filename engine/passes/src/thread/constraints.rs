@@ -158,7 +158,8 @@ fn find_passing_parts(func: &Func, prover: &mut Prover, branch: Inst, truth: boo
 }
 
 /// False where ranges have had their say already: a test against a constant follows from a relation only if it is of a
-/// difference or of a counter, and what comes from memory or a call is related to nothing unless arithmetic or another test uses it.
+/// difference or of a counter, and what comes from memory or a call is related to nothing unless arithmetic or another
+/// test uses it.
 fn is_relational(func: &Func, compare: Inst) -> bool {
     let [left, right] = func.leading(compare);
     // A failed check hands its operands to the call that reports them.

@@ -132,7 +132,8 @@ impl<'a> Copier<'a> {
         }
     }
 
-    /// Each copied value has two definitions now. Uses that are not right behind the original get whichever reaches them.
+    /// Each copied value has two definitions now. Uses that are not right behind the original get whichever reaches
+    /// them.
     fn repair_ssa(&mut self, func: &mut Func) {
         // The repair adds phis, which are no originals.
         let of_block = |&(home, copy): &(Block, Block)| func.insts(home).map(move |original| (original, home, copy));

@@ -12,7 +12,8 @@ use crate::Context;
 use crate::edit::cfg::{distinct_predecessors, has_movable_edges};
 use crate::edit::copy_size;
 
-/// How many instructions a copy may hold: for speed, for size, in a small loop, and to take a state machine straight to its next state.
+/// How many instructions a copy may hold: for speed, for size, in a small loop, and to take a state machine straight to
+/// its next state.
 const SPEED_LIMIT: u32 = 5;
 const SIZE_LIMIT: u32 = 1;
 const LOOP_LIMIT: u32 = 12;

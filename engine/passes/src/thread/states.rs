@@ -21,7 +21,8 @@ pub(super) fn unfold_choices(func: &mut Func) -> usize {
     unfolded
 }
 
-/// The selects that the switch's operand comes from, if it is a phi that its own value may come back to. Users are first.
+/// The selects that the switch's operand comes from, if it is a phi that its own value may come back to. Users are
+/// first.
 fn choices_of_state(func: &Func, switch: Inst) -> Option<SmallVec<[Inst; 8]>> {
     let state = func.def(func.operand(switch, 0), Opcode::Phi)?;
     let (mut web, mut visited, mut is_carried) = (SmallVec::<[Inst; 8]>::from_slice(&[state]), 0, false);

@@ -131,7 +131,8 @@ fn past_extracts(func: &mut Func, inst: Inst) -> Fold {
     let [left, right] = twin_operands(func, inst, Opcode::ExtractElement)?;
     let ([ours, index], [theirs, their_index]) = (func.leading(left), func.leading(right));
     let (head, lane) = (func.head(inst), func.as_int(index)?.to_u64()?);
-    // Vectors have few multiplications and shifts. The other lanes of floats could hold numbers that are slow to work on.
+    // Vectors have few multiplications and shifts. The other lanes of floats could hold numbers that are slow to work
+    // on.
     let is_quick = head.op.is_bitwise() || matches!(head.op, Opcode::Add | Opcode::Sub);
     let fits = func.module.types.bits(func.ty(ours)) <= 256;
     if !is_quick || !fits || func.as_int(their_index)?.to_u64()? != lane {
@@ -191,8 +192,8 @@ fn lane_of_load(func: &mut Func, extract: Inst) -> Fold {
     Some(("lanes loaded alone", builder.load(ty, address, align).into()))
 }
 
-/// Stores the two floats of a pair one by one, in loops that have no other use for vectors. Calling conventions make such
-/// pairs of small structs, and they would keep the loop from being vectorized.
+/// Stores the two floats of a pair one by one, in loops that have no other use for vectors. Calling conventions make
+/// such pairs of small structs, and they would keep the loop from being vectorized.
 fn split_pairs(func: &mut Func, cx: &mut Context) {
     let is_pair = |func: &Func, insert: Inst| {
         func.module.types.bits(func.ty(insert)) == 64 && func.ty(func.operand(insert, 1)) == TypeId::FLOAT

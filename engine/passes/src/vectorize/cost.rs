@@ -325,8 +325,8 @@ impl Pricer<'_> {
     }
 }
 
-/// Each register of the result is shuffled out of the registers that it draws on, and blended. `has_zeros` says that the
-/// second input is zero.
+/// Each register of the result is shuffled out of the registers that it draws on, and blended. `has_zeros` says that
+/// the second input is zero.
 pub fn of_shuffle(target: Target, lane: TypeId, source_lanes: u32, mask: &[u16], has_zeros: bool) -> Cost {
     let bits = lane_bits(lane).max(8);
     let per_register = target.bits / bits;

@@ -19,7 +19,8 @@ pub fn is_expandable(func: &Func, inst: Inst) -> bool {
 }
 
 impl Graph {
-    /// A division or remainder of up to 32 bits. Doubles give the exact quotient, have vector instructions, and never trap.
+    /// A division or remainder of up to 32 bits. Doubles give the exact quotient, have vector instructions, and never
+    /// trap.
     pub fn divide_in_doubles(&mut self, op: Opcode, [dividend, divisor]: [NodeId; 2], place: Place) -> NodeId {
         let is_signed = matches!(op, Opcode::SDiv | Opcode::SRem);
         let (there, back) = if is_signed { (Opcode::SIToFP, Opcode::FPToSI) } else { (Opcode::UIToFP, Opcode::FPToUI) };
@@ -34,8 +35,8 @@ impl Graph {
         self.binary(Opcode::Sub, dividend, whole, place)
     }
 
-    /// A comparison of a constant with a choice among constants, as a choice among its outcomes. The masks then need not be
-    /// packed to the width of what was chosen.
+    /// A comparison of a constant with a choice among constants, as a choice among its outcomes. The masks then need
+    /// not be packed to the width of what was chosen.
     pub fn compare_choices(&mut self, op: &Op, inputs: &[NodeId], place: Place) -> Option<NodeId> {
         let (&Op::Apply(head), &[choice, bound]) = (op, inputs) else { return None };
         if head.op != Opcode::ICmp || self[choice].lanes == 1 || self[choice].op.opcode() != Opcode::Select {

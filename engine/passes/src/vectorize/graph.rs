@@ -405,8 +405,8 @@ impl Graph {
         }
     }
 
-    /// Adds a lanewise operation. If its inputs are reversed, its result is instead, so that the reversals of a loop that
-    /// runs backwards meet and cancel. Also gives the operation itself.
+    /// Adds a lanewise operation. If its inputs are reversed, its result is instead, so that the reversals of a loop
+    /// that runs backwards meet and cancel. Also gives the operation itself.
     pub fn add_lanewise(&mut self, op: Op, lane: TypeId, lanes: u32, inputs: &[NodeId], place: Place) -> [NodeId; 2] {
         let is_reversed = |&input: &NodeId| self.unreversed(input).is_some_and(|source| source != input);
         let turn = || inputs.iter().map(|&input| self.unreversed(input)).collect::<Option<Inputs>>();

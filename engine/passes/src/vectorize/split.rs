@@ -1,6 +1,7 @@
 //! Cuts a graph's vectors into parts that each suit a register. See [`split`].
 //!
-//! The code generator can do that too, but it keeps narrow values together, and must then shuffle them apart to widen them.
+//! The code generator can do that too, but it keeps narrow values together, and must then shuffle them apart to widen
+//! them.
 
 use irmill_ir::{Opcode, TypeId};
 use smallvec::{SmallVec, smallvec};
@@ -10,8 +11,8 @@ use super::cost::Prices;
 use super::graph::{Graph, Inputs, Memory, Node, NodeId, Op, Place};
 use super::target::lane_bits;
 
-/// Cuts each vector of at least half of `lanes` lanes into this many parts. Returns the new graph, and by node what stands for
-/// each root and scalar.
+/// Cuts each vector of at least half of `lanes` lanes into this many parts. Returns the new graph, and by node what
+/// stands for each root and scalar.
 pub fn split(old: &Graph, lanes: u32, parts: u32) -> (Graph, Vec<Option<NodeId>>) {
     let mut splitter = Splitter {
         old,
@@ -176,8 +177,8 @@ impl Splitter<'_> {
     }
 }
 
-/// The lanes that each part of a loop's vectors should have, given those with which the narrowest fills a register. Values
-/// that are only widened are best loaded piece by piece, while packing them takes whole registers.
+/// The lanes that each part of a loop's vectors should have, given those with which the narrowest fills a register.
+/// Values that are only widened are best loaded piece by piece, while packing them takes whole registers.
 pub fn part_lanes(graph: &Graph, prices: &Prices, natural: u32, register_bits: u32) -> u32 {
     let (mut widest, mut packs) = (8, false);
     for node in prices.vectors(graph) {

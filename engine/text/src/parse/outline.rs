@@ -28,7 +28,8 @@ pub struct Item {
 pub fn outline(source: &[u8], start: usize) -> Result<Vec<Item>> {
     let mut items: Vec<Item> = Vec::new();
     let mut previous = Token { kind: Kind::End, start, text: &[] };
-    // Groups are skipped only for speed. If one is not closed, all tokens are looked at, and the parser finds the fault.
+    // Groups are skipped only for speed. If one is not closed, all tokens are looked at, and the parser finds the
+    // fault.
     let mut skips_groups = true;
     let (mut at, mut comment) = (start, 0);
     loop {

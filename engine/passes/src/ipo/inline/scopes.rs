@@ -19,7 +19,8 @@ const MIN_ACCESSES: usize = 8;
 #[derive(Default)]
 pub struct Restrictions {
     params: SmallVec<[usize; 8]>,
-    /// By frozen row: the parameters that it goes through, if it goes through nothing else; and those that it keeps clear of.
+    /// By frozen row: the parameters that it goes through, if it goes through nothing else; and those that it keeps
+    /// clear of.
     masks: Vec<[u8; 2]>,
     /// The parameters that keep a write apart from another access.
     useful: u8,

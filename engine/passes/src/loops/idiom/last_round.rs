@@ -300,8 +300,8 @@ impl Site<'_> {
         Some(("memchr", Rounds(builder.select(is_absent, count, position), 0)))
     }
 
-    /// `bcmp` may read past the first difference, so all the bytes must exist. It does not say where that is, so only the
-    /// way out of the loop may matter, and the loop's own test gives way to its answer.
+    /// `bcmp` may read past the first difference, so all the bytes must exist. It does not say where that is, so only
+    /// the way out of the loop may matter, and the loop's own test gives way to its answer.
     fn compare(
         &self,
         func: &mut Func,

@@ -75,7 +75,8 @@ impl<'a> Memory<'a> {
         writers.all(|&inst| spend(&mut self.queries_left) && !self.alias.may_clobber(func, inst, location))
     }
 
-    /// What the loop does to a location besides the accesses that `is_own` picks. `None` if it may change what they load.
+    /// What the loop does to a location besides the accesses that `is_own` picks. `None` if it may change what they
+    /// load.
     pub fn rivals(&mut self, func: &Func, location: Location, is_own: impl Fn(Inst) -> bool) -> Option<Rivals> {
         let mut rivals = Rivals { may_read: false, writes: Vec::new() };
         for &inst in self.others.iter().chain(&self.accesses).filter(|&&inst| func.is_placed(inst) && !is_own(inst)) {

@@ -53,7 +53,8 @@ pub fn move_invariants(func: &mut Func, cx: &mut Context) {
     cx.count_many("sunk", leaving.into_iter().filter_map(|inst| sink_to_edges(func, inst)).count());
 }
 
-/// Repeats an instruction on each edge by which a phi takes it, in a new block. Its operands have their last values there.
+/// Repeats an instruction on each edge by which a phi takes it, in a new block. Its operands have their last values
+/// there.
 fn sink_to_edges(func: &mut Func, inst: Inst) -> Option<()> {
     let edge_of = |slot| {
         let (from, phi) = (func.use_block(slot), func.user(slot));
@@ -191,8 +192,8 @@ impl Mover<'_> {
             .find(|&inst| func.head(inst) == func.head(load) && func.operands(inst) == func.operands(load))
     }
 
-    /// Moves a pure instruction or a load that the loop does not use to the exit block that leads to all its users. One that only
-    /// phis take as the loop is left is added to `leaving`.
+    /// Moves a pure instruction or a load that the loop does not use to the exit block that leads to all its users. One
+    /// that only phis take as the loop is left is added to `leaving`.
     fn sink(&mut self, func: &mut Func, cx: &mut Context, leaving: &mut Vec<Inst>) {
         let (loops, id, mut exits) = (self.loops, self.id, None);
         for &block in loops.blocks(id).iter().rev().filter(|&&block| loops.innermost(block) == Some(id)) {

@@ -322,7 +322,8 @@ impl Accesses {
     }
 
     /// Joins strided accesses to neighbouring elements. Loads move up to the first of their group, and stores down to
-    /// the last. A group of loads may have gaps, but the wide load must not pass what the next iteration is sure to read.
+    /// the last. A group of loads may have gaps, but the wide load must not pass what the next iteration is sure to
+    /// read.
     pub fn form_groups(&mut self, func: &Func, shape: &Shape) {
         let is_plain = |access: &Access| !shape.is_nest && !access.is_masked && shape.tested_exits.is_empty();
         let may_skip = shape.may_read_ahead(func);
@@ -385,8 +386,8 @@ impl Accesses {
         }
     }
 
-    /// How many like values an iteration has side by side, if they fill 128 bits or more, and otherwise one. Loads say less
-    /// about what is done with them than stores, so it takes more of them.
+    /// How many like values an iteration has side by side, if they fill 128 bits or more, and otherwise one. Loads say
+    /// less about what is done with them than stores, so it takes more of them.
     pub fn packable_lanes(&self, func: &Func, target: Target) -> u32 {
         let plain = || {
             self.all.iter().filter(|access| !access.is_masked && !access.is_consecutive() && access.stride != Some(0))

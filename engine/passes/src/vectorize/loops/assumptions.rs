@@ -68,8 +68,9 @@ pub fn expand_checks(
     Some(Builder::new(func, end).freeze(is_safe))
 }
 
-/// Three things make addresses and counts simple that are not so in general: that a narrow counter does not wrap, that an
-/// unknown stride is one, and that a load from a fixed address always gives the same. The overlap checks see to the last.
+/// Three things make addresses and counts simple that are not so in general: that a narrow counter does not wrap, that
+/// an unknown stride is one, and that a load from a fixed address always gives the same. The overlap checks see to the
+/// last.
 #[derive(Default)]
 pub struct Assumptions {
     /// The count of back edges may exceed none of these.
@@ -97,7 +98,8 @@ impl Assumptions {
             while let Node::Cast(Opcode::SExt | Opcode::ZExt, source) = *evolution.node(unit) {
                 unit = source;
             }
-            // Where an outer loop goes along a row, this one goes down a column. And a stride that bounds the loop is a row's.
+            // Where an outer loop goes along a row, this one goes down a column. And a stride that bounds the loop is a
+            // row's.
             let is_column =
                 evolution.as_recurrence(start).is_some_and(|outer| evolution.as_const(outer.step).is_some());
             let is_bound = evolution.counts(func, id).exact.is_some_and(|count| {
@@ -255,8 +257,8 @@ fn moves_by_variable(func: &Func, loops: &Loops, id: Loop) -> bool {
     })
 }
 
-/// Whether a value is the same in all iterations unless a store changes what is loaded for it, and may be computed before
-/// the first. A phi that hands such a load on to the next iteration must also start with its value.
+/// Whether a value is the same in all iterations unless a store changes what is loaded for it, and may be computed
+/// before the first. A phi that hands such a load on to the next iteration must also start with its value.
 fn is_fixed(func: &Func, evolution: &Evolution, id: Loop, value: Value, depth: u32) -> bool {
     let loops = evolution.loops();
     let Some(inst) = value.as_inst().filter(|_| !loops.is_invariant(func, id, value)) else { return true };

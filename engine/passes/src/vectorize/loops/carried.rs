@@ -88,8 +88,8 @@ pub struct Carried {
     pub needs_remainder: bool,
 }
 
-/// Refuses a loop in which a phi comes round through a load, a division or a shift to the right, as in a walk along a list.
-/// No [`Role`] has such a step, and most loops that fail here are spared their evolution.
+/// Refuses a loop in which a phi comes round through a load, a division or a shift to the right, as in a walk along a
+/// list. No [`Role`] has such a step, and most loops that fail here are spared their evolution.
 pub fn check_cycles(func: &Func, loops: &Loops, id: Loop) -> Result<(), Reason> {
     let header = loops.header(id);
     for phi in func.phis(header) {
@@ -260,7 +260,8 @@ fn flipped_bits(func: &Func, shape: &Shape, phi: Inst) -> Option<u64> {
     func.as_int(bits).filter(|_| source == phi.value())?.to_u64()
 }
 
-/// Whether a value, at the end of a block, is what a store has written in this iteration, and is the phi if it has not run.
+/// Whether a value, at the end of a block, is what a store has written in this iteration, and is the phi if it has not
+/// run.
 fn follows_store(
     func: &Func,
     dom: &DomTree,

@@ -130,8 +130,8 @@ impl Widener<'_, '_> {
         Ok(self.cycles.iter().find(|(other, _)| *other == phi).expect("the cycle was opened").1)
     }
 
-    /// A value of a phi's cycle with the phi taken out. For a `Latest` or `Count` that is whether it has changed, and otherwise
-    /// what it would be if the phi were zero.
+    /// A value of a phi's cycle with the phi taken out. For a `Latest` or `Count` that is whether it has changed, and
+    /// otherwise what it would be if the phi were zero.
     pub fn without_phi(&mut self, phi: Inst, value: Value) -> Built {
         let is_latest = matches!(self.carried.role(phi), Some(Role::Latest(_) | Role::RunningLatest(_) | Role::Count));
         let Some(inst) = value.as_inst().filter(|_| self.carried.is_computed_from(phi, value)) else {
@@ -210,8 +210,8 @@ impl Widener<'_, '_> {
         Ok(self.graph.shuffle(&[earlier, after], lanes - 1..2 * lanes - 1, place))
     }
 
-    /// Each lane combined with all before it, in as many steps as it takes to double up to all lanes. Shifts stay within
-    /// 128 bits.
+    /// Each lane combined with all before it, in as many steps as it takes to double up to all lanes. Shifts stay
+    /// within 128 bits.
     pub fn scan(&mut self, mut vector: NodeId, combiner: Combiner) -> NodeId {
         let (ty, lanes, place) = (self.graph[vector].lane, self.lanes, self.end());
         let (identity, within) = (combiner.identity(ty).map(|bits| self.all_lanes(ty, bits)), 128 / lane_bits(ty));
@@ -335,7 +335,8 @@ impl Widener<'_, '_> {
         })
     }
 
-    /// What a phi was given in the iteration that `leader` was last set in. If that is `value`, it may have a closed form.
+    /// What a phi was given in the iteration that `leader` was last set in. If that is `value`, it may have a closed
+    /// form.
     fn value_of_winner(&mut self, phi: Inst, leader: Inst, value: Option<Value>) -> Built {
         let (stamp, place) = (self.winner(leader)?, Place::Finish);
         let [zero, lanes, low_bits] =

@@ -124,7 +124,8 @@ impl Search<'_, '_> {
                 && (self.lanes_never_meet(evolution, pair)
                     || keep_to_columns(evolution, shape, pair, lanes, &mut checks).is_some()))
             {
-                // Within one object, only the rows of a nest are likely to be apart, or arrays that are walked in order.
+                // Within one object, only the rows of a nest are likely to be apart, or arrays that are walked in
+                // order.
                 let are_walked = pair.iter().all(|access| access.stream.is_some() || access.period.is_some());
                 let reaches =
                     first.reach().zip(second.reach()).filter(|_| bases[0] != bases[1] || shape.is_nest || are_walked);
@@ -229,8 +230,8 @@ impl Hazard {
     }
 }
 
-/// Adds the checks that let each lane keep to a column of its own, if both accesses are to one element of a row. An inner
-/// loop may go from row to row. The order of the lanes then does not matter.
+/// Adds the checks that let each lane keep to a column of its own, if both accesses are to one element of a row. An
+/// inner loop may go from row to row. The order of the lanes then does not matter.
 fn keep_to_columns(
     evolution: &mut Evolution,
     shape: &Shape,

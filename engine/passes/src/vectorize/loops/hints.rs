@@ -54,7 +54,8 @@ impl Hints {
     }
 }
 
-/// Gives a latch a new `!llvm.loop` node, which says that the loop is done with and keeps what `old` says to other passes.
+/// Gives a latch a new `!llvm.loop` node, which says that the loop is done with and keeps what `old` says to other
+/// passes.
 pub fn mark_vectorized(func: &mut Func, latch: Block, old: Option<MdId>) {
     let spent = ["llvm.loop.vectorize.", "llvm.loop.interleave.", IS_VECTORIZED];
     hints::rewrite_hints(func, latch, old, &spent, IS_VECTORIZED, Some(Value::index(1)));

@@ -19,8 +19,8 @@ pub const MAY_FAULT: Reason = "the loop can end early, and reading past that may
 /// How many levels of operations are looked through, from a test to a load and from a load to a phi.
 const MAX_DEPTH: u32 = 3;
 
-/// The object that a load moves through and its size, if all of it may be read. This alone decides whether a vector loop may
-/// read beyond the place where the scalar loop stops.
+/// The object that a load moves through and its size, if all of it may be read. This alone decides whether a vector
+/// loop may read beyond the place where the scalar loop stops.
 pub fn searched_object(func: &Func, loops: &Loops, load: Inst) -> Option<(Value, u64)> {
     let object = starting_object(func, loops, func.operand(load, 0));
     Some((object, readable_bytes(func, object)?))
@@ -138,8 +138,8 @@ fn keep_in_bounds(
     Some(())
 }
 
-/// For how many iterations a load at an offset from a stream stays in its [`searched_object`], once the checks have passed,
-/// and a bound on the back edges among them.
+/// For how many iterations a load at an offset from a stream stays in its [`searched_object`], once the checks have
+/// passed, and a bound on the back edges among them.
 pub fn iterations_in_bounds(
     func: &Func,
     evolution: &mut Evolution,

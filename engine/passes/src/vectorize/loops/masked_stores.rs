@@ -14,8 +14,8 @@ const MAX_DEPTH: u32 = 3;
 /// How much more often some lane is taken to be set than none.
 const USUAL: u32 = 16;
 
-/// A masked access with no lane set takes hundreds of cycles on a page that has never been written, and leaves it so for the
-/// next time. The test also saves the work on values that no lane stores.
+/// A masked access with no lane set takes hundreds of cycles on a page that has never been written, and leaves it so
+/// for the next time. The test also saves the work on values that no lane stores.
 pub fn guard_stores(func: &mut Func, graph: &Graph, values: &[Value], lanes: u32) {
     let is_masked_store = |id: &_| matches!(graph[*id].op, Op::Store(_)) && graph[*id].inputs.len() > 2;
     let mut stores = graph.ids().filter(is_masked_store).peekable();

@@ -143,8 +143,8 @@ impl<'w> Widener<'w, '_> {
         self.target.has_avx2 && access.is_consecutive() && access.size >= 4
     }
 
-    /// Whether every iteration stores to a conditional store's element anyway. The other lanes may then write back what is
-    /// there, since no other thread can be using it.
+    /// Whether every iteration stores to a conditional store's element anyway. The other lanes may then write back what
+    /// is there, since no other thread can be using it.
     fn is_overwritten(&self, store: &Access) -> bool {
         let covers = |other: &Access| {
             other.is_store && !other.is_masked && other.ty == store.ty && other.distance_from(store) == Some(0)
@@ -152,7 +152,8 @@ impl<'w> Widener<'w, '_> {
         store.is_consecutive() && !self.shape.is_nest && self.accesses.all.iter().any(covers)
     }
 
-    /// Whether a load can be done once, ahead of the loop. The overlap checks see to it that no store changes its value.
+    /// Whether a load can be done once, ahead of the loop. The overlap checks see to it that no store changes its
+    /// value.
     fn is_fixed(&self, load: &Access) -> bool {
         let is_sure = !load.is_masked && !self.shape.is_nest && self.shape.tested_exits.is_empty();
         is_sure && load.stream.is_some() && load.stride == Some(0)

@@ -2,7 +2,9 @@
 //! remainder, or everything if a run-time check fails.
 //!
 //! An inner loop's branches become masks. An outer loop is taken if its inner loops stay scalar and all lanes would
-//! branch alike. One that has 128-bit vectors already is left to [`doubling`], and one that stays scalar may still get a scan that [`skips`] its idle iterations. All loops are planned before any block is added, so one set of analyses serves them all.
+//! branch alike. One that has 128-bit vectors already is left to [`doubling`], and one that stays scalar may still get
+//! a scan that [`skips`] its idle iterations. All loops are planned before any block is added, so one set of analyses
+//! serves them all.
 
 mod accesses;
 pub(super) mod assumptions;

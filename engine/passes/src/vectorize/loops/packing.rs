@@ -24,7 +24,8 @@ const MAX_DEPTH: u32 = 4;
 pub struct Cursor {
     /// The access that runs under a condition.
     access: Inst,
-    /// A store that every iteration does as well, as when some elements get an escape, and whether its element comes first.
+    /// A store that every iteration does as well, as when some elements get an escape, and whether its element comes
+    /// first.
     constant: Option<(Inst, bool)>,
     /// For an index, the array and whether the index is signed.
     array: Option<(Value, bool)>,
@@ -137,8 +138,8 @@ impl Cursor {
         constant(true).into_iter().chain([self.access]).chain(constant(false))
     }
 
-    /// The first address of each iteration if all accesses ran in all of them, and the bytes that it would then cover. The
-    /// real ones are never further on.
+    /// The first address of each iteration if all accesses ran in all of them, and the bytes that it would then cover.
+    /// The real ones are never further on.
     pub fn furthest(self, func: &Func, evolution: &mut Evolution, shape: &Shape, phi: Inst) -> Option<(Expr, i64)> {
         let entry = shape.entry_and_next(func, phi)[0];
         let mut start = evolution.seen_from(func, self.array.map_or(entry, |(array, _)| array), shape.header)?;

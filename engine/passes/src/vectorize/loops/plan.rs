@@ -29,8 +29,8 @@ use crate::vectorize::{NO_GAIN, Reason, narrow, require};
 
 /// How often a loop is taken to run when nothing is known, and at most.
 const ASSUMED_TRIPS: u64 = 128;
-/// How much of an array of up to `FEW_ELEMENTS` a loop is taken to go through, if its count is not known. A longer one is
-/// mostly a table or a set of bits, and full.
+/// How much of an array of up to `FEW_ELEMENTS` a loop is taken to go through, if its count is not known. A longer one
+/// is mostly a table or a set of bits, and full.
 const LIKELY_FILLED: f32 = 0.75;
 const FEW_ELEMENTS: u64 = 8;
 /// Counting, comparing and branching, which unrolling saves as well as vectors do.
@@ -232,7 +232,8 @@ fn shifted_trips(func: &Func, evolution: &Evolution, shape: &Shape, carried: &Ca
     })
 }
 
-/// Whether a search starts where it ended the last time that an outer loop came to it. Each time it then goes a few steps.
+/// Whether a search starts where it ended the last time that an outer loop came to it. Each time it then goes a few
+/// steps.
 fn resumes_search(func: &Func, loops: &Loops, shape: &Shape, carried: &Carried) -> bool {
     let Some(outer) = loops.parent(shape.id) else { return false };
     let inductions = carried.phis.iter().filter(|(_, role)| matches!(role, Role::Induction(_)));
@@ -366,7 +367,8 @@ impl Planner<'_, '_> {
         self.exact_trips.is_some_and(|trips| trips % u64::from(lanes) == 0)
     }
 
-    /// The lanes with which the narrowest vector in memory or in a phi fills a register, but the widest no more than two.
+    /// The lanes with which the narrowest vector in memory or in a phi fills a register, but the widest no more than
+    /// two.
     fn natural_lanes(&self) -> u32 {
         let moved = self.accesses.all.iter().filter(|access| access.stride != Some(0)).map(|access| access.ty);
         let kept = self

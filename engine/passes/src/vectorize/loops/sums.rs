@@ -1,5 +1,5 @@
-//! Sums that are not kept in a vector of shares: those much wider than their terms, since widening each term would take most of
-//! the time, and those of floats that must keep their order.
+//! Sums that are not kept in a vector of shares: those much wider than their terms, since widening each term would take
+//! most of the time, and those of floats that must keep their order.
 
 use irmill_analysis::floats::is_ieee;
 use irmill_analysis::solver::value_range;
@@ -20,8 +20,8 @@ const CONDITIONAL_SUM_WAIT: Cost = 24;
 /// Likewise while the divider is busy with one scalar.
 const DIVISION_WAIT: Cost = 20;
 
-/// The role of a sum of floats that takes one term under a condition or several in a row, if more than its additions hold
-/// the loop up.
+/// The role of a sum of floats that takes one term under a condition or several in a row, if more than its additions
+/// hold the loop up.
 pub fn ordered_role(func: &Func, shape: &Shape, chain: &[Value]) -> Option<Role> {
     let only_chooses = |&inst: &Inst| {
         matches!(func.op(inst), Opcode::Phi | Opcode::Select)
@@ -91,8 +91,8 @@ pub fn counted_condition(func: &Func, phi: Value, add: Inst) -> Option<Value> {
 }
 
 impl Widener<'_, '_> {
-    /// The next value of an integer sum, if it takes several steps or runs backwards. What an iteration adds is worked out
-    /// first, which keeps the sum's own chain short and lets the terms be narrow. Any lane may take any term.
+    /// The next value of an integer sum, if it takes several steps or runs backwards. What an iteration adds is worked
+    /// out first, which keeps the sum's own chain short and lets the terms be narrow. Any lane may take any term.
     pub fn add_terms(&mut self, next: Value) -> Option<Built> {
         let is_sum = |&&(phi, role): &&(Inst, Role)| {
             matches!(role, Role::Reduction(Combiner::Binary(Opcode::Add))) && self.next_of(phi) == next

@@ -8,7 +8,8 @@ use super::widen::{Built, Widener};
 use crate::vectorize::graph::{Memory, Op, Place};
 
 impl Accesses {
-    /// Lets such loads take the store's lanes, if no other store can touch those elements. They then depend on no store.
+    /// Lets such loads take the store's lanes, if no other store can touch those elements. They then depend on no
+    /// store.
     pub fn find_trailing_loads(&mut self, func: &Func, shape: &Shape) {
         if shape.is_nest || shape.has_test() || !shape.may_read_ahead(func) {
             return;

@@ -424,7 +424,8 @@ impl Widener<'_, '_> {
                 None => self.wide(operand)?,
             });
         }
-        // Behind a guard, the first lane may be one that does not run. Its address must still lead to those of the others.
+        // Behind a guard, the first lane may be one that does not run. Its address must still lead to those of the
+        // others.
         let is_extrapolated = lane.is_some() && !self.shape.guards.is_empty() && self.shape.varies(inst.into());
         let is_linear = matches!(op.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Gep)
             && operands.iter().all(|&operand| !self.shape.varies(operand) || lane_bits(func.ty(operand)) == 64);

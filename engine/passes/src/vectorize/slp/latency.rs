@@ -13,8 +13,8 @@ const VECTOR_STEP: Cost = 6;
 /// A shorter chain runs in the shadow of the rest of its loop.
 const LONG_CHAIN: Cost = 12 * CYCLE;
 
-/// Whether the longest way from a phi round to a phi takes more time than the scalars did, given their weighted cost. Those
-/// take as long as issuing them, or as the same way in scalars.
+/// Whether the longest way from a phi round to a phi takes more time than the scalars did, given their weighted cost.
+/// Those take as long as issuing them, or as the same way in scalars.
 pub fn waits_longer(graph: &Graph, scalar_cost: Cost, weight: &impl Fn(Place) -> Cost) -> bool {
     let is_phi = |node: &Node| matches!(node.op, Op::Phi(_));
     let mut phis = graph.ids().map(|id| &graph[id]).filter(|node| is_phi(node) && weight(node.place) > 1).peekable();

@@ -202,7 +202,8 @@ impl Slp<'_, '_> {
         Ok(self.commit(func, &remains, None))
     }
 
-    /// Both results have to leave the vector again, which costs time that the sums do not show. So it must gain a third.
+    /// Both results have to leave the vector again, which costs time that the sums do not show. So it must gain a
+    /// third.
     fn pack_twins(&mut self, func: &mut Func, twins: &[Value], user: Inst) -> Outcome {
         let (remains, _) = self.grow(func, &[], twins, user, Graph::keep)?;
         require(self.weighed.is_some_and(|costs| 3 * costs.vector <= 2 * costs.scalar), NO_GAIN)?;

@@ -106,8 +106,8 @@ pub fn find(func: &Func) -> Vec<Seed> {
     seeds
 }
 
-/// Whether some edge brings results of like operations. Phis cost nothing, so only those can pay for packing them; if they
-/// come through other phis, those are a seed too.
+/// Whether some edge brings results of like operations. Phis cost nothing, so only those can pay for packing them; if
+/// they come through other phis, those are a seed too.
 pub fn merge_like_work(func: &Func, phis: &[Inst]) -> bool {
     func.incoming(phis[0]).take(MAX_EDGES).any(|(first, from)| {
         let op = func.op_of(first);

@@ -14,7 +14,8 @@ use crate::vectorize::loops::mark_vectorized;
 
 /// The iterations in a strip. Its arrays stay in the first cache, and its rows are long enough to be prefetched.
 pub const STRIP: u32 = 256;
-/// How many iterations of an outer loop are done at once, and the most instructions for which that pays once it is swapped.
+/// How many iterations of an outer loop are done at once, and the most instructions for which that pays once it is
+/// swapped.
 pub const JAM: i128 = 4;
 const MAX_JAMMED: usize = 16;
 
@@ -226,8 +227,8 @@ impl<'a> Emitter<'_, 'a> {
         sweep(self, bulk, 1, count);
     }
 
-    /// Each round takes the iterations of the strip that have one. If the inner loop gets shorter, each iteration starts a
-    /// round after the one before, which puts no more pairs out of order than swapping the loops does.
+    /// Each round takes the iterations of the strip that have one. If the inner loop gets shorter, each iteration
+    /// starts a round after the one before, which puts no more pairs out of order than swapping the loops does.
     fn run_triangle(&mut self, part: &Part, inner: usize) {
         let (slope, count, base, last) =
             (self.plan.body.inners[inner].slope, self.plan.inner_counts[inner], self.base, self.last);

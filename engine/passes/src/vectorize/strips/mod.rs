@@ -1,13 +1,13 @@
-//! `loop-interchange`, `loop-distribute` and `loop-unroll-and-jam`: the body of a loop is cut into parts, and each part is run for a whole strip
-//! of iterations before the next one is.
+//! `loop-interchange`, `loop-distribute` and `loop-unroll-and-jam`: the body of a loop is cut into parts, and each part
+//! is run for a whole strip of iterations before the next one is.
 //!
 //! ```text
 //! for j { a; for k { b }; c }    →    for each strip { for j { a }; for k { for j { b } }; for j { c } }
 //! ```
 //!
-//! Values that pass from one part to another, or round the inner loop, wait in small arrays on the stack. So the nest need
-//! not be perfect, and sums keep their order. The old loop stays for when a run-time check fails.
-//! In a [`jam`], a strip is so short that it is unrolled, and the values stay in registers.
+//! Values that pass from one part to another, or round the inner loop, wait in small arrays on the stack. So the nest
+//! need not be perfect, and sums keep their order. The old loop stays for when a run-time check fails. In a [`jam`], a
+//! strip is so short that it is unrolled, and the values stay in registers.
 
 mod body;
 mod distribute;

@@ -60,7 +60,8 @@ struct Doubler<'d, 'a> {
     /// The terminators of the preheader and of the doubled loop.
     setup: Inst,
     end: Inst,
-    /// What stands for a value in the two iterations, apart and in one vector. The other form is made when it is wanted.
+    /// What stands for a value in the two iterations, apart and in one vector. The other form is made when it is
+    /// wanted.
     halves: FxHashMap<Value, [Value; 2]>,
     wholes: FxHashMap<Value, Value>,
 }

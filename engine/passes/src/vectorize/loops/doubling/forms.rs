@@ -40,7 +40,8 @@ const WIDER: [(&str, &str); 30] = [
     ("ssse3.pshuf.b.128", "avx2.pshuf.b"),
 ];
 
-/// How an instruction is widened. The first iteration has the lower half of each vector, and scalar operands serve both.
+/// How an instruction is widened. The first iteration has the lower half of each vector, and scalar operands serve
+/// both.
 #[derive(Clone, Copy)]
 pub enum Form {
     /// The same instruction. For a load or store, the two iterations' bytes must be adjacent.

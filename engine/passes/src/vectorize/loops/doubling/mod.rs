@@ -1,8 +1,9 @@
-//! Runs two iterations at once of a loop that is already written with 128-bit vectors, one in each half of a 256-bit register.
-//! See [`plan`].
+//! Runs two iterations at once of a loop that is already written with 128-bit vectors, one in each half of a 256-bit
+//! register. See [`plan`].
 //!
-//! Each instruction is done for both iterations before the next one is. So the second iteration's accesses pass the first
-//! one's later accesses, and checks must keep those apart. The old loop does the last iteration, and gives the results.
+//! Each instruction is done for both iterations before the next one is. So the second iteration's accesses pass the
+//! first one's later accesses, and checks must keep those apart. The old loop does the last iteration, and gives the
+//! results.
 
 mod build;
 mod forms;
@@ -167,7 +168,8 @@ fn survey(func: &Func, block: Block) -> Option<Vec<(Inst, Option<Form>)>> {
     Some(insts)
 }
 
-/// The costs, if the wide operations save well more than joining and parting halves takes. A mere copy gains too little.
+/// The costs, if the wide operations save well more than joining and parting halves takes. A mere copy gains too
+/// little.
 fn weigh(func: &Func, insts: &[(Inst, Option<Form>)]) -> Option<Costs> {
     let is_wide = |inst| insts.iter().any(|&(other, form)| other == inst && form.is_some());
     let (mut costs, mut toll, mut computes) = (Costs::default(), 0, false);

@@ -18,8 +18,8 @@ const FIND_COST: i128 = 24;
 /// The scan starts with credit for one in so many of the iterations, which is the most that dense data can lose.
 const CREDIT_SHARE: i128 = 8;
 
-/// A copy of the body does each busy iteration that the scan finds. Skipped iterations earn credit and busy ones spend it.
-/// When it runs out or the end is near, the old loop does the rest.
+/// A copy of the body does each busy iteration that the scan finds. Skipped iterations earn credit and busy ones spend
+/// it. When it runs out or the end is near, the old loop does the rest.
 ///
 /// ```text
 /// preheader ─▶ resume ─▶ scan ⇄ test ─▶ found ─▶ stop ─▶ enter ─▶ old loop

@@ -1,12 +1,13 @@
-//! Lets an inner loop that must stay scalar skip, a vector at a time, the iterations in which it would do nothing. See [`plan`].
+//! Lets an inner loop that must stay scalar skip, a vector at a time, the iterations in which it would do nothing. See
+//! [`plan`].
 //!
 //! ```text
 //! for (i…) if (a[i] != last) { …; last = a[i]; }
 //! ```
 //!
-//! The scan only reads, and always starts afresh from the scalar loop's state. An iteration is skipped only if all before it
-//! were idle too, so the scan has seen the very memory and state that it would have. What is left to prove is that the lanes
-//! beyond a busy one can be read.
+//! The scan only reads, and always starts afresh from the scalar loop's state. An iteration is skipped only if all
+//! before it were idle too, so the scan has seen the very memory and state that it would have. What is left to prove is
+//! that the lanes beyond a busy one can be read.
 
 mod build;
 mod idle;
@@ -211,7 +212,8 @@ impl Scan<'_, '_> {
         self.graph[self.position].place
     }
 
-    /// The lanes in which a condition has the other outcome. It may be poison beyond a busy lane, or behind an earlier test.
+    /// The lanes in which a condition has the other outcome. It may be poison beyond a busy lane, or behind an earlier
+    /// test.
     fn differs(&mut self, condition: Value, outcome: bool) -> Option<NodeId> {
         let (mut lanes, place) = (self.wide(condition)?, self.place());
         if outcome {

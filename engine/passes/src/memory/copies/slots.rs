@@ -145,10 +145,13 @@ fn share_constant(func: &mut Func, copy: Inst, (slot, source): Sides) -> Option<
     let is_fixed = source.base.as_inst().is_none()
         && is_constant_memory(func, source.base)
         && is_dereferenceable(func, func.operand(copy, 2), source.size as u64, Align::ONE);
-    if !is_fixed || !can_align(func, source, func.head(slot).align()) {
+    let uses = is_fixed.then(|| Uses::of(func, slot, copy))??;
+    // A load says what alignment it counts on. A callee may count on all that the slot has.
+    let counted_on = |&reader: &Inst| func.head(if func.op(reader) == Opcode::Load { reader } else { slot }).align();
+    let needed = uses.readers.iter().map(counted_on).max().unwrap_or(Align::ONE);
+    if !can_align(func, source, needed) {
         return None;
     }
-    let uses = Uses::of(func, slot, copy)?;
     // An argument that is constant here was written by the caller, which this may be inlined into.
     if !uses.writers.is_empty() || source.base.as_arg().is_some() && uses.hide_types(func, slot, copy) {
         return None;

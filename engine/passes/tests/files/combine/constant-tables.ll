@@ -43,3 +43,26 @@ define i16 @source_is_changed(i64 %n) {
   %entry = load i16, ptr %place, align 2
   ret i16 %entry
 }
+
+; CHECK-LABEL: @alignment_to_spare(
+; CHECK-NOT: alloca
+; CHECK: ptr @table
+define i16 @alignment_to_spare(i64 %n) {
+  %slot = alloca [12 x i8], align 16
+  %index = and i64 %n, 4
+  call void @llvm.memcpy.p0.p0.i64(ptr align 16 %slot, ptr align 2 @table, i64 12, i1 false)
+  %place = getelementptr inbounds i16, ptr %slot, i64 %index
+  %entry = load i16, ptr %place, align 2
+  ret i16 %entry
+}
+
+; CHECK-LABEL: @alignment_in_use(
+; CHECK: alloca
+define i16 @alignment_in_use(i64 %n) {
+  %slot = alloca [12 x i8], align 16
+  %index = and i64 %n, 4
+  call void @llvm.memcpy.p0.p0.i64(ptr align 16 %slot, ptr align 2 @table, i64 12, i1 false)
+  %place = getelementptr inbounds i16, ptr %slot, i64 %index
+  %entry = load i16, ptr %place, align 8
+  ret i16 %entry
+}

@@ -68,7 +68,7 @@ fn each_family_and_a_rule_is_found_and_blamed() {
         &["tailcallelim"],
         &["indvars", "loop-deletion"],
         &["instcombine"],
-        &["instcombine.logic_to_bitwise"],
+        &["instcombine.extend_once"],
     ];
     for (passes, family) in ["five", "default<O2>"].into_iter().flat_map(|passes| families.map(|one| (passes, one))) {
         scratch.write("new.toml", format!("passes = {passes:?}\ndisable = {family:?}"));

@@ -61,6 +61,11 @@ impl Irmill {
         Ok(daemon)
     }
 
+    /// The process that does a running daemon's work. The one that was started only supervises it.
+    pub fn working_process(&self) -> Result<u64> {
+        self.connect()?.ask("snapshot")?["system"]["pid"].as_u64().context("a snapshot without a process id")
+    }
+
     pub fn connect(&self) -> Result<Client> {
         Ok(Client(BufReader::new(UnixStream::connect(self.scratch("daemon.sock"))?)))
     }
@@ -69,12 +74,6 @@ impl Irmill {
     pub fn submit_and_wait(&self, input: &Path) -> Result<()> {
         let id = output(self.command("submit --no-cache").arg(input).arg("-o").arg(self.unused()))?;
         output(&mut self.command(&format!("wait {}", String::from_utf8(id)?.trim()))).map(drop)
-    }
-}
-
-impl Daemon {
-    pub fn pid(&self) -> u32 {
-        self.0.id()
     }
 }
 
@@ -99,14 +98,14 @@ impl Client {
 }
 
 /// In MiB.
-pub fn resident_memory(pid: u32) -> Option<f64> {
+pub fn resident_memory(pid: u64) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
     line.trim_end_matches("kB").trim().parse().ok().map(|kibibytes: f64| kibibytes / 1024.0)
 }
 
 /// The seconds of processor time of a process's live threads: first of its workers, then of the others.
-pub fn thread_seconds(pid: u32) -> Result<[f64; 2]> {
+pub fn thread_seconds(pid: u64) -> Result<[f64; 2]> {
     let mut seconds = [0.0; 2];
     for thread in crate::process::entries(format!("/proc/{pid}/task").as_ref())? {
         // A thread may end meanwhile.

@@ -86,13 +86,13 @@ fn while_working(
 /// Two daemons get the same jobs in turns, and one is watched. All of their threads count.
 fn watching(irmill: &Irmill, corpus: &Path) -> Result<()> {
     let watched = irmill.sibling()?;
-    let (daemons, mut client) = ([irmill.daemon(1)?, watched.daemon(1)?], watched.connect()?);
+    let (_daemons, mut client) = ([irmill.daemon(1)?, watched.daemon(1)?], watched.connect()?);
     for _ in 0..8 {
         irmill.submit_and_wait(corpus)?;
         while_working(|| watched.submit_and_wait(corpus), REFRESH, || client.ask("snapshot").map(drop))?;
     }
     let ([work, rest], [watched_work, watched_rest]) =
-        (thread_seconds(daemons[0].pid())?, thread_seconds(daemons[1].pid())?);
+        (thread_seconds(irmill.working_process()?)?, thread_seconds(watched.working_process()?)?);
     let whole = 100.0 * ((watched_work + watched_rest) / (work + rest) - 1.0);
     let serving = 100.0 * (watched_rest - rest) / (work + rest);
     println!(
@@ -115,13 +115,13 @@ fn latency(irmill: &Irmill) -> Result<()> {
 fn memory(irmill: &Irmill) -> Result<()> {
     let input = irmill.scratch("many");
     write_many_modules(&input)?;
-    let (daemon, mut client) = (irmill.daemon(2)?, irmill.connect()?);
+    let (_daemon, mut client, process) = (irmill.daemon(2)?, irmill.connect()?, irmill.working_process()?);
     // The most that was seen in each fifth of the job.
     let mut fifths = [0.0f64; 5];
     let look = || {
         let done = client.ask("jobs")?[0]["modules_done"].as_u64().unwrap_or(0) as usize;
         if let Some(most) = fifths.get_mut(5 * done / MANY_MODULES).filter(|_| done > 0) {
-            *most = most.max(resident_memory(daemon.pid()).context("the daemon has ended")?);
+            *most = most.max(resident_memory(process).context("the daemon has ended")?);
         }
         Ok(())
     };

@@ -47,7 +47,7 @@ fn call_cost(args: usize) -> i32 {
     CALL + INSTRUCTION * (1 + args as i32)
 }
 
-fn is_slot(func: &Func, pointer: Value) -> bool {
+pub fn is_slot(func: &Func, pointer: Value) -> bool {
     pointer.as_inst().is_some() && func.op_of(base_and_offset(func, pointer).0) == Opcode::Alloca
 }
 

@@ -21,7 +21,7 @@ const FOR_LEAST_SIZE: i32 = 5;
 const LAST_CALL: i32 = 15_000;
 /// A call is cold if it runs less often than this for each call of its function.
 const COLD_FREQUENCY: f32 = 0.02;
-/// One that runs this often, in a loop, may cost twice as much.
+/// One that runs this often, in a loop, may cost twice as much, if that saves much of its time or may free a slot.
 const HOT_FREQUENCY: f32 = 2.0;
 /// In a caller with so few instructions, a hint counts on top of that.
 const SMALL_CALLER: usize = 200;
@@ -107,7 +107,7 @@ impl Inliner<'_> {
         }
         // In a recursion, the other end has not had its turn.
         let is_finished = cx.callees.finished(id).is_some();
-        let threshold = if is_finished { threshold(func, cx, site, id) } else { 0 };
+        let threshold = if is_finished { threshold(func, cx, site, id, &summary) } else { 0 };
         // A frame leaves the heap only if its start and all its ends come into one function, the cold ones too.
         let threshold = if summary.handles_coroutine && is_finished && !func.has_attr(AttrKind::MinSize) {
             threshold.max(HINTED)
@@ -178,9 +178,11 @@ fn is_dead_end(func: &Func, site: Site) -> bool {
     func.op(func.terminator(block)) == Opcode::Unreachable
 }
 
-fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
+fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId, summary: &Summary) -> i32 {
     let usual = cx.number("threshold=").unwrap_or(if cx.has_parameter("aggressive") { AGGRESSIVE } else { USUAL });
     let (is_hinted, profile) = (func.module.has_attr(callee, AttrKind::InlineHint), Profile::of(func));
+    let takes_slot = || func.call(site.call).args.iter().any(|&arg| cost::is_slot(func, arg));
+    let is_hot = site.frequency >= HOT_FREQUENCY && (!summary.is_busy || takes_slot());
     match () {
         () if is_dead_end(func, site) => 0,
         () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,
@@ -194,10 +196,8 @@ fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId) -> i32 {
                 FOR_SIZE
             }
         }
-        () if site.frequency >= HOT_FREQUENCY && is_hinted && func.inst_count() <= SMALL_CALLER => {
-            2 * HINTED.max(usual)
-        }
-        () if site.frequency >= HOT_FREQUENCY => 2 * usual,
+        () if is_hot && is_hinted && func.inst_count() <= SMALL_CALLER => 2 * HINTED.max(usual),
+        () if is_hot => 2 * usual,
         () if is_hinted => HINTED.max(usual),
         () => usual,
     }

@@ -26,6 +26,8 @@ pub struct Summary {
     /// The bytes in its fixed slots.
     pub stack: u64,
     pub has_dynamic_stack: bool,
+    /// Whether it has a loop, or a call that returns. Its own call is then little of the time that it takes.
+    pub is_busy: bool,
     pub has_irreducible_cycle: bool,
     /// Whether it makes a call whose registers depend on the target's features.
     pub passes_vectors: bool,
@@ -63,6 +65,7 @@ impl Summary {
             return summary;
         }
         summary.has_irreducible_cycle = dom.closing_edges().iter().any(|&[from, to]| !dom.dominates(to, from));
+        summary.is_busy |= dom.has_cycle();
         summary.estimate = cost::estimate_alone(func, dom);
         summary.order = Order::once_frozen(func, dom);
         summary.slot_savings = func.args().map(|arg| slot_savings(func, arg).unwrap_or(0)).collect();
@@ -114,6 +117,7 @@ impl Summary {
         {
             self.drawback = Some(OWN_FRAME);
         }
+        self.is_busy = self.is_busy || call.intrinsic() == Intrinsic::None && !call.has(AttrKind::NoReturn);
         self.handles_coroutine |= is_among(&["llvm.coro.begin", "llvm.coro.subfn.addr"]);
         self.is_convergent |= call.has(AttrKind::Convergent);
         self.takes_token |= call.intrinsic() == Intrinsic::ConvergenceEntry;

@@ -5,7 +5,7 @@ use irmill_analysis::evolution::{Evolution, Node};
 use irmill_analysis::frequency::measured_trips;
 use irmill_analysis::pointers::underlying_object;
 use irmill_analysis::profile::is_kept_small;
-use irmill_ir::{Block, Func, Head, Inst, Opcode, TypeId, Value};
+use irmill_ir::{Block, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -25,6 +25,8 @@ use crate::vectorize::needs_overlap_check;
 const FULL_SIZE: usize = 150;
 const FULL_SIZE_O3: usize = 300;
 const ASKED_SIZE: usize = 16 << 10;
+/// A loop that holds a call or another loop gets only one such part of that, unless most of it folds.
+const BUSY_SHARE: usize = 4;
 /// A loop of up to this many iterations is judged by what remains after folding, and may grow up to twice as far.
 const FOLDED_TRIPS: u64 = 10;
 /// One of up to this many that indexes a stack slot may grow three times as far.
@@ -192,6 +194,9 @@ impl Planner {
                 () if !is_asked && (trips > self.most_trips || !is_counted && !self.takes_bounded) => false,
                 () if is_sparing => is_counted && remaining() <= size,
                 () if asked.is_some_and(|asked| u64::from(asked) < trips) => false,
+                () if !is_asked && whole > limit / BUSY_SHARE && is_busy(func, frame) => {
+                    is_counted && remaining() <= 2 * size
+                }
                 () if !is_counted => (is_asked || self.is_late && trips <= BOUNDED_TRIPS) && whole <= limit,
                 () => {
                     whole <= limit
@@ -251,8 +256,14 @@ impl Planner {
     }
 }
 
-pub(super) fn is_call(func: &Func, inst: Inst) -> bool {
+pub(crate) fn is_call(func: &Func, inst: Inst) -> bool {
     func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint()
+}
+
+/// Whether unrolling would save only the counting, which is nothing beside a call or another loop.
+fn is_busy(func: &Func, Frame { loops, id, .. }: Frame) -> bool {
+    let is_opaque = |inst| func.op(inst).is_call() && func.intrinsic(inst) == Intrinsic::None;
+    (!loops.is_innermost(id) || loops.insts(func, id).any(is_opaque)) && !indexes_slot(func, loops, id)
 }
 
 /// Whether some exit compares a counter with an end that lies a constant away from its start, or looks for the end

@@ -42,10 +42,9 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         }
         let pointer = func.operand(access.inst, 1);
         let tags = Tags::of(func, access.inst);
-        let tags = if search.accesses.has_varying_scopes { tags.without_scopes() } else { tags };
         let location = Location { pointer, size: Some(access.bytes.size as u64), tags };
         let write = Write { bytes: access.bytes, location, object, ends, is_divisible: access.kind != Kind::Store };
-        let needed = search.needed(func, index, &write);
+        let needed = search.needed(func, index, write);
         if needed == 0 {
             erase_with_operands(func, access.inst);
             cx.count("dead writes");
@@ -78,6 +77,7 @@ impl Ends {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Write {
     bytes: Bytes,
     location: Location,
@@ -119,7 +119,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// The parts of a write that may be read.
-    fn needed(&mut self, func: &Func, index: usize, write: &Write) -> Mask {
+    fn needed(&mut self, func: &Func, index: usize, mut write: Write) -> Mask {
         let (home, all) = (func.block_of(self.accesses.list[index].inst), write.mask(write.bytes, false));
         // In another round of a cycle, a base that is computed there is another address.
         let is_fixed = write.bytes.base.as_inst().is_none_or(|def| func.block_of(def) == func.entry());
@@ -133,7 +133,7 @@ impl Search<'_> {
                 if pending == 0 {
                     break;
                 }
-                let [read, ended] = self.effect(func, self.accesses.list[index], write);
+                let [read, ended] = self.effect(func, self.accesses.list[index], &write);
                 needed |= pending & read;
                 pending &= !(read | ended);
                 if self.steps < 0 || needed != 0 && !write.is_divisible {
@@ -152,6 +152,10 @@ impl Search<'_> {
                 break;
             }
             for next in func.successors(block).filter(|_| pending & !needed != 0) {
+                // Beyond a merge, an access may be of a later round, for which the scopes are declared anew.
+                if self.accesses.has_varying_scopes && func.predecessor_count(next) > 1 {
+                    write.location.tags = write.location.tags.without_scopes();
+                }
                 self.steps -= 2;
                 if self.steps < 0 || !is_fixed && self.dom.position(next) <= self.dom.position(block) {
                     return all;

@@ -174,9 +174,21 @@ fn arithmetic(func: &mut Func, inst: Inst) -> Option<Value> {
         (FDiv, _, Some(right)) if left.is_const() => (head.op, [negated_constant(func, left)?, right]),
         (FMul | FDiv, ..) if left == right => (head.op, [sizes[0].filter(|&x| is_well_defined(func, x))?; 2]),
         (FDiv, ..) => (FMul, [left, reciprocal(func, right, head.flags)?]),
+        (FAdd, ..) if let Some(right) = opposite_product(func, right) => (FSub, [left, right]),
+        (FAdd, ..) => (FSub, [right, opposite_product(func, left)?]),
+        (FSub, ..) => (FAdd, [left, opposite_product(func, right)?]),
         _ => return None,
     };
     Some(Builder::new(func, inst).emit(Head::new(op, head.ty).with_flags(head.flags), &operands))
+}
+
+/// Makes `x * y` beside a product `-x * y` that has one use. Rounding is the same for both signs.
+fn opposite_product(func: &mut Func, value: Value) -> Option<Value> {
+    let product = func.def(value, Opcode::FMul).filter(|_| func.has_one_use(value))?;
+    let (head, [left, right]) = (func.head(product), func.leading(product));
+    let factors = negated(func, left).map(|left| [left, right]).or_else(|| Some([left, negated(func, right)?]))?;
+    // Where small results are flushed to plus zero, the sign of a zero product would differ.
+    is_ieee(func).then(|| Builder::new(func, product).emit(head, &factors))
 }
 
 pub(super) fn negated_constant(func: &mut Func, value: Value) -> Option<Value> {

@@ -115,6 +115,20 @@ fn has_remainder(func: &Func, dividend: Value, divisor: Value) -> bool {
     is_ieee(func) && is_never(dividend, Classes::INFINITY) && is_never(divisor, Classes::ZERO)
 }
 
+/// Whether `sqrt` need not fail, as for a sum of squares. The square of an undef may be negative, but may as well be a
+/// NaN, which has the same root and sets no `errno`.
+fn has_root(func: &Func, value: Value, depth: u32) -> bool {
+    const MAX_DEPTH: u32 = 5;
+    let has = |&part: &Value| has_root(func, part, depth + 1);
+    let inst = value.as_inst().filter(|&inst| depth < MAX_DEPTH && !func.flags(inst).contains(Flags::REASSOC));
+    match inst.map(|inst| (func.op(inst), func.intrinsic(inst), func.operands(inst))) {
+        Some((Opcode::FMul, _, [left, right])) if left == right => true,
+        Some((Opcode::FAdd | Opcode::FPExt, _, terms)) => terms.iter().all(has),
+        Some((_, Intrinsic::Fma | Intrinsic::FMulAdd, [_, left, right, rest])) if left == right => has(rest),
+        _ => possible(func, value).is_some_and(|floats| !floats.may_be(Classes::NEGATIVE - Classes::MINUS_ZERO)),
+    }
+}
+
 pub(super) fn is_exact(name: &[u8]) -> bool {
     exact_intrinsic(name).is_some()
 }
@@ -141,7 +155,9 @@ impl Folder<'_, '_> {
         match (name, args) {
             (b"pow", &[base, exponent]) => self.power(base, exponent, sets_errno),
             (b"powi", &[base, exponent]) => self.whole_power(base, func.as_int(exponent)?.signed() as f64, true),
-            (b"sqrt", &[value]) if !sets_errno => Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[value])),
+            (b"sqrt", &[value]) if !sets_errno || has_root(func, value, 0) => {
+                Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[value]))
+            }
             (b"fmod", &[left, right]) if !sets_errno || has_remainder(func, left, right) => {
                 Some(self.arithmetic(Opcode::FRem, left, right))
             }

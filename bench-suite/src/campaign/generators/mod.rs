@@ -6,6 +6,7 @@ mod exceptions;
 mod exits;
 mod expressions;
 mod families;
+mod geometry;
 mod idioms;
 mod jumps;
 mod libraries;
@@ -42,7 +43,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 11] = [
+pub static GENERATORS: [Generator; 12] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -53,6 +54,7 @@ pub static GENERATORS: [Generator; 11] = [
     generator("exits", Language::C, [3, 50], exits::PRELUDE, exits::program),
     generator("nests", Language::C, [3, 25], nests::PRELUDE, nests::program),
     generator("margins", Language::C, [3, 25], margins::PRELUDE, margins::program),
+    generator("geometry", Language::C, [2, 25], geometry::PRELUDE, geometry::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 

@@ -2,7 +2,7 @@
 
 use irmill_analysis::evolution::entry_and_next;
 use irmill_analysis::loops::{Loop, Loops};
-use irmill_analysis::pointers::underlying_object;
+use irmill_analysis::pointers::{base_and_offset, underlying_object};
 use irmill_ir::{Func, Inst, Opcode, Type, TypeId, Value};
 
 /// How many loops an address is traced back through.
@@ -39,7 +39,20 @@ pub fn reads_beside_store(func: &Func, loops: &Loops, id: Loop) -> bool {
 /// The length of the shortest array that a counter of the loop indexes. An address may leave its array, so this is a
 /// guess at the most iterations, and good only for costs.
 pub fn indexed_length(func: &Func, loops: &Loops, id: Loop) -> Option<u64> {
-    indexed(func, loops, id).filter_map(|(gep, counter)| length_at(func, gep, counter)).min()
+    let length = |(gep, counter)| length_at(func, gep, counter).or_else(|| length_before_count(func, loops, id, gep));
+    indexed(func, loops, id).filter_map(length).min()
+}
+
+/// An array in a struct ends before the field that counts its elements, and is taken to be half full.
+fn length_before_count(func: &Func, loops: &Loops, id: Loop, gep: Inst) -> Option<u64> {
+    let &[array, _] = func.operands(gep) else { return None };
+    let (condition, _) = func.branch(loops.latch(func, id)?)?;
+    let bound = func.operand(func.def(condition, Opcode::ICmp)?, 1);
+    let uncast = bound.as_inst().filter(|&cast| func.op(cast).is_cast()).map_or(bound, |cast| func.operand(cast, 0));
+    let [(owner, start), (other, end)] =
+        [array, func.operand(func.def(uncast, Opcode::Load)?, 0)].map(|pointer| base_and_offset(func, pointer));
+    let bytes = u64::try_from(end.checked_sub(start)?).ok().filter(|_| owner == other)?;
+    (bytes / 2).checked_div(func.module.types.alloc_size(func.head(gep).element())?).filter(|&length| length > 0)
 }
 
 /// Whether a counter of the loop indexes a stack slot, which can become values only once the loop is unrolled.

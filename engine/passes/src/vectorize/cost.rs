@@ -3,7 +3,7 @@
 use irmill_analysis::floats::class_test;
 use irmill_ir::{Func, Inst, Intrinsic, Opcode, Predicate, TypeId};
 
-use super::graph::{Graph, Node, NodeId, Op};
+use super::graph::{Graph, Node, NodeId, Op, Place};
 use super::target::{Target, is_float, lane_bits};
 
 pub type Cost = i64;
@@ -78,13 +78,13 @@ pub fn extraction(lane: TypeId, index: u32) -> Cost {
 pub struct Prices(Vec<(NodeId, Cost)>);
 
 impl Prices {
-    pub fn of(graph: &Graph, target: Target) -> Self {
-        let pricer = Pricer { graph, target };
+    pub fn of(func: &Func, graph: &Graph, target: Target) -> Self {
+        let pricer = Pricer { func, graph, target };
         Self(graph.live().into_iter().map(|id| (id, pricer.node(id))).collect())
     }
 
     /// The sum of the costs, each times the weight of its node.
-    pub fn total(&self, graph: &Graph, weight: impl Fn(&Node) -> Cost) -> Cost {
+    pub fn total(&self, graph: &Graph, mut weight: impl FnMut(&Node) -> Cost) -> Cost {
         self.0.iter().map(|&(id, cost)| cost * weight(&graph[id])).sum()
     }
 
@@ -112,6 +112,7 @@ impl Prices {
 }
 
 struct Pricer<'g> {
+    func: &'g Func<'g>,
     graph: &'g Graph,
     target: Target,
 }
@@ -132,7 +133,7 @@ impl Pricer<'_> {
             Op::Value(_) | Op::Pending | Op::Const(_) | Op::Spare | Op::Same | Op::Phi(_) => 0,
             // A constant is mostly an operand in memory.
             Op::Splat | Op::Build if self.graph.is_constant(id) => 0,
-            Op::Splat => 1 + Cost::from(!is_float(node.lane)),
+            Op::Splat => Cost::from(!self.is_broadcast_load(node)) + Cost::from(!is_float(node.lane)),
             Op::Build => {
                 let inserted = node.inputs.iter().filter(|&&input| !self.graph.is_constant(input)).count() as Cost;
                 // An insertion can do the load too.
@@ -149,6 +150,8 @@ impl Pricer<'_> {
             Op::IsClass(_) => 3 * self.registers(self.input(node, 0)),
             Op::Count => 3 * Cost::from(self.input(node, 0).lanes.div_ceil(32)),
             Op::Lookup => registers * if node.lane == TypeId::I8 && node.bits() > 128 { 4 } else { 1 },
+            // One instruction does all three.
+            Op::Shuffle(mask) if self.subtracts_and_adds(node, mask) => -registers,
             Op::Shuffle(mask) => {
                 let has_zeros = node.inputs.get(1).is_some_and(|&second| self.graph.as_constant(second) == Some(0));
                 of_shuffle(self.target, node.lane, self.input(node, 0).lanes, mask, has_zeros)
@@ -191,6 +194,23 @@ impl Pricer<'_> {
                 None => Cost::from(node.lanes) * (scalar_call(kind) + ROUND_TRIP),
             },
         }
+    }
+
+    /// Whether a splat's scalar is loaded in the same block, where the load can fill all lanes.
+    fn is_broadcast_load(&self, splat: &Node) -> bool {
+        let (&Op::Value(scalar), Place::Before(at)) = (&self.input(splat, 0).op, splat.place) else { return false };
+        let is_near = |load| self.func.block_of(load) == self.func.block_of(at);
+        self.target.has_avx2 && lane_bits(splat.lane) >= 32 && self.func.def(scalar, Opcode::Load).is_some_and(is_near)
+    }
+
+    /// Whether a shuffle takes the even lanes of a difference and the odd ones of the sum, as a complex product does.
+    fn subtracts_and_adds(&self, shuffle: &Node, mask: &[u16]) -> bool {
+        let &[even, odd] = &shuffle.inputs[..] else { return false };
+        let (even, odd) = (&self.graph[even], &self.graph[odd]);
+        self.target.has_avx2
+            && [even.op.opcode(), odd.op.opcode()] == [Opcode::FSub, Opcode::FAdd]
+            && even.inputs == odd.inputs
+            && mask.iter().map(|&lane| u32::from(lane)).eq((0..even.lanes).map(|lane| lane + lane % 2 * even.lanes))
     }
 
     /// Whether a vector comes from the constant pool, where scalars would be immediates.
@@ -246,8 +266,13 @@ impl Pricer<'_> {
 
     /// Whether a 64-bit factor is plainly a 32-bit one.
     fn is_half_width(&self, id: NodeId) -> bool {
-        matches!(self.graph[id].op.opcode(), Opcode::ZExt | Opcode::SExt)
-            || self.graph.as_constant(id).is_some_and(|bits| bits < 1 << 31)
+        let node = &self.graph[id];
+        match node.op.opcode() {
+            Opcode::ZExt | Opcode::SExt => true,
+            Opcode::And => self.graph.as_constant(node.inputs[1]).is_some_and(|mask| mask < 1 << 32),
+            Opcode::LShr => self.graph.as_constant(node.inputs[1]).is_some_and(|amount| amount >= 32),
+            _ => self.graph.as_constant(id).is_some_and(|bits| bits < 1 << 31),
+        }
     }
 
     /// Whether a factor is plainly a signed 16-bit one.

@@ -10,7 +10,7 @@ use super::target::{Target, lane_bits};
 
 /// Gives the graph the lane type at which it costs least, and returns its prices. Its nodes keep their meaning.
 pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn(Place) -> Cost) -> Prices {
-    let mut best = (Prices::of(graph, target), None);
+    let mut best = (Prices::of(func, graph, target), None);
     let is_wide = |id: &NodeId, wanted: [Opcode; 2]| graph[*id].lanes > 1 && wanted.contains(&graph[*id].op.opcode());
     let is_term = |id: &NodeId| matches!(graph[*id].op, Op::Same);
     // Without an extension to undo, narrowing a comparison only adds a truncation.
@@ -30,7 +30,7 @@ pub fn cheapest(func: &Func, graph: &mut Graph, target: Target, weight: &impl Fn
     };
     for lane in [TypeId::I32, TypeId::I16, TypeId::I8] {
         let changed = narrow(graph, lane);
-        if let Some(prices) = (!changed.is_empty()).then(|| Prices::of(graph, target))
+        if let Some(prices) = (!changed.is_empty()).then(|| Prices::of(func, graph, target))
             && total(&prices, graph) < least
         {
             (least, best) = (total(&prices, graph), (prices, Some(lane)));

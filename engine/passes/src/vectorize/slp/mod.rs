@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::cost::{self, Cost};
 use super::emit::emit;
-use super::graph::{Graph, Memory, NodeId, Place};
+use super::graph::{Graph, Memory, Node, NodeId, Op, Place};
 use super::target::{Target, lane_bits};
 use super::{NO_GAIN, Reason, narrow, require};
 use crate::{Candidate, Context, Costs};
@@ -313,7 +313,14 @@ impl Slp<'_, '_> {
         remains.read_nodes().for_each(|node| _ = self.packs.graph.keep(node));
         let (scalar, extractions) = remains.costs(func, &weight);
         let (prices, graph) = (narrow::cheapest(func, &mut self.packs.graph, self.target, &weight), &self.packs.graph);
-        let vector = extractions + prices.total(graph, |node| weight(node.place));
+        let mut is_hoisted = |node: &Node| {
+            let (Op::Splat, Place::Before(at)) = (&node.op, node.place) else { return false };
+            let Op::Value(scalar) = graph[node.inputs[0]].op else { return false };
+            let loops = self.cx.loops(func);
+            loops.innermost(func.block_of(at)).is_some_and(|id| loops.is_invariant(func, id, scalar))
+        };
+        // The code generator takes the splat of an invariant out of its loop.
+        let vector = extractions + prices.total(graph, |node| if is_hoisted(node) { 0 } else { weight(node.place) });
         (self.weighed, self.widest) = (Some(Costs { scalar, vector }), prices.widest(graph));
         require(vector + Cost::from(self.cx.number("threshold=").unwrap_or(0)) < scalar, reason)?;
         require(!latency::waits_longer(graph, scalar, &weight), "the lanes would wait for each other")?;

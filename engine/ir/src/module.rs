@@ -92,6 +92,9 @@ pub struct Module {
     pub(crate) intrinsic_ids: FxHashMap<Box<[u8]>, GlobalId>,
     /// The function that a task works on, and the first global that the task may have added.
     pub(crate) confinement: Option<(GlobalId, GlobalId)>,
+    /// By global, whether it is a variable whose address is never stored, passed or returned. It may be short. A pass
+    /// fills it for the function passes that follow, and they must keep it true. No format holds it.
+    pub unexposed: Vec<bool>,
 }
 
 impl Default for Module {
@@ -120,6 +123,7 @@ impl Default for Module {
             declared_intrinsics: 0,
             intrinsic_ids: FxHashMap::default(),
             confinement: None,
+            unexposed: Vec::new(),
         }
     }
 }
@@ -180,6 +184,12 @@ impl Module {
     /// The functions that have a body, in order.
     pub fn definitions(&self) -> impl Iterator<Item = GlobalId> + Clone {
         self.order.iter().copied().filter(|&id| self.has_body(id))
+    }
+
+    /// See [`Self::unexposed`].
+    #[inline]
+    pub fn is_unexposed(&self, id: GlobalId) -> bool {
+        self.unexposed.get(id.index()) == Some(&true)
     }
 
     pub fn has_body(&self, id: GlobalId) -> bool {

@@ -106,6 +106,7 @@ impl Optimizer {
             }
             first += list.len();
         }
+        module.unexposed.clear();
         Ok(defined.into_iter().map(|id| (id, times[id.index()])).filter(|(_, time)| !time.is_zero()).collect())
     }
 
@@ -116,6 +117,8 @@ impl Optimizer {
         module: &mut Module,
         observer: &mut dyn Observer,
     ) -> Result<(), PassFailure> {
+        // A module pass may expose anything.
+        module.unexposed.clear();
         if !observer.allows(steps.first, module, None) {
             return Ok(());
         }

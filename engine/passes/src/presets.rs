@@ -21,8 +21,8 @@ const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-thread
 const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
 const SUMMARIZE: &str = "instcombine<if-recursive>,tailcallelim<if-recursive>,poison-dead-args,function-attrs<if-kept>";
 /// What follows is done once, to the functions that are left.
-const PRUNE: &str =
-    "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,lower-constant-intrinsics";
+const PRUNE: &str = "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,recompute-globalsaa,\
+    lower-constant-intrinsics";
 const BRANCHES: &str = "separate-fields<if-loops>,sroa,tailcallelim,jump-threading,correlated-propagation,\
     simplifycfg<if-loops>,instcombine<if-loops>";
 const LOOPS: &str = "loop-rotate,licm";

@@ -132,6 +132,7 @@ pub static PASSES: &[Pass] = &[
     Pass::new("inferattrs", Run::Module(crate::library::describe_declarations), "States what the C library's functions do"),
     Pass::new("ipsccp", Run::Module(ipo::constants::propagate_across_calls), "Carries constants into and out of calls").taking(&["deciding"]),
     Pass::new("globalopt", Run::Module(ipo::variables::optimize_globals), "Makes unchanged variables constant, and sees through aliases"),
+    Pass::new("recompute-globalsaa", Run::Module(ipo::variables::find_unexposed), "Tells the function passes after it which variables no other pointer reaches"),
     Pass::new("align-globals", Run::Module(crate::vectorize::align_globals), "Starts large variables at a cache line"),
     Pass::new("recursive-attrs", Run::Module(ipo::recursive::infer_across_recursion), "Finds the recursions that only read, or never unwind"),
     Pass::new("deadargelim", Run::Module(ipo::signatures::drop_dead_parts), "Removes ignored parameters and results of local functions"),

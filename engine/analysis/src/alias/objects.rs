@@ -89,6 +89,12 @@ impl Alias {
             return true;
         }
         let op = func.op_of(other);
+        if let Some(variable) = object.as_global() {
+            // A pass may hand the address to a function of the library, which may return it.
+            let is_own = |call| op.is_call() && func.call(call).function.is_some_and(|id| func.module.has_body(id));
+            return func.module.is_unexposed(variable)
+                && (other.as_arg().is_some() || op == Opcode::Load || other.as_inst().is_some_and(is_own));
+        }
         let comes_from_outside = matches!(op, Opcode::Load | Opcode::IntToPtr | Opcode::ExtractValue) || op.is_call();
         is_local(func, object)
             && (other.row().is_none() || other.as_arg().is_some() || comes_from_outside && !self.escapes(func, object))

@@ -155,7 +155,10 @@ fn is_storable(func: &Func, value: Value) -> bool {
         }
         Some(Const::Global(id)) => {
             let global = func.module.global(id);
-            global.thread_local == ThreadLocal::No && global.dll_storage != DllStorage::Import
+            // Alias analysis takes it that no load gives the address of an unexposed variable.
+            global.thread_local == ThreadLocal::No
+                && global.dll_storage != DllStorage::Import
+                && !func.module.is_unexposed(id)
         }
         _ => false,
     }

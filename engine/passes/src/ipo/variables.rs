@@ -1,8 +1,10 @@
 //! `globalopt`: a local variable that is never changed becomes a constant, one that is never read loses its stores, and
-//! a call through an alias goes straight to the function.
+//! a call through an alias goes straight to the function. `recompute-globalsaa` finds the variables that only their
+//! own names lead to.
 
 use irmill_analysis::pointers::as_gep;
 use irmill_ir::{Bump, Const, ConstantWalk, Func, GlobalId, GlobalKind, Inst, Module, Opcode, StrId, TypeKind, Value};
+use rustc_hash::FxHashSet;
 
 use super::{dead, may_optimize};
 use crate::Context;
@@ -10,6 +12,8 @@ use crate::edit::erase_with_operands;
 
 /// How many constant offsets are looked through.
 const MAX_DEPTH: usize = 8;
+/// How many phis and selects of addresses are followed in one function.
+const MAX_MERGES: usize = 256;
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -23,26 +27,14 @@ struct Usage {
 /// By global.
 struct Usages(Vec<Usage>);
 
-pub fn optimize_globals(module: &mut Module, cx: &mut Context) {
-    let (mut usages, mut arena) = (Usages::new(module), Bump::new());
-    let (mut walk, mut stores) = (ConstantWalk::new(module), Vec::new());
-    let held = module.order.iter().flat_map(|&id| module.held_constants(id));
-    held.for_each(|value| usages.give_up_on(module, &mut walk, value));
-    dead::named_by_metadata(module, &mut walk).into_iter().for_each(|id| usages.0[id.index()].is_followed = false);
-    for id in module.definitions().collect::<Vec<_>>() {
-        let mut is_involved = false;
-        for &operand in module.frozen(id).table_operands() {
-            match variable_behind(module, operand) {
-                Some(variable) => is_involved |= usages.0[variable.index()].is_followed,
-                None => usages.give_up_on(module, &mut walk, operand),
-            }
-        }
-        if is_involved {
-            arena.reset();
-            usages.add_function(&Func::thaw(module, id, &arena), &mut stores);
-        }
-    }
+pub fn find_unexposed(module: &mut Module, cx: &mut Context) {
+    module.unexposed = Usages::of(module, &mut Vec::new()).0.iter().map(|usage| usage.is_followed).collect();
+    cx.count_many("unexposed variables", module.unexposed.iter().filter(|&&is_unexposed| is_unexposed).count());
+}
 
+pub fn optimize_globals(module: &mut Module, cx: &mut Context) {
+    let (mut stores, mut arena) = (Vec::new(), Bump::new());
+    let usages = Usages::of(module, &mut stores);
     stores.retain(|&(_, _, variable)| usages.is_idle(module, variable));
     for of_function in stores.chunk_by(|one, next| one.0 == next.0) {
         arena.reset();
@@ -79,6 +71,32 @@ pub(super) fn variable_behind(module: &Module, mut value: Value) -> Option<Globa
 }
 
 impl Usages {
+    /// Adds each store to a followed variable to `stores`, with its function and the variable.
+    fn of(module: &mut Module, stores: &mut Vec<(GlobalId, Inst, GlobalId)>) -> Self {
+        let (mut usages, mut arena) = (Self::new(module), Bump::new());
+        if !usages.0.iter().any(|usage| usage.is_followed) {
+            return usages;
+        }
+        let mut walk = ConstantWalk::new(module);
+        let held = module.order.iter().flat_map(|&id| module.held_constants(id));
+        held.for_each(|value| usages.give_up_on(module, &mut walk, value));
+        dead::named_by_metadata(module, &mut walk).into_iter().for_each(|id| usages.0[id.index()].is_followed = false);
+        for id in module.definitions().collect::<Vec<_>>() {
+            let mut is_involved = false;
+            for &operand in module.frozen(id).table_operands() {
+                match variable_behind(module, operand) {
+                    Some(variable) => is_involved |= usages.0[variable.index()].is_followed,
+                    None => usages.give_up_on(module, &mut walk, operand),
+                }
+            }
+            if is_involved {
+                arena.reset();
+                usages.add_function(&Func::thaw(module, id, &arena), stores);
+            }
+        }
+        usages
+    }
+
     fn new(module: &Module) -> Self {
         let mut usages = vec![Usage::default(); module.global_count()];
         for id in module.globals_of(GlobalKind::Variable) {
@@ -106,32 +124,37 @@ impl Usages {
         is_followed && (!is_changed || !is_read && is_number())
     }
 
-    /// Adds each store to a followed variable to `stores`, with its function and the variable.
     fn add_function(&mut self, func: &Func, stores: &mut Vec<(GlobalId, Inst, GlobalId)>) {
-        let mut uses = Vec::new();
+        // Each comes with whether the pointer is sure to be into the variable.
+        let (mut uses, mut merges) = (Vec::new(), FxHashSet::default());
         for inst in func.insts_by_row() {
             let variables =
                 func.operands(inst).iter().map(|&operand| variable_behind(func.module, operand)).enumerate();
-            uses.extend(variables.filter_map(|(index, variable)| Some((inst, index, variable?))));
+            uses.extend(variables.filter_map(|(index, variable)| Some((inst, index, variable?, true))));
         }
-        while let Some((user, index, variable)) = uses.pop() {
+        while let Some((user, index, variable, is_sure)) = uses.pop() {
             let usage = &mut self.0[variable.index()];
+            let further = |is_sure| {
+                func.uses(user.into()).map(move |slot| (func.user(slot), func.operand_index(slot), variable, is_sure))
+            };
+            let is_bulk = || func.intrinsic(user).is_bulk_memory() && !func.call(user).is_volatile();
             match (func.op(user), index) {
                 _ if !usage.is_followed => {}
-                (Opcode::Load, 0) if func.head(user).is_simple_access() => usage.is_read = true,
-                (Opcode::Store, 1) if func.head(user).is_simple_access() && may_optimize(func.module, func.id()) => {
+                (Opcode::Load | Opcode::Store, _) if !func.head(user).is_simple_access() => usage.is_followed = false,
+                (Opcode::Load, 0) => usage.is_read = true,
+                (Opcode::Call, 2) if is_bulk() => usage.is_read = true,
+                (Opcode::Store, 1) if is_sure && may_optimize(func.module, func.id()) => {
                     usage.is_changed |= func.leading(user) != [func.module.global(variable).init, variable.into()];
                     stores.push((func.id(), user, variable));
                 }
-                (Opcode::Gep, 0) if as_gep(func, user.into()).is_some() => {
-                    uses.extend(
-                        func.uses(user.into()).map(|slot| (func.user(slot), func.operand_index(slot), variable)),
-                    );
+                // These writes stay, so the variable counts as needed.
+                (Opcode::Store, 1) => (usage.is_changed, usage.is_read) = (true, true),
+                (Opcode::Call, 1) if is_bulk() => (usage.is_changed, usage.is_read) = (true, true),
+                (Opcode::Gep, 0) if as_gep(func, user.into()).is_some() => uses.extend(further(is_sure)),
+                (Opcode::Phi | Opcode::Select, _) if merges.len() < MAX_MERGES => {
+                    uses.extend(merges.insert((user, variable)).then(|| further(false)).into_iter().flatten());
                 }
                 (Opcode::ICmp, _) => {}
-                (Opcode::Call, 2) if func.intrinsic(user).is_bulk_memory() && !func.call(user).is_volatile() => {
-                    usage.is_read = true
-                }
                 _ => usage.is_followed = false,
             }
         }

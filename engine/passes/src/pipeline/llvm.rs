@@ -4,7 +4,7 @@
 /// They only feed LLVM's analyses and reports, or another pass of irmill's does their work.
 const NEEDLESS: &str = "\
     annotation-remarks annotation2metadata coro-early inject-tli-mappings no-op-cgscc no-op-loop no-op-loopnest \
-    recompute-globalsaa transform-warning";
+    transform-warning";
 
 /// A program does the same without them.
 const OPTIMIZATIONS: &str = "\

@@ -1,5 +1,5 @@
 //! `aggressive-instcombine`: follows each byte of an `or` to its origin, to find byte swaps and wide loads that were
-//! spelled out in parts. It finds reversals and counts of bits too.
+//! spelled out in parts. It finds reversals and counts of bits too, and spells out comparisons with short literals.
 
 use irmill_analysis::alias::Address;
 use irmill_analysis::pointers::is_sanitized;
@@ -18,6 +18,7 @@ const MAX_BIT_STEPS: usize = 512;
 type Origins = SmallVec<[Option<(Value, usize)>; 8]>;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
+    crate::library::literals::compare_in_line(func, cx);
     let ends_count = |inst: Inst| func.op_of(func.operand(inst, 0)) == Opcode::Mul;
     for root in func.insts_of([Opcode::LShr]).filter(|&inst| ends_count(inst)).collect::<Vec<_>>() {
         if let Some(counted) = func.is_placed(root).then(|| super::counts::counted_by(func, root)).flatten() {

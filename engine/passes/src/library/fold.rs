@@ -117,11 +117,18 @@ impl Folder<'_, '_> {
 
     /// Whether nothing matters of the result but whether it is zero or null.
     pub fn is_only_tested(&self) -> bool {
+        self.is_only_equated(|[_, right]| self.0.func.module.is_zero(right))
+    }
+
+    /// Whether nothing matters of the result but whether it is this value.
+    pub fn is_only_compared_with(&self, value: Value) -> bool {
+        self.is_only_equated(|sides| sides.contains(&value))
+    }
+
+    fn is_only_equated(&self, accepts: impl Fn([Value; 2]) -> bool) -> bool {
         let func = &*self.0.func;
         let is_test = |user| {
-            func.op(user) == Opcode::ICmp
-                && func.head(user).predicate().is_equality()
-                && func.module.is_zero(func.operand(user, 1))
+            func.op(user) == Opcode::ICmp && func.head(user).predicate().is_equality() && accepts(func.leading(user))
         };
         !self.is_unused() && func.users(self.0.before.into()).all(is_test)
     }

@@ -7,6 +7,9 @@ use super::contents::known_bytes;
 use super::fold::Folder;
 use crate::edit::bulk_call;
 
+/// The most bytes of a constant that are searched with a compare for each.
+const MAX_COMPARED: usize = 3;
+
 impl Folder<'_, '_> {
     pub(super) fn fold_memory(&mut self, name: &[u8], args: &[Value]) -> Option<Value> {
         match (name, args) {
@@ -142,16 +145,21 @@ impl Folder<'_, '_> {
         self.0.select(is_found, pointer, null)
     }
 
-    /// Where only being found matters, a few members are compared with, and more that lie close are the bits of a word.
+    /// A few members are compared with. Where only being found matters, more that lie close are the bits of a word.
     fn test_membership(&mut self, pointer: Value, members: &[u8], byte: Value) -> Option<Value> {
-        if matches!(members.len(), 2 | 3) && self.is_only_tested() {
+        if members.len() <= MAX_COMPARED {
             let byte = self.0.resize(byte, TypeId::I8, false);
             let (byte, null) = (self.0.freeze(byte), self.null());
-            let is_found = members.iter().fold(Value::FALSE, |any, &member| {
-                let is_equal = self.equals(byte, member.into());
-                self.0.binary(Opcode::Or, Flags::NONE, is_equal, any)
-            });
-            return Some(self.0.select(is_found, pointer, null));
+            let tests: Vec<Value> = members.iter().map(|&member| self.equals(byte, member.into())).collect();
+            if self.is_only_tested() {
+                let is_found =
+                    tests.into_iter().reduce(|any, test| self.0.binary(Opcode::Or, Flags::NONE, test, any))?;
+                return Some(self.0.select(is_found, pointer, null));
+            }
+            return Some(tests.into_iter().enumerate().rev().fold(null, |later, (position, test)| {
+                let place = self.advanced(pointer, position);
+                self.0.select(test, place, later)
+            }));
         }
         let (&least, &greatest) = members.iter().min().zip(members.iter().max())?;
         let start = if greatest < 64 { 0 } else { least };

@@ -4,6 +4,7 @@ mod contents;
 pub mod fold;
 pub mod guard;
 pub mod heap;
+pub mod literals;
 pub mod math;
 mod memory;
 mod output;

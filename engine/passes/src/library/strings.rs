@@ -175,6 +175,13 @@ impl Folder<'_, '_> {
         match (self.text(text), &self.text(part)?[..]) {
             (_, []) => Some(text),
             (Some(known), part) => Some(self.place(text, known.windows(part.len()).position(|window| window == part))),
+            (None, known) if self.is_only_compared_with(text) => {
+                // All that is asked is whether the text starts with it.
+                let (length, null) = (self.index(known.len()), self.null());
+                let order = self.call("strncmp", &[text, part, length])?;
+                let starts = self.equals(order, 0);
+                Some(self.0.select(starts, text, null))
+            }
             (None, &[byte]) => self.call_strchr(text, byte),
             _ => None,
         }

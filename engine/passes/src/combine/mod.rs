@@ -8,6 +8,7 @@ mod aggregates;
 mod bits;
 mod booleans;
 pub mod bytes;
+mod clamps;
 mod classes;
 mod compares;
 mod control;
@@ -22,6 +23,7 @@ mod memory;
 mod merges;
 mod phis;
 mod pointers;
+mod quotients;
 mod selects;
 mod tables;
 
@@ -231,7 +233,8 @@ impl Sweep<'_> {
             return into(name, value);
         }
         let by_opcode = match head.op {
-            Opcode::ICmp => compares::fold_compare(func, inst),
+            Opcode::ICmp => compares::fold_compare(func, inst).or_else(|| quotients::fold_compare(func, inst)),
+            Opcode::UDiv | Opcode::URem => quotients::narrow(func, inst),
             Opcode::Select if func.module.types.is_ptr(head.ty) => pointers::fold_select(func, inst),
             Opcode::And | Opcode::Or | Opcode::Select => compares::join(func, inst).or_else(|| bits::fold(func, inst)),
             Opcode::Call => aggregates::fold_checked_product(func, inst),
@@ -247,6 +250,7 @@ impl Sweep<'_> {
             .or_else(|| floats::fold(func, inst))
             .or_else(|| merges::fold_into_merge(func, self.dom, inst))
             .or_else(|| matches!(head.op, Opcode::Select | Opcode::Sub).then(|| compares::as_ordering(func, inst))?)
+            .or_else(|| matches!(head.op, Opcode::Select | Opcode::Trunc).then(|| clamps::fold(func, inst))?)
             .or_else(|| selects::fold(func, inst))
             .or_else(|| is_vector.then(|| lanes::fold_lanewise(func, inst))?)
     }

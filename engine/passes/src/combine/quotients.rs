@@ -1,0 +1,79 @@
+//! Divisions that only a compare needs, and those that are wider than their numbers.
+
+use irmill_analysis::bits::known_bits;
+use irmill_analysis::evolution::Span;
+use irmill_ir::{Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
+
+use super::compares::as_membership;
+use super::{Folded, into};
+use crate::edit::Builder;
+
+#[inline]
+pub(super) fn fold_compare(func: &mut Func, compare: Inst) -> Folded {
+    let is_quotient = |side| matches!(func.op_of(side), Opcode::UDiv | Opcode::SDiv);
+    if !func.leading::<2>(compare).into_iter().any(is_quotient) {
+        return None;
+    }
+    test_dividend(func, compare).or_else(|| test_overflow(func, compare))
+}
+
+/// Dividing by a positive constant keeps the order of numbers, so a run of quotients comes from a run of dividends.
+fn test_dividend(func: &mut Func, compare: Inst) -> Folded {
+    let (quotient, members) = as_membership(func, compare)?;
+    let division = quotient.as_inst().filter(|&inst| matches!(func.op(inst), Opcode::UDiv | Opcode::SDiv))?;
+    let ([dividend, divisor], signed) = (func.leading(division), func.op(division) == Opcode::SDiv);
+    let divisor = func.module.as_splat_int(divisor)?;
+    let by = Some(if signed { divisor.signed() } else { divisor.unsigned() as i128 }).filter(|&by| by > 1)?;
+    let (is_inside, [low, high]) =
+        [(true, members), (false, members.complement())].into_iter().find_map(|(truth, run)| {
+            let [low, high] = (!run.is_empty()).then(|| run.bounds(signed))?;
+            (run.size() == (high - low + 1) as u128).then_some((truth, [low, high]))
+        })?;
+    // Division rounds towards zero, so the remainders lie on the far side of each multiple.
+    let window = Span::window(divisor.width(), signed);
+    let low = low.saturating_mul(by).saturating_sub(if low > 0 { 0 } else { by - 1 }).max(window.low);
+    let high = high.saturating_mul(by).saturating_add(if high < 0 { 0 } else { by - 1 }).min(window.high);
+    if low > high || [low, high] == [window.low, window.high] {
+        let ty = func.head(compare).ty;
+        return into("compares decided", func.module.int(ty, ((low <= high) == is_inside).into()));
+    }
+    let [start, count] = if is_inside { [low, high - low + 1] } else { [high + 1, low - high - 1] };
+    let test = Builder::new(func, compare).is_in_run(dividend, divisor.with(start), divisor.with(count));
+    into("quotients compared", test)
+}
+
+/// `MAX / x < y` and `x * y / x != y` both ask whether the product overflows. The division has ruled out a zero `x`.
+fn test_overflow(func: &mut Func, compare: Inst) -> Folded {
+    let ([left, right], predicate) = (func.leading(compare), func.head(compare).predicate());
+    let spelled = |(quotient, predicate, other): (Value, Predicate, Value)| {
+        let [dividend, factor] = func.leading(func.def(quotient, Opcode::UDiv).filter(|_| func.has_one_use(quotient))?);
+        let is_product = |product| [[factor, other], [other, factor]].contains(&func.leading(product));
+        let is_test = match predicate {
+            Predicate::Ult | Predicate::Uge => func.as_int(dividend).is_some_and(Int::is_all_ones),
+            Predicate::Eq | Predicate::Ne => func.def(dividend, Opcode::Mul).is_some_and(is_product),
+            _ => false,
+        };
+        is_test.then_some(([factor, other], matches!(predicate, Predicate::Ult | Predicate::Ne)))
+    };
+    let (factors, overflows) =
+        [(left, predicate, right), (right, predicate.swapped(), left)].into_iter().find_map(spelled)?;
+    let ty = Some(func.ty(left)).filter(|&ty| func.module.types.int_width(ty).is_some_and(|width| width <= 64))?;
+    let pair = func.module.types.tuple(&[ty, TypeId::I1]);
+    let mut builder = Builder::new(func, compare);
+    let product = builder.call(Intrinsic::UMulWithOverflow, &[ty], pair, &factors);
+    let bit = builder.emit(Head::new(Opcode::ExtractValue, TypeId::I1), &[product, Value::index(1)]);
+    into("overflow tests", if overflows { bit } else { builder.not(bit) })
+}
+
+/// An unsigned division of more than 64 bits is a call of the library, unless its operands are known to be small.
+pub(super) fn narrow(func: &mut Func, division: Inst) -> Folded {
+    let (head, operands) = (func.head(division), func.leading::<2>(division));
+    let spare = func.module.types.int_width(head.ty)?.checked_sub(64).filter(|&spare| spare > 0)?;
+    if !operands.iter().all(|&operand| known_bits(func, operand).is_some_and(|bits| bits.leading_zeros() >= spare)) {
+        return None;
+    }
+    let mut builder = Builder::new(func, division);
+    let [dividend, divisor] = operands.map(|operand| builder.resize(operand, TypeId::I64, false));
+    let result = builder.binary(head.op, head.flags & Flags::EXACT, dividend, divisor);
+    into("divisions narrowed", builder.resize(result, head.ty, false))
+}

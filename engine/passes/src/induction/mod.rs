@@ -2,6 +2,7 @@
 
 mod exits;
 mod expand;
+mod narrow;
 mod print;
 mod steady;
 mod trailing;
@@ -38,6 +39,8 @@ pub fn simplify_induction(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     loops.all().for_each(|id| cx.count_many("trailing phis", trailing::merge(func, &loops, id)));
     loops.all().for_each(|id| cx.count_many("phis settled", steady::settle_phis(func, &loops, id)));
+    let narrow = loops.all().filter_map(|id| narrow::rule_out_wrapping(func, &dom, &loops, id));
+    cx.count_many("narrow counters", narrow.count());
     let (evolution, heat) = (Evolution::new(dom.clone(), loops.clone()), cx.heat(func));
     let mut pass = Induction { cx, dom, loops: loops.clone(), evolution, orphans: Vec::new() };
     // From the outside in, so that a nest with a closed form is taken whole.

@@ -1,19 +1,21 @@
-//! `loop-peel`: runs the first iteration before the loop, where that decides a test in all the others.
+//! `loop-peel`: runs the first few iterations before the loop, where that decides a test in all the others.
 
 use irmill_analysis::evolution::entry_and_next;
 use irmill_analysis::profile::is_kept_small;
 use irmill_analysis::range::Range;
 use irmill_analysis::solver::{Guards, Solver};
-use irmill_ir::{Flags, Func, Inst, Opcode, Predicate, Value};
+use irmill_ir::{Flags, Func, Inst, Int, Opcode, Predicate, Value};
 use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
+use super::unroll::is_call;
 use crate::Context;
 use crate::edit::SsaBuilder;
 
-/// The size of the largest loop that is peeled.
+/// The most code that is peeled off one loop, and the most iterations.
 const MAX_SIZE: usize = 80;
+const MAX_PEELED: usize = 4;
 /// How many users of a phi are searched for a test.
 const MAX_USERS: usize = 16;
 
@@ -21,8 +23,17 @@ const MAX_USERS: usize = 16;
 enum Gain {
     /// The phi has this value in all later iterations.
     Settles(Inst, Value),
-    /// The compare has this truth in them.
-    Decides(Inst, bool),
+    /// The compare has this truth after this many iterations.
+    Decides(Inst, bool, usize),
+}
+
+impl Gain {
+    fn iterations(&self) -> usize {
+        match *self {
+            Self::Settles(..) => 1,
+            Self::Decides(.., iterations) => iterations,
+        }
+    }
 }
 
 pub fn peel_loops(func: &mut Func, cx: &mut Context) {
@@ -43,13 +54,27 @@ pub fn peel_loops(func: &mut Func, cx: &mut Context) {
         {
             return None;
         }
-        allowance -= frame.size(func, &dom, MAX_SIZE.min(allowance))?;
-        Some((frame, gains))
+        let room = MAX_SIZE.min(allowance);
+        let size = frame.size(func, &dom, room)?;
+        // Several copies pay only if they let a small loop be vectorized.
+        let is_plain = || loops.is_innermost(id) && !loops.insts(func, id).any(|inst| is_call(func, inst));
+        gains.retain(|gain| gain.iterations() == 1 || gain.iterations() * size <= room && is_plain());
+        let count = gains.iter().map(Gain::iterations).max()?;
+        allowance -= count * size;
+        Some((frame, count, gains))
     });
     let (mut copier, mut ssa, before) = (Copier::default(), SsaBuilder::default(), func.cfg_epoch());
-    for (frame, gains) in plans {
+    for (frame, count, gains) in plans {
         if close_loop(func, &dom, &loops, frame.id, &mut ssa).is_some() {
-            peel(func, &mut copier, frame, &gains);
+            frame.forget_scopes(func);
+            (0..count).for_each(|_| peel(func, &mut copier, frame));
+            for gain in gains {
+                match gain {
+                    Gain::Settles(phi, value) => func.replace(phi, value),
+                    Gain::Decides(test, truth, _) => func.replace(test, Value::bool(truth)),
+                }
+            }
+            copier.values.sweep(func);
             cx.count("peeled");
             cx.is_reshaped = true;
         }
@@ -97,9 +122,9 @@ fn settled_flag<'g>(func: &Func, frame: Frame, phi: Inst, guards: impl FnOnce() 
     Some(Gain::Settles(phi, Value::try_small(func.ty(phi), only.to_i64()?)?))
 }
 
-/// The compares that tell a counter's first value from all its later ones.
+/// The compares that tell a counter's first few values from all its later ones.
 fn tests_of_first_count<'f>(func: &'f Func, frame: Frame<'f>, phi: Inst) -> impl Iterator<Item = Gain> {
-    let ranges = || {
+    let course = || {
         let (first, next) = entry_and_next(func, frame.loops, phi, frame.id)?;
         let add = func.def(next, Opcode::Add).filter(|&add| func.operand(add, 0) == phi.value())?;
         let (first, step) = (func.as_int(first)?, func.as_int(func.operand(add, 1))?);
@@ -109,19 +134,27 @@ fn tests_of_first_count<'f>(func: &'f Func, frame: Frame<'f>, phi: Inst) -> impl
             flags if flags.contains(Flags::NUW) => Predicate::Ugt,
             _ => return None,
         };
-        Some([Range::exactly(first), Range::allowed(above, Range::exactly(first))])
+        Some((first, step, above))
     };
-    let decided = move |ranges: [Range; 2], test: Inst| {
-        let bound = func.as_int(*func.operands(test).get(1)?)?;
-        let [first, later] = ranges.map(|range| range.compare(func.head(test).predicate(), Range::exactly(bound)));
-        let is_exit_test = func.branch(frame.latch).is_some_and(|(condition, _)| condition == test.value());
-        Some(Gain::Decides(test, later.filter(|_| first != later && !is_exit_test)?))
+    let decided = move |(first, step, above): (Int, Int, Predicate), test: Inst| {
+        let bound = Range::exactly(func.as_int(*func.operands(test).get(1)?)?);
+        let outcome = |range: Range| range.compare(func.head(test).predicate(), bound);
+        if func.branch(frame.latch).is_some_and(|(condition, _)| condition == test.value()) {
+            return None;
+        }
+        // Had the counter wrapped by then, it would be poison.
+        let mut values =
+            std::iter::successors(Some(first), |&value| Some(value + step)).map(Range::exactly).zip(1..=MAX_PEELED);
+        values.find_map(|(last, count)| {
+            let later = outcome(Range::allowed(above, last)).filter(|&later| outcome(last) != Some(later))?;
+            Some(Gain::Decides(test, later, count))
+        })
     };
-    ranges().into_iter().flat_map(move |ranges| tests(func, frame, phi).filter_map(move |test| decided(ranges, test)))
+    course().into_iter().flat_map(move |course| tests(func, frame, phi).filter_map(move |test| decided(course, test)))
 }
 
-fn peel(func: &mut Func, copier: &mut Copier, frame: Frame, gains: &[Gain]) {
-    frame.forget_scopes(func);
+/// Puts a copy of the first iteration before the loop, which gets a new preheader.
+fn peel(func: &mut Func, copier: &mut Copier, frame: Frame) {
     let (preheader, header) = (frame.preheader(func), frame.header);
     let (start, next) = (func.add_block_before(header), func.add_block_before(header));
     let (inputs, entry) = (frame.inputs(func, preheader), func.terminator(preheader));
@@ -135,11 +168,4 @@ fn peel(func: &mut Func, copier: &mut Copier, frame: Frame, gains: &[Gain]) {
         func.add_incoming(phi, value, next);
     }
     func.remove_incoming_edge(header, preheader);
-    for gain in gains {
-        match *gain {
-            Gain::Settles(phi, value) => func.replace(phi, value),
-            Gain::Decides(test, truth) => func.replace(test, Value::bool(truth)),
-        }
-    }
-    copier.values.sweep(func);
 }

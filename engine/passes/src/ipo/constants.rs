@@ -29,7 +29,7 @@ pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
     cells.propagate();
     let mut arena = Bump::new();
     for id in module.definitions().filter(|&id| may_optimize(module, id)).collect::<Vec<_>>() {
-        if only_deciding && (module.frozen(id).block_count() == 1 || !cells.has_constant_parameter(module, id)) {
+        if only_deciding && !cells.has_constant_parameter(module, id) {
             continue;
         }
         let args: Vec<(Value, Value)> = (0..arity(module, id))
@@ -41,8 +41,12 @@ pub fn propagate_across_calls(module: &mut Module, cx: &mut Context) {
                 Some((Inst::new(row), cells.known[cells.result_of(module, head, operands)?].constant()?))
             })
             .collect();
+        // A function that is passed in can be inlined, once it is called by name.
+        let is_function = |&(_, constant): &(Value, Value)| constant.as_global().is_some_and(|id| module.has_body(id));
+        let may_branch = !args.is_empty() && module.frozen(id).block_count() > 1;
         let pays = match only_deciding {
-            true => !args.is_empty() && decides_branch(module, id, args.iter().map(|&(arg, _)| arg).collect()),
+            true if args.iter().any(is_function) => true,
+            true => may_branch && decides_branch(module, id, args.iter().map(|&(arg, _)| arg).collect()),
             false => !args.is_empty() || !results.is_empty(),
         };
         if pays {

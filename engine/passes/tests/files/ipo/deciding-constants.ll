@@ -40,3 +40,20 @@ define i32 @entry(i32 %x) {
   %y = call i32 @scale(i32 %x, i32 3)
   ret i32 %y
 }
+
+define internal i32 @twice(i32 %x) {
+  %r = shl i32 %x, 1
+  ret i32 %r
+}
+
+; CHECK-LABEL: @applies(
+; CHECK-NEXT: call i32 @twice(i32 %x)
+define internal i32 @applies(ptr %function, i32 %x) {
+  %r = call i32 %function(i32 %x)
+  ret i32 %r
+}
+
+define i32 @passes_a_function(i32 %x) {
+  %r = call i32 @applies(ptr @twice, i32 %x)
+  ret i32 %r
+}

@@ -12,6 +12,8 @@ use irmill_ir::{
 };
 use rustc_hash::{FxHashMap, FxHasher};
 
+use crate::library::errno::repeated_call;
+
 /// How many writes a load is followed back past.
 const MAX_WRITES: usize = 8;
 /// A block with more edges into it starts with nothing known of memory.
@@ -191,15 +193,22 @@ impl<'a> Numbering<'a> {
         if !func.intrinsic(inst).is_pure() {
             self.unseen_store = None;
         }
-        if effects.and(MemoryEffects::VISIBLE).writes() {
-            self.advance(Some(inst));
-        }
         let repeats = || {
             let call = func.call(inst);
             let bound_to_place =
                 [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp].into_iter().any(|kind| call.has(kind));
             !bound_to_place && func.head(inst).tail() != irmill_ir::TailKind::MustTail
         };
+        if effects.and(MemoryEffects::VISIBLE).writes() {
+            if func.op(inst) == Opcode::Call
+                && let writes = earlier_writes(&self.writes, self.version).map(|(write, _)| write).take(MAX_WRITES)
+                && let Some(earlier) = repeated_call(func, &mut self.alias, inst, writes).filter(|_| repeats())
+            {
+                func.merge_facts(earlier, inst);
+                return if func.ty(inst) == TypeId::VOID { Found::Redundant } else { Found::Equal(earlier.into()) };
+            }
+            self.advance(Some(inst));
+        }
         let reads_only_visible = effects.and(MemoryEffects::VISIBLE.and(MemoryEffects::READ)) == effects;
         if func.op(inst) == Opcode::Call
             && reads_only_visible
@@ -261,8 +270,7 @@ impl<'a> Numbering<'a> {
         let location = Location::of(func, inst)?;
         let location =
             if func.op(inst) == Opcode::Load { location } else { Location::new(location.pointer, location.size) };
-        let chain =
-            std::iter::successors(self.writes[self.version as usize], |&(_, before)| self.writes[before as usize]);
+        let chain = earlier_writes(&self.writes, self.version);
         let count = chain.clone().take(MAX_WRITES).position(|(_, before)| before == version)?;
         let disturbs =
             |(write, _): (Inst, Version)| !func.is_placed(write) || self.alias.may_clobber(func, write, location);
@@ -316,6 +324,15 @@ impl<'a> Numbering<'a> {
         self.remember(address, store);
         overwritten.map_or(Found::Nothing, Found::Overwrites)
     }
+}
+
+/// The writes that led to a version, latest first, each with the version before it.
+#[inline]
+fn earlier_writes(
+    writes: &[Option<(Inst, Version)>],
+    version: Version,
+) -> impl Iterator<Item = (Inst, Version)> + Clone {
+    std::iter::successors(writes[version as usize], |&(_, before)| writes[before as usize])
 }
 
 fn takes_conditions(func: &Func, inst: Inst) -> bool {

@@ -1,6 +1,7 @@
 //! The C library: which declarations are its functions, and `inferattrs`, which states what each of them does.
 
 mod contents;
+pub mod errno;
 pub mod fold;
 pub mod guard;
 pub mod heap;

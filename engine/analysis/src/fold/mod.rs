@@ -4,7 +4,7 @@ mod float;
 mod int;
 mod memory;
 
-use irmill_ir::{Const, ConstExpr, Flags, Head, Module, Opcode, TypeId, TypeKind, Value};
+use irmill_ir::{Const, ConstExpr, Flags, GlobalId, GlobalKind, Head, Module, Opcode, TypeId, TypeKind, Value};
 use smallvec::SmallVec;
 
 pub(crate) use float::{float_from_double, float_to_double, rounded_to};
@@ -69,6 +69,12 @@ fn address(module: &Module, value: Value) -> Option<(Value, i64)> {
     base.as_global().map(|_| (base, offset))
 }
 
+/// The function that an integer is the whole address of.
+pub fn function_at(module: &Module, value: Value) -> Option<GlobalId> {
+    let (base, 0) = address(module, value)? else { return None };
+    base.as_global().filter(|&id| module.global(id).kind == GlobalKind::Function)
+}
+
 fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Value> {
     match (head.op, operands) {
         (Opcode::Select, &[Value::TRUE, chosen, _] | &[Value::FALSE, _, chosen]) => return Some(chosen),
@@ -104,6 +110,17 @@ fn fold_scalar(module: &mut Module, head: Head, operands: &[Value]) -> Option<Va
         {
             let whole = module.types.scalar_bits(source) == module.types.scalar_bits(head.ty);
             (whole && module.constant_type(int) == head.ty).then_some(int)
+        }
+        // C++ keeps a pointer to a member function as an integer, and tells it from a virtual one by its lowest bit.
+        (Opcode::IntToPtr, Const::Expr(_)) => {
+            function_at(module, operands[0]).filter(|&id| module.global(id).ty == head.ty).map(Value::from)
+        }
+        (Opcode::And, Const::Expr(_)) if let Some(id) = function_at(module, operands[0]) => {
+            // On some other targets, that bit says which instruction set the function uses.
+            let triple = module.strings.get(module.triple);
+            let is_plain = triple.starts_with(b"x86_64") || triple.starts_with(b"aarch64");
+            let align = module.global(id).align().filter(|_| is_plain && module.global(id).prefix.is_none())?;
+            (module.as_int(operands[1])?.unsigned() < align.bytes().into()).then(|| module.zero(head.ty))
         }
         (Opcode::ICmp, Const::Expr(ConstExpr { head: inner, operands: &[int], .. }))
             if inner.op == Opcode::IntToPtr && module.is_zero(operands[1]) =>

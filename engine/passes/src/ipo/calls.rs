@@ -1,5 +1,6 @@
 //! Who calls whom, and the order in which a stage takes the functions.
 
+use irmill_analysis::fold::function_at;
 use irmill_ir::{AttrKind, ConstantWalk, GlobalId, Module, Value};
 
 use super::dead;
@@ -90,7 +91,7 @@ impl CallGraph {
 
     /// The functions that a body may come to call directly if it has this operand.
     pub fn functions_behind(&self, module: &Module, operand: Value) -> impl Iterator<Item = GlobalId> {
-        let id = variable_behind(module, operand);
+        let id = global_behind(module, operand);
         let listed = id.and_then(|id| self.nodes.get(id.index())).map_or(&[][..], |node| &node.listed);
         id.into_iter().chain(listed.iter().copied())
     }
@@ -140,10 +141,19 @@ impl CallGraph {
     }
 }
 
+/// The global that an operand is, points into, or holds as a pointer to a member function.
+#[inline]
+fn global_behind(module: &Module, operand: Value) -> Option<GlobalId> {
+    variable_behind(module, operand).or_else(|| {
+        operand.as_pooled()?;
+        function_at(module, if let &[first, _] = module.constant_parts(operand) { first } else { operand })
+    })
+}
+
 /// The defined functions that a body names, itself or through a constant table. `tables` is by global.
 fn named_functions(module: &Module, id: GlobalId, tables: &mut [Option<Vec<GlobalId>>]) -> Vec<GlobalId> {
     let mut named = Vec::new();
-    for global in module.frozen(id).table_operands().iter().filter_map(|&operand| variable_behind(module, operand)) {
+    for global in module.frozen(id).table_operands().iter().filter_map(|&operand| global_behind(module, operand)) {
         if module.has_body(global) {
             named.push(global);
         } else if module.global(global).is_constant {

@@ -66,6 +66,10 @@ fn narrow_operation(func: &mut Func, cast: Inst) -> Option<Value> {
     if let Some(exact) = narrow_call(func, cast, wide, ty) {
         return Some(exact);
     }
+    if func.intrinsic(wide) == Intrinsic::Sqrt {
+        let square = narrowed(func, func.operand(wide, 1), ty)?;
+        return Some(Builder::new(func, cast).float_intrinsic(Intrinsic::Sqrt, head.flags, &[square]));
+    }
     if !matches!(head.op, Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FDiv) {
         return None;
     }
@@ -288,6 +292,13 @@ fn call(func: &mut Func, inst: Inst) -> Option<Value> {
             return Some(x);
         }
         Fabs | CopySign if let Some(size) = unsigned(x) => (intrinsic, &[size, y][..func.operands(inst).len() - 1]),
+        // The extension comes last, where a truncation or a compare can undo it.
+        Fabs if let Some(extension) = func.def(x, Opcode::FPExt).filter(|_| func.has_one_use(x)) => {
+            let (narrow, wide) = (func.operand(extension, 0), func.ty(x));
+            let mut builder = Builder::new(func, inst);
+            let size = builder.float_intrinsic(Fabs, flags, &[narrow]);
+            return Some(builder.cast(Opcode::FPExt, size, wide));
+        }
         Fabs => return never(func, x, Classes::NEGATIVE | Classes::NAN).then_some(x),
         CopySign if x == y => return Some(x),
         CopySign if never(func, y, Classes::NEGATIVE | Classes::NAN) => (Fabs, &[x]),

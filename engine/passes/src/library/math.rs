@@ -2,7 +2,7 @@
 //! `errno`, so it goes only where it cannot fail or is known not to.
 
 use irmill_analysis::floats::{Classes, constant, is_ieee, number, possible};
-use irmill_ir::{AttrKind, Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
+use irmill_ir::{AttrKind, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::fold::Folder;
@@ -158,6 +158,7 @@ impl Folder<'_, '_> {
             (b"sqrt", &[value]) if !sets_errno || has_root(func, value, 0) => {
                 Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[value]))
             }
+            (b"sqrt", &[value]) => self.narrow_root(value),
             (b"fmod", &[left, right]) if !sets_errno || has_remainder(func, left, right) => {
                 Some(self.arithmetic(Opcode::FRem, left, right))
             }
@@ -221,14 +222,41 @@ impl Folder<'_, '_> {
                 self.call(if ty == TypeId::FLOAT { "ldexpf" } else { "ldexp" }, &[one, whole])
             }
             _ if sets_errno => None,
-            // They differ for negative zero and negative infinity.
-            (_, Some(0.5)) if flags.contains(Flags::NSZ | Flags::NINF) => {
-                Some(self.flagged_intrinsic(Intrinsic::Sqrt, &[base]))
-            }
+            (_, Some(0.5)) => self.half_power(base),
             // One product or quotient is rounded once, as the power is.
             (_, Some(exponent)) => self.whole_power(base, exponent, flags.intersects(Flags::AFN | Flags::REASSOC)),
             _ => None,
         }
+    }
+
+    /// It is the root, but for negative zero and negative infinity.
+    fn half_power(&mut self, base: Value) -> Option<Value> {
+        let (flags, ty) = (self.flags(), self.0.func.ty(base));
+        let [least, most] = [f64::NEG_INFINITY, f64::INFINITY].map(|limit| constant(self.0.func.module, ty, limit));
+        let (least, most) = (least?, most?);
+        let base = if flags.contains(Flags::NINF) { base } else { self.0.freeze(base) };
+        let mut root = self.flagged_intrinsic(Intrinsic::Sqrt, &[base]);
+        if !flags.contains(Flags::NSZ) {
+            root = self.flagged_intrinsic(Intrinsic::Fabs, &[root]);
+        }
+        if flags.contains(Flags::NINF) {
+            return Some(root);
+        }
+        let is_least = self.0.compare(Predicate::Oeq, base, least);
+        Some(self.0.select(is_least, most, root))
+    }
+
+    /// The root of a float that is only wanted as a float. It rounds and fails as it would by way of a double.
+    fn narrow_root(&mut self, square: Value) -> Option<Value> {
+        let func = &*self.0.func;
+        let narrow = Some(func.operand(func.def(square, Opcode::FPExt)?, 0))
+            .filter(|&narrow| func.ty(narrow) == TypeId::FLOAT)?;
+        let is_narrowing = |user| func.op(user) == Opcode::FPTrunc && func.ty(user) == TypeId::FLOAT;
+        if !func.users(self.0.before.into()).all(is_narrowing) {
+            return None;
+        }
+        let root = self.call("sqrtf", &[narrow])?;
+        Some(self.0.cast(Opcode::FPExt, root, TypeId::DOUBLE))
     }
 
     fn whole_power(&mut self, base: Value, exponent: f64, may_round_often: bool) -> Option<Value> {

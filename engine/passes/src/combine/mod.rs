@@ -234,7 +234,7 @@ impl Sweep<'_> {
         }
         let by_opcode = match head.op {
             Opcode::ICmp => compares::fold_compare(func, inst).or_else(|| quotients::fold_compare(func, inst)),
-            Opcode::UDiv | Opcode::URem => quotients::narrow(func, inst),
+            Opcode::UDiv | Opcode::SDiv | Opcode::URem => quotients::fold_division(func, inst),
             Opcode::Select if func.module.types.is_ptr(head.ty) => pointers::fold_select(func, inst),
             Opcode::And | Opcode::Or | Opcode::Select => compares::join(func, inst).or_else(|| bits::fold(func, inst)),
             Opcode::Call => aggregates::fold_checked_product(func, inst),

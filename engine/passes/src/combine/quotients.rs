@@ -1,4 +1,4 @@
-//! Divisions that only a compare needs, and those that are wider than their numbers.
+//! Divisions that something cheaper can stand for: a compare, a shift, or a narrower division.
 
 use irmill_analysis::bits::known_bits;
 use irmill_analysis::evolution::Span;
@@ -65,8 +65,68 @@ fn test_overflow(func: &mut Func, compare: Inst) -> Folded {
     into("overflow tests", if overflows { bit } else { builder.not(bit) })
 }
 
+#[inline]
+pub(super) fn fold_division(func: &mut Func, division: Inst) -> Folded {
+    match func.op(division) {
+        Opcode::SDiv => merge_constants(func, division),
+        Opcode::UDiv if let merged @ Some(_) = merge_constants(func, division) => merged,
+        _ => by_power_of_two(func, division).or_else(|| narrow(func, division)),
+    }
+}
+
+/// An unsigned divisor that is a shifted power of two, or one of two such. Had its bit been shifted out, the division
+/// would be undefined.
+fn by_power_of_two(func: &mut Func, division: Inst) -> Folded {
+    let [dividend, divisor] = func.leading(division);
+    let logarithm = |value| Some(func.module.as_splat_int(value).filter(|int| int.is_power_of_two())?.trailing_zeros());
+    let (choice, ty) = (divisor.as_inst()?, func.ty(divisor));
+    let (variable, first, second) = match (func.op(choice), func.operands(choice)) {
+        (Opcode::Shl, &[power, amount]) => (amount, logarithm(power)?, None),
+        (Opcode::Select, &[condition, one, other]) => (condition, logarithm(one)?, Some(logarithm(other)?)),
+        _ => return None,
+    };
+    let mut builder = Builder::new(func, division);
+    if builder.func.op(division) == Opcode::URem {
+        let mask = builder.binary_by(Opcode::Add, Flags::NONE, divisor, -1);
+        return into("divisions by powers of two", builder.binary(Opcode::And, Flags::NONE, dividend, mask));
+    }
+    let first = builder.int(ty, first.into());
+    let amount = match second.map(|second| builder.int(ty, second.into())) {
+        Some(second) => builder.select(variable, first, second),
+        None => builder.binary(Opcode::Add, Flags::NONE, variable, first),
+    };
+    into("divisions by powers of two", builder.binary(Opcode::LShr, Flags::NONE, dividend, amount))
+}
+
+/// A division by a constant takes in an exact product with one, or an earlier such division.
+fn merge_constants(func: &mut Func, division: Inst) -> Folded {
+    let (op, [dividend, divisor]) = (func.op(division), func.leading(division));
+    let (inner, divisor) = (dividend.as_inst()?, func.module.as_splat_int(divisor)?);
+    let positive = |int: Int| int.to_i64().map(i128::from).filter(|&number| number > 0);
+    let constant = func.module.as_splat_int(*func.operands(inner).get(1)?);
+    let (by, exact) = (positive(divisor)?, if op == Opcode::SDiv { Flags::NSW } else { Flags::NUW });
+    let factor = match func.op(inner) {
+        same if same == op => {
+            let whole = Some(positive(constant?)? * by).filter(|&whole| divisor.with(whole).signed() == whole)?;
+            let source = func.operand(inner, 0);
+            return into("divisions merged", Builder::new(func, division).binary_by(op, Flags::NONE, source, whole));
+        }
+        _ if !func.flags(inner).contains(exact) => return None,
+        Opcode::Mul => positive(constant?)?,
+        Opcode::Shl => positive(divisor.with(1).shift_left(constant?.shift_amount()?))?,
+        _ => return None,
+    };
+    let (op, flags, rest) = match () {
+        () if factor % by == 0 => (Opcode::Mul, exact, factor / by),
+        () if by % factor == 0 => (op, Flags::NONE, by / factor),
+        () => return None,
+    };
+    let source = func.operand(inner, 0);
+    into("divisions merged", Builder::new(func, division).binary_by(op, flags, source, rest))
+}
+
 /// An unsigned division of more than 64 bits is a call of the library, unless its operands are known to be small.
-pub(super) fn narrow(func: &mut Func, division: Inst) -> Folded {
+fn narrow(func: &mut Func, division: Inst) -> Folded {
     let (head, operands) = (func.head(division), func.leading::<2>(division));
     let spare = func.module.types.int_width(head.ty)?.checked_sub(64).filter(|&spare| spare > 0)?;
     if !operands.iter().all(|&operand| known_bits(func, operand).is_some_and(|bits| bits.leading_zeros() >= spare)) {

@@ -94,3 +94,69 @@ define i128 @large_numbers(i32 %x) {
   %r = urem i128 %scaled, 1000
   ret i128 %r
 }
+
+; CHECK-LABEL: @twice_divided(
+; CHECK-NEXT: sdiv i8 %x, 15
+define i8 @twice_divided(i8 %x, i8 %y) {
+  %first = sdiv i8 %x, 3
+  %r = sdiv i8 %first, 5
+  ret i8 %r
+}
+
+; CHECK-LABEL: @product_too_large(
+; CHECK-NEXT: sdiv i8 %x, 13
+define i8 @product_too_large(i8 %x, i8 %y) {
+  %first = sdiv i8 %x, 13
+  %r = sdiv i8 %first, 11
+  ret i8 %r
+}
+
+; CHECK-LABEL: @larger_factor(
+; CHECK-NEXT: mul nsw i8 %x, 3
+define i8 @larger_factor(i8 %x, i8 %y) {
+  %first = mul nsw i8 %x, 15
+  %r = sdiv i8 %first, 5
+  ret i8 %r
+}
+
+; CHECK-LABEL: @smaller_factor(
+; CHECK-NEXT: udiv i8 %x, 3
+define i8 @smaller_factor(i8 %x, i8 %y) {
+  %first = shl nuw i8 %x, 2
+  %r = udiv i8 %first, 12
+  ret i8 %r
+}
+
+; CHECK-LABEL: @factor_may_wrap(
+; CHECK: sdiv
+define i8 @factor_may_wrap(i8 %x, i8 %y) {
+  %first = mul nuw i8 %x, 15
+  %r = sdiv i8 %first, 5
+  ret i8 %r
+}
+
+; CHECK-LABEL: @by_a_shifted_power(
+; CHECK-NOT: udiv
+; CHECK: lshr
+define i8 @by_a_shifted_power(i8 %x, i8 %y) {
+  %first = shl i8 4, %y
+  %r = udiv i8 %x, %first
+  ret i8 %r
+}
+
+; CHECK-LABEL: @by_a_shifted_three(
+; CHECK: udiv
+define i8 @by_a_shifted_three(i8 %x, i8 %y) {
+  %first = shl i8 3, %y
+  %r = udiv i8 %x, %first
+  ret i8 %r
+}
+
+; CHECK-LABEL: @by_a_chosen_power(
+; CHECK-NOT: urem
+; CHECK: and i8
+define i8 @by_a_chosen_power(i8 %x, i1 %c) {
+  %by = select i1 %c, i8 4, i8 -128
+  %r = urem i8 %x, %by
+  ret i8 %r
+}

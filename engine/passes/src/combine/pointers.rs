@@ -12,6 +12,8 @@ use crate::simplify::simplify;
 
 /// How many instructions before a load are searched for an access that shows an address to be readable.
 const MAX_LOOK_BACK: usize = 12;
+/// Finding an access may free the stack slots of a `std::clamp`, which is worth a longer search.
+const MAX_SEARCH_FOR_ACCESS: usize = 96;
 /// How many selects and pointers may stand behind an address that is loaded from.
 const MAX_CHOICES: usize = 7;
 /// How many sums deep an index is widened.
@@ -119,7 +121,7 @@ pub(super) fn load_through_select(func: &mut Func, load: Inst) -> Folded {
         let blocks = std::iter::successors(above(&func.block_of(load)), above);
         let earlier = func.insts_before(load).chain(blocks.flat_map(|block| func.insts_backwards(block)));
         let may_free = |inst| func.op(inst).is_call() && !func.intrinsic(inst).is_hint() && func.may_write(inst);
-        let mut earlier = earlier.take(MAX_LOOK_BACK).take_while(|&inst| !may_free(inst));
+        let mut earlier = earlier.take(MAX_SEARCH_FOR_ACCESS).take_while(|&inst| !may_free(inst));
         earlier.any(|inst| {
             let other = func.head(inst);
             func.access(inst) == Some((pointer, head.ty)) && other.is_simple_access() && other.align() >= head.align()

@@ -49,12 +49,12 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
-        "simple-loop-unswitch<tight>", TIDY_LOOPS, INDUCTION, "loop-unroll-full", MEMORY, LOOPS_AGAIN, RESHAPE,
+        "simple-loop-unswitch<tight>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full", MEMORY, LOOPS_AGAIN, RESHAPE,
         VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
-        "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, INDUCTION, "loop-unroll-full<O3>",
+        "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full<O3>",
         MEMORY, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),

@@ -106,7 +106,7 @@ pub static PASSES: &[Pass] = &[
     loop_pass("loop-flatten", crate::loops::flatten::flatten_loops, "Makes one loop of a filter and the loop that it feeds"),
     loop_pass("loop-interchange", crate::vectorize::interchange_loops, "Turns nests that go down columns inside out"),
     loop_pass("loop-distribute", crate::vectorize::distribute_loops, "Gives the part of a loop that vectors can do a loop of its own"),
-    loop_pass("loop-split", crate::loops::split::split_loops, "Cuts a loop's range where its dependences change"),
+    loop_pass("loop-split", crate::loops::split::split_loops, "Cuts a loop's range where its dependences change").taking(&["narrow"]),
     loop_pass("loop-load-elim", crate::loops::forward::forward_stores, "Carries stored values into the next iteration in registers"),
     loop_pass("loop-vectorize", crate::vectorize::vectorize_loops, "Runs several iterations of a loop at once, in vectors").taking(&["interleave-forced-only", "vectorize-forced-only", "width=", "interleave="]).or_if_optnone(|func, cx| crate::vectorize::record_optnone_loops(func, cx.stats)),
     pass("slp-vectorizer", crate::vectorize::vectorize_seeds, "Packs like instructions into vectors, through phis too").taking(&["threshold="]),

@@ -23,6 +23,7 @@ use crate::Context;
 use crate::edit::erase_if_dead;
 use crate::loops::form::canonical_loops;
 pub use expand::Expander;
+pub(crate) use narrow::NarrowCounter;
 pub use print::print_evolution;
 
 /// The state of `indvars` in one function. Nothing is erased before the end, so one evolution serves all loops.

@@ -12,7 +12,7 @@ use super::unroll::branch;
 use crate::Context;
 use crate::edit::cfg::copy_incoming;
 use crate::edit::{Builder, SsaBuilder};
-use crate::induction::Expander;
+use crate::induction::{Expander, NarrowCounter};
 use crate::vectorize::{is_worth_preparing, mark_vectorized};
 
 /// The largest loop that is copied.
@@ -46,10 +46,16 @@ enum Cut {
 pub fn split_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     let (mut evolution, mut plans) = (Evolution::new(dom.clone(), loops.clone()), Vec::new());
+    let only_narrow = cx.has_parameter("narrow");
     // Later loops come first: their counts may name results of earlier ones, which are about to get phis.
     for id in loops.all().rev().filter(|&id| loops.is_innermost(id)) {
-        let Some(frame) = Frame::of(func, &loops, id).filter(|&frame| is_small(func, &dom, frame)) else { continue };
-        let plan = plan_prefix(func, &mut evolution, frame).or_else(|| plan(func, &mut evolution, frame));
+        let narrow = NarrowCounter::of(func, &loops, id).filter(|_| only_narrow && !evolution.must_end(func, id));
+        let frame = Frame::of(func, &loops, id).filter(|_| narrow.is_some() == only_narrow);
+        let Some(frame) = frame.filter(|&frame| is_small(func, &dom, frame)) else { continue };
+        let plan = match narrow {
+            Some(counter) => plan_before_wrap(func, frame, &counter),
+            None => plan_prefix(func, &mut evolution, frame).or_else(|| plan(func, &mut evolution, frame)),
+        };
         plans.extend(plan.map(|plan| (frame, plan)));
     }
     let (mut copier, mut ssa) = (Copier::default(), SsaBuilder::default());
@@ -72,6 +78,24 @@ fn is_small(func: &Func, dom: &DomTree, frame: Frame) -> bool {
     let is_plain =
         |inst| !func.op(inst).is_call() || func.intrinsic(inst).is_pure() || func.intrinsic(inst) == Intrinsic::Assume;
     frame.loops.insts(func, frame.id).all(is_plain) && frame.size(func, dom, MAX_SIZE).is_some()
+}
+
+/// A plan for the iterations before a narrow counter would wrap, which are nearly always all of them.
+fn plan_before_wrap(func: &mut Func, frame: Frame, counter: &NarrowCounter) -> Option<Plan> {
+    let &NarrowCounter { first, step, stride, is_signed, .. } = counter;
+    if !is_worth_preparing(func, frame.loops, frame.id) {
+        return None;
+    }
+    let (head, operands) = (func.head(step).with_flags(counter.flags_without_wrap(func)), func.leading::<2>(step));
+    let flagged = func.insert(step, head, &operands);
+    let greatest = if is_signed { Int::signed_max(stride.width()) } else { Int::all_ones(stride.width()) };
+    let (greatest, end) = (func.module.int_value(head.ty, greatest), func.terminator(frame.preheader(func)));
+    let mut builder = Builder::new(func, end);
+    let room = builder.binary(Opcode::Sub, Flags::NONE, greatest, first);
+    let trips = builder.binary(Opcode::UDiv, Flags::NONE, room, operands[1]);
+    // If the loop leaves before it tests its counter, a first value that is poison does no harm.
+    let trips = builder.freeze(trips);
+    Some(Plan { counter: "split before a wrap", cut: Cut::BeforeLast { trips, fixed: (step, flagged.into()) } })
 }
 
 /// A plan for a loop in which a test or a chunk's length is a constant, except in the last iteration.

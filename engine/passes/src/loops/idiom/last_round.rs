@@ -109,15 +109,17 @@ impl Site<'_> {
 
     fn count_bits(&self, func: &mut Func, evolution: &mut Evolution, test: Test) -> Option<(&'static str, Rounds)> {
         let bound = func.as_int(test.right).filter(|bound| bound.width() >= 8)?;
-        let low_bit =
-            func.def(test.left, Opcode::And).filter(|&and| func.as_int(func.operand(and, 1)).is_some_and(Int::is_one));
-        let tested = low_bit.map_or(test.left, |and| func.operand(and, 0));
+        let masked = func.def(test.left, Opcode::And).map(|and| func.leading(and));
+        let one_bit =
+            masked.and_then(|[word, mask]| Some((word, func.as_int(mask).filter(|mask| mask.is_power_of_two())?)));
+        // The position of the only bit that is tested.
+        let (tested, bit) = one_bit.map_or((test.left, None), |(word, mask)| (word, Some(mask.trailing_zeros())));
         let (word, start, next) = self.others.iter().find_map(|&phi| {
             let (start, next) = entry_and_next(func, self.loops, phi, self.id)?;
             (tested == next || tested == phi.into()).then_some((phi, start, next.as_inst()?))
         })?;
         let (op, is_ahead) = (func.op(next), tested == next.into());
-        let until_zero = test.predicate == Predicate::Ne && bound.is_zero() && low_bit.is_none();
+        let until_zero = test.predicate == Predicate::Ne && bound.is_zero() && bit.is_none();
         if op == Opcode::And {
             return (until_zero && is_ahead).then(|| self.clear_lowest_bits(func, evolution, word, start, next))?;
         }
@@ -138,21 +140,26 @@ impl Site<'_> {
             (Opcode::LShr, _) if until_zero => (Intrinsic::Ctlz, Some(0)),
             (Opcode::AShr, _) if until_zero && is_finite => (Intrinsic::Ctlz, Some(0)),
             (Opcode::LShr, Predicate::Ugt) | (Opcode::AShr, Predicate::Sgt)
-                if low_bit.is_none() && !bound.is_negative() =>
+                if bit.is_none() && !bound.is_negative() =>
             {
                 (Intrinsic::Ctlz, Some(Some(bound.count_ones()).filter(|_| (bound + bound.with(1)).is_power_of_two())?))
             }
             (Opcode::LShr | Opcode::AShr, Predicate::Eq)
-                if low_bit.is_some() && bound.is_zero() && is_finite && amount == 1 =>
+                if bit == Some(0) && bound.is_zero() && is_finite && amount == 1 =>
             {
                 (Intrinsic::Cttz, None)
             }
-            (Opcode::Shl, Predicate::Sgt) if low_bit.is_none() && bound.is_all_ones() && is_finite && amount == 1 => {
+            (Opcode::Shl, Predicate::Sgt) if bit.is_none() && bound.is_all_ones() && is_finite && amount == 1 => {
+                (Intrinsic::Ctlz, None)
+            }
+            (Opcode::Shl, Predicate::Eq) if bit.is_some() && bound.is_zero() && is_finite && amount == 1 => {
                 (Intrinsic::Ctlz, None)
             }
             _ => return None,
         };
-        let (width, skipped) = (bound.width(), ignored.unwrap_or(0) + if is_ahead { amount } else { 0 });
+        let width = bound.width();
+        let above_bit = bit.filter(|_| op == Opcode::Shl).map_or(0, |bit| width - 1 - bit);
+        let skipped = ignored.unwrap_or(above_bit) + if is_ahead { amount } else { 0 };
         if skipped >= width {
             return None;
         }

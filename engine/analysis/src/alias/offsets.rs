@@ -67,7 +67,12 @@ pub(super) fn overlap(func: &Func, first: Location, second: Location) -> Overlap
         _ => 1 << period.trailing_zeros(),
     };
     let phase = constant.rem_euclid(period);
-    let only_moves = |sign| exact && terms.iter().all(|&(index, scale)| index.zero_extended && scale.signum() == sign);
+    let is_masked = |value| {
+        let mask = func.def(value, Opcode::And).and_then(|and| func.as_int(func.operand(and, 1)));
+        mask.is_some_and(|mask| !mask.is_negative())
+    };
+    let is_natural = |index: Index| index.zero_extended || is_masked(index.value);
+    let only_moves = |sign| exact && terms.iter().all(|&(index, scale)| scale.signum() == sign && is_natural(index));
     let apart = phase >= second_size && phase + first_size <= period
         || constant >= second_size && only_moves(1)
         || constant + first_size <= 0 && only_moves(-1);

@@ -49,6 +49,7 @@ pub(crate) struct Aside {
     analyses: Analyses,
     canonical_at: Option<u64>,
     is_reshaped: bool,
+    has_new_innermost: bool,
     pub view: View,
     pub remarks: Remarks,
 }
@@ -61,6 +62,8 @@ pub struct Context<'a> {
     pub(crate) canonical_at: Option<u64>,
     /// Whether a loop has changed its shape or a call was inlined late, which steps with `if-reshaped` wait for.
     pub(crate) is_reshaped: bool,
+    /// Whether a loop was unrolled into the one around it, which so counts as reshaped in the second round too.
+    pub(crate) has_new_innermost: bool,
     /// Empty unless the functions are taken bottom-up.
     pub(crate) callees: Callees<'a>,
     /// Keyed by pass and by the name's address, which is cheaper than its text. Summed by text when this is dropped.
@@ -75,6 +78,7 @@ impl<'a> Context<'a> {
             analyses: Analyses::default(),
             canonical_at: None,
             is_reshaped: false,
+            has_new_innermost: false,
             callees,
             counts: FxHashMap::default(),
         }
@@ -82,7 +86,7 @@ impl<'a> Context<'a> {
 
     /// For a module pass that turns to another function.
     pub(crate) fn start_function(&mut self) {
-        (self.analyses, self.canonical_at, self.is_reshaped) = Default::default();
+        (self.analyses, self.canonical_at, self.is_reshaped, self.has_new_innermost) = Default::default();
     }
 
     /// Exchanges all that is about one function for what was put aside of another.
@@ -91,6 +95,7 @@ impl<'a> Context<'a> {
         swap(&mut self.analyses, &mut aside.analyses);
         swap(&mut self.canonical_at, &mut aside.canonical_at);
         swap(&mut self.is_reshaped, &mut aside.is_reshaped);
+        swap(&mut self.has_new_innermost, &mut aside.has_new_innermost);
         swap(&mut self.callees.view, &mut aside.view);
         self.stats.swap_remarks(&mut aside.remarks);
     }

@@ -24,7 +24,9 @@ const MAX_SEARCHED_BLOCKS: usize = 16;
 pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     // A second round of loop passes starts here, and only what is reshaped from now on needs tidying.
     let starts_round = cx.has_parameter("again");
-    cx.is_reshaped &= !starts_round;
+    if starts_round {
+        cx.is_reshaped = cx.has_new_innermost && func.inst_count() <= super::MAX_TIDIED_SIZE;
+    }
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's
     // scopes.

@@ -123,6 +123,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
         if !frees_outer {
             return;
         }
+        cx.has_new_innermost = true;
     }
 }
 

@@ -173,7 +173,7 @@ impl Pricer<'_> {
             Op::Apply(head) if node.lanes == 1 => {
                 scalar_operation(head.op, node.inputs.last().is_some_and(|&last| self.graph.is_constant(last)))
             }
-            Op::Apply(head) if head.op.is_cast() => self.cast(head.op, self.input(node, 0), node),
+            Op::Apply(head) if head.op.is_cast() => self.cast(head.op, self.input(node, 0), node) + self.packing(node),
             Op::Apply(head) if head.op.is_compare() => {
                 let operand = self.input(node, 0);
                 self.registers(operand) * self.compare(head.predicate(), operand.lane)
@@ -211,6 +211,14 @@ impl Pricer<'_> {
             && [even.op.opcode(), odd.op.opcode()] == [Opcode::FSub, Opcode::FAdd]
             && even.inputs == odd.inputs
             && mask.iter().map(|&lane| u32::from(lane)).eq((0..even.lanes).map(|lane| lane + lane % 2 * even.lanes))
+    }
+
+    /// A compare leaves its mask in lanes as wide as its operands, and each halving of those takes a pack.
+    fn packing(&self, cast: &Node) -> Cost {
+        let source = self.input(cast, 0);
+        let Some(compared) = source.op.opcode().is_compare().then(|| self.input(source, 0)) else { return 0 };
+        let halvings = (lane_bits(compared.lane) / lane_bits(cast.lane).max(8)).checked_ilog2().unwrap_or(0);
+        self.registers(compared) * Cost::from(halvings)
     }
 
     /// Whether a vector comes from the constant pool, where scalars would be immediates.

@@ -15,6 +15,7 @@ mod nests;
 mod restrict;
 mod retyping;
 mod rust;
+mod statics;
 
 use std::ops::Range;
 
@@ -43,7 +44,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 12] = [
+pub static GENERATORS: [Generator; 13] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -55,6 +56,7 @@ pub static GENERATORS: [Generator; 12] = [
     generator("nests", Language::C, [3, 25], nests::PRELUDE, nests::program),
     generator("margins", Language::C, [3, 25], margins::PRELUDE, margins::program),
     generator("geometry", Language::C, [2, 25], geometry::PRELUDE, geometry::program),
+    generator("statics", Language::C, [3, 50], statics::PRELUDE, statics::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 

@@ -7,6 +7,7 @@ use irmill_ir::{Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
 
 use super::{Folded, float_compares, into};
 use crate::edit::Builder;
+use crate::library::identities::apply_identity;
 
 pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
     let head = func.head(inst);
@@ -42,7 +43,7 @@ pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
         }
         _ => None,
     };
-    into("floats", result?)
+    into("floats", result.or_else(|| apply_identity(func, inst))?)
 }
 
 /// The value of the narrower type that `value` is an exact extension of.
@@ -356,7 +357,7 @@ pub(super) fn fold_named(func: &mut Func, inst: Inst) -> Folded {
         b"canonicalize" => {
             never(func, x, Classes::NAN).then_some(x).or_else(|| is_ieee(func).then(|| with_nan(func, inst))?)
         }
-        _ => None,
+        _ => apply_identity(func, inst),
     };
     into("floats", value?)
 }

@@ -5,6 +5,7 @@ pub mod errno;
 pub mod fold;
 pub mod guard;
 pub mod heap;
+pub mod identities;
 pub mod literals;
 pub mod math;
 mod memory;

@@ -12,6 +12,8 @@ use crate::edit::{Builder, erase_if_dead};
 
 /// The most branches that one test is split into.
 const MAX_PARTS: usize = 4;
+/// How far into a block selects are looked for.
+const MAX_SEARCHED: usize = 12;
 
 pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
     if !cx.has_cycle(func) {
@@ -22,6 +24,7 @@ pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
     for id in loops.all().filter(|&id| heat.is_hot_loop(id)) {
         for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
             let Some((condition, targets)) = func.branch(block) else { continue };
+            cx.count_many("entries known on their edge", state_entries(func, block));
             let stays = loops.contains(id, targets[0]);
             if stays == loops.contains(id, targets[1]) {
                 continue;
@@ -37,8 +40,28 @@ pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
         }
     }
     for (block, stays) in joined {
-        cx.count_many("exits split", split(func, block, stays));
+        // Either each part must hold for the loop to go on, or else any of them may.
+        let added = Some(split(func, block, stays)).filter(|&added| added > 0);
+        cx.count_many("exits split", added.unwrap_or_else(|| split(func, block, !stays)));
     }
+}
+
+/// Where a block has found a value equal to a constant, hands the constant to the phis that would get that value. What
+/// follows then need not wait for it.
+fn state_entries(func: &mut Func, block: Block) -> usize {
+    let Some((condition, targets)) = func.branch(block).filter(|(_, targets)| targets[0] != targets[1]) else {
+        return 0;
+    };
+    let Some(test) = func.def(condition, Opcode::ICmp) else { return 0 };
+    let ([tested, constant], predicate) = (func.leading(test), func.head(test).predicate());
+    if !predicate.is_equality() || func.as_int(constant).is_none() {
+        return 0;
+    }
+    let entry = |phi: Inst| Some((phi, func.incoming(phi).position(|entry| entry == (tested, block))?));
+    let entries: SmallVec<[_; 2]> =
+        func.phis(targets[usize::from(predicate == Predicate::Ne)]).filter_map(entry).collect();
+    entries.iter().for_each(|&(phi, position)| func.set_operand(phi, 2 * position, constant));
+    entries.len()
 }
 
 /// Compares a counter after its step rather than before, so that the two values need not be kept at once.
@@ -67,11 +90,11 @@ fn test_next(func: &mut Func, loops: &Loops, id: Loop, test: Inst) -> Option<()>
     Some(())
 }
 
-/// Gives each condition that staying in the loop needs a branch of its own, and says how many were added. A loop mostly
-/// goes on, so each is well predicted, and no flag has to pass through a register.
-fn split(func: &mut Func, mut block: Block, stays: bool) -> usize {
+/// Gives each condition that a test needs for this truth a branch of its own, and says how many were added. A loop
+/// mostly goes on, and for the same reason, so each is well predicted, and no flag has to pass through a register.
+fn split(func: &mut Func, mut block: Block, truth: bool) -> usize {
     let (branch, (whole, targets)) = (func.terminator(block), func.branch(block).expect("a test that leaves"));
-    let mut parts: SmallVec<[(Value, bool); MAX_PARTS]> = smallvec![(whole, stays)];
+    let mut parts: SmallVec<[(Value, bool); MAX_PARTS]> = smallvec![(whole, truth)];
     let halves = |(index, &(part, truth)): (usize, &(Value, bool))| {
         Some((index, implied_parts(func, part, truth)))
             .filter(|(_, halves)| halves.len() == 2 && func.has_one_use(part))
@@ -81,21 +104,47 @@ fn split(func: &mut Func, mut block: Block, stays: bool) -> usize {
         parts.insert_from_slice(index, &halves);
     }
     let Some((&(last, last_truth), earlier @ [_, ..])) = parts.split_last() else { return 0 };
-    let [inside, exit] = if stays { targets } else { [targets[1], targets[0]] };
-    let ways =
-        |part, truth, on: Block| if truth { [part, on.into(), exit.into()] } else { [part, exit.into(), on.into()] };
+    let [passed, failed] = if truth { targets } else { [targets[1], targets[0]] };
+    let ways = |part, truth, on: Block| {
+        if truth { [part, on.into(), failed.into()] } else { [part, failed.into(), on.into()] }
+    };
     let head = Head::new(Opcode::CondBr, TypeId::VOID);
-    func.redefine(branch, head, &ways(last, last_truth, inside));
+    let (top, had_one_way_in) = (block, func.predecessor_count(failed) == 1);
+    func.redefine(branch, head, &ways(last, last_truth, passed));
     for &(part, truth) in earlier {
         // It may be undef where a later part decides the whole. The last is reached only where it decides.
         let (frozen, rest) = (Builder::new(func, branch).freeze(part), func.add_block_after(block));
         func.place_at_end(branch, rest);
         let early = func.append(block, head, &ways(frozen, truth, rest));
         func.notes_mut(early).location = func.notes(branch).location;
-        func.rename_incoming(inside, block, rest);
-        copy_incoming(func, exit, block, rest, |value| value);
+        func.rename_incoming(passed, block, rest);
+        copy_incoming(func, failed, block, rest, |value| value);
         block = rest;
     }
     erase_if_dead(func, whole);
+    if had_one_way_in {
+        choose_by_way_in(func, failed, top, earlier[0]);
+    }
     earlier.len()
+}
+
+/// Makes phis of a block's selects on a condition that has this truth on every way in but that from `top`. What follows
+/// then need not wait for the condition.
+fn choose_by_way_in(func: &mut Func, block: Block, top: Block, (condition, truth): (Value, bool)) {
+    let is_ready = |arm: &Value| arm.as_inst().is_none_or(|def| func.block_of(def) != block);
+    let is_decided = |&user: &Inst| {
+        func.op(user) == Opcode::Select
+            && func.block_of(user) == block
+            && func.operand(user, 0) == condition
+            && func.operands(user)[1..].iter().all(is_ready)
+    };
+    let selects: SmallVec<[Inst; 2]> = func.insts(block).take(MAX_SEARCHED).filter(is_decided).collect();
+    for select in selects {
+        let ([_, if_true, if_false], ty) = (func.leading(select), func.ty(select));
+        let phi = func.add_phi(block, ty);
+        for from in func.predecessors(block).collect::<SmallVec<[Block; MAX_PARTS]>>() {
+            func.add_incoming(phi, if (from == top) != truth { if_true } else { if_false }, from);
+        }
+        func.replace(select, phi.into());
+    }
 }

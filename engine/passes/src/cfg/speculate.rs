@@ -134,7 +134,7 @@ pub(super) fn flatten(func: &mut Func, block: Block, awaits_threading: bool) -> 
         func.first_non_phi(join) == func.terminator(join)
             && func.jump_target(join).is_some_and(|next| func.predecessor_count(next) > 1 && next != block)
     };
-    let is_shared = func.predecessor_count(join) > 2 || differing.len() > 1 && only_passes_on();
+    let is_shared = func.predecessor_count(join) > 2 || only_passes_on();
     // A ladder of tests mostly ends at its first, so its later rungs are not all worked out.
     let is_ladder = cost >= ARM_BUDGET && arms().any(|arm| func.insts(arm).any(|inst| func.op(inst) == Opcode::Select));
     if is_ladder

@@ -23,7 +23,7 @@ exit:
 }
 
 ; CHECK-LABEL: @goes_on_while_either(
-; CHECK: br i1 %either
+; CHECK: br i1 %small, label %loop, label %exit
 define i8 @goes_on_while_either(ptr %p, i8 %n) {
 entry:
   br label %loop

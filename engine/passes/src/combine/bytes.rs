@@ -21,11 +21,14 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     crate::library::literals::compare_in_line(func, cx);
     let ends_count = |inst: Inst| func.op_of(func.operand(inst, 0)) == Opcode::Mul;
     for root in func.insts_of([Opcode::LShr]).filter(|&inst| ends_count(inst)).collect::<Vec<_>>() {
-        if let Some(counted) = func.is_placed(root).then(|| super::counts::counted_by(func, root)).flatten() {
+        let found = func.is_placed(root).then(|| match super::counts::counted_by(func, root) {
+            Some(counted) => Some((root, Builder::new(func, root).intrinsic(Intrinsic::Ctpop, &[counted]))),
+            None => super::counts::looked_up_zeros(func, root),
+        });
+        if let Some((spelled, count)) = found.flatten() {
             cx.count("counts of bits");
-            let count = Builder::new(func, root).intrinsic(Intrinsic::Ctpop, &[counted]);
-            func.replace_uses(root.into(), count);
-            erase_with_operands(func, root);
+            func.replace_uses(spelled.into(), count);
+            erase_with_operands(func, spelled);
         }
     }
     if !func.may_contain(Opcode::Or) {

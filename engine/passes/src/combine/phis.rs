@@ -1,6 +1,6 @@
 //! Phis that repeat another phi or a condition, and phis whose entries all end in the same operation.
 
-use irmill_analysis::pointers::{is_swift_error, underlying_object};
+use irmill_analysis::pointers::{is_speculatable_load, is_swift_error, underlying_object};
 use irmill_ir::{Block, DomTree, Func, Head, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
 
@@ -153,7 +153,11 @@ fn operand_of(func: &Func, value: Value, index: usize) -> Value {
 fn sink_loads(func: &mut Func, dom: &DomTree, phi: Inst) -> Folded {
     let first = func.def(func.operand(phi, 0), Opcode::Load)?;
     let (mut head, pointer_type) = (func.head(first), func.ty(func.operand(first, 0)));
-    let before = func.insertion_point(func.block_of(phi))?;
+    // Loads of readable parameters may all be done and selected from, which nothing shows once they are inlined.
+    let reads_parameter =
+        |load| underlying_object(func, func.operand(load, 0)).as_arg().is_some() && is_speculatable_load(func, load);
+    let is_harmless = |(value, _)| func.def(value, Opcode::Load).is_some_and(reads_parameter);
+    let before = func.insertion_point(func.block_of(phi)).filter(|_| !func.incoming(phi).all(is_harmless))?;
     for entry @ (_, from) in func.incoming(phi) {
         let load = own_entry(func, dom, phi, entry)
             .filter(|&load| func.op(load) == Opcode::Load && func.head(load).is_simple_access())?;

@@ -1,8 +1,10 @@
 //! Where poison and undef can come from, and where they go.
 
 use irmill_ir::{AttachmentKind, AttrKind, Const, Flags, Func, Inst, Intrinsic, Opcode, Value};
+use smallvec::SmallVec;
 
 const DEPTH: u32 = 4;
+const MAX_WEB: usize = 12;
 
 /// The value may still be undef.
 pub fn is_never_poison(func: &Func, value: Value) -> bool {
@@ -12,6 +14,26 @@ pub fn is_never_poison(func: &Func, value: Value) -> bool {
 /// Neither poison nor undef, in any bit.
 pub fn is_well_defined(func: &Func, value: Value) -> bool {
     is_clean(func, value, false, DEPTH)
+}
+
+/// Whether all uses of an integer see the same number, or poison, as those of a counter do.
+pub fn is_never_undef(func: &Func, value: Value) -> bool {
+    let (mut web, mut visited) = (SmallVec::<[Value; MAX_WEB]>::from_slice(&[value]), 0);
+    while let Some(&value) = web.get(visited) {
+        visited += 1;
+        if is_well_defined(func, value) {
+            continue;
+        }
+        let passes_on = |op: Opcode| op.is_int_binary() || op.is_cast() || op == Opcode::Phi;
+        let Some(inst) = value.as_inst().filter(|&inst| passes_on(func.op(inst))) else { return false };
+        for &source in func.operands(inst).iter().filter(|source| source.as_block().is_none()) {
+            if web.len() == MAX_WEB {
+                return false;
+            }
+            web.extend((!web.contains(&source)).then_some(source));
+        }
+    }
+    true
 }
 
 fn is_clean(func: &Func, value: Value, allow_undef: bool, depth: u32) -> bool {

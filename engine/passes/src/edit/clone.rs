@@ -97,6 +97,8 @@ impl Cloner {
         let operands: SmallVec<[Value; 8]> = func.operands(inst).iter().map(|&operand| self.map(operand)).collect();
         let folded = match (head.op, operands.iter().all(|operand| operand.is_const())) {
             (Opcode::Load, true) if head.is_simple_access() => load_constant(func, operands[0], head.ty),
+            (Opcode::Select, _) if operands[0] == Value::TRUE => Some(operands[1]),
+            (Opcode::Select, _) if operands[0] == Value::FALSE => Some(operands[2]),
             (_, false) if self.folding == Folding::OfConstants => None,
             _ => simplify(func, head, &operands),
         };

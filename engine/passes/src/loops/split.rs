@@ -127,10 +127,14 @@ fn whole_chunks(func: &Func, evolution: &mut Evolution, frame: Frame, inst: Inst
     Some((size, evolution.udiv_int(beyond_one, each.into())))
 }
 
-/// For a branch on whether a counter has reached its last value: the condition until then, and the loop's back edges.
+/// For a choice by whether a counter has reached its last value: the condition until then, and the loop's back edges.
 fn test_for_last(func: &Func, evolution: &mut Evolution, frame: Frame, inst: Inst) -> Option<(Value, Expr)> {
-    let stays_inside =
-        |user| func.op(user) == Opcode::CondBr && func.successors(func.block_of(user)).all(|to| frame.contains(to));
+    let stays_inside = |user| match func.op(user) {
+        Opcode::CondBr => func.successors(func.block_of(user)).all(|to| frame.contains(to)),
+        // An index that wraps round at the end.
+        Opcode::Select => frame.contains(func.block_of(user)) && is_index(func, user),
+        _ => false,
+    };
     func.def(inst.into(), Opcode::ICmp).filter(|_| func.users(inst.into()).any(stays_inside))?;
     let ([counter, end], predicate) = (func.leading(inst), func.head(inst).predicate());
     if func.op_of(counter) == Opcode::Load || !frame.loops.is_invariant(func, frame.id, end) {
@@ -149,12 +153,16 @@ fn test_for_last(func: &Func, evolution: &mut Evolution, frame: Frame, inst: Ins
     };
     // The test keeps its outcome for `distance` iterations. Splitting pays if the loop ends just after them.
     let [start, end, bound] = [start, end, bound].map(|side| evolution.address(side));
-    let distance = evolution.sub(end, start);
+    // A counter that starts beyond the end is never below it.
+    let reach = match predicate {
+        Predicate::Slt => evolution.extreme(Intrinsic::SMax, start, end, &guards),
+        Predicate::Ult => evolution.extreme(Intrinsic::UMax, start, end, &guards),
+        _ => end,
+    };
+    let distance = evolution.sub(reach, start);
     let [ours, theirs] = [bound, end].map(|number| evolution.resize(number, false, 32, &guards));
-    let is_ahead = predicate.is_equality()
-        || evolution.holds(if predicate.is_signed() { Predicate::Sle } else { Predicate::Ule }, start, end, &guards);
     let is_last = evolution.constant_difference(ours, theirs).is_some_and(|gap| gap.unsigned() <= 1);
-    (evolution.as_const(step)?.is_one() && is_last && is_ahead).then_some((before, distance))
+    (evolution.as_const(step)?.is_one() && is_last).then_some((before, distance))
 }
 
 fn plan(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
@@ -216,16 +224,16 @@ fn crossing(func: &Func, evolution: &mut Evolution, frame: Frame) -> Option<Expr
     None
 }
 
+fn is_index(func: &Func, inst: Inst) -> bool {
+    let is_address = |user: Inst| func.op(user) == Opcode::Gep;
+    let leads_to_address =
+        |user| is_address(user) || func.op(user).is_cast() && func.users(user.into()).any(is_address);
+    func.module.types.is_int(func.ty(inst)) && func.users(inst.into()).any(leads_to_address)
+}
+
 /// The indices that trail an induction once their values from before the loop have passed through, and what they are
 /// then.
 fn trailing_indices(func: &Func, evolution: &mut Evolution, frame: Frame) -> Vec<(Inst, Expr)> {
-    let is_address = |user: Inst| func.op(user) == Opcode::Gep;
-    let is_index = |&phi: &Inst| {
-        func.module.types.is_int(func.ty(phi))
-            && func
-                .users(phi.into())
-                .any(|user| is_address(user) || func.op(user).is_cast() && func.users(user.into()).any(is_address))
-    };
     let later_form = |phi: Inst| {
         let mut value = phi.value();
         for behind in 0..=MAX_PEELED as i128 {
@@ -243,7 +251,7 @@ fn trailing_indices(func: &Func, evolution: &mut Evolution, frame: Frame) -> Vec
         let next = entry_and_next(func, frame.loops, phi, frame.id).and_then(|(_, next)| next.as_inst());
         next.is_some_and(|next| func.operands(next).first() == Some(&phi.value()))
     };
-    func.phis(frame.header).filter(|&phi| !steps_itself(phi)).filter(is_index).filter_map(later_form).collect()
+    func.phis(frame.header).filter(|&phi| !steps_itself(phi) && is_index(func, phi)).filter_map(later_form).collect()
 }
 
 /// Puts a copy that takes its back edge `point` times in front of a loop.

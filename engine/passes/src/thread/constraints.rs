@@ -2,9 +2,10 @@
 //! above all.
 
 use irmill_analysis::loops::{Loop, Loops};
+use irmill_analysis::poison::is_never_undef;
 use irmill_analysis::range::is_unconstrained;
 use irmill_analysis::solver::{Guards, Prover, Solver, implied_parts};
-use irmill_ir::{Block, Func, Inst, Int, Intrinsic, Opcode, Predicate, Value};
+use irmill_ir::{Block, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::propagate::{chooser, outcome};
@@ -23,7 +24,7 @@ pub fn eliminate_checks(func: &mut Func, cx: &mut Context) {
     let [only_loops, only_latches] = ["loops", "latches"].map(|name| cx.has_parameter(name));
     // A proof takes long, so it is tried where a test is likely to be idle and to cost something.
     let mut checks: Vec<(Block, bool)> = loops.all().filter_map(|id| compound_latch(func, &loops, id)).collect();
-    let mut remainders = Vec::new();
+    let (mut remainders, mut halvings) = (Vec::new(), Vec::new());
     if !only_latches {
         let heat = cx.heat(func);
         let is_wanted = |&&block: &&Block| heat.is_hot(block) && !(only_loops && loops.is_empty());
@@ -35,22 +36,30 @@ pub fn eliminate_checks(func: &mut Func, cx: &mut Context) {
         checks.dedup_by_key(|&mut (block, _)| block);
         let is_reached = |&inst: &Inst| dom.is_reachable(func.block_of(inst));
         remainders.extend(func.insts_of([Opcode::URem]).filter(is_reached).filter(|&inst| may_wrap_once(func, inst)));
+        let is_repeated = |&inst: &Inst| loops.innermost(func.block_of(inst)).is_some_and(|id| heat.is_hot_loop(id));
+        halvings.extend(func.insts_of([Opcode::SDiv]).filter(is_repeated).filter(|&inst| halves_span(func, inst)));
     }
     let mut passed = Vec::new();
-    if !checks.is_empty() || !remainders.is_empty() {
+    if !checks.is_empty() || !remainders.is_empty() || !halvings.is_empty() {
         let guards = Guards::new(func, &dom);
         let mut prover = Prover::new(func, &guards);
         for &(block, truth) in &checks {
             find_passing_parts(func, &mut prover, func.terminator(block), truth, &mut passed);
         }
         remainders.retain(|&remainder| prover.proves(Predicate::Ule, func.leading(remainder), remainder, None));
+        halvings.retain(|&halving| has_non_negative_dividend(func, &mut prover, halving));
     }
     let steps: usize = loops.all().map(|id| decide_steps(func, &loops, id)).sum();
     cx.count_many("steps decided", steps);
     cx.count_many("remainders", remainders.len());
+    cx.count_many("made unsigned", halvings.len());
     cx.count_many("compares proved", passed.len());
     cx.is_reshaped |= only_latches && steps + passed.len() > 0;
     remainders.into_iter().for_each(|remainder| wrap_by_select(func, remainder));
+    for halving in halvings {
+        let head = func.head(halving);
+        func.set_head(halving, Head::new(Opcode::UDiv, head.ty).with_flags(head.flags));
+    }
     // A proof may rest on a check that is itself idle, which then holds whether it is made or not.
     for &(user, compare, truth) in &passed {
         func.replace_operand(user, compare, Value::bool(truth));
@@ -104,6 +113,24 @@ fn decide_steps(func: &mut Func, loops: &Loops, id: Loop) -> usize {
     steps.len()
 }
 
+/// Whether a division halves a sum or difference of bounds that a loop moves, as a binary search does.
+fn halves_span(func: &Func, division: Inst) -> bool {
+    let [span, divisor] = func.leading(division);
+    let bounds = span.as_inst().filter(|&span| matches!(func.op(span), Opcode::Add | Opcode::Sub));
+    func.as_int(divisor).is_some_and(|divisor| divisor.signed() == 2)
+        && bounds.is_some_and(|bounds| func.operands(bounds).iter().any(|&bound| func.op_of(bound) == Opcode::Phi))
+}
+
+/// A sum is taken term by term, since it is each bound that a loop keeps from being negative.
+fn has_non_negative_dividend(func: &Func, prover: &mut Prover, division: Inst) -> bool {
+    let (dividend, Some(zero)) = (&func.operands(division)[..1], Value::try_small(func.ty(division), 0)) else {
+        return false;
+    };
+    let sum = func.def(dividend[0], Opcode::Add).filter(|&sum| func.flags(sum).contains(Flags::NSW));
+    let terms = sum.map_or(dividend, |sum| func.operands(sum));
+    terms.iter().all(|&term| prover.proves(Predicate::Sge, [term, zero], division, None))
+}
+
 fn may_wrap_once(func: &Func, remainder: Inst) -> bool {
     let [dividend, divisor] = func.leading(remainder);
     let step = func.def(dividend, Opcode::Add).and_then(|add| func.as_int(func.operand(add, 1)));
@@ -113,8 +140,10 @@ fn may_wrap_once(func: &Func, remainder: Inst) -> bool {
 /// For a remainder whose dividend is at most the divisor, as in a ring buffer or a hash table.
 fn wrap_by_select(func: &mut Func, remainder: Inst) {
     let ([dividend, divisor], ty) = (func.leading(remainder), func.ty(remainder));
+    // A frozen counter would be no induction.
+    let is_steady = is_never_undef(func, dividend);
     let mut builder = Builder::new(func, remainder);
-    let (dividend, zero) = (builder.freeze(dividend), builder.int(ty, 0));
+    let (dividend, zero) = (if is_steady { dividend } else { builder.freeze(dividend) }, builder.int(ty, 0));
     let is_inside = builder.compare(Predicate::Ult, dividend, divisor);
     let wrapped = builder.select(is_inside, dividend, zero);
     func.replace(remainder, wrapped);

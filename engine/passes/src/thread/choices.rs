@@ -3,7 +3,7 @@
 //! That is what threading would have done to the branch that the select was made of, as in a callee's test of an
 //! `Option`.
 
-use irmill_analysis::solver::{Guards, Solver};
+use irmill_analysis::solver::{Guards, Solver, implied_parts};
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -37,8 +37,12 @@ pub(super) fn run_to_merge(func: &Func, dom: &DomTree, select: Inst) -> Option<R
             && dom.position(from) < dom.position(run[0])
             && matches!(func.op(func.terminator(from)), Opcode::Br | Opcode::CondBr)
     };
+    let rests_on = |other: Value| {
+        let parts = || [true, false].into_iter().flat_map(|truth| implied_parts(func, condition, truth));
+        other == condition || parts().any(|(part, _)| part == other)
+    };
     let is_telling = func.def(tested, Opcode::Phi).is_some_and(|phi| run.contains(&func.block_of(phi)))
-        || dom.parent(run[0]).and_then(|top| func.branch(top)).is_some_and(|(other, _)| other == condition);
+        || dom.parent(run[0]).and_then(|top| func.branch(top)).is_some_and(|(other, _)| rests_on(other));
     let suits = is_telling
         && func.ty(condition) == TypeId::I1
         && (2..=MAX_EDGES).contains(&func.predecessor_count(run[0]))

@@ -14,12 +14,16 @@ use crate::edit::{Builder, Walk};
 
 /// Wider phis are left alone, and so are further uses of a select.
 const MAX_INCOMING: usize = 16;
+/// How many instructions after a minimum or maximum an assumption may stand that decides it.
+const MAX_LOOK_AHEAD: usize = 8;
 
 enum Change {
     Into(Value),
     Head(Head),
     /// This operand is a constant here.
     Operand(usize, Int),
+    /// Another compare, of a value with a constant.
+    Compare(Predicate, Value, Int),
     /// An operation with an overflow bit that is never set.
     Unchecked(Opcode, Flags),
     /// A remainder whose dividend is less than twice its constant divisor, and fits this many bits.
@@ -173,9 +177,16 @@ fn is_worth_asking(func: &Func, guards: &Guards, inst: Inst, is_hot: bool) -> bo
         Opcode::ICmp => is_affected(func, guards, inst.into(), inst, 2 + u32::from(is_hot)),
         Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::ZExt | Opcode::Trunc => is_hot,
         Opcode::SExt | Opcode::AShr => is_hot || guards.mentions(func.operand(inst, 0)),
+        Opcode::LShr => is_hot && lies_between_complements(func, inst),
         Opcode::Call => func.intrinsic(inst).is_pure() || is_hot && limited_size(func, inst).is_some(),
         op => op.is_int_division() || matches!(op, Opcode::Select | Opcode::And),
     }
+}
+
+fn lies_between_complements(func: &Func, shift: Inst) -> bool {
+    let complements =
+        |xor: Inst| func.op(xor) == Opcode::Xor && func.as_int(func.operand(xor, 1)).is_some_and(Int::is_all_ones);
+    func.operand(shift, 0).as_inst().is_some_and(complements) && func.sole_user(shift.into()).is_some_and(complements)
 }
 
 /// Whether the place may say more of a value than its definition does.
@@ -203,7 +214,8 @@ fn limited_size(func: &Func, call: Inst) -> Option<Value> {
 
 fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Change)> {
     let head = func.head(inst);
-    let (operands, solver) = (func.operands(inst), Solver::new(func).at(guards, inst));
+    let place = if func.intrinsic(inst).is_min_max() { past_assumptions(func, inst) } else { inst };
+    let (operands, solver) = (func.operands(inst), Solver::new(func).at(guards, place));
     let range = |index: usize| solver.range(operands[index]).filter(|range| !range.is_empty());
     let non_negative = |index: usize| range(index).is_some_and(|range| range.is_non_negative());
     let divides_non_negatives = || non_negative(1) && (non_negative(0) || stays_non_negative(func, operands[0]));
@@ -218,7 +230,7 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
     // Nothing follows about an operand that nothing is known of.
     let is_unknown = |&operand: &Value| {
         is_unconstrained(func, operand)
-            && !guards.covers(func, operand, inst)
+            && !guards.covers(func, operand, place)
             && !func.module.types.is_ptr(func.ty(operand))
     };
     if head.op != Opcode::Select && operands.iter().any(is_unknown) {
@@ -237,7 +249,7 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
                     Change::Head(Head::compare(head.predicate().to_unsigned(), head.ty).with_flags(Flags::SAMESIGN)),
                 ))
             }
-            None => None,
+            None => upper_end_alone(func, &solver, inst).map(|change| ("ranges tested at one end", change)),
         },
         Opcode::Select => {
             if let Some(truth) = guards.mentions(operands[0]).then(|| solver.decide(operands[0])).flatten() {
@@ -268,6 +280,8 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
         Opcode::SExt if non_negative(0) => as_op(Opcode::ZExt, Flags::NNEG),
         Opcode::ZExt if !head.flags.contains(Flags::NNEG) && non_negative(0) => flagged(Flags::NNEG),
         Opcode::AShr if non_negative(0) => as_op(Opcode::LShr, head.flags),
+        // The complements then cancel, in a division that is spelled out to round down.
+        Opcode::LShr if non_negative(0) => Some(("made signed", Change::Head(Head::new(Opcode::AShr, head.ty)))),
         Opcode::SDiv if divides_non_negatives() => as_op(Opcode::UDiv, head.flags),
         Opcode::SDiv if !head.flags.contains(Flags::EXACT) => {
             let divisor = func.as_int(operands[1]).filter(|divisor| divisor.is_power_of_two())?;
@@ -319,6 +333,32 @@ fn examine(func: &Func, guards: &Guards, inst: Inst) -> Option<(&'static str, Ch
     }
 }
 
+/// For a test of a range that its subject cannot lie below, as in the later arms of a `match` on ranges.
+fn upper_end_alone(func: &Func, solver: &Solver, compare: Inst) -> Option<Change> {
+    let ([distance, length], predicate) = (func.leading(compare), func.head(compare).predicate());
+    let is_range = matches!(predicate, Predicate::Ult | Predicate::Ugt) && func.has_one_use(distance);
+    let [subject, offset] = func.leading(func.def(distance, Opcode::Add).filter(|_| is_range)?);
+    let (offset, length) = (func.as_int(offset)?, func.as_int(length)?);
+    let (start, range) = (Int::zero(offset.width()) - offset, solver.range(subject).filter(|range| !range.is_empty())?);
+    [(false, predicate), (true, predicate.to_signed())].into_iter().find_map(|(signed, predicate)| {
+        let [first, end] =
+            [start, start + length].map(|int| if signed { int.signed() } else { int.unsigned() as i128 });
+        (first <= range.bounds(signed)[0] && first <= end).then_some(Change::Compare(
+            predicate,
+            subject,
+            start + length,
+        ))
+    })
+}
+
+/// The latest place nearby that is sure to be reached from an instruction, since only computations and assumptions lie
+/// between. What holds there holds here.
+fn past_assumptions(func: &Func, inst: Inst) -> Inst {
+    let is_passed = |&inst: &Inst| func.op(inst).is_pure() || func.intrinsic(inst) == Intrinsic::Assume;
+    let after = std::iter::successors(func.next(inst), |&inst| func.next(inst)).take(MAX_LOOK_AHEAD);
+    after.take_while(is_passed).last().and_then(|last| func.next(last)).unwrap_or(inst)
+}
+
 fn apply(func: &mut Func, inst: Inst, change: Change) {
     match change {
         Change::Into(value) => func.replace(inst, value),
@@ -326,6 +366,11 @@ fn apply(func: &mut Func, inst: Inst, change: Change) {
             let ty = func.ty(func.operand(inst, index));
             let constant = func.module.int_value(ty, int);
             func.set_operand(inst, index, constant);
+        }
+        Change::Compare(predicate, subject, bound) => {
+            let bound = func.module.int_value(func.ty(subject), bound);
+            let compare = Builder::new(func, inst).compare(predicate, subject, bound);
+            func.replace(inst, compare);
         }
         Change::Head(head) => {
             func.set_head(inst, head);

@@ -93,3 +93,62 @@ merge:
 exit:
   ret i32 %kept
 }
+
+; CHECK-LABEL: @some_and_smaller(
+; CHECK: merge:
+; CHECK-NOT: select
+; CHECK: exit:
+define i32 @some_and_smaller(ptr %p, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %merge ]
+  %at = phi i32 [ 0, %entry ], [ %new_at, %merge ]
+  %place = getelementptr i8, ptr %p, i32 %i
+  %x = load i8, ptr %place
+  %is_some = icmp sgt i8 %x, 9
+  %is_odd = trunc i8 %x to i1
+  br i1 %is_some, label %some, label %merge
+some:
+  %y = udiv i8 100, %x
+  br label %merge
+merge:
+  %payload = phi i8 [ %y, %some ], [ 0, %loop ]
+  %is_small = icmp ult i8 %payload, %x
+  %is_new = and i1 %is_some, %is_small
+  %new_at = select i1 %is_new, i32 %i, i32 %at
+  %next = add i32 %i, 1
+  %goes_on = icmp ult i32 %next, %n
+  br i1 %goes_on, label %loop, label %exit
+exit:
+  ret i32 %new_at
+}
+
+; CHECK-LABEL: @odd_and_smaller(
+; CHECK: merge:
+; CHECK: select
+define i32 @odd_and_smaller(ptr %p, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %merge ]
+  %at = phi i32 [ 0, %entry ], [ %new_at, %merge ]
+  %place = getelementptr i8, ptr %p, i32 %i
+  %x = load i8, ptr %place
+  %is_some = icmp sgt i8 %x, 9
+  %is_odd = trunc i8 %x to i1
+  br i1 %is_some, label %some, label %merge
+some:
+  %y = udiv i8 100, %x
+  br label %merge
+merge:
+  %payload = phi i8 [ %y, %some ], [ 0, %loop ]
+  %is_small = icmp ult i8 %payload, %x
+  %is_new = and i1 %is_odd, %is_small
+  %new_at = select i1 %is_new, i32 %i, i32 %at
+  %next = add i32 %i, 1
+  %goes_on = icmp ult i32 %next, %n
+  br i1 %goes_on, label %loop, label %exit
+exit:
+  ret i32 %new_at
+}

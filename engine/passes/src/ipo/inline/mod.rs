@@ -235,18 +235,22 @@ impl<'a> Inliner<'a> {
         cx.count_many("instructions copied", func.rows() - rows);
         let origin = Some(self.history.len());
         self.history.push((id, site.origin));
+        // What a mere wrapper calls is as hot as the wrapper, and may now cost more than it could there.
+        let is_hot_wrapper = site.frequency >= policy::HOT_FREQUENCY && !summary.estimate.has_branch;
         for &(call, knows_more) in copy.calls.iter().rev() {
             self.count_call(func, call);
             let Some(inner) = defined_callee(func, call) else { continue };
             let finished = cx.callees.finished(id);
             let waited = finished.and_then(|callee| callee.exports.waiting.get(&inner).copied());
             if knows_more
+                || is_hot_wrapper
                 || finished.is_none()
                 || waited.is_some()
                 || func.module.has_attr(inner, AttrKind::AlwaysInline)
             {
                 // How often the callee comes to it is not known, so it does not count as hot.
-                let frequency = if waited.is_some() { site.frequency } else { site.frequency.min(1.0) };
+                let frequency =
+                    if waited.is_some() || is_hot_wrapper { site.frequency } else { site.frequency.min(1.0) };
                 sites.push(Site { call, origin, frequency, was_last: waited == Some(true) });
             }
         }

@@ -22,7 +22,7 @@ const LAST_CALL: i32 = 15_000;
 /// A call is cold if it runs less often than this for each call of its function.
 const COLD_FREQUENCY: f32 = 0.02;
 /// One that runs this often, in a loop, may cost twice as much, if that saves much of its time or may free a slot.
-const HOT_FREQUENCY: f32 = 2.0;
+pub(super) const HOT_FREQUENCY: f32 = 2.0;
 /// In a caller with so few instructions, a hint counts on top of that.
 const SMALL_CALLER: usize = 200;
 

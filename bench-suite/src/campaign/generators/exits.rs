@@ -9,6 +9,9 @@ pub const PRELUDE: &str = r#"static T items[80], results[80];
 static OPAQUE void refill(int round) {
   for (int i = 0; i < 80; i++) items[i] = next() >> 32 >> round % 4 * 8, results[i] = i;
 }
+static const uint8_t LOWEST[32] = {
+  0, 1, 28, 2, 29, 14, 24, 3, 30, 22, 20, 15, 25, 17, 4, 8, 31, 27, 13, 23, 21, 19, 16, 7, 26, 12, 18, 6, 11, 5, 10, 9
+};
 static ALWAYS int ORDER(S x, S y) { return (x > y) - (x < y); }
 "#;
 
@@ -71,6 +74,25 @@ fn step(exprs: &mut Expressions) -> String {
             "{{ short table[3]; table[0] = 4, table[1] = 9, table[2] = {}; z += table[x % 3]; }}",
             exprs.pick(&["2", "y"])
         ),
+        format!("z += a[(i + 1) % {}];", exprs.pick(&["(n | !n)", "(length | 1)", "MAX(n, 1)"])),
+        format!("z ^= a[i + 1 < {} ? i + 1 : 0];", exprs.pick(&["n", "n", "length", "n - 1"])),
+        format!(
+            "for (S low = {}, high = n - 1; low <= high;) {{ S middle = {}; z += middle;
+if (a[middle & 63] < x) low = middle + 1; else high = middle - 1; }}",
+            exprs.pick(&["0", "0", "-5", "y & 7", "(int8_t)y"]),
+            exprs.pick(&["(low + high) / 2", "low + (high - low) / 2", "high + (low - high) / 2"]),
+        ),
+        format!(
+            "{{ T k = x & 63; while (k != {} && ({class} || a[k] & 1)) x = a[--k & 63], k &= 63; z += k; }}",
+            exprs.pick(&[0, 0, 7])
+        ),
+        format!(
+            "{{ {} c = x; z += c < 40 ? 1 : c >= {} && c <= 90 ? o[1]++ : c >= 91 && c <= {} ? o[2]++ : 4; }}",
+            exprs.pick(&["uint8_t", "int8_t"]),
+            exprs.pick(&[39, 40, 41]),
+            exprs.pick(&[100, 127, 200]),
+        ),
+        format!("z += LOWEST[(x & -x) * {}u >> 27];", exprs.pick(&[0x077c_b531, 0x077c_b531, 0x077c_b533])),
         "switch (x & 3) { case 0: z += 2; break; case 2: z += 7; break; default: z += 3; }".into(),
     ];
     exprs.pick(&shapes)

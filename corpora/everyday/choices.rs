@@ -1,4 +1,4 @@
-//! Loops whose speed turns on which choices are branches, and on indices that wrap or step.
+//! Loops whose speed turns on which choices are branches, on indices that wrap, or on a short list of callees.
 include!(concat!(env!("HARNESS"), "/harness.rs"));
 
 use std::collections::VecDeque;
@@ -63,6 +63,11 @@ fn thousands(digits: &[u8]) -> u64 {
     digits.rchunks(3).map(|group| group.iter().fold(0, |sum, &digit| sum * 10 + digit as u64)).sum()
 }
 
+fn through_stages(values: &[i32]) -> i32 {
+    let stages: [fn(i32) -> i32; 3] = [|v| v + 1, |v| v * 2, i32::abs];
+    values.iter().map(|&v| stages.iter().fold(v, |v, stage| stage(v))).sum()
+}
+
 fn kernels(d: &Data, o: &mut Data) {
     bench! {
         majority(&d.bytes);
@@ -72,5 +77,6 @@ fn kernels(d: &Data, o: &mut Data) {
         long_names(&d.prose);
         grades(&d.bytes);
         thousands(&d.bytes);
+        through_stages(&d.ints);
     }
 }

@@ -17,6 +17,9 @@ const PREPARE: &str =
 /// callee as small as it will look to its callers.
 const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-threading<merges>,\
                       simplifycfg<before-threading>,memcpyopt,coro-elide";
+/// A short loop over a list of functions is unrolled while they can still be inlined.
+const LISTS: &str = "separate-fields<if-listed>,sroa<if-listed>,loop-unroll-full<callees;if-listed>,\
+                     instcombine<if-reshaped>,sroa<if-reshaped>,instcombine<if-reshaped>";
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
 const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
 const SUMMARIZE: &str = "instcombine<if-recursive>,tailcallelim<if-recursive>,poison-dead-args,function-attrs<if-kept>";
@@ -48,14 +51,15 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O0>", &["ee-instrument,coro-split,always-inline,coro-cleanup"]),
     ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
-        PREPARE, "inline", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
-        "simple-loop-unswitch<tight>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full", MEMORY, LOOPS_AGAIN, RESHAPE,
-        VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
+        PREPARE, "inline", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
+        "simple-loop-unswitch<tight>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full", MEMORY,
+        LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
-        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE,
-        "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full<O3>",
-        MEMORY, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
+        PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE,
+        PRUNE, "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, "loop-split<narrow>",
+        INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>",
+        SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

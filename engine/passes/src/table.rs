@@ -67,7 +67,7 @@ impl Pass {
 
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
-    pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg", "if-reshaped"]),
+    pass("sroa", crate::sroa::run, "Splits stack slots, and turns them into SSA values").taking(&["modify-cfg", "if-listed", "if-reshaped"]),
     pass("mem2reg", crate::sroa::promote_whole_slots, "Turns stack slots that are accessed whole into SSA values"),
     pass("instsimplify", crate::early_cse::simplify_instructions, "Replaces instructions by constants or existing values"),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa", "if-virtual"]),
@@ -85,7 +85,7 @@ pub static PASSES: &[Pass] = &[
     pass("gvn", crate::memory::gvn::run, "Reuses equal values, and replaces loads by what reaches them").taking(&["no-pre", "no-load-pre", "no-memdep"]),
     pass("dse", crate::memory::dse::run, "Erases and trims writes that nothing reads"),
     pass("memcpyopt", crate::memory::copies::run, "Shortens chains of copies, and merges stack slots"),
-    pass("separate-fields", crate::memory::fields::separate_fields, "Gives the fields beside an indexed array a stack slot of their own").taking(&["if-loops"]),
+    pass("separate-fields", crate::memory::fields::separate_fields, "Gives the fields beside an indexed array a stack slot of their own").taking(&["if-listed", "if-loops"]),
     pass("partially-inline-libcalls", crate::library::guard::inline_squares, "Calls pow(x, 2) only where it may set errno"),
     pass("heap-elision", crate::library::heap::elide_blocks, "Removes heap blocks that do not escape, or moves them to the stack"),
     pass("dce", crate::adce::erase_unused, "Erases instructions with no use and no effect"),
@@ -100,7 +100,7 @@ pub static PASSES: &[Pass] = &[
     loop_pass("loop-idiom", crate::loops::idiom::replace_idioms, "Replaces loops that fill, copy, search, count bits or work out a CRC").taking(&["if-reshaped"]),
     loop_pass("simple-loop-unswitch", crate::loops::unswitch::unswitch_loops, "Tests invariant conditions before their loop").taking(&["no-trivial", "trivial", "tight", "nontrivial", "if-reshaped"]),
     loop_pass("loop-peel", crate::loops::peel::peel_loops, "Takes out a first iteration that differs from the rest"),
-    loop_pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3", "forced-only", "slots"]),
+    loop_pass("loop-unroll-full", crate::loops::unroll::unroll_fully, "Lays out all iterations of short loops").taking(&["O2", "O3", "forced-only", "slots", "callees", "if-listed"]),
     loop_pass("loop-unroll", crate::loops::unroll::unroll_loops, "Unrolls short loops fully, and small ones in part").taking(&["no-partial", "no-runtime", "no-upperbound", "full-unroll-max=", "O2", "O3", "forced-only"]),
     loop_pass("loop-unroll-and-jam", crate::vectorize::jam_loops, "Runs four iterations of an outer loop side by side"),
     loop_pass("loop-flatten", crate::loops::flatten::flatten_loops, "Makes one loop of a filter and the loop that it feeds"),

@@ -33,6 +33,7 @@ struct Conditions {
     needs_hot_loop: bool,
     needs_reshaping: bool,
     needs_virtual_call: bool,
+    needs_listed_callee: bool,
     needs_recursion: bool,
     /// A bit that it shares with the steps that equal it. Those of a very long stage have none.
     kind: u128,
@@ -40,7 +41,7 @@ struct Conditions {
 
 impl Conditions {
     fn is_rare(self) -> bool {
-        self.needs_reshaping || self.needs_virtual_call || self.needs_recursion
+        self.needs_reshaping || self.needs_virtual_call || self.needs_listed_callee || self.needs_recursion
     }
 
     /// All but that of a cycle, without which a step still counts as run.
@@ -49,6 +50,7 @@ impl Conditions {
         (!self.needs_reshaping || cx.is_reshaped)
             && (!self.needs_hot_loop || cx.has_cycle(func) && cx.heat(func).has_hot_loop())
             && (!self.needs_virtual_call || ipo::inline::calls_local_object(func, cx))
+            && (!self.needs_listed_callee || ipo::inline::has_listed_callee(func, cx))
             && (!self.needs_recursion || cx.callees.graph.callees(func.id()).contains(&func.id()))
     }
 }
@@ -72,6 +74,7 @@ impl<'a> Course<'a> {
                 needs_hot_loop: has("if-loops"),
                 needs_reshaping: has("if-reshaped"),
                 needs_virtual_call: has("if-virtual"),
+                needs_listed_callee: has("if-listed"),
                 needs_recursion: has("if-recursive"),
                 kind: first_like.map_or(0, |index| 1 << index),
             }

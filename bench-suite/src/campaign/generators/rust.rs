@@ -142,6 +142,8 @@ fn statement(rng: &mut Rng) -> String {
         "{ let mut i = 0; while i + 1 < a.len() { let x = a[i]; if # { a.swap(i, i + 1); } i += 1; } }",
         "{ let half = a.len() / 2; let (low, high) = a.split_at_mut(half); low.copy_from_slice(&high[..half]); high.reverse(); }",
         "for &x in b { z ^= match token(@) { Token::Empty => 1, Token::Small(s) => s.into(), Token::Pair(_, x) => @, Token::Boxed(x) => *x }; }",
+        "{ let steps: [fn(u32, u32) -> u32; 2] = [|x, y| @, |x, y| @]; for &x in b { z = steps.iter().fold(z, |y, step| step(x, y)); } }",
+        "{ let steps: [&dyn Fn(u32) -> u32; 2] = [&|x| @, &|x| @]; for step in steps { z = step(z); } }",
         "{ let step: Box<dyn Fn(u32) -> u32> = Box::new(move |x| @); z = step(z); }",
     ];
     filled(rng, &shapes) + "\n"

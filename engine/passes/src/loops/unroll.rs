@@ -3,6 +3,7 @@
 
 use irmill_analysis::evolution::{Evolution, Node};
 use irmill_analysis::frequency::measured_trips;
+use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::underlying_object;
 use irmill_analysis::profile::is_kept_small;
 use irmill_ir::{Block, Func, Head, Inst, Intrinsic, Opcode, TypeId, Value};
@@ -19,6 +20,7 @@ use crate::Context;
 use crate::edit::cfg::remove_block;
 use crate::edit::{SsaBuilder, code_size};
 use crate::induction::Expander;
+use crate::ipo::inline::{calls_from_list, note_indirect_calls};
 use crate::vectorize::needs_overlap_check;
 
 /// The most code that a loop may become when it is unrolled fully: by default, with `O3`, and if a hint asks for it.
@@ -55,7 +57,11 @@ const COUNT: &str = "llvm.loop.unroll.count";
 pub(super) const DISABLE: &str = "llvm.loop.unroll.disable";
 
 pub fn unroll_fully(func: &mut Func, cx: &mut Context) {
+    let before = func.epoch();
     unroll(func, cx, false);
+    if cx.has_parameter("callees") && func.epoch() != before {
+        note_indirect_calls(func, cx);
+    }
 }
 
 pub fn unroll_loops(func: &mut Func, cx: &mut Context) {
@@ -73,7 +79,7 @@ enum Plan {
 
 fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
     let limit = if cx.has_parameter("O3") { FULL_SIZE_O3 } else { FULL_SIZE };
-    let only_slots = cx.has_parameter("slots");
+    let [only_slots, only_callees] = ["slots", "callees"].map(|name| cx.has_parameter(name));
     // Hints aside, a function grows by no more than this.
     let mut allowance = 8 * FULL_SIZE_O3 + 2 * func.rows();
     for _ in 0..MAX_ROUNDS {
@@ -91,7 +97,9 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
             takes_part: [!cx.has_parameter("no-runtime"), !cx.has_parameter("no-partial")],
         };
         let plans = pick_disjoint(&loops, |id| {
-            let is_wanted = allowance > 0 && (!only_slots || indexes_slot(func, &loops, id));
+            let is_wanted = allowance > 0
+                && (!only_slots || indexes_slot(func, &loops, id))
+                && (!only_callees || walks_callees(func, &loops, id));
             let frame = is_wanted.then(|| Frame::of(func, &loops, id))??;
             let (plan, size) = planner.plan(func, frame)?;
             allowance = allowance.saturating_sub(size.min(limit * 2));
@@ -125,6 +133,11 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
         }
         cx.has_new_innermost = true;
     }
+}
+
+/// Whether an innermost loop calls what a known list holds. Unrolled, it makes direct calls.
+fn walks_callees(func: &Func, loops: &Loops, id: Loop) -> bool {
+    loops.is_innermost(id) && loops.insts(func, id).any(|inst| func.op(inst).is_call() && calls_from_list(func, inst))
 }
 
 struct Planner {
@@ -264,7 +277,9 @@ pub(crate) fn is_call(func: &Func, inst: Inst) -> bool {
 /// Whether unrolling would save only the counting, which is nothing beside a call or another loop.
 fn is_busy(func: &Func, Frame { loops, id, .. }: Frame) -> bool {
     let is_opaque = |inst| func.op(inst).is_call() && func.intrinsic(inst) == Intrinsic::None;
-    (!loops.is_innermost(id) || loops.insts(func, id).any(is_opaque)) && !indexes_slot(func, loops, id)
+    (!loops.is_innermost(id) || loops.insts(func, id).any(is_opaque))
+        && !indexes_slot(func, loops, id)
+        && !walks_callees(func, loops, id)
 }
 
 /// Whether some exit compares a counter with an end that lies a constant away from its start, or looks for the end

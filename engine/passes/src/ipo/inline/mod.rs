@@ -20,7 +20,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use irmill_analysis::frequency::frequencies;
-use irmill_analysis::pointers::{is_static_alloca, underlying_object};
+use irmill_analysis::pointers::{base_and_offset, is_static_alloca, underlying_object};
 use irmill_ir::{AttrKind, Body, Bump, DomTree, Func, GlobalId, Inst, MdId, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -40,6 +40,11 @@ pub fn inline_calls(func: &mut Func, cx: &mut Context) {
     let before = func.epoch();
     run(func, cx, false);
     cx.is_reshaped |= is_late && func.epoch() != before;
+    note_indirect_calls(func, cx);
+}
+
+/// Lists the calls that `newly-direct` will look at again.
+pub(crate) fn note_indirect_calls(func: &Func, cx: &mut Context) {
     cx.callees.view.indirect_calls.clear();
     cx.callees.view.indirect_calls.extend(func.calls().filter(|&call| !func.operand(call, 0).is_const()));
 }
@@ -52,6 +57,24 @@ pub(crate) fn calls_local_object(func: &Func, cx: &Context) -> bool {
     };
     let mut calls = cx.callees.view.indirect_calls.iter().filter(|&&call| func.is_placed(call));
     calls.any(|&call| source(func.operand(call, 0)).and_then(source).is_some_and(is_made_here))
+}
+
+pub(crate) fn has_listed_callee(func: &Func, cx: &Context) -> bool {
+    cx.callees.view.indirect_calls.iter().any(|&call| func.is_placed(call) && calls_from_list(func, call))
+}
+
+/// Whether a call takes its callee, or its object's table, from a varying place in a stack slot or a constant.
+pub(crate) fn calls_from_list(func: &Func, call: Inst) -> bool {
+    let place = |value| Some(base_and_offset(func, func.operand(func.def(value, Opcode::Load)?, 0)).0);
+    let is_known = |pointer| {
+        let list = underlying_object(func, pointer);
+        func.op_of(list) == Opcode::Alloca || list.as_global().is_some_and(|id| func.module.global(id).is_constant)
+    };
+    let walks_list = |place: Value| match func.def(place, Opcode::Phi) {
+        Some(cursor) => func.incoming(cursor).take(2).any(|(entry, _)| is_known(entry)),
+        None => func.op_of(place) == Opcode::Gep && is_known(place),
+    };
+    std::iter::successors(place(func.operand(call, 0)), |&table| place(table)).take(2).any(walks_list)
 }
 
 pub fn inline_forced_calls(func: &mut Func, cx: &mut Context) {

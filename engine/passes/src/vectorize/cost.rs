@@ -140,7 +140,10 @@ impl Pricer<'_> {
                 let loaded =
                     node.inputs.iter().filter(|&&input| matches!(self.graph[input].op, Op::Load(_))).count() as Cost;
                 let has_constants = inserted < node.lanes.into();
-                inserted * insertion(node.lane) - loaded / 2
+                // A float that the function has is in the first lane of its register already.
+                let is_there = matches!(self.input(node, 0).op, Op::Value(_)) && is_float(node.lane);
+                let in_place = Cost::from(is_there && !has_constants);
+                inserted * insertion(node.lane) - loaded / 2 - in_place
                     + Cost::from(has_constants)
                     + Cost::from((node.bits() - 1) / 128)
             }

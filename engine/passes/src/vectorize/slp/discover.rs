@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{CROWDED, Lanes, MAX_PHIS, order, schedule, windows};
 use crate::vectorize::graph::{Graph, Inputs, Memory, Node, NodeId, Op, Place};
 use crate::vectorize::target::{lane_bits, lane_bytes};
-use crate::vectorize::{Reason, require};
+use crate::vectorize::{NO_GAIN, Reason, require};
 
 /// How many levels of operands are packed below a seed or a phi.
 const MAX_DEPTH: u32 = 16;
@@ -46,6 +46,10 @@ pub struct Packs {
     pub obstacle: Option<Reason>,
     /// The width of the loads that strided lanes may be shuffled out of, or zero.
     pub window_bits: u32,
+    /// Whether operations that have several users are left scalar.
+    pub spares_shared: bool,
+    /// Whether such operations were packed.
+    pub has_shared: bool,
     /// Whether lanes were gathered that such loads might give.
     pub has_strided_loads: bool,
     gathers: Vec<(Lanes, NodeId)>,
@@ -59,7 +63,7 @@ impl Packs {
         self.graph.clear();
         self.packs.clear();
         self.gathers.clear();
-        (self.obstacle, self.has_strided_loads) = (None, false);
+        (self.obstacle, self.has_strided_loads, self.has_shared) = (None, false, false);
         let mut search = Search { func, alias, seed, found: self };
         let root = search.node(lanes, at, 0);
         let mut next = 0;
@@ -135,16 +139,30 @@ impl Search<'_, '_> {
             let Place::Before(other) = graph[node].place else { continue };
             if func.block_of(other) == func.block_of(at) {
                 if func.comes_before(at, other) {
-                    graph[node].inputs.clone().into_iter().chain([node]).for_each(|id| graph[id].place = place);
+                    let mut work = Inputs::from_slice(&[node]);
+                    while let Some(id) = work.pop() {
+                        graph[id].place = place;
+                        work.extend_from_slice(&graph[id].inputs);
+                    }
                 }
                 return node;
             }
         }
-        let node = if lanes.iter().all(|&lane| lane == lanes[0]) {
-            let scalar = graph.scalar(func, lanes[0], place);
+        let (mut distinct, mask) = without_repeats(lanes);
+        let width = distinct.len().next_power_of_two();
+        distinct.resize(width, distinct[0]);
+        let mut scalars = |lanes: &[Value]| -> SmallVec<[NodeId; 8]> {
+            lanes.iter().map(|&lane| graph.scalar(func, lane, place)).collect()
+        };
+        let node = if width == 1 {
+            let scalar = scalars(&distinct)[0];
             graph.splat(scalar, lanes.len() as u32, place)
+        } else if width < lanes.len() && !lanes.iter().any(|lane| lane.is_const()) {
+            let scalars = scalars(&distinct);
+            let few = graph.build(&scalars, place);
+            graph.shuffle(&[few], mask, place)
         } else {
-            let scalars: SmallVec<[NodeId; 8]> = lanes.iter().map(|&lane| graph.scalar(func, lane, place)).collect();
+            let scalars = scalars(lanes);
             graph.build(&scalars, place)
         };
         self.found.gathers.push((lanes.into(), node));
@@ -160,8 +178,7 @@ impl Search<'_, '_> {
         let in_one_block = insts.iter().all(|&inst| func.block_of(inst) == func.block_of(insts[0]));
         require(in_one_block, "the lanes are computed in different blocks")?;
         require(depth < MAX_DEPTH && self.found.packs.len() < MAX_PACKS, "the graph is too large")?;
-        let mut distinct = Lanes::new();
-        let mask: SmallVec<[u32; 8]> = lanes.iter().map(|&lane| position_or_push(&mut distinct, lane)).collect();
+        let (distinct, mask) = without_repeats(lanes);
         if distinct.len() < lanes.len() {
             require(distinct.len().is_power_of_two(), "some lanes repeat others")?;
             let node = self.node(&distinct, at, depth + 1);
@@ -176,7 +193,12 @@ impl Search<'_, '_> {
         match op {
             Opcode::Phi => self.pack_phis(&insts),
             Opcode::Load => self.pack_loads(&insts, at),
-            _ => self.pack_operations(&insts, depth),
+            _ => {
+                let is_shared = depth > 0 && !lanes.iter().any(|&lane| func.has_one_use(lane));
+                require(!(is_shared && self.found.spares_shared), NO_GAIN)?;
+                self.found.has_shared |= is_shared;
+                self.pack_operations(&insts, depth)
+            }
         }
     }
 
@@ -338,6 +360,13 @@ impl Search<'_, '_> {
         let node = graph.shuffle(&parts, mask, place);
         Ok(self.enter(insts, node, anchor))
     }
+}
+
+/// The different values among some lanes, and which of them each lane has.
+fn without_repeats(lanes: &[Value]) -> (Lanes, SmallVec<[u32; 8]>) {
+    let mut distinct = Lanes::new();
+    let mask = lanes.iter().map(|&lane| position_or_push(&mut distinct, lane)).collect();
+    (distinct, mask)
 }
 
 fn position_or_push(values: &mut Lanes, value: Value) -> u32 {

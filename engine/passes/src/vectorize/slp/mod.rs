@@ -77,7 +77,7 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
         patience: PATIENCE + func.rows() / 2,
     };
     // Where two runs of stores take turns, as in a swap, packing the second may clear the way for the first.
-    let mut blocked: Option<(&[Inst], _, Option<Costs>)> = None;
+    let (mut blocked, mut missed): (Option<(&[Inst], _, Option<Costs>)>, _) = (None, Vec::new());
     for (seed, location) in seeds.iter().zip(locations) {
         let (outcome, counter) = match seed {
             Seed::Stores(stores) => (pass.in_slices(func, stores, Slp::pack_stores), "store runs packed"),
@@ -116,8 +116,18 @@ pub fn vectorize_seeds(func: &mut Func, cx: &mut Context) {
         pass.cx.count_many(counter, outcome.is_ok().into());
         match seed {
             Seed::Stores(stores) if outcome == Err(schedule::CROSSED) => blocked = Some((stores, location, costs)),
+            Seed::Stores(stores) if outcome.is_err() => missed.push((stores, location, outcome, costs)),
             _ => pass.cx.stats.seeds.record(candidate(location, outcome, costs)),
         }
+    }
+    // What a run stores may be in a vector by now. Stored lane by lane, it would make a later load of that vector wait.
+    for (stores, location, mut outcome, mut costs) in missed {
+        let stores_lane = |&store: &Inst| func.op_of(func.operand(store, 0)) == Opcode::ExtractElement;
+        if stores.iter().all(|&store| func.is_placed(store)) && stores.iter().any(stores_lane) {
+            (outcome, costs) = (pass.in_slices(func, stores, Slp::pack_stores), pass.weighed.take());
+            pass.cx.count_many("store runs packed", outcome.is_ok().into());
+        }
+        pass.cx.stats.seeds.record(candidate(location, outcome, costs));
     }
     if let Some((_, location, costs)) = blocked {
         pass.cx.stats.seeds.record(candidate(location, Err(schedule::CROSSED), costs));
@@ -206,7 +216,7 @@ impl Slp<'_, '_> {
     /// third.
     fn pack_twins(&mut self, func: &mut Func, twins: &[Value], user: Inst) -> Outcome {
         let (remains, _) = self.grow(func, &[], twins, user, Graph::keep)?;
-        require(self.weighed.is_some_and(|costs| 3 * costs.vector <= 2 * costs.scalar), NO_GAIN)?;
+        require(self.gains_a_third(), NO_GAIN)?;
         Ok(self.commit(func, &remains, None))
     }
 
@@ -259,7 +269,8 @@ impl Slp<'_, '_> {
     }
 
     /// The best graph for a seed's lanes, if it pays, and the node that `finish` makes of them. Loads that are not
-    /// adjacent are first taken one by one, and then from wider ones.
+    /// adjacent are first taken one by one, and then from wider ones. If that fails, results that have other users too
+    /// are gathered instead of computed.
     fn grow(
         &mut self,
         func: &Func,
@@ -268,8 +279,8 @@ impl Slp<'_, '_> {
         at: Inst,
         finish: impl Fn(&mut Graph, NodeId) -> NodeId,
     ) -> Result<(Remains, NodeId), Reason> {
-        let attempt = |this: &mut Self, window_bits| {
-            this.packs.window_bits = window_bits;
+        let attempt = |this: &mut Self, window_bits, spares_shared| {
+            (this.packs.window_bits, this.packs.spares_shared) = (window_bits, spares_shared);
             let packed = this.packs.discover(func, &mut this.alias, seed, lanes, at);
             if let Some(reason) = this.packs.obstacle.filter(|_| this.is_only_gathered(lanes)) {
                 this.weighed = None;
@@ -279,19 +290,29 @@ impl Slp<'_, '_> {
             let outcome = this.weigh(func, seed).map(|remains| (remains, root));
             (outcome, this.weighed.map_or(0, |costs| costs.scalar - costs.vector))
         };
-        let (plain, gain) = attempt(self, 0);
-        if !self.packs.has_strided_loads {
-            return plain;
-        }
-        let weighed = self.weighed;
-        match attempt(self, self.target.bits) {
-            (Ok(wide), wide_gain) if wide_gain > gain => Ok(wide),
-            _ if plain.is_ok() => attempt(self, 0).0,
-            _ => {
-                self.weighed = weighed;
-                plain
+        let (plain, gain) = attempt(self, 0, false);
+        let (weighed, has_shared) = (self.weighed, self.packs.has_shared);
+        if self.packs.has_strided_loads {
+            match attempt(self, self.target.bits, false) {
+                (Ok(wide), wide_gain) if wide_gain > gain => return Ok(wide),
+                _ if plain.is_ok() => return attempt(self, 0, false).0,
+                _ => {}
             }
         }
+        if plain.is_err()
+            && has_shared
+            && !seed.is_empty()
+            && let (Ok(shallow), _) = attempt(self, 0, true)
+            && self.gains_a_third()
+        {
+            return Ok(shallow);
+        }
+        self.weighed = weighed;
+        plain
+    }
+
+    fn gains_a_third(&self) -> bool {
+        self.weighed.is_some_and(|costs| 3 * costs.vector <= 2 * costs.scalar)
     }
 
     /// Whether the lanes would be put into their vector one by one, which is sure to cost what it saves.

@@ -69,7 +69,7 @@ impl Remains {
             let Some(scalar) = remains.position(value).map(|index| &mut remains.0[index]) else { continue };
             let Some(pack) = scalar.pack.filter(|_| scalar.fate != Fate::Kept) else { continue };
             // Loading again is no dearer than reading a lane.
-            if func.op(scalar.inst) != Opcode::Load && at != scalar.inst && found.packs[pack].is_ready(func, at) {
+            if !is_loaded(func, scalar.inst) && at != scalar.inst && found.packs[pack].is_ready(func, at) {
                 scalar.fate = Fate::Extracted;
                 continue;
             }
@@ -120,6 +120,14 @@ impl Remains {
         for inst in gone() {
             (0..func.operands(inst).len()).for_each(|index| erase_if_dead(func, func.operand(inst, index)));
         }
+    }
+}
+
+/// Whether it is a load, or an extension that a load does on the way.
+fn is_loaded(func: &Func, inst: Inst) -> bool {
+    match func.op(inst) {
+        Opcode::ZExt | Opcode::SExt => func.op_of(func.operand(inst, 0)) == Opcode::Load,
+        op => op == Opcode::Load,
     }
 }
 

@@ -42,7 +42,8 @@ const LOOPS_AGAIN: &str = "loop-rotate<again>,licm<again>,simple-loop-unswitch<t
     simple-loop-unswitch<if-reshaped>,loop-deletion,simplifycfg<if-reshaped>";
 const TIDY_VECTORS: &str = "vector-combine,partially-inline-libcalls";
 const SEARCH: &str = "instcombine,expression-search<loops>";
-const FINISH: &str = "instcombine,simplifycfg<switch-to-lookup;strict-tests>,adce,globaldce,constmerge";
+const FINISH: &str =
+    "instcombine,simplifycfg<switch-to-lookup;strict-tests>,sroa<if-reshaped>,adce,globaldce,constmerge";
 
 #[rustfmt::skip]
 pub static PRESETS: &[(&str, &[&str])] = &[

@@ -2,6 +2,7 @@
 //! checksum. Many share a file, since starting a compiler costs more than compiling one of them.
 
 mod accesses;
+mod blocks;
 mod exceptions;
 mod exits;
 mod expressions;
@@ -44,7 +45,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 13] = [
+pub static GENERATORS: [Generator; 14] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -57,6 +58,7 @@ pub static GENERATORS: [Generator; 13] = [
     generator("margins", Language::C, [3, 25], margins::PRELUDE, margins::program),
     generator("geometry", Language::C, [2, 25], geometry::PRELUDE, geometry::program),
     generator("statics", Language::C, [3, 50], statics::PRELUDE, statics::program),
+    generator("blocks", Language::C, [2, 25], blocks::PRELUDE, blocks::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 

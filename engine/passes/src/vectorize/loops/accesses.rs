@@ -1,6 +1,6 @@
 //! How a loop's loads and stores move through memory. See [`Accesses`].
 
-use irmill_analysis::alias::{Alias, Location, is_constant_memory};
+use irmill_analysis::alias::{Address, Alias, Location, is_constant_memory};
 use irmill_analysis::dependence::{Distance, FAR, Subscript, may_meet};
 use irmill_analysis::evolution::{Evolution, Expr, Node};
 use irmill_analysis::loops::Loop;
@@ -22,6 +22,8 @@ use crate::vectorize::{Reason, require};
 const MAX_ACCESSES: usize = 96;
 /// The most elements from one iteration's access to the next's, if vectors are to be shuffled apart or together.
 const MAX_INTERLEAVED: i64 = 8;
+/// The fewest neighbouring elements that are taken for a row.
+const MIN_ROW: usize = 8;
 /// Bytes between two accesses that are no further apart than this share a page with one of them.
 const PAGE_BYTES: i64 = 4096;
 const LINE_BYTES: i64 = 64;
@@ -305,9 +307,8 @@ impl Accesses {
         let Some((stream, offset)) = load.stream.filter(|_| !load.is_store && !is_sanitized(func)) else {
             return false;
         };
-        let covers = |other: &Access| {
-            other.stream == load.stream && other.size >= load.size && !shape.is_masked(func.block_of(other.inst))
-        };
+        let covering = self.all.iter().filter(|other| other.stream == load.stream && other.size >= load.size);
+        let covering: SmallVec<[Block; 4]> = covering.map(|other| func.block_of(other.inst)).collect();
         let Stream { start, stride } = self.streams[stream];
         let mut is_in_bounds = || {
             let (base, count) = (evolution.base(start)?, if stride == 0 { 0 } else { shape.max_count? });
@@ -318,7 +319,7 @@ impl Accesses {
             let end = u64::try_from(first.max(last)).ok()? + load.size as u64;
             Some(first.min(last) >= 0 && is_dereferenceable(func, base, end, Align::ONE))
         };
-        self.all.iter().any(covers) || is_in_bounds() == Some(true)
+        shape.always_passes(func, &covering) || is_in_bounds() == Some(true)
     }
 
     /// Joins strided accesses to neighbouring elements. Loads move up to the first of their group, and stores down to
@@ -400,7 +401,22 @@ impl Accesses {
             let lanes = 1 << (1 + (1..i64::from(target.bits) / 8 / first.size).take_while(has).count()).ilog2();
             (lanes * first.size >= 16 && (first.is_store || lanes > MAX_INTERLEAVED)).then_some(lanes as u32)
         };
-        plain().filter_map(run_from).max().unwrap_or(1)
+        plain().filter_map(run_from).max().unwrap_or_else(|| self.row_lanes(func))
+    }
+
+    /// The same for the rows of a block whose stride is not a constant. Across iterations, each lane would be fetched
+    /// alone.
+    fn row_lanes(&self, func: &Func) -> u32 {
+        let loose = self.all.iter().filter(|access| !access.is_masked && access.stream.is_none());
+        if loose.clone().count() < MIN_ROW {
+            return 1;
+        }
+        let place =
+            |access: &Access| Some((access.is_store, Address::of(func, func.access(access.inst)?.0)?, access.size));
+        let mut places: Vec<_> = loose.filter_map(place).collect();
+        places.sort_unstable();
+        let rows = places.chunk_by(|first, second| second.1.distance_from(&first.1) == Some(first.2));
+        rows.map(<[_]>::len).max().filter(|&lanes| lanes >= MIN_ROW).map_or(1, |lanes| 1 << lanes.ilog2())
     }
 
     /// How many cache lines an iteration touches that the one before did not, by strides of a line or more.

@@ -1,5 +1,6 @@
 //! What a vector loop takes for granted, and has checked before it runs. See [`Assumptions`].
 
+use irmill_analysis::alias::Address;
 use irmill_analysis::evolution::{Evolution, Expr, Node, Parts, Recurrence, Span, entry_and_next};
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::is_speculatable_load;
@@ -84,6 +85,13 @@ pub struct Assumptions {
     units: SmallVec<[Expr; 2]>,
 }
 
+/// Whether an iteration also accesses the neighbour of an element, so that its stride is likely to be a row's.
+fn is_in_row(func: &Func, loops: &Loops, id: Loop, pointer: Value) -> bool {
+    let Some(address) = Address::of(func, pointer) else { return false };
+    let is_near = |(other, _)| Address::of(func, other)?.distance_from(&address).filter(|&bytes| bytes != 0);
+    loops.insts(func, id).filter_map(|inst| func.access(inst)).any(|access| is_near(access).is_some())
+}
+
 impl Assumptions {
     /// Takes the unknown strides of an innermost loop to be one element, as callers mostly pass.
     pub fn assume_unit_strides(&mut self, func: &Func, evolution: &mut Evolution, id: Loop) {
@@ -111,6 +119,7 @@ impl Assumptions {
                 && matches!(evolution.node(unit), Node::Value(_))
                 && !is_column
                 && !is_bound
+                && !is_in_row(func, &loops, id, pointer)
                 && !self.units.contains(&unit)
             {
                 let excess = evolution.add_int(unit, -1);

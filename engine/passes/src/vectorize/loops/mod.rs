@@ -194,6 +194,8 @@ impl Planned {
                 }
             };
             cx.count(if plan.shape.is_nest { "outer loops vectorized" } else { "inner loops vectorized" });
+            // Its few vectors may be all that is left of the accesses to a stack slot.
+            cx.is_reshaped |= plan.count.is_const();
             cx.count_many("run-time checks", plan.stages[0].check_count);
             cx.count_many("vector remainders", plan.stages.len() - 1);
             cx.count_many(

@@ -159,6 +159,21 @@ impl Shape {
         self.masked.contains(&block)
     }
 
+    /// Whether every way from the header to the latch leads through one of these blocks, as through an arm of a branch.
+    pub fn always_passes(&self, func: &Func, blocks: &[Block]) -> bool {
+        if blocks.iter().any(|&block| !self.is_masked(block)) {
+            return true;
+        }
+        let (mut avoiding, mut next) = (SmallVec::<[Block; 8]>::from_slice(&[self.latch]), 0);
+        while let Some(&block) = avoiding.get(next).filter(|&&block| block != self.header) {
+            for from in func.predecessors(block).filter(|from| !blocks.contains(from)) {
+                avoiding.extend((!avoiding.contains(&from)).then_some(from));
+            }
+            next += 1;
+        }
+        next == avoiding.len()
+    }
+
     /// The values with which a header phi enters the loop, and comes round.
     pub fn entry_and_next(&self, func: &Func, phi: Inst) -> [Value; 2] {
         [self.preheader, self.latch].map(|from| func.incoming_from(phi, from).expect("an entry for the edge"))

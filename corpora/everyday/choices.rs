@@ -68,7 +68,12 @@ fn through_stages(values: &[i32]) -> i32 {
     values.iter().map(|&v| stages.iter().fold(v, |v, stage| stage(v))).sum()
 }
 
+fn telling_words(words: &[&str]) -> usize {
+    words.iter().filter(|word| !["a", "to", "and", "that"].contains(word)).count()
+}
+
 fn kernels(d: &Data, o: &mut Data) {
+    let words: Vec<&str> = text(&d.prose).split(' ').collect();
     bench! {
         majority(&d.bytes);
         round_trip(&d.ints);
@@ -78,5 +83,6 @@ fn kernels(d: &Data, o: &mut Data) {
         grades(&d.bytes);
         thousands(&d.bytes);
         through_stages(&d.ints);
+        telling_words(&words);
     }
 }

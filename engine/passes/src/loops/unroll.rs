@@ -276,7 +276,9 @@ pub(crate) fn is_call(func: &Func, inst: Inst) -> bool {
 
 /// Whether unrolling would save only the counting, which is nothing beside a call or another loop.
 fn is_busy(func: &Func, Frame { loops, id, .. }: Frame) -> bool {
-    let is_opaque = |inst| func.op(inst).is_call() && func.intrinsic(inst) == Intrinsic::None;
+    // A call that only reads may fold, as `memcmp` does with each entry of a constant table.
+    let only_reads = |inst| func.may_read(inst) && !func.may_write(inst);
+    let is_opaque = |inst| func.op(inst).is_call() && func.intrinsic(inst) == Intrinsic::None && !only_reads(inst);
     (!loops.is_innermost(id) || loops.insts(func, id).any(is_opaque))
         && !indexes_slot(func, loops, id)
         && !walks_callees(func, loops, id)

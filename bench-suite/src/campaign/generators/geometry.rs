@@ -37,7 +37,8 @@ pub fn program(rng: &mut Rng, number: u64) -> String {
     let body = several(rng.usize(1..5), || {
         let target = pick(rng, &["p[i]", "p[i]", "q[i]", "p[i + 1]", "p[2 * i]", "u", "v"]);
         let guard = pick(rng, &["", "", "", "if (u.x > q[i].y) "]);
-        format!("{guard}{target} = {};\n", value(rng, lanes, 3))
+        // Through a local, since C forbids assigning a struct to one that overlaps it in part.
+        format!("{guard}{{ {ty} t = {}; {target} = t; }}\n", value(rng, lanes, 3))
     });
     let (promise, distance) = match rng.bool() {
         true => ("restrict", 200),

@@ -108,7 +108,8 @@ fn shorter_form(
             return None;
         }
         let form = remembered(extractor.cone(func, 0)?, effort)?;
-        return Some(emit::build(func, extractor, root, &[form]));
+        let forms = with_other_lanes(func, extractor, root, form)?;
+        return Some(emit::build(func, extractor, root, &forms));
     }
     // A wider cone shows more, but may be too hard to prove anything of.
     let mut tried = None;

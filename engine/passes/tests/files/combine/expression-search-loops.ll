@@ -24,3 +24,24 @@ exit:
 }
 
 declare i32 @note(i32)
+
+; The sum is needless only in the first lane.
+; CHECK-LABEL: @lanes_differ(
+; CHECK: add <4 x i32> %x, <i32 0, i32 1, i32 2, i32 3>
+define void @lanes_differ(ptr %values, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %place = getelementptr <4 x i32>, ptr %values, i64 %i
+  %x = load <4 x i32>, ptr %place
+  %sum = add <4 x i32> %x, <i32 0, i32 1, i32 2, i32 3>
+  %turned = call <4 x i32> @llvm.fshl.v4i32(<4 x i32> %sum, <4 x i32> %sum, <4 x i32> splat (i32 3))
+  %low = and <4 x i32> %turned, splat (i32 1023)
+  store <4 x i32> %low, ptr %place
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -95,6 +95,9 @@ pub struct Module {
     /// By global, whether it is a variable whose address is never stored, passed or returned. It may be short. A pass
     /// fills it for the function passes that follow, and they must keep it true. No format holds it.
     pub unexposed: Vec<bool>,
+    /// By global, the unexposed variables that a call of it may access and may write, as bits that several may share.
+    /// Such a variable has its own bit in both. It is filled along with `unexposed`, unless there is none.
+    pub touched: Vec<[u64; 2]>,
 }
 
 impl Default for Module {
@@ -124,6 +127,7 @@ impl Default for Module {
             intrinsic_ids: FxHashMap::default(),
             confinement: None,
             unexposed: Vec::new(),
+            touched: Vec::new(),
         }
     }
 }

@@ -10,6 +10,7 @@ mod families;
 mod geometry;
 mod idioms;
 mod jumps;
+mod lanes;
 mod libraries;
 mod margins;
 mod nests;
@@ -45,7 +46,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 14] = [
+pub static GENERATORS: [Generator; 15] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -59,6 +60,7 @@ pub static GENERATORS: [Generator; 14] = [
     generator("geometry", Language::C, [2, 25], geometry::PRELUDE, geometry::program),
     generator("statics", Language::C, [3, 50], statics::PRELUDE, statics::program),
     generator("blocks", Language::C, [2, 25], blocks::PRELUDE, blocks::program),
+    generator("lanes", Language::C, [3, 25], "", lanes::program),
     generator("rust", Language::Rust, [1, 25], rust::PRELUDE, rust::program),
 ];
 

@@ -7,6 +7,8 @@ use super::{pick, several};
 
 pub const PRELUDE: &str = r#"int strcmp(const char *, const char *), strncmp(const char *, const char *, unsigned long);
 void *memchr(const void *, int, unsigned long), *memset(void *, int, unsigned long);
+void *calloc(unsigned long, unsigned long), free(void *);
+static OPAQUE T call(T (*function)(void)) { return function(); }
 static OPAQUE S edgy(void) {
   static const S edges[] = {0, 7, -7, 30, -30, 128, -128, 256, 32768, -32768, 65536};
   return next() & 3 ? edges[next() % 11] + (S)(next() % 5) - 2 : (S)next() >> 1;
@@ -14,7 +16,7 @@ static OPAQUE S edgy(void) {
 "#;
 
 /// In all of these, `#` stands for the program's number.
-const STEPS: [&str; 12] = [
+const STEPS: [&str; 19] = [
     "count# += in[i];",
     "out[i & 7] = count#++;",
     "table#[i & 7] ^= *out;",
@@ -28,10 +30,25 @@ const STEPS: [&str; 12] = [
     "{ T *p; switch (in[i] & 3) { case 0: p = &count#; break; case 1: p = &other#; break; case 2: p = table#; break;
        default: p = &spare#; } count# = i; *p += 5; out[3] += count#; }",
     "*place#(out) += count#, other# += count#;",
+    "count# += 2, out[4] += outer#(i), out[5] += count#;",
+    "out[i & 7] += fields#.first + fields#.rest[1], fields#.last += i;",
+    "fields#.rest[FLAG] ^= *out, out[5] += fields#.rest[0] + fields#.last;",
+    "out[6] += is_odd#(in[i] & 255);",
+    "other# = i, out[6] += outer#(i), other# += table#[1];",
+    "{ T *block = calloc(300, 4); *block = i; for (T k = 0; k < 3; k++) { block[1] += *kept#; ESCAPE *block += outer#(k); }
+       *kept# += 1, out[7] += *block + block[1]; kept# = &spare#; free(block); }",
+    "{ int flag = 0; for (T k = 0; k < 9; k++) if (in[k] & 1) flag = 0; else if (!flag) flag = 1 + (FLAG), out[0]++; out[1] += flag; }",
 ];
+
+/// What a callee may do, by itself or by way of others.
+const CALLEES: [&str; 7] = ["x", "count#", "count#++", "other#", "table#[x & 7] += 1", "*kept# += 1", "call(bump#)"];
 
 pub fn program(rng: &mut Rng, number: u64) -> String {
     let steps = several(rng.usize(1..5), || format!("{}\n", pick(rng, &STEPS)));
+    let escape = pick(rng, &["", "kept# = block;", "if (k == 1) kept# = block;"]);
+    let steps = steps.replace("ESCAPE", escape).replace("FLAG", pick(rng, &["0", "1", "i & 1"]));
+    let truth = pick(rng, &["x == 1", "x * 5"]);
+    let (inner, outer) = (pick(rng, &CALLEES), pick(rng, &CALLEES));
     let kept = pick(rng, &["&spare#", "&spare#", "&other#", "table# + 1"]);
     let place = pick(rng, &["p", "p", "*p & 1 ? &count# : p"]);
     let out = pick(rng, &["out", "out", "table#"]);
@@ -42,6 +59,11 @@ pub fn program(rng: &mut Rng, number: u64) -> String {
     let text = format!(
         "static T count#, other#, spare#, table#[8], *kept#;
 static NOINLINE T *place#(T *p) {{ return {place}; }}
+static struct {{ T first, rest[2], last; }} fields# = {{3, {{4, 5}}, 6}};
+static NOINLINE int is_odd#(T x) {{ return x < 2 ? {truth} : x != 7 && is_odd#(x - 2); }}
+static T bump#(void) {{ return other# += 3; }}
+static NOINLINE T inner#(T x) {{ return {inner}; }}
+static NOINLINE T outer#(T x) {{ T y = inner#(x); return y + ({outer}); }}
 NOINLINE T work#(T *out, const S *in, {end} n) {{
   for ({counter} i = {first}; i {test} n; i += {stride}) {{\n{steps}}}
   return count# + other#;

@@ -1,11 +1,12 @@
 //! Whether two accesses can touch the same memory, and what an instruction does to a location. See [`Alias`].
 
+mod escape;
 mod objects;
 mod offsets;
 mod tags;
 
 use irmill_ir::{AttachmentKind, AttrKind, Call, Func, Inst, Intrinsic, MemoryEffects, Opcode, Ordering, TailKind};
-use irmill_ir::{MdId, TypeKind, Value};
+use irmill_ir::{GlobalId, MdId, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::pointers::underlying_object;
@@ -57,6 +58,8 @@ pub enum Overlap {
 #[derive(Default)]
 pub struct Alias {
     escapes: FxHashMap<Value, bool>,
+    /// For heap blocks that escape.
+    aftermaths: FxHashMap<Value, Option<escape::Aftermath>>,
     calls_returns_twice: Option<bool>,
 }
 
@@ -183,7 +186,8 @@ impl Alias {
         };
         if effects.and(shared) != MemoryEffects::NONE
             && !(spares_stack && func.op_of(underlying_object(func, location.pointer)) == Opcode::Alloca)
-            && !self.is_private(func, location.pointer)
+            && !spares_variable(func, &call, location.pointer, effects)
+            && !self.is_private_at(func, location.pointer, Some(inst))
         {
             return true;
         }
@@ -195,6 +199,15 @@ impl Alias {
                 && through_arguments.and(argument_effects(&call, index)) != MemoryEffects::NONE
         })
     }
+}
+
+/// Whether a pointer is into an unexposed variable on which neither the callee nor what it calls has these effects.
+fn spares_variable(func: &Func, call: &Call, pointer: Value, effects: MemoryEffects) -> bool {
+    let module = &*func.module;
+    let Some(touched) = call.function.and_then(|callee| module.touched.get(callee.index())) else { return false };
+    let touched = touched[usize::from(!effects.reads())];
+    let is_spared = |id: GlobalId| module.is_unexposed(id) && touched & module.touched[id.index()][0] == 0;
+    touched != u64::MAX && !call.has_bundles() && underlying_object(func, pointer).as_global().is_some_and(is_spared)
 }
 
 /// An access that is wider than an `int` is not one of `errno`.

@@ -1,6 +1,6 @@
 //! Telling objects apart: by where they are made, by their size, and by whether their address ever gets out.
 
-use irmill_ir::{AttrKind, Func, GlobalKind, Opcode, Value};
+use irmill_ir::{AttrKind, Func, GlobalKind, Inst, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Alias;
@@ -8,8 +8,6 @@ use crate::pointers::{object_size, underlying_object};
 
 /// How many phis, selects and objects are looked at to find what a pointer may point into.
 const MAX_SOURCES: usize = 12;
-/// How many uses of an address are followed before it is taken to escape.
-const MAX_USES: usize = 256;
 
 /// Whether this is an object that no other identified object overlaps.
 #[inline]
@@ -96,57 +94,23 @@ impl Alias {
                 && (other.as_arg().is_some() || op == Opcode::Load || other.as_inst().is_some_and(is_own));
         }
         let comes_from_outside = matches!(op, Opcode::Load | Opcode::IntToPtr | Opcode::ExtractValue) || op.is_call();
+        // A pure instruction has no fixed place before the escape.
+        let made_at = other.as_inst().filter(|_| !op.is_pure());
         is_local(func, object)
-            && (other.row().is_none() || other.as_arg().is_some() || comes_from_outside && !self.escapes(func, object))
+            && (other.row().is_none()
+                || other.as_arg().is_some()
+                || comes_from_outside && !self.has_escaped(func, object, made_at))
     }
 
     /// Whether the pointer is into an object that nothing but this function's own pointers can reach.
     pub fn is_private(&mut self, func: &Func, pointer: Value) -> bool {
+        self.is_private_at(func, pointer, None)
+    }
+
+    /// The same, as of when an instruction runs if one is given.
+    pub(super) fn is_private_at(&mut self, func: &Func, pointer: Value, at: Option<Inst>) -> bool {
         let object = underlying_object(func, pointer);
-        let mut is_own = |object| is_local(func, object) && !self.escapes(func, object);
+        let mut is_own = |object| is_local(func, object) && !self.has_escaped(func, object, at);
         if is_merge(func, object) { sources(func, object).into_iter().all(is_own) } else { is_own(object) }
     }
-
-    fn escapes(&mut self, func: &Func, object: Value) -> bool {
-        *self.escapes.entry(object).or_insert_with(|| {
-            // Any call may `longjmp` back to code that reads a heap block, which keeps its contents as slots need not.
-            may_escape(func, object)
-                || func.op_of(object) != Opcode::Alloca
-                    && *self.calls_returns_twice.get_or_insert_with(|| func.calls_returns_twice())
-        })
-    }
-}
-
-/// Whether a pointer to the object may be kept anywhere before the function returns. Atomic accesses count.
-fn may_escape(func: &Func, object: Value) -> bool {
-    let mut work: SmallVec<[Value; 16]> = smallvec![object];
-    let mut merges = SmallVec::<[Value; 8]>::new();
-    let mut steps = 0;
-    while let Some(pointer) = work.pop() {
-        for slot in func.uses(pointer) {
-            let (user, index) = (func.user(slot), func.operand_index(slot));
-            let head = func.head(user);
-            steps += 1;
-            match head.op {
-                _ if steps > MAX_USES => return true,
-                Opcode::Load if head.is_simple_access() => {}
-                Opcode::Store if head.is_simple_access() && index == 1 => {}
-                Opcode::ICmp | Opcode::Ret => {}
-                Opcode::Gep if func.module.types.is_ptr(head.ty) => work.push(user.into()),
-                Opcode::Phi | Opcode::Select if merges.contains(&user.into()) => {}
-                Opcode::Phi | Opcode::Select => {
-                    merges.push(user.into());
-                    work.push(user.into());
-                }
-                op if op.is_call() => {
-                    let call = func.call(user);
-                    if index == 0 || index > call.args.len() || call.captures(index - 1).keeps_pointer() {
-                        return true;
-                    }
-                }
-                _ => return true,
-            }
-        }
-    }
-    false
 }

@@ -16,7 +16,7 @@ pub fn load_constant(func: &mut Func, pointer: Value, ty: TypeId) -> Option<Valu
 /// Like [`load_constant`], for a pointer that is given as a base and an offset.
 pub fn load_constant_at(func: &mut Func, base: Value, offset: i64, ty: TypeId) -> Option<Value> {
     let (init, offset) = constant_behind(func, (base, offset))?;
-    read(func.module, init, offset, ty)
+    read_constant(func.module, init, offset, ty)
 }
 
 /// The bytes from a pointer on, if it leads into a constant array of numbers. Of one that is all zeros, only the first.
@@ -39,10 +39,11 @@ fn constant_behind(func: &Func, (base, offset): (Value, i64)) -> Option<(Value, 
 }
 
 pub(super) fn reinterpret(module: &mut Module, value: Value, ty: TypeId) -> Option<Value> {
-    read(module, value, 0, ty)
+    read_constant(module, value, 0, ty)
 }
 
-fn read(module: &mut Module, mut whole: Value, mut offset: u64, ty: TypeId) -> Option<Value> {
+/// What a load of type `ty` yields at an offset into a constant.
+pub fn read_constant(module: &mut Module, mut whole: Value, mut offset: u64, ty: TypeId) -> Option<Value> {
     let size = module.types.store_size(ty)?;
     // Go down to the smallest member that holds all the bytes.
     loop {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 pub(crate) use float::{float_from_double, float_to_double, rounded_to};
 pub use int::{int_binary, int_intrinsic};
-pub use memory::{constant_bytes, load_constant, load_constant_at};
+pub use memory::{constant_bytes, load_constant, load_constant_at, read_constant};
 
 /// Vectors with more lanes are not folded.
 const MAX_LANES: u32 = 256;

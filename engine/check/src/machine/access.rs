@@ -1,6 +1,6 @@
 //! Pointers and memory: finding objects, pointer arithmetic, and loads and stores with their undefined behaviour.
 
-use irmill_ir::{Flags, GlobalKind, Intrinsic, Opcode, RmwOp};
+use irmill_ir::{Flags, GlobalKind, Intrinsic, Opcode, RmwOp, TypeKind};
 use smallvec::{SmallVec, smallvec};
 
 use super::execute::Frame;
@@ -96,10 +96,10 @@ impl<'p> Machine<'p> {
         if program.symbols.has_lost_constructors && matches!(storage, Storage::Internal | Storage::Dissolved) {
             return Err(Stop::Unknown("it uses a variable that a constructor set at compile time"));
         }
-        // The optimizer sees all stores to an internal variable, and may know what a scalar one can hold.
+        // The optimizer sees all stores to an internal variable, and may know what a scalar or a field can hold.
         let is_arbitrary = match storage {
             Storage::Shared => true,
-            Storage::Internal => types.is_aggregate(global.value_type),
+            Storage::Internal => types.kind(global.value_type) == TypeKind::Array,
             _ => false,
         };
         let is_defined = global.definitive_init().is_some();

@@ -173,6 +173,7 @@ impl Module {
             intrinsic_ids: Default::default(),
             confinement: None,
             unexposed: Vec::new(),
+            touched: Vec::new(),
             recent_shapes: Default::default(),
         };
         module.read_globals(&mut columns)?;

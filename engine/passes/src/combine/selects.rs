@@ -1,6 +1,7 @@
 //! Selects of any type: what their conditions say of their arms, and operations that move through them.
 
 use irmill_analysis::floats::{is_ieee, number};
+use irmill_analysis::solver::Solver;
 use irmill_ir::{Const, Func, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 
 use super::lanes::{is_lanewise, shuffle};
@@ -14,6 +15,7 @@ pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
     match func.op(inst) {
         Opcode::Select => [
             settle_arm,
+            settle_flag,
             settle_inner_select,
             with_constant_lanes,
             zero_offset,
@@ -68,6 +70,22 @@ fn settle_arm(func: &mut Func, select: Inst) -> Folded {
         with(func, other).filter(|&same| same == simpler)?;
     }
     func.set_operand(select, side, simpler);
+    in_place("arms settled")
+}
+
+/// A phi that has only two values, such as a flag in an `int`, is the one where it is not the other.
+fn settle_flag(func: &mut Func, select: Inst) -> Folded {
+    let condition = func.operand(select, 0);
+    let compare = func.def(condition, Opcode::ICmp).filter(|&compare| func.head(compare).predicate().is_equality())?;
+    let ([flag, other], is_ne) = (func.leading(compare), func.head(compare).predicate() == Predicate::Ne);
+    let side = if is_ne { 1 } else { 2 };
+    if func.operand(select, side) != flag || func.op_of(flag) != Opcode::Phi || func.as_int(other).is_none() {
+        return None;
+    }
+    let known = Solver::new(func).assuming(condition, is_ne).range(flag)?.single()?;
+    let ty = func.ty(flag);
+    let known = Builder::new(func, select).int(ty, known.signed());
+    func.set_operand(select, side, known);
     in_place("arms settled")
 }
 

@@ -10,6 +10,7 @@ pub mod inline;
 pub mod merging;
 pub mod recursive;
 pub mod signatures;
+mod touched;
 pub mod variables;
 
 use irmill_ir::{AttrKind, GlobalId, Linkage, Module};

@@ -1,10 +1,12 @@
 //! `globalopt`: a local variable that is never changed becomes a constant, one that is never read loses its stores, and
-//! a call through an alias goes straight to the function. `recompute-globalsaa` finds the variables that only their
-//! own names lead to.
+//! a call through an alias goes straight to the function. A field that is never written keeps its initial value.
+//! `recompute-globalsaa` finds the variables that only their own names lead to.
 
-use irmill_analysis::pointers::as_gep;
+use irmill_analysis::fold::read_constant;
+use irmill_analysis::pointers::{as_gep, base_and_offset};
 use irmill_ir::{Bump, Const, ConstantWalk, Func, GlobalId, GlobalKind, Inst, Module, Opcode, StrId, TypeKind, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{dead, may_optimize};
 use crate::Context;
@@ -14,6 +16,8 @@ use crate::edit::erase_with_operands;
 const MAX_DEPTH: usize = 8;
 /// How many phis and selects of addresses are followed in one function.
 const MAX_MERGES: usize = 256;
+/// How many written fields of a struct are told apart.
+const MAX_SPANS: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -22,29 +26,62 @@ struct Usage {
     is_read: bool,
     /// Whether a store gives it other than its initial value.
     is_changed: bool,
+    /// Whether it is a struct, and all writes so far are in [`Usages::written`].
+    has_known_writes: bool,
 }
 
-/// By global.
-struct Usages(Vec<Usage>);
+#[derive(Default)]
+struct Usages {
+    by_global: Vec<Usage>,
+    /// A function, a variable that it accesses, and whether that is a write.
+    accesses: Vec<(GlobalId, GlobalId, bool)>,
+    /// The loads and stores that may go, each with its function and variable: all stores, and the loads of fields.
+    candidates: Vec<(GlobalId, Inst, GlobalId, Option<Span>)>,
+    /// For each struct that is written only at constant offsets, those bytes.
+    written: FxHashMap<GlobalId, SmallVec<[Span; 4]>>,
+}
+
+/// Bytes of a variable, from the first to just beyond the last.
+type Span = [u64; 2];
 
 pub fn find_unexposed(module: &mut Module, cx: &mut Context) {
-    module.unexposed = Usages::of(module, &mut Vec::new()).0.iter().map(|usage| usage.is_followed).collect();
-    cx.count_many("unexposed variables", module.unexposed.iter().filter(|&&is_unexposed| is_unexposed).count());
+    let usages = Usages::of(module);
+    module.unexposed = usages.by_global.iter().map(|usage| usage.is_followed).collect();
+    let count = module.unexposed.iter().filter(|&&is_unexposed| is_unexposed).count();
+    if count > 0 {
+        module.touched = super::touched::summarize(module, &usages.accesses);
+    }
+    cx.count_many("unexposed variables", count);
 }
 
 pub fn optimize_globals(module: &mut Module, cx: &mut Context) {
-    let (mut stores, mut arena) = (Vec::new(), Bump::new());
-    let usages = Usages::of(module, &mut stores);
-    stores.retain(|&(_, _, variable)| usages.is_idle(module, variable));
-    for of_function in stores.chunk_by(|one, next| one.0 == next.0) {
+    let (mut usages, mut arena) = (Usages::of(module), Bump::new());
+    let mut edits = std::mem::take(&mut usages.candidates);
+    edits.retain(|&(_, _, variable, read)| match read {
+        Some(span) => usages.is_never_written(variable, span),
+        None => usages.is_idle(module, variable),
+    });
+    for of_function in edits.chunk_by(|one, next| one.0 == next.0) {
         arena.reset();
         let mut func = Func::thaw(module, of_function[0].0, &arena);
-        of_function.iter().for_each(|&(_, store, _)| erase_with_operands(&mut func, store));
+        // Loads come first, since a store takes its operands with it.
+        for (load, variable, [offset, _]) in of_function.iter().filter_map(|edit| Some((edit.1, edit.2, edit.3?))) {
+            let (init, ty) = (func.module.global(variable).init, func.ty(load));
+            if let Some(value) = read_constant(func.module, init, offset, ty) {
+                func.replace(load, value);
+                cx.count("loads of unchanged fields");
+            }
+        }
+        for &(_, store, ..) in of_function.iter().filter(|edit| edit.3.is_none()) {
+            erase_with_operands(&mut func, store);
+            cx.count("stores");
+        }
         func.freeze();
     }
-    cx.count_many("stores", stores.len());
     let mut has_news = false;
-    for id in (0..usages.0.len()).map(GlobalId::new).filter(|&id| usages.is_idle(module, id)).collect::<Vec<_>>() {
+    for id in
+        (0..usages.by_global.len()).map(GlobalId::new).filter(|&id| usages.is_idle(module, id)).collect::<Vec<_>>()
+    {
         module.global_mut(id).is_constant = true;
         cx.count("made constant");
         has_news = true;
@@ -71,27 +108,28 @@ pub(super) fn variable_behind(module: &Module, mut value: Value) -> Option<Globa
 }
 
 impl Usages {
-    /// Adds each store to a followed variable to `stores`, with its function and the variable.
-    fn of(module: &mut Module, stores: &mut Vec<(GlobalId, Inst, GlobalId)>) -> Self {
+    fn of(module: &mut Module) -> Self {
         let (mut usages, mut arena) = (Self::new(module), Bump::new());
-        if !usages.0.iter().any(|usage| usage.is_followed) {
+        if !usages.by_global.iter().any(|usage| usage.is_followed) {
             return usages;
         }
         let mut walk = ConstantWalk::new(module);
         let held = module.order.iter().flat_map(|&id| module.held_constants(id));
         held.for_each(|value| usages.give_up_on(module, &mut walk, value));
-        dead::named_by_metadata(module, &mut walk).into_iter().for_each(|id| usages.0[id.index()].is_followed = false);
+        dead::named_by_metadata(module, &mut walk)
+            .into_iter()
+            .for_each(|id| usages.by_global[id.index()].is_followed = false);
         for id in module.definitions().collect::<Vec<_>>() {
             let mut is_involved = false;
             for &operand in module.frozen(id).table_operands() {
                 match variable_behind(module, operand) {
-                    Some(variable) => is_involved |= usages.0[variable.index()].is_followed,
+                    Some(variable) => is_involved |= usages.by_global[variable.index()].is_followed,
                     None => usages.give_up_on(module, &mut walk, operand),
                 }
             }
             if is_involved {
                 arena.reset();
-                usages.add_function(&Func::thaw(module, id, &arena), stores);
+                usages.add_function(&Func::thaw(module, id, &arena));
             }
         }
         usages
@@ -105,18 +143,19 @@ impl Usages {
                 && !global.is_constant
                 && global.section == StrId::EMPTY
                 && global.definitive_init().is_some();
+            usages[id.index()].has_known_writes = module.types.kind(global.value_type) == TypeKind::Struct;
         }
-        Self(usages)
+        Self { by_global: usages, ..Self::default() }
     }
 
     #[inline]
     fn give_up_on(&mut self, module: &Module, walk: &mut ConstantWalk, value: Value) {
-        walk.visit(module, value, |id| self.0[id.index()].is_followed = false);
+        walk.visit(module, value, |id| self.by_global[id.index()].is_followed = false);
     }
 
     /// Whether no store to it makes a difference. An unread pointer does: it keeps a leak checker quiet.
     fn is_idle(&self, module: &Module, id: GlobalId) -> bool {
-        let Usage { is_followed, is_read, is_changed, .. } = self.0[id.index()];
+        let Usage { is_followed, is_read, is_changed, .. } = self.by_global[id.index()];
         let is_number = || {
             module.types.scalar_bits(module.global(id).value_type) > 0
                 && module.types.scalar_kind(module.global(id).value_type) != TypeKind::Ptr
@@ -124,7 +163,36 @@ impl Usages {
         is_followed && (!is_changed || !is_read && is_number())
     }
 
-    fn add_function(&mut self, func: &Func, stores: &mut Vec<(GlobalId, Inst, GlobalId)>) {
+    /// Whether these bytes keep their initial value, in a struct that does not as a whole.
+    fn is_never_written(&self, id: GlobalId, [start, end]: Span) -> bool {
+        let Usage { is_followed, is_changed, has_known_writes, .. } = self.by_global[id.index()];
+        let is_apart = |&[first, beyond]: &Span| beyond <= start || end <= first;
+        is_followed && is_changed && has_known_writes && self.written[&id].iter().all(is_apart)
+    }
+
+    /// For a load or store, or a call that is given the address.
+    fn add_access(&mut self, func: &Func, access: Inst, variable: GlobalId, is_write: bool) {
+        self.accesses.push((func.id(), variable, is_write));
+        let has_known_writes = &mut self.by_global[variable.index()].has_known_writes;
+        let span = func.access(access).filter(|_| *has_known_writes).and_then(|(pointer, ty)| {
+            let (base, offset) = base_and_offset(func, pointer);
+            let start = u64::try_from(offset).ok().filter(|_| base == variable.into())?;
+            Some([start, start + func.module.types.store_size(ty)?])
+        });
+        match span {
+            Some(span) if is_write => {
+                let written = self.written.entry(variable).or_default();
+                written.extend((!written.contains(&span)).then_some(span));
+                *has_known_writes = written.len() <= MAX_SPANS;
+            }
+            Some(_) if may_optimize(func.module, func.id()) => {
+                self.candidates.push((func.id(), access, variable, span))
+            }
+            _ => *has_known_writes &= !is_write,
+        }
+    }
+
+    fn add_function(&mut self, func: &Func) {
         // Each comes with whether the pointer is sure to be into the variable.
         let (mut uses, mut merges) = (Vec::new(), FxHashSet::default());
         for inst in func.insts_by_row() {
@@ -133,7 +201,12 @@ impl Usages {
             uses.extend(variables.filter_map(|(index, variable)| Some((inst, index, variable?, true))));
         }
         while let Some((user, index, variable, is_sure)) = uses.pop() {
-            let usage = &mut self.0[variable.index()];
+            if self.by_global[variable.index()].is_followed
+                && matches!(func.op(user), Opcode::Load | Opcode::Store | Opcode::Call)
+            {
+                self.add_access(func, user, variable, index == 1);
+            }
+            let usage = &mut self.by_global[variable.index()];
             let further = |is_sure| {
                 func.uses(user.into()).map(move |slot| (func.user(slot), func.operand_index(slot), variable, is_sure))
             };
@@ -145,7 +218,7 @@ impl Usages {
                 (Opcode::Call, 2) if is_bulk() => usage.is_read = true,
                 (Opcode::Store, 1) if is_sure && may_optimize(func.module, func.id()) => {
                     usage.is_changed |= func.leading(user) != [func.module.global(variable).init, variable.into()];
-                    stores.push((func.id(), user, variable));
+                    self.candidates.push((func.id(), user, variable, None));
                 }
                 // These writes stay, so the variable counts as needed.
                 (Opcode::Store, 1) => (usage.is_changed, usage.is_read) = (true, true),

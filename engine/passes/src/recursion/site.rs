@@ -2,7 +2,8 @@
 
 use irmill_analysis::alias::Location;
 use irmill_analysis::pointers::{is_speculatable_load, underlying_object};
-use irmill_ir::{Block, Func, GlobalKind, Inst, Intrinsic, Opcode, Value};
+use irmill_analysis::solver::value_range;
+use irmill_ir::{Block, Func, GlobalKind, Inst, Intrinsic, Opcode, Predicate, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -70,6 +71,7 @@ struct Behaviour {
 pub(super) struct Tracer {
     has_cycle: bool,
     behaviour: Option<Behaviour>,
+    returns_bits: Option<bool>,
     /// The entries of the phis that have been passed, since many calls may share a wide one.
     entries: FxHashMap<(Inst, Block), Value>,
 }
@@ -80,7 +82,7 @@ fn is_self_call(func: &Func, inst: Inst) -> bool {
 
 impl Tracer {
     pub fn new(has_cycle: bool) -> Self {
-        Self { has_cycle, behaviour: None, entries: FxHashMap::default() }
+        Self { has_cycle, behaviour: None, returns_bits: None, entries: FxHashMap::default() }
     }
 
     /// Follows the straight path from a call to a return.
@@ -94,6 +96,8 @@ impl Tracer {
         // The values that come from the call's result, each with the steps that lead to it.
         let mut derived = vec![(call.value(), SmallVec::<[Step; 2]>::new())];
         let (mut rest, mut inst, mut from) = (Vec::new(), func.next(call)?, func.block_of(call));
+        // The values that say whether the call's result is other than zero.
+        let mut tests = SmallVec::<[Value; 2]>::new();
         let mut seen = SmallVec::<[Block; 4]>::from_slice(&[from]);
         for _ in 0..MAX_REST {
             let steps_to = |value| derived.iter().find(|(other, _)| *other == value).map(|(_, steps)| steps.clone());
@@ -121,9 +125,16 @@ impl Tracer {
                     let value = self.entry(func, inst, from);
                     match steps_to(value) {
                         Some(steps) => derived.push((inst.into(), steps)),
+                        None if tests.contains(&value) => tests.push(inst.into()),
                         None => rest.push((inst, Some(value))),
                     }
                 }
+                Opcode::ICmp if self.is_truth_of(func, inst, call) => tests.push(inst.into()),
+                // A result that is zero or one is its own truth.
+                Opcode::ZExt if tests.contains(&func.operand(inst, 0)) && func.ty(inst) == func.ty(call) => {
+                    derived.push((inst.into(), SmallVec::new()));
+                }
+                _ if func.operands(inst).iter().any(|operand| tests.contains(operand)) => return None,
                 _ if func.intrinsic(inst) == Intrinsic::Assume => {}
                 _ => match (sources.next(), sources.next()) {
                     (None, _) if self.can_precede_call(func, inst) => rest.push((inst, None)),
@@ -137,6 +148,15 @@ impl Tracer {
             inst = func.next(inst)?;
         }
         None
+    }
+
+    /// Whether a compare is `call != 0` in a function that returns only zero or one, as C's predicates do.
+    fn is_truth_of(&mut self, func: &Func, compare: Inst, call: Inst) -> bool {
+        let [left, right] = func.leading(compare);
+        let is_bit = |ret| value_range(func, func.operand(ret, 0)).is_some_and(|range| range.bounds(false)[1] <= 1);
+        (func.head(compare).predicate(), left) == (Predicate::Ne, call.into())
+            && func.module.is_zero(right)
+            && *self.returns_bits.get_or_insert_with(|| func.insts_of([Opcode::Ret]).all(is_bit))
     }
 
     fn entry(&mut self, func: &Func, phi: Inst, from: Block) -> Value {

@@ -128,14 +128,14 @@ impl Planned {
             let (mut assumptions, mut costs) = (Assumptions::default(), None);
             let hints = require(heat.is_hot_loop(id), shape::CALL).and_then(|()| Hints::of(func, &loops, id, defaults));
             let plan = require(is_free, "a loop inside it is vectorized instead").and(hints).and_then(|hints| {
-                plan::plan(
-                    func,
-                    &mut evolution,
-                    &mut alias,
-                    &mut assumptions,
-                    Request { id, target, hints },
-                    &mut costs,
-                )
+                let mut attempt = |func: &mut Func| {
+                    let request = Request { id, target, hints };
+                    plan::plan(func, &mut evolution, &mut alias, &mut assumptions, request, &mut costs)
+                };
+                match attempt(func) {
+                    Err(shape::OWN_STACK) if shape::prolong_slots(func, &loops, id) => attempt(func),
+                    plan => plan,
+                }
             });
             let outcome = plan.as_ref().map(|plan| plan.bits).map_err(|&reason| reason);
             for covered in loops.nest(id).filter(|&inner| inner == id || outcome.is_ok()) {

@@ -26,6 +26,7 @@ const MAX_GUARDED: usize = 8;
 
 pub const CALL: Reason = "the loop has a call";
 pub const ODD_TYPE: Reason = "a value has a type that no lane has";
+pub const OWN_STACK: Reason = "each iteration has stack memory of its own";
 pub const TANGLED: Reason = "the loop's control flow is tangled";
 
 const UNCOUNTED_NEST: Reason = "the outer loop's trip count is unknown";
@@ -242,6 +243,23 @@ fn find_varying(func: &Func, loops: &Loops, id: Loop, insts: &[Inst]) -> FxHashS
     varying
 }
 
+/// Lets the slots whose lives start or end in a loop last as long as the function, if no call is in the way of vectors.
+pub fn prolong_slots(func: &mut Func, loops: &Loops, id: Loop) -> bool {
+    let calls: SmallVec<[Inst; 8]> = loops.insts(func, id).filter(|&inst| func.op(inst).is_call()).collect();
+    let is_marker = |inst: &Inst| func.intrinsic(*inst).is_lifetime();
+    if is_sanitized(func) || !calls.iter().all(|call| is_marker(call) || is_computation(func, *call).is_ok()) {
+        return false;
+    }
+    let slots =
+        calls.into_iter().filter(is_marker).filter_map(|marker| func.def(func.operand(marker, 1), Opcode::Alloca));
+    // All of a slot's markers go, since one without the others would end its life or clear it.
+    let mut markers: Vec<Inst> = slots.flat_map(|slot| func.users(slot.into())).filter(is_marker).collect();
+    markers.sort_unstable();
+    markers.dedup();
+    markers.into_iter().for_each(|marker| func.erase(marker));
+    true
+}
+
 /// Whether a vector loop has to do what this instruction does, if it can.
 fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
     let head = func.head(inst);
@@ -265,7 +283,7 @@ fn is_computation(func: &Func, inst: Inst) -> Result<bool, Reason> {
         }
         Opcode::Call => match func.intrinsic(inst) {
             _ if is_mere_hint(func, inst) => return Ok(false),
-            kind if kind.is_lifetime() => return Err("each iteration has stack memory of its own"),
+            kind if kind.is_lifetime() => return Err(OWN_STACK),
             kind if kind != Intrinsic::None && func.module.types.is_vector(head.ty) => return Err(ODD_TYPE),
             _ => require(Checked::of(func, inst).is_some(), CALL)?,
         },

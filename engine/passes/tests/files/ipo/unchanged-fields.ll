@@ -1,0 +1,44 @@
+; passes: globalopt
+target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
+
+@settings = internal global { i32, i32, i32 } { i32 1, i32 2, i32 3 }
+@indexed = internal global { i32, i32, i32 } { i32 1, i32 2, i32 3 }
+@cleared = internal global { i32, i32, i32 } { i32 1, i32 2, i32 3 }
+
+define void @change(i16 %x, i64 %i) {
+  store i16 %x, ptr getelementptr (i8, ptr @settings, i64 6)
+  %item = getelementptr i16, ptr @indexed, i64 %i
+  store i16 %x, ptr %item
+  call void @llvm.memset.p0.i64(ptr @cleared, i8 0, i64 12, i1 false)
+  ret void
+}
+
+; CHECK-LABEL: @beside(
+; CHECK-NEXT: add i32 1, 3
+define i32 @beside() {
+  %a = load i32, ptr @settings
+  %b = load i32, ptr getelementptr (i8, ptr @settings, i64 8)
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+
+; CHECK-LABEL: @partly_written(
+; CHECK-NEXT: load i32
+define i32 @partly_written() {
+  %r = load i32, ptr getelementptr (i8, ptr @settings, i64 4)
+  ret i32 %r
+}
+
+; CHECK-LABEL: @written_anywhere(
+; CHECK-NEXT: load i32
+define i32 @written_anywhere() {
+  %r = load i32, ptr getelementptr (i8, ptr @indexed, i64 4)
+  ret i32 %r
+}
+
+; CHECK-LABEL: @written_in_bulk(
+; CHECK-NEXT: load i32
+define i32 @written_in_bulk() {
+  %r = load i32, ptr getelementptr (i8, ptr @cleared, i64 4)
+  ret i32 %r
+}

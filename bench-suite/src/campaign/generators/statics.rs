@@ -16,7 +16,7 @@ static OPAQUE S edgy(void) {
 "#;
 
 /// In all of these, `#` stands for the program's number.
-const STEPS: [&str; 19] = [
+const STEPS: [&str; 20] = [
     "count# += in[i];",
     "out[i & 7] = count#++;",
     "table#[i & 7] ^= *out;",
@@ -33,6 +33,7 @@ const STEPS: [&str; 19] = [
     "count# += 2, out[4] += outer#(i), out[5] += count#;",
     "out[i & 7] += fields#.first + fields#.rest[1], fields#.last += i;",
     "fields#.rest[FLAG] ^= *out, out[5] += fields#.rest[0] + fields#.last;",
+    "for (float f = -4; f < 9; f += 2.5f + (FLAG) / 2.f) out[(int)f & 7] += (S)(f * 3);",
     "out[6] += is_odd#(in[i] & 255);",
     "other# = i, out[6] += outer#(i), other# += table#[1];",
     "{ T *block = calloc(300, 4); *block = i; for (T k = 0; k < 3; k++) { block[1] += *kept#; ESCAPE *block += outer#(k); }

@@ -2,6 +2,7 @@
 
 mod exits;
 mod expand;
+mod floats;
 mod narrow;
 mod print;
 mod steady;
@@ -40,6 +41,7 @@ pub fn simplify_induction(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     loops.all().for_each(|id| cx.count_many("trailing phis", trailing::merge(func, &loops, id)));
     loops.all().for_each(|id| cx.count_many("phis settled", steady::settle_phis(func, &loops, id)));
+    cx.count_many("float counters", loops.all().filter_map(|id| floats::count_in_integers(func, &loops, id)).count());
     let narrow = loops.all().filter_map(|id| narrow::rule_out_wrapping(func, &dom, &loops, id));
     cx.count_many("narrow counters", narrow.count());
     let (evolution, heat) = (Evolution::new(dom.clone(), loops.clone()), cx.heat(func));

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use irmill_analysis::alias::Location;
 use irmill_analysis::heat::Heat;
+use irmill_analysis::pointers::is_speculatable_load;
 use irmill_ir::{AttachmentKind, Block, DomTree, Func, Inst, Intrinsic, MdId, Opcode, Value};
 use smallvec::SmallVec;
 
-use super::search::{Place, Scan, Search, Source};
+use super::search::{Entrance, Place, Scan, Search, Source};
 use crate::Context;
 use crate::edit::cfg::{distinct_predecessors, split_predecessors};
 use crate::edit::{Builder, SsaBuilder, erase_if_dead, erase_with_operands};
@@ -115,16 +116,14 @@ impl<'a> Loads<'a> {
         }
         let sources = distinct_predecessors(func, block);
         let mut lacking = None;
+        let may_move = self.may_add_loads && sources.len() > 1 && place == wanted;
+        let can_move = |func: &Func, from| may_move && can_move_up(func, load, from, block);
+        self.search.stay_in_loop(func, block, wanted);
         for &from in &sources {
             let crossed = self.search.cross(func, from, block, place);
             if !crossed.is_some_and(|crossed| self.search.explore(func, from, crossed)) {
                 let is_forward = self.search.dom.position(from) < self.search.dom.position(block);
-                let can_move = self.may_add_loads
-                    && sources.len() > 1
-                    && is_forward
-                    && place == wanted
-                    && can_move_up(func, load, from, block);
-                if !can_move || lacking.replace(from).is_some() {
+                if !is_forward || !can_move(func, from) || lacking.replace(from).is_some() {
                     return None;
                 }
             }
@@ -137,12 +136,33 @@ impl<'a> Loads<'a> {
                 Place { location: Location { tags: unscoped, ..wanted.location }, ..wanted },
             );
         }
+        if let Some(Entrance { block: preheader, place, .. }) = self.search.leave_loop()
+            && !self.search.explore(func, preheader, place)
+        {
+            if sources.contains(&preheader) && lacking.is_none() && can_move(func, preheader) {
+                lacking = Some(preheader);
+            } else {
+                let early = self.load_before_loop(func, load, preheader)?;
+                self.search.found.push((preheader, Source::Part(early.into(), 0)));
+            }
+        }
         drop_poisoning_claims(func, load);
         let moved = match lacking {
             Some(from) => Some((from, self.load_on_edge(func, load, [from, block])?)),
             None => None,
         };
         Some((self.merge(func, load, block, moved), if moved.is_some() { "loads moved up" } else { "loads merged" }))
+    }
+
+    /// A copy of a load that may not run, for the first iteration of its loop. Later ones are handed the value.
+    fn load_before_loop(&mut self, func: &mut Func, load: Inst, preheader: Block) -> Option<Inst> {
+        if !self.may_add_loads || !self.heat.is_hot(func.block_of(load)) || !is_speculatable_load(func, load) {
+            return None;
+        }
+        let (copy, end) = (func.duplicate(load, |pointer| pointer), func.terminator(preheader));
+        func.place_before(copy, end);
+        func.forget_context(copy);
+        Some(copy)
     }
 
     /// A copy of a load for the edge into the merge above it.

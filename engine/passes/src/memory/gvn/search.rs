@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use irmill_analysis::alias::{Alias, Location, Overlap, Tags};
 use irmill_analysis::fold::load_constant_at;
-use irmill_analysis::loops::Loops;
+use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::poison::is_never_poison;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, TypeId, Value};
 use smallvec::SmallVec;
@@ -44,6 +44,14 @@ pub(super) enum Scan {
     Untouched,
 }
 
+/// The preheader of the loop around a load. A search stops there, since a load can be put there if it has no source.
+#[derive(Clone, Copy)]
+pub(super) struct Entrance {
+    pub block: Block,
+    pub place: Place,
+    is_reached: bool,
+}
+
 pub(super) struct Search<'a> {
     pub dom: &'a DomTree,
     loops: Rc<Loops>,
@@ -58,6 +66,7 @@ pub(super) struct Search<'a> {
     pub found: Vec<(Block, Source)>,
     /// Whether a path went round a cycle.
     pub has_cycled: bool,
+    entrance: Option<Entrance>,
     alias: Alias,
     ty: TypeId,
     steps: i32,
@@ -76,6 +85,7 @@ impl<'a> Search<'a> {
             seen_at,
             found,
             has_cycled: false,
+            entrance: None,
             alias,
             ty: TypeId::VOID,
             steps: 0,
@@ -86,6 +96,18 @@ impl<'a> Search<'a> {
         (self.ty, self.steps, self.has_cycled) = (ty, if is_hot { STEPS_PER_LOAD } else { STEPS_PER_COLD_LOAD }, false);
         self.seen.clear();
         self.found.clear();
+    }
+
+    /// Makes the search stop before the loop around a block, if the place has the same name there.
+    pub fn stay_in_loop(&mut self, func: &Func, block: Block, place: Place) {
+        let is_fixed = |&id: &Loop| self.loops.is_invariant(func, id, place.location.pointer);
+        let preheader = self.loops.innermost(block).filter(is_fixed).and_then(|id| self.loops.preheader(func, id));
+        self.entrance = preheader.map(|block| Entrance { block, place, is_reached: false });
+    }
+
+    /// Lets the search go on before the loop. Gives the entrance if a path has led to it.
+    pub fn leave_loop(&mut self) -> Option<Entrance> {
+        self.entrance.take().filter(|entrance| entrance.is_reached)
     }
 
     pub fn spend(&mut self, steps: usize) -> bool {
@@ -163,11 +185,12 @@ impl<'a> Search<'a> {
 
     /// Whether every path to the end of a block has a source. If not, nothing is noted.
     pub fn explore(&mut self, func: &mut Func, block: Block, place: Place) -> bool {
-        let marks = (self.seen.len(), self.found.len());
+        let marks = (self.seen.len(), self.found.len(), self.entrance);
         let is_available = self.follow_paths(func, block, place).is_some();
         if !is_available {
             self.seen.truncate(marks.0);
             self.found.truncate(marks.1);
+            self.entrance = marks.2;
         }
         is_available
     }
@@ -199,6 +222,13 @@ impl<'a> Search<'a> {
 
     /// `None` if the block was reached for another place, since it can hand on only one value.
     fn reach(&mut self, block: Block, place: Place) -> Option<()> {
+        if let Some(entrance) = self.entrance.as_mut().filter(|entrance| entrance.block == block) {
+            if entrance.place == place || entrance.is_reached {
+                entrance.is_reached = true;
+                return (entrance.place == place).then_some(());
+            }
+            self.entrance = None;
+        }
         match self.seen.get(self.seen_at[block.index()] as usize) {
             Some(&(seen, earlier)) if seen == block => (earlier == place).then_some(()),
             _ => {

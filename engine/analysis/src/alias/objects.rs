@@ -4,7 +4,7 @@ use irmill_ir::{AttrKind, Func, GlobalKind, Inst, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Alias;
-use crate::pointers::{object_size, underlying_object};
+use crate::pointers::{null_is_invalid, object_size, underlying_object};
 
 /// How many phis, selects and objects are looked at to find what a pointer may point into.
 const MAX_SOURCES: usize = 12;
@@ -64,6 +64,13 @@ fn sources(func: &Func, object: Value) -> SmallVec<[Value; MAX_SOURCES]> {
     found
 }
 
+/// The same without null, through which nothing is accessed. An empty `std::vector` has it for its block.
+fn accessible_sources(func: &Func, object: Value) -> SmallVec<[Value; MAX_SOURCES]> {
+    let mut found = sources(func, object);
+    found.retain(|&mut source| !(source.is_const() && func.module.is_zero(source) && null_is_invalid(func, source)));
+    found
+}
+
 impl Alias {
     /// Whether accesses of these sizes, into two underlying objects, are sure to be apart.
     pub(super) fn are_distinct(&mut self, func: &Func, objects: [Value; 2], sizes: [Option<u64>; 2]) -> bool {
@@ -74,7 +81,7 @@ impl Alias {
         if !objects.iter().any(|&object| is_merge(func, object)) {
             return are_apart(objects[0], objects[1]);
         }
-        let [firsts, seconds] = objects.map(|object| sources(func, object));
+        let [firsts, seconds] = objects.map(|object| accessible_sources(func, object));
         firsts.iter().all(|&first| seconds.iter().all(|&second| are_apart(first, second)))
     }
 
@@ -111,6 +118,6 @@ impl Alias {
     pub(super) fn is_private_at(&mut self, func: &Func, pointer: Value, at: Option<Inst>) -> bool {
         let object = underlying_object(func, pointer);
         let mut is_own = |object| is_local(func, object) && !self.has_escaped(func, object, at);
-        if is_merge(func, object) { sources(func, object).into_iter().all(is_own) } else { is_own(object) }
+        if is_merge(func, object) { accessible_sources(func, object).into_iter().all(is_own) } else { is_own(object) }
     }
 }

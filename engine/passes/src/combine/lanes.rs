@@ -8,6 +8,7 @@ use super::phis::Operands;
 use super::{Folded, in_place, into};
 use crate::edit::Builder;
 use crate::simplify::inserted_lane;
+use crate::vectorize::built_vector;
 
 /// How deep an operand is rewritten for the lanes that are needed of it.
 const DEPTH: u32 = 4;
@@ -270,7 +271,28 @@ fn of_operations(func: &mut Func, inst: Inst) -> Folded {
 }
 
 pub(super) fn fold_lanewise(func: &mut Func, inst: Inst) -> Folded {
-    of_like_shuffles(func, inst).or_else(|| masked_blend(func, inst))
+    of_like_shuffles(func, inst).or_else(|| masked_blend(func, inst)).or_else(|| parts_of_integer(func, inst))
+}
+
+/// Lanes that are cut from an integer in order, as from an array that was passed as one, are that integer.
+fn parts_of_integer(func: &mut Func, trunc: Inst) -> Folded {
+    let built =
+        (func.op(trunc) == Opcode::Trunc).then(|| func.def(func.operand(trunc, 0), Opcode::InsertElement))??;
+    let ((_, lanes), ty) = (built_vector(func, built)?, func.head(trunc).ty);
+    let (whole, types) = (lanes[0], &func.module.types);
+    let (each, all) = (types.scalar_bits(ty), u32::try_from(types.bits(ty)).ok()?);
+    let is_part = |(lane, &part): (u32, &Value)| {
+        func.def(part, Opcode::LShr).map(|shift| func.leading(shift)).is_some_and(|[source, amount]| {
+            source == whole && func.as_int(amount).is_some_and(|amount| amount.unsigned() == (lane * each).into())
+        })
+    };
+    if all > types.scalar_bits(func.ty(whole)) || types.layout().big_endian || !(0..).zip(&lanes).skip(1).all(is_part) {
+        return None;
+    }
+    let narrow = func.module.types.int(all);
+    let mut builder = Builder::new(func, trunc);
+    let bits = builder.resize(whole, narrow, false);
+    into("lanes of an integer", builder.cast(Opcode::BitCast, bits, ty))
 }
 
 /// `x & C | y & ~C`, where each lane of the constant is all ones or zero, is a shuffle.

@@ -3,7 +3,7 @@
 use irmill_analysis::pointers::{
     as_gep, base_and_offset, gep_offset, is_dereferenceable, is_sanitized, null_is_invalid,
 };
-use irmill_ir::{Block, Flags, Func, GepStep, Head, Inst, Opcode, TypeId, Value};
+use irmill_ir::{Block, Flags, Func, GepStep, Head, Inst, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
@@ -244,6 +244,9 @@ fn extend_terms(builder: &mut Builder, value: Value, ty: TypeId, depth: u32) -> 
 
 /// Chooses between two offsets from one base, in place of two addresses. One of them may be the base itself.
 pub(super) fn fold_select(func: &mut Func, select: Inst) -> Folded {
+    if let folded @ Some(_) = floored_index(func, select) {
+        return folded;
+    }
     let [condition, arms @ ..] = func.leading::<3>(select);
     let [first, second] = arms.map(|arm| func.def(arm, Opcode::Gep).filter(|_| func.has_one_use(arm)));
     if func.ty(condition) != TypeId::I1 {
@@ -279,4 +282,26 @@ pub(super) fn fold_select(func: &mut Func, select: Inst) -> Folded {
     let mut builder = Builder::new(func, select);
     let index = builder.select(condition, if_true, if_false);
     into("selects of offsets", builder.emit(head, &[base, index]))
+}
+/// `p + x / C`, or one element less if `x % C` is negative, rounds down as a shift does. So `vector<bool>` finds a word.
+fn floored_index(func: &mut Func, select: Inst) -> Folded {
+    let [condition, before, element] = func.leading(select);
+    let gep = func.def(element, Opcode::Gep)?;
+    let (head, &[base, index]) = (func.head(gep), func.operands(gep)) else { return None };
+    let [dividend, divisor] = func.leading(func.def(index, Opcode::SDiv)?);
+    let by = func.as_int(divisor).filter(|by| by.is_power_of_two() && !by.is_negative())?;
+    let test = func.def(condition, Opcode::ICmp).filter(|&test| func.head(test).predicate() == Predicate::Slt)?;
+    let ([remainder, zero], (back, operands)) = (func.leading(test), as_gep(func, before)?);
+    let size = i64::try_from(func.module.types.alloc_size(head.element())?).ok()?;
+    let is_floor = func.leading(func.def(remainder, Opcode::SRem)?) == [dividend, divisor]
+        && func.module.is_zero(zero)
+        && (operands[0], gep_offset(func, back, operands)) == (element, Some(-size));
+    if !is_floor {
+        return None;
+    }
+    let mut builder = Builder::new(func, select);
+    let floor = builder.binary_by(Opcode::AShr, Flags::NONE, dividend, by.trailing_zeros().into());
+    // The chosen element was reached by way of steps that stay within the object.
+    let flags = if (head.flags & back.flags).contains(Flags::INBOUNDS) { head.flags - Flags::NUW } else { Flags::NONE };
+    into("indices rounded down", builder.emit(head.with_flags(flags), &[base, floor]))
 }

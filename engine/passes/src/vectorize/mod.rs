@@ -32,6 +32,7 @@ pub use cost::of_inst as instruction_cost;
 pub(crate) use loops::assumptions::{Check, Checks, expand_checks};
 pub(crate) use loops::mark_vectorized;
 pub use loops::{record_optnone_loops, vectorize_loops};
+pub(crate) use slp::built_vector;
 pub use slp::vectorize_seeds;
 pub use strips::{distribute_loops, interchange_loops, jam_loops};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use irmill_analysis::profile::Profile;
-use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Opcode, TailKind};
+use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Linkage, Opcode, TailKind};
 
 use super::cost::{self, INSTRUCTION};
 use super::{Inliner, Site, Summary, attributes, bundles};
@@ -182,7 +182,10 @@ fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId, summary: &
     let usual = cx.number("threshold=").unwrap_or(if cx.has_parameter("aggressive") { AGGRESSIVE } else { USUAL });
     let (is_hinted, profile) = (func.module.has_attr(callee, AttrKind::InlineHint), Profile::of(func));
     let takes_slot = || func.call(site.call).args.iter().any(|&arg| cost::is_slot(func, arg));
-    let is_hot = site.frequency >= HOT_FREQUENCY && (!summary.is_busy || takes_slot());
+    // Its own copy then goes, as that of `emplace_back` does.
+    let is_only_use =
+        || func.module.global(callee).linkage == Linkage::LinkOnceOdr && cx.callees.graph.calls_of(callee) == 1;
+    let is_hot = site.frequency >= HOT_FREQUENCY && (!summary.is_busy || takes_slot() || is_only_use());
     match () {
         () if is_dead_end(func, site) => 0,
         () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,

@@ -23,7 +23,7 @@ use super::{NO_GAIN, Reason, narrow, require};
 use crate::{Candidate, Context, Costs};
 use discover::{Packs, UNLIKE};
 use remains::Remains;
-pub(super) use seeds::built_vector;
+pub(crate) use seeds::built_vector;
 use seeds::{OrderedSum, Seed};
 
 /// The most lanes in a pack.

@@ -56,3 +56,25 @@ done:
   %r = load i32, ptr %block
   ret i32 %r
 }
+
+; CHECK-LABEL: @block_or_null(
+; CHECK: ret i32 1
+define i32 @block_or_null(ptr %p, i1 %c) {
+  %block = call ptr @malloc(i64 4)
+  %data = select i1 %c, ptr %block, ptr null
+  store i32 1, ptr %p
+  store i32 2, ptr %data
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @where_null_is_valid(
+; CHECK: ret i32 %r
+define i32 @where_null_is_valid(ptr %p, i1 %c) null_pointer_is_valid {
+  %block = call ptr @malloc(i64 4)
+  %data = select i1 %c, ptr %block, ptr null
+  store i32 1, ptr %p
+  store i32 2, ptr %data
+  %r = load i32, ptr %p
+  ret i32 %r
+}

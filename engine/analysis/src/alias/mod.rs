@@ -184,11 +184,12 @@ impl Alias {
         } else {
             MemoryEffects::GLOBAL.without(MemoryEffects::ERRNO)
         };
-        if effects.and(shared) != MemoryEffects::NONE
-            && !(spares_stack && func.op_of(underlying_object(func, location.pointer)) == Opcode::Alloca)
-            && !spares_variable(func, &call, location.pointer, effects)
-            && !self.is_private_at(func, location.pointer, Some(inst))
-        {
+        let mut is_spared = || {
+            spares_stack && func.op_of(underlying_object(func, location.pointer)) == Opcode::Alloca
+                || spares_variable(func, &call, location.pointer, effects)
+                || self.is_private_at(func, location.pointer, Some(inst))
+        };
+        if effects.and(shared) != MemoryEffects::NONE && !is_spared() {
             return true;
         }
         let through_arguments = effects.and(MemoryEffects::ARGUMENTS);

@@ -21,14 +21,24 @@ pub(super) fn summarize(module: &Module, accesses: &[(GlobalId, GlobalId, bool)]
         add(&mut touched[function.index()], [bit, if is_write { bit } else { 0 }]);
     }
     calls.sort_unstable();
-    let mut work: Vec<GlobalId> = calls.chunk_by(|one, next| one.0 == next.0).map(|calls| calls[0].0).collect();
+    tell_callers(&mut touched, &calls, calls.chunk_by(|one, next| one.0 == next.0).map(|calls| calls[0].0).collect());
+    // Few functions are left by now, and only those are read whole.
+    let lets_in =
+        |&id: &GlobalId| touched[id.index()] != ALL && module.frozen_insts(id).any(|(head, _)| lets_others_act(head));
+    let shared: Vec<GlobalId> = module.definitions().filter(lets_in).collect();
+    shared.iter().for_each(|id| touched[id.index()] = ALL);
+    tell_callers(&mut touched, &calls, shared);
+    touched
+}
+
+/// `calls` holds each callee and a caller of it, in order.
+fn tell_callers(touched: &mut [[u64; 2]], calls: &[(GlobalId, GlobalId)], mut work: Vec<GlobalId>) {
     while let Some(callee) = work.pop() {
         let (more, from) = (touched[callee.index()], &calls[calls.partition_point(|&(other, _)| other < callee)..]);
         for &(_, caller) in from.iter().take_while(|&&(other, _)| other == callee) {
             work.extend(add(&mut touched[caller.index()], more).then_some(caller));
         }
     }
-    touched
 }
 
 fn is_open(module: &Module, id: GlobalId) -> bool {
@@ -41,9 +51,9 @@ fn add(own: &mut [u64; 2], more: [u64; 2]) -> bool {
     std::mem::replace(own, both) != both
 }
 
-/// What unknown callees and other threads may do during a call. Each known callee joins `calls`, with this caller.
+/// What unknown callees may do during a call. Each known callee joins `calls`, with this caller.
 fn beyond_the_module(module: &Module, id: GlobalId, calls: &mut Vec<(GlobalId, GlobalId)>) -> [u64; 2] {
-    let mut own = [0; 2];
+    let (mut own, before) = ([0; 2], calls.len());
     for (_, head, operands) in module.frozen_transfers(id).filter(|(_, head, _)| head.op.is_call()) {
         let call = module.call(head, operands);
         // Unknown code may call back any function that is exported or whose address is taken.
@@ -51,11 +61,14 @@ fn beyond_the_module(module: &Module, id: GlobalId, calls: &mut Vec<(GlobalId, G
         match call.function.filter(|&callee| !call.has_bundles() && is_open(module, callee)) {
             _ if effects == MemoryEffects::NONE => {}
             Some(callee) => calls.push((callee, id)),
-            None if effects.writes() => return ALL,
+            None if effects.writes() => {
+                calls.truncate(before);
+                return ALL;
+            }
             None => own[0] = u64::MAX,
         }
     }
-    if module.frozen_insts(id).any(|(head, _)| lets_others_act(head)) { ALL } else { own }
+    own
 }
 
 /// Whether another thread's work may show after this instruction, or code that no call names may run in it.

@@ -118,7 +118,7 @@ impl<'a> Loads<'a> {
         let mut lacking = None;
         let may_move = self.may_add_loads && sources.len() > 1 && place == wanted;
         let can_move = |func: &Func, from| may_move && can_move_up(func, load, from, block);
-        self.search.stay_in_loop(func, block, wanted);
+        self.search.stay_in_loop(func, func.block_of(load), wanted);
         for &from in &sources {
             let crossed = self.search.cross(func, from, block, place);
             if !crossed.is_some_and(|crossed| self.search.explore(func, from, crossed)) {

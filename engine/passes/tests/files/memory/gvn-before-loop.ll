@@ -51,3 +51,22 @@ latch:
 done:
   ret void
 }
+
+; CHECK-LABEL: @after_the_loop(
+; CHECK: done:
+; CHECK: load i32
+define i32 @after_the_loop(ptr align 4 dereferenceable(8) %p) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %more = icmp ult i32 %i, 5
+  br i1 %more, label %latch, label %done
+latch:
+  %next = add i32 %i, 1
+  br label %loop
+done:
+  %field = getelementptr inbounds i8, ptr %p, i64 4
+  %r = load i32, ptr %field
+  ret i32 %r
+}

@@ -51,6 +51,7 @@ pub use report::Report;
 pub use report::snapshot::Snapshot;
 pub use report::times::Times;
 pub use spec::{BenchSpec, Conversion, JobSpec, read_config};
+pub use system::allocator::Recycler;
 pub(crate) use system::build::build_id;
 pub use system::contain::contain;
 pub use system::helpers::HELPER_COMMAND;

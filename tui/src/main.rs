@@ -18,7 +18,7 @@ use commands::{
 };
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: irmill_daemon::Recycler = irmill_daemon::Recycler;
 
 /// A batch optimizer for corpora of LLVM IR
 #[derive(Parser)]

@@ -1,5 +1,6 @@
 //! The process and its surroundings: folders, paths, memory, signals and panics.
 
+pub(crate) mod allocator;
 pub(crate) mod build;
 pub(crate) mod clock;
 pub(crate) mod contain;

@@ -59,7 +59,7 @@ impl Flow<'_> {
         entering: &mut [f32],
         bias: impl Fn(Block, Block) -> f32,
     ) -> Vec<(Block, f32)> {
-        let (&Self { func, dom, loops, .. }, mut returning) = (self, Vec::new());
+        let (&Self { func, dom, loops, .. }, mut returning, mut weights) = (self, Vec::new(), Vec::new());
         let is_tangled = |block: Block| self.tangled.get(block.index()) == Some(&true);
         for &block in dom.reverse_postorder() {
             if let Some(headed) = loops.headed_by(block) {
@@ -72,9 +72,13 @@ impl Flow<'_> {
             let guess = |next: Block| {
                 self.likelihoods[next.index()] * if leaves(next) { ITERATIONS.recip() } else { bias(block, next) }
             };
-            let weights = stated_weights(func, block).unwrap_or_else(|| func.successors(block).map(guess).collect());
+            weights.clear();
+            match stated_weights(func, block) {
+                Some(stated) => weights.extend_from_slice(&stated),
+                None => func.successors(block).for_each(|next| weights.push(guess(next))),
+            }
             let unit = frequencies[block.index()] / weights.iter().sum::<f32>();
-            for (next, weight) in func.successors(block).zip(weights) {
+            for (next, weight) in func.successors(block).zip(&weights) {
                 let share = left_for(next).map_or(f32::MAX, |left| entering[left.index()]).min(unit * weight);
                 if dom.position(next) > dom.position(block) {
                     frequencies[next.index()] += share;

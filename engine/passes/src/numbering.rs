@@ -80,10 +80,10 @@ impl<'a> Numbering<'a> {
         Self {
             dom,
             block: func.entry(),
-            computations: HashTable::with_capacity(func.rows().min(4096) / 4),
+            computations: HashTable::with_capacity(func.rows().min(1 << 14) * 3 / 8),
             truths: vec![None; func.rows()],
             shared_truths: 0,
-            addresses: FxHashMap::with_capacity_and_hasher(func.rows().min(4096) / 8, Default::default()),
+            addresses: FxHashMap::with_capacity_and_hasher(func.rows().min(1 << 14) / 6, Default::default()),
             contents: Vec::with_capacity(func.rows() / 8),
             undo: Vec::with_capacity(func.rows().min(256) / 4),
             scopes: Vec::with_capacity(func.block_count().min(64)),

@@ -23,12 +23,16 @@ pub(crate) struct ShapeTable<'a> {
     parts: [&'a [[u32; 5]]; 2],
 }
 
-impl ShapeTable<'_> {
+impl<'a> ShapeTable<'a> {
+    #[inline(always)]
+    pub fn words(self, id: u32) -> &'a [u32; 5] {
+        let [shared, own] = self.parts;
+        own.get((id as usize).wrapping_sub(shared.len())).unwrap_or_else(|| &shared[id as usize])
+    }
+
     #[inline(always)]
     pub fn get(self, id: u32) -> Shape {
-        let [shared, own] = self.parts;
-        let words = own.get((id as usize).wrapping_sub(shared.len())).unwrap_or_else(|| &shared[id as usize]);
-        let &[first, ty, extra, operand_count, attachments] = words;
+        let &[first, ty, extra, operand_count, attachments] = self.words(id);
         Shape { head: Head::from_words([first, ty, extra]), operand_count, attachments: Attachments(attachments) }
     }
 }

@@ -214,11 +214,7 @@ impl<'a> Body<'a> {
         let mut words = Vec::with_capacity(HEADER + blocks + insts + operands + optional + 4);
         words.extend([blocks, insts, operands, 0, has_locations.into(), has_names.into()].map(|count| count as u32));
         words.extend_from_slice(&order.block_ends);
-        words.extend(order.insts.iter().map(|&inst| {
-            let [first, ty, extra] = self.head(inst).to_words();
-            let shape = [first, ty, extra, self.spans[inst.index()].len, self.notes(inst).attachments.0];
-            module.shape_id(shape)
-        }));
+        self.push_shapes(module, &order.insts, &mut words);
         order.insts.iter().for_each(|&inst| self.push_raw_operands(inst, &mut words));
         words[HEADER + blocks + insts..].iter_mut().for_each(|word| *word = order.value(Value(*word)).0);
         if has_locations {
@@ -241,6 +237,22 @@ impl<'a> Body<'a> {
             *position = order.number(block.value());
         }
         Frozen { words: words.into(), taken_blocks, dirty, outline: Outline::default() }
+    }
+
+    /// Most instructions still have the shape that their row was thawed with, which spares the search for its id.
+    fn push_shapes(&self, module: &mut Module, insts: &[Inst], words: &mut Vec<u32>) {
+        let shape_of = |inst: Inst| {
+            let [first, ty, extra] = self.head(inst).to_words();
+            [first, ty, extra, self.spans[inst.index()].len, self.notes(inst).attachments.0]
+        };
+        let (start, thawed, table) = (words.len(), module.frozen(self.id).code().0, module.shape_table());
+        words.extend(insts.iter().map(|&inst| {
+            let old = thawed.get(inst.index() - self.arg_count as usize).copied();
+            old.filter(|&old| *table.words(old) == shape_of(inst)).unwrap_or(END)
+        }));
+        for (id, &inst) in words[start..].iter_mut().zip(insts).filter(|(id, _)| **id == END) {
+            *id = module.shape_id(shape_of(inst));
+        }
     }
 
     #[inline]

@@ -9,24 +9,18 @@ use crate::Context;
 /// Returns the function's direct calls of itself that are marked, now or from before.
 pub(super) fn mark_tail_calls(func: &mut Func, cx: &mut Context) -> Vec<Inst> {
     let (mut calls, mut roots) = (SmallVec::<[Inst; 32]>::new(), SmallVec::<[Value; 16]>::new());
-    for inst in func.insts_of([Opcode::Alloca, Opcode::Call, Opcode::Invoke]) {
-        match func.op(inst) {
-            Opcode::Alloca => roots.push(inst.into()),
-            Opcode::Call | Opcode::Invoke => {
-                let call = func.call(inst);
-                if call.has(AttrKind::ReturnsTwice) {
-                    return Vec::new();
-                }
-                if func.op(inst) == Opcode::Call && has_only_harmless_bundles(func, inst) && !call.intrinsic().is_hint()
-                {
-                    calls.push(inst);
-                }
-            }
-            _ => {}
+    for inst in func.insts_of([Opcode::Alloca, Opcode::Call]) {
+        if func.op(inst) == Opcode::Alloca {
+            roots.push(inst.into());
+        } else if !func.intrinsic(inst).is_hint() && has_only_harmless_bundles(func, inst) {
+            calls.push(inst);
         }
     }
     let own = func.module.attrs.of_function(func.global().attrs);
-    if calls.is_empty() || func.module.string_attr(own, "disable-tail-calls") == Some(b"true") {
+    if calls.is_empty()
+        || func.calls_returns_twice()
+        || func.module.string_attr(own, "disable-tail-calls") == Some(b"true")
+    {
         return Vec::new();
     }
     let is_copy = |index| {

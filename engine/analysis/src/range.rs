@@ -199,6 +199,11 @@ impl Range {
         [negative(lowest), highest]
     }
 
+    /// The [`bounds`](Self::bounds), if every number between them is a member.
+    pub fn as_interval(&self, signed: bool) -> Option<[i128; 2]> {
+        Some(self.bounds(signed)).filter(|[low, high]| self.size() == (high - low + 1) as u128)
+    }
+
     #[inline]
     pub fn is_non_negative(&self) -> bool {
         self.bounds(false)[1] >> (self.width() - 1) == 0

@@ -121,6 +121,12 @@ impl Func<'_> {
         self.effects(inst).writes()
     }
 
+    /// Whether it is a call, and not one that stands for an operation or a hint.
+    #[inline]
+    pub fn is_real_call(&self, inst: Inst) -> bool {
+        self.op(inst).is_call() && !self.intrinsic(inst).is_pure() && !self.intrinsic(inst).is_hint()
+    }
+
     /// Whether control may come back to a call such as `setjmp`, along an edge that the blocks do not show.
     pub fn calls_returns_twice(&self) -> bool {
         self.module.attrs.some_function_has(AttrKind::ReturnsTwice)

@@ -34,9 +34,8 @@ pub(super) fn fold(func: &mut Func, root: Inst) -> Folded {
         () => return None,
     };
     let (ty, width) = (func.head(root).ty, inside.width());
-    let ([low, high], [least, most]) =
-        ((!inside.is_empty()).then(|| inside.bounds(true))?, Range::full(width).bounds(true));
-    if inside.size() != (high - low + 1) as u128 || low == least || high == most {
+    let ([low, high], [least, most]) = (inside.as_interval(true)?, Range::full(width).bounds(true));
+    if low == least || high == most {
         return None;
     }
     let kept = func.module.types.scalar_bits(ty);

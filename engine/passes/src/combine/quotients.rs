@@ -24,11 +24,8 @@ fn test_dividend(func: &mut Func, compare: Inst) -> Folded {
     let ([dividend, divisor], signed) = (func.leading(division), func.op(division) == Opcode::SDiv);
     let divisor = func.module.as_splat_int(divisor)?;
     let by = Some(if signed { divisor.signed() } else { divisor.unsigned() as i128 }).filter(|&by| by > 1)?;
-    let (is_inside, [low, high]) =
-        [(true, members), (false, members.complement())].into_iter().find_map(|(truth, run)| {
-            let [low, high] = (!run.is_empty()).then(|| run.bounds(signed))?;
-            (run.size() == (high - low + 1) as u128).then_some((truth, [low, high]))
-        })?;
+    let is_inside = members.as_interval(signed).is_some();
+    let [low, high] = if is_inside { members } else { members.complement() }.as_interval(signed)?;
     // Division rounds towards zero, so the remainders lie on the far side of each multiple.
     let window = Span::window(divisor.width(), signed);
     let low = low.saturating_mul(by).saturating_sub(if low > 0 { 0 } else { by - 1 }).max(window.low);

@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
-use super::unroll::is_call;
 use crate::Context;
 use crate::edit::SsaBuilder;
 
@@ -57,7 +56,7 @@ pub fn peel_loops(func: &mut Func, cx: &mut Context) {
         let room = MAX_SIZE.min(allowance);
         let size = frame.size(func, &dom, room)?;
         // Several copies pay only if they let a small loop be vectorized.
-        let is_plain = || loops.is_innermost(id) && !loops.insts(func, id).any(|inst| is_call(func, inst));
+        let is_plain = || loops.is_innermost(id) && !loops.insts(func, id).any(|inst| func.is_real_call(inst));
         gains.retain(|gain| gain.iterations() == 1 || gain.iterations() * size <= room && is_plain());
         let count = gains.iter().map(Gain::iterations).max()?;
         allowance -= count * size;

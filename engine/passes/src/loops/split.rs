@@ -46,17 +46,11 @@ enum Cut {
 pub fn split_loops(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     let (mut evolution, mut plans) = (Evolution::new(dom.clone(), loops.clone()), Vec::new());
-    let only_narrow = cx.has_parameter("narrow");
+    let planner = if cx.has_parameter("narrow") { plan_before_wrap } else { plan_for_vectors };
     // Later loops come first: their counts may name results of earlier ones, which are about to get phis.
     for id in loops.all().rev().filter(|&id| loops.is_innermost(id)) {
-        let narrow = NarrowCounter::of(func, &loops, id).filter(|_| only_narrow && !evolution.must_end(func, id));
-        let frame = Frame::of(func, &loops, id).filter(|_| narrow.is_some() == only_narrow);
-        let Some(frame) = frame.filter(|&frame| is_small(func, &dom, frame)) else { continue };
-        let plan = match narrow {
-            Some(counter) => plan_before_wrap(func, frame, &counter),
-            None => plan_prefix(func, &mut evolution, frame).or_else(|| plan(func, &mut evolution, frame)),
-        };
-        plans.extend(plan.map(|plan| (frame, plan)));
+        let Some(frame) = Frame::of(func, &loops, id) else { continue };
+        plans.extend(planner(func, &mut evolution, frame).map(|plan| (frame, plan)));
     }
     let (mut copier, mut ssa) = (Copier::default(), SsaBuilder::default());
     for (frame, Plan { counter, cut }) in plans {
@@ -80,10 +74,21 @@ fn is_small(func: &Func, dom: &DomTree, frame: Frame) -> bool {
     frame.loops.insts(func, frame.id).all(is_plain) && frame.size(func, dom, MAX_SIZE).is_some()
 }
 
+fn plan_for_vectors(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
+    if !is_small(func, evolution.dom(), frame) {
+        return None;
+    }
+    plan_prefix(func, evolution, frame).or_else(|| plan(func, evolution, frame))
+}
+
 /// A plan for the iterations before a narrow counter would wrap, which are nearly always all of them.
-fn plan_before_wrap(func: &mut Func, frame: Frame, counter: &NarrowCounter) -> Option<Plan> {
-    let &NarrowCounter { first, step, stride, is_signed, .. } = counter;
-    if !is_worth_preparing(func, frame.loops, frame.id) {
+fn plan_before_wrap(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
+    let counter @ NarrowCounter { first, step, stride, is_signed, .. } =
+        NarrowCounter::of(func, frame.loops, frame.id)?;
+    if evolution.must_end(func, frame.id)
+        || !is_small(func, evolution.dom(), frame)
+        || !is_worth_preparing(func, frame.loops, frame.id)
+    {
         return None;
     }
     let (head, operands) = (func.head(step).with_flags(counter.flags_without_wrap(func)), func.leading::<2>(step));

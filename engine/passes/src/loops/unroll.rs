@@ -182,7 +182,7 @@ impl Planner {
         }
         let most = if may_be_counted { 2 * limit } else { self.room / 2 + TEST_SIZE * loops.exits(func, id).count() };
         let size = frame.size(func, self.evolution.dom(), most)?.max(TEST_SIZE + 1);
-        if !may_be_counted && loops.insts(func, id).any(|inst| is_call(func, inst)) {
+        if !may_be_counted && loops.insts(func, id).any(|inst| func.is_real_call(inst)) {
             return None;
         }
         let counts = self.evolution.counts(func, id);
@@ -248,9 +248,9 @@ impl Planner {
             && counts.max.is_none_or(|max| max >= 2 * factor as u64)
             && (is_asked || indexed_length(func, loops, id).is_none_or(|length| length > 2 * factor as u64))
             && measured_trips(func, loops, id).is_none_or(|trips| is_asked || trips >= factor as f32)
-            && loops.insts(func, id).all(|inst| !is_call(func, inst) || is_asked && func.always_continues(inst));
+            && loops.insts(func, id).all(|inst| !func.is_real_call(inst) || is_asked && func.always_continues(inst));
         // A division costs a short loop more than unrolling saves, so the loop must be all that its function does.
-        let is_main_work = self.is_small && loops.len() == 1 && !func.calls().any(|call| is_call(func, call));
+        let is_main_work = self.is_small && loops.len() == 1 && !func.calls().any(|call| func.is_real_call(call));
         let divides = |part| matches!(*self.evolution.node(part), Node::UDiv(_, by) if !self.evolution.as_const(by).is_some_and(|by| by.is_power_of_two()));
         let is_cheap = |count| {
             self.evolution.width(count) >= 16 && (is_asked || is_main_work || !self.evolution.any_part(count, &divides))
@@ -268,10 +268,6 @@ impl Planner {
         let anchor = func.insert(end, head, &[count]);
         Some((Plan::Partial(Partial { factor, anchor, passed, may_finish: is_plain }), factor * size))
     }
-}
-
-pub(crate) fn is_call(func: &Func, inst: Inst) -> bool {
-    func.op(inst).is_call() && !func.intrinsic(inst).is_pure() && !func.intrinsic(inst).is_hint()
 }
 
 /// Whether unrolling would save only the counting, which is nothing beside a call or another loop.

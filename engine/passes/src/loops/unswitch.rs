@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::copy::{Copier, Frame, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
-use super::unroll::{branch, is_call};
+use super::unroll::branch;
 use crate::Context;
 use crate::edit::cfg::{keep_only_edge, split_predecessors};
 use crate::edit::{Builder, SsaBuilder, erase_if_dead};
@@ -40,7 +40,7 @@ pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
             let is_allowed = allowance > 0 && (takes_any || loops.is_innermost(id));
             let test =
                 is_allowed.then(|| frame.blocks().iter().find_map(|&block| invariant_test(func, frame, block)))??;
-            let is_tight = || !loops.insts(func, id).any(|inst| is_call(func, inst));
+            let is_tight = || !loops.insts(func, id).any(|inst| func.is_real_call(inst));
             if loops.property(func, id, "llvm.loop.disable_nonforced").is_some() || !takes_any && !is_tight() {
                 return None;
             }

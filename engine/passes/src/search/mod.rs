@@ -40,8 +40,9 @@ pub fn run(func: &mut Func, cx: &mut Context) {
         return;
     }
     let (effort, dom) = (if is_thorough { Effort::Thorough } else { Effort::Quick }, cx.dom(func));
-    let loops = cx.loops(func);
-    let is_tight = |&id: &Loop| loops.is_innermost(id) && loops.insts(func, id).nth(TIGHT_LOOP).is_none();
+    let (loops, heat) = (cx.loops(func), cx.heat(func));
+    let is_tight =
+        |&id: &Loop| loops.is_innermost(id) && heat.is_hot_loop(id) && loops.insts(func, id).nth(TIGHT_LOOP).is_none();
     let blocks = match is_thorough {
         true => dom.preorder().to_vec(),
         false => loops.all().filter(is_tight).flat_map(|id| loops.blocks(id)).copied().collect(),
@@ -107,9 +108,8 @@ fn shorter_form(
         {
             return None;
         }
-        let form = remembered(extractor.cone(func, 0)?, effort)?;
-        let forms = with_other_lanes(func, extractor, root, form)?;
-        return Some(emit::build(func, extractor, root, &forms));
+        let cone = extractor.cone(func, 0)?;
+        return build_shorter(func, extractor, root, cone, effort);
     }
     // A wider cone shows more, but may be too hard to prove anything of.
     let mut tried = None;
@@ -118,14 +118,18 @@ fn shorter_form(
             continue;
         }
         let Some(cone) = extractor.cone(func, 0).filter(|cone| tried.as_ref() != Some(cone)) else { continue };
-        if let Some(form) = remembered(cone.clone(), effort)
-            && let Some(forms) = with_other_lanes(func, extractor, root, form)
-        {
-            return Some(emit::build(func, extractor, root, &forms));
+        if let shorter @ Some(_) = build_shorter(func, extractor, root, cone.clone(), effort) {
+            return shorter;
         }
         tried = Some(cone);
     }
     None
+}
+
+/// Makes a shorter form of what was gathered, given the cone of its first lane.
+fn build_shorter(func: &mut Func, extractor: &mut Extractor, root: Inst, first: Cone, effort: Effort) -> Option<Value> {
+    let forms = with_other_lanes(func, extractor, root, remembered(first, effort)?)?;
+    Some(emit::build(func, extractor, root, &forms))
 }
 
 /// A form for each lane, if the cone's constants differ between them. They may differ in their constants alone.

@@ -10,7 +10,6 @@ use super::slp::built_vector;
 use super::target::{Target, lane_bits, lane_bytes};
 use crate::Context;
 use crate::edit::{Builder, erase_with_operands};
-use crate::loops::unroll::is_call;
 
 /// The most lanes in a shuffle that is looked at.
 const MAX_LANES: u32 = 64;
@@ -227,7 +226,7 @@ fn split_pairs(func: &mut Func, cx: &mut Context) {
         let is_stored = |insert| store_of_pair(func, insert).is_some();
         let is_obstacle = |inst: Inst| match func.op(inst) {
             Opcode::InsertElement => !is_stored(inst) && !func.sole_user(inst.into()).is_some_and(is_stored),
-            _ => is_call(func, inst) || func.module.types.is_vector(func.ty(inst)),
+            _ => func.is_real_call(inst) || func.module.types.is_vector(func.ty(inst)),
         };
         loops.is_innermost(id)
             && loops.insts(func, id).nth(MAX_LOOP).is_none()

@@ -13,6 +13,8 @@ use crate::edit::{Builder, erase_with_operands};
 const MAX_STEPS: usize = 48;
 /// The same for a reversal of bits, each of whose rounds uses the one before twice.
 const MAX_BIT_STEPS: usize = 512;
+/// Fewer bits are moved one by one as fast.
+const MIN_REVERSED: usize = 8;
 
 /// For each byte or bit, lowest first, the value and the part of it that it is. `None` stands for zero.
 type Origins = SmallVec<[Option<(Value, usize)>; 8]>;
@@ -34,7 +36,7 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     if !func.may_contain(Opcode::Or) {
         return;
     }
-    let joins_parts = |&inst: &Inst| func.op(inst) == Opcode::Or && !func.operand(inst, 1).is_const();
+    let joins_parts = |&inst: &Inst| joined(func, inst).is_some();
     // Backwards, so that the widest whole is tried before its parts.
     for root in func.insts_by_row().filter(joins_parts).collect::<Vec<_>>().into_iter().rev() {
         if func.is_placed(root)
@@ -102,28 +104,61 @@ fn taken_apart(func: &Func, inst: Inst, unit: usize, steps: &mut usize) -> Optio
     }
 }
 
-/// All bits of a value in the opposite order. Bits that trade places within their bytes are enough, with a swap to make
-/// up.
+/// Bits of a value in the opposite order. All bits trading places within their bytes is enough, with a swap to make up.
 fn reversal(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
-    let is_shift_below_byte = |value: Value| {
+    if !swaps_neighbours(func, root) && gathering_steps(func, root) < MIN_REVERSED - 1 {
+        return None;
+    }
+    let all = taken_apart(func, root, 1, &mut { MAX_BIT_STEPS })?;
+    let moved = || all.iter().enumerate().filter_map(|(to, &origin)| Some((to, origin?)));
+    let (first, (source, from)) = moved().next()?;
+    let (ty, mirror, top) = (func.ty(root), first + from, part_count(func, source, 1)? - 1);
+    let is_mirrored = moved().all(|(to, (value, from))| value == source && to + from == mirror);
+    let is_by_bytes = func.ty(source) == ty
+        && all.len().is_multiple_of(16)
+        && all.iter().enumerate().all(|(to, &origin)| origin == Some((source, to ^ 7)));
+    if !(is_mirrored && moved().count() >= MIN_REVERSED || is_by_bytes) {
+        return None;
+    }
+    let mut builder = Builder::new(func, root);
+    let reversed = builder.intrinsic(Intrinsic::BitReverse, &[source]);
+    if is_by_bytes {
+        return Some(("bit reversals", builder.intrinsic(Intrinsic::Bswap, &[reversed])));
+    }
+    let lowered = builder.binary_by(Opcode::LShr, Flags::NONE, reversed, top.saturating_sub(mirror) as i128);
+    let resized = builder.resize(lowered, ty, false);
+    let raised = builder.binary_by(Opcode::Shl, Flags::NONE, resized, mirror.saturating_sub(top) as i128);
+    let kept = moved().map(|(to, _)| 1 << to).sum();
+    Some(("bit reversals", builder.binary_by(Opcode::And, Flags::NONE, raised, kept)))
+}
+
+/// Whether an `or` looks like a round in which bits, pairs or nibbles trade places.
+fn swaps_neighbours(func: &Func, root: Inst) -> bool {
+    func.operands(root).iter().all(|&value| {
         let shift = func.def(value, Opcode::And).map_or(value, |mask| func.operand(mask, 0)).as_inst();
         let amount =
             shift.filter(|&shift| func.op(shift).is_shift()).and_then(|shift| func.as_int(func.operand(shift, 1)));
         amount.is_some_and(|amount| matches!(amount.unsigned(), 1 | 2 | 4))
+    })
+}
+
+/// What an instruction joins, if it is an `or` or a funnel shift of two values.
+fn joined(func: &Func, inst: Inst) -> Option<[Value; 2]> {
+    let parts = match (func.op(inst), func.operands(inst)) {
+        (Opcode::Or, &[left, right]) => [left, right],
+        (Opcode::Call, &[_, high, low, _]) if func.intrinsic(inst) == Intrinsic::Fshl => [high, low],
+        _ => return None,
     };
-    if !func.operands(root).iter().copied().all(is_shift_below_byte) {
-        return None;
-    }
-    let all = taken_apart(func, root, 1, &mut { MAX_BIT_STEPS })?;
-    let (source, _) = all[0].filter(|&(source, _)| func.ty(source) == func.ty(root))?;
-    let turns = |flipped: usize| all.iter().enumerate().all(|(bit, &origin)| origin == Some((source, bit ^ flipped)));
-    let flipped = [all.len() - 1, 7].into_iter().find(|&flipped| all.len().is_power_of_two() && turns(flipped))?;
-    let mut builder = Builder::new(func, root);
-    let reversed = builder.intrinsic(Intrinsic::BitReverse, &[source]);
-    Some((
-        "bit reversals",
-        if flipped == all.len() - 1 { reversed } else { builder.intrinsic(Intrinsic::Bswap, &[reversed]) },
-    ))
+    Some(parts).filter(|[left, right]| !right.is_const() && left != right)
+}
+
+/// How many joins in a row lead to this one, as when bits are gathered one by one. It stops counting at enough.
+fn gathering_steps(func: &Func, root: Inst) -> usize {
+    let earlier = |&join: &Inst| {
+        let unshifted = |part| func.def(part, Opcode::Shl).map_or(part, |shift| func.operand(shift, 0)).as_inst();
+        joined(func, join)?.into_iter().filter_map(unshifted).find(|&inst| joined(func, inst).is_some())
+    };
+    std::iter::successors(Some(root), earlier).take(MIN_REVERSED).count()
 }
 
 fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {

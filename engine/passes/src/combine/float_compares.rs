@@ -176,8 +176,26 @@ pub(super) fn test_of_bits(func: &mut Func, compare: Inst) -> Option<Value> {
 pub(super) fn decide_class(func: &mut Func, call: Inst) -> Option<Value> {
     let ((tested, classes), ty) = (class_test(func, call)?, func.head(call).ty);
     let candidates = possible(func, tested).map_or(Classes::all(), |floats| floats.classes);
-    (classes.contains(candidates) || !classes.intersects(candidates))
-        .then(|| func.module.int(ty, classes.intersects(candidates).into()))
+    if classes.contains(candidates) || !classes.intersects(candidates) {
+        return Some(func.module.int(ty, classes.intersects(candidates).into()));
+    }
+    compare_for_class(func, call, tested, classes)
+}
+
+/// One compare for a test that takes all NaNs alike, and likewise all infinities and all finite numbers.
+fn compare_for_class(func: &mut Func, call: Inst, tested: Value, classes: Classes) -> Option<Value> {
+    let finite = !(Classes::NAN | Classes::INFINITY);
+    let mut accepted = 0;
+    for (group, orders) in [(Classes::NAN, UNORDERED), (Classes::INFINITY, EQUAL), (finite, LESS | GREATER)] {
+        accepted |= if classes.contains(group) { orders } else { (!classes.intersects(group)).then_some(0)? };
+    }
+    // A compare signals what a class test does not.
+    let predicate = Predicate::from_code(accepted.into()).filter(|_| !func.has_attr(AttrKind::StrictFp))?;
+    let (is_for_nan, ty) = (matches!(predicate, Predicate::Ord | Predicate::Uno), func.ty(tested));
+    let bound = constant(func.module, ty, if is_for_nan { 0.0 } else { f64::INFINITY })?;
+    let (head, mut builder) = (Head::compare(predicate, func.head(call).ty), Builder::new(func, call));
+    let size = if is_for_nan { tested } else { builder.intrinsic(Intrinsic::Fabs, &[tested]) };
+    Some(builder.emit(head, &[size, bound]))
 }
 
 /// A result of a class that the function rules out is poison, so what only gives such results can go.

@@ -1,6 +1,6 @@
 ; passes: aggressive-instcombine
 ; also: default<O2>
-@cases = constant [6 x ptr] [ptr @count, ptr @wrong_mask, ptr @reversed, ptr @reversed_in_bytes, ptr @round_missing, ptr null]
+@cases = constant [8 x ptr] [ptr @one_by_one, ptr @one_taken_twice, ptr @count, ptr @wrong_mask, ptr @reversed, ptr @reversed_in_bytes, ptr @round_missing, ptr null]
 
 ; CHECK-LABEL: @count(
 ; CHECK-NEXT: @llvm.ctpop.i32(i32 %x)
@@ -107,4 +107,76 @@ define i32 @round_missing(i32 %r0, i32 %unused) {
   %down1 = and i32 %high1, 252645135
   %r2 = or i32 %up1, %down1
   ret i32 %r2
+}
+
+; CHECK-LABEL: @one_by_one(
+; CHECK-NEXT: [[ALL:%.*]] = call i32 @llvm.bitreverse.i32(i32 %x)
+; CHECK-NEXT: lshr i32 [[ALL]], 24
+define i32 @one_by_one(i32 %x, i32 %unused) {
+  %r0 = and i32 %x, 1
+  %down1 = lshr i32 %x, 1
+  %bit1 = and i32 %down1, 1
+  %up1 = shl i32 %r0, 1
+  %r1 = or i32 %up1, %bit1
+  %down2 = lshr i32 %x, 2
+  %bit2 = and i32 %down2, 1
+  %up2 = shl i32 %r1, 1
+  %r2 = or i32 %up2, %bit2
+  %down3 = lshr i32 %x, 3
+  %bit3 = and i32 %down3, 1
+  %up3 = shl i32 %r2, 1
+  %r3 = or i32 %up3, %bit3
+  %down4 = lshr i32 %x, 4
+  %bit4 = and i32 %down4, 1
+  %up4 = shl i32 %r3, 1
+  %r4 = or i32 %up4, %bit4
+  %down5 = lshr i32 %x, 5
+  %bit5 = and i32 %down5, 1
+  %up5 = shl i32 %r4, 1
+  %r5 = or i32 %up5, %bit5
+  %down6 = lshr i32 %x, 6
+  %bit6 = and i32 %down6, 1
+  %up6 = shl i32 %r5, 1
+  %r6 = or i32 %up6, %bit6
+  %down7 = lshr i32 %x, 7
+  %bit7 = and i32 %down7, 1
+  %up7 = shl i32 %r6, 1
+  %r7 = or i32 %up7, %bit7
+  ret i32 %r7
+}
+
+; CHECK-LABEL: @one_taken_twice(
+; CHECK-NOT: bitreverse
+; CHECK: ret
+define i32 @one_taken_twice(i32 %x, i32 %unused) {
+  %r0 = and i32 %x, 1
+  %down1 = lshr i32 %x, 1
+  %bit1 = and i32 %down1, 1
+  %up1 = shl i32 %r0, 1
+  %r1 = or i32 %up1, %bit1
+  %down2 = lshr i32 %x, 2
+  %bit2 = and i32 %down2, 1
+  %up2 = shl i32 %r1, 1
+  %r2 = or i32 %up2, %bit2
+  %down3 = lshr i32 %x, 4
+  %bit3 = and i32 %down3, 1
+  %up3 = shl i32 %r2, 1
+  %r3 = or i32 %up3, %bit3
+  %down4 = lshr i32 %x, 4
+  %bit4 = and i32 %down4, 1
+  %up4 = shl i32 %r3, 1
+  %r4 = or i32 %up4, %bit4
+  %down5 = lshr i32 %x, 5
+  %bit5 = and i32 %down5, 1
+  %up5 = shl i32 %r4, 1
+  %r5 = or i32 %up5, %bit5
+  %down6 = lshr i32 %x, 6
+  %bit6 = and i32 %down6, 1
+  %up6 = shl i32 %r5, 1
+  %r6 = or i32 %up6, %bit6
+  %down7 = lshr i32 %x, 7
+  %bit7 = and i32 %down7, 1
+  %up7 = shl i32 %r6, 1
+  %r7 = or i32 %up7, %bit7
+  ret i32 %r7
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use irmill_ir::{Block, Flags, Func, Inst, Opcode, Predicate, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Evolution, Exprs, Fact};
+use super::{Evolution, Expr, Exprs, Fact};
 use crate::loops::Loop;
 use crate::solver::implied_parts;
 
@@ -86,7 +86,19 @@ impl Evolution {
     pub fn decide(&mut self, func: &Func, compare: Inst) -> Option<bool> {
         let id = self.loops.innermost(func.block_of(compare))?;
         let (left, right) = (self.operand(func, compare, 0)?, self.operand(func, compare, 1)?);
-        let (left, right) = (self.address(left), self.address(right));
+        let sides = [self.address(left), self.address(right)];
+        self.decide_between(func, compare, id, sides).or_else(|| {
+            // The loop's tests speak of a counter that was widened. Extending both signs keeps either order.
+            let operands: [Value; 2] = func.leading(compare);
+            let unmoved = |value| func.def(value, Opcode::Add).map_or(value, |add| func.operand(add, 0));
+            let cut = operands.into_iter().find_map(|value| func.def(unmoved(value), Opcode::Trunc))?;
+            let width = func.module.types.int_width(func.ty(func.operand(cut, 0))).filter(|&width| width <= 64)?;
+            let [left, right] = operands.map(|value| self.extended(func, value, true, width, func.block_of(compare)));
+            self.decide_between(func, compare, id, [left?, right?])
+        })
+    }
+
+    fn decide_between(&mut self, func: &Func, compare: Inst, id: Loop, [left, right]: [Expr; 2]) -> Option<bool> {
         let (counts, guards) = (self.counts(func, id), self.guards(func, id));
         let by_bounds =
             [true, false].into_iter().find(|&truth| self.holds(comparison(func, compare, truth), left, right, &guards));

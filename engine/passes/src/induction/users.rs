@@ -58,6 +58,7 @@ impl Induction<'_, '_> {
                     | Opcode::Or
                     | Opcode::ZExt
                     | Opcode::SExt
+                    | Opcode::Trunc
                         if !derived.contains(&user) && self.evolution.affine(func, user.into(), id).is_some() =>
                     {
                         self.strengthen(func, user, &guards);
@@ -67,7 +68,7 @@ impl Induction<'_, '_> {
                 }
             }
         }
-        derived.into_iter().filter(|&inst| func.op(inst).is_cast()).collect()
+        derived.into_iter().filter(|&inst| matches!(func.op(inst), Opcode::ZExt | Opcode::SExt)).collect()
     }
 
     fn operand_intervals(&mut self, func: &Func, inst: Inst, signed: bool, guards: &[Fact]) -> Option<[Span; 2]> {

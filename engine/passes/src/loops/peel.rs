@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
+use super::unroll::dissolves_into_nest;
 use crate::Context;
 use crate::edit::SsaBuilder;
 
@@ -54,7 +55,7 @@ pub fn peel_loops(func: &mut Func, cx: &mut Context) {
             return None;
         }
         let room = MAX_SIZE.min(allowance);
-        let size = frame.size(func, &dom, room)?;
+        let size = frame.size(func, &dom, room).filter(|&size| !dissolves_into_nest(func, frame, size))?;
         // Several copies pay only if they let a small loop be vectorized.
         let is_plain = || loops.is_innermost(id) && !loops.insts(func, id).any(|inst| func.is_real_call(inst));
         gains.retain(|gain| gain.iterations() == 1 || gain.iterations() * size <= room && is_plain());

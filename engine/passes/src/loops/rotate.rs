@@ -32,6 +32,10 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     // scopes.
     let heat = cx.heat(func);
     let hot_loops = loops.all().filter(|&id| heat.is_hot_loop(id));
+    // A loop that has lost its last access may now have a closed form.
+    let only_computes = |id| loops.insts(func, id).all(|inst| !func.may_read(inst) && !func.may_write(inst));
+    cx.is_reshaped |=
+        starts_round && func.inst_count() <= super::MAX_TIDIED_SIZE && hot_loops.clone().any(only_computes);
     for id in hot_loops.clone() {
         Shape::of(func, &loops, id).inspect(|shape| shape.lighten_header(func, &dom));
     }

@@ -80,6 +80,8 @@ enum Plan {
 fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
     let limit = if cx.has_parameter("O3") { FULL_SIZE_O3 } else { FULL_SIZE };
     let [only_slots, only_callees] = ["slots", "callees"].map(|name| cx.has_parameter(name));
+    // A loop into which another was unrolled shows its true size only once the copies are simplified.
+    let has_shrunk = cx.has_new_innermost;
     // Hints aside, a function grows by no more than this.
     let mut allowance = 8 * FULL_SIZE_O3 + 2 * func.rows();
     for _ in 0..MAX_ROUNDS {
@@ -98,7 +100,7 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
         };
         let plans = pick_disjoint(&loops, |id| {
             let is_wanted = allowance > 0
-                && (!only_slots || indexes_slot(func, &loops, id))
+                && (!only_slots || has_shrunk && loops.parent(id).is_some() || indexes_slot(func, &loops, id))
                 && (!only_callees || walks_callees(func, &loops, id));
             let frame = is_wanted.then(|| Frame::of(func, &loops, id))??;
             let (plan, size) = planner.plan(func, frame)?;
@@ -133,6 +135,14 @@ fn unroll(func: &mut Func, cx: &mut Context, is_late: bool) {
         }
         cx.has_new_innermost = true;
     }
+}
+
+/// Whether a loop is about to be unrolled into the one around it. Copying it first would only make that one larger.
+pub(super) fn dissolves_into_nest(func: &mut Func, frame: Frame, size: usize) -> bool {
+    let is_short = |count| (count as usize + 1) * size <= FULL_SIZE;
+    frame.loops.parent(frame.id).is_some()
+        && frame.loops.is_innermost(frame.id)
+        && count_back_edges(func, frame, frame.latch).is_some_and(is_short)
 }
 
 /// Whether an innermost loop calls what a known list holds. Unrolled, it makes direct calls.

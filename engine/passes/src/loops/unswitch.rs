@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::copy::{Copier, Frame, pick_disjoint};
 use super::form::{canonical_loops, close_loop};
 use super::unroll::branch;
+use super::unroll::dissolves_into_nest;
 use crate::Context;
 use crate::edit::cfg::{keep_only_edge, split_predecessors};
 use crate::edit::{Builder, SsaBuilder, erase_if_dead};
@@ -45,6 +46,9 @@ pub fn unswitch_loops(func: &mut Func, cx: &mut Context) {
                 return None;
             }
             let size = frame.size(func, &dom, if takes_any { MAX_SIZE } else { MAX_TIGHT_SIZE })?;
+            if dissolves_into_nest(func, frame, size) {
+                return None;
+            }
             // A copy keeps one of the ways, so it is taken to be half as large if there are several.
             let copies = func.successors(func.block_of(test)).count() - 1;
             allowance = allowance.checked_sub(size * copies.div_ceil(2))?;

@@ -31,3 +31,30 @@ body:
 exit:
   ret i32 %product
 }
+
+; Only once the two pointers are seen to be one do the loads go, and the loop with them.
+; CHECK-LABEL: @compared_with_itself(
+; CHECK-NOT: getelementptr {{.*}}, i64 {{1|4}}{{$}}
+; CHECK: ret
+define ptr @compared_with_itself(ptr %start, i64 %n) {
+entry:
+  br label %header
+header:
+  %i = phi i64 [ 0, %entry ], [ %next, %same ]
+  %left = phi ptr [ %start, %entry ], [ %left.next, %same ]
+  %right = phi ptr [ %start, %entry ], [ %right.next, %same ]
+  %done = icmp eq i64 %i, %n
+  br i1 %done, label %exit, label %body
+body:
+  %x = load i32, ptr %left
+  %y = load i32, ptr %right
+  %equal = icmp eq i32 %x, %y
+  br i1 %equal, label %same, label %exit
+same:
+  %next = add i64 %i, 1
+  %left.next = getelementptr inbounds i32, ptr %left, i64 1
+  %right.next = getelementptr inbounds i32, ptr %right, i64 1
+  br label %header
+exit:
+  ret ptr %left
+}

@@ -26,12 +26,18 @@ pub fn of_inst(func: &Func, inst: Inst) -> Cost {
         Opcode::ZExt | Opcode::SExt if func.op_of(func.operand(inst, 0)) == Opcode::Load => 0,
         Opcode::InsertElement => insertion(func.ty(func.operand(inst, 1))),
         Opcode::Call if class_test(func, inst).is_some() => 3,
-        // There is no conditional move of floats, so this becomes a branch.
-        Opcode::Select if is_float(func.ty(inst)) && func.op_of(func.operand(inst, 0)) == Opcode::ICmp => 3,
+        Opcode::Select if becomes_branch(func, inst) => 3,
         Opcode::Call if func.intrinsic(inst) == Intrinsic::None => scalar_call(Intrinsic::Sqrt),
         Opcode::Call => scalar_call(func.intrinsic(inst)),
         op => scalar_operation(op, op.is_int_division() && has_constant()),
     }
+}
+
+/// Whether it is a choice of floats by integers, for which there is no conditional move.
+pub fn becomes_branch(func: &Func, inst: Inst) -> bool {
+    func.op(inst) == Opcode::Select
+        && is_float(func.ty(inst))
+        && matches!(func.op_of(func.operand(inst, 0)), Opcode::ICmp | Opcode::Trunc)
 }
 
 fn scalar_operation(op: Opcode, by_constant: bool) -> Cost {
@@ -216,10 +222,14 @@ impl Pricer<'_> {
             && mask.iter().map(|&lane| u32::from(lane)).eq((0..even.lanes).map(|lane| lane + lane % 2 * even.lanes))
     }
 
+    /// What a mask compares, if it comes straight from that.
+    fn compared(&self, mask: &Node) -> Option<&Node> {
+        mask.op.opcode().is_compare().then(|| self.input(mask, 0))
+    }
+
     /// A compare leaves its mask in lanes as wide as its operands, and each halving of those takes a pack.
     fn packing(&self, cast: &Node) -> Cost {
-        let source = self.input(cast, 0);
-        let Some(compared) = source.op.opcode().is_compare().then(|| self.input(source, 0)) else { return 0 };
+        let Some(compared) = self.compared(self.input(cast, 0)) else { return 0 };
         let halvings = (lane_bits(compared.lane) / lane_bits(cast.lane).max(8)).checked_ilog2().unwrap_or(0);
         self.registers(compared) * Cost::from(halvings)
     }
@@ -239,6 +249,10 @@ impl Pricer<'_> {
             Opcode::FDiv => 6,
             Opcode::Gep => 2 * node.inputs.len() as Cost - 2,
             Opcode::Select if !has_avx2 => 3,
+            // A mask from narrower lanes is extended first.
+            Opcode::Select => {
+                1 + Cost::from(self.compared(self.input(node, 0)).is_some_and(|by| lane_bits(by.lane) < bits))
+            }
             Opcode::Mul | Opcode::UDiv | Opcode::URem if by_power_of_two => 1,
             Opcode::Mul => match bits {
                 8 => 6,

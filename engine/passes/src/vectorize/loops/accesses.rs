@@ -4,8 +4,8 @@ use irmill_analysis::alias::{Address, Alias, Location, is_constant_memory};
 use irmill_analysis::dependence::{Distance, FAR, Subscript, may_meet};
 use irmill_analysis::evolution::{Evolution, Expr, Node};
 use irmill_analysis::loops::Loop;
-use irmill_analysis::pointers::{is_dereferenceable, is_sanitized};
-use irmill_ir::{Align, Block, Func, Inst, Opcode, TypeId};
+use irmill_analysis::pointers::{as_gep, gep_offset, is_dereferenceable, is_sanitized};
+use irmill_ir::{Align, Block, Flags, Func, Inst, Opcode, TypeId};
 use smallvec::SmallVec;
 
 use super::assumptions::Assumptions;
@@ -319,7 +319,20 @@ impl Accesses {
             let end = u64::try_from(first.max(last)).ok()? + load.size as u64;
             Some(first.min(last) >= 0 && is_dereferenceable(func, base, end, Align::ONE))
         };
-        shape.always_passes(func, &covering) || is_in_bounds() == Some(true)
+        // A field lies between the start of its element and another field that is sure to be touched.
+        let lies_before = |sure: &Access| {
+            let fits = |behind: i64| {
+                let field = func.access(sure.inst).and_then(|(pointer, _)| as_gep(func, pointer));
+                let offset = field.filter(|(head, _)| head.flags.contains(Flags::INBOUNDS));
+                let offset = offset.and_then(|(head, operands)| gep_offset(func, head, operands));
+                offset.is_some_and(|offset| (0..=offset).contains(&behind) && offset < stride.abs().min(PAGE_BYTES))
+                    && load.size <= behind + sure.size
+            };
+            !shape.is_masked(func.block_of(sure.inst)) && sure.distance_from(load).is_some_and(fits)
+        };
+        shape.always_passes(func, &covering)
+            || shape.may_read_ahead(func) && self.all.iter().any(lies_before)
+            || is_in_bounds() == Some(true)
     }
 
     /// Joins strided accesses to neighbouring elements. Loads move up to the first of their group, and stores down to
@@ -349,15 +362,17 @@ impl Accesses {
                 let other = &self.all[usize::from(index)];
                 let distance =
                     other.distance_from(leader).filter(|_| (other.is_store, other.ty) == (leader.is_store, leader.ty));
+                // An element may be loaded again after a store that could have changed it.
                 distance.is_some_and(|bytes| {
-                    bytes < stride && bytes % other.size == 0 && bytes > std::mem::replace(&mut previous, bytes)
+                    let is_new = bytes > std::mem::replace(&mut previous, bytes);
+                    bytes < stride && bytes % other.size == 0 && (is_new || !other.is_store)
                 })
             };
             let members;
             (members, rest) = rest.split_at(rest.iter().take_while(belongs).count());
-            let is_full = members.len() as i64 * leader.size == stride;
+            let is_full = self.leave_no_gap(members);
             let turn = if leader.is_store { members.iter().max() } else { members.iter().min() };
-            // With gaps, the wide load starts at an access that every iteration does.
+            // With gaps, the wide load starts at an access that every iteration could do.
             let last = &self.all[usize::from(members[members.len() - 1])];
             let lead_from = |sure: &Access| {
                 let fits = |lead: &i64| *lead >= 0 && lead % leader.size == 0;
@@ -365,7 +380,7 @@ impl Accesses {
                 leader
                     .distance_from(sure)
                     .filter(fits)
-                    .filter(|_| reach <= stride && !shape.is_masked(func.block_of(sure.inst)))
+                    .filter(|_| reach <= stride && !sure.is_masked && !sure.needs_next)
             };
             // Going backwards, it ends with one.
             let lead_to_last = || {
@@ -387,6 +402,13 @@ impl Accesses {
         }
     }
 
+    /// Whether the accesses of a group touch every element from one iteration to the next.
+    pub fn leave_no_gap(&self, group: &[u8]) -> bool {
+        let at = |index: u8| &self.all[usize::from(index)];
+        let elements = group.chunk_by(|&left, &right| at(left).stream == at(right).stream).count();
+        Some(elements as i64 * at(group[0]).size) == at(group[0]).stride.map(i64::abs)
+    }
+
     /// How many like values an iteration has side by side, if they fill 128 bits or more, and otherwise one. Loads say
     /// less about what is done with them than stores, so it takes more of them, or a sum in order for each.
     pub fn packable_lanes(&self, func: &Func, target: Target, ordered_sums: usize) -> u32 {
@@ -402,10 +424,25 @@ impl Accesses {
             (lanes * first.size >= 16 && (first.is_store || lanes > MAX_INTERLEAVED || lanes as usize <= ordered_sums))
                 .then_some(lanes as u32)
         };
+        if self.reloads_between_stores() {
+            return 1;
+        }
         plain().filter_map(run_from).max().unwrap_or_else(|| self.row_lanes(func))
     }
 
-    /// The same for the rows of a block whose stride is not a constant. Across iterations, each lane would be fetched
+    /// Whether a load from another array has to stay between two stores of one, which so cannot be packed.
+    fn reloads_between_stores(&self) -> bool {
+        self.conflicts.iter().any(|&[first, second]| {
+            let (store, load) = (&self.all[first], &self.all[second]);
+            let continues = |later: &Access| later.is_store && later.distance_from(store).is_some();
+            store.is_store
+                && !load.is_store
+                && load.distance_from(store).is_none()
+                && self.all[second..].iter().any(continues)
+        })
+    }
+
+    /// How many like values lie side by side in the rows of a block whose stride is not a constant. Across iterations, each lane would be fetched
     /// alone.
     fn row_lanes(&self, func: &Func) -> u32 {
         let loose = self.all.iter().filter(|access| !access.is_masked && access.stream.is_none());

@@ -98,8 +98,7 @@ impl<'w> Widener<'w, '_> {
             |member: &Access| member.arms_meet.is_some() || !self.shape.is_masked(self.func.block_of(member.inst));
         let is_sure = self.accesses.members(access).all(is_run)
             && (self.phase != Place::Test || self.shape.tested_exits.is_empty());
-        let is_exact =
-            access.group.is_empty() || Some(access.group.len() as i64 * access.size) == access.stride.map(i64::abs);
+        let is_exact = access.group.is_empty() || self.accesses.leave_no_gap(&access.group);
         let memory = Memory::of(self.func, access.inst, self.accesses.members(access).map(|member| member.inst));
         match (is_sure, is_exact) {
             (true, true) => memory,
@@ -243,9 +242,11 @@ impl<'w> Widener<'w, '_> {
             let address = self.address(first, if is_backward { lanes - 1 } else { 0 })?;
             let start = self.graph.offset(address, -first.lead, place);
             let whole = self.add_load(first, access.ty, lanes * factor, &[start]);
+            let mut columns = vec![None; factor as usize];
             for member in self.accesses.members(access) {
                 let position = elements(first, member.distance_from(first).map(|bytes| bytes + first.lead));
-                let node = self.graph.shuffle(&[whole], (0..lanes).map(|lane| lane * factor + position), place);
+                let column = || self.graph.shuffle(&[whole], (0..lanes).map(|lane| lane * factor + position), place);
+                let node = *columns[position as usize].get_or_insert_with(column);
                 let (in_order, address) = (self.oriented(member, node), self.address(member, 0)?);
                 self.made.insert(Key::Wide(member.inst.into()), Some(in_order));
                 self.fields.extend((!is_backward).then_some(Field { node, access: member, address }));

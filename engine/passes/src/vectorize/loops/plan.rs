@@ -433,7 +433,8 @@ impl Planner<'_, '_> {
         let shuffles = |variant: &Variant| {
             variant.prices.total(&variant.widened.graph, |node| matches!(node.op, Op::Shuffle(_)).into())
         };
-        if members == 0 || grouped.as_ref().is_ok_and(|grouped| shuffles(grouped) <= members * Cost::from(lanes)) {
+        let is_cheap = |grouped| !self.accesses.reads_ahead() && shuffles(grouped) <= members * Cost::from(lanes);
+        if members == 0 || grouped.as_ref().is_ok_and(is_cheap) {
             return grouped;
         }
         match (grouped, self.variant(lanes, false, false)) {

@@ -39,7 +39,15 @@ pub fn ordered_role(func: &Func, shape: &Shape, chain: &[Value]) -> Option<Role>
     }
     let (is_conditional, wait) = (chain.len() > steps.len() + 1, SUM_WAIT * steps.len() as Cost);
     let divisions = shape.insts.iter().filter(|&&inst| func.op(inst) == Opcode::FDiv).count() as Cost;
-    let scalar_wait = (DIVISION_WAIT * divisions).max(if is_conditional { CONDITIONAL_SUM_WAIT } else { wait });
+    // Behind a branch that is well predicted, the sum waits only for the terms that it takes.
+    let branches = |&link: &Value| {
+        func.op_of(link) == Opcode::Phi || link.as_inst().is_some_and(|link| cost::becomes_branch(func, link))
+    };
+    let scalar_wait = (DIVISION_WAIT * divisions).max(match chain[1..].iter().any(branches) {
+        true => wait / 2,
+        false if is_conditional => CONDITIONAL_SUM_WAIT,
+        false => wait,
+    });
     let suits = match is_conditional {
         // A lane without a term adds a negative zero, which changes nothing unless it flushes a denormal.
         true => steps.len() == 1 && is_ieee(func),

@@ -416,7 +416,8 @@ impl Widener<'_, '_> {
         for (index, &operand) in operands.iter().enumerate() {
             let stays_scalar = match op.opcode() {
                 Opcode::Gep => !self.shape.varies(operand),
-                Opcode::Select => index == 0 && !self.shape.varies(operand),
+                // A choice by a scalar becomes a branch, across which a mask would be packed and unpacked.
+                Opcode::Select => index == 0 && !self.shape.varies(operand) && func.ty(inst) != TypeId::I1,
                 _ => op.is_immediate(index),
             };
             inputs.push(match lane.or(stays_scalar.then_some(0)) {

@@ -19,7 +19,10 @@ pub fn program(rng: &mut Rng, number: u64) -> String {
         text.replace('K', &format!("(T){}", first[at])).replace('L', &format!("(T){}", second[at]))
     };
     let row: String = (0..8).map(lane).collect();
-    let counted = Expressions::over(rng, &["i", "i", "(i + k)", "(k - i)", "a[i]"]).value(3);
+    let (counter, order) = (pick(rng, &["T", "uint64_t", "int64_t"]), pick(rng, &["<", "<=", "==", "!=", ">"]));
+    let test = format!("(T)(({counter})i {order} ({counter})w)");
+    let counted =
+        Expressions::over(rng, &["(T)i", "(T)(i ^ w)", "(T)(i * i + w)", "(T)(k - i)", "a[i]", &test]).value(3);
     let (start, length) = (rng.u8(..3), pick(rng, &["n", "n", "10", "34"]));
     let text = format!(
         "typedef uint{bits}_t U# __attribute__((vector_size({size})));
@@ -28,8 +31,8 @@ NOINLINE void vectors#(U# *all, T n) {{
   for (T i = 0; i < {rounds}; i++) {{ U# x = all[i], y = all[i + 1];\n{steps}all[i] = x + y; }}
 }}
 NOINLINE void row#(T *restrict out, const T *a, const T *b) {{\n{row}}}
-NOINLINE void counted#(T *restrict out, const T *a, T k, T n) {{
-  for (T i = {start}; i < {length}; i++) out[i] = {counted};
+NOINLINE void counted#(T *restrict out, const T *a, T k, uint64_t w, T n) {{
+  for ({counter} i = {start}; i < {length}; i++) out[i] = {counted};
 }}
 static void run#(void) {{
   U# all[5]; T in[64], out[64] = {{0}};
@@ -38,7 +41,7 @@ static void run#(void) {{
     for (T i = 0; i < 64; i++) in[i] = next() >> next() % 64;
     vectors#(all, 4), mix_bytes(all, sizeof all);
     row#(out, in, in + 8), mix_bytes(out, 32);
-    counted#(out, in, in[0], next() % 64), mix_bytes(out, sizeof out);
+    counted#(out, in, in[0], next() % 40 + (next() % 3 - 1 << (31 + round % 2)), next() % 64), mix_bytes(out, sizeof out);
   }}
 }}\n",
         size = bits / 8 * count

@@ -16,7 +16,7 @@ static OPAQUE S edgy(void) {
 "#;
 
 /// In all of these, `#` stands for the program's number.
-const STEPS: [&str; 20] = [
+const STEPS: [&str; 22] = [
     "count# += in[i];",
     "out[i & 7] = count#++;",
     "table#[i & 7] ^= *out;",
@@ -34,6 +34,8 @@ const STEPS: [&str; 20] = [
     "out[i & 7] += fields#.first + fields#.rest[1], fields#.last += i;",
     "fields#.rest[FLAG] ^= *out, out[5] += fields#.rest[0] + fields#.last;",
     "for (float f = -4; f < 9; f += 2.5f + (FLAG) / 2.f) out[(int)f & 7] += (S)(f * 3);",
+    "for (S x = in[i], k = x - 1 + 3 * (FLAG); k <= x + 1; k++) out[k & 7] += out[0] ^ k;",
+    "for (T *p = out + (i & 3), *q = p + 3 + (FLAG); p < q; p++, q--) { T t = *p; *p = *q + 1, *q = t; }",
     "out[6] += is_odd#(in[i] & 255);",
     "other# = i, out[6] += outer#(i), other# += table#[1];",
     "{ T *block = calloc(300, 4); *block = i; for (T k = 0; k < 3; k++) { block[1] += *kept#; ESCAPE *block += outer#(k); }

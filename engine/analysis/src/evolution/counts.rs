@@ -157,9 +157,13 @@ impl Evolution {
         let flagged = Some(values[0]).filter(|&value| Self::width_of(func, value) == Some(self.width(counter)));
         let (flags, is_next) =
             flagged.and_then(|value| self.counter_flags(func, value, id, &guards, counts)).unwrap_or_default();
-        let test = Test { predicate, counter, recurrence, end, flags, is_next, is_only, guards: &guards };
-
         let first_end = self.as_affine(end, id).map_or(end, |end| end.start);
+        let are_near = !predicate.is_equality() && self.constant_difference(recurrence.start, first_end).is_some();
+        let guards = match are_near.then(|| self.first_order(func, id, values, predicate.is_signed())).flatten() {
+            Some(order) => guards.iter().copied().chain([Fact::new(order, recurrence.start, first_end)]).collect(),
+            None => guards,
+        };
+        let test = Test { predicate, counter, recurrence, end, flags, is_next, is_only, guards: &guards };
         let (exact, max) = match predicate {
             _ if self.is_invariant(first_end, id)
                 && self.holds(predicate.inverse(), recurrence.start, first_end, &guards) =>
@@ -405,8 +409,9 @@ impl Evolution {
             return Some((Some(self.udiv(room, stride)), max));
         }
         let has_room = ends.high < window.high;
-        if (strict == 1 || has_room || starts.low > window.low) && self.holds(predicate, start, end, guards) {
-            let room = distance(self, start, end);
+        let room = distance(self, start, end);
+        let is_short = starts.low > window.low || self.as_const(room).is_some_and(|room| !room.is_all_ones());
+        if (strict == 1 || has_room || is_short) && self.holds(predicate, start, end, guards) {
             let room = self.add_int(room, -strict);
             let whole_steps = self.udiv(room, stride);
             return Some((Some(self.add_int(whole_steps, 1)), max));

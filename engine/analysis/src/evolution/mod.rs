@@ -11,6 +11,7 @@ mod choices;
 mod counts;
 mod exprs;
 mod guards;
+mod order;
 mod values;
 
 use std::ops::{Deref, DerefMut};

@@ -20,6 +20,7 @@ mod hints;
 mod hoisting;
 mod masked_stores;
 mod memory;
+mod narrow_counters;
 mod packing;
 mod periods;
 mod plan;

@@ -1,13 +1,12 @@
 //! Builds the graph of a vector loop, from its stores and results back to their operands. See [`widen`].
 
-use irmill_analysis::evolution::{Evolution, Expr, Recurrence};
+use irmill_analysis::evolution::{Evolution, Expr};
 use irmill_analysis::floats;
 use irmill_ir::{AttrKind, Block, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::accesses::{Access, Accesses};
-use super::assumptions::MAX_COUNT;
 use super::carried::{Carried, NO_PATTERN, Role};
 use super::shape::{DIVERGENT, Guard, Shape, is_used_after};
 use super::zip::Field;
@@ -361,40 +360,6 @@ impl Widener<'_, '_> {
                 _ => this.copy(inst, Some(lane)),
             }
         })
-    }
-
-    /// The low bits of a 64-bit induction, or its conversion to a float, from one with 32-bit lanes.
-    fn on_narrow_induction(&mut self, inst: Inst) -> Option<Built> {
-        let (func, op, place) = (self.func, self.func.op(inst), self.place(self.func.block_of(inst)));
-        let source = matches!(op, Opcode::And | Opcode::UIToFP | Opcode::SIToFP).then(|| func.operand(inst, 0))?;
-        let wide = self.evolution.affine(
-            func,
-            Some(source).filter(|&source| func.ty(source) == TypeId::I64)?,
-            self.shape.id,
-        )?;
-        let mask = if op == Opcode::And {
-            func.as_int(func.operand(inst, 1))?.to_u64().filter(|mask| mask >> 31 == 0)?
-        } else {
-            0
-        };
-        if op != Opcode::And {
-            let small = |expr| {
-                self.evolution.as_const(expr).map(|int| int.signed()).filter(|value| (0..1 << 8).contains(value))
-            };
-            let limit = (MAX_COUNT - small(wide.start)?).checked_div(small(wide.step)?)?;
-            self.limit_count(limit);
-        }
-        let [start, step] = [wide.start, wide.step].map(|part| self.evolution.resize(part, false, 32, &[]));
-        let narrow =
-            self.once(Key::Narrowed(source), |this| this.induction(Recurrence { start, step, ..wide }, TypeId::I32));
-        Some(narrow.map(|narrow| {
-            if op != Opcode::And {
-                return self.graph.cast(Opcode::SIToFP, narrow, func.ty(inst), place);
-            }
-            let mask = self.all_lanes(TypeId::I32, mask);
-            let low_bits = self.graph.binary(Opcode::And, narrow, mask, place);
-            self.graph.cast(Opcode::ZExt, low_bits, TypeId::I64, place)
-        }))
     }
 
     /// A pure instruction in all lanes, or in one.

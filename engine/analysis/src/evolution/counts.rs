@@ -159,10 +159,11 @@ impl Evolution {
             flagged.and_then(|value| self.counter_flags(func, value, id, &guards, counts)).unwrap_or_default();
         let first_end = self.as_affine(end, id).map_or(end, |end| end.start);
         let are_near = !predicate.is_equality() && self.constant_difference(recurrence.start, first_end).is_some();
-        let guards = match are_near.then(|| self.first_order(func, id, values, predicate.is_signed())).flatten() {
-            Some(order) => guards.iter().copied().chain([Fact::new(order, recurrence.start, first_end)]).collect(),
-            None => guards,
-        };
+        let guards =
+            match are_near.then(|| self.first_order(func, id, compare, values, predicate.is_signed())).flatten() {
+                Some(order) => guards.iter().copied().chain([Fact::new(order, recurrence.start, first_end)]).collect(),
+                None => guards,
+            };
         let test = Test { predicate, counter, recurrence, end, flags, is_next, is_only, guards: &guards };
         let (exact, max) = match predicate {
             _ if self.is_invariant(first_end, id)
@@ -391,7 +392,10 @@ impl Evolution {
         } else if !is_flagged {
             return None;
         }
-        let farthest = ends.high - strict - starts.low;
+        // An end at a constant distance is that far ahead, or else behind from the start.
+        let ahead = if down { self.constant_difference(start, end) } else { self.constant_difference(end, start) };
+        let ahead = ahead.filter(|_| has_fixed_end).map_or(i128::MAX, |ahead| ahead.unsigned() as i128);
+        let farthest = (ends.high - starts.low).min(ahead) - strict;
         let max = u64::try_from(if farthest < 0 { 0 } else { farthest / strides.low + 1 }).ok();
         if !has_fixed_end {
             return Some((None, max));

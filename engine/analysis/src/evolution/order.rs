@@ -2,7 +2,7 @@
 //! Expressions wrap, so this is read from the flags of the instructions. Had one of those wrapped, the first test would
 //! branch on poison.
 
-use irmill_ir::{Flags, Func, Opcode, Predicate, Value};
+use irmill_ir::{Flags, Func, Inst, Opcode, Predicate, Value};
 
 use super::{Evolution, entry_and_next};
 use crate::loops::Loop;
@@ -12,11 +12,27 @@ use crate::pointers::gep_offset;
 const MAX_STEPS: usize = 8;
 
 impl Evolution {
-    /// The strict order of two values in a loop's first iteration.
-    pub(super) fn first_order(&self, func: &Func, id: Loop, sides: [Value; 2], signed: bool) -> Option<Predicate> {
-        let [(base, left), (other, right)] = sides.map(|side| self.first_offset(func, id, side, signed));
+    /// The strict order of the sides of a compare in a loop's first iteration.
+    pub(super) fn first_order(
+        &self,
+        func: &Func,
+        id: Loop,
+        compare: Inst,
+        sides: [Value; 2],
+        signed: bool,
+    ) -> Option<Predicate> {
+        let is_rising = |signed| {
+            let [(base, left), (other, right)] = sides.map(|side| self.first_offset(func, id, side, signed));
+            (base == other && left != right).then_some(left < right)
+        };
+        // Numbers of one sign have the same order in both readings.
+        let has_one_sign = func.flags(compare).contains(Flags::SAMESIGN);
         let less = if signed { Predicate::Slt } else { Predicate::Ult };
-        (base == other && left != right).then(|| if left < right { less } else { less.swapped() })
+        Some(if is_rising(signed).or_else(|| has_one_sign.then(|| is_rising(!signed))?)? {
+            less
+        } else {
+            less.swapped()
+        })
     }
 
     /// A value and a number whose sum, as unbounded integers, is `value` in the first iteration.

@@ -4,7 +4,9 @@
 
 use irmill_analysis::fold::read_constant;
 use irmill_analysis::pointers::{as_gep, base_and_offset};
-use irmill_ir::{Bump, Const, ConstantWalk, Func, GlobalId, GlobalKind, Inst, Module, Opcode, StrId, TypeKind, Value};
+use irmill_ir::{
+    Bump, Const, ConstantWalk, Func, GlobalId, GlobalKind, Inst, Module, Opcode, StrId, Type, TypeKind, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -156,11 +158,14 @@ impl Usages {
     /// Whether no store to it makes a difference. An unread pointer does: it keeps a leak checker quiet.
     fn is_idle(&self, module: &Module, id: GlobalId) -> bool {
         let Usage { is_followed, is_read, is_changed, .. } = self.by_global[id.index()];
-        let is_number = || {
-            module.types.scalar_bits(module.global(id).value_type) > 0
-                && module.types.scalar_kind(module.global(id).value_type) != TypeKind::Ptr
+        let holds_numbers = || {
+            let (types, mut ty) = (&module.types, module.global(id).value_type);
+            while let Type::Array { element, .. } = types.get(ty) {
+                ty = element;
+            }
+            types.scalar_bits(ty) > 0 && types.scalar_kind(ty) != TypeKind::Ptr
         };
-        is_followed && (!is_changed || !is_read && is_number())
+        is_followed && (!is_changed || !is_read && holds_numbers())
     }
 
     /// Whether these bytes keep their initial value, in a struct that does not as a whole.

@@ -76,3 +76,37 @@ loop:
 done:
   ret void
 }
+
+; CHECK-LABEL: @of_one_sign(
+; CHECK-NOT: phi
+; CHECK: ret void
+define void @of_one_sign(i32 %x) {
+entry:
+  %first = add nsw i32 %x, -1
+  br label %loop
+loop:
+  %i = phi i32 [ %first, %entry ], [ %next, %loop ]
+  store volatile i32 %i, ptr @seen
+  %next = add nuw nsw i32 %i, 1
+  %more = icmp samesign ule i32 %i, %x
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: @of_either_sign(
+; CHECK: phi
+; CHECK: ret void
+define void @of_either_sign(i32 %x) {
+entry:
+  %first = add nsw i32 %x, -1
+  br label %loop
+loop:
+  %i = phi i32 [ %first, %entry ], [ %next, %loop ]
+  store volatile i32 %i, ptr @seen
+  %next = add nuw nsw i32 %i, 1
+  %more = icmp ule i32 %i, %x
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

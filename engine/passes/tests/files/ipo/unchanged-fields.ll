@@ -42,3 +42,17 @@ define i32 @written_in_bulk() {
   %r = load i32, ptr getelementptr (i8, ptr @cleared, i64 4)
   ret i32 %r
 }
+
+@numbers = internal global [2 x [4 x i32]] zeroinitializer
+@pointers = internal global [4 x ptr] zeroinitializer
+
+; CHECK-LABEL: @never_read(
+; CHECK-NOT: store i32
+; CHECK: store ptr
+define void @never_read(i64 %i, ptr %p) {
+  %number = getelementptr inbounds i32, ptr @numbers, i64 %i
+  store i32 1, ptr %number
+  %pointer = getelementptr inbounds ptr, ptr @pointers, i64 %i
+  store ptr %p, ptr %pointer
+  ret void
+}

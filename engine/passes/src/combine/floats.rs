@@ -17,7 +17,13 @@ pub(super) fn fold(func: &mut Func, inst: Inst) -> Folded {
         }
         Opcode::FNeg => negation(func, inst),
         Opcode::Call if func.module.types.scalar_kind(head.ty).is_float() => call(func, inst),
-        Opcode::FPToSI | Opcode::FPToUI => float_compares::round_trip(func, inst),
+        Opcode::FPToSI | Opcode::FPToUI => match func.def(func.operand(inst, 0), Opcode::FPExt) {
+            Some(extension) => {
+                let narrow = func.operand(extension, 0);
+                Some(Builder::new(func, inst).cast(head.op, narrow, head.ty))
+            }
+            None => float_compares::round_trip(func, inst),
+        },
         Opcode::ICmp => float_compares::test_of_bits(func, inst),
         Opcode::FCmp => float_compares::fold(func, inst),
         Opcode::FPTrunc => narrow_operation(func, inst),
@@ -294,11 +300,13 @@ fn call(func: &mut Func, inst: Inst) -> Option<Value> {
         }
         Fabs | CopySign if let Some(size) = unsigned(x) => (intrinsic, &[size, y][..func.operands(inst).len() - 1]),
         // The extension comes last, where a truncation or a compare can undo it.
-        Fabs if let Some(extension) = func.def(x, Opcode::FPExt).filter(|_| func.has_one_use(x)) => {
+        _ if (intrinsic == Fabs || rounds(intrinsic) && is_ieee(func))
+            && let Some(extension) = func.def(x, Opcode::FPExt).filter(|_| func.has_one_use(x)) =>
+        {
             let (narrow, wide) = (func.operand(extension, 0), func.ty(x));
             let mut builder = Builder::new(func, inst);
-            let size = builder.float_intrinsic(Fabs, flags, &[narrow]);
-            return Some(builder.cast(Opcode::FPExt, size, wide));
+            let exact = builder.float_intrinsic(intrinsic, flags, &[narrow]);
+            return Some(builder.cast(Opcode::FPExt, exact, wide));
         }
         Fabs => return never(func, x, Classes::NEGATIVE | Classes::NAN).then_some(x),
         CopySign if x == y => return Some(x),

@@ -32,7 +32,8 @@ const MAX_GAP: usize = 3;
 const MAX_FUNCTION_SIZE: usize = 500;
 const MAX_LOOP_BLOCKS: usize = 36;
 
-/// The blocks of the small hot loops in which some block after the header has this many ways in.
+/// The blocks of the small hot loops in which some block after the header has this many ways in. Their
+/// preheaders count too, since that is where invariant tests go.
 fn blocks_of_small_loops(func: &Func, cx: &mut Context, ways: usize) -> Vec<Block> {
     if func.inst_count() > MAX_FUNCTION_SIZE || !cx.has_cycle(func) {
         return Vec::new();
@@ -41,7 +42,7 @@ fn blocks_of_small_loops(func: &Func, cx: &mut Context, ways: usize) -> Vec<Bloc
     let is_small = |id| heat.is_hot_loop(id) && loops.blocks(id).len() <= MAX_LOOP_BLOCKS;
     let is_wanted = |id| loops.blocks(id)[1..].iter().any(|&block| func.predecessor_count(block) >= ways);
     let outermost = loops.all().filter(|&id| is_small(id) && !loops.parent(id).is_some_and(is_small) && is_wanted(id));
-    outermost.flat_map(|id| loops.blocks(id).iter().copied()).collect()
+    outermost.flat_map(|id| loops.preheader(func, id).into_iter().chain(loops.blocks(id).iter().copied())).collect()
 }
 
 pub fn thread_jumps(func: &mut Func, cx: &mut Context) {

@@ -178,18 +178,20 @@ impl Splitter<'_> {
 }
 
 /// The lanes that each part of a loop's vectors should have, given those with which the narrowest fills a register.
-/// Values that are only widened are best loaded piece by piece, while packing them takes whole registers.
+/// Values that are only widened are best loaded piece by piece, while packing or computing them takes whole registers.
 pub fn part_lanes(graph: &Graph, prices: &Prices, natural: u32, register_bits: u32) -> u32 {
-    let (mut widest, mut packs) = (8, false);
-    for node in prices.vectors(graph) {
-        if !matches!(node.place, Place::Setup | Place::Finish) {
-            widest = widest.max(lane_bits(node.lane));
-            let narrows = || node.lane != TypeId::I1 && lane_bits(graph[node.inputs[0]].lane) > lane_bits(node.lane);
-            let pairs_products = matches!(node.op, Op::Shuffle(_)) && graph[node.inputs[0]].op.opcode() == Opcode::Mul;
-            packs |= pairs_products
-                || node.op.opcode().is_cast() && narrows()
-                || matches!(node.op, Op::Shuffle(_) | Op::Lookup) && lane_bits(node.lane) < 32;
+    let body = || prices.vectors(graph).filter(|node| !matches!(node.place, Place::Setup | Place::Finish));
+    let widest = body().map(|node| lane_bits(node.lane)).fold(8, u32::max);
+    let wants_whole = |node: &Node| {
+        let (bits, source) = (lane_bits(node.lane), || &graph[node.inputs[0]]);
+        match node.op {
+            Op::Shuffle(_) => bits < 32 || source().op.opcode() == Opcode::Mul,
+            Op::Lookup => bits < 32,
+            Op::Apply(head) if head.op.is_cast() => node.lane != TypeId::I1 && lane_bits(source().lane) > bits,
+            Op::Apply(head) if head.op.is_compare() => (8..widest).contains(&lane_bits(source().lane)),
+            Op::Apply(_) | Op::Call(..) => (8..widest).contains(&bits),
+            _ => false,
         }
-    }
-    if packs { natural } else { natural.min(register_bits / widest) }
+    };
+    if body().any(wants_whole) { natural } else { natural.min(register_bits / widest) }
 }

@@ -410,8 +410,8 @@ impl Accesses {
     }
 
     /// How many like values an iteration has side by side, if they fill 128 bits or more, and otherwise one. Loads say
-    /// less about what is done with them than stores, so it takes more of them, or a sum in order for each.
-    pub fn packable_lanes(&self, func: &Func, target: Target, ordered_sums: usize) -> u32 {
+    /// less about what is done with them than stores, so it takes more of them, or one of the `totals` for each.
+    pub fn packable_lanes(&self, func: &Func, target: Target, totals: usize) -> u32 {
         let plain = || {
             self.all.iter().filter(|access| !access.is_masked && !access.is_consecutive() && access.stride != Some(0))
         };
@@ -421,7 +421,7 @@ impl Accesses {
                 plain().any(|other| other.distance_from(first) == Some(lane * first.size) && kind(other) == kind(first))
             };
             let lanes = 1 << (1 + (1..i64::from(target.bits) / 8 / first.size).take_while(has).count()).ilog2();
-            (lanes * first.size >= 16 && (first.is_store || lanes > MAX_INTERLEAVED || lanes as usize <= ordered_sums))
+            (lanes * first.size >= 16 && (first.is_store || lanes > MAX_INTERLEAVED || lanes as usize <= totals))
                 .then_some(lanes as u32)
         };
         if self.reloads_between_stores() {

@@ -19,6 +19,8 @@ pub const NO_PATTERN: Reason = "a value depends on the iteration before";
 
 /// The most edges that are followed from a phi to a store, or back to the phi.
 const MAX_STEPS: u32 = 32;
+/// To give each of this many totals a vector, their terms would have to be transposed.
+const MANY_TOTALS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -181,6 +183,13 @@ impl Carried {
             .map(|&(_, role)| if let Role::OrderedSum { wait, .. } = role { wait } else { 0 })
             .max()
             .unwrap_or(0)
+    }
+
+    /// How many totals are better kept as the lanes of one vector than each in a vector of its own.
+    pub fn totals_side_by_side(&self) -> usize {
+        let count = |test: fn(Role) -> bool| self.phis.iter().filter(|&&(_, role)| test(role)).count();
+        let shared = Some(count(|role| matches!(role, Role::Reduction(_)))).filter(|&totals| totals >= MANY_TOTALS);
+        shared.unwrap_or_else(|| count(|role| matches!(role, Role::OrderedSum { .. })))
     }
 
     pub fn has(&self, test: impl Fn(Role) -> bool) -> bool {

@@ -181,8 +181,7 @@ pub fn plan(
     let exact_trips = evolution.as_const(shape.count).and_then(|count| count.to_u64()?.checked_add(1));
     let exact_trips = exact_trips.filter(|_| shape.tested_exits.is_empty());
     // What `slp-vectorizer` would make of the scalar loop is the thing to beat.
-    let ordered_sums = carried.phis.iter().filter(|(_, role)| matches!(role, Role::OrderedSum { .. })).count();
-    let packed = Cost::from(accesses.packable_lanes(func, target, ordered_sums));
+    let packed = Cost::from(accesses.packable_lanes(func, target, carried.totals_side_by_side()));
     let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
     require(packed == 1 || hints.is_forced || !only_moves_structs(func, &shape, &carried, &accesses), NO_GAIN)?;
     // Moving a lane into or out of a vector costs as much as an operation on it saves.

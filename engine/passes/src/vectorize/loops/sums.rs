@@ -99,17 +99,21 @@ pub fn counted_condition(func: &Func, phi: Value, add: Inst) -> Option<Value> {
 }
 
 impl Widener<'_, '_> {
-    /// The next value of an integer sum, if it takes several steps or runs backwards. What an iteration adds is worked
-    /// out first, which keeps the sum's own chain short and lets the terms be narrow. Any lane may take any term.
+    /// The next value of an integer sum, if it takes several steps or a choice, or runs backwards. What an iteration
+    /// adds is worked out first, which keeps the sum's own chain short and lets the terms be narrow. Any lane may
+    /// take any term.
     pub fn add_terms(&mut self, next: Value) -> Option<Built> {
         let is_sum = |&&(phi, role): &&(Inst, Role)| {
             matches!(role, Role::Reduction(Combiner::Binary(Opcode::Add))) && self.next_of(phi) == next
         };
         let &(phi, _) = self.carried.phis.iter().find(is_sum).filter(|_| !self.shape.is_nest)?;
-        let is_one_step = next
-            .as_inst()
-            .is_some_and(|add| self.func.op(add).is_binary() && self.func.operands(add).contains(&phi.value()));
-        if is_one_step && self.accesses.all.iter().all(|access| access.stride.is_none_or(|stride| stride >= 0)) {
+        let is_plain = next.as_inst().is_some_and(|add| {
+            let terms = self.func.operands(add);
+            self.func.op(add).is_binary()
+                && terms.contains(&phi.value())
+                && terms.iter().all(|&term| self.func.op_of(term) != Opcode::Select)
+        });
+        if is_plain && self.accesses.all.iter().all(|access| access.stride.is_none_or(|stride| stride >= 0)) {
             return None;
         }
         Some(self.wide(phi.into()).and_then(|shares| {

@@ -315,7 +315,9 @@ impl Widener<'_, '_> {
                 return Ok(this.graph.splat(scalar, this.lanes, this.earliest(&[scalar], place)));
             };
             let op = this.func.op(inst);
-            if matches!(op, Opcode::Phi | Opcode::Trunc)
+            // A step that is all that is wanted of its phi can take its place.
+            let is_step = |phi: Value| this.carried.role_of(phi).is_some() && this.func.has_one_use(phi);
+            if (matches!(op, Opcode::Phi | Opcode::Trunc) || op == Opcode::Add && is_step(this.func.operand(inst, 0)))
                 && let Some(recurrence) = this.evolution.affine(this.func, value, this.shape.id)
             {
                 return this.induction(recurrence, this.func.ty(inst));

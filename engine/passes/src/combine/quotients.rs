@@ -23,6 +23,10 @@ fn test_dividend(func: &mut Func, compare: Inst) -> Folded {
     let division = quotient.as_inst().filter(|&inst| matches!(func.op(inst), Opcode::UDiv | Opcode::SDiv))?;
     let ([dividend, divisor], signed) = (func.leading(division), func.op(division) == Opcode::SDiv);
     let divisor = func.module.as_splat_int(divisor)?;
+    // A quotient that stays may be about to be clamped, which takes a compare of that very value.
+    if !func.has_one_use(quotient) && !func.head(compare).predicate().is_equality() {
+        return None;
+    }
     let by = Some(if signed { divisor.signed() } else { divisor.unsigned() as i128 }).filter(|&by| by > 1)?;
     let is_inside = members.as_interval(signed).is_some();
     let [low, high] = if is_inside { members } else { members.complement() }.as_interval(signed)?;

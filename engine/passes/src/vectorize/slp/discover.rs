@@ -76,6 +76,18 @@ impl Packs {
         root
     }
 
+    /// Whether all that the vectors would do is to choose between gathered lanes by one condition, which is a branch
+    /// with or without them.
+    pub fn only_chooses(&self, func: &Func) -> bool {
+        let is_one_choice = |pack: &Pack| {
+            let condition = |lane: Inst| (func.op(lane) == Opcode::Select).then(|| func.operand(lane, 0));
+            condition(pack.lanes[0]).is_some_and(|first| pack.lanes.iter().all(|&lane| condition(lane) == Some(first)))
+        };
+        let mut work = self.packs.iter().filter(|pack| func.op(pack.lanes[0]) != Opcode::Phi).peekable();
+        let varying = self.gathers.iter().filter(|(lanes, _)| !lanes.iter().any(|lane| lane.is_const()));
+        work.peek().is_some() && work.all(is_one_choice) && varying.count() >= 2
+    }
+
     pub fn spans_blocks(&self, func: &Func) -> bool {
         let block = |id| if let Place::Before(inst) = self.graph[id].place { Some(func.block_of(inst)) } else { None };
         self.graph.ids().zip(self.graph.ids().skip(1)).any(|(first, second)| block(first) != block(second))

@@ -344,6 +344,7 @@ impl Slp<'_, '_> {
         let vector = extractions + prices.total(graph, |node| if is_hoisted(node) { 0 } else { weight(node.place) });
         (self.weighed, self.widest) = (Some(Costs { scalar, vector }), prices.widest(graph));
         require(vector + Cost::from(self.cx.number("threshold=").unwrap_or(0)) < scalar, reason)?;
+        require(!self.packs.only_chooses(func), reason)?;
         require(!latency::waits_longer(graph, scalar, &weight), "the lanes would wait for each other")?;
         Ok(remains)
     }

@@ -58,3 +58,30 @@ done:
   store float %t3, ptr %o3
   ret void
 }
+
+; CHECK-LABEL: @one_or_the_other(
+; CHECK-NOT: phi <2 x double>
+; CHECK: ret double
+define double @one_or_the_other(ptr %a, ptr %flags, i64 %n) "target-cpu"="x86-64-v3" "target-features"="+avx2" {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %s = phi double [ 0.0, %entry ], [ %s.next, %loop ]
+  %t = phi double [ 0.0, %entry ], [ %t.next, %loop ]
+  %p = getelementptr inbounds [3 x double], ptr %a, i64 %i
+  %q = getelementptr inbounds [24 x i8], ptr %flags, i64 %i
+  %x = load double, ptr %p
+  %flag = load i8, ptr %q
+  %c = trunc i8 %flag to i1
+  %s.more = fadd double %s, %x
+  %t.more = fadd double %t, %x
+  %s.next = select i1 %c, double %s, double %s.more
+  %t.next = select i1 %c, double %t.more, double %t
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  %r = fdiv double %s.next, %t.next
+  ret double %r
+}

@@ -300,13 +300,12 @@ fn call(func: &mut Func, inst: Inst) -> Option<Value> {
         }
         Fabs | CopySign if let Some(size) = unsigned(x) => (intrinsic, &[size, y][..func.operands(inst).len() - 1]),
         // The extension comes last, where a truncation or a compare can undo it.
-        _ if (intrinsic == Fabs || rounds(intrinsic) && is_ieee(func))
-            && let Some(extension) = func.def(x, Opcode::FPExt).filter(|_| func.has_one_use(x)) =>
+        _ if let Some(extension) = func.def(x, Opcode::FPExt).filter(|_| func.has_one_use(x))
+            && (intrinsic == Fabs || is_ieee(func))
+            && let Some(exact) = narrow_call(func, inst, inst, func.ty(func.operand(extension, 0))) =>
         {
-            let (narrow, wide) = (func.operand(extension, 0), func.ty(x));
-            let mut builder = Builder::new(func, inst);
-            let exact = builder.float_intrinsic(intrinsic, flags, &[narrow]);
-            return Some(builder.cast(Opcode::FPExt, exact, wide));
+            let wide = func.ty(x);
+            return Some(Builder::new(func, inst).cast(Opcode::FPExt, exact, wide));
         }
         Fabs => return never(func, x, Classes::NEGATIVE | Classes::NAN).then_some(x),
         CopySign if x == y => return Some(x),

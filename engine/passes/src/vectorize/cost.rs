@@ -282,8 +282,8 @@ impl Pricer<'_> {
             }
             _ if op.is_int_division() => {
                 let remainder = if matches!(op, Opcode::URem | Opcode::SRem) { 3 } else { 0 };
-                constant.filter(|_| bits < 64)?;
-                remainder + if bits == 16 || by_power_of_two { 4 } else { 9 }
+                constant.filter(|_| bits < 64 || by_power_of_two)?;
+                remainder + if bits == 16 || by_power_of_two && bits < 64 { 4 } else { 9 }
             }
             _ => 1,
         })

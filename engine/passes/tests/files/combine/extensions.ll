@@ -11,6 +11,23 @@ define i32 @floor_of_float(float %x) {
   ret i32 %int
 }
 
+; CHECK-LABEL: @greater_float(
+; CHECK-NEXT: [[MOST:%.*]] = call float @llvm.maxnum.f32(float %x, float 5.0
+; CHECK-NEXT: fpext float [[MOST]] to double
+define double @greater_float(float %x) {
+  %wide = fpext float %x to double
+  %most = call double @llvm.maxnum.f64(double %wide, double 0.5)
+  ret double %most
+}
+
+; CHECK-LABEL: @bound_is_no_float(
+; CHECK: @llvm.maxnum.f64
+define double @bound_is_no_float(float %x) {
+  %wide = fpext float %x to double
+  %most = call double @llvm.maxnum.f64(double %wide, double 0.1)
+  ret double %most
+}
+
 ; A root is not exact in the narrow type.
 ; CHECK-LABEL: @root_of_float(
 ; CHECK: @llvm.sqrt.f64

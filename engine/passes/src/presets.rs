@@ -36,6 +36,7 @@ const TIDY_LOOPS: &str = "instcombine<if-reshaped>,jump-threading<if-reshaped>,s
 const INDUCTION: &str = "indvars,loop-idiom,indvars<if-reshaped>,loop-deletion";
 const MEMORY: &str = "instcombine<if-reshaped>,aggressive-instcombine,reassociate,gvn,heap-elision,memcpyopt,dse,sroa,instcombine,correlated-propagation<loops>,constraint-elimination,jump-threading<merges>,\
                       simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>,jump-threading<loops>,simplifycfg<if-loops>";
+const BUFFERS: &str = "gvn<if-buffered>,instcombine<if-buffered>,simplifycfg<if-buffered>,dse<if-buffered>";
 /// Memory that has become values may have made a test invariant, or a loop idle.
 const LOOPS_AGAIN: &str = "loop-rotate<again>,licm<again>,simple-loop-unswitch<tight>,loop-unroll-full<slots>,\
     instcombine<if-reshaped>,sroa<if-reshaped>,instcombine<if-reshaped>,indvars<if-reshaped>,loop-idiom<if-reshaped>,\
@@ -54,13 +55,13 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("default<O2>", &[
         PREPARE, "inline", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
         "simple-loop-unswitch<tight>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full", MEMORY,
-        LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
+        BUFFERS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE,
         PRUNE, "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, "loop-split<narrow>",
-        INDUCTION, "loop-unroll-full<O3>", MEMORY, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll<O3>",
-        SEARCH, FINISH, "align-globals",
+        INDUCTION, "loop-unroll-full<O3>", MEMORY, BUFFERS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS,
+        "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

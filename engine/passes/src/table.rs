@@ -71,10 +71,10 @@ pub static PASSES: &[Pass] = &[
     pass("mem2reg", crate::sroa::promote_whole_slots, "Turns stack slots that are accessed whole into SSA values"),
     pass("instsimplify", crate::early_cse::simplify_instructions, "Replaces instructions by constants or existing values"),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa", "if-virtual"]),
-    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["no-speculate-blocks", "no-simplify-cond-branch", "bonus-inst-threshold=", "switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops"]),
+    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["no-speculate-blocks", "no-simplify-cond-branch", "bonus-inst-threshold=", "switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops", "if-buffered"]),
     Pass {
         switches: crate::rules::NAMES,
-        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops", "if-recursive"])
+        ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops", "if-recursive", "if-buffered"])
     },
     pass("aggressive-instcombine", crate::combine::bytes::run, "Finds byte swaps and wide loads that are spelled out in parts"),
     pass("expression-search", crate::search::run, "Finds and proves shorter forms of small expressions").taking(&["thorough", "loops"]),
@@ -82,8 +82,8 @@ pub static PASSES: &[Pass] = &[
     pass("jump-threading", crate::thread::thread_jumps, "Copies paths that decide a branch").taking(&["quick", "resolve", "merges", "loops", "if-reshaped"]),
     pass("correlated-propagation", crate::thread::propagate, "Folds and flags what the branches above it decide").taking(&["loops", "if-reshaped"]),
     pass("constraint-elimination", crate::thread::eliminate_checks, "Removes checks that relations between values prove").taking(&["loops", "latches"]),
-    pass("gvn", crate::memory::gvn::run, "Reuses equal values, and replaces loads by what reaches them").taking(&["no-pre", "no-load-pre", "no-memdep"]),
-    pass("dse", crate::memory::dse::run, "Erases and trims writes that nothing reads"),
+    pass("gvn", crate::memory::gvn::run, "Reuses equal values, and replaces loads by what reaches them").taking(&["no-pre", "no-load-pre", "no-memdep", "if-buffered"]),
+    pass("dse", crate::memory::dse::run, "Erases and trims writes that nothing reads").taking(&["if-buffered"]),
     pass("memcpyopt", crate::memory::copies::run, "Shortens chains of copies, and merges stack slots"),
     pass("separate-fields", crate::memory::fields::separate_fields, "Gives the fields beside an indexed array a stack slot of their own").taking(&["if-listed", "if-loops"]),
     pass("partially-inline-libcalls", crate::library::guard::inline_squares, "Calls pow(x, 2) only where it may set errno"),

@@ -35,13 +35,18 @@ struct Conditions {
     needs_virtual_call: bool,
     needs_listed_callee: bool,
     needs_recursion: bool,
+    needs_inner_buffer: bool,
     /// A bit that it shares with the steps that equal it. Those of a very long stage have none.
     kind: u128,
 }
 
 impl Conditions {
     fn is_rare(self) -> bool {
-        self.needs_reshaping || self.needs_virtual_call || self.needs_listed_callee || self.needs_recursion
+        self.needs_reshaping
+            || self.needs_virtual_call
+            || self.needs_listed_callee
+            || self.needs_recursion
+            || self.needs_inner_buffer
     }
 
     /// All but that of a cycle, without which a step still counts as run.
@@ -51,6 +56,7 @@ impl Conditions {
             && (!self.needs_hot_loop || cx.has_cycle(func) && cx.heat(func).has_hot_loop())
             && (!self.needs_virtual_call || ipo::inline::calls_local_object(func, cx))
             && (!self.needs_listed_callee || ipo::inline::has_listed_callee(func, cx))
+            && (!self.needs_inner_buffer || crate::memory::has_inner_buffer(func, cx))
             && (!self.needs_recursion || cx.callees.graph.callees(func.id()).contains(&func.id()))
     }
 }
@@ -76,6 +82,7 @@ impl<'a> Course<'a> {
                 needs_virtual_call: has("if-virtual"),
                 needs_listed_callee: has("if-listed"),
                 needs_recursion: has("if-recursive"),
+                needs_inner_buffer: has("if-buffered"),
                 kind: first_like.map_or(0, |index| 1 << index),
             }
         };

@@ -18,11 +18,14 @@ struct Index {
 }
 
 /// The first address minus the second, modulo 2^64.
+#[derive(Default)]
 struct Distance {
     constant: i64,
     terms: SmallVec<[(Index, i64); 4]>,
     /// Whether it also holds without the modulus.
     exact: bool,
+    /// An index that is not negative, since its `getelementptr` wraps neither with a sign nor without.
+    unsigned: Option<Value>,
 }
 
 /// A pointer as a base, scaled indices and a constant. Sorting brings those that differ only in the constant together.
@@ -35,7 +38,7 @@ pub struct Address {
 
 impl Address {
     pub fn of(func: &Func, pointer: Value) -> Option<Self> {
-        let mut sum = Distance { constant: 0, terms: SmallVec::new(), exact: true };
+        let mut sum = Distance { exact: true, ..Distance::default() };
         let base =
             sum.add_address(func, pointer, 1).filter(|_| func.module.types.index_bits(func.ty(pointer)) == 64)?;
         sum.terms.sort_unstable();
@@ -54,7 +57,8 @@ pub(super) fn overlap(func: &Func, first: Location, second: Location) -> Overlap
     if first.pointer == second.pointer {
         return same_start;
     }
-    let Some(Distance { constant, terms, exact }) = Distance::between(func, first.pointer, second.pointer) else {
+    let Some(Distance { constant, terms, exact, unsigned }) = Distance::between(func, first.pointer, second.pointer)
+    else {
         return Overlap::Maybe;
     };
     let (constant, first_size, second_size) = (i128::from(constant), i128::from(first_size), i128::from(second_size));
@@ -71,7 +75,7 @@ pub(super) fn overlap(func: &Func, first: Location, second: Location) -> Overlap
         let mask = func.def(value, Opcode::And).and_then(|and| func.as_int(func.operand(and, 1)));
         mask.is_some_and(|mask| !mask.is_negative())
     };
-    let is_natural = |index: Index| index.zero_extended || is_masked(index.value);
+    let is_natural = |index: Index| index.zero_extended || Some(index.value) == unsigned || is_masked(index.value);
     let only_moves = |sign| exact && terms.iter().all(|&(index, scale)| scale.signum() == sign && is_natural(index));
     let apart = phase >= second_size && phase + first_size <= period
         || constant >= second_size && only_moves(1)
@@ -84,7 +88,7 @@ impl Distance {
         if func.module.types.index_bits(func.ty(first)) != 64 {
             return None;
         }
-        let mut distance = Self { constant: 0, terms: SmallVec::new(), exact: true };
+        let mut distance = Self { exact: true, ..Self::default() };
         let same_base = distance.add_address(func, first, 1)? == distance.add_address(func, second, -1)?;
         distance.terms.retain(|(_, scale)| *scale != 0);
         same_base.then_some(distance)
@@ -98,7 +102,12 @@ impl Distance {
             for step in func.module.gep_steps(head.element(), &operands[1..]) {
                 match step? {
                     GepStep::Field(offset) => self.add_constant(offset.try_into().ok()?, sign)?,
-                    GepStep::Scaled(index, scale) => self.add_index(func, index, sign * i64::try_from(scale).ok()?)?,
+                    GepStep::Scaled(index, scale) => {
+                        if !index.is_const() && scale > 0 && head.flags.contains(Flags::INBOUNDS | Flags::NUW) {
+                            self.unsigned = Some(index);
+                        }
+                        self.add_index(func, index, sign * i64::try_from(scale).ok()?)?
+                    }
                 }
             }
             pointer = operands[0];

@@ -1,6 +1,6 @@
 //! Members of aggregates and lanes of vectors.
 
-use irmill_ir::{Const, Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Int, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::{Folded, in_place, into};
@@ -114,15 +114,29 @@ fn half_of_checked_operation(func: &mut Func, extract: Inst) -> Folded {
     }
 }
 
-/// An unsigned product with a constant overflows if the other factor is above a constant.
+/// A product with a constant overflows if the other factor is outside a run of numbers.
 pub(super) fn fold_checked_product(func: &mut Func, call: Inst) -> Folded {
-    let [_, left, right] = (func.intrinsic(call) == Intrinsic::UMulWithOverflow).then(|| func.leading(call))?;
+    let (_, flag) = func.intrinsic(call).checked_operation().filter(|&(op, _)| op == Opcode::Mul)?;
+    let [_, left, right] = func.leading(call);
     let (factor, head) = (func.as_int(right)?, Head::new(Opcode::InsertValue, func.head(call).ty));
-    let (limit, pair) = (factor.with(-1).udiv(factor).unwrap_or(factor.with(-1)), func.module.poison(head.ty));
+    // A branch can use the processor's flag, where a signed run takes two instructions.
+    let steers =
+        |half: Inst| func.users(half.into()).any(|user| matches!(func.op(user), Opcode::CondBr | Opcode::Call));
+    if flag == Flags::NSW && (factor.signed() < 2 || func.users(call.into()).any(steers)) {
+        return None;
+    }
+    let pair = func.module.poison(head.ty);
     let mut builder = Builder::new(func, call);
-    let limit = builder.int(builder.func.ty(left), limit.signed());
-    let (product, overflows) =
-        (builder.binary(Opcode::Mul, Flags::NONE, left, right), builder.compare(Predicate::Ugt, left, limit));
+    let product = builder.binary(Opcode::Mul, Flags::NONE, left, right);
+    let overflows = if flag == Flags::NSW {
+        let [least, most] =
+            [Int::signed_min, Int::signed_max].map(|end| end(factor.width()).signed() / factor.signed());
+        builder.is_in_run(left, factor.with(most + 1), factor.with(least - most - 1))
+    } else {
+        let limit = factor.with(-1).udiv(factor).unwrap_or(factor.with(-1));
+        let limit = builder.int(builder.func.ty(left), limit.signed());
+        builder.compare(Predicate::Ugt, left, limit)
+    };
     let pair = builder.emit(head, &[pair, product, Value::index(0)]);
     into("unchecked arithmetic", builder.emit(head, &[pair, overflows, Value::index(1)]))
 }

@@ -364,7 +364,10 @@ impl Pricer<'_> {
 
     fn reduction(&self, kind: Intrinsic, vector: &Node) -> Cost {
         let step = match kind {
-            _ if vector.lane == TypeId::I1 => return 2,
+            // The lanes that a short vector leaves over must be masked off.
+            _ if vector.lane == TypeId::I1 => {
+                return if self.compared(vector).is_some_and(|compared| compared.bits() < 128) { 4 } else { 2 };
+            }
             Intrinsic::ReduceAdd | Intrinsic::ReduceAnd | Intrinsic::ReduceOr | Intrinsic::ReduceXor => 1,
             Intrinsic::ReduceFAdd | Intrinsic::ReduceFMul => 1,
             _ if lane_bits(vector.lane) == 64 => 4,

@@ -259,7 +259,7 @@ impl<'a> Inliner<'a> {
         let origin = Some(self.history.len());
         self.history.push((id, site.origin));
         // What a mere wrapper calls is as hot as the wrapper, and may now cost more than it could there.
-        let is_hot_wrapper = site.frequency >= policy::HOT_FREQUENCY && !summary.estimate.has_branch;
+        let is_hot_wrapper = site.frequency >= policy::HOT_FREQUENCY && summary.has_one_way;
         for &(call, knows_more) in copy.calls.iter().rev() {
             self.count_call(func, call);
             let Some(inner) = defined_callee(func, call) else { continue };

@@ -2,7 +2,7 @@
 //! it means the same in every fork of the module.
 
 use irmill_analysis::pointers::{alloca_size, as_gep, gep_offset, is_static_alloca};
-use irmill_ir::{AttrKind, Const, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
+use irmill_ir::{AttrKind, Block, Const, DomTree, Flags, Func, Inst, Intrinsic, Opcode, TailKind, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::cost::{self, Estimate, INSTRUCTION};
@@ -28,6 +28,8 @@ pub struct Summary {
     pub has_dynamic_stack: bool,
     /// Whether it has a loop, or a call that returns. Its own call is then little of the time that it takes.
     pub is_busy: bool,
+    /// Whether each of its branches only decides whether to give up, as a bounds check does.
+    pub has_one_way: bool,
     pub has_irreducible_cycle: bool,
     /// Whether it makes a call whose registers depend on the target's features.
     pub passes_vectors: bool,
@@ -66,6 +68,9 @@ impl Summary {
         }
         summary.has_irreducible_cycle = dom.closing_edges().iter().any(|&[from, to]| !dom.dominates(to, from));
         summary.is_busy |= dom.has_cycle();
+        let goes_on = |&block: &Block| func.op(func.terminator(block)) != Opcode::Unreachable;
+        summary.has_one_way =
+            dom.preorder().iter().all(|&block| func.successors(block).filter(goes_on).nth(1).is_none());
         summary.estimate = cost::estimate_alone(func, dom);
         summary.order = Order::once_frozen(func, dom);
         summary.slot_savings = func.args().map(|arg| slot_savings(func, arg).unwrap_or(0)).collect();

@@ -1,0 +1,28 @@
+; passes: instcombine
+
+; CHECK-LABEL: @chosen(
+; CHECK-NOT: with.overflow
+; CHECK: ret
+define i32 @chosen(i8 %x) {
+  %pair = call { i8, i1 } @llvm.smul.with.overflow.i8(i8 %x, i8 10)
+  %product = extractvalue { i8, i1 } %pair, 0
+  %overflows = extractvalue { i8, i1 } %pair, 1
+  %wide = zext i8 %product to i32
+  %result = select i1 %overflows, i32 -1, i32 %wide
+  ret i32 %result
+}
+
+; A branch can use the processor's flag.
+; CHECK-LABEL: @tested(
+; CHECK: @llvm.smul.with.overflow
+define i32 @tested(i8 %x) {
+  %pair = call { i8, i1 } @llvm.smul.with.overflow.i8(i8 %x, i8 10)
+  %product = extractvalue { i8, i1 } %pair, 0
+  %overflows = extractvalue { i8, i1 } %pair, 1
+  %wide = zext i8 %product to i32
+  br i1 %overflows, label %fail, label %fine
+fail:
+  ret i32 -1
+fine:
+  ret i32 %wide
+}

@@ -1,0 +1,72 @@
+; passes: inline
+; What a wrapper is sure to call is as hot as the wrapper, and may then cost more.
+
+define void @construct(ptr %object) {
+  store i32 1, ptr %object
+  call void @effect(i32 0)
+  call void @effect(i32 1)
+  call void @effect(i32 2)
+  call void @effect(i32 3)
+  call void @effect(i32 4)
+  call void @effect(i32 5)
+  call void @effect(i32 6)
+  call void @effect(i32 7)
+  call void @effect(i32 8)
+  call void @effect(i32 9)
+  call void @effect(i32 10)
+  call void @effect(i32 11)
+  ret void
+}
+
+define void @checked(ptr %object, i1 %is_valid) {
+  br i1 %is_valid, label %fine, label %fail
+fail:
+  call void @abort()
+  unreachable
+fine:
+  call void @construct(ptr %object)
+  ret void
+}
+
+define void @sometimes(ptr %object, i1 %is_wanted) {
+  br i1 %is_wanted, label %wanted, label %done
+wanted:
+  call void @construct(ptr %object)
+  br label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: define void @loop_of_checked(
+; CHECK-NOT: call void @construct(
+; CHECK: ret
+define void @loop_of_checked(i1 %flag) {
+entry:
+  %object = alloca i32
+  br label %loop
+loop:
+  call void @checked(ptr %object, i1 %flag)
+  %again = call i1 @more(ptr %object)
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: define void @loop_of_sometimes(
+; CHECK: call void @construct(
+; CHECK: ret
+define void @loop_of_sometimes(i1 %flag) {
+entry:
+  %object = alloca i32
+  br label %loop
+loop:
+  call void @sometimes(ptr %object, i1 %flag)
+  %again = call i1 @more(ptr %object)
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+
+declare void @effect(i32)
+declare i1 @more(ptr)
+declare void @abort() noreturn

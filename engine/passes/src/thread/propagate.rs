@@ -39,7 +39,7 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
     }
     let dom = cx.dom(func);
     let (guards, heat) = (Guards::new(func, &dom), cx.heat(func));
-    let mut switches = Vec::new();
+    let (mut switches, mut last_changes) = (Vec::new(), Vec::new());
     for &block in chosen.as_deref().unwrap_or(dom.reverse_postorder()) {
         let (mut walk, is_hot) = (Walk::new(func, block), heat.is_hot(block));
         while let Some(inst) = walk.next(func) {
@@ -63,14 +63,25 @@ pub fn propagate(func: &mut Func, cx: &mut Context) {
             } else if is_worth_asking(func, &guards, inst, is_hot)
                 && let Some((counter, change)) = examine(func, &guards, inst)
             {
-                cx.count(counter);
-                let becomes_remainder = matches!(change, Change::Head(head) if head.op == Opcode::URem);
-                apply(func, inst, change);
-                if let Some((counter, change)) = becomes_remainder.then(|| examine(func, &guards, inst)).flatten() {
+                let mut make = |func: &mut Func, counter, change| {
                     cx.count(counter);
-                    apply(func, inst, change);
+                    match change {
+                        // It hides the remainder's range, which the next one of a chain needs.
+                        Change::OneSubtraction(_) => last_changes.push((inst, change)),
+                        _ => apply(func, inst, change),
+                    }
+                };
+                let becomes_remainder = matches!(change, Change::Head(head) if head.op == Opcode::URem);
+                make(func, counter, change);
+                if let Some((counter, change)) = becomes_remainder.then(|| examine(func, &guards, inst)).flatten() {
+                    make(func, counter, change);
                 }
             }
+        }
+    }
+    for (inst, change) in last_changes {
+        if func.is_placed(inst) {
+            apply(func, inst, change);
         }
     }
     // The guards last only as long as the edges.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use irmill_analysis::profile::Profile;
-use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Linkage, Opcode, TailKind};
+use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Linkage, Opcode, TailKind, Value};
 
 use super::cost::{self, INSTRUCTION};
 use super::{Inliner, Site, Summary, attributes, bundles};
@@ -181,7 +181,11 @@ fn is_dead_end(func: &Func, site: Site) -> bool {
 fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId, summary: &Summary) -> i32 {
     let usual = cx.number("threshold=").unwrap_or(if cx.has_parameter("aggressive") { AGGRESSIVE } else { USUAL });
     let (is_hinted, profile) = (func.module.has_attr(callee, AttrKind::InlineHint), Profile::of(func));
-    let takes_slot = || func.call(site.call).args.iter().any(|&arg| cost::is_slot(func, arg));
+    // What only this function may write can be kept in registers like a slot, as the state of Rust's iterators is.
+    let has = |index, kind| func.arg_attr(index, kind).is_some();
+    let is_owned = |index| has(index, AttrKind::NoAlias) && !has(index, AttrKind::ReadOnly);
+    let is_slot = |&arg: &Value| cost::is_slot(func, arg) || arg.as_arg().is_some_and(is_owned);
+    let takes_slot = || func.call(site.call).args.iter().any(is_slot);
     // Its own copy then goes, as that of `emplace_back` does.
     let is_only_use =
         || func.module.global(callee).linkage == Linkage::LinkOnceOdr && cx.callees.graph.calls_of(callee) == 1;

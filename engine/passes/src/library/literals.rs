@@ -1,8 +1,11 @@
-//! Compares a string with a short literal byte by byte, in place of a call of `strcmp` or `strncmp`.
+//! Compares a string with a short literal byte by byte, in place of a call of `strcmp` or `strncmp`. A string that
+//! has a length is compared with a literal in one piece.
 
+use irmill_analysis::fold::constant_bytes;
 use irmill_analysis::pointers::is_sanitized;
 use irmill_analysis::profile::is_kept_small;
-use irmill_ir::{Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_analysis::solver::implied_parts;
+use irmill_ir::{Flags, Func, Head, Inst, Intrinsic, Opcode, Predicate, TypeId, Value};
 
 use super::fold::{Folder, library_name};
 use crate::Context;
@@ -27,8 +30,39 @@ pub fn compare_in_line(func: &mut Func, cx: &mut Context) {
         if let Some(comparison) = Comparison::of(func, call).filter(|_| !is_kept_small(func) && !is_sanitized(func)) {
             comparison.replace(func, call);
             cx.count("literals compared");
+        } else if compare_whole(func, call).is_some() {
+            cx.count("literals compared whole");
         }
     }
+}
+
+/// `bcmp(text, literal, min(length, N)) == 0 && length == N`, as C++ compares strings, needs the bytes only if there are
+/// `N`. Otherwise the literal stands in for the text. The size is then a constant, and the call can be expanded.
+fn compare_whole(func: &mut Func, call: Inst) -> Option<()> {
+    let (b"bcmp", &[_, left, right, size]) = (library_name(func, call)?, func.operands(call)) else { return None };
+    let [_, length, whole] = func.leading(size.as_inst().filter(|&least| func.intrinsic(least) == Intrinsic::UMin)?);
+    let count = usize::try_from(func.as_int(whole)?.to_u64()?).ok()?;
+    let is_literal =
+        |&[literal, _]: &[Value; 2]| constant_bytes(func, literal).is_some_and(|bytes| bytes.len() >= count);
+    let [literal, text] = [[right, left], [left, right]].into_iter().find(is_literal)?;
+    let test = func.sole_user(call.into()).filter(|&test| func.op(test) == Opcode::ICmp)?;
+    let both = func.sole_user(test.into())?;
+    let says_whole = |&(part, truth): &(Value, bool)| {
+        func.def(part, Opcode::ICmp).is_some_and(|compare| {
+            func.leading(compare) == [length, whole]
+                && func.head(compare).predicate() == if truth { Predicate::Eq } else { Predicate::Ne }
+        })
+    };
+    let needs_whole = |truth| implied_parts(func, both.into(), truth).iter().any(says_whole);
+    if !(needs_whole(true) || needs_whole(false)) || func.flags(test).contains(Flags::SAMESIGN) {
+        return None;
+    }
+    let mut folder = Folder(Builder::new(func, call));
+    let is_whole = folder.0.compare(Predicate::Eq, length, whole);
+    let compared = folder.0.select(is_whole, text, literal);
+    let order = folder.call("bcmp", &[compared, literal, whole])?;
+    func.replace(call, order);
+    Some(())
 }
 
 impl Comparison {

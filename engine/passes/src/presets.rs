@@ -27,7 +27,7 @@ const SUMMARIZE: &str = "instcombine<if-recursive>,tailcallelim<if-recursive>,po
 const PRUNE: &str = "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,recompute-globalsaa,\
     lower-constant-intrinsics";
 const BRANCHES: &str = "separate-fields<if-loops>,sroa,tailcallelim,jump-threading,correlated-propagation,\
-    simplifycfg<if-loops>,instcombine<if-loops>";
+    simplifycfg<if-loops>,instcombine<if-loops>,simplifycfg<if-loops;if-decided>";
 const LOOPS: &str = "loop-rotate,licm";
 /// Checks are proved while a loop's test still dominates its body.
 const LOOPS_FIRST: &str = "heap-elision,loop-flatten,constraint-elimination<loops>,loop-rotate,licm,constraint-elimination<latches>,loop-peel";

@@ -71,7 +71,7 @@ pub static PASSES: &[Pass] = &[
     pass("mem2reg", crate::sroa::promote_whole_slots, "Turns stack slots that are accessed whole into SSA values"),
     pass("instsimplify", crate::early_cse::simplify_instructions, "Replaces instructions by constants or existing values"),
     pass("early-cse", crate::early_cse::run, "Simplifies, and reuses equal values and loads").taking(&["memssa", "if-virtual"]),
-    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["no-speculate-blocks", "no-simplify-cond-branch", "bonus-inst-threshold=", "switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops", "if-buffered"]),
+    pass("simplifycfg", crate::cfg::run, "Merges blocks, and folds branches and switches").taking(&["no-speculate-blocks", "no-simplify-cond-branch", "bonus-inst-threshold=", "switch-to-lookup", "hoist-common-insts", "sink-common-insts", "strict-tests", "before-threading", "if-reshaped", "if-loops", "if-buffered", "if-decided"]),
     Pass {
         switches: crate::rules::NAMES,
         ..pass("instcombine", crate::combine::run, "Rewrites small groups of instructions").taking(&["no-verify-fixpoint", "if-reshaped", "if-loops", "if-recursive", "if-buffered"])

@@ -5,7 +5,7 @@ use std::mem::swap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use irmill_ir::{Body, Bump, Func, Global, GlobalId, Module, VerifyError};
+use irmill_ir::{Body, Bump, Func, Global, GlobalId, Module, Opcode, VerifyError};
 
 use crate::context::Aside;
 use crate::failure::contained;
@@ -36,6 +36,7 @@ struct Conditions {
     needs_listed_callee: bool,
     needs_recursion: bool,
     needs_inner_buffer: bool,
+    needs_decided_branch: bool,
     /// A bit that it shares with the steps that equal it. Those of a very long stage have none.
     kind: u128,
 }
@@ -47,6 +48,7 @@ impl Conditions {
             || self.needs_listed_callee
             || self.needs_recursion
             || self.needs_inner_buffer
+            || self.needs_decided_branch
     }
 
     /// All but that of a cycle, without which a step still counts as run.
@@ -57,6 +59,8 @@ impl Conditions {
             && (!self.needs_virtual_call || ipo::inline::calls_local_object(func, cx))
             && (!self.needs_listed_callee || ipo::inline::has_listed_callee(func, cx))
             && (!self.needs_inner_buffer || crate::memory::has_inner_buffer(func, cx))
+            && (!self.needs_decided_branch
+                || func.insts_of([Opcode::CondBr]).any(|jump| func.operand(jump, 0).is_const()))
             && (!self.needs_recursion || cx.callees.graph.callees(func.id()).contains(&func.id()))
     }
 }
@@ -82,6 +86,7 @@ impl<'a> Course<'a> {
                 needs_virtual_call: has("if-virtual"),
                 needs_listed_callee: has("if-listed"),
                 needs_recursion: has("if-recursive"),
+                needs_decided_branch: has("if-decided"),
                 needs_inner_buffer: has("if-buffered"),
                 kind: first_like.map_or(0, |index| 1 << index),
             }

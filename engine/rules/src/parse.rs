@@ -74,6 +74,7 @@ const FUNCTIONS: &[(&str, Kind, usize)] = &[
     ("umax", Kind::Call(Intrinsic::UMax), 2),
     ("smin", Kind::Call(Intrinsic::SMin), 2),
     ("smax", Kind::Call(Intrinsic::SMax), 2),
+    ("uadd_sat", Kind::Call(Intrinsic::UAddSat), 2),
     ("usub_sat", Kind::Call(Intrinsic::USubSat), 2),
     ("abs", Kind::Call(Intrinsic::Abs), 1),
     ("ctpop", Kind::Call(Intrinsic::Ctpop), 1),

@@ -88,6 +88,7 @@ fn call(intrinsic: Intrinsic, args: &[&str], width: u32) -> Meaning {
         Intrinsic::UMax => pick(Predicate::Ugt),
         Intrinsic::SMin => pick(Predicate::Slt),
         Intrinsic::SMax => pick(Predicate::Sgt),
+        Intrinsic::UAddSat => format!("(bvadd {x} (ite (bvult (bvnot {x}) {y}) (bvnot {x}) {y}))"),
         Intrinsic::USubSat => format!("(bvsub {} {y})", pick(Predicate::Ugt)),
         // Guards mostly ask whether the count is one, which a solver cannot see in a long sum.
         Intrinsic::Ctpop => {

@@ -26,3 +26,23 @@ fail:
 fine:
   ret i32 %wide
 }
+
+; CHECK-LABEL: @saturated_sum(
+; CHECK-NEXT: @llvm.uadd.sat.i8(
+define i8 @saturated_sum(i8 %x, i8 %y) {
+  %sum = add i8 %x, %y
+  %wraps = icmp ult i8 %sum, %x
+  %result = select i1 %wraps, i8 -1, i8 %sum
+  ret i8 %result
+}
+
+; Adding zero does not wrap.
+; CHECK-LABEL: @not_greater(
+; CHECK-NOT: uadd.sat
+; CHECK: ret
+define i8 @not_greater(i8 %x, i8 %y) {
+  %sum = add i8 %x, %y
+  %is_low = icmp ule i8 %sum, %x
+  %result = select i1 %is_low, i8 -1, i8 %sum
+  ret i8 %result
+}

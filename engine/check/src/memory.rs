@@ -1,5 +1,6 @@
 //! The memory of one run: objects made of pages of [`Cell`]s, and the handles that pointers reach them through.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -21,6 +22,21 @@ pub enum Fill {
 }
 
 impl Fill {
+    /// The first `size` bytes, with these fields taken from the contents that the world keeps under `key`.
+    pub fn with_inputs(
+        &self,
+        size: usize,
+        key: u64,
+        fields: impl Iterator<Item = Range<usize>>,
+        world: &mut World,
+    ) -> Self {
+        let [mut cells, inputs] = [self, &Self::Input(key)].map(|fill| {
+            (0..size.div_ceil(PAGE)).flat_map(|number| fill.page(number as i64, world)).take(size).collect::<Vec<_>>()
+        });
+        fields.filter(|field| field.end <= size).for_each(|field| cells[field.clone()].copy_from_slice(&inputs[field]));
+        Self::Image(cells.into())
+    }
+
     pub fn page(&self, number: i64, world: &mut World) -> [Cell; PAGE] {
         match self {
             Self::Undef => [Cell::UNDEF; PAGE],

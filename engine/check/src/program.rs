@@ -1,13 +1,15 @@
 //! The two modules as the machine sees them. Each function and initializer is lowered when it is first needed.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
-use irmill_ir::{AttrKind, GlobalId, GlobalKind, Module};
+use irmill_ir::{AttrKind, Body, Bump, GlobalId, GlobalKind, Module, Opcode};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::builtins::{Builtin, is_known_to_optimizers};
 use crate::code::Code;
 use crate::facts::Contract;
-use crate::lower::{self, Reader, Tables};
+use crate::lower::{self, DEEPEST, Reader, Tables};
 use crate::memory::Fill;
 use crate::symbols::{Side, Symbol, Symbols};
 
@@ -16,6 +18,8 @@ pub struct Program<'m> {
     tables: Tables,
     /// By symbol and side.
     lowered: Vec<[Lowered; 2]>,
+    /// By symbol number, the bytes that the source stores to at constant addresses.
+    stored: OnceCell<FxHashMap<usize, FxHashSet<Range<usize>>>>,
 }
 
 #[derive(Default)]
@@ -45,7 +49,7 @@ impl<'m> Program<'m> {
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
         let symbols = Symbols::new(before, after);
         let lowered = (0..symbols.count()).map(|_| Default::default()).collect();
-        Self { symbols, tables: Tables::default(), lowered }
+        Self { symbols, tables: Tables::default(), lowered, stored: OnceCell::new() }
     }
 
     pub fn module(&self, side: Side) -> &'m Module {
@@ -68,6 +72,29 @@ impl<'m> Program<'m> {
     pub fn initializer(&self, side: Side, id: GlobalId) -> Option<Fill> {
         let slot = &self.lowered(side, self.symbols.of(side, id)).initializer;
         slot.get_or_init(|| lower::initializer(self.reader(side), id)).clone()
+    }
+
+    /// The fields of a variable that the source is seen to write.
+    pub fn stored_fields(&self, symbol: &Symbol) -> impl Iterator<Item = Range<usize>> {
+        self.stored.get_or_init(|| self.find_stores()).get(&symbol.number).into_iter().flatten().cloned()
+    }
+
+    fn find_stores(&self) -> FxHashMap<usize, FxHashSet<Range<usize>>> {
+        let (module, reader, mut arena) = (self.module(Side::Before), self.reader(Side::Before), Bump::new());
+        let mut stored: FxHashMap<_, FxHashSet<_>> = FxHashMap::default();
+        for id in module.definitions() {
+            arena.reset();
+            let body = Body::thaw(module, id, &arena);
+            let fields = body.insts_of([Opcode::Store]).filter_map(|store| {
+                let [value, pointer] = body.leading(store);
+                let address = reader.bits(Some(pointer).filter(|pointer| pointer.is_const())?, DEEPEST)? as u64;
+                let (symbol, size) = (self.symbols.at(address)?, module.types.store_size(body.type_in(module, value))?);
+                let start = address.checked_sub(self.symbols.address(Side::Before, symbol.ids[0]?))? as usize;
+                Some((symbol.number, start..start + size as usize))
+            });
+            fields.for_each(|(number, field)| _ = stored.entry(number).or_default().insert(field));
+        }
+        stored
     }
 
     pub fn callee(&self, side: Side, symbol: &Symbol) -> &Callee {

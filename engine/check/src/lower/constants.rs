@@ -16,7 +16,7 @@ use crate::value::{Lane, Scalar, Shape, mask, signed};
 const MOST_LANES: usize = 1024;
 const LARGEST_INITIALIZER: u64 = 1 << 22;
 /// Of expressions and aliases.
-const DEEPEST: u32 = 24;
+pub const DEEPEST: u32 = 24;
 
 /// `None` for a type that is not supported.
 type Shapes = FxHashMap<(Side, TypeId), Option<Rc<Shape>>>;

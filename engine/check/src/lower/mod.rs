@@ -10,7 +10,7 @@ use std::rc::Rc;
 use irmill_ir::{AttachmentKind, Block, Body, Bump, Flags, GepStep, GlobalId, Inst, Opcode, TypeId, Value};
 use rustc_hash::FxHashMap;
 
-pub use self::constants::{Reader, Tables, initializer};
+pub use self::constants::{DEEPEST, Reader, Tables, initializer};
 use self::slots::{Local, find_locals};
 use crate::code::{Access, Code, Edge, GepIndex, Kind, Op, Slot, Stepped};
 use crate::facts::{Contract, Facts};

@@ -34,6 +34,9 @@ pub(super) enum Purpose {
     Write,
 }
 
+/// The fields of a larger variable all start from its initializer.
+const LARGEST_STRUCT: u64 = 4096;
+
 impl<'p> Machine<'p> {
     pub(super) fn allocate(&mut self, size: u128, align: u64, storage: Storage, fill: Fill) -> Step<usize> {
         if size > REACH.into() || align > REACH / 2 {
@@ -96,7 +99,7 @@ impl<'p> Machine<'p> {
         if program.symbols.has_lost_constructors && matches!(storage, Storage::Internal | Storage::Dissolved) {
             return Err(Stop::Unknown("it uses a variable that a constructor set at compile time"));
         }
-        // The optimizer sees all stores to an internal variable, and may know what a scalar or a field can hold.
+        // The optimizer sees all stores to an internal variable, and may know what a scalar or an unwritten field holds.
         let is_arbitrary = match storage {
             Storage::Shared => true,
             Storage::Internal => types.kind(global.value_type) == TypeKind::Array,
@@ -109,6 +112,13 @@ impl<'p> Machine<'p> {
             program.initializer(side, id).ok_or(Stop::Unknown("an initializer that the checker cannot evaluate"))?
         };
         let size = types.alloc_size(global.value_type).filter(|_| global.kind == GlobalKind::Variable);
+        let has_fields = storage == Storage::Internal && types.kind(global.value_type) == TypeKind::Struct;
+        let fill = match size.filter(|&size| has_fields && size <= LARGEST_STRUCT && !self.world.style.is_fresh) {
+            Some(size) => {
+                fill.with_inputs(size as usize, region.into(), program.stored_fields(symbol), &mut self.world)
+            }
+            None => fill,
+        };
         let object = self.memory.add(program.symbols.address(side, id), size.filter(|_| is_defined), storage, fill);
         self.memory.objects[object].extent = (0, size.unwrap_or(0) as i64);
         Ok(object)

@@ -349,3 +349,28 @@ define i32 @g(ptr %p) {
   %r = call fastcc i32 @f(ptr %q)
   ret i32 %r
 }
+
+;; before a field of an internal struct may hold what is stored to it elsewhere
+@pair = internal global { i32, i32 } { i32 1, i32 2 }
+define i32 @f() {
+  %fixed = load i32, ptr @pair
+  %written = load i32, ptr getelementptr (i8, ptr @pair, i64 4)
+  %r = add i32 %fixed, %written
+  ret i32 %r
+}
+define void @set(i32 %x) {
+  store i32 %x, ptr getelementptr (i8, ptr @pair, i64 4)
+  ret void
+}
+;; right
+@pair = internal global { i32, i32 } { i32 1, i32 2 }
+define i32 @f() {
+  %written = load i32, ptr getelementptr (i8, ptr @pair, i64 4)
+  %r = add i32 1, %written
+  ret i32 %r
+}
+;; wrong: returns
+@pair = internal global { i32, i32 } { i32 1, i32 2 }
+define i32 @f() {
+  ret i32 3
+}

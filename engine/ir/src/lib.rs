@@ -53,7 +53,7 @@ pub use intrinsics::Intrinsic;
 pub use layout::{DataLayout, LayoutError};
 pub use memo::Memo;
 pub use metadata::{Attachment, AttachmentKind, Attachments, Md, MdId, MdKind, Metadata};
-pub use module::{Module, NamedMetadata, StrId, Strings};
+pub use module::{Module, NamedMetadata, StrId, Strings, Unexposed};
 pub use references::ConstantWalk;
 pub use spelling::printable;
 pub use store::{Pool, Store, spread};

@@ -92,11 +92,16 @@ pub struct Module {
     pub(crate) intrinsic_ids: FxHashMap<Box<[u8]>, GlobalId>,
     /// The function that a task works on, and the first global that the task may have added.
     pub(crate) confinement: Option<(GlobalId, GlobalId)>,
-    /// By global, whether it is a variable whose address is never stored, passed or returned. It may be short. A pass
-    /// fills it for the function passes that follow, and they must keep it true. No format holds it.
-    pub unexposed: Vec<bool>,
-    /// By global, the unexposed variables that a call of it may access and may write, as bits that several may share.
-    /// Such a variable has its own bit in both. It is filled along with `unexposed`, unless there is none.
+    /// A pass fills it for the function passes that follow, and they must keep it true. No format holds it.
+    pub unexposed: Unexposed,
+}
+
+/// The variables whose address is never stored, passed or returned. Both lists are by global, and may be short.
+#[derive(Clone, Debug, Default)]
+pub struct Unexposed {
+    pub variables: Vec<bool>,
+    /// Those that a call of it may access and may write, as bits that several may share. Such a variable has its own
+    /// bit in both.
     pub touched: Vec<[u64; 2]>,
 }
 
@@ -126,8 +131,7 @@ impl Default for Module {
             declared_intrinsics: 0,
             intrinsic_ids: FxHashMap::default(),
             confinement: None,
-            unexposed: Vec::new(),
-            touched: Vec::new(),
+            unexposed: Default::default(),
         }
     }
 }
@@ -190,10 +194,10 @@ impl Module {
         self.order.iter().copied().filter(|&id| self.has_body(id))
     }
 
-    /// See [`Self::unexposed`].
+    /// See [`Unexposed`].
     #[inline]
     pub fn is_unexposed(&self, id: GlobalId) -> bool {
-        self.unexposed.get(id.index()) == Some(&true)
+        self.unexposed.variables.get(id.index()) == Some(&true)
     }
 
     pub fn has_body(&self, id: GlobalId) -> bool {

@@ -106,7 +106,7 @@ impl Optimizer {
             }
             first += list.len();
         }
-        module.unexposed.clear();
+        module.unexposed = Default::default();
         Ok(defined.into_iter().map(|id| (id, times[id.index()])).filter(|(_, time)| !time.is_zero()).collect())
     }
 
@@ -118,7 +118,7 @@ impl Optimizer {
         observer: &mut dyn Observer,
     ) -> Result<(), PassFailure> {
         // A module pass may expose anything.
-        module.unexposed.clear();
+        module.unexposed = Default::default();
         if !observer.allows(steps.first, module, None) {
             return Ok(());
         }

@@ -205,9 +205,11 @@ impl Alias {
 /// Whether a pointer is into an unexposed variable on which neither the callee nor what it calls has these effects.
 fn spares_variable(func: &Func, call: &Call, pointer: Value, effects: MemoryEffects) -> bool {
     let module = &*func.module;
-    let Some(touched) = call.function.and_then(|callee| module.touched.get(callee.index())) else { return false };
+    let Some(touched) = call.function.and_then(|callee| module.unexposed.touched.get(callee.index())) else {
+        return false;
+    };
     let touched = touched[usize::from(!effects.reads())];
-    let is_spared = |id: GlobalId| module.is_unexposed(id) && touched & module.touched[id.index()][0] == 0;
+    let is_spared = |id: GlobalId| module.is_unexposed(id) && touched & module.unexposed.touched[id.index()][0] == 0;
     touched != u64::MAX && !call.has_bundles() && underlying_object(func, pointer).as_global().is_some_and(is_spared)
 }
 

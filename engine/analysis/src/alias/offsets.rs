@@ -17,6 +17,14 @@ struct Index {
     zero_extended: bool,
 }
 
+impl Index {
+    /// Whether it is plainly not negative.
+    fn is_natural(self, func: &Func) -> bool {
+        let mask = func.def(self.value, Opcode::And).and_then(|and| func.as_int(func.operand(and, 1)));
+        self.zero_extended || mask.is_some_and(|mask| !mask.is_negative())
+    }
+}
+
 /// The first address minus the second, modulo 2^64.
 #[derive(Default)]
 struct Distance {
@@ -24,8 +32,8 @@ struct Distance {
     terms: SmallVec<[(Index, i64); 4]>,
     /// Whether it also holds without the modulus.
     exact: bool,
-    /// An index that is not negative, since its `getelementptr` wraps neither with a sign nor without.
-    unsigned: Option<Value>,
+    /// The indices that are not negative, since their `getelementptr` wraps neither with a sign nor without.
+    unsigned: SmallVec<[Value; 4]>,
 }
 
 /// A pointer as a base, scaled indices and a constant. Sorting brings those that differ only in the constant together.
@@ -71,11 +79,7 @@ pub(super) fn overlap(func: &Func, first: Location, second: Location) -> Overlap
         _ => 1 << period.trailing_zeros(),
     };
     let phase = constant.rem_euclid(period);
-    let is_masked = |value| {
-        let mask = func.def(value, Opcode::And).and_then(|and| func.as_int(func.operand(and, 1)));
-        mask.is_some_and(|mask| !mask.is_negative())
-    };
-    let is_natural = |index: Index| index.zero_extended || Some(index.value) == unsigned || is_masked(index.value);
+    let is_natural = |index: Index| index.is_natural(func) || unsigned.contains(&index.value);
     let only_moves = |sign| exact && terms.iter().all(|&(index, scale)| scale.signum() == sign && is_natural(index));
     let apart = phase >= second_size && phase + first_size <= period
         || constant >= second_size && only_moves(1)
@@ -104,7 +108,7 @@ impl Distance {
                     GepStep::Field(offset) => self.add_constant(offset.try_into().ok()?, sign)?,
                     GepStep::Scaled(index, scale) => {
                         if !index.is_const() && scale > 0 && head.flags.contains(Flags::INBOUNDS | Flags::NUW) {
-                            self.unsigned = Some(index);
+                            self.unsigned.push(index);
                         }
                         self.add_index(func, index, sign * i64::try_from(scale).ok()?)?
                     }

@@ -172,8 +172,7 @@ impl Module {
             declared_intrinsics: 0,
             intrinsic_ids: Default::default(),
             confinement: None,
-            unexposed: Vec::new(),
-            touched: Vec::new(),
+            unexposed: Default::default(),
             recent_shapes: Default::default(),
         };
         module.read_globals(&mut columns)?;

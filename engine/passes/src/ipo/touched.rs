@@ -1,4 +1,4 @@
-//! Which unexposed variables a call of each function may read and write. See [`Module::touched`].
+//! Which unexposed variables a call of each function may read and write. See [`Unexposed`](irmill_ir::Unexposed).
 
 use irmill_ir::{GlobalId, GlobalKind, Head, MemoryEffects, Module, Opcode};
 

@@ -48,10 +48,10 @@ type Span = [u64; 2];
 
 pub fn find_unexposed(module: &mut Module, cx: &mut Context) {
     let usages = Usages::of(module);
-    module.unexposed = usages.by_global.iter().map(|usage| usage.is_followed).collect();
-    let count = module.unexposed.iter().filter(|&&is_unexposed| is_unexposed).count();
+    module.unexposed.variables = usages.by_global.iter().map(|usage| usage.is_followed).collect();
+    let count = module.unexposed.variables.iter().filter(|&&is_unexposed| is_unexposed).count();
     if count > 0 {
-        module.touched = super::touched::summarize(module, &usages.accesses);
+        module.unexposed.touched = super::touched::summarize(module, &usages.accesses);
     }
     cx.count_many("unexposed variables", count);
 }

@@ -14,6 +14,9 @@ use crate::pipeline::Step;
 use crate::stats::Remarks;
 use crate::{Candidate, Reshaping, Stats};
 
+/// The largest function that the second round of loop passes has tidied again.
+const MAX_TIDIED_SIZE: usize = 500;
+
 /// An analysis of the control-flow graph, kept until the graph changes.
 struct Cached<T>(Option<(u64, Rc<T>)>);
 
@@ -98,6 +101,11 @@ impl<'a> Context<'a> {
         swap(&mut self.has_new_innermost, &mut aside.has_new_innermost);
         swap(&mut self.callees.view, &mut aside.view);
         self.stats.swap_remarks(&mut aside.remarks);
+    }
+
+    /// In the second round of loop passes, lets the steps with `if-reshaped` run on a function that is not too large.
+    pub(crate) fn tidy_again(&mut self, body: &Body) {
+        self.is_reshaped |= self.has_parameter("again") && body.inst_count() <= MAX_TIDIED_SIZE;
     }
 
     /// The dominator tree, rebuilt if the control-flow graph has changed.

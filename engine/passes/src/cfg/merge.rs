@@ -136,24 +136,14 @@ pub(super) fn bypass(func: &mut Func, block: Block, queue: &mut Queue) -> Option
     if queue.is_header(target) && sources.iter().any(joins_latches) {
         return None;
     }
-    // A lone edge takes the place of the block's in the phis, so they need no room for another entry.
-    let is_lone = func.predecessor_count(block) == 1 && func.first_phi(block).is_none();
     for &from in &sources {
-        if is_lone {
-            let last = func.terminator(from);
-            func.replace_operand(last, block.into(), target.into());
-            func.rename_incoming(target, block, from);
-        } else {
-            skip(func, from, block, target);
-        }
+        skip(func, from, block, target);
         if let Some(hints) = hints {
             func.attach(func.terminator(from), AttachmentKind::LOOP, hints);
         }
         queue.push_with_branch_above(func, from);
     }
-    if !is_lone {
-        func.remove_incoming_edge(target, block);
-    }
+    func.remove_incoming_edge(target, block);
     func.erase_block(block);
     Some("empty blocks")
 }

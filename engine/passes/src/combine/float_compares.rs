@@ -4,7 +4,7 @@ use irmill_analysis::bits::{known_bits, sign_bits};
 use irmill_analysis::floats::{Classes, class_test, constant, intrinsic_name, is_ieee, number, possible};
 use irmill_ir::{Attr, AttrKind, Flags, Func, Head, Inst, Int, Intrinsic, Opcode, Predicate, TypeKind, Value};
 
-use super::floats::{argument_of, narrow_call, narrowed, negated, negated_constant};
+use super::floats::{argument_of, narrowed, negated, negated_constant};
 use super::{Folded, in_place};
 use crate::edit::{Builder, erase_if_dead};
 
@@ -83,23 +83,13 @@ fn with_simpler_operands(func: &mut Func, compare: Inst) -> Option<Value> {
         (_, Opcode::FPExt) => {
             let left = func.operand(inner?, 0);
             let ty = func.ty(left);
-            (predicate, [left, narrow(func, compare, right, ty)?])
-        }
-        (_, Opcode::Call) => {
-            let right = func.operand(func.def(right, Opcode::FPExt)?, 0);
-            let ty = func.ty(right);
-            (predicate, [narrow(func, compare, left, ty)?, right])
+            (predicate, [left, narrowed(func, right, ty)?])
         }
         _ => return None,
     };
     // The flags spoke of other values.
     let flags = head.flags - Flags::POISON;
     Some(Builder::new(func, compare).emit(Head::compare(predicate, head.ty).with_flags(flags), &operands))
-}
-
-fn narrow(func: &mut Func, compare: Inst, value: Value, ty: irmill_ir::TypeId) -> Option<Value> {
-    narrowed(func, value, ty)
-        .or_else(|| narrow_call(func, compare, value.as_inst().filter(|_| func.has_one_use(value))?, ty))
 }
 
 /// The integer that a float is converted from, whether it is signed, and the number of digits that the float has.

@@ -87,7 +87,7 @@ fn narrow_operation(func: &mut Func, cast: Inst) -> Option<Value> {
 }
 
 /// A call that picks or rounds values of a narrower type gives such a value, so it can be made in that type.
-pub(super) fn narrow_call(func: &mut Func, before: Inst, call: Inst, ty: TypeId) -> Option<Value> {
+fn narrow_call(func: &mut Func, before: Inst, call: Inst, ty: TypeId) -> Option<Value> {
     use Intrinsic::*;
     let intrinsic = func.intrinsic(call);
     if !(rounds(intrinsic) || matches!(intrinsic, Fabs | CopySign | MinNum | MaxNum | Minimum | Maximum)) {

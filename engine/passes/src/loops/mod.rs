@@ -21,8 +21,6 @@ pub mod unswitch;
 
 use irmill_ir::{Attachments, Body, DomTree, Head, Inst, Value};
 
-/// The largest function that is tidied again because the second round has rotated a loop or promoted memory.
-const MAX_TIDIED_SIZE: usize = 500;
 /// How many users of an operand are searched for a twin.
 const MAX_TWIN_USERS: usize = 24;
 

@@ -24,8 +24,9 @@ const MAX_SEARCHED_BLOCKS: usize = 16;
 pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     // A second round of loop passes starts here, and only what is reshaped from now on needs tidying.
     let starts_round = cx.has_parameter("again");
-    if starts_round {
-        cx.is_reshaped = cx.has_new_innermost && func.inst_count() <= super::MAX_TIDIED_SIZE;
+    cx.is_reshaped &= !starts_round;
+    if cx.has_new_innermost {
+        cx.tidy_again(func);
     }
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     // Rotation puts one iteration's body and the next one's header in a row, where they would share the header's
@@ -34,8 +35,9 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
     let hot_loops = loops.all().filter(|&id| heat.is_hot_loop(id));
     // A loop that has lost its last access may now have a closed form.
     let only_computes = |id| loops.insts(func, id).all(|inst| !func.may_read(inst) && !func.may_write(inst));
-    cx.is_reshaped |=
-        starts_round && func.inst_count() <= super::MAX_TIDIED_SIZE && hot_loops.clone().any(only_computes);
+    if starts_round && hot_loops.clone().any(only_computes) {
+        cx.tidy_again(func);
+    }
     for id in hot_loops.clone() {
         Shape::of(func, &loops, id).inspect(|shape| shape.lighten_header(func, &dom));
     }
@@ -63,7 +65,7 @@ pub fn rotate_loops(func: &mut Func, cx: &mut Context) {
             {
                 rotator.rotate(func, shape);
                 cx.count("rotated");
-                cx.is_reshaped |= starts_round && func.inst_count() <= super::MAX_TIDIED_SIZE;
+                cx.tidy_again(func);
             }
             Some(_) => cx.count("refused: header too large or not duplicable"),
         }

@@ -44,7 +44,7 @@ pub fn move_invariants(func: &mut Func, cx: &mut Context) {
             loops.parent(id).inspect(|parent| has_fixed_store[parent.index()] = true);
             if mover.promote(func, cx, &mut ssa) {
                 mover.hoist(func, cx);
-                cx.is_reshaped |= cx.has_parameter("again") && func.inst_count() <= super::MAX_TIDIED_SIZE;
+                cx.tidy_again(func);
             }
         }
         mover.sink(func, cx, &mut leaving);

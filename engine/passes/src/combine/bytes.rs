@@ -17,7 +17,7 @@ const MAX_BIT_STEPS: usize = 512;
 const MIN_REVERSED: usize = 8;
 
 /// For each byte or bit, lowest first, the value and the part of it that it is. `None` stands for zero.
-type Origins = SmallVec<[Option<(Value, usize)>; 8]>;
+pub type Origins = SmallVec<[Option<(Value, usize)>; 8]>;
 
 pub fn run(func: &mut Func, cx: &mut Context) {
     crate::library::literals::compare_in_line(func, cx);
@@ -33,12 +33,9 @@ pub fn run(func: &mut Func, cx: &mut Context) {
             erase_with_operands(func, spelled);
         }
     }
-    if !func.may_contain(Opcode::Or) {
-        return;
-    }
     let joins_parts = |&inst: &Inst| joined(func, inst).is_some();
     // Backwards, so that the widest whole is tried before its parts.
-    for root in func.insts_by_row().filter(joins_parts).collect::<Vec<_>>().into_iter().rev() {
+    for root in func.insts_of([Opcode::Or, Opcode::Call]).filter(joins_parts).collect::<Vec<_>>().into_iter().rev() {
         if func.is_placed(root)
             && let Some((counter, value)) = rebuild(func, root).or_else(|| reversal(func, root))
         {
@@ -49,10 +46,15 @@ pub fn run(func: &mut Func, cx: &mut Context) {
     }
 }
 
+/// Where each run of `unit` bits in the result of an `or` comes from.
+pub fn fields_of(func: &Func, or: Inst, unit: usize) -> Option<Origins> {
+    taken_apart(func, or, unit, &mut { MAX_STEPS })
+}
+
 /// How many parts of `unit` bits a value has.
 fn part_count(func: &Func, value: Value, unit: usize) -> Option<usize> {
     let width = func.module.types.int_width(func.ty(value))?;
-    (width.is_multiple_of(8) && width <= 64).then_some(width as usize / unit)
+    (width.is_multiple_of(8) && (width as usize).is_multiple_of(unit) && width <= 64).then_some(width as usize / unit)
 }
 
 /// `None` if the value is not whole bytes, or the steps are spent.
@@ -60,7 +62,9 @@ fn origins(func: &Func, value: Value, unit: usize, steps: &mut usize) -> Option<
     *steps = steps.checked_sub(1)?;
     let count = part_count(func, value, unit)?;
     let taken_apart = value.as_inst().and_then(|inst| taken_apart(func, inst, unit, steps));
-    taken_apart.or_else(|| (!value.is_const()).then(|| (0..count).map(|part| Some((value, part))).collect()))
+    let possible = if value.is_const() { func.as_int(value)?.to_u64()? } else { u64::MAX };
+    let own = |part| Some((value, part)).filter(|_| possible >> (part * unit) & ((1 << unit) - 1) != 0);
+    taken_apart.or_else(|| Some((0..count).map(own).collect()))
 }
 
 fn taken_apart(func: &Func, inst: Inst, unit: usize, steps: &mut usize) -> Option<Origins> {
@@ -95,7 +99,7 @@ fn taken_apart(func: &Func, inst: Inst, unit: usize, steps: &mut usize) -> Optio
             let (shift, source) = (if op == Opcode::Shl { shift.wrapping_neg() } else { shift }, of(0)?);
             Some((0..count).map(|part| at(&source, part.wrapping_add(shift))).collect())
         }
-        (_, Intrinsic::Bswap) => Some(of(1)?.chunks(8 / unit).rev().flatten().copied().collect()),
+        (_, Intrinsic::Bswap) if unit <= 8 => Some(of(1)?.chunks(8 / unit).rev().flatten().copied().collect()),
         (_, Intrinsic::Fshl) => {
             let (shift, high, low) = (parts(3)?, of(1)?, of(2)?);
             Some(low.into_iter().chain(high).skip(count - shift).take(count).collect())
@@ -125,11 +129,8 @@ fn reversal(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     if is_by_bytes {
         return Some(("bit reversals", builder.intrinsic(Intrinsic::Bswap, &[reversed])));
     }
-    let lowered = builder.binary_by(Opcode::LShr, Flags::NONE, reversed, top.saturating_sub(mirror) as i128);
-    let resized = builder.resize(lowered, ty, false);
-    let raised = builder.binary_by(Opcode::Shl, Flags::NONE, resized, mirror.saturating_sub(top) as i128);
     let kept = moved().map(|(to, _)| 1 << to).sum();
-    Some(("bit reversals", builder.binary_by(Opcode::And, Flags::NONE, raised, kept)))
+    Some(("bit reversals", cut_out(&mut builder, reversed, [top, mirror], kept)))
 }
 
 /// Whether an `or` looks like a round in which bits, pairs or nibbles trade places.
@@ -167,7 +168,9 @@ fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     let parts: SmallVec<[(Value, usize); 8]> = all[lowest..].iter().map_while(|&origin| origin).collect();
     let is_one_run = all.iter().flatten().count() == parts.len();
     if is_one_run && parts.windows(2).all(|pair| pair[1] == (pair[0].0, pair[0].1 + 1)) {
-        return Some(("fields joined", cut_out(&mut Builder::new(func, root), parts[0], parts.len(), lowest)));
+        // A struct that is passed as an integer is taken apart and put together like this.
+        let ((source, first), kept) = (parts[0], ((1 << (8 * parts.len())) - 1) << (8 * lowest));
+        return Some(("fields joined", cut_out(&mut Builder::new(func, root), source, [8 * first, 8 * lowest], kept)));
     }
     if !is_one_run || !matches!(parts.len(), 2 | 4 | 8) {
         return None;
@@ -188,15 +191,13 @@ fn rebuild(func: &mut Func, root: Inst) -> Option<(&'static str, Value)> {
     Some((counter, builder.binary_by(Opcode::Shl, Flags::NUW, value, 8 * lowest as i128)))
 }
 
-/// A run of `count` bytes of a value from `first` on, moved to byte `lowest`. A struct that is passed as an integer is
-/// taken apart and put together like this.
-fn cut_out(builder: &mut Builder, (source, first): (Value, usize), count: usize, lowest: usize) -> Value {
+/// Some bits of a value, once it is shifted so that bit `from` is bit `to`.
+fn cut_out(builder: &mut Builder, source: Value, [from, to]: [usize; 2], kept: i128) -> Value {
     let whole = builder.func.head(builder.before).ty;
-    let bits = |bytes: usize| 8 * bytes as i128;
-    let lowered = builder.binary_by(Opcode::LShr, Flags::NONE, source, bits(first.saturating_sub(lowest)));
+    let lowered = builder.binary_by(Opcode::LShr, Flags::NONE, source, from.saturating_sub(to) as i128);
     let resized = builder.resize(lowered, whole, false);
-    let raised = builder.binary_by(Opcode::Shl, Flags::NONE, resized, bits(lowest.saturating_sub(first)));
-    builder.binary_by(Opcode::And, Flags::NONE, raised, ((1 << bits(count)) - 1) << bits(lowest))
+    let raised = builder.binary_by(Opcode::Shl, Flags::NONE, resized, to.saturating_sub(from) as i128);
+    builder.binary_by(Opcode::And, Flags::NONE, raised, kept)
 }
 
 /// One load of bytes that were loaded from adjacent places, and whether they are wanted in the opposite order.

@@ -1,28 +1,25 @@
 //! `vector-combine`: the clean-up of shuffles, inserts and extracts that needs the cost model.
 
-use irmill_analysis::alias::Address;
-use irmill_ir::{Const, Flags, Func, Head, Inst, Opcode, TypeId, Value};
+use irmill_ir::{Const, Flags, Func, Head, Inst, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::cost::{self, Cost};
 use super::graph::Mask;
-use super::slp::built_vector;
 use super::target::{Target, lane_bits, lane_bytes};
 use crate::Context;
 use crate::edit::{Builder, erase_with_operands};
 
 /// The most lanes in a shuffle that is looked at.
 const MAX_LANES: u32 = 64;
-/// The most users of a shuffle or extract that are looked at, and instructions in a loop whose stores are split.
+/// The most users of a shuffle or extract that are looked at.
 const MAX_USERS: usize = 8;
-const MAX_LOOP: usize = 128;
 
 /// A counter's name, and what replaces the instruction.
-type Fold = Option<(&'static str, Value)>;
+pub(super) type Fold = Option<(&'static str, Value)>;
 
 pub fn combine_vectors(func: &mut Func, cx: &mut Context) {
     if cx.has_parameter("early") {
-        return split_pairs(func, cx);
+        return super::structs::split_structs(func, cx);
     }
     let mut work: Vec<Inst> = func.insts_of([Opcode::ShuffleVector, Opcode::ExtractElement]).collect();
     let Some(target) = work.first().and_then(|_| Target::of(func).ok()) else { return };
@@ -177,7 +174,7 @@ fn past_shuffles(func: &mut Func, inst: Inst) -> Fold {
 }
 
 /// Loads one lane alone, where the vector is only taken apart.
-fn lane_of_load(func: &mut Func, extract: Inst) -> Fold {
+pub(super) fn lane_of_load(func: &mut Func, extract: Inst) -> Fold {
     let [vector, index] = func.leading(extract);
     let load = func.def(vector, Opcode::Load).filter(|&load| func.head(load).is_simple_access())?;
     let is_lane = |user| func.op(user) == Opcode::ExtractElement && func.as_int(func.operand(user, 1)).is_some();
@@ -191,67 +188,4 @@ fn lane_of_load(func: &mut Func, extract: Inst) -> Fold {
     let mut builder = Builder::new(func, load);
     let address = builder.offset_by(pointer, offset as i64, Flags::INBOUNDS | Flags::NO_WRAP);
     Some(("lanes loaded alone", builder.load(ty, address, align).into()))
-}
-
-/// Takes apart the pairs of floats that calling conventions make of small structs, and that would keep the vectorizers
-/// from wider code. Two stores make a later load of the whole pair wait, so they are made only where that is likely to
-/// be mended: beside another pair, or in a loop that has no other use for vectors.
-fn split_pairs(func: &mut Func, cx: &mut Context) {
-    let is_of_pair = |&inst: &Inst| {
-        let (types, ty) = (&func.module.types, func.ty(func.operand(inst, 0)));
-        types.scalar(ty) == TypeId::FLOAT && types.member_count(ty) == Some(2)
-    };
-    let found = func.insts_of([Opcode::InsertElement, Opcode::ExtractElement]).filter(is_of_pair);
-    let (inserts, extracts): (Vec<Inst>, Vec<Inst>) = found.partition(|&inst| func.op(inst) == Opcode::InsertElement);
-    for extract in extracts {
-        if let Some((counter, lane)) = lane_of_load(func, extract) {
-            cx.count(counter);
-            func.replace_uses(extract.into(), lane);
-            erase_with_operands(func, extract);
-        }
-    }
-    let mut stores: Vec<_> = inserts.into_iter().filter_map(|last| store_of_pair(func, last)).collect();
-    if stores.is_empty() {
-        return;
-    }
-    let loops = cx.loops(func);
-    let place = |store: Inst| (func.block_of(store), Address::of(func, func.operand(store, 1)));
-    stores.sort_by_cached_key(|&(store, _)| place(store));
-    let are_adjacent = |first: usize, second: usize| {
-        let [(block, low), (other, high)] = [stores.get(first)?, stores.get(second)?].map(|&(store, _)| place(store));
-        Some(block == other && high?.distance_from(&low?)? == 8)
-    };
-    let is_in_scalar_loop = |store: Inst| {
-        let Some(id) = loops.innermost(func.block_of(store)) else { return false };
-        let is_stored = |insert| store_of_pair(func, insert).is_some();
-        let is_obstacle = |inst: Inst| match func.op(inst) {
-            Opcode::InsertElement => !is_stored(inst) && !func.sole_user(inst.into()).is_some_and(is_stored),
-            _ => func.is_real_call(inst) || func.module.types.is_vector(func.ty(inst)),
-        };
-        loops.is_innermost(id)
-            && loops.insts(func, id).nth(MAX_LOOP).is_none()
-            && !loops.insts(func, id).any(is_obstacle)
-    };
-    let is_wanted = |&index: &usize| {
-        [are_adjacent(index.wrapping_sub(1), index), are_adjacent(index, index + 1)].contains(&Some(true))
-            || is_in_scalar_loop(stores[index].0)
-    };
-    for index in (0..stores.len()).filter(is_wanted).collect::<Vec<_>>() {
-        let (store, lanes) = stores[index];
-        let (pointer, align) = (func.operand(store, 1), func.head(store).align());
-        for (offset, lane) in [0, 4].into_iter().zip(lanes) {
-            let mut builder = Builder::new(func, store);
-            let address = builder.offset_by(pointer, offset, Flags::INBOUNDS | Flags::NO_WRAP);
-            builder.store(lane, address, align.at_offset(offset as u64));
-        }
-        erase_with_operands(func, store);
-        cx.count("pairs stored apart");
-    }
-}
-
-/// The store that is the only user of a pair that is built from scalars, and those.
-fn store_of_pair(func: &Func, last: Inst) -> Option<(Inst, [Value; 2])> {
-    let store = func.def(func.sole_user(last.into())?.into(), Opcode::Store)?;
-    let (_, lanes) = built_vector(func, last).filter(|_| func.head(store).is_simple_access())?;
-    Some((store, lanes[..].try_into().ok()?))
 }

@@ -3,6 +3,7 @@
 use irmill_ir::{Flags, Func, Head, Inst, Intrinsic, Opcode, TypeId};
 
 use super::graph::{Graph, NodeId, Op, Place};
+use super::target::float_bits;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Combiner {
@@ -62,12 +63,11 @@ impl Combiner {
 
     /// The bits of the value that changes nothing. `None` if combining a value twice is as good as once.
     pub fn identity(self, ty: TypeId) -> Option<u64> {
-        let float = |value: f32| if ty == TypeId::FLOAT { value.to_bits().into() } else { f64::from(value).to_bits() };
         match self {
             Self::Binary(Opcode::Add | Opcode::Xor) => Some(0),
             Self::Binary(Opcode::Mul) => Some(1),
-            Self::Binary(Opcode::FAdd) => Some(float(-0.0)),
-            Self::Binary(Opcode::FMul) => Some(float(1.0)),
+            Self::Binary(Opcode::FAdd) => Some(float_bits(ty, -0.0)),
+            Self::Binary(Opcode::FMul) => Some(float_bits(ty, 1.0)),
             _ => None,
         }
     }

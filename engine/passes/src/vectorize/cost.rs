@@ -293,7 +293,9 @@ impl Pricer<'_> {
     fn is_half_width(&self, id: NodeId) -> bool {
         let node = &self.graph[id];
         match node.op.opcode() {
-            Opcode::ZExt | Opcode::SExt => true,
+            Opcode::ZExt => true,
+            // SSE2 multiplies only without a sign.
+            Opcode::SExt => self.target.has_avx2,
             Opcode::And => self.graph.as_constant(node.inputs[1]).is_some_and(|mask| mask < 1 << 32),
             Opcode::LShr => self.graph.as_constant(node.inputs[1]).is_some_and(|amount| amount >= 32),
             _ => self.graph.as_constant(id).is_some_and(|bits| bits < 1 << 31),
@@ -331,6 +333,10 @@ impl Pricer<'_> {
             },
             _ if from.bits() == to.bits() => 0,
             _ if from.bits() > to.bits() => 2 * sources - Cost::from(from.bits() <= 128),
+            // SSE2 extends by unpacking, which doubles the width each time, and finds the signs apart.
+            Opcode::SExt if !self.target.has_avx2 && from.lane != TypeId::I1 => {
+                results * (1 + Cost::from((lane_bits(to.lane) / lane_bits(from.lane)).ilog2()))
+            }
             _ if matches!(from.op, Op::Load(_)) => results - 1,
             _ => 2 * results - 1,
         }
@@ -353,6 +359,7 @@ impl Pricer<'_> {
             Intrinsic::Sqrt | Intrinsic::Minimum | Intrinsic::Maximum => 8,
             Intrinsic::Fabs | Intrinsic::FMulAdd => 1,
             Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::CopySign => 3,
+            Intrinsic::BitReverse if !has_avx2 => 18,
             _ if !has_avx2 => return None,
             Intrinsic::Fshl | Intrinsic::Fshr => 4 + 4 * Cost::from(bits < 32),
             Intrinsic::Ctpop | Intrinsic::BitReverse => 9,

@@ -6,6 +6,7 @@ use irmill_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Graph, Memory, Node, NodeId, Op, Place};
+use super::target::lane_bytes;
 use crate::edit::cfg::move_tail;
 use crate::edit::{Builder, constant_array};
 
@@ -147,9 +148,13 @@ pub fn expand_store(func: &mut Func, graph: &Graph, id: NodeId, values: &[Value]
     let mut builder = Builder::new(func, enter);
     let all = builder.resize(mark.into(), TypeId::I64, false);
     branch_on(&mut builder, all);
+    let [stored, first] = [0, 1].map(|index| graph[id].inputs[index]);
+    let is_run = graph[stored].lanes > 1 && graph[first].lanes == 1 && lane_bytes(graph[stored].lane) == Some(stride);
+    let operands = [stored, first].map(|input| values[input.index()]);
+    let way_in = if is_run { store_if_full(func, mark, [each, rest], operands, memory) } else { top };
 
     let left = func.add_phi(each, TypeId::I64);
-    func.add_incoming(left, all, top);
+    func.add_incoming(left, all, way_in);
     let mut builder = Builder::new(func, repeat);
     let lane = builder.intrinsic(Intrinsic::Cttz, &[left.into(), Value::TRUE]);
     let [value, mut address] = [0, 1].map(|index| graph[id].inputs[index]).map(|input| match graph[input].lanes {
@@ -167,6 +172,22 @@ pub fn expand_store(func: &mut Func, graph: &Graph, id: NodeId, values: &[Value]
     builder.func.add_incoming(left, others, each);
     branch_on(&mut builder, others);
     Some(each)
+}
+
+/// Lets one store stand for the loop over the lanes where all are set, as in the opaque part of a sprite. Returns the
+/// block that now leads to that loop.
+fn store_if_full(func: &mut Func, bits: Inst, [each, rest]: [Block; 2], operands: [Value; 2], memory: Memory) -> Block {
+    let (test, whole) = (func.add_block_before(each), func.add_block_before(each));
+    let enter = func.terminator(func.block_of(bits));
+    func.replace_operand(enter, each.into(), test.into());
+    let [choose, leave] = [(test, each), (whole, rest)].map(|(from, to)| func.append_jump(from, to));
+    [choose, leave].into_iter().for_each(|jump| func.notes_mut(jump).location = func.notes(bits).location);
+    let (ty, mut builder) = (func.ty(bits), Builder::new(func, choose));
+    let full = builder.int(ty, -1);
+    let ways = [builder.compare(Predicate::Eq, bits.into(), full), whole.into(), each.into()];
+    func.redefine(choose, Head::new(Opcode::CondBr, TypeId::VOID), &ways);
+    access(&mut Builder::new(func, leave), Head::new(Opcode::Store, TypeId::VOID), &operands, memory);
+    test
 }
 
 /// Only constants are folded: looking through an operand could find a scalar that is on its way out.

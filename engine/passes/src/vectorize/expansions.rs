@@ -1,9 +1,9 @@
 //! Operations that x86 has no vector instruction for, spelled out in those that it has.
 
-use irmill_ir::{Func, Inst, Int, Intrinsic, Opcode, Predicate, TypeId};
+use irmill_ir::{Flags, Func, Inst, Int, Intrinsic, Opcode, Predicate, TypeId};
 
 use super::graph::{Graph, NodeId, Op, Place};
-use super::target::{is_float, lane_bits};
+use super::target::{float_bits, is_float, lane_bits};
 
 /// The most selects and constants in a choice that is compared.
 const MAX_CHOICES: u32 = 32;
@@ -46,6 +46,40 @@ impl Graph {
         self.outcomes(choice, &|value| head.predicate().holds(bound.with(value.into()), bound), place, &mut {
             MAX_CHOICES
         })
+    }
+
+    /// A test of a remainder for zero, as one product. Multiplying by the inverse of an odd divisor maps its multiples,
+    /// and only those, to their quotients. The rotation makes a number large if a factor of two is missing.
+    pub fn test_divisible(&mut self, op: &Op, inputs: &[NodeId], place: Place) -> Option<NodeId> {
+        let (&Op::Apply(head), &[remainder, zero]) = (op, inputs) else { return None };
+        let (kind, lane, lanes) = (self[remainder].op.opcode(), self[remainder].lane, self[remainder].lanes);
+        if !matches!(kind, Opcode::URem | Opcode::SRem) || head.op != Opcode::ICmp || !head.predicate().is_equality() {
+            return None;
+        }
+        let (dividend, most) = (self[remainder].inputs[0], u64::MAX >> (64 - lane_bits(lane)));
+        let divisor = self.as_constant(self[remainder].inputs[1]).filter(|divisor| (3..most / 2).contains(divisor))?;
+        if lanes == 1 || self.as_constant(zero) != Some(0) || divisor.is_power_of_two() {
+            return None;
+        }
+        let (twos, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
+        // Each of Newton's steps doubles the three bits that are right at first.
+        let inverse = (0..5).fold(odd, |guess: u64, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
+        let offset = if kind == Opcode::SRem { most / 2 / divisor } else { 0 };
+        let last = if kind == Opcode::SRem { 2 * offset } else { most / divisor };
+        let [inverse, offset, amount, last] = [inverse & most, offset << twos, twos.into(), last].map(|bits| {
+            let scalar = self.constant(lane, bits, place);
+            self.splat(scalar, lanes, place)
+        });
+        let mut quotient = self.binary(Opcode::Mul, dividend, inverse, place);
+        if kind == Opcode::SRem {
+            quotient = self.binary(Opcode::Add, quotient, offset, place);
+        }
+        if twos > 0 {
+            let frozen = self.freeze(quotient, place);
+            quotient = self.add_like(frozen, Op::Call(Intrinsic::Fshr, Flags::NONE), &[frozen, frozen, amount], place);
+        }
+        let predicate = if head.predicate() == Predicate::Eq { Predicate::Ule } else { Predicate::Ugt };
+        Some(self.compare(predicate, quotient, last, place))
     }
 
     fn outcomes(
@@ -94,9 +128,7 @@ impl Graph {
             if lanes == 1 { scalar } else { self.splat(scalar, lanes, place) }
         };
         // Both are zero or powers of two, and so exact.
-        let [floor, ceiling] = [least, most + 1].map(|bound| {
-            all(float, if float == TypeId::FLOAT { (bound as f32).to_bits().into() } else { (bound as f64).to_bits() })
-        });
+        let [floor, ceiling] = [least, most + 1].map(|bound| all(float, float_bits(float, bound as f64)));
         let [least, most, zero] = [least, most, 0].map(|bound| all(TypeId::I32, bound as u64));
         let input = self.freeze(input, place);
         let mut result =

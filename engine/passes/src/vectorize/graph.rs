@@ -125,7 +125,11 @@ impl Op {
     /// The lanewise operation that can stand for both, with the flags that both have.
     pub fn shared_with(self, other: &Self) -> Option<Self> {
         match (&self, other) {
-            (Self::Apply(ours), Self::Apply(theirs)) if ours.with_flags(theirs.flags) == *theirs => Some(theirs.flags),
+            (Self::Apply(ours), Self::Apply(theirs))
+                if ours.with_flags(theirs.flags).with_type(theirs.ty) == *theirs =>
+            {
+                Some(theirs.flags)
+            }
             (Self::Call(ours, _), &Self::Call(theirs, flags)) if *ours == theirs => Some(flags),
             _ => None,
         }

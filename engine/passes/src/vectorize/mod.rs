@@ -16,6 +16,7 @@ mod narrow;
 mod slp;
 mod split;
 mod strips;
+mod structs;
 mod target;
 
 use irmill_analysis::alias::{Alias, Location};

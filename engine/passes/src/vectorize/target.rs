@@ -65,3 +65,8 @@ pub fn lane_bytes(ty: TypeId) -> Option<i64> {
 pub fn is_float(ty: TypeId) -> bool {
     matches!(ty, TypeId::FLOAT | TypeId::DOUBLE)
 }
+
+/// A number as a constant of the graph holds it.
+pub fn float_bits(ty: TypeId, number: f64) -> u64 {
+    if ty == TypeId::FLOAT { (number as f32).to_bits().into() } else { number.to_bits() }
+}

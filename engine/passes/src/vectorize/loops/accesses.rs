@@ -304,35 +304,29 @@ impl Accesses {
     /// Whether a conditional load is harmless in every iteration.
     fn may_load_anyway(&self, func: &Func, evolution: &mut Evolution, shape: &Shape, index: usize) -> bool {
         let load = &self.all[index];
-        let Some((stream, offset)) = load.stream.filter(|_| !load.is_store && !is_sanitized(func)) else {
+        if load.stream.is_none() || load.is_store || is_sanitized(func) {
             return false;
-        };
+        }
         let covering = self.all.iter().filter(|other| other.stream == load.stream && other.size >= load.size);
         let covering: SmallVec<[Block; 4]> = covering.map(|other| func.block_of(other.inst)).collect();
-        let Stream { start, stride } = self.streams[stream];
-        let mut is_in_bounds = || {
-            let (base, count) = (evolution.base(start)?, if stride == 0 { 0 } else { shape.max_count? });
-            let origin = evolution.of(func, base).filter(|&origin| matches!(evolution.node(origin), Node::Value(_)))?;
-            let first = evolution.sub(start, origin);
-            let first = small_constant(evolution, first)? + offset;
-            let last = first.checked_add(stride.checked_mul(count.try_into().ok()?)?)?;
-            let end = u64::try_from(first.max(last)).ok()? + load.size as u64;
-            Some(first.min(last) >= 0 && is_dereferenceable(func, base, end, Align::ONE))
-        };
-        // A field lies between the start of its element and another field that is sure to be touched.
-        let lies_before = |sure: &Access| {
-            let fits = |behind: i64| {
-                let field = func.access(sure.inst).and_then(|(pointer, _)| as_gep(func, pointer));
-                let offset = field.filter(|(head, _)| head.flags.contains(Flags::INBOUNDS));
-                let offset = offset.and_then(|(head, operands)| gep_offset(func, head, operands));
-                offset.is_some_and(|offset| (0..=offset).contains(&behind) && offset < stride.abs().min(PAGE_BYTES))
-                    && load.size <= behind + sure.size
-            };
-            !shape.is_masked(func.block_of(sure.inst)) && sure.distance_from(load).is_some_and(fits)
-        };
+        let follows_load =
+            |sure: &Access| !shape.is_masked(func.block_of(sure.inst)) && load.is_earlier_field(func, sure);
         shape.always_passes(func, &covering)
-            || shape.may_read_ahead(func) && self.all.iter().any(lies_before)
-            || is_in_bounds() == Some(true)
+            || shape.may_read_ahead(func) && self.all.iter().any(follows_load)
+            || self.stays_in_object(func, evolution, shape, load) == Some(true)
+    }
+
+    /// Whether all iterations of an access lie in memory that may be read.
+    fn stays_in_object(&self, func: &Func, evolution: &mut Evolution, shape: &Shape, load: &Access) -> Option<bool> {
+        let (stream, offset) = load.stream?;
+        let Stream { start, stride } = self.streams[stream];
+        let (base, count) = (evolution.base(start)?, if stride == 0 { 0 } else { shape.max_count? });
+        let origin = evolution.of(func, base).filter(|&origin| matches!(evolution.node(origin), Node::Value(_)))?;
+        let first = evolution.sub(start, origin);
+        let first = small_constant(evolution, first)? + offset;
+        let last = first.checked_add(stride.checked_mul(count.try_into().ok()?)?)?;
+        let end = u64::try_from(first.max(last)).ok()? + load.size as u64;
+        Some(first.min(last) >= 0 && is_dereferenceable(func, base, end, Align::ONE))
     }
 
     /// Joins strided accesses to neighbouring elements. Loads move up to the first of their group, and stores down to
@@ -442,8 +436,8 @@ impl Accesses {
         })
     }
 
-    /// How many like values lie side by side in the rows of a block whose stride is not a constant. Across iterations, each lane would be fetched
-    /// alone.
+    /// How many like values lie side by side in the rows of a block whose stride is not a constant. Across iterations,
+    /// each lane would be fetched alone.
     fn row_lanes(&self, func: &Func) -> u32 {
         let loose = self.all.iter().filter(|access| !access.is_masked && access.stream.is_none());
         if loose.clone().count() < MIN_ROW {
@@ -521,6 +515,17 @@ impl Access {
             slowdown,
             is_indexed: self.stride.is_none() && !self.is_packed,
         })
+    }
+
+    /// Whether it lies between the start of an element and the end of another access to that.
+    fn is_earlier_field(&self, func: &Func, other: &Self) -> bool {
+        let field = func.access(other.inst).and_then(|(pointer, _)| as_gep(func, pointer));
+        let field = field.filter(|(head, _)| head.flags.contains(Flags::INBOUNDS));
+        let offset = field.and_then(|(head, operands)| gep_offset(func, head, operands));
+        let Some(((offset, behind), stride)) = offset.zip(other.distance_from(self)).zip(self.stride) else {
+            return false;
+        };
+        (0..=offset).contains(&behind) && offset < stride.abs().min(PAGE_BYTES) && self.size <= behind + other.size
     }
 
     pub fn is_consecutive(&self) -> bool {

@@ -21,6 +21,8 @@ pub const NO_PATTERN: Reason = "a value depends on the iteration before";
 const MAX_STEPS: u32 = 32;
 /// To give each of this many totals a vector, their terms would have to be transposed.
 const MANY_TOTALS: usize = 8;
+/// So many running sums fill a vector as they are.
+const MANY_RUNNING_SUMS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -190,6 +192,12 @@ impl Carried {
         let count = |test: fn(Role) -> bool| self.phis.iter().filter(|&&(_, role)| test(role)).count();
         let shared = Some(count(|role| matches!(role, Role::Reduction(_)))).filter(|&totals| totals >= MANY_TOTALS);
         shared.unwrap_or_else(|| count(|role| matches!(role, Role::OrderedSum { .. })))
+    }
+
+    /// How many running sums could be the lanes of one vector, as those of a checksum are, or else one.
+    pub fn running_sums_side_by_side(&self) -> Cost {
+        let count = self.phis.iter().filter(|(_, role)| matches!(role, Role::RunningSum)).count();
+        if count >= MANY_RUNNING_SUMS { count as Cost } else { 1 }
     }
 
     pub fn has(&self, test: impl Fn(Role) -> bool) -> bool {

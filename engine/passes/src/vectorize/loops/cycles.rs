@@ -1,6 +1,6 @@
 //! The nodes for a vector loop's header phis, and for what they hand to the scalar loop.
 
-use irmill_analysis::evolution::Recurrence;
+use irmill_analysis::evolution::{Expr, Recurrence};
 use irmill_ir::{Inst, Int, Intrinsic, Opcode, Predicate, TypeId, Value};
 
 use super::best::Best;
@@ -26,17 +26,22 @@ impl Widener<'_, '_> {
             let offsets = self.graph.binary(Opcode::Mul, numbers, step, Place::Setup);
             return Ok(self.graph.advance(first, offsets, top));
         }
-        let leap = self.evolution.mul_int(step, self.lanes.into());
-        let scalars =
-            [self.at_iteration(start, step, self.begun, Place::Setup)?, self.invariant(step)?, self.invariant(leap)?];
-        let [start, step, leap] = scalars.map(|scalar| self.graph.splat(scalar, self.lanes, Place::Setup));
-        let numbers = self.constants(self.graph[step].lane, 0..self.lanes.into());
-        let offsets = self.graph.binary(Opcode::Mul, numbers, step, Place::Setup);
-        let first = self.graph.advance(start, offsets, Place::Setup);
+        let (first, leap) = (self.first_lanes(start, step)?, self.evolution.mul_int(step, self.lanes.into()));
+        let leap = self.invariant(leap)?;
+        let leap = self.graph.splat(leap, self.lanes, Place::Setup);
         let phi = self.open_cycle(first, ty);
         let next = self.graph.advance(phi, leap, self.end());
         self.close_cycle(phi, next);
         Ok(phi)
+    }
+
+    /// An induction's lanes as the vector loop begins.
+    pub fn first_lanes(&mut self, start: Expr, step: Expr) -> Built {
+        let scalars = [self.at_iteration(start, step, self.begun, Place::Setup)?, self.invariant(step)?];
+        let [start, step] = scalars.map(|scalar| self.graph.splat(scalar, self.lanes, Place::Setup));
+        let numbers = self.constants(self.graph[step].lane, 0..self.lanes.into());
+        let offsets = self.graph.binary(Opcode::Mul, numbers, step, Place::Setup);
+        Ok(self.graph.advance(start, offsets, Place::Setup))
     }
 
     pub fn constants(&mut self, ty: TypeId, values: impl Iterator<Item = u64>) -> NodeId {

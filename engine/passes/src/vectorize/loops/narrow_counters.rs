@@ -15,6 +15,7 @@ impl Widener<'_, '_> {
         let (func, place) = (self.func, self.place(self.func.block_of(inst)));
         let [source, other] = func.padded(inst);
         match func.op(inst) {
+            Opcode::And if let Some(fixed) = self.repeating_bits(source, other) => Some(fixed),
             Opcode::And => {
                 let mask = func.as_int(other)?.to_u64().filter(|mask| mask >> 31 == 0)?;
                 let wide = self.wide_induction(source)?;
@@ -34,6 +35,17 @@ impl Widener<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// Low bits of an induction that are the same in every round of the vector loop, as in `i % 2`.
+    fn repeating_bits(&mut self, counter: Value, mask: Value) -> Option<Built> {
+        let (ty, mask) = (self.func.ty(mask), self.func.as_int(mask)?.to_u64().filter(|_| !self.overlaps)?);
+        let Recurrence { start, step, .. } = self.evolution.affine(self.func, counter, self.shape.id)?;
+        let unchanged = self.evolution.as_const(step)?.trailing_zeros() + self.lanes.ilog2();
+        (mask.unbounded_shr(unchanged) == 0).then(|| {
+            let (first, mask) = (self.first_lanes(start, step)?, self.all_lanes(ty, mask));
+            Ok(self.graph.binary(Opcode::And, first, mask, Place::Setup))
+        })
     }
 
     fn wide_induction(&mut self, value: Value) -> Option<Recurrence> {

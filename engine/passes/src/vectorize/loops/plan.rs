@@ -182,6 +182,7 @@ pub fn plan(
     let exact_trips = exact_trips.filter(|_| shape.tested_exits.is_empty());
     // What `slp-vectorizer` would make of the scalar loop is the thing to beat.
     let packed = Cost::from(accesses.packable_lanes(func, target, carried.totals_side_by_side()));
+    let packed = packed.max(carried.running_sums_side_by_side());
     let scalar_cost = (2 * scalar_cost(func, &loops, &shape, &carried) + packed) / (packed + 1);
     require(packed == 1 || hints.is_forced || !only_moves_structs(func, &shape, &carried, &accesses), NO_GAIN)?;
     // Moving a lane into or out of a vector costs as much as an operation on it saves.
@@ -460,6 +461,13 @@ impl Planner<'_, '_> {
         let overlap = (may_overlap && !needs_remainder)
             .then(|| dependences::checks_for_repeating(func, self.evolution, shape, &self.accesses, lanes))
             .flatten();
+        // Asking anew for each row of a nest costs more than a few scalar iterations.
+        let is_settled = |check: &Check| {
+            let is_invariant =
+                |outer| [check.distance, check.limit].map(|side| self.evolution.is_invariant(side, outer));
+            loops.parent(shape.id).is_none_or(|outer| is_invariant(outer) == [true; 2])
+        };
+        let overlap = overlap.filter(|checks| checks.iter().all(is_settled));
         let width = (lanes, overlap.is_some());
         let mut widened = widen(func, self.evolution, self.target, shape, &self.carried, &self.accesses, width)?;
         if let Some(limit) = widened.count_limit.map(|limit| Check::at_most(self.evolution, shape.count, limit)) {

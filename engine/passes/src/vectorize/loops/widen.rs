@@ -403,7 +403,8 @@ impl Widener<'_, '_> {
         let may_trap = op.opcode().is_int_division() && !func.is_speculatable(inst);
         let fits_double =
             lanes > 1 && (8..=32).contains(&lane_bits(func.ty(inst))) && !func.has_attr(AttrKind::StrictFp);
-        let node = if let Some(mask) = self.graph.compare_choices(&op, &inputs, place) {
+        let simpler = self.graph.compare_choices(&op, &inputs, place);
+        let node = if let Some(mask) = simpler.or_else(|| self.graph.test_divisible(&op, &inputs, place)) {
             mask
         } else if let Some(beats) = self.plain_extreme(inst).filter(|_| lanes > 1) {
             let (kept, new) = if self.carried.role_of(operands[0]).is_some() {

@@ -1,9 +1,11 @@
 //! Interleaves the vectors of a group of stores, with as few shuffles as it can. See [`interleave`].
 
+use irmill_ir::{Head, Opcode, TypeId};
 use smallvec::SmallVec;
 
 use super::accesses::Access;
-use crate::vectorize::graph::{Graph, Inputs, Memory, NodeId, Op, Place};
+use crate::vectorize::graph::{Graph, Inputs, Memory, Node, NodeId, Op, Place};
+use crate::vectorize::target::lane_bits;
 
 /// How many levels of operations a shuffle is moved through.
 const MAX_DEPTH: u32 = 5;
@@ -41,6 +43,32 @@ fn load_again(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Plac
         .then(|| graph.add(Op::Load(Memory::UNKNOWN), lane, lanes, &[address], place))
 }
 
+/// Where only some parts apply an invariant to their field, lets the others do so with one that changes nothing.
+fn with_identities(graph: &mut Graph, parts: &[NodeId]) -> Option<Inputs> {
+    let (op, identity) = parts.iter().find_map(|&part| {
+        let identity = match graph[part].op.opcode() {
+            Opcode::Add | Opcode::Sub | Opcode::Or | Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr => 0,
+            Opcode::Mul => 1,
+            Opcode::And => u64::MAX >> (64 - lane_bits(graph[part].lane)),
+            _ => return None,
+        };
+        (graph[graph[part].inputs[1]].place == Place::Setup).then_some((graph[part].op.opcode(), identity))
+    })?;
+    if parts.iter().all(|&part| graph[part].op.opcode() == op) {
+        return None;
+    }
+    let pad = |&part: &NodeId| {
+        let Node { lane, lanes, place, .. } = graph[part];
+        if graph[part].op.opcode() == op {
+            return part;
+        }
+        let scalar = graph.constant(lane, identity, Place::Setup);
+        let inputs = [part, graph.splat(scalar, lanes, Place::Setup)];
+        graph.add(Op::Apply(Head::new(op, TypeId::VOID)), lane, lanes, &inputs, place)
+    };
+    Some(parts.iter().map(pad).collect())
+}
+
 fn zip(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Place, depth: u32) -> Option<NodeId> {
     let (first, factor) = (graph[parts[0]].clone(), parts.len() as u32);
     let nodes = || parts.iter().map(|&part| &graph[part]);
@@ -60,6 +88,9 @@ fn zip(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Place, dept
     if parts.iter().all(|&part| part == parts[0]) {
         return Some(graph.shuffle(&parts[..1], positions.map(|position| position / factor), place));
     }
+    if let Some(padded) = with_identities(graph, parts) {
+        return zip(graph, &padded, fields, place, depth);
+    }
     if matches!(first.op, Op::Shuffle(_)) {
         let mask_of = |&part: &NodeId| match &graph[part].op {
             Op::Shuffle(mask) if graph[part].inputs == first.inputs => Some(mask.clone()),
@@ -71,8 +102,11 @@ fn zip(graph: &mut Graph, parts: &[NodeId], fields: &[Field], place: Place, dept
         let mask = positions.map(|position| masks[(position % factor) as usize][(position / factor) as usize].into());
         return Some(graph.shuffle(&first.inputs, mask, place));
     }
+    let nodes = || parts.iter().map(|&part| &graph[part]);
     let op = nodes().try_fold(first.op.clone(), |op, node| op.shared_with(&node.op))?;
-    if nodes().any(|node| node.inputs.len() != first.inputs.len()) {
+    // Only a divisor that all lanes share becomes a product.
+    let divisor = |node: &Node| node.op.opcode().is_int_division().then(|| graph.as_constant(node.inputs[1]));
+    if nodes().any(|node| node.inputs.len() != first.inputs.len() || divisor(node) != divisor(&first)) {
         return None;
     }
     let mut inputs = Inputs::new();

@@ -392,6 +392,8 @@ exit:
 
 ; CHECK-LABEL: @masked_byte_store(
 ; CHECK-NOT: store <
+; CHECK: icmp eq i32 %{{.*}}, -1
+; CHECK: store <32 x i8>
 ; CHECK: llvm.cttz
 define i64 @masked_byte_store(ptr %a, ptr %b, i64 %n) #0 {
 entry:

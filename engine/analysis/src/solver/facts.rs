@@ -76,6 +76,7 @@ pub(super) fn inner(func: &Func, value: Value) -> Option<Value> {
     let inst = value.as_inst()?;
     match (func.op(inst), func.operands(inst)) {
         (Opcode::Add | Opcode::And, &[inner, constant]) if constant.is_const() => Some(inner),
+        (Opcode::Sub, &[constant, inner]) if constant.is_const() => Some(inner),
         (Opcode::ZExt | Opcode::SExt | Opcode::Trunc, &[inner]) => Some(inner),
         _ => None,
     }

@@ -257,6 +257,17 @@ impl<'a> Solver<'a> {
                 Flags::NONE,
                 Range::exactly(self.func.as_int(self.func.operand(inst, 1))?),
             )),
+            Opcode::Sub => Some(Range::exactly(self.func.as_int(self.func.operand(inst, 0))?).binary(
+                Opcode::Sub,
+                Flags::NONE,
+                range,
+            )),
+            // The mask has taken away no more than the bits that it lacks.
+            Opcode::And => {
+                let ([low, high], lacking) = (range.bounds(false), !self.func.as_int(self.func.operand(inst, 1))?);
+                let most = Range::full(width).bounds(false)[1];
+                Some(Range::wrapping(width, low, most.min(high + lacking.unsigned() as i128)))
+            }
             Opcode::ZExt | Opcode::SExt => {
                 let image = Range::full(width).resize(range.width(), head.op == Opcode::SExt);
                 Some(range.intersection(image).resize(width, false))
@@ -264,7 +275,7 @@ impl<'a> Solver<'a> {
             Opcode::Trunc if head.flags.intersects(Flags::NO_WRAP) => {
                 Some(range.resize(width, !head.flags.contains(Flags::NUW)))
             }
-            // Masking and truncating never make a number larger.
+            // Truncating never makes a number larger.
             _ => Some(Range::wrapping(width, range.bounds(false)[0], Range::full(width).bounds(false)[1])),
         }
     }

@@ -1,9 +1,9 @@
-//! The last shape of the tests that leave a loop, chosen for the code generator.
+//! The last shape of the tests in a loop, above all those that leave it, chosen for the code generator.
 
 use irmill_analysis::evolution::entry_and_next;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::solver::implied_parts;
-use irmill_ir::{AttachmentKind, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{AttachmentKind, Attachments, Block, Flags, Func, Head, Inst, Opcode, Predicate, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Context;
@@ -20,11 +20,16 @@ pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
         return;
     }
     let (loops, heat) = (cx.loops(func), cx.heat(func));
-    let mut joined = Vec::new();
+    let (mut joined, mut ordered) = (Vec::new(), Vec::new());
     for id in loops.all().filter(|&id| heat.is_hot_loop(id)) {
         for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
             let Some((condition, targets)) = func.branch(block) else { continue };
             cx.count_many("entries known on their edge", state_entries(func, block));
+            cx.count_many("compares of numbers", forget_unordered(func, block).unwrap_or(0));
+            if breaks_tie(func, condition) && targets[0] != targets[1] {
+                ordered.push(block);
+                continue;
+            }
             let stays = loops.contains(id, targets[0]);
             if stays == loops.contains(id, targets[1]) {
                 continue;
@@ -39,11 +44,74 @@ pub(super) fn shape_exits(func: &mut Func, cx: &mut Context) {
             }
         }
     }
+    cx.count_many("ties tested apart", ordered.len());
+    ordered.into_iter().for_each(|block| branch_on_tie(func, block));
     for (block, stays) in joined {
         // Either each part must hold for the loop to go on, or else any of them may.
         let added = Some(split(func, block, stays)).filter(|&added| added > 0);
         cx.count_many("exits split", added.unwrap_or_else(|| split(func, block, !stays)));
     }
+}
+
+/// Whether a condition is `a == b ? … : a < b`, as the order of pairs is.
+fn breaks_tie(func: &Func, condition: Value) -> bool {
+    let Some(select) = func.def(condition, Opcode::Select).filter(|_| func.has_one_use(condition)) else {
+        return false;
+    };
+    let [Some(tie), Some(first), Some(second)] = func.leading(select).map(|part| func.def(part, Opcode::ICmp)) else {
+        return false;
+    };
+    let [left, right] = func.leading(tie);
+    let has_same_sides = |arm| [[left, right], [right, left]].contains(&func.leading(arm));
+    func.head(tie).predicate().is_equality() && !right.is_const() && (has_same_sides(first) || has_same_sides(second))
+}
+
+/// Gives each arm of such a condition its own branch. Ties are rare, so the second keys mostly need not be compared.
+fn branch_on_tie(func: &mut Func, block: Block) {
+    let (branch, (condition, targets)) = (func.terminator(block), func.branch(block).expect("a test"));
+    let [tie, if_true, if_false] = func.leading(condition.as_inst().expect("a select"));
+    let ways = [if_true, if_false].map(|arm| {
+        let (way, copy) =
+            (func.add_block_after(block), func.duplicate(branch, |part| if part == condition { arm } else { part }));
+        func.place_at_end(copy, way);
+        targets.into_iter().for_each(|target| copy_incoming(func, target, block, way, |value| value));
+        way.value()
+    });
+    targets.into_iter().for_each(|target| func.remove_incoming_edge(target, block));
+    // It may be undef where both arms agree.
+    let (tie, head) = (Builder::new(func, branch).freeze(tie), func.head(branch));
+    func.redefine(branch, head, &[tie, ways[0], ways[1]]);
+    func.notes_mut(branch).attachments = Attachments::NONE;
+    erase_if_dead(func, condition);
+}
+
+/// Where a block gives up on a NaN, lets its choices by `<=` and `>=` take one either way, as `minsd` and `maxsd` need.
+/// Says how many compares that changed.
+fn forget_unordered(func: &mut Func, block: Block) -> Option<usize> {
+    let (condition, targets) = func.branch(block)?;
+    let test = func.def(condition, Opcode::FCmp)?;
+    let ([left, right], predicate) = (func.leading(test), func.head(test).predicate());
+    let side = [Predicate::Uno, Predicate::Ord].iter().position(|&known| known == predicate)?;
+    let failing = Some(targets[side]).filter(|&failing| func.op(func.terminator(failing)) == Opcode::Unreachable)?;
+    // Nothing follows the failing block, so all other users come after the test has passed.
+    let is_early =
+        |user| func.block_of(user) == failing || func.block_of(user) == block && func.op(user) != Opcode::Phi;
+    let only_chooses = |user| {
+        func.op(user) == Opcode::Select && func.block_of(user) == block && !func.users(user.into()).any(is_early)
+    };
+    let is_changed = |&compare: &Inst| {
+        func.op(compare) == Opcode::FCmp
+            && matches!(func.head(compare).predicate(), Predicate::Ole | Predicate::Oge)
+            && [[left, right], [right, left]].contains(&func.leading(compare))
+            && func.users(compare.into()).all(only_chooses)
+    };
+    let compares: SmallVec<[Inst; 2]> = func.insts_backwards(block).take(MAX_SEARCHED).filter(is_changed).collect();
+    for &compare in &compares {
+        let head = func.head(compare);
+        let either = if head.predicate() == Predicate::Ole { Predicate::FUle } else { Predicate::FUge };
+        func.set_head(compare, Head::compare(either, head.ty).with_flags(head.flags));
+    }
+    Some(compares.len())
 }
 
 /// Where a block has found a value equal to a constant, hands the constant to the phis that would get that value. What

@@ -29,14 +29,9 @@ fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
     for (count, inst) in func.insts(block).take_while(|&inst| !func.op(inst).is_terminator()).enumerate() {
         total += match func.op(inst) {
             Opcode::Load if is_speculatable_load(func, inst) && !is_vouched_for_here(inst) => 1,
-            // Its condition mostly goes with it.
             Opcode::Call if func.intrinsic(inst) == Intrinsic::Assume => 0,
-            Opcode::ICmp
-                if func.sole_user(inst.into()).is_some_and(|user| func.intrinsic(user) == Intrinsic::Assume) =>
-            {
-                0
-            }
             _ if !func.is_speculatable(inst) => return None,
+            _ if only_serves_assumption(func, inst) => 0,
             Opcode::Trunc
             | Opcode::BitCast
             | Opcode::PtrToInt
@@ -56,6 +51,15 @@ fn speculation_cost(func: &Func, block: Block, budget: u32) -> Option<u32> {
         }
     }
     (!func.is_address_taken(block)).then_some(total)
+}
+
+/// Whether an instruction goes when an assumption of its block does.
+fn only_serves_assumption(func: &Func, inst: Inst) -> bool {
+    let next = |&inst: &Inst| func.sole_user(inst.into()).filter(|&user| func.block_of(user) == func.block_of(inst));
+    func.module.declares(Intrinsic::Assume)
+        && std::iter::successors(next(&inst), next)
+            .take(ARM_BUDGET as usize)
+            .any(|user| func.intrinsic(user) == Intrinsic::Assume)
 }
 
 /// Moves all of a block but its terminator before `before`.

@@ -1,8 +1,9 @@
-//! Clamps that are spelled with one test of the range, as in `(unsigned) x > 255 ? ~x >> 31 : x`. As a minimum and a
-//! maximum, they become saturating instructions in vector code.
+//! Clamps that are not spelled as a minimum or a maximum. As those, they become saturating instructions in vector code.
 
+use irmill_analysis::fold::fold as fold_constants;
 use irmill_analysis::range::Range;
-use irmill_ir::{Func, Inst, Intrinsic, Opcode, Value};
+use irmill_ir::{AttrList, Func, Head, Inst, Intrinsic, Opcode, Predicate, Value};
+use smallvec::SmallVec;
 
 use super::compares::as_membership;
 use super::{Folded, into};
@@ -11,9 +12,80 @@ use crate::edit::Builder;
 /// How many operations may lead from the clamped number to its limit.
 const MAX_DEPTH: u32 = 4;
 
-/// For a select, or the truncation of one. Only the bits that it keeps of each limit must be right.
+/// For a select, or the truncation of one.
 #[inline]
 pub(super) fn fold(func: &mut Func, root: Inst) -> Folded {
+    with_one_test(func, root).or_else(|| (func.op(root) == Opcode::Select).then(|| before_steps(func, root))?)
+}
+
+/// `x > C ? f(C) : f(x)` is `f(min(x, C))`. Folds make the first of the second, as they move a test ahead of a sum.
+fn before_steps(func: &mut Func, select: Inst) -> Folded {
+    let [condition, if_true, if_false] = func.leading(select);
+    let compare = func.def(condition, Opcode::ICmp).filter(|_| func.has_one_use(condition))?;
+    let ([number, bound], predicate) = (func.leading(compare), func.head(compare).predicate());
+    let bound = func.module.as_splat_int(bound)?;
+    let (limit, arm, is_beyond) = match [if_true, if_false].map(|arm| func.module.as_splat_int(arm).is_some()) {
+        [true, false] => (if_true, if_false, predicate),
+        [false, true] => (if_false, if_true, predicate.inverse()),
+        _ => return None,
+    };
+    let (kinds, step) = match is_beyond.to_unsigned() {
+        Predicate::Ugt => ([Intrinsic::UMin, Intrinsic::SMin], 1),
+        Predicate::Uge => ([Intrinsic::UMin, Intrinsic::SMin], -1),
+        Predicate::Ult => ([Intrinsic::UMax, Intrinsic::SMax], -1),
+        Predicate::Ule => ([Intrinsic::UMax, Intrinsic::SMax], 1),
+        _ => return None,
+    };
+    let (steps, ty) = (steps_from(func, number, arm)?, func.ty(number));
+    // The number on the other side of the test does as well, unless it has wrapped.
+    let across = Some(bound + bound.with(step));
+    let across = across.filter(|&across| is_beyond.holds(across, bound) != is_beyond.holds(bound, bound));
+    let edge = [bound].into_iter().chain(across).find_map(|edge| {
+        let edge = func.module.int_value(ty, edge);
+        let result = steps.iter().try_fold(edge, |input, &step| {
+            let (head, operands) = with_input(func, step, input);
+            fold_constants(func.module, head, &operands)
+        });
+        (result == Some(limit)).then_some(edge)
+    })?;
+    let mut builder = Builder::new(func, select);
+    let limited = builder.intrinsic(kinds[usize::from(is_beyond.is_signed())], &[number, edge]);
+    let result = steps.iter().fold(limited, |input, &step| {
+        let (head, operands) = with_input(builder.func, step, input);
+        builder.emit(head, &operands)
+    });
+    into("clamps", result)
+}
+
+/// The operations that lead from a number to a value, if each has one use and otherwise takes only constants.
+fn steps_from(func: &Func, number: Value, mut value: Value) -> Option<SmallVec<[Inst; 4]>> {
+    let mut steps = SmallVec::new();
+    while value != number {
+        let step = value.as_inst().filter(|_| func.has_one_use(value) && steps.len() < MAX_DEPTH as usize)?;
+        let inputs = match func.op(step) {
+            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => func.operands(step),
+            op if op.is_int_binary() && !op.is_int_division() => func.operands(step),
+            // What a call says of its arguments may not hold of the limit.
+            _ if func.intrinsic(step).is_min_max() && func.call(step).signature.attrs == AttrList::EMPTY => {
+                func.call(step).args
+            }
+            _ => return None,
+        };
+        let mut variables = inputs.iter().filter(|&&input| func.module.as_splat_int(input).is_none());
+        value = *variables.next().filter(|variable| !variable.is_const() && variables.next().is_none())?;
+        steps.insert(0, step);
+    }
+    Some(steps).filter(|steps| !steps.is_empty())
+}
+
+/// Such a step, with another input.
+fn with_input(func: &Func, step: Inst, input: Value) -> (Head, SmallVec<[Value; 3]>) {
+    let operands = func.operands(step).iter().map(|&operand| if operand.is_const() { operand } else { input });
+    (func.head(step), operands.collect())
+}
+
+/// As in `(unsigned) x > 255 ? ~x >> 31 : x`. Only the bits that a truncation keeps of each limit must be right.
+fn with_one_test(func: &mut Func, root: Inst) -> Folded {
     let select = match func.op(root) {
         Opcode::Trunc => {
             func.def(func.operand(root, 0), Opcode::Select).filter(|&only| func.has_one_use(only.into()))?

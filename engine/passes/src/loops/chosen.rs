@@ -11,16 +11,75 @@ use irmill_analysis::pointers::base_and_offset;
 use irmill_ir::{Block, Flags, Func, Head, Inst, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
-use crate::edit::Builder;
+use crate::edit::cfg::{distinct_predecessors, has_movable_edges, split_predecessors};
+use crate::edit::{Builder, erase_with_operands};
 
 /// How many operations may lie between the phi and an address.
 const MAX_DEPTH: u32 = 3;
+/// How far after the loop a load of the winner is looked for.
+const MAX_SEARCHED: usize = 8;
 
 struct Choice {
     id: Loop,
     phi: Inst,
     /// What the phi may be set to.
     new: Value,
+}
+
+/// A pointer that is chosen so, and the value that lies at an offset from it when an iteration ends.
+pub(super) struct Winner {
+    latch: Block,
+    phi: Inst,
+    place: Inst,
+    offset: i64,
+    value: Inst,
+}
+
+impl Winner {
+    /// Lets the value stand for a load of it just after the loop, as in `*max_element(…)`. If the pointer is wanted for
+    /// nothing else, what is left is a plain maximum.
+    pub fn replace_last_load(&self, func: &mut Func) -> Option<()> {
+        if !func.is_placed(self.place) || !func.is_placed(self.value) {
+            return None;
+        }
+        let exit = func.successors(self.latch).find(|&next| next != func.block_of(self.phi))?;
+        let is_passed = func.sole_predecessor(exit).is_some() && func.first(exit) == func.last(exit);
+        let (from, block) =
+            func.jump_target(exit).filter(|_| is_passed).map_or((self.latch, exit), |next| (exit, next));
+        let is_place = |base: Value| match func.def(base, Opcode::Phi).filter(|&phi| func.block_of(phi) == block) {
+            Some(phi) => func.incoming_from(phi, from) == Some(self.place.into()),
+            None => base == self.place.into() && func.predecessor_count(block) == 1,
+        };
+        let is_harmless = |&inst: &Inst| !func.may_write(inst) && func.always_continues(inst);
+        let early = || func.insts_from(func.first_non_phi(block)).take(MAX_SEARCHED).take_while(is_harmless);
+        let (load, base) = early().find_map(|inst| {
+            let load = func.def(inst.into(), Opcode::Load).filter(|&load| func.head(load).is_simple_access())?;
+            let (base, offset) = base_and_offset(func, func.operand(load, 0));
+            (offset == self.offset && func.ty(load) == func.ty(self.value) && is_place(base)).then_some((load, base))
+        })?;
+        let mut others = distinct_predecessors(func, block);
+        others.retain(|other| *other != from);
+        func.branch(self.latch).filter(|_| others.iter().all(|&other| has_movable_edges(func, other)))?;
+        let mut value = self.value;
+        if !others.is_empty() {
+            // The load is sure to run on those ways in too.
+            let (way, head) = (split_predecessors(func, block, &others), func.head(load));
+            let (end, pointer) = (func.terminator(way), func.incoming_from(base.as_inst()?, way)?);
+            let mut builder = Builder::new(func, end);
+            let address = builder.offset_by(pointer, self.offset, Flags::NONE);
+            let loaded = builder.load(head.ty, address, head.align());
+            value = func.add_phi(block, head.ty);
+            func.add_incoming(value, self.value.into(), from);
+            func.add_incoming(value, loaded.into(), way);
+        }
+        func.replace_uses(load.into(), value.into());
+        erase_with_operands(func, load);
+        if func.sole_user(self.place.into()) == Some(self.phi) && func.has_one_use(self.phi.into()) {
+            func.erase(self.phi);
+            erase_with_operands(func, self.place);
+        }
+        Some(())
+    }
 }
 
 /// The selects that give a header phi either its own value or a new one, each with the phi.
@@ -38,7 +97,7 @@ pub(super) fn carry_chosen(
     alias: &mut Alias,
     id: Loop,
     accesses: &[(Inst, bool)],
-    replaced: &mut Vec<(Inst, Value)>,
+    (replaced, winners): (&mut Vec<(Inst, Value)>, &mut Vec<Winner>),
 ) -> Option<()> {
     let (dom, loops) = (evolution.dom().clone(), evolution.loops().clone());
     let (preheader, latch) = loops.preheader(func, id).zip(loops.latch(func, id))?;
@@ -75,6 +134,11 @@ pub(super) fn carry_chosen(
             func.add_incoming(kept, first.into(), preheader);
             func.add_incoming(kept, chosen.into(), latch);
             replaced.push((load, kept.into()));
+            if let (base, offset) = base_and_offset(func, pointer)
+                && base == phi.into()
+            {
+                winners.push(Winner { latch, phi, place: select, offset, value: chosen });
+            }
             carry_key(func, [preheader, latch], [load, twin], [kept, chosen], first.into(), replaced);
         }
         if next == select.into()

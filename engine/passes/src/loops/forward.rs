@@ -35,6 +35,7 @@ const MAX_CHAIN: u32 = 5;
 pub fn forward_stores(func: &mut Func, cx: &mut Context) {
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
     let (mut evolution, mut alias, mut plans) = (Evolution::new(dom.clone(), loops.clone()), Alias::new(), Vec::new());
+    let mut winners = Vec::new();
     // Later loops come first: their first loads may name results of earlier ones, which are about to get phis.
     for id in loops.all().rev().filter(|&id| loops.is_innermost(id)) {
         let may_gain = choices(func, loops.header(id)).next().is_some() || reads_beside_store(func, &loops, id);
@@ -42,11 +43,13 @@ pub fn forward_stores(func: &mut Func, cx: &mut Context) {
         let mut replaced = Vec::new();
         body.forward(func, &mut evolution, &mut alias, &mut replaced);
         let accesses: Vec<_> = body.all.iter().map(|access| (access.inst, access.is_sure)).collect();
-        carry_chosen(func, &mut evolution, &mut alias, id, &accesses, &mut replaced);
+        carry_chosen(func, &mut evolution, &mut alias, id, &accesses, (&mut replaced, &mut winners));
         if !replaced.is_empty() {
             plans.extend(body.is_safe(func, &mut evolution).map(|is_safe| (id, is_safe, replaced)));
         }
     }
+    // The copy of a loop would have winners of its own.
+    let is_copied = plans.iter().any(|&(_, is_safe, _)| is_safe != Value::TRUE);
     plans.retain(|&(id, is_safe, _)| is_safe == Value::TRUE || add_fallback(func, &dom, &loops, id, is_safe).is_some());
     for (id, is_safe, replaced) in &plans {
         cx.remark(func, &loops, *id, Ok("given values in registers"));
@@ -55,6 +58,8 @@ pub fn forward_stores(func: &mut Func, cx: &mut Context) {
         replaced.iter().for_each(|&(load, phi)| func.replace_uses(load.into(), phi));
     }
     plans.into_iter().flat_map(|(.., replaced)| replaced).for_each(|(load, _)| erase_if_dead(func, load.into()));
+    let replaced = winners.iter().filter(|_| !is_copied).filter_map(|winner| winner.replace_last_load(func));
+    cx.count_many("loads after the loop", replaced.count());
 }
 
 /// Lets a copy of a loop, which keeps its loads, run unless a condition holds.

@@ -1,10 +1,12 @@
 //! `loop-peel`: runs the first few iterations before the loop, where that decides a test in all the others.
 
+use std::cell::OnceCell;
+
 use irmill_analysis::evolution::entry_and_next;
 use irmill_analysis::profile::is_kept_small;
 use irmill_analysis::range::Range;
 use irmill_analysis::solver::{Guards, Solver};
-use irmill_ir::{Flags, Func, Inst, Int, Opcode, Predicate, Value};
+use irmill_ir::{AttrKind, DomTree, Flags, Func, Inst, Int, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::copy::{Copier, Frame, Iteration, pick_disjoint};
@@ -41,12 +43,13 @@ pub fn peel_loops(func: &mut Func, cx: &mut Context) {
         return;
     }
     let Some((dom, loops)) = canonical_loops(func, cx) else { return };
-    let (mut allowance, mut guards) = (3 * MAX_SIZE + func.rows() / 8, None);
+    let (mut allowance, guards) = (3 * MAX_SIZE + func.rows() / 8, OnceCell::new());
     let plans = pick_disjoint(&loops, |id| {
         let frame = Frame::of(func, &loops, id)?;
         let mut gains = SmallVec::<[Gain; 2]>::new();
         for phi in func.phis(frame.header) {
-            gains.extend(settled_flag(func, frame, phi, || guards.get_or_insert_with(|| Guards::new(func, &dom))));
+            gains.extend(settled_flag(func, frame, phi, || guards.get_or_init(|| Guards::new(func, &dom))));
+            gains.extend(tests_of_start(func, frame, &dom, phi, &guards));
             gains.extend(tests_of_first_count(func, frame, phi));
         }
         let is_forbidden = |name| loops.property(func, id, name).is_some();
@@ -107,7 +110,8 @@ fn settled_flag<'g>(func: &Func, frame: Frame, phi: Inst, guards: impl FnOnce() 
     let (_, next) = entry_and_next(func, frame.loops, phi, frame.id).filter(|(first, next)| first != next)?;
     let is_tested = || steers(func, frame, phi.into()) || tests(func, frame, phi).next().is_some();
     // A number that is added may be the step of an induction.
-    let is_step = || func.users(phi.into()).take(MAX_USERS).any(|user| func.op(user) == Opcode::Add);
+    let is_step =
+        || func.users(phi.into()).take(MAX_USERS).any(|user| matches!(func.op(user), Opcode::Add | Opcode::Gep));
     if next.is_const() {
         return (is_tested() || is_step()).then_some(Gain::Settles(phi, next));
     }
@@ -120,6 +124,35 @@ fn settled_flag<'g>(func: &Func, frame: Frame, phi: Inst, guards: impl FnOnce() 
     // As after `if (fresh) { fresh = 0; }`.
     let only = Solver::new(func).at(guards(), func.terminator(frame.latch)).range(next)?.single()?;
     Some(Gain::Settles(phi, Value::try_small(func.ty(phi), only.to_i64()?)?))
+}
+
+/// The tests for null of a pointer that starts so and never is again, as the `None` before a first element.
+fn tests_of_start<'g>(
+    func: &Func,
+    frame: Frame,
+    dom: &'g DomTree,
+    phi: Inst,
+    guards: &OnceCell<Guards<'g>>,
+) -> SmallVec<[Gain; 2]> {
+    let ends = (func.ty(phi) == TypeId::PTR).then(|| entry_and_next(func, frame.loops, phi, frame.id)).flatten();
+    let Some((null, next)) = ends.filter(|&(first, _)| func.module.is_zero(first)) else { return SmallVec::new() };
+    let end = func.terminator(frame.latch);
+    let is_read = |user: Inst| {
+        func.op(user) == Opcode::Load && func.head(user).is_simple_access() && dom.is_available(func, user.into(), end)
+    };
+    let is_set = || {
+        func.users(next).take(MAX_USERS).any(is_read) && !func.has_attr(AttrKind::NullPointerIsValid)
+            || Solver::new(func).at(guards.get_or_init(|| Guards::new(func, dom)), end).compare(
+                Predicate::Ne,
+                next,
+                null,
+            ) == Some(true)
+    };
+    let asks = |&test: &Inst| func.head(test).predicate().is_equality() && func.operand(test, 1) == null && is_set();
+    tests(func, frame, phi)
+        .filter(asks)
+        .map(|test| Gain::Decides(test, func.head(test).predicate() == Predicate::Ne, 1))
+        .collect()
 }
 
 /// The compares that tell a counter's first few values from all its later ones.

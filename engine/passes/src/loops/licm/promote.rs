@@ -3,7 +3,7 @@
 
 use irmill_analysis::alias::{Location, Tags};
 use irmill_analysis::pointers::{is_dereferenceable, is_sanitized, is_swift_error, underlying_object};
-use irmill_ir::{AttachmentKind, Block, Func, Inst, MdId, Opcode, Value};
+use irmill_ir::{AttachmentKind, AttrKind, Block, Func, Inst, MdId, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MAX_EXITS, Mover};
@@ -82,12 +82,16 @@ impl Mover<'_> {
 
         // A store on a path that had none could race with another thread, or hit memory that is read-only.
         let precedes_exits = |store| exits.iter().all(|&exit| self.dom.dominates(func.block_of(store), exit));
+        let is_writable = || {
+            object.as_arg().is_some_and(|index| func.arg_attr(index, AttrKind::Writable).is_some())
+                && location.size.is_some_and(|size| is_dereferenceable(func, pointer, size, align))
+        };
         let can_sink = !rivals.may_read
             && (1..=MAX_EXITS).contains(&exits.len())
             && exits.iter().all(|&exit| is_dedicated_exit(func, self.loops, self.id, exit))
             && (alloca.is_some() || !self.memory.may_stop)
             && (stores().any(|store| self.is_sure_to_run(func, store) || precedes_exits(store))
-                || alloca.is_some() && self.memory.alias.is_private(func, pointer));
+                || (alloca.is_some() || is_writable()) && self.memory.alias.is_private(func, pointer));
         let exit = |&block: &Block| Some(Exit { block, repeats: self.repeats(func, accesses, &rivals.writes, block)? });
         let exits = if can_sink { exits.iter().map(exit).collect() } else { None };
         (exits.is_some() || !accesses.iter().all(is_store)).then_some(Variable { accesses, location, exits })

@@ -80,3 +80,25 @@ define i8 @negation_may_wrap(i32 %x) {
   %byte = trunc i32 %r to i8
   ret i8 %byte
 }
+
+; CHECK-LABEL: @limit_before_steps(
+; CHECK-NEXT: @llvm.smin.i32(i32 %x, i32 200)
+; CHECK-NOT: select
+; CHECK: ret
+define i8 @limit_before_steps(i32 %x) {
+  %is_high = icmp sgt i32 %x, 200
+  %half = lshr i32 %x, 1
+  %narrow = trunc i32 %half to i8
+  %r = select i1 %is_high, i8 100, i8 %narrow
+  ret i8 %r
+}
+
+; CHECK-LABEL: @other_limit_before_steps(
+; CHECK: select
+define i8 @other_limit_before_steps(i32 %x) {
+  %is_high = icmp sgt i32 %x, 200
+  %half = lshr i32 %x, 1
+  %narrow = trunc i32 %half to i8
+  %r = select i1 %is_high, i8 101, i8 %narrow
+  ret i8 %r
+}

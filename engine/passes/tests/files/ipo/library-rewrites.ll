@@ -66,7 +66,7 @@ define i32 @is_empty(i32 %x, i32 %y) {
 }
 
 ; CHECK-LABEL: @is_blank(
-; CHECK-NOT: call
+; CHECK-NOT: call ptr
 ; CHECK: ret
 define i32 @is_blank(i32 %x, i32 %y) {
   %found = call ptr @strchr(ptr @blanks, i32 %x)

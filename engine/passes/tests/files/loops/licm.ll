@@ -451,3 +451,51 @@ declare void @fill(ptr)
 !7 = distinct !{!7}
 !8 = distinct !{!8, !7}
 !9 = !{!8}
+
+; CHECK-LABEL: @writable_parameter(
+; CHECK: exit:
+; CHECK: store i32
+define void @writable_parameter(ptr noalias writable align 4 dereferenceable(4) %count, ptr %p, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i1, ptr %p, i8 %i
+  %is_set = load i1, ptr %at
+  br i1 %is_set, label %then, label %latch
+then:
+  %old = load i32, ptr %count
+  %new = add i32 %old, 1
+  store i32 %new, ptr %count
+  br label %latch
+latch:
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @parameter_may_be_read_only(
+; CHECK: store i32
+; CHECK: latch:
+define void @parameter_may_be_read_only(ptr noalias align 4 dereferenceable(4) %count, ptr %p, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i1, ptr %p, i8 %i
+  %is_set = load i1, ptr %at
+  br i1 %is_set, label %then, label %latch
+then:
+  %old = load i32, ptr %count
+  %new = add i32 %old, 1
+  store i32 %new, ptr %count
+  br label %latch
+latch:
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

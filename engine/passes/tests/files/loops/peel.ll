@@ -92,3 +92,55 @@ latch:
 exit:
   ret i32 %i
 }
+
+; CHECK-LABEL: @null_only_at_first(
+; CHECK-COUNT-2: load ptr
+; CHECK-NOT: br i1 %is_first
+; CHECK: ret
+define i32 @null_only_at_first(ptr %list, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  %last = phi ptr [ null, %entry ], [ %item, %latch ]
+  %at = getelementptr ptr, ptr %list, i8 %i
+  %item = load ptr, ptr %at
+  %x = load i32, ptr %item
+  %is_first = icmp eq ptr %last, null
+  br i1 %is_first, label %latch, label %copy
+copy:
+  store i32 %x, ptr %last
+  br label %latch
+latch:
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %x
+}
+
+; CHECK-LABEL: @null_at_any_time(
+; CHECK: load ptr
+; CHECK-NOT: load ptr
+; CHECK: br i1 %is_first
+define i32 @null_at_any_time(ptr %list, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  %last = phi ptr [ null, %entry ], [ %item, %latch ]
+  %at = getelementptr ptr, ptr %list, i8 %i
+  %item = load ptr, ptr %at
+  %x = load i32, ptr %list
+  %is_first = icmp eq ptr %last, null
+  br i1 %is_first, label %latch, label %copy
+copy:
+  store i32 %x, ptr %last
+  br label %latch
+latch:
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %x
+}

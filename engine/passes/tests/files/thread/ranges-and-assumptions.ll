@@ -101,3 +101,42 @@ below:
   %floor = xor i8 %shifted, -1
   ret i8 %floor
 }
+
+; CHECK-LABEL: @behind_a_mask(
+; CHECK: ret i1 true
+define i1 @behind_a_mask(i8 %x) {
+  %made = and i8 %x, -4
+  %is_small = icmp ult i8 %made, 9
+  br i1 %is_small, label %then, label %else
+then:
+  %r = icmp ult i8 %x, 12
+  ret i1 %r
+else:
+  ret i1 false
+}
+
+; CHECK-LABEL: @masked_bits_count(
+; CHECK: ret i1 %r
+define i1 @masked_bits_count(i8 %x) {
+  %made = and i8 %x, -4
+  %is_small = icmp ult i8 %made, 9
+  br i1 %is_small, label %then, label %else
+then:
+  %r = icmp ult i8 %x, 11
+  ret i1 %r
+else:
+  ret i1 false
+}
+
+; CHECK-LABEL: @behind_a_difference(
+; CHECK: ret i1 true
+define i1 @behind_a_difference(i8 %x) {
+  %made = sub i8 32, %x
+  %is_small = icmp ult i8 %made, 9
+  br i1 %is_small, label %then, label %else
+then:
+  %r = icmp ult i8 %x, 33
+  ret i1 %r
+else:
+  ret i1 false
+}

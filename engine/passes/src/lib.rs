@@ -7,8 +7,10 @@ mod adce;
 mod batches;
 mod cfg;
 mod combine;
+mod conditions;
 mod context;
 mod coroutines;
+mod divisions;
 mod early_cse;
 pub mod edit;
 mod failure;
@@ -42,6 +44,7 @@ mod task;
 mod thread;
 mod vectorize;
 
+pub use conditions::{CONDITIONS, Condition};
 pub use context::Context;
 pub use failure::PassFailure;
 pub use machine::{set_processor, set_triple};

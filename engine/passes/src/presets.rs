@@ -17,8 +17,10 @@ const PREPARE: &str =
 /// callee as small as it will look to its callers.
 const SHRINK: &str = "sroa,instcombine,simplifycfg<before-threading>,jump-threading<merges>,\
                       simplifycfg<before-threading>,memcpyopt,coro-elide";
-/// A short loop over a list of functions is unrolled while they can still be inlined.
+/// A short loop over a list of functions is unrolled while they can still be inlined, and a tiny one so that its own
+/// function can.
 const LISTS: &str = "separate-fields<if-listed>,sroa<if-listed>,loop-unroll-full<callees;if-listed>,\
+                     loop-unroll-full<full-unroll-max=5;if-tiny-loops>,\
                      instcombine<if-reshaped>,sroa<if-reshaped>,instcombine<if-reshaped>";
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
 const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
@@ -44,7 +46,7 @@ const LOOPS_AGAIN: &str = "loop-rotate<again>,licm<again>,simple-loop-unswitch<t
 const TIDY_VECTORS: &str = "vector-combine,partially-inline-libcalls";
 const SEARCH: &str = "instcombine,expression-search<loops>";
 const FINISH: &str =
-    "instcombine,simplifycfg<switch-to-lookup;strict-tests>,sroa<if-reshaped>,adce,globaldce,constmerge";
+    "instcombine,simplifycfg<switch-to-lookup;strict-tests>,sroa<if-reshaped>,adce,div-rem-pairs,globaldce,constmerge";
 
 #[rustfmt::skip]
 pub static PRESETS: &[(&str, &[&str])] = &[

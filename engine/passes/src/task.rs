@@ -5,14 +5,15 @@ use std::mem::swap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use irmill_ir::{Body, Bump, Func, Global, GlobalId, Module, Opcode, VerifyError};
+use irmill_ir::{Body, Bump, Func, Global, GlobalId, Module, VerifyError};
+use smallvec::SmallVec;
 
 use crate::context::Aside;
 use crate::failure::contained;
 use crate::ipo::{self, Finished};
 use crate::pipeline::Step;
 use crate::stats::Remarks;
-use crate::{Context, Observer, PassFailure, Run};
+use crate::{CONDITIONS, Condition, Context, Observer, PassFailure, Run};
 
 /// How many steps a function takes in one turn, rare ones aside. Changing turns costs about what a small step does.
 const STEPS_PER_TURN: usize = 4;
@@ -27,75 +28,40 @@ pub(crate) struct Steps<'a> {
 }
 
 /// What a function must have for a step to be run on it.
-#[derive(Clone, Copy)]
-struct Conditions {
+struct Gate {
+    conditions: SmallVec<[&'static Condition; 2]>,
+    /// Without a cycle, the step still counts as run.
     needs_cycle: bool,
-    needs_hot_loop: bool,
-    needs_reshaping: bool,
-    needs_virtual_call: bool,
-    needs_listed_callee: bool,
-    needs_recursion: bool,
-    needs_inner_buffer: bool,
-    needs_decided_branch: bool,
     /// A bit that it shares with the steps that equal it. Those of a very long stage have none.
     kind: u128,
-}
-
-impl Conditions {
-    fn is_rare(self) -> bool {
-        self.needs_reshaping
-            || self.needs_virtual_call
-            || self.needs_listed_callee
-            || self.needs_recursion
-            || self.needs_inner_buffer
-            || self.needs_decided_branch
-    }
-
-    /// All but that of a cycle, without which a step still counts as run.
-    #[inline]
-    fn are_met(self, func: &Func, cx: &mut Context) -> bool {
-        (!self.needs_reshaping || cx.is_reshaped)
-            && (!self.needs_hot_loop || cx.has_cycle(func) && cx.heat(func).has_hot_loop())
-            && (!self.needs_virtual_call || ipo::inline::calls_local_object(func, cx))
-            && (!self.needs_listed_callee || ipo::inline::has_listed_callee(func, cx))
-            && (!self.needs_inner_buffer || crate::memory::has_inner_buffer(func, cx))
-            && (!self.needs_decided_branch
-                || func.insts_of([Opcode::CondBr]).any(|jump| func.operand(jump, 0).is_const()))
-            && (!self.needs_recursion || cx.callees.graph.callees(func.id()).contains(&func.id()))
-    }
 }
 
 /// What is worked out once for all the functions of a stage.
 pub(crate) struct Course<'a> {
     steps: Steps<'a>,
     /// By step.
-    conditions: Vec<Conditions>,
+    gates: Vec<Gate>,
     /// The runs of steps that one function takes before it is the next one's turn.
     turns: Vec<Range<usize>>,
 }
 
 impl<'a> Course<'a> {
     pub fn new(steps: Steps<'a>) -> Self {
-        let conditions_of = |step: &Step| {
-            let has = |wanted| step.parameters.iter().any(|&(name, _)| name == wanted);
+        let gate_of = |step: &Step| {
+            let is_given = |condition: &&Condition| step.parameters.iter().any(|&(name, _)| name == condition.name);
             let first_like = steps.list.iter().take(u128::BITS as usize).position(|other| other == step);
-            Conditions {
+            Gate {
+                conditions: CONDITIONS.iter().filter(is_given).collect(),
                 needs_cycle: step.pass().needs_cycle,
-                needs_hot_loop: has("if-loops"),
-                needs_reshaping: has("if-reshaped"),
-                needs_virtual_call: has("if-virtual"),
-                needs_listed_callee: has("if-listed"),
-                needs_recursion: has("if-recursive"),
-                needs_decided_branch: has("if-decided"),
-                needs_inner_buffer: has("if-buffered"),
                 kind: first_like.map_or(0, |index| 1 << index),
             }
         };
-        let conditions: Vec<Conditions> = steps.list.iter().map(conditions_of).collect();
-        let starts = (0..conditions.len()).filter(|&index| index == 0 || !conditions[index].is_rare());
-        let bounds: Vec<usize> = starts.step_by(STEPS_PER_TURN).chain([conditions.len()]).collect();
+        let gates: Vec<Gate> = steps.list.iter().map(gate_of).collect();
+        let is_rare = |index: usize| gates[index].conditions.iter().any(|condition| condition.is_rare);
+        let starts = (0..gates.len()).filter(|&index| index == 0 || !is_rare(index));
+        let bounds: Vec<usize> = starts.step_by(STEPS_PER_TURN).chain([gates.len()]).collect();
         let turns = bounds.windows(2).map(|pair| pair[0]..pair[1]).collect();
-        Self { steps, conditions, turns }
+        Self { steps, gates, turns }
     }
 
     pub fn first_step(&self) -> &'a Step {
@@ -212,9 +178,9 @@ impl<'a, 'o> Runner<'a, 'o> {
             let (Run::Function(run) | Run::BottomUp(run)) = step.pass().run else { unreachable!("a stage's pass") };
             let run = if task.is_optimized { Some(run) } else { step.pass().if_optnone };
             let (Some(run), before) = (run, func.epoch()) else { continue };
-            let conditions @ Conditions { needs_cycle, kind, .. } = self.course.conditions[index];
+            let Gate { ref conditions, needs_cycle, kind } = self.course.gates[index];
             if task.idle & kind != 0
-                || !conditions.are_met(func, &mut self.cx)
+                || !conditions.iter().all(|condition| (condition.holds)(func, &mut self.cx))
                 || !self.observer.allows(number, func.module, Some(func.id()))
             {
                 continue;

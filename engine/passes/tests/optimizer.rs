@@ -1,7 +1,7 @@
 //! The optimizer as a library: switches, counters and functions that are left alone.
 
 use irmill_ir::Func;
-use irmill_passes::{Context, Optimizer, Pass, Pipeline, Run};
+use irmill_passes::{CONDITIONS, Context, Optimizer, Pass, Pipeline, Run};
 
 const HALVES: &str = "define i8 @halve(i8 %x) {\n  %half = udiv i8 %x, 2\n  ret i8 %half\n}\n";
 
@@ -31,6 +31,18 @@ fn a_rule_is_counted_and_can_be_switched_off() {
 fn optnone_is_honoured() {
     let (text, _) = combine(&HALVES.replace(") {", ") noinline optnone {"), None);
     assert!(text.contains("udiv"), "{text}");
+}
+
+#[test]
+fn a_condition_needs_no_other_pass_before_it() {
+    let text = "define i8 @spin(i8 %x) {\n  br label %loop\nloop:\n  %half = udiv i8 %x, 2\n  br label %loop\n}\n";
+    let lets_through = |name: &&str| {
+        let mut module = irmill_text::parse(text.as_bytes()).unwrap();
+        Optimizer::default().run(&Pipeline::parse(&format!("dce<{name}>")).unwrap(), &mut module).unwrap();
+        !String::from_utf8(irmill_text::print(&module)).unwrap().contains("udiv")
+    };
+    let open: Vec<_> = CONDITIONS.iter().map(|condition| condition.name).filter(lets_through).collect();
+    assert_eq!(open, ["if-loops", "if-kept"]);
 }
 
 /// The lines of text that `-O2` makes of functions with debug information, each of which calls the one before.

@@ -25,7 +25,7 @@ pub fn force_attributes(module: &mut irmill_ir::Module, cx: &mut Context) {
 }
 
 pub fn infer_attributes(func: &mut Func, cx: &mut Context) {
-    if !super::is_exact(func.module, func.id()) || cx.has_parameter("if-kept") && super::inline::will_vanish(func, cx) {
+    if !super::is_exact(func.module, func.id()) {
         return;
     }
     let behaviour = Behaviour::of(func);

@@ -3,12 +3,14 @@
 use irmill_analysis::evolution::entry_and_next;
 use irmill_analysis::loops::{Loop, Loops};
 use irmill_analysis::pointers::{base_and_offset, underlying_object};
-use irmill_ir::{Func, Inst, Opcode, Type, TypeId, Value};
+use irmill_ir::{DomTree, Func, Inst, Opcode, Type, TypeId, Value};
 
 /// How many loops an address is traced back through.
 const MAX_LEVELS: usize = 4;
 /// How many users of a counter are searched for an array.
 const MAX_USERS: usize = 12;
+/// The most iterations of a tiny loop. A pointer is taken to step by eight bytes.
+const FEW_TRIPS: u128 = 4;
 /// C ends a struct of variable size with an array of one element, or of up to this many bytes.
 const OPEN_ENDED_BYTES: u64 = 8;
 
@@ -58,6 +60,26 @@ fn length_before_count(func: &Func, loops: &Loops, id: Loop, gep: Inst) -> Optio
 /// Whether a counter of the loop indexes a stack slot, which can become values only once the loop is unrolled.
 pub fn indexes_slot(func: &Func, loops: &Loops, id: Loop) -> bool {
     indexed(func, loops, id).any(|(gep, _)| func.op_of(underlying_object(func, gep.into())) == Opcode::Alloca)
+}
+
+/// Whether some loop starts with a test that looks as if it ends it after a few iterations, as one over the
+/// coordinates of a point does.
+pub fn has_tiny_loop(func: &Func, dom: &DomTree) -> bool {
+    dom.closing_edges().iter().any(|&[_, header]| {
+        let test = func.branch(header).and_then(|(condition, _)| func.def(condition, Opcode::ICmp));
+        test.is_some_and(|test| {
+            let [counter, bound] = func.leading(test);
+            let is_near = |(start, _)| match func.as_int(bound) {
+                Some(end) => func.as_int(start).is_some_and(|start| (end - start).signed().unsigned_abs() <= FEW_TRIPS),
+                None if func.ty(bound) == TypeId::PTR => {
+                    let [(base, from), (other, to)] = [start, bound].map(|pointer| base_and_offset(func, pointer));
+                    base == other && u128::from(to.abs_diff(from)) <= 8 * FEW_TRIPS
+                }
+                None => false,
+            };
+            func.def(counter, Opcode::Phi).is_some_and(|phi| func.incoming(phi).take(2).any(is_near))
+        })
+    })
 }
 
 /// The addresses that have a counter of the loop as an index, each with the counter.

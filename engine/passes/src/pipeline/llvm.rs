@@ -12,7 +12,7 @@ const OPTIMIZATIONS: &str = "\
     attributor-cgscc attributor-light attributor-light-cgscc bdce called-value-propagation callsite-splitting \
     canon-freeze canonicalize-aliases cg-profile chr codegenprepare complex-deinterleaving consthoist \
     coro-annotation-elide cross-dso-cfi ctx-prof-flatten ctx-prof-flatten-prethinlink declare-to-assign \
-    dfa-jump-threading div-rem-pairs drop-unnecessary-assumes expand-memcmp expand-variadics \
+    dfa-jump-threading drop-unnecessary-assumes expand-memcmp expand-variadics \
     extra-simple-loop-unswitch-passes extra-vector-passes flatten-cfg float2int global-merge global-merge-func \
     globalsplit guard-widening gvn-hoist gvn-sink hotcoldsplit infer-address-spaces infer-alignment \
     inliner-ml-advisor-release inliner-wrapper inliner-wrapper-no-mandatory-first interleaved-access \

@@ -8,7 +8,7 @@ use std::fmt;
 use llvm::Fate;
 
 use crate::presets::PRESETS;
-use crate::{PASSES, Pass};
+use crate::{CONDITIONS, PASSES, Pass, Run};
 
 const GROUPS: &[&str] = &["module", "cgscc", "function", "loop", "loop-mssa", "devirt", "coro-cond"];
 /// LLVM's pipelines for link-time optimization. On one module they are the `-O` levels, which before the link leave
@@ -102,8 +102,10 @@ impl Step {
             return Ok(());
         }
         let (name, number) = given.split_at(given.find('=').map_or(given.len(), |at| at + 1));
-        let known = pass.parameters.iter().copied().chain(llvm::parameters(pass.name));
-        let name = pass.parameters[find(&format!("{} parameter", pass.name), name, known)?];
+        let conditions = CONDITIONS.iter().filter(|_| !matches!(pass.run, Run::Module(_)));
+        let mut own = pass.parameters.iter().copied().chain(conditions.map(|condition| condition.name));
+        let position = find(&format!("{} parameter", pass.name), name, own.clone().chain(llvm::parameters(pass.name)))?;
+        let name = own.nth(position).expect("LLVM's other parameters were passed over");
         let (is_allowed, expected): (fn(&i32) -> bool, _) = match name {
             "width=" => (|&lanes| (1..=64).contains(&lanes) && lanes.count_ones() == 1, "a power of two up to 64"),
             "interleave=" => (|count| matches!(count, 1 | 2 | 4 | 8), "1, 2, 4 or 8"),

@@ -1,7 +1,7 @@
 //! The flags that make up the pipeline. Each ends up in its text, so that `-print-pipeline-passes` replays exactly.
 
 use clap::builder::BoolishValueParser;
-use irmill_passes::{PASSES, Pass, Pipeline, PipelineError, Run};
+use irmill_passes::{CONDITIONS, PASSES, Pass, Pipeline, PipelineError, Run};
 
 use crate::commands::level_pipeline;
 
@@ -65,7 +65,13 @@ pub fn listing() -> String {
     let of = |is_module| {
         PASSES.iter().filter(|pass| matches!(pass.run, Run::Module(_)) == is_module).map(entry).collect::<String>()
     };
-    format!("Module passes:\n{}Function passes:\n{}", of(true), of(false))
+    let conditions: String =
+        CONDITIONS.iter().map(|one| format!("  <{}>\n      {}\n", one.name, one.summary)).collect();
+    format!(
+        "Module passes:\n{}Function passes:\n{}Conditions, for any function pass:\n{conditions}",
+        of(true),
+        of(false)
+    )
 }
 
 impl Args {

@@ -101,6 +101,15 @@ pub(crate) fn will_vanish(func: &Func, cx: &Context) -> bool {
         && (func.has_attr(AttrKind::AlwaysInline) || func.inst_count() <= policy::surely_inlined(graph.calls_of(id)))
 }
 
+/// Whether the function's size is going to decide where it is inlined, and it has at most this many instructions.
+pub(crate) fn will_be_weighed(func: &Func, cx: &Context, most: usize) -> bool {
+    cx.callees.view.is_weighed
+        && cx.callees.graph.calls_of(func.id()) > 0
+        && func.inst_count() <= most
+        && !func.has_attr(AttrKind::NoInline)
+        && !will_vanish(func, cx)
+}
+
 /// A call that may be inlined.
 #[derive(Clone, Copy)]
 struct Site {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use irmill_analysis::profile::Profile;
-use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Linkage, Opcode, TailKind, Value};
+use irmill_ir::{AttrKind, DomTree, Func, GlobalId, Inst, Linkage, Module, Opcode, TailKind, Value};
 
 use super::cost::{self, INSTRUCTION};
 use super::{Inliner, Site, Summary, attributes, bundles};
@@ -25,6 +25,8 @@ const COLD_FREQUENCY: f32 = 0.02;
 pub(super) const HOT_FREQUENCY: f32 = 2.0;
 /// In a caller with so few instructions, a hint counts on top of that.
 const SMALL_CALLER: usize = 200;
+/// A function with so many calls is popular.
+const MANY_CALLS: u32 = 3;
 
 /// A callee with more instructions is only looked at for its last call.
 const MAX_INSTRUCTIONS: usize = 1500;
@@ -46,7 +48,7 @@ type Verdict = Result<(&'static str, Arc<Summary>), &'static str>;
 impl Inliner<'_> {
     pub(super) fn is_last_call(&self, func: &Func, cx: &Context, site: Site, id: GlobalId) -> bool {
         (site.was_last || cx.callees.graph.is_private(func.module, id) && self.calls_of(cx, id) == 1)
-            && !is_multiplied(func, cx)
+            && !is_multiplied(func.module, cx, func.id())
     }
 
     /// Whether a call that is worth inlining had better wait until this function has been put into its only caller,
@@ -60,7 +62,9 @@ impl Inliner<'_> {
             && !func.has_attr(AttrKind::Cold)
             && module.frozen(func.id()).instruction_count() <= MAX_RECOPIED
             && caller.is_some_and(|caller| {
-                may_optimize(module, caller) && cx.callees.pairings.verdict(module, caller, func.id()).is_ok()
+                may_optimize(module, caller)
+                    && !is_multiplied(module, cx, caller)
+                    && cx.callees.pairings.verdict(module, caller, func.id()).is_ok()
             })
     }
 
@@ -142,10 +146,10 @@ pub(super) fn surely_inlined(calls: u32) -> usize {
     if calls == 1 { MAX_RECOPIED } else { (COLD / INSTRUCTION) as usize + 6 }
 }
 
-/// Whether the function is going to be forced into several places, so that no call in it is the last.
-fn is_multiplied(func: &Func, cx: &Context) -> bool {
-    let (module, graph) = (&*func.module, &cx.callees.graph);
-    std::iter::successors(Some(func.id()), |&id| graph.only_caller(module, id))
+/// Whether a function is going to be forced into several places, so that no call in it is the last.
+fn is_multiplied(module: &Module, cx: &Context, id: GlobalId) -> bool {
+    let graph = cx.callees.graph;
+    std::iter::successors(Some(id), |&id| graph.only_caller(module, id))
         .take(MAX_FORCED_CHAIN)
         .take_while(|&id| module.has_attr(id, AttrKind::AlwaysInline))
         .any(|id| graph.calls_of(id) > 1)
@@ -189,7 +193,10 @@ fn threshold(func: &Func, cx: &Context, site: Site, callee: GlobalId, summary: &
     // Its own copy then goes, as that of `emplace_back` does.
     let is_only_use =
         || func.module.global(callee).linkage == Linkage::LinkOnceOdr && cx.callees.graph.calls_of(callee) == 1;
-    let is_hot = site.frequency >= HOT_FREQUENCY && (!summary.is_busy || takes_slot() || is_only_use());
+    // A small function that many call gains more from staying small enough for them.
+    let is_popular =
+        cx.callees.graph.calls_of(func.id()) >= MANY_CALLS && func.inst_count() <= (usual / INSTRUCTION) as usize;
+    let is_hot = site.frequency >= HOT_FREQUENCY && !is_popular && (!summary.is_busy || takes_slot() || is_only_use());
     match () {
         () if is_dead_end(func, site) => 0,
         () if func.has_attr(AttrKind::MinSize) => FOR_LEAST_SIZE,

@@ -15,6 +15,7 @@ mod libraries;
 mod margins;
 mod neighbours;
 mod nests;
+mod records;
 mod restrict;
 mod retyping;
 mod rust;
@@ -47,7 +48,7 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 16] = [
+pub static GENERATORS: [Generator; 17] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
@@ -59,6 +60,7 @@ pub static GENERATORS: [Generator; 16] = [
     generator("nests", Language::C, [3, 25], nests::PRELUDE, nests::program),
     generator("margins", Language::C, [3, 25], margins::PRELUDE, margins::program),
     generator("neighbours", Language::C, [3, 25], neighbours::PRELUDE, neighbours::program),
+    generator("records", Language::C, [3, 50], records::PRELUDE, records::program),
     generator("geometry", Language::C, [2, 25], geometry::PRELUDE, geometry::program),
     generator("statics", Language::C, [3, 50], statics::PRELUDE, statics::program),
     generator("blocks", Language::C, [2, 25], blocks::PRELUDE, blocks::program),

@@ -1,6 +1,6 @@
 //! The forest of natural loops. A cycle with several entries is no loop, though it may lie inside one.
 
-use irmill_ir::{AttachmentKind, AttrKind, Block, Body, DomTree, Func, Inst, MdId, Value};
+use irmill_ir::{AttachmentKind, AttrKind, Block, Body, DomTree, Func, Inst, MdId, Opcode, Value};
 
 /// A loop of one [`Loops`]. Each loop is numbered just before the loops inside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -291,6 +291,22 @@ impl Loops {
         func.has_attr(AttrKind::MustProgress)
             || func.has_attr(AttrKind::WillReturn)
             || self.property(func, id, "llvm.loop.mustprogress").is_some()
+    }
+
+    /// Whether every iteration comes to an exit or to the back edge.
+    pub(crate) fn runs_through(&self, func: &Func, dom: &DomTree, id: Loop) -> bool {
+        self.is_innermost(id)
+            && !self.holds_irreducible_cycle(func, dom, id)
+            && self.insts(func, id).all(|inst| func.always_continues(inst))
+    }
+
+    /// Whether an exit must be taken some day, since the loop may not run for ever without being seen to.
+    pub fn must_end(&self, func: &Func, dom: &DomTree, id: Loop) -> bool {
+        let is_unseen = |inst| match func.op(inst) {
+            Opcode::Store => func.head(inst).is_simple_access(),
+            _ => !func.may_write(inst) || func.intrinsic(inst).is_hint(),
+        };
+        self.must_progress(func, id) && self.runs_through(func, dom, id) && self.insts(func, id).all(is_unseen)
     }
 }
 

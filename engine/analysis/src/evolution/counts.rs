@@ -273,28 +273,12 @@ impl Evolution {
 
     /// Whether the test is the only way out of the loop, and is reached again and again until it fails.
     fn must_reach(&self, func: &Func, test: Test) -> bool {
-        test.is_only && self.runs_through(func, test.recurrence.of)
+        test.is_only && self.loops.runs_through(func, &self.dom, test.recurrence.of)
     }
 
     /// Whether the test must fail some day.
     fn must_fail(&self, func: &Func, test: Test) -> bool {
-        test.is_only && self.must_end(func, test.recurrence.of)
-    }
-
-    /// Whether every iteration comes to an exit or to the back edge.
-    fn runs_through(&self, func: &Func, id: Loop) -> bool {
-        self.loops.is_innermost(id)
-            && !self.loops.holds_irreducible_cycle(func, &self.dom, id)
-            && self.loops.insts(func, id).all(|inst| func.always_continues(inst))
-    }
-
-    /// Whether an exit must be taken some day, since the loop may not run for ever without being seen to.
-    pub fn must_end(&self, func: &Func, id: Loop) -> bool {
-        let is_unseen = |inst| match func.op(inst) {
-            Opcode::Store => func.head(inst).is_simple_access(),
-            _ => !func.may_write(inst) || func.intrinsic(inst).is_hint(),
-        };
-        self.loops.must_progress(func, id) && self.runs_through(func, id) && self.loops.insts(func, id).all(is_unseen)
+        test.is_only && self.loops.must_end(func, &self.dom, test.recurrence.of)
     }
 
     fn until_equal(&mut self, func: &Func, test: Test) -> Option<Expr> {

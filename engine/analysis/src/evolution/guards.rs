@@ -16,7 +16,7 @@ const MAX_GUARDS: usize = 8;
 const MAX_CONDITION_PARTS: usize = 8;
 
 /// Conditions that each have a known truth whenever `condition` is `truth`, and all have it only then.
-pub(super) fn conjuncts(func: &Func, condition: Value, truth: bool) -> SmallVec<[(Value, bool); 4]> {
+pub fn conjuncts(func: &Func, condition: Value, truth: bool) -> SmallVec<[(Value, bool); 4]> {
     let (mut work, mut found): (SmallVec<[_; 4]>, _) = (smallvec![(condition, truth)], SmallVec::new());
     let mut steps = 0;
     while let Some((condition, truth)) = work.pop() {

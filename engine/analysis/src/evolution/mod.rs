@@ -26,6 +26,7 @@ pub(crate) use bounds::extreme_kind;
 pub use bounds::{Fact, Span};
 pub use counts::{Counts, ExitCount};
 pub use exprs::{Expr, Exprs, NoWrap, Node, Parts, Recurrence};
+pub use guards::conjuncts;
 
 /// How many definitions are followed from the value that was asked for.
 const MAX_DEPTH: u32 = 24;

@@ -85,7 +85,7 @@ fn plan_for_vectors(func: &mut Func, evolution: &mut Evolution, frame: Frame) ->
 fn plan_before_wrap(func: &mut Func, evolution: &mut Evolution, frame: Frame) -> Option<Plan> {
     let counter @ NarrowCounter { first, step, stride, is_signed, .. } =
         NarrowCounter::of(func, frame.loops, frame.id)?;
-    if evolution.must_end(func, frame.id)
+    if frame.loops.must_end(func, evolution.dom(), frame.id)
         || !is_small(func, evolution.dom(), frame)
         || !is_worth_preparing(func, frame.loops, frame.id)
     {

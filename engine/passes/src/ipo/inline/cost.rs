@@ -2,7 +2,7 @@
 
 use irmill_analysis::fold::fold;
 use irmill_analysis::pointers::base_and_offset;
-use irmill_ir::{Block, Body, DomTree, Func, Inst, Intrinsic, Module, Opcode, Predicate, TypeId, Value};
+use irmill_ir::{AttrKind, Block, Body, DomTree, Func, Inst, Intrinsic, Module, Opcode, Predicate, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::Summary;
@@ -12,6 +12,8 @@ use crate::edit::cfg::decided_target;
 pub const INSTRUCTION: i32 = 5;
 /// What a call costs beyond its instructions: the registers that it clobbers, and what it hides.
 const CALL: i32 = 25;
+/// What is gained where a call through a pointer becomes one of a known body, which may be inlined in turn.
+const CALLBACK: i32 = 300;
 /// A threshold this low is about size, and earns no bonus.
 const NO_BONUS: i32 = 45;
 
@@ -56,6 +58,15 @@ pub fn credit(func: &Func, call: Inst, summary: &Summary) -> i32 {
     let args = func.call(call).args;
     let slots = args.iter().zip(&summary.slot_savings).filter(|&(&arg, &saved)| saved > 0 && is_slot(func, arg));
     call_cost(args.len()) + slots.map(|(_, saved)| saved).sum::<i32>()
+}
+
+/// What a callee may cost on top of a threshold, because it is handed a function to call.
+pub fn callback_bonus(func: &Func, call: Inst, summary: &Summary, threshold: i32) -> i32 {
+    let is_callback = |(index, arg): (u32, &Value)| {
+        summary.called_args.unbounded_shr(index) & 1 != 0 && arg.as_global().is_some_and(|id| func.module.has_body(id))
+    };
+    let applies = summary.called_args != 0 && threshold > NO_BONUS && !func.has_attr(AttrKind::OptSize);
+    if applies && (0..).zip(func.call(call).args).any(is_callback) { CALLBACK } else { 0 }
 }
 
 /// For each parameter a constant, any other value for a pointer that is not null, or `Value::NONE`. `None` if none of

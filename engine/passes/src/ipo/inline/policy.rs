@@ -116,7 +116,7 @@ impl Inliner<'_> {
         let threshold = if summary.handles_coroutine && is_finished && !func.has_attr(AttrKind::MinSize) {
             threshold.max(HINTED)
         } else {
-            threshold
+            threshold + cost::callback_bonus(func, site.call, &summary, threshold)
         };
         if summary.estimate.fits(threshold, credit) {
             return Ok(("cheap", summary));

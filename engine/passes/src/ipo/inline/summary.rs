@@ -23,6 +23,8 @@ pub struct Summary {
     pub slot_savings: SmallVec<[i32; 6]>,
     /// A bit for each parameter that may decide a branch.
     pub deciding_args: u64,
+    /// A bit for each parameter that it calls.
+    pub called_args: u64,
     /// The bytes in its fixed slots.
     pub stack: u64,
     pub has_dynamic_stack: bool,
@@ -124,6 +126,7 @@ impl Summary {
         }
         self.is_busy = self.is_busy || call.intrinsic() == Intrinsic::None && !call.has(AttrKind::NoReturn);
         self.handles_coroutine |= is_among(&["llvm.coro.begin", "llvm.coro.subfn.addr"]);
+        self.called_args |= call.callee.as_arg().map_or(0, |index| 1u64.unbounded_shl(index as u32));
         self.is_convergent |= call.has(AttrKind::Convergent);
         self.takes_token |= call.intrinsic() == Intrinsic::ConvergenceEntry;
         let is_asm = matches!(func.module.constant(call.callee), Some(Const::InlineAsm(_)));

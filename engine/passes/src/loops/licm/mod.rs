@@ -90,10 +90,12 @@ fn last_sure(func: &Func, dom: &DomTree, loops: &Loops, id: Loop) -> Inst {
         if open_edges == 0 {
             last = stop.unwrap_or(func.terminator(block));
         }
-        if stop.is_some() || !func.successors(block).all(|to| goes_on(block, to)) {
+        let inner = loops.innermost(block).filter(|&inner| inner != id);
+        let only_delays = |to| inner.is_some_and(|inner| to == loops.header(inner) && loops.must_end(func, dom, inner));
+        if stop.is_some() || !func.successors(block).all(|to| goes_on(block, to) || only_delays(to)) {
             break;
         }
-        open_edges += func.successors(block).count();
+        open_edges += func.successors(block).filter(|&to| goes_on(block, to)).count();
     }
     last
 }

@@ -1,9 +1,9 @@
 //! How many iterations can be done before the loop may end. See [`Exits`].
 
-use irmill_analysis::evolution::{Evolution, Expr, Recurrence};
+use irmill_analysis::evolution::{Evolution, Expr, Recurrence, conjuncts};
 use irmill_analysis::loops::Loop;
-use irmill_ir::{Block, Func, Int, Intrinsic, Opcode, Predicate};
-use smallvec::SmallVec;
+use irmill_ir::{Block, Func, Int, Intrinsic, Opcode, Predicate, Value};
+use smallvec::{SmallVec, smallvec};
 
 use super::assumptions::{Assumptions, MAX_COUNT};
 
@@ -30,12 +30,16 @@ impl Exits {
             if func.successors(exit.block).all(is_harmless) {
                 continue;
             }
-            match exit.exact.or_else(|| least_count(func, evolution, assumptions, id, exit.block)) {
-                Some(own) => {
-                    let own = evolution.resize(own, false, 64, &guards);
-                    count = evolution.extreme(Intrinsic::UMin, count, own, &guards);
-                }
-                None => tested.push(exit.block),
+            let of_parts = || {
+                let (condition, [if_true, _]) = func.branch(exit.block)?;
+                let parts = conjuncts(func, condition, loops.contains(id, if_true)).into_iter();
+                parts.map(|part| least_count(func, evolution, assumptions, id, exit.block, part)).collect()
+            };
+            let bounds: Option<SmallVec<[Expr; 2]>> = exit.exact.map(|exact| smallvec![exact]).or_else(of_parts);
+            tested.extend(bounds.is_none().then_some(exit.block));
+            for own in bounds.into_iter().flatten() {
+                let own = evolution.resize(own, false, 64, &guards);
+                count = evolution.extreme(Intrinsic::UMin, count, own, &guards);
             }
         }
         Self { count, is_exact: false, tested }
@@ -49,11 +53,11 @@ fn least_count(
     assumptions: &mut Assumptions,
     id: Loop,
     block: Block,
+    (condition, truth): (Value, bool),
 ) -> Option<Expr> {
-    let (condition, [if_true, _]) = func.branch(block)?;
     let compare = func.def(condition, Opcode::ICmp)?;
     let mut goes_on = func.head(compare).predicate();
-    if !evolution.loops().contains(id, if_true) {
+    if !truth {
         goes_on = goes_on.inverse();
     }
     let [left, right] = func.leading(compare).map(|side| {

@@ -499,3 +499,53 @@ latch:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @behind_a_loop_that_ends(
+; CHECK: udiv
+; CHECK: outer:
+define i32 @behind_a_loop_that_ends(ptr %p, i32 %x, i32 %y, i8 %n) mustprogress {
+entry:
+  br label %outer
+outer:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  br label %inner
+inner:
+  %j = phi i8 [ %i, %outer ], [ %later, %inner ]
+  %later = mul i8 %j, %n
+  %again = icmp ugt i8 %later, 100
+  br i1 %again, label %inner, label %latch
+latch:
+  %quotient = udiv i32 %x, %y
+  %at = getelementptr i32, ptr %p, i8 %later
+  store i32 %quotient, ptr %at
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %outer, label %exit
+exit:
+  ret i32 0
+}
+
+; CHECK-LABEL: @behind_a_loop_that_may_spin(
+; CHECK: latch:
+; CHECK-NEXT: udiv
+define i32 @behind_a_loop_that_may_spin(ptr %p, i32 %x, i32 %y, i8 %n) {
+entry:
+  br label %outer
+outer:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  br label %inner
+inner:
+  %j = phi i8 [ %i, %outer ], [ %later, %inner ]
+  %later = mul i8 %j, %n
+  %again = icmp ugt i8 %later, 100
+  br i1 %again, label %inner, label %latch
+latch:
+  %quotient = udiv i32 %x, %y
+  %at = getelementptr i32, ptr %p, i8 %later
+  store i32 %quotient, ptr %at
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %outer, label %exit
+exit:
+  ret i32 0
+}

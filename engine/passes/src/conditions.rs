@@ -47,7 +47,7 @@ pub static CONDITIONS: &[Condition] = &[
     },
     Condition {
         name: "if-virtual",
-        summary: "Beside inline, those that make an object and call one of its virtual functions",
+        summary: "Beside inline, those that make an object and call a function through it",
         is_rare: true,
         holds: |func, cx| calls_local_object(func, cx),
     },

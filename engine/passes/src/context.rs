@@ -147,7 +147,7 @@ impl<'a> Context<'a> {
 
     /// Whether the pipeline text gave the pass this parameter.
     pub fn has_parameter(&self, name: &str) -> bool {
-        self.step.parameters.iter().any(|&(given, _)| given == name)
+        self.step.has(name)
     }
 
     /// The number that the pipeline text gave with a parameter such as `width=`.

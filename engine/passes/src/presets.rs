@@ -25,9 +25,12 @@ const LISTS: &str = "separate-fields<if-listed>,sroa<if-listed>,loop-unroll-full
 /// A call through a pointer may have become direct by now, and inlining it may do the same for another.
 const DEVIRTUALIZE: &str = "early-cse<if-virtual>,inline<newly-direct>,sroa<if-reshaped>,instcombine<if-reshaped>,simplifycfg<before-threading;if-reshaped>";
 const SUMMARIZE: &str = "instcombine<if-recursive>,tailcallelim<if-recursive>,poison-dead-args,function-attrs<if-kept>";
+const PRUNE: &str = "coro-cleanup,elim-avail-extern,globaldce";
+/// A function has one call left if its other callers have died, or their calls were folded away.
+const LAST_CALLS: &str = "inline<last-calls>,sroa<if-reshaped>,instcombine<if-reshaped>,\
+                          simplifycfg<before-threading;if-reshaped>";
 /// What follows is done once, to the functions that are left.
-const PRUNE: &str = "coro-cleanup,elim-avail-extern,globaldce,ipsccp,recursive-attrs,argpromotion,recompute-globalsaa,\
-    lower-constant-intrinsics";
+const INFER: &str = "ipsccp,recursive-attrs,argpromotion,recompute-globalsaa,lower-constant-intrinsics";
 const BRANCHES: &str = "separate-fields<if-loops>,sroa,tailcallelim,jump-threading,correlated-propagation,\
     simplifycfg<if-loops>,instcombine<if-loops>,simplifycfg<if-loops;if-decided>";
 const LOOPS: &str = "loop-rotate,licm";
@@ -53,17 +56,17 @@ pub static PRESETS: &[(&str, &[&str])] = &[
     ("five", &[SCALAR_START, VECTORIZE, CLEAN_UP]),
     ("scalar", &[SCALAR_START, CLEAN_UP]),
     ("default<O0>", &["ee-instrument,coro-split,always-inline,coro-cleanup"]),
-    ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, BRANCHES, LOOPS, INDUCTION, FINISH]),
+    ("default<O1>", &[PREPARE, "inline", SHRINK, SUMMARIZE, PRUNE, INFER, BRANCHES, LOOPS, INDUCTION, FINISH]),
     ("default<O2>", &[
-        PREPARE, "inline", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, BRANCHES, LOOPS_FIRST,
-        "simple-loop-unswitch<tight>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full", MEMORY,
-        BUFFERS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
+        PREPARE, "inline", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE, PRUNE, LAST_CALLS, INFER, BRANCHES,
+        LOOPS_FIRST, "simple-loop-unswitch<tight>", TIDY_LOOPS, "loop-split<narrow>", INDUCTION, "loop-unroll-full",
+        MEMORY, BUFFERS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS, "loop-unroll", SEARCH, FINISH, "align-globals",
     ]),
     ("default<O3>", &[
         PREPARE, "inline<aggressive>,sroa,jump-threading,gvn", SHRINK, LISTS, DEVIRTUALIZE, DEVIRTUALIZE, SUMMARIZE,
-        PRUNE, "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS, "loop-split<narrow>",
-        INDUCTION, "loop-unroll-full<O3>", MEMORY, BUFFERS, LOOPS_AGAIN, RESHAPE, VECTORIZE, TIDY_VECTORS,
-        "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
+        PRUNE, LAST_CALLS, INFER, "sccp", BRANCHES, LOOPS_FIRST, "simple-loop-unswitch<nontrivial>", TIDY_LOOPS,
+        "loop-split<narrow>", INDUCTION, "loop-unroll-full<O3>", MEMORY, BUFFERS, LOOPS_AGAIN, RESHAPE, VECTORIZE,
+        TIDY_VECTORS, "loop-unroll<O3>", SEARCH, FINISH, "align-globals",
     ]),
     ("default<Os>", &["forceattrs<optsize>,default<O2>"]),
     ("default<Oz>", &["forceattrs<optsize;minsize>,default<O2>"]),

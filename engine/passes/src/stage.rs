@@ -39,10 +39,15 @@ type Reports = Vec<(GlobalId, Duration, Remarks)>;
 impl<'a> Stage<'a> {
     pub fn new(steps: Steps<'a>, module: &Module) -> Self {
         let is_bottom_up = steps.list.iter().any(|step| matches!(step.pass().run, Run::BottomUp(_)));
+        let mut graph = if is_bottom_up { CallGraph::bottom_up(module) } else { CallGraph::unordered(module) };
+        // Such steps would leave all other functions as they are, so those are not even thawed.
+        if steps.list[0].has("last-calls") && steps.list[1..].iter().all(|step| step.has("if-reshaped")) {
+            graph.narrow_to_last_calls(module);
+        }
         Self {
             course: Course::new(steps),
             is_bottom_up,
-            graph: if is_bottom_up { CallGraph::bottom_up(module) } else { CallGraph::unordered(module) },
+            graph,
             finished: (0..module.global_count()).map(|_| OnceLock::new()).collect(),
             first_new_global: GlobalId::new(module.global_count()),
         }

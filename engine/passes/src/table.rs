@@ -116,7 +116,7 @@ pub static PASSES: &[Pass] = &[
     pass("sccp", crate::sccp::propagate_constants, "Finds constants through loops and dead branches"),
     pass("lower-expect", crate::lowering::lower_expectations, "Turns expectations into branch weights"),
     pass("lower-constant-intrinsics", crate::lowering::lower_questions, "Answers is.constant and objectsize"),
-    Pass::new("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive", "threshold=", "newly-direct"]).or_if_optnone(ipo::inline::inline_forced_calls),
+    Pass::new("inline", Run::BottomUp(ipo::inline::inline_calls), "Copies callees into their callers").taking(&["aggressive", "threshold=", "newly-direct", "last-calls"]).or_if_optnone(ipo::inline::inline_forced_calls),
     Pass::new("always-inline", Run::BottomUp(ipo::inline::inline_forced_calls), "Inlines only what must be").or_if_optnone(ipo::inline::inline_forced_calls),
     Pass::new("function-attrs", Run::BottomUp(ipo::attributes::infer_attributes), "States what each function does to memory and control"),
     Pass::new("poison-dead-args", Run::BottomUp(ipo::arguments::drop_dead_arguments), "Stops computing arguments that are ignored"),

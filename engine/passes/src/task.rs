@@ -48,7 +48,7 @@ pub(crate) struct Course<'a> {
 impl<'a> Course<'a> {
     pub fn new(steps: Steps<'a>) -> Self {
         let gate_of = |step: &Step| {
-            let is_given = |condition: &&Condition| step.parameters.iter().any(|&(name, _)| name == condition.name);
+            let is_given = |condition: &&Condition| step.has(condition.name);
             let first_like = steps.list.iter().take(u128::BITS as usize).position(|other| other == step);
             Gate {
                 conditions: CONDITIONS.iter().filter(is_given).collect(),

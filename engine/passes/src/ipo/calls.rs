@@ -89,6 +89,18 @@ impl CallGraph {
         Self { nodes, order }
     }
 
+    /// Leaves in the order only the functions with an [only caller](Self::only_caller), and those callers.
+    pub fn narrow_to_last_calls(&mut self, module: &Module) {
+        let mut is_kept = vec![false; self.nodes.len()];
+        for &id in self.order.iter().filter(|&&id| !module.has_attr(id, AttrKind::NoInline)) {
+            if let Some(caller) = self.only_caller(module, id) {
+                (is_kept[id.index()], is_kept[caller.index()]) = (true, true);
+            }
+        }
+        self.order.retain(|id| is_kept[id.index()]);
+        self.nodes.iter_mut().for_each(|node| node.awaited.retain(|id| is_kept[id.index()]));
+    }
+
     /// The functions that a body may come to call directly if it has this operand.
     pub fn functions_behind(&self, module: &Module, operand: Value) -> impl Iterator<Item = GlobalId> {
         let id = global_behind(module, operand);

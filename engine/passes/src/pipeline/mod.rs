@@ -57,6 +57,10 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    pub(crate) fn has(&self, parameter: &str) -> bool {
+        self.parameters.iter().any(|&(name, _)| name == parameter)
+    }
+
     /// `own` are the rows that follow the table's.
     fn new(name: &str, own: &'static [Pass]) -> Result<Self, PipelineError> {
         let mut passes = PASSES.iter().chain(own);

@@ -30,6 +30,11 @@ pub use scopes::{erase_unused_scopes, give_up_scopes};
 pub(super) use summary::Summary;
 
 pub fn inline_calls(func: &mut Func, cx: &mut Context) {
+    if cx.has_parameter("last-calls") {
+        let before = func.epoch();
+        run(func, cx, false);
+        return cx.is_reshaped |= func.epoch() != before;
+    }
     cx.callees.view.is_weighed = true;
     let is_late = cx.has_parameter("newly-direct");
     let was_indirect = &mut cx.callees.view.indirect_calls;
@@ -49,14 +54,15 @@ pub(crate) fn note_indirect_calls(func: &Func, cx: &mut Context) {
     cx.callees.view.indirect_calls.extend(func.calls().filter(|&call| !func.operand(call, 0).is_const()));
 }
 
-/// Whether a call goes through the table of an object that the function has made, and so may know the class of.
+/// Whether a call goes through a stack slot, or the table of an object that the function has made and may know.
 pub(crate) fn calls_local_object(func: &Func, cx: &Context) -> bool {
     let source = |value| Some(underlying_object(func, func.operand(func.def(value, Opcode::Load)?, 0)));
     let is_made_here = |object: Value| {
         func.op_of(object) == Opcode::Alloca || object.as_inst().is_some_and(|inst| func.op(inst).is_call())
     };
     let mut calls = cx.callees.view.indirect_calls.iter().filter(|&&call| func.is_placed(call));
-    calls.any(|&call| source(func.operand(call, 0)).and_then(source).is_some_and(is_made_here))
+    let is_known = |holder| func.op_of(holder) == Opcode::Alloca || source(holder).is_some_and(is_made_here);
+    calls.any(|&call| source(func.operand(call, 0)).is_some_and(is_known))
 }
 
 pub(crate) fn has_listed_callee(func: &Func, cx: &Context) -> bool {
@@ -156,6 +162,12 @@ fn run(func: &mut Func, cx: &mut Context, only_forced: bool) {
     sites.iter().for_each(|site| inliner.count_call(func, site.call));
     if cx.has_parameter("newly-direct") {
         sites.retain(|site| cx.callees.view.indirect_calls.binary_search(&site.call).is_ok());
+    }
+    if cx.has_parameter("last-calls") {
+        let graph = cx.callees.graph;
+        sites.retain(|site| {
+            defined_callee(func, site.call).is_some_and(|id| graph.only_caller(func.module, id).is_some())
+        });
     }
     sites.reverse();
     let mut may_have_cut = false;

@@ -20,6 +20,7 @@ mod restrict;
 mod retyping;
 mod rust;
 mod statics;
+mod switches;
 
 use std::ops::Range;
 
@@ -48,12 +49,13 @@ const fn generator(
     Generator { name, language, share, programs_per_file, prelude, program }
 }
 
-pub static GENERATORS: [Generator; 17] = [
+pub static GENERATORS: [Generator; 18] = [
     generator("families", Language::C, [2, 20], families::PRELUDE, families::program),
     generator("retyping", Language::C, [4, 50], accesses::PRELUDE, retyping::program),
     generator("restrict", Language::C, [4, 50], accesses::PRELUDE, restrict::program),
     generator("exceptions", Language::Cpp, [3, 50], exceptions::PRELUDE, exceptions::program),
     generator("jumps", Language::C, [3, 50], jumps::PRELUDE, jumps::program),
+    generator("switches", Language::C, [2, 50], "", switches::program),
     generator("libraries", Language::SharedC, [3, 50], "", libraries::program),
     generator("idioms", Language::C, [3, 50], idioms::PRELUDE, idioms::program),
     generator("exits", Language::C, [3, 50], exits::PRELUDE, exits::program),

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Queue;
 use crate::edit::Builder;
-use crate::edit::cfg::{copy_incoming, keep_only_loop_hints, remove_block};
+use crate::edit::cfg::{copy_incoming, keep_only_loop_hints, remove_block, set_incoming};
 use crate::thread::test_of_constant_entry;
 
 /// What both arms of a branch may cost together, and how many selects may replace it.
@@ -109,11 +109,6 @@ fn differing_phis(func: &Func, join: Block, sources: [Block; 2]) -> Option<Small
         .map(|phi| (phi, sources.map(|from| func.incoming_from(phi, from).expect("an entry for the edge"))));
     let differing: SmallVec<_> = entries.filter(|(_, [first, second])| first != second).take(MAX_SELECTS + 1).collect();
     (differing.len() <= MAX_SELECTS).then_some(differing)
-}
-
-fn set_incoming(func: &mut Func, phi: Inst, from: Block, value: Value) {
-    let position = func.incoming(phi).position(|(_, other)| other == from).expect("an entry for the edge");
-    func.set_operand(phi, 2 * position, value);
 }
 
 /// Turns a triangle or diamond into selects.

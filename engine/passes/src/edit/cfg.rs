@@ -1,6 +1,6 @@
 //! Edits of the control-flow graph that keep phis right.
 
-use irmill_ir::{AttachmentKind, Attachments, Block, DomTree, Func, Head, Inst, Md, MdId, Opcode, TypeId, Value};
+use irmill_ir::{AttachmentKind, Attachments, Block, DomTree, Func, Head, Inst, Md, MdId, Opcode, TypeId, Use, Value};
 use irmill_ir::{Body, Module};
 use smallvec::SmallVec;
 
@@ -235,5 +235,24 @@ pub fn decided_target(module: &Module, body: &Body, terminator: Inst, condition:
             Some(case.map_or(body.target(terminator, 1), |(_, target)| target))
         }
         _ => None,
+    }
+}
+
+/// Gives a phi this value on every edge from a block.
+pub fn set_incoming(func: &mut Func, phi: Inst, from: Block, value: Value) {
+    for index in (0..func.operands(phi).len()).step_by(2) {
+        if func.target(phi, index + 1) == from {
+            func.set_operand(phi, index, value);
+        }
+    }
+}
+
+/// For a walk that may not come to every use of a value: a phi's entries for one block must all change together.
+pub fn set_use_on_edges(func: &mut Func, slot: Use, value: Value) {
+    let (user, from) = (func.user(slot), func.use_block(slot));
+    if func.op(user) == Opcode::Phi && func.successors(from).filter(|&to| to == func.block_of(user)).nth(1).is_some() {
+        set_incoming(func, user, from, value);
+    } else {
+        func.set_use(slot, value);
     }
 }

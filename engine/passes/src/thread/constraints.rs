@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::propagate::{chooser, outcome};
 use crate::Context;
-use crate::edit::cfg::keep_only_edge;
+use crate::edit::cfg::{keep_only_edge, set_incoming};
 use crate::edit::{Builder, erase_if_dead};
 
 /// How many parts of one condition are looked at.
@@ -100,15 +100,14 @@ fn side_exits(func: &Func, loops: &Loops, id: Loop) -> SmallVec<[(Block, bool); 
 fn decide_steps(func: &mut Func, loops: &Loops, id: Loop) -> usize {
     let (header, Some(latch)) = (loops.header(id), loops.latch(func, id)) else { return 0 };
     let decided = |phi: Inst| {
-        let position = func.incoming(phi).position(|(_, from)| from == latch)?;
-        let choice = func.operand(phi, 2 * position).as_inst()?;
+        let choice = func.incoming_from(phi, latch)?.as_inst()?;
         let truth = Solver::new(func).leaving(latch, header).decide(chooser(func, choice)?)?;
-        Some((phi, 2 * position, choice, truth))
+        Some((phi, choice, truth))
     };
     let steps: SmallVec<[_; 2]> = func.phis(header).filter_map(decided).collect();
-    for &(phi, index, choice, truth) in &steps {
+    for &(phi, choice, truth) in &steps {
         let outcome = outcome(func, choice, truth);
-        func.set_operand(phi, index, outcome);
+        set_incoming(func, phi, latch, outcome);
     }
     steps.len()
 }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::choices::{choose_on_edges, run_to_merge};
 use crate::Context;
 use crate::edit::cfg::remove_cases;
+use crate::edit::cfg::set_use_on_edges;
 use crate::edit::{Builder, Walk};
 
 /// Wider phis are left alone, and so are further uses of a select.
@@ -151,7 +152,7 @@ fn narrow_uses(func: &mut Func, cx: &mut Context, guards: &Guards, choice: Inst,
         };
         let Some(truth) = solver.decide(condition) else { continue };
         let outcome = *outcomes[usize::from(truth)].get_or_insert_with(|| outcome(func, choice, truth));
-        func.set_use(slot, outcome);
+        set_use_on_edges(func, slot, outcome);
         cx.count("uses of selects");
     }
     func.use_count(choice.into()) == 0

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::{is_used_outside, leave_at_once};
 use crate::edit::Builder;
+use crate::edit::cfg::set_incoming;
 use crate::induction::Expander;
 use crate::library;
 
@@ -101,10 +102,9 @@ impl Site<'_> {
     /// Gives a phi another first value.
     fn restart(&self, func: &mut Func, phi: Inst, make: impl FnOnce(&mut Builder, Value) -> Value) {
         let preheader = func.block_of(self.end);
-        let position = func.incoming(phi).position(|(_, from)| from == preheader).expect("an entry for the preheader");
-        let old = func.operand(phi, 2 * position);
+        let old = func.incoming_from(phi, preheader).expect("an entry for the preheader");
         let start = make(&mut Builder::new(func, self.end), old);
-        func.set_operand(phi, 2 * position, start);
+        set_incoming(func, phi, preheader, start);
     }
 
     fn count_bits(&self, func: &mut Func, evolution: &mut Evolution, test: Test) -> Option<(&'static str, Rounds)> {

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use super::find_twin;
 use super::form::{canonical_loops, exit_blocks, is_dedicated_exit};
 use crate::Context;
-use crate::edit::cfg::split_predecessors;
+use crate::edit::cfg::{set_incoming, split_predecessors};
 use crate::edit::{SsaBuilder, erase_if_dead};
 use memory::Memory;
 
@@ -67,9 +67,9 @@ fn sink_to_edges(func: &mut Func, inst: Inst) -> Option<()> {
         // An earlier phi may have had the same edge split.
         if func.incoming_from(phi, from).is_some() {
             let (middle, copy) = (split_predecessors(func, to, &[from]), func.duplicate(inst, |operand| operand));
-            let (jump, position) = (func.terminator(middle), func.incoming(phi).position(|(_, way)| way == middle)?);
+            let jump = func.terminator(middle);
             func.place_before(copy, jump);
-            func.set_operand(phi, 2 * position, copy.into());
+            set_incoming(func, phi, middle, copy.into());
         }
     }
     erase_if_dead(func, inst.into());

@@ -4,6 +4,8 @@ use irmill_analysis::solver::implied_parts;
 use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Predicate, TypeId, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
+use crate::edit::cfg::set_use_on_edges;
+
 /// How many parts of a condition are looked at.
 const MAX_PARTS: usize = 8;
 /// How many uses of a value, and cases of a switch, are looked at.
@@ -51,6 +53,6 @@ pub(super) fn propagate(func: &mut Func, dom: &DomTree, block: Block) -> usize {
 fn replace_below(func: &mut Func, dom: &DomTree, block: Block, old: Value, new: Value) -> usize {
     let is_below = |&slot: &Use| dom.dominates(block, func.use_block(slot));
     let slots: SmallVec<[Use; 8]> = func.uses(old).take(MAX_USES).filter(is_below).collect();
-    slots.iter().for_each(|&slot| func.set_use(slot, new));
+    slots.iter().for_each(|&slot| set_use_on_edges(func, slot, new));
     slots.len()
 }

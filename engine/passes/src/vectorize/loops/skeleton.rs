@@ -12,7 +12,7 @@ use super::masked_stores::guard_stores;
 use super::plan::{Plan, Stage};
 use super::shape::{Shape, is_used_after};
 use crate::edit::Builder;
-use crate::edit::cfg::{copy_incoming, move_tail};
+use crate::edit::cfg::{copy_incoming, move_tail, set_incoming};
 use crate::loops::hints::rewrite_hints;
 use crate::vectorize::emit::{emit, expand_store};
 use crate::vectorize::graph::{Op, Place};
@@ -177,8 +177,7 @@ fn add_stage(
     for &(phi, node) in &widened.resumed {
         let start = func.incoming_from(phi, resume).expect("an entry for the edge");
         let merged = merge(func, resume, [(start, shape.preheader), (values[node.index()], finish)]);
-        let position = func.incoming(phi).position(|(_, from)| from == resume).expect("an entry for the edge");
-        func.set_operand(phi, 2 * position, merged);
+        set_incoming(func, phi, resume, merged);
     }
     match exit {
         Some(exit) => {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::forms::{Form, vector_bits};
 use super::{Doubling, Total};
 use crate::edit::Builder;
+use crate::edit::cfg::set_incoming;
 use crate::vectorize::loops::mark_vectorized;
 use crate::vectorize::loops::skeleton::{advance, end_with, merge, new_block};
 
@@ -93,9 +94,7 @@ impl Doubler<'_, '_> {
             (merge(self.func, resume, [(first, preheader), (next, body)]), self.lanes(total.phi.into()));
         let [lower, upper] = [0, lanes].map(|from| self.shuffle(resumed, [shares; 2], (from..from + lanes).map(Some)));
         let start = Builder::new(self.func, resumed).binary(total.op, Flags::NONE, lower, upper);
-        let position =
-            self.func.incoming(total.phi).position(|(_, from)| from == preheader).expect("an entry for the edge");
-        self.func.set_operand(total.phi, 2 * position, start);
+        set_incoming(self.func, total.phi, preheader, start);
     }
 
     fn double(&mut self, inst: Inst, form: Option<Form>) {

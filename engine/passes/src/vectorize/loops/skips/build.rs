@@ -5,6 +5,7 @@ use irmill_ir::{AttachmentKind, Block, DomTree, Flags, Func, Head, Intrinsic, Op
 
 use super::idle::Step;
 use super::{MIN_TRIPS, Skip};
+use crate::edit::cfg::set_incoming;
 use crate::edit::{Builder, SsaBuilder};
 use crate::loops::copy::{Copier, Frame, Iteration, Values, add_entries, add_header_phis};
 use crate::loops::form::close_loop;
@@ -109,8 +110,7 @@ pub fn build(func: &mut Func, dom: &DomTree, loops: &Loops, skip: Skip) -> Optio
     func.rename_incoming(header, preheader, enter);
     for ((&(phi, _), entry), input) in steps.iter().zip(entries).zip(inputs) {
         let start = merge(func, enter, [(entry, preheader), (input, stop)]);
-        let position = func.incoming(phi).position(|(_, from)| from == enter).expect("an entry for the edge");
-        func.set_operand(phi, 2 * position, start);
+        set_incoming(func, phi, enter, start);
     }
     end_with(func, enter, None, &[header]);
     mark_scanned(func, latch, hints);

@@ -17,6 +17,7 @@ mod measure;
 mod pace;
 mod price;
 mod reduce;
+mod scanners;
 mod source;
 mod symbols;
 

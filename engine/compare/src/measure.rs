@@ -12,6 +12,7 @@ use irmill_passes::{Candidate, instruction_cost};
 use crate::loops::{LoopKind, Survey, Work, rounds_and_kinds, vector_bits, works};
 use crate::machine::Compiled;
 use crate::pace::{WIDTH, carried_cycles, loops_ahead};
+use crate::scanners::Scanner;
 use crate::source::located;
 
 /// The odds of the way that leads into more loops. The other is a guard against short or overlapping arrays.
@@ -148,6 +149,12 @@ impl Measure {
         for block in func.blocks() {
             let own = Guesses(odds.each_ref().map(|odds| odds[block.index()].into()));
             weights[block.index()] = loops.around(block).fold(own, |weight, id| weight.scaled(scales[id.index()]));
+        }
+        for scanner in if entry_count(func).is_none() { Scanner::all(func, dom, loops) } else { Vec::new() } {
+            for way in 0..2 {
+                let scale = scanner.scale(func, |block| weights[block.index()].0[way]);
+                scanner.blocks().for_each(|block| weights[block.index()].0[way] *= scale);
+            }
         }
         weights
     }

@@ -1,6 +1,6 @@
 //! From two configurations of `opt` to a report: blame, machine code, profiles and reduction, and what `check` runs.
 
-use crate::harness::Scratch;
+use crate::harness::{SAMPLE, Scratch};
 
 const SOURCE: &str = "
 int other(int);
@@ -103,4 +103,15 @@ fn check_goes_through_vector_loops_and_passes_over_what_is_the_same() {
     scratch.run("check in.ll wrong.ll", 1);
     let same = scratch.run("check in.ll in.ll --json", 0).json();
     assert_eq!([&same["agreed"], &same["identical"], &same["blocks"]], [1, 1, 0]);
+}
+
+#[test]
+fn the_states_of_a_threaded_scanner_do_not_multiply_its_cost() {
+    for level in ["-O1", "-O2", "-O3"] {
+        let command = format!("compare {SAMPLE}/scanner.ll --base sroa,simplifycfg --new {level} --json");
+        let found = Scratch::new().run(&command, 0).json();
+        let scan = found["functions"].as_array().unwrap().iter().find(|one| one["function"] == "scan").unwrap();
+        let [before, after] = [0, 1].map(|side| scan["cost"][side].as_f64().unwrap());
+        assert!((0.3..1.5).contains(&(after / before)), "{scan}");
+    }
 }

@@ -58,7 +58,7 @@ pub(super) fn rule_out_wrapping(func: &mut Func, dom: &Rc<DomTree>, loops: &Rc<L
         return None;
     }
     // The first value is never tested in the loop, so it must be known to pass.
-    let mut evolution = loops.must_end(func, &dom, id).then(|| Evolution::new(dom.clone(), loops.clone()))?;
+    let mut evolution = loops.must_end(func, dom, id).then(|| Evolution::new(dom.clone(), loops.clone()))?;
     let header = loops.header(id);
     let (end, guards) = (evolution.seen_from(func, end, header)?, evolution.guards(func, id));
     let width = evolution.width(end);

@@ -19,7 +19,7 @@ pub struct Scanner(FxHashSet<Block>);
 impl Scanner {
     /// Inner ones come first.
     pub fn all(func: &Func, dom: &DomTree, loops: &Loops) -> Vec<Self> {
-        let mut is_threaded: Vec<bool> = vec![false; loops.len()];
+        let mut is_threaded = vec![false; loops.len()];
         for inner in loops.all() {
             loops.parent(inner).inspect(|&outer| is_threaded[outer.index()] |= is_state(func, loops, inner, outer));
         }

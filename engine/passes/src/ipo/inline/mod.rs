@@ -30,10 +30,11 @@ pub use scopes::{erase_unused_scopes, give_up_scopes};
 pub(super) use summary::Summary;
 
 pub fn inline_calls(func: &mut Func, cx: &mut Context) {
+    let before = func.epoch();
     if cx.has_parameter("last-calls") {
-        let before = func.epoch();
         run(func, cx, false);
-        return cx.is_reshaped |= func.epoch() != before;
+        cx.is_reshaped |= func.epoch() != before;
+        return;
     }
     cx.callees.view.is_weighed = true;
     let is_late = cx.has_parameter("newly-direct");
@@ -42,7 +43,6 @@ pub fn inline_calls(func: &mut Func, cx: &mut Context) {
     if is_late && !was_indirect.iter().any(|&call| defined_callee(func, call).is_some()) {
         return;
     }
-    let before = func.epoch();
     run(func, cx, false);
     cx.is_reshaped |= is_late && func.epoch() != before;
     note_indirect_calls(func, cx);

@@ -9,6 +9,8 @@ use irmill_ir::{DomTree, Func, Inst, Opcode, Type, TypeId, Value};
 const MAX_LEVELS: usize = 4;
 /// How many users of a counter are searched for an array.
 const MAX_USERS: usize = 12;
+/// How many of a loop's stores its loads are compared with.
+const MAX_STORES: usize = 64;
 /// The most iterations of a tiny loop. A pointer is taken to step by eight bytes.
 const FEW_TRIPS: u128 = 4;
 /// C ends a struct of variable size with an array of one element, or of up to this many bytes.
@@ -33,7 +35,7 @@ pub fn reads_beside_store(func: &Func, loops: &Loops, id: Loop) -> bool {
             loops.insts(func, id).filter(move |&inst| func.op(inst) == op).filter_map(|inst| func.access(inst));
         pointers.map(|(pointer, _)| (pointer, starting_object(func, loops, pointer)))
     };
-    let stored: smallvec::SmallVec<[_; 8]> = addresses(Opcode::Store).collect();
+    let stored: smallvec::SmallVec<[_; 8]> = addresses(Opcode::Store).take(MAX_STORES).collect();
     !stored.is_empty()
         && addresses(Opcode::Load).any(|(from, object)| stored.iter().any(|&(to, other)| object == other && from != to))
 }

@@ -1,6 +1,7 @@
 //! Gives a state machine the edges that threading needs: `state = c ? A : B` becomes a branch.
 
 use irmill_ir::{Func, Head, Inst, Opcode, TypeId, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::edit::Builder;
@@ -26,6 +27,7 @@ pub(super) fn unfold_choices(func: &mut Func) -> usize {
 fn choices_of_state(func: &Func, switch: Inst) -> Option<SmallVec<[Inst; 8]>> {
     let state = func.def(func.operand(switch, 0), Opcode::Phi)?;
     let (mut web, mut visited, mut is_carried) = (SmallVec::<[Inst; 8]>::from_slice(&[state]), 0, false);
+    let mut seen = FxHashSet::default();
     while let Some(&inst) = web.get(visited).filter(|_| web.len() <= MAX_WEB) {
         visited += 1;
         let is_chosen = |source: &Inst| {
@@ -33,7 +35,7 @@ fn choices_of_state(func: &Func, switch: Inst) -> Option<SmallVec<[Inst; 8]>> {
         };
         for source in func.operands(inst).iter().filter_map(|operand| operand.as_inst()).filter(is_chosen) {
             is_carried |= source == state;
-            if !web.contains(&source) {
+            if source != state && seen.insert(source) {
                 web.push(source);
             }
         }

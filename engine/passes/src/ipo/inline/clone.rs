@@ -178,6 +178,8 @@ impl<'c> Cloner<'c, '_, '_> {
             if let Some(copy) = self.blocks[block.index()].block {
                 self.current = Some(copy).filter(|_| self.joined != Some(block));
                 body.insts(block).for_each(|inst| self.copy_inst(inst));
+                // A return that is joined leaves no instruction, and its records must not wait for the next block.
+                self.records.drain(..).rev().for_each(|record| self.func.add_record_first(self.after, record));
             }
         }
         for phi in std::mem::take(&mut self.open_phis) {
@@ -443,7 +445,6 @@ impl<'c> Cloner<'c, '_, '_> {
     /// Hands over the result, ends the lifetimes of the callee's slots, and erases the call.
     fn finish(mut self) -> Copy {
         let (func, call, after) = (self.func, self.call, self.after);
-        self.records.into_iter().rev().for_each(|record| func.add_record_first(after, record));
         let ty = func.head(call).ty;
         if ty != TypeId::VOID {
             let result = match self.returns[..] {

@@ -396,6 +396,6 @@ impl Exprs {
 }
 
 /// The number whose product with `odd` is one. Each round of Newton's method doubles the correct bits.
-pub(super) fn inverse(odd: Int) -> Int {
+pub fn inverse(odd: Int) -> Int {
     (0..6).fold(odd, |guess, _| guess * (odd.with(2) - odd * guess))
 }

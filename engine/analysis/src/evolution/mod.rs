@@ -22,6 +22,7 @@ use irmill_ir::{Block, DomTree, Func, Inst, Opcode, Value};
 use crate::loops::{Loop, Loops};
 use crate::pointers::{base_and_offset, gep_offset};
 use crate::solver::value_range;
+pub use algebra::inverse;
 pub(crate) use bounds::extreme_kind;
 pub use bounds::{Fact, Span};
 pub use counts::{Counts, ExitCount};

@@ -1,5 +1,6 @@
 //! Operations that x86 has no vector instruction for, spelled out in those that it has.
 
+use irmill_analysis::evolution::inverse;
 use irmill_ir::{Flags, Func, Inst, Int, Intrinsic, Opcode, Predicate, TypeId};
 
 use super::graph::{Graph, NodeId, Op, Place};
@@ -62,11 +63,10 @@ impl Graph {
             return None;
         }
         let (twos, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
-        // Each of Newton's steps doubles the three bits that are right at first.
-        let inverse = (0..5).fold(odd, |guess: u64, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
+        let inverse = inverse(Int::from_signed(lane_bits(lane), odd.into())).unsigned() as u64;
         let offset = if kind == Opcode::SRem { most / 2 / divisor } else { 0 };
         let last = if kind == Opcode::SRem { 2 * offset } else { most / divisor };
-        let [inverse, offset, amount, last] = [inverse & most, offset << twos, twos.into(), last].map(|bits| {
+        let [inverse, offset, amount, last] = [inverse, offset << twos, twos.into(), last].map(|bits| {
             let scalar = self.constant(lane, bits, place);
             self.splat(scalar, lanes, place)
         });
